@@ -1,0 +1,1 @@
+"""A broker and a demo for one machine."""

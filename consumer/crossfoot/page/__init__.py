@@ -1,0 +1,1 @@
+"""Finds numbers, dates, names and their labels in page text."""

@@ -1,0 +1,1 @@
+"""The books: what each case means, given all that came before it."""

@@ -1,0 +1,1 @@
+"""Judges history again under another policy."""
