@@ -1,0 +1,59 @@
+import os
+import uuid
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from crossfoot.local.jars import classpath
+from tests.support.broker import throwaway_broker
+
+# These say where the test tools are; they change nothing about how Crossfoot decides.
+KEPT_VARIABLES = {"CROSSFOOT_TEST_BROKERS", "CROSSFOOT_CACHE_DIR", "CROSSFOOT_MAVEN_MIRROR"}
+PROXY_VARIABLES = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=50,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def proxies():
+    """Keeps the developer's settings, keys and proxies from every test, and gives the proxies to those that download."""
+    found = {name: value for name, value in os.environ.items() if name.upper() in PROXY_VARIABLES}
+    ours = {name for name in os.environ if name.startswith(("ANTHROPIC_", "CROSSFOOT_"))} - KEPT_VARIABLES
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [*ours, *found]:
+            patch.delenv(name)
+        yield found
+
+
+@pytest.fixture(scope="session")
+def kafka_classpath(proxies):
+    """Kafka's jars, downloaded if need be. Ask for this before starting a broker of your own."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in proxies.items():
+            patch.setenv(name, value)
+        return classpath()
+
+
+@pytest.fixture(scope="session")
+def brokers(request):
+    """The address of a real Apache Kafka that all tests share, each under a topic prefix of its own."""
+    if address := os.environ.get("CROSSFOOT_TEST_BROKERS"):
+        yield address
+        return
+    request.getfixturevalue("kafka_classpath")
+    with throwaway_broker() as broker:
+        yield broker.address
+
+
+@pytest.fixture
+def prefix():
+    """A topic prefix that no other test has."""
+    return f"test-{uuid.uuid4().hex[:12]}"

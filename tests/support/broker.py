@@ -1,0 +1,52 @@
+"""Brokers for tests that cannot share one."""
+
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from crossfoot.local.broker import HOST, Broker, free_port, new_cluster_id
+
+
+@contextmanager
+def throwaway_broker(**options):
+    """A running `Broker` whose data is deleted afterwards, so there is no need to wait for an orderly shutdown."""
+    with tempfile.TemporaryDirectory(prefix="crossfoot-kafka-") as folder:
+        broker = Broker(Path(folder), **options)
+        broker.start()
+        try:
+            yield broker
+        finally:
+            broker.kill()
+
+
+@contextmanager
+def throwaway_cluster(size=3, properties=None):
+    """A list of running `Broker`s that form one cluster, which outlives the loss of any one of them."""
+    controller_ports = {node_id: free_port() for node_id in range(1, size + 1)}
+    replicated = {
+        "controller.quorum.voters": ",".join(f"{node}@{HOST}:{port}" for node, port in controller_ports.items()),
+        "default.replication.factor": size,
+        "min.insync.replicas": size - 1,
+        "offsets.topic.replication.factor": size,
+        "transaction.state.log.replication.factor": size,
+        "transaction.state.log.min.isr": size - 1,
+        **(properties or {}),
+    }
+    cluster_id = new_cluster_id()
+    with tempfile.TemporaryDirectory(prefix="crossfoot-kafka-") as folder, ExitStack() as running:
+        nodes = [
+            Broker(
+                Path(folder, str(node_id)),
+                node_id=node_id,
+                controller_port=port,
+                cluster_id=cluster_id,
+                properties=replicated,
+            )
+            for node_id, port in controller_ports.items()
+        ]
+        for node in nodes:
+            running.callback(node.kill)
+            node.launch()
+        for node in nodes:
+            node.wait_until_ready()
+        yield nodes

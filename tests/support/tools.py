@@ -1,0 +1,18 @@
+"""Programs that some tests need and `make test` does not install."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+CI_TOOLS = Path(__file__).parents[2] / ".tools" / "bin"
+
+
+def require(name):
+    """The path of a program. Without it the test is skipped on a developer's machine, and fails in CI."""
+    if found := shutil.which(name, path=CI_TOOLS) or shutil.which(name):
+        return found
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"{name} is not installed: .ci/run must install it")
+    pytest.skip(f"{name} is not installed")
