@@ -24,7 +24,7 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def proxies():
-    """Keeps the developer's settings, keys and proxies from every test, and gives the proxies to those that download."""
+    """Hides the developer's settings, keys and proxies from the tests, and gives the proxies to those that download."""
     found = {name: value for name, value in os.environ.items() if name.upper() in PROXY_VARIABLES}
     ours = {name for name in os.environ if name.startswith(("ANTHROPIC_", "CROSSFOOT_"))} - KEPT_VARIABLES
     with pytest.MonkeyPatch.context() as patch:

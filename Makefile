@@ -1,0 +1,49 @@
+# Needs only Python 3.11 or later. Everything else is installed into .venv on first use.
+PYTHON ?= python3
+UV ?= uv
+BIN := .venv/bin
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
+LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: help install demo test lint chaos bench schemas lock
+
+help: ## list these targets
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1: \2/p' Makefile
+
+install: .venv/installed ## set up .venv from the lock file
+
+demo: install ## stream invoices through a real Kafka and show the verdicts (ARGS=events.jsonl for your own)
+	@$(BIN)/crossfoot demo $(ARGS)
+
+test: install ## run the tests (ARGS is passed to pytest)
+	$(BIN)/pytest $(ARGS)
+
+lint: install ## check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+chaos: install ## crash the service and Kafka at random, and count the verdicts
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: install ## measure throughput and latency
+	$(BIN)/python -m benchmarks $(ARGS)
+
+schemas: install ## write schemas/ from the models
+	$(BIN)/python -m crossfoot.documents.schemas schemas
+
+lock: ## write requirements/ from pyproject.toml (needs uv)
+	$(LOCK) --extra review --output-file requirements/runtime.txt
+	$(LOCK) --all-extras --group dev --output-file requirements/dev.txt
+
+# Progress goes to stderr, so that `make demo > verdicts.jsonl` holds only verdicts.
+.venv/installed: pyproject.toml requirements/dev.txt requirements/java.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Crossfoot needs Python 3.11 or later: try make PYTHON=python3.11")'
+	@echo "Installing into .venv ..." >&2
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(PIP_INSTALL) --no-compile --requirement requirements/dev.txt >&2
+	@$(PIP_INSTALL) --no-build-isolation --editable . >&2
+	@$(BIN)/python -c 'from crossfoot.local.java import find_java; find_java()' 2>/dev/null \
+		|| $(PIP_INSTALL) --requirement requirements/java.txt >&2
+	@touch $@
