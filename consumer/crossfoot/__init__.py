@@ -1,0 +1,31 @@
+"""Crossfoot: a gate between a model that extracts invoices and the ledger that pays them.
+
+These names are the Python interface. The modules beneath them may change from one release to the next.
+"""
+
+from crossfoot.api import verify
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.documents.event import Event
+from crossfoot.documents.finding import Finding, Span
+from crossfoot.documents.invoice import Invoice
+from crossfoot.documents.verdict import Verdict
+from crossfoot.errors import CrossfootError
+from crossfoot.policy import Policy
+from crossfoot.policy_file import load_policy
+from crossfoot.version import VERSION as __version__  # noqa: N811
+
+__all__ = [
+    "CrossfootError",
+    "Event",
+    "Finding",
+    "Findings",
+    "Invoice",
+    "Policy",
+    "Span",
+    "Subject",
+    "Verdict",
+    "__version__",
+    "check",
+    "load_policy",
+    "verify",
+]

@@ -1,1 +1,5 @@
-"""The policy."""
+"""The policy, a file to each table."""
+
+from crossfoot.policy.model import Policy
+
+__all__ = ["Policy"]

@@ -1,0 +1,50 @@
+"""Every check, in the order in which its findings are shown."""
+
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+from crossfoot.checks.frame import Check, Subject
+from crossfoot.checks.required_missing import required_missing
+from crossfoot.checks.schema_invalid import schema_invalid
+from crossfoot.checks.source_missing import source_missing
+from crossfoot.errors import CrossfootError
+
+ENTRY_POINT_GROUP = "crossfoot.checks"
+
+# These need only the event.
+DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
+    required_missing,
+    source_missing,
+)
+
+# These weigh what a model answered.
+MODEL_CHECKS: tuple[Check[Any], ...] = ()
+
+# These weigh what the register knows.
+HISTORY_CHECKS: tuple[Check[Any], ...] = ()
+
+
+@cache
+def document_checks() -> tuple[Check[Subject[Any]], ...]:
+    """Crossfoot's own, then those that installed packages add."""
+    added = []
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+        try:
+            loaded = entry.load()
+        except Exception as error:
+            raise CrossfootError(f"the check {entry.value} could not be loaded: {error!r}") from error
+        if not isinstance(loaded, Check):
+            raise CrossfootError(f"{entry.value} is not a check: decorate it with @crossfoot.check()")
+        added.append(loaded)
+    return (*DOCUMENT_CHECKS, *added)
+
+
+@cache
+def all_checks() -> dict[str, Check[Any]]:
+    by_name: dict[str, Check[Any]] = {}
+    checks: list[Check[Any]] = [schema_invalid, *document_checks(), *MODEL_CHECKS, *HISTORY_CHECKS]
+    for each in checks:
+        if by_name.setdefault(each.name, each) is not each:
+            raise CrossfootError(f"two checks are named {each.name}")
+    return by_name

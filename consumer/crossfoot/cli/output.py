@@ -1,0 +1,99 @@
+"""Printing: for people at a terminal, as JSON Lines in a pipe."""
+
+import re
+import sys
+from collections import Counter
+from functools import cache
+from typing import TYPE_CHECKING
+
+from crossfoot.documents.finding import Finding
+from crossfoot.documents.verdict import STATUSES, Status, Verdict
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+STATUS_STYLES = {"accept": "bold green", "review": "bold yellow", "reject": "bold red"}
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_EVIDENCE_CHARACTERS = 40
+
+
+def for_people(as_json: bool) -> bool:
+    return not as_json and sys.stdout.isatty()
+
+
+@cache
+def console() -> "Console":
+    from rich.console import Console  # slow to import, and not needed in a pipe
+
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def printable(text: object) -> str:
+    r"""Someone's text on one line, with nothing in it that a terminal would obey.
+
+    >>> print(printable("a\x1b[2J\nb"))
+    a\x1b[2J b
+    """
+    return _escaped(str(text).replace("\n", " "))
+
+
+def _escaped(text: str) -> str:
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def complain(message: str) -> None:
+    print(_escaped(message), file=sys.stderr)
+
+
+def write_line(json: bytes) -> None:
+    sys.stdout.buffer.write(json + b"\n")
+
+
+def print_verdict(verdict: Verdict, *, readable: bool) -> None:
+    if not readable:
+        write_line(verdict.to_json())
+        return
+    from rich.padding import Padding
+    from rich.text import Text
+
+    status = (f"{verdict.status:<7}", STATUS_STYLES[verdict.status])
+    console().print(Text.assemble(status, (printable(verdict.document_id), "bold"), "  ", printable(_summary(verdict))))
+    for finding in verdict.findings:
+        name = f"{finding.check} (shadow)" if finding.shadow else finding.check
+        lines = [Text.assemble((name, "cyan"), "  ", printable(finding.message))]
+        lines += [Text("  " + printable(line), "dim") for line in _evidence(finding, verdict.source_text)]
+        console().print(Padding(Text("\n").join(lines), (0, 0, 0, 7), expand=False))
+    for change in verdict.changes:
+        console().print("       " + printable(f"{change.field} changed from {change.old} to {change.new}"))
+
+
+def tally_line(counts: Counter[Status]) -> str:
+    """
+    >>> tally_line(Counter(accept=3, review=1))
+    '4 verdicts: 3 accept (75%), 1 review (25%), 0 reject (0%)'
+    """
+    total = counts.total()
+    shares = ", ".join(f"{counts[status]:,} {status} ({counts[status] / (total or 1):.0%})" for status in STATUSES)
+    return f"{total:,} verdict{'' if total == 1 else 's'}: {shares}"
+
+
+def _summary(verdict: Verdict) -> str:
+    document = verdict.document if isinstance(verdict.document, dict) and verdict.status != "reject" else {}
+    parts = [document.get(name) for name in ("supplier_name", "invoice_number")]
+    parts.append(" ".join(str(document[name]) for name in ("total", "currency") if name in document))
+    if verdict.action and (verdict.action != "book" or verdict.decided_by != "checks"):
+        parts.append(f"{verdict.action}, revision {verdict.revision}, by {verdict.decided_by}")
+    return " · ".join(str(part) for part in parts if part)
+
+
+def _evidence(finding: Finding, page: str | None) -> list[str]:
+    lines = []
+    if finding.span and page:
+        start, end = finding.span.start, finding.span.end
+        before = page[max(0, start - _EVIDENCE_CHARACTERS) : start].rpartition("\n")[2]
+        after = page[end : end + _EVIDENCE_CHARACTERS].partition("\n")[0]
+        lines.append("page: " + " ".join(f"{before}«{page[start:end][:200]}»{after}".split()))
+    if finding.suggestion:
+        pattern = f" ({finding.detected_pattern})" if finding.detected_pattern else ""
+        lines.append(f"suggestion: {finding.field} = {finding.suggestion}{pattern}")
+    return lines

@@ -1,0 +1,43 @@
+"""Keys under which two spellings of one name or identifier meet.
+
+The register stores these keys, so a change to either function needs a new version of its cache.
+"""
+
+import re
+import unicodedata
+
+_LEGAL_FORMS = frozenset(
+    """ab ag aps as bhd bv bvba co company corp corporation eurl gbr gmbh inc incorporated kg kk lda limited llc llp
+    ltd ltda nv ohg oy oyj plc pte pty pvt sa sarl sas sasu sdn se sl slu spa srl ug""".split()  # noqa: SIM905
+)
+_ATTACHED_LEGAL_FORMS = re.compile(r"株式会社|有限会社|合同会社|股份有限公司|有限责任公司|有限公司|\(株\)")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def _fold(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return text.casefold()
+
+
+def name_key(name: str) -> str:
+    """A company's name without case, accents, punctuation or legal form.
+
+    >>> name_key("Müller & Söhne G.m.b.H.") == name_key("MULLER SOHNE")
+    True
+    """
+    words = _WORD.findall(_ATTACHED_LEGAL_FORMS.sub(" ", _fold(name)).replace(".", ""))
+    words = [word for word in words if word != "and"] or words
+    while len(words) > 1 and words[-1] in _LEGAL_FORMS:
+        words.pop()
+    return "".join(words) or name
+
+
+def identifier_key(identifier: str) -> str:
+    """An invoice number, IBAN or tax id without case or punctuation.
+
+    >>> identifier_key("hc-2041/a"), identifier_key("ＨＣ 2041 A")
+    ('HC2041A', 'HC2041A')
+    """
+    return "".join(_WORD.findall(_fold(identifier))).upper() or identifier

@@ -1,0 +1,110 @@
+"""The types that messages are made of, and the base class that writes and reads them."""
+
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    WithJsonSchema,
+)
+
+from crossfoot.documents import jsontext
+from crossfoot.documents.currencies import read_currency
+from crossfoot.documents.dates import read_date
+from crossfoot.documents.limits import MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS
+from crossfoot.documents.numbers import read_number, show_number
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
+
+    def to_json(self) -> bytes:
+        return jsontext.render(self.model_dump())
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        """Read what `to_json` wrote. Input from outside goes through `jsontext.parse`, which has the limits."""
+        return cls.model_validate(jsontext.parse_trusted(text))
+
+
+def _number(value: object, info: ValidationInfo) -> Decimal:
+    return read_number(value, comma_groups=info.context and info.context.get("comma_groups"))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        if len(value) > MAX_TEXT_CHARACTERS:
+            raise ValueError(f"is longer than {MAX_TEXT_CHARACTERS:,} characters")
+        return value.strip()
+    if isinstance(value, int | Decimal) and not isinstance(value, bool):
+        return _text(str(value))
+    raise ValueError("is not text")
+
+
+def _id(value: object) -> str:
+    text = _text(value)
+    if not 0 < len(text) <= MAX_ID_CHARACTERS:
+        raise ValueError(f"must be 1 to {MAX_ID_CHARACTERS} characters long")
+    return text
+
+
+def _day(value: object) -> date:
+    return read_date(_text(str(value) if isinstance(value, date) else value))
+
+
+def _currency(value: object) -> str:
+    return read_currency(_text(value))
+
+
+def _no_decimal(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else value  # seconds since 1970, with a fraction
+
+
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError:
+        raise ValueError("is out of range") from None
+
+
+_STRING = WithJsonSchema({"type": "string"})
+
+Number = Annotated[
+    Decimal,
+    PlainValidator(_number),
+    PlainSerializer(show_number, return_type=str),
+    WithJsonSchema({"type": ["string", "number"]}, mode="validation"),
+    WithJsonSchema({"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$"}, mode="serialization"),
+]
+"""An exact number that travels as a string."""
+
+Sum = Annotated[Decimal, PlainSerializer(show_number, return_type=str)]
+"""A number that Crossfoot worked out, and that the limits on input therefore do not bind."""
+
+Text = Annotated[str, PlainValidator(_text), _STRING]
+Id = Annotated[
+    str, PlainValidator(_id), WithJsonSchema({"type": "string", "minLength": 1, "maxLength": MAX_ID_CHARACTERS})
+]
+Currency = Annotated[str, PlainValidator(_currency), _STRING]
+Day = Annotated[
+    date,
+    PlainValidator(_day),
+    PlainSerializer(date.isoformat, return_type=str),
+    WithJsonSchema({"type": "string", "format": "date"}),
+]
+Moment = Annotated[datetime, BeforeValidator(_no_decimal), AfterValidator(_in_utc)]
+"""A time in UTC. One that names no zone is taken to be in UTC."""
+
+FreeJson = Any
+"""Someone else's JSON, passed through untouched."""
+
+FormatVersion = Annotated[int, Field(ge=1, le=1)]
+"""A message from a later format is refused, not half understood."""

@@ -1,0 +1,79 @@
+"""Reads messages from a file: JSON Lines, one object, or an array of them."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+
+from crossfoot.documents import jsontext
+from crossfoot.errors import CrossfootError
+
+STANDARD_INPUT = Path("-")
+
+
+@dataclass(frozen=True)
+class Item:
+    """One message of a file, or the reason why a line is not one."""
+
+    position: str
+    text: bytes
+    message: Any = None
+    error: jsontext.Undecodable | None = None
+
+
+def read_items(path: Path) -> Iterator[Item]:
+    """JSON Lines are read one at a time, so the file may be of any size. A bad line does not stop the rest."""
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
+            yield from _items_in(file, path)
+    except OSError as error:
+        raise CrossfootError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _items_in(file: BinaryIO, path: Path) -> Iterator[Item]:
+    lines = ((number, line.removeprefix(b"\xef\xbb\xbf").strip()) for number, line in enumerate(file, 1))
+    lines = ((number, line) for number, line in lines if line)
+    first = next(lines, None)
+    if first is None:
+        return
+    if first[1].startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise CrossfootError(f"{path} is UTF-16 text; save it as UTF-8")
+    head = [first]
+    if not isinstance(item_of("", first[1]).message, dict):
+        head += lines
+        if (items := _items_of_one_value(head, path)) is not None:
+            yield from items
+            return
+    for number, line in chain(head, lines):
+        yield item_of(f"line {number}", line)
+
+
+def _items_of_one_value(lines: list[tuple[int, bytes]], path: Path) -> list[Item] | None:
+    """The items of a file that is one array or one object, or None if it is JSON Lines after all."""
+    text = b"\n".join(line for _, line in lines)
+    try:
+        if text.startswith(b"["):
+            elements = msgspec.json.decode(text, type=list[msgspec.Raw])
+            return [item_of(f"item {number}", bytes(element)) for number, element in enumerate(elements, 1)]
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError) as error:
+        if lines[0][1] in (b"[", b"{") and not any(_is_whole_object(line) for _, line in lines):
+            raise CrossfootError(f"{path} is not valid JSON: {error}") from None
+        return None
+    return [item_of(f"line {lines[0][0]}", text)]
+
+
+def _is_whole_object(line: bytes) -> bool:
+    return isinstance(item_of("", line).message, dict)
+
+
+def item_of(position: str, text: bytes) -> Item:
+    try:
+        return Item(position, text, jsontext.parse(text))
+    except jsontext.Undecodable as error:
+        return Item(position, text, error=error)

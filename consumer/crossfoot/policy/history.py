@@ -1,0 +1,37 @@
+"""The tables that the register applies."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from crossfoot.policy.section import Section, Share
+
+LONGEST_WINDOW = 100
+
+
+class Duplicates(Section):
+    same_date_and_amount: bool = False
+    """Also suspect a document with another number, if supplier, date and amount are the same."""
+
+
+class SupplierHistory(Section):
+    troubled: int = Field(default=5, ge=1)
+    """A supplier is pinned to review while this many of its latest documents were corrected or disputed."""
+    window: int = Field(default=20, ge=1, le=LONGEST_WINDOW)
+    """How many of its latest booked documents count."""
+
+    @model_validator(mode="after")
+    def _reachable(self) -> Self:
+        if self.troubled > self.window:
+            raise ValueError("troubled cannot be more than window")
+        return self
+
+
+class PurchaseOrders(Section):
+    unknown: Literal["skip", "review"] = "skip"
+    """What it means when an invoice names an order that has not arrived."""
+
+
+class Audit(Section):
+    rate: Share = 0
+    """The share of accepted documents that a reviewer also sees."""

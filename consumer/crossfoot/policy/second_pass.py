@@ -1,0 +1,13 @@
+"""When a model reads the page again."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from crossfoot.policy.section import Section
+
+
+class SecondPass(Section):
+    mode: Literal["off", "risky", "all"] = "off"
+    deadline_seconds: int = Field(default=900, gt=0)
+    """How long a document waits out an outage before it goes to review."""

@@ -1,0 +1,58 @@
+"""What every table of the policy shares."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
+
+from crossfoot.documents.currencies import read_currency
+from crossfoot.documents.finding import quote
+from crossfoot.documents.values import Model, Number
+
+T = TypeVar("T")
+
+
+def refuse_unknown(keys: Iterable[str], known: Iterable[str], kind: str = "key") -> None:
+    """
+    >>> refuse_unknown(["tolerence"], ["tolerance", "checks"])
+    Traceback (most recent call last):
+    ValueError: unknown key "tolerence"; did you mean "tolerance"?
+    """
+    known = list(known)
+    for key in keys:
+        if key not in known:
+            nearest = get_close_matches(key.lower(), known, n=1, cutoff=0)
+            raise ValueError(f'unknown {kind} "{quote(key)}"; did you mean "{nearest[0]}"?')
+
+
+class Section(Model):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, table: Any) -> Any:
+        if isinstance(table, dict):
+            refuse_unknown(table, cls.model_fields)
+        return table
+
+
+def _currency_or_default(key: str) -> str:
+    return key if key == "default" else read_currency(key)
+
+
+def _not_negative(amount: Any) -> Any:
+    if amount < 0:
+        raise ValueError("must not be negative")
+    return amount
+
+
+Amount = Annotated[Number, AfterValidator(_not_negative)]
+CurrencyKey = Annotated[str, AfterValidator(_currency_or_default)]
+"""An ISO 4217 code, or `default` for every currency that is not named."""
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def for_currency(table: dict[str, T], currency: str | None) -> T | None:
+    return table.get(currency or "default", table.get("default"))

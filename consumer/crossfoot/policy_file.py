@@ -1,0 +1,53 @@
+"""Reads a policy, and refuses one that could not mean what its author meant."""
+
+import tomllib
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from crossfoot.checks.catalog import all_checks
+from crossfoot.documents.finding import field_path
+from crossfoot.errors import CrossfootError
+from crossfoot.policy import Policy
+from crossfoot.policy.section import refuse_unknown
+
+
+def load_policy(path: str | Path | None = None) -> Policy:
+    """The policy in a TOML file, or without a path the default one."""
+    if path is None:
+        return Policy()
+    try:
+        settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"), parse_float=Decimal)
+    except OSError as error:
+        raise CrossfootError(f"cannot read the policy {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise CrossfootError(f"the policy {path} is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise CrossfootError(f"the policy {path} is not valid TOML: {error}") from None
+    return policy_from(settings, f"the policy {path}")
+
+
+def policy_from(settings: dict[str, Any], name: str = "the policy") -> Policy:
+    try:
+        policy = Policy.model_validate(settings)
+        _refuse_unusable_modes(settings.get("checks", {}))
+    except ValidationError as error:
+        raise CrossfootError(f"{name} is not valid:\n" + "\n".join(map(_describe, error.errors()))) from None
+    except ValueError as error:
+        raise CrossfootError(f"{name} is not valid:\n  checks: {error}") from None
+    return policy
+
+
+def _refuse_unusable_modes(modes: dict[str, str]) -> None:
+    refuse_unknown(modes, all_checks(), "check")
+    for name, mode in modes.items():
+        if mode != "enforce" and all_checks()[name].always_enforced:
+            raise ValueError(f"{name} is always enforced")
+
+
+def _describe(problem: Any) -> str:
+    where = field_path(tuple(part for part in problem["loc"] if part != "[key]"))
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"  {where}: {message}" if where else f"  {message}"
