@@ -1,12 +1,15 @@
 import socket
+import subprocess
+import sys
 import time
+from contextlib import contextmanager
 
 import pytest
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from crossfoot.errors import CrossfootError
-from crossfoot.local.broker import HOST, Broker
+from crossfoot.local.broker import HOST, Broker, free_port
 
 pytestmark = pytest.mark.usefixtures("kafka_classpath")
 
@@ -38,27 +41,44 @@ def committed_values(address, topic):
         return values
 
 
-def wait_for_values(address, topic, expected):
-    """A commit returns a moment before its marker lets readers past the transaction."""
+def wait_until(condition):
     deadline = time.monotonic() + 60
-    while (found := committed_values(address, topic)) != expected:
-        assert time.monotonic() < deadline, found
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
-def test_committed_records_survive_a_crash_and_aborted_ones_stay_hidden(tmp_path):
-    broker = Broker(tmp_path / "zoë's data")
-    try:
-        broker.start()
-        create_topic(broker.address, "t")
-        write(broker.address, "t", b"aborted", commit=False)
-        write(broker.address, "t", b"committed")
-        with pytest.raises(CrossfootError, match="Another broker is using"):
-            Broker(broker.data_dir).start()
-        broker.kill()
-        broker.start()
-        wait_for_values(broker.address, "t", [b"committed"])
-    finally:
-        broker.kill()
+@contextmanager
+def broker_command(data_dir):
+    command = [sys.executable, "-m", "crossfoot", "broker", "--port", str(free_port()), "--data-dir", data_dir]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process, process.stdout.readline().strip()
+        finally:
+            process.kill()
+
+
+def is_listening(address):
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, int(address.rpartition(":")[2]))) == 0
+
+
+def test_the_command_keeps_what_was_committed_through_a_crash_and_leaves_no_kafka_behind(tmp_path):
+    data_dir = tmp_path / "zoë's data"
+    with broker_command(data_dir) as (process, address):
+        create_topic(address, "t")
+        write(address, "t", b"aborted", commit=False)
+        write(address, "t", b"committed")
+        with pytest.raises(CrossfootError, match="another broker is using"):
+            Broker(data_dir).start()
+        process.kill()
+        wait_until(lambda: not is_listening(address))
+
+    with broker_command(data_dir) as (process, address):
+        wait_until(lambda: committed_values(address, "t") == [b"committed"])
+        process.terminate()
+        assert process.wait() == 0
+        assert not is_listening(address)
 
 
 def test_a_port_in_use_is_named(tmp_path):

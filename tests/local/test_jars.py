@@ -1,4 +1,5 @@
 import hashlib
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -51,6 +52,12 @@ def test_a_jar_that_is_not_the_pinned_one_never_enters_the_cache(published):
 
 
 def test_a_failed_download_names_the_jar_and_not_the_mirrors_password(published):
-    with pytest.raises(CrossfootError, match=r"Cannot download tiny-1\.0\.jar") as failure:
+    with pytest.raises(CrossfootError, match=r"cannot download tiny-1\.0\.jar") as failure:
         jars.classpath()
     assert "secret" not in str(failure.value)
+
+
+def test_a_missing_extra_is_named(published, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jgo", None)
+    with pytest.raises(CrossfootError, match='needs the "local" extra'):
+        jars.classpath()

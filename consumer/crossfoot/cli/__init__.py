@@ -11,7 +11,7 @@ from crossfoot.cli.output import complain
 from crossfoot.errors import CrossfootError
 from crossfoot.version import VERSION
 
-COMMANDS = ("verify",)
+COMMANDS = ("verify", "broker")
 
 
 def _show_version(asked: bool) -> None:

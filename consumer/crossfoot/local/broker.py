@@ -189,10 +189,10 @@ class Broker:
                 )
                 self._config_file.write_text(_as_properties(self._properties), encoding="ascii")
             except BlockingIOError:
-                raise CrossfootError(f"Another broker is using {self.data_dir}.") from None
+                raise CrossfootError(f"another broker is using {self.data_dir}") from None
             except OSError as error:
                 cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-                raise CrossfootError(f"Cannot keep Kafka's data in {self.data_dir}: {cause}.") from error
+                raise CrossfootError(f"cannot keep Kafka's data in {self.data_dir}: {cause}") from error
             yield
 
     def _format(self, java: list[str]) -> None:
@@ -226,7 +226,7 @@ class Broker:
     def _failure(self, what: str) -> CrossfootError:
         causes = re.findall(r"(?:Exception|Error): (.+)", self._log())
         cause = f": {causes[-1].rstrip('.')}" if causes else ""
-        return CrossfootError(f"{what}{cause}. Its log is {self.log_file}.")
+        return CrossfootError(f"{what}{cause}; its log is {self.log_file}")
 
 
 def _require_free(port: int) -> None:
@@ -234,7 +234,7 @@ def _require_free(port: int) -> None:
         socket.create_server((HOST, port)).close()
     except OSError as error:
         cause = os.strerror(error.errno or 0)
-        raise CrossfootError(f"Cannot listen on {HOST}:{port}: {cause}. Choose another port.") from error
+        raise CrossfootError(f"cannot listen on {HOST}:{port}: {cause}; choose another port") from error
 
 
 def _as_properties(properties: Mapping[str, object]) -> str:

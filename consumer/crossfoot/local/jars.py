@@ -6,6 +6,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 from crossfoot.errors import CrossfootError
@@ -66,12 +67,16 @@ def classpath() -> str:
 
 
 def _fill_cache(jars: list[Jar]) -> None:
+    if not find_spec("jgo"):
+        raise CrossfootError(
+            'downloading Kafka needs the "local" extra. Install Crossfoot with it, as in: pip install ".[local]"'
+        )
     try:
         cache_dir().mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(dir=cache_dir(), prefix="partial-")
     except OSError as error:
         raise CrossfootError(
-            f"Cannot keep Kafka's jars in {cache_dir()}: {error.strerror}. Set CROSSFOOT_CACHE_DIR to another folder."
+            f"cannot keep Kafka's jars in {cache_dir()}: {error.strerror}. Set CROSSFOOT_CACHE_DIR to another folder."
         ) from error
     with scratch, ThreadPoolExecutor(_PARALLEL_DOWNLOADS) as pool:
         list(pool.map(lambda jar: _download(jar, Path(scratch.name)), jars))
@@ -92,7 +97,7 @@ def _download(jar: Jar, scratch: Path) -> None:
         # The error's own text can hold the mirror's password.
         cause = "it was refused or is not there" if isinstance(error, RuntimeError) else type(error).__name__
         raise CrossfootError(
-            f"Cannot download {jar.name} from {source} ({cause}). The first start of the local broker needs the "
+            f"cannot download {jar.name} from {source} ({cause}). The first start of the local broker needs the "
             "network: check it, or set CROSSFOOT_MAVEN_MIRROR to a Maven repository that you can reach."
         ) from None
     if not jar.is_at(download):
