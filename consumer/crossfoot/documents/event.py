@@ -1,11 +1,14 @@
 """The extraction event: one reading of one document."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from crossfoot.documents import jsontext
+from crossfoot.documents.contract import Amendment, Clause, refuse_loose_references
+from crossfoot.documents.limits import MAX_LINES
+from crossfoot.documents.pricing import Pricing
 from crossfoot.documents.values import FormatVersion, FreeJson, Id, Model, Moment
 
 DocumentType = Literal["invoice", "credit_note", "receipt", "quote", "contract", "pricing_explanation"]
@@ -47,6 +50,17 @@ class Event(Incoming):
     extracted_at: Moment | None = None
     extractor: Id | None = None
     metadata: FreeJson = None
+    clauses: list[Clause] = Field(default_factory=list, max_length=MAX_LINES)
+    """Of a contract: its labelled clauses, those of its amendments among them."""
+    amendments: list[Amendment] = Field(default_factory=list, max_length=MAX_LINES)
+    """Of a contract."""
+    pricing: Pricing | None = None
+    """Of a pricing explanation: the figures that it explains."""
+
+    @model_validator(mode="after")
+    def _clauses_and_amendments_fit(self) -> Self:
+        refuse_loose_references(self.clauses, self.amendments)
+        return self
 
     def model_post_init(self, context: Any) -> None:
         self.document_id = self.document_id or self.event_id

@@ -8,13 +8,19 @@ from pydantic import ValidationError
 
 from crossfoot.documents import jsontext
 from crossfoot.documents.aliases import canonical, parts_of
+from crossfoot.documents.contract import Contract
 from crossfoot.documents.currencies import decimals_of, read_currency
 from crossfoot.documents.event import INVOICE_TYPES, DocumentType
 from crossfoot.documents.finding import Finding, Invalid, findings_of, quote
 from crossfoot.documents.invoice import Extracted, Invoice
 from crossfoot.documents.numbers import AmbiguousComma
+from crossfoot.documents.pricing import PricingExplanation
 
-DOCUMENT_MODELS: dict[DocumentType, type[Extracted]] = dict.fromkeys(INVOICE_TYPES, Invoice)
+DOCUMENT_MODELS: dict[DocumentType, type[Extracted]] = {
+    **dict.fromkeys(INVOICE_TYPES, Invoice),
+    "contract": Contract,
+    "pricing_explanation": PricingExplanation,
+}
 
 _CODE_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _DECIMAL_POINT = re.compile(r"[0-9]\.[0-9]{1,2}(?![0-9])|[0-9],[0-9]{3}[,.][0-9]")
