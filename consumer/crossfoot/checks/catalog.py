@@ -4,10 +4,16 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
+from crossfoot.checks.amount_above_limit import amount_above_limit
+from crossfoot.checks.conflict_reported import conflict_reported
+from crossfoot.checks.date_in_future import date_in_future
+from crossfoot.checks.due_before_issue import due_before_issue
 from crossfoot.checks.frame import Check, Subject
+from crossfoot.checks.identifier_checksum import identifier_checksum
 from crossfoot.checks.required_missing import required_missing
 from crossfoot.checks.schema_invalid import schema_invalid
 from crossfoot.checks.source_missing import source_missing
+from crossfoot.checks.supplier_pinned import supplier_pinned
 from crossfoot.errors import CrossfootError
 
 ENTRY_POINT_GROUP = "crossfoot.checks"
@@ -16,6 +22,12 @@ ENTRY_POINT_GROUP = "crossfoot.checks"
 DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     required_missing,
     source_missing,
+    identifier_checksum,
+    due_before_issue,
+    date_in_future,
+    conflict_reported,
+    amount_above_limit,
+    supplier_pinned,
 )
 
 # These weigh what a model answered.

@@ -1,0 +1,61 @@
+import re
+from importlib import import_module
+
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.documents.finding import Finding, quote
+from crossfoot.documents.invoice import Invoice
+from crossfoot.documents.names import identifier_key
+
+_VAT_PREFIXES = "AT|BE|BG|CY|CZ|DE|DK|EE|EL|FI|GB|HR|HU|IE|IT|LT|LU|LV|MT|NL|NO|PL|PT|RO|SE|SI|SK|XI"
+# The shapes that say which scheme a tax id belongs to, with python-stdnum's module for each.
+_TAX_SCHEMES = (
+    (re.compile(rf"(?P<number>(?:{_VAT_PREFIXES}|ATU|CHE|ES[A-Z]?|FR[A-Z0-9]{{2}})[0-9]{{5}}.*)"), "vatin"),
+    (re.compile(r"(?P<number>[0-9]{2}[A-Z]{5}[0-9]{4}[A-Z][0-9A-Z]Z[0-9A-Z])"), "in_.gstin"),
+    (re.compile(r"T(?P<number>[0-9]{13})"), "jp.cn"),
+)
+_MASKED = re.compile(r"[*•…]|[Xx]{4}")
+
+
+@check()
+def identifier_checksum(subject: Subject[Invoice]) -> Findings:
+    """The IBAN or the supplier's tax id fails its own check digits, or has the wrong length for its country.
+
+    One misread character in an IBAN sends a payment nowhere. A tax id is tested where its shape names its scheme:
+    a European VAT number with its country prefix, an Indian GSTIN, a Japanese registration number.
+
+    Cannot see: a valid identifier that is someone else's, a tax id without a prefix, or an IBAN printed in part.
+    """
+    invoice = subject.document
+    testable = []
+    if invoice.iban and not _MASKED.search(invoice.iban):
+        testable.append(("iban", invoice.iban, "iban", identifier_key(invoice.iban)))
+    # A slash marks a tax office's file number, which some issuers print after the country's prefix.
+    if invoice.supplier_tax_id and "/" not in invoice.supplier_tax_id:
+        for shape, scheme in _TAX_SCHEMES:
+            if match := shape.fullmatch(identifier_key(invoice.supplier_tax_id)):
+                testable.append(("supplier_tax_id", invoice.supplier_tax_id, scheme, _completed(match["number"])))
+    if not testable:
+        return None
+    return [finding for each in testable if (finding := _fault(*each))]
+
+
+def _completed(number: str) -> str:
+    """Norway and Switzerland put the tax's name after the number, and extractors often leave it out."""
+    return f"{number}MWST" if re.fullmatch("CHE[0-9]{9}", number) else re.sub("^(NO[0-9]{9})$", r"\1MVA", number)
+
+
+def _fault(field: str, value: str, scheme: str, number: str) -> Finding | None:
+    # Imported here because python-stdnum loads its tables on import, and many documents need none of them.
+    from stdnum.exceptions import InvalidChecksum, ValidationError
+
+    # National account rules inside an IBAN lean on bank lists, which go out of date.
+    options = {"check_country": False} if scheme == "iban" else {}
+    try:
+        import_module(f"stdnum.{scheme}").validate(number, **options)
+    except InvalidChecksum:
+        fault, pattern = "fails its check digits", "check_digits_wrong"
+    except ValidationError:
+        fault, pattern = "does not have the length or form of its kind", "malformed"
+    else:
+        return None
+    return Finding(field=field, message=f'{field} "{quote(value)}" {fault}', found=value, detected_pattern=pattern)
