@@ -1,0 +1,115 @@
+"""Between a Kafka record's bytes and a message. Every format is read; one is written.
+
+| the record                                   | is                                               |
+|----------------------------------------------|--------------------------------------------------|
+| has the header `__value_schema_id`           | a bare body, under the registry's schema         |
+| starts with `00` and a four-byte id          | Confluent framing, under the registry's schema   |
+| starts with `C3 01` and a fingerprint        | Avro single-object encoding, under a schema ours |
+| anything else                                | JSON                                             |
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, Literal
+from uuid import UUID
+
+from crossfoot.documents import jsontext
+from crossfoot.documents.avro import avro_schema
+from crossfoot.documents.jsontext import Undecodable
+from crossfoot.documents.schemas import MESSAGES, earlier_avro_schemas
+from crossfoot.documents.values import Model
+from crossfoot.stream.formats.reader import AvroReader, fingerprint
+from crossfoot.stream.formats.settings import RegistrySettings, Unavailable
+from crossfoot.stream.formats.writer import AvroWriter
+
+__all__ = ["Codec", "Format", "Headers", "RegistrySettings", "Unavailable"]
+
+Format = Literal["avro", "json"]
+Headers = list[tuple[str, str | bytes | None]]
+
+_SINGLE_OBJECT = b"\xc3\x01"
+_SINGLE_OBJECT_BYTES = 10
+_BY_ID, _BY_GUID = b"\x00", b"\x01"
+_PREFIX_BYTES = 5
+_SCHEMA_HEADER = "__value_schema_id"
+
+
+class Codec:
+    """Blocks only when it first meets a registry's schema, and then for a few seconds at most."""
+
+    def __init__(self, output_format: Format = "avro", registry: RegistrySettings | None = None) -> None:
+        self.output_format = output_format
+        self._prefixes: dict[tuple[str, type[Model]], bytes] = {}
+        self._registry = None
+        if registry:
+            from crossfoot.stream.formats.registry import Registry  # slow to import, and often not needed
+
+            self._registry = Registry(registry)
+
+    def decode(
+        self,
+        topic: str | None,
+        value: bytes | None,
+        headers: Sequence[tuple[str, Any]] | Mapping[str, Any] | None = None,
+    ) -> Any:
+        """The message as JSON would give it, with Decimal for a fraction.
+
+        Raises `Undecodable` for a record that will never be readable, and `Unavailable` for one that may be later.
+        """
+        if value is None:
+            raise Undecodable("null")
+        jsontext.refuse_unusable_size(value)
+        if headers and (named := dict(headers).get(_SCHEMA_HEADER)):
+            return self._read_registered(_schema_id(named), value)
+        if value.startswith(_BY_ID):
+            return self._read_registered(_schema_id(value[:_PREFIX_BYTES]), value[_PREFIX_BYTES:])
+        if value.startswith(_SINGLE_OBJECT):
+            return _our_reader(value[:_SINGLE_OBJECT_BYTES]).read(value[_SINGLE_OBJECT_BYTES:])
+        return jsontext.parse(value)
+
+    def encode(self, topic: str, message: Model) -> tuple[bytes, Headers | None]:
+        """The record's value and headers. Raises `Unavailable` until the registry has named the topic's schema."""
+        if self.output_format == "json":
+            return message.to_json(), None
+        model = type(message)
+        return _writer(model).write(self._prefix(topic, model), message), None
+
+    def _prefix(self, topic: str, model: type[Model]) -> bytes:
+        if (topic, model) not in self._prefixes:
+            schema = _writer(model).schema
+            if self._registry:
+                self._prefixes[topic, model] = _BY_ID + self._registry.id_of(f"{topic}-value", schema).to_bytes(4)
+            else:
+                self._prefixes[topic, model] = _SINGLE_OBJECT + fingerprint(schema)
+        return self._prefixes[topic, model]
+
+    def _read_registered(self, schema_id: int | UUID, body: bytes) -> Any:
+        if self._registry is None:
+            raise Undecodable(f"in Confluent framing, with schema {schema_id}, and no Schema Registry is configured")
+        return self._registry.read(schema_id, body)
+
+
+def _schema_id(marked: bytes) -> int | UUID:
+    if marked.startswith(_BY_ID) and len(marked) == _PREFIX_BYTES:
+        return int.from_bytes(marked[1:])
+    if marked.startswith(_BY_GUID) and len(marked) == 17:
+        return UUID(bytes=marked[1:])
+    raise Undecodable("in Confluent framing, and its schema id is truncated or malformed")
+
+
+_writer = cache(AvroWriter)
+
+
+@cache
+def _our_schemas() -> dict[bytes, dict[str, Any]]:
+    schemas = [*earlier_avro_schemas(), *map(avro_schema, MESSAGES.values())]
+    return {_SINGLE_OBJECT + fingerprint(schema): schema for schema in schemas}
+
+
+@cache
+def _our_reader(prefix: bytes) -> AvroReader:
+    if len(prefix) < _SINGLE_OBJECT_BYTES:
+        raise Undecodable("truncated: it ends within its schema's fingerprint")
+    if prefix not in _our_schemas():
+        raise Undecodable(f"Avro with the fingerprint {prefix[2:].hex()}, which is of no schema of Crossfoot's")
+    return AvroReader(_our_schemas()[prefix])

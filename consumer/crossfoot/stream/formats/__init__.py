@@ -1,0 +1,1 @@
+"""Avro, and the Schema Registry: what `stream.codec` is made of."""
