@@ -9,6 +9,15 @@ from crossfoot.checks.conflict_reported import conflict_reported
 from crossfoot.checks.date_in_future import date_in_future
 from crossfoot.checks.due_before_issue import due_before_issue
 from crossfoot.checks.frame import Check, Subject
+from crossfoot.checks.history.already_booked import already_booked
+from crossfoot.checks.history.duplicate import duplicate
+from crossfoot.checks.history.facts import Past
+from crossfoot.checks.history.iban_changed import iban_changed
+from crossfoot.checks.history.previously_closed import previously_closed
+from crossfoot.checks.history.purchase_order_mismatch import purchase_order_mismatch
+from crossfoot.checks.history.purchase_order_unknown import purchase_order_unknown
+from crossfoot.checks.history.supplier_unreliable import supplier_unreliable
+from crossfoot.checks.history.tax_id_changed import tax_id_changed
 from crossfoot.checks.identifier_checksum import identifier_checksum
 from crossfoot.checks.required_missing import required_missing
 from crossfoot.checks.schema_invalid import schema_invalid
@@ -34,7 +43,16 @@ DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
 MODEL_CHECKS: tuple[Check[Any], ...] = ()
 
 # These weigh what the register knows.
-HISTORY_CHECKS: tuple[Check[Any], ...] = ()
+HISTORY_CHECKS: tuple[Check[Past], ...] = (
+    duplicate,
+    already_booked,
+    previously_closed,
+    iban_changed,
+    tax_id_changed,
+    supplier_unreliable,
+    purchase_order_mismatch,
+    purchase_order_unknown,
+)
 
 
 @cache

@@ -1,6 +1,6 @@
 """Keys under which two spellings of one name or identifier meet.
 
-The register stores these keys, so a change to either function needs a new version of its cache.
+The register stores these keys, so a change to one of these functions needs a new version of its cache.
 """
 
 import re
@@ -12,6 +12,9 @@ _LEGAL_FORMS = frozenset(
 )
 _ATTACHED_LEGAL_FORMS = re.compile(r"株式会社|有限会社|合同会社|股份有限公司|有限责任公司|有限公司|\(株\)")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_TAX_AFFIXES = re.compile("^[A-Z]{2}|(?:MWST|TVA|IVA|MVA)$")
+_LEADING_ZEROS = re.compile("(?<![0-9])0+(?=[0-9])")
+_NO_NUMBER = frozenset({"", "NA", "NONE", "NULL", "SN", "UNKNOWN"})
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -41,3 +44,23 @@ def identifier_key(identifier: str) -> str:
     ('HC2041A', 'HC2041A')
     """
     return "".join(_WORD.findall(_fold(identifier))).upper() or identifier
+
+
+def tax_id_key(tax_id: str) -> str | None:
+    """A tax id without its country, which is often left out. None for a stand-in, which many suppliers would share.
+
+    >>> tax_id_key("DE 136 695 976"), tax_id_key("136695976"), tax_id_key("n/a"), tax_id_key("000000000")
+    ('136695976', '136695976', None, None)
+    """
+    key = _TAX_AFFIXES.sub("", identifier_key(tax_id))
+    return key if sum(map(str.isdigit, key)) >= 5 and len(set(key)) > 1 else None
+
+
+def number_key(number: str) -> str | None:
+    """The number of an invoice or order without leading zeros. None for a stand-in.
+
+    >>> number_key("INV-0042"), number_key("inv 42"), number_key("N/A"), number_key("-")
+    ('INV42', 'INV42', None, None)
+    """
+    key = "".join(_WORD.findall(_fold(number))).upper()
+    return None if key in _NO_NUMBER else _LEADING_ZEROS.sub("", key)

@@ -1,1 +1,5 @@
-"""The books: what each case means, given all that came before it."""
+"""The register sees each tenant's cases in one order, and is the only writer of verdicts.
+
+`rules.decide` turns a case into a journal entry and changes nothing. `posting.post` carries an entry into the books.
+The books are therefore a function of the journal, and can be rebuilt from it at any time.
+"""

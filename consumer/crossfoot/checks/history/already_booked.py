@@ -1,0 +1,27 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.history.facts import Past
+from crossfoot.documents.event import DOCUMENT_TYPES
+from crossfoot.documents.finding import Finding
+
+
+@check(document_types=DOCUMENT_TYPES, asks_for_a_look=True, always_enforced=True)
+def already_booked(past: Past) -> Findings:
+    """This is another reading of a booked document. Only a person amends a booking, so it goes to review as a proposal.
+
+    Cannot see: which of the two readings is right.
+    """
+    booking = past.facts.booking
+    if not booking:
+        return []
+    booked = f"revision {booking.revision} is booked"
+    differences = [
+        Finding(
+            field=change.field,
+            message=f"{booked} with {change.field} {change.old or 'absent'}; this reading has {change.new or 'none'}",
+            expected=change.old,
+            found=change.new,
+            detected_pattern="proposed_amendment",
+        )
+        for change in booking.differences
+    ]
+    return differences or [Finding(message=f"{booked} with the same values", detected_pattern="same_values")]

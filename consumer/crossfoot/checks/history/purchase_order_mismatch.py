@@ -1,0 +1,82 @@
+from decimal import Decimal
+
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.history.facts import OrderFacts, Past
+from crossfoot.documents.event import PAYABLE_TYPES
+from crossfoot.documents.finding import Finding, quote
+from crossfoot.documents.names import name_key, tax_id_key
+from crossfoot.documents.numbers import show_number
+from crossfoot.documents.order import PurchaseOrder
+from crossfoot.documents.verdict import payable_of
+
+
+@check(document_types=PAYABLE_TYPES)
+def purchase_order_mismatch(past: Past) -> Findings:
+    """The order that the document names went to another supplier, is in another currency, was placed after
+    the document's date, is closed or cancelled, or has less left than the document claims.
+
+    What is left is the order's total less the documents booked against it, so an order may be invoiced in parts.
+    A credit note gives back, also to a closed order.
+
+    Cannot see: whether the goods arrived, or a wrong amount that stays within the order.
+    """
+    facts = past.facts.order
+    if not facts:
+        return None
+    order = facts.order
+    payable = payable_of(past.document_type, past.document) or Decimal(0)
+    findings = [
+        _other_supplier(past, order),
+        _other_currency(past, order) or _exceeded(past, facts, payable),
+        _placed_later(past, order),
+        _not_open(past, order) if payable > 0 else None,
+    ]
+    return [finding for finding in findings if finding]
+
+
+def _other_supplier(past: Past, order: PurchaseOrder) -> Finding | None:
+    ours, theirs = tax_id_key(order.supplier_tax_id or ""), tax_id_key(past.document.get("supplier_tax_id", ""))
+    if ours and theirs:
+        field, expected, same = "supplier_tax_id", order.supplier_tax_id, ours == theirs
+    else:
+        ours, theirs = name_key(order.supplier_name or ""), name_key(past.document.get("supplier_name", ""))
+        # An ERP often shortens a name, so one may be the start of the other.
+        field, expected, same = "supplier_name", order.supplier_name, ours.startswith(theirs) or theirs.startswith(ours)
+    return None if same else _finding(past, field, expected, f"went to {quote(expected)}", "other_supplier")
+
+
+def _other_currency(past: Past, order: PurchaseOrder) -> Finding | None:
+    if order.currency in (None, past.document.get("currency", order.currency)):
+        return None
+    return _finding(past, "currency", order.currency, f"is in {order.currency}", "other_currency")
+
+
+def _exceeded(past: Past, facts: OrderFacts, payable: Decimal) -> Finding | None:
+    total = facts.order.total
+    if total is None or payable <= 0:
+        return None
+    left = total - facts.invoiced
+    if payable - left <= past.policy.tolerance_for(past.document.get("currency"), total):
+        return None
+    fault = f"has {show_number(left)} left of {show_number(total)}, and this document claims {show_number(payable)}"
+    finding = _finding(past, "total", show_number(left), fault, "order_exceeded")
+    finding.delta = payable - left
+    return finding
+
+
+def _placed_later(past: Past, order: PurchaseOrder) -> Finding | None:
+    day = past.document.get("invoice_date")
+    if not day or not order.order_date or order.order_date.isoformat() <= day:
+        return None
+    fault = f"was placed on {order.order_date}, after the document's date"
+    return _finding(past, "invoice_date", order.order_date.isoformat(), fault, "before_order")
+
+
+def _not_open(past: Past, order: PurchaseOrder) -> Finding | None:
+    return None if order.status == "open" else _finding(past, "purchase_order", None, f"is {order.status}", "not_open")
+
+
+def _finding(past: Past, field: str, expected: str | None, fault: str, pattern: str) -> Finding:
+    message = f"order {quote(past.document['purchase_order'])} {fault}"
+    found = past.document.get(field)
+    return Finding(field=field, message=message, expected=expected, found=found, detected_pattern=pattern)

@@ -1,0 +1,25 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.history.facts import Past
+from crossfoot.documents.event import PAYABLE_TYPES
+from crossfoot.documents.finding import Finding
+
+
+@check(document_types=PAYABLE_TYPES, asks_for_a_look=True)
+def supplier_unreliable(past: Past) -> Findings:
+    """Too many of the supplier's latest booked documents were corrected by a reviewer or disputed by the second pass:
+    by default 5 of the last 20.
+
+    Each document that is confirmed as it stands pushes an older one out, so the supplier is released
+    once the trouble stops.
+
+    Cannot see: mistakes that nobody corrected.
+    """
+    if not past.facts.supplier:
+        return None
+    limits = past.policy.supplier_history
+    troubled = sum(place <= limits.window for place in past.facts.supplier.troubled)
+    if troubled < limits.troubled:
+        return []
+    message = f"{troubled} of this supplier's last {limits.window} booked documents were corrected or disputed"
+    name = past.document.get("supplier_name")
+    return [Finding(field="supplier_name", message=message, found=name, detected_pattern="often_misread")]

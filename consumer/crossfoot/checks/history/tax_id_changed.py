@@ -1,0 +1,24 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.history.facts import Past
+from crossfoot.documents.event import PAYABLE_TYPES
+from crossfoot.documents.finding import Finding, quote
+from crossfoot.documents.names import tax_id_key
+
+
+@check(document_types=PAYABLE_TYPES, asks_for_a_look=True)
+def tax_id_changed(past: Past) -> Findings:
+    """The booked documents of a supplier of this name have tax ids, and this one is none of them.
+
+    Cannot see: a wrong tax id on the first of a supplier's documents that has one.
+    """
+    tax_id, supplier = past.document.get("supplier_tax_id", ""), past.facts.supplier
+    key = tax_id_key(tax_id)
+    if not key or not supplier or not supplier.tax_ids:
+        return None
+    if key in map(tax_id_key, supplier.tax_ids):
+        return []
+    latest = supplier.tax_ids[-1]
+    message = f"the tax id is {quote(tax_id)}, but this supplier's booked documents have {latest}"
+    return [
+        Finding(field="supplier_tax_id", message=message, expected=latest, found=tax_id, detected_pattern="new_tax_id")
+    ]

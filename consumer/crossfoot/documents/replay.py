@@ -1,0 +1,25 @@
+"""What a replay asks of the register."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from crossfoot.documents.event import DEFAULT_TENANT, Incoming
+from crossfoot.documents.finding import Finding
+from crossfoot.documents.values import FormatVersion, Id
+
+
+class ReplayRequest(Incoming):
+    """Asks that a verdict be replaced, because another policy decides otherwise."""
+
+    format_version: FormatVersion = 1
+    tenant: Id = DEFAULT_TENANT
+    document_id: Id
+    replaces: Id
+    """The verdict that was judged again. Nothing happens unless it still stands."""
+    policy: Id
+    """The digest of a recorded policy."""
+    action: Literal["book", "audit"]
+    """Book an open review, which the register first judges again itself; or show a booking to a reviewer."""
+    findings: list[Finding] = Field(default_factory=list)
+    """For an audit: what the policy finds."""

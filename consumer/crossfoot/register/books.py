@@ -1,0 +1,152 @@
+"""The register's state, as the rules see it."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct, field
+
+from crossfoot.documents import jsontext
+from crossfoot.documents.decision import Refusal
+from crossfoot.documents.event import DocumentType
+from crossfoot.register.claims import Claim
+
+Waiting = Literal["review", "reject", "audit"]
+
+
+class Version(Struct, array_like=True):
+    """A document as one verdict left it."""
+
+    verdict_id: str
+    case: int
+    """The offset of the reading, which has the page."""
+    document_type: DocumentType
+    json: bytes
+    claim: Claim | None
+    rank: int
+    """The offset at which the document first made this claim. Of two twins, the lower came first."""
+
+    @property
+    def values(self) -> Any:
+        """The normalised document; for a broken reading, what was received."""
+        return jsontext.parse_trusted(self.json)
+
+
+class Booking(Version, array_like=True):
+    reviewed: bool = False
+    """A person stands behind it."""
+    places: dict[str, int] = field(default_factory=dict)
+    """Its place among each supplier key's bookings."""
+
+
+class Open(Version, array_like=True):
+    """A reading that waits for a person."""
+
+    status: Literal["review", "reject"]
+    since: datetime
+    checks: list[str]
+    """Those that sent it here."""
+    disputed: bool
+    """The second pass read it otherwise."""
+
+
+class Audit(Struct, array_like=True):
+    verdict_id: str
+    since: datetime
+    sampled: bool
+    """Drawn at random. One that a replay opened says nothing about the rate of errors."""
+
+
+class Latest(Struct, array_like=True):
+    """When the newest readable reading was made, and where it stood in the input."""
+
+    extracted_at: datetime | None
+    received_at: datetime
+    topic: str
+    partition: int
+    offset: int
+
+
+class Document(Struct, array_like=True):
+    revision: int = 0
+    booking: Booking | None = None
+    open: Open | None = None
+    """Beside a booking, this is a proposed amendment."""
+    audit: Audit | None = None
+    closed_by: Literal["discard", "void"] | None = None
+    """Stays until a person books the document."""
+    last_verdict_id: str | None = None
+    """Of the latest decision that gave one."""
+    latest: Latest | None = None
+
+    @property
+    def answerable(self) -> set[str | None]:
+        """The verdicts that are not outdated."""
+        if self.open:
+            return {self.open.verdict_id}
+        return {self.last_verdict_id, *(each.verdict_id for each in (self.booking, self.audit) if each)}
+
+    @property
+    def waiting(self) -> tuple[Waiting, datetime] | None:
+        """What a person is asked to look at, and since when."""
+        if self.open:
+            return self.open.status, self.open.since
+        return ("audit", self.audit.since) if self.audit else None
+
+    def rank_of(self, claim: Claim | None, offset: int) -> int:
+        """A new reading keeps the document's place in line as long as it claims the same."""
+        for version in (self.booking, self.open):
+            if claim and version and version.claim and version.claim.keys[0] == claim.keys[0]:
+                return version.rank
+        return offset
+
+
+class Supplier(Struct, array_like=True):
+    """What booked documents teach. The dictionaries count documents, so that a void can take its lesson back."""
+
+    bookings: int = 0
+    ibans: dict[str, int] = field(default_factory=dict)
+    tax_ids: dict[str, int] = field(default_factory=dict)
+    troubled: list[int] = field(default_factory=list)
+    """The places of recent bookings that were corrected or disputed."""
+
+
+class Order(Struct, array_like=True):
+    """Documents may be booked against an order before it arrives."""
+
+    json: bytes | None = None
+    invoiced: dict[str, Decimal] = field(default_factory=dict)
+    """By currency, with "" for documents that name none."""
+
+
+class Decided(Struct, array_like=True):
+    """The answer that a decision got."""
+
+    digest: str
+    refusal: Refusal | None
+    verdict_id: str | None
+
+
+class Claimant(Struct):
+    document_id: str
+    booked: bool
+    rank: int
+    claim: Claim
+
+
+class Books(Protocol):
+    """The read-only side of the store. The rules know no more of it, which keeps the database out of them."""
+
+    def document(self, tenant: str, document_id: str) -> Document | None: ...
+
+    def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool: ...
+
+    def claimants(self, tenant: str, key: str, like: Claim) -> Iterator[Claimant]:
+        """The same supplier's claims under a key: booked ones first, then by rank."""
+
+    def supplier(self, tenant: str, key: str) -> Supplier | None: ...
+
+    def order(self, tenant: str, key: str) -> Order | None: ...
+
+    def decided(self, tenant: str, decision_id: str) -> Decided | None: ...

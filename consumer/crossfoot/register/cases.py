@@ -1,0 +1,76 @@
+"""A case: one input record, made ready for the register. The cases topic stores these, as JSON."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from crossfoot.documents import jsontext
+from crossfoot.documents.answer import Answer
+from crossfoot.documents.decision import Decision
+from crossfoot.documents.event import Event
+from crossfoot.documents.finding import Finding, Invalid
+from crossfoot.documents.order import PurchaseOrder
+from crossfoot.documents.replay import ReplayRequest
+from crossfoot.documents.values import FormatVersion, FreeJson, Model, Moment
+from crossfoot.documents.verdict import Source, Verdict
+from crossfoot.judge import read_event
+
+Kind = Literal["reading", "decision", "order", "replay"]
+
+
+class Arrival(Model):
+    format_version: FormatVersion = 1
+    tenant: str
+    source: Source
+    received_at: Moment
+    """The input record's timestamp."""
+
+
+class ReadingCase(Arrival):
+    kind: Literal["reading"] = "reading"
+    message: FreeJson = None
+    """The event as it came. None if the record is not an event."""
+    fingerprint: str
+    """Names the content as it came; the draft's id names it as it was normalised."""
+    draft: Verdict
+    """The verdict if the document had no history, without the page."""
+    answers: list[Answer] = Field(default_factory=list)
+
+    def event(self) -> Event | None:
+        try:
+            return read_event(self.message)
+        except Invalid:
+            return None
+
+
+class DecisionCase(Arrival):
+    kind: Literal["decision"] = "decision"
+    decision: Decision
+
+
+class OrderCase(Arrival):
+    kind: Literal["order"] = "order"
+    order: PurchaseOrder
+
+
+class ReplayCase(Arrival):
+    kind: Literal["replay"] = "replay"
+    request: ReplayRequest
+
+
+class MalformedCase(Arrival):
+    """A decision, order or replay request that cannot be read, with such ids as can."""
+
+    kind: Literal["malformed"] = "malformed"
+    meant_as: Kind
+    document_id: str | None = None
+    decision_id: str | None = None
+    findings: list[Finding]
+
+
+Case = ReadingCase | DecisionCase | OrderCase | ReplayCase | MalformedCase
+_CASE: TypeAdapter[Case] = TypeAdapter(Annotated[Case, Field(discriminator="kind")])
+
+
+def read_case(stored: bytes) -> Case:
+    return _CASE.validate_python(jsontext.parse_trusted(stored))

@@ -1,0 +1,70 @@
+"""What a document claims, in the terms under which the books look it up."""
+
+from decimal import Decimal
+from typing import Any
+
+from msgspec import Struct
+
+from crossfoot.documents.event import DocumentType
+from crossfoot.documents.limits import EXACT_ARITHMETIC
+from crossfoot.documents.names import identifier_key, name_key, number_key, tax_id_key
+from crossfoot.documents.verdict import payable_of
+
+
+class Claim(Struct, frozen=True, array_like=True):
+    """Names and identifiers are held as keys."""
+
+    name: str
+    tax_id: str | None
+    whole_tax_id: str | None
+    """With its country, to show to a reviewer."""
+    iban: str | None
+    number: str | None
+    order: str | None
+    day: str | None
+    payable: Decimal
+    currency: str | None
+
+    @property
+    def supplier_keys(self) -> list[str]:
+        return [f"{kind} {key}" for kind, key in (("name", self.name), ("tax", self.tax_id)) if key]
+
+    @property
+    def keys(self) -> list[str]:
+        """Where the claim is filed."""
+        return [self.by_number, self.by_amount(numbered=True)] if self.number else [self.by_amount(numbered=False)]
+
+    @property
+    def by_number(self) -> str:
+        # A credit note often carries the number of the invoice that it credits.
+        return f"{'credit' if self.payable < 0 else 'debit'} {self.number}"
+
+    def by_amount(self, *, numbered: bool) -> str:
+        return f"{'numbered' if numbered else 'bare'} {self.day} {self.payable.normalize(EXACT_ARITHMETIC):f}"
+
+    def in_other_currency(self, other: "Claim") -> bool:
+        return bool(self.currency and other.currency and self.currency != other.currency)
+
+    def reuses_number_of(self, other: "Claim") -> bool:
+        """Suppliers start counting again each year, so another year and another amount make another invoice."""
+        other_year = bool(self.day and other.day and self.day[:4] != other.day[:4])
+        return other_year and (self.payable != other.payable or self.in_other_currency(other))
+
+
+def claim_of(document_type: DocumentType, document: dict[str, Any]) -> Claim | None:
+    """None for a document that nobody pays."""
+    payable = payable_of(document_type, document)
+    if payable is None:
+        return None
+    tax_id = tax_id_key(document.get("supplier_tax_id") or "")
+    return Claim(
+        name=name_key(document.get("supplier_name") or ""),
+        tax_id=tax_id,
+        whole_tax_id=identifier_key(document["supplier_tax_id"]) if tax_id else None,
+        iban=identifier_key(document.get("iban") or "") or None,
+        number=number_key(document.get("invoice_number") or ""),
+        order=number_key(document.get("purchase_order") or ""),
+        day=document.get("invoice_date"),
+        payable=payable,
+        currency=document.get("currency"),
+    )

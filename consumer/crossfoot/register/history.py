@@ -1,0 +1,108 @@
+"""Looks up what the books say about a document, and lets the history checks weigh it."""
+
+from decimal import Decimal, localcontext
+
+from crossfoot.checks.catalog import HISTORY_CHECKS
+from crossfoot.checks.frame import run_checks
+from crossfoot.checks.history.facts import BookingFacts, Facts, Likeness, OrderFacts, Past, SupplierFacts, Twin
+from crossfoot.documents.changes import changes_between
+from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK
+from crossfoot.documents.limits import EXACT_ARITHMETIC
+from crossfoot.documents.names import tax_id_key
+from crossfoot.documents.order import PurchaseOrder
+from crossfoot.documents.verdict import Change, Verdict
+from crossfoot.policy import Policy
+from crossfoot.register.books import Books, Document, Version
+from crossfoot.register.claims import Claim, claim_of
+
+_KNOWN_VALUES_KEPT = 3
+_BEFORE_EVERYONE = -1
+
+
+def weigh_history(verdict: Verdict, facts: Facts, policy: Policy) -> None:
+    """Add the history checks to the verdict on a readable document. Its status is left to the caller."""
+    past = Past(verdict.document, verdict.document_type, facts, policy)
+    results, findings = run_checks(HISTORY_CHECKS, past, verdict.document_type, policy)
+    verdict.checks = verdict.checks | results
+    verdict.findings = verdict.findings + findings
+
+
+def facts_for_machine(verdict: Verdict, document: Document, offset: int, books: Books) -> Facts:
+    claim = claim_of(verdict.document_type, verdict.document)
+    facts = _facts(verdict, claim, document, document.rank_of(claim, offset), books)
+    facts.closed_by = document.closed_by
+    if document.booking:
+        changes = differences(document.booking, verdict)[:MAX_FINDINGS_PER_CHECK]
+        facts.booking = BookingFacts(revision=document.revision, differences=changes)
+    return facts
+
+
+def facts_for_person(verdict: Verdict, document: Document, books: Books) -> Facts:
+    """A person may amend, revive, and choose among twins in review. Only a booked twin stands in their way."""
+    return _facts(verdict, claim_of(verdict.document_type, verdict.document), document, _BEFORE_EVERYONE, books)
+
+
+def differences(version: Version, verdict: Verdict) -> list[Change]:
+    values = version.values
+    changes = changes_between(values if isinstance(values, dict) else {}, verdict.document)
+    if version.document_type != verdict.document_type:
+        changes.insert(0, Change(field="document_type", old=version.document_type, new=verdict.document_type))
+    return changes
+
+
+def _facts(verdict: Verdict, claim: Claim | None, document: Document, rank: int, books: Books) -> Facts:
+    if claim is None:
+        return Facts()
+    return Facts(
+        twins=_twins(verdict, claim, rank, books),
+        supplier=_supplier(verdict.tenant, claim, books),
+        order=_order(verdict.tenant, claim, document, books),
+    )
+
+
+def _twins(verdict: Verdict, claim: Claim, rank: int, books: Books) -> list[Twin]:
+    """The first twin under each key. Those with another number are recorded too, for a policy that wants them."""
+    places: list[tuple[str, Likeness]] = [(claim.by_number, "same_number")] if claim.number else []
+    places.append((claim.by_amount(numbered=False), "no_number"))
+    places.append((claim.by_amount(numbered=True), "other_number" if claim.number else "no_number"))
+    twins: dict[str, Twin] = {}
+    for key, likeness in places:
+        for other in books.claimants(verdict.tenant, key, claim):
+            if not other.booked and other.rank > rank:
+                break
+            unlike = claim.reuses_number_of if likeness == "same_number" else claim.in_other_currency
+            if other.document_id != verdict.document_id and not unlike(other.claim):
+                twin = Twin(document_id=other.document_id, booked=other.booked, likeness=likeness)
+                twins.setdefault(other.document_id, twin)
+                break
+    return list(twins.values())
+
+
+def _supplier(tenant: str, claim: Claim, books: Books) -> SupplierFacts | None:
+    """A supplier is known by its name and by its tax id, so changing one of them does not shed its history."""
+    records = [record for key in claim.supplier_keys if (record := books.supplier(tenant, key))]
+    if not records:
+        return None
+    ibans = list(dict.fromkeys(iban for record in records for iban in record.ibans))
+    tax_ids = list(dict.fromkeys(tax_id for record in records for tax_id in record.tax_ids))
+    own_tax_ids = [tax_id for tax_id in tax_ids if tax_id_key(tax_id) == claim.tax_id]
+    fullest = max(records, key=lambda record: record.bookings)
+    return SupplierFacts(
+        ibans=[claim.iban] if claim.iban and claim.iban in ibans else ibans[-_KNOWN_VALUES_KEPT:],
+        tax_ids=own_tax_ids[:1] or tax_ids[-_KNOWN_VALUES_KEPT:],
+        troubled=[fullest.bookings - place + 1 for place in fullest.troubled],
+    )
+
+
+def _order(tenant: str, claim: Claim, document: Document, books: Books) -> OrderFacts | None:
+    record = books.order(tenant, claim.order) if claim.order else None
+    if record is None or record.json is None:
+        return None
+    order = PurchaseOrder.from_json(record.json)
+    counted = {order.currency or claim.currency or "", ""}
+    own = document.booking.claim if document.booking else None
+    with localcontext(EXACT_ARITHMETIC):
+        invoiced = sum((record.invoiced.get(currency, Decimal(0)) for currency in counted), Decimal(0))
+        if own and own.order == claim.order and (own.currency or "") in counted:
+            invoiced -= own.payable
+    return OrderFacts(order=order, invoiced=invoiced)

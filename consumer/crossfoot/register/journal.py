@@ -1,0 +1,77 @@
+"""A journal entry: what became of one case, and on which facts. The journal topic stores these, as JSON."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from crossfoot.checks.history.facts import Facts
+from crossfoot.documents import jsontext
+from crossfoot.documents.decision import Decision, DecisionResult, Refusal
+from crossfoot.documents.finding import Finding
+from crossfoot.documents.order import PurchaseOrder
+from crossfoot.documents.replay import ReplayRequest
+from crossfoot.documents.values import Moment
+from crossfoot.documents.verdict import Verdict
+from crossfoot.register.cases import Arrival, Kind
+
+Fate = Literal["applied", "repeated", "late", "refused"]
+FATES: dict[Kind, tuple[Fate, ...]] = {
+    "reading": ("applied", "repeated", "late"),
+    "decision": ("applied", "repeated", "refused"),
+    "order": ("applied", "refused"),
+    "replay": ("applied", "repeated", "refused"),
+}
+
+
+class Entry(Arrival):
+    kind: Kind
+    result: Fate
+    """Only an entry that is applied changes a document."""
+    case: int
+    """The offset of the case, in the partition of the same number."""
+    decided_at: Moment
+    document_id: str | None = None
+    event_id: str | None = None
+    fingerprints: list[str] = Field(default_factory=list)
+    """Content that counts as judged from now on."""
+    verdict: Verdict | None = None
+    """Without the page, which the case has."""
+    facts: Facts | None = None
+    audit: bool = False
+    """The booking was put before a reviewer."""
+    decision_id: str | None = None
+    decision: Decision | None = None
+    order: PurchaseOrder | None = None
+    replay: ReplayRequest | None = None
+    refusal: Refusal | None = None
+    message: str = ""
+    findings: list[Finding] = Field(default_factory=list)
+    """What stood in the way of a case that was refused."""
+    earlier_verdict_id: str | None = None
+    """What a repeated decision gave rise to the first time."""
+
+    def to_json(self) -> bytes:
+        return jsontext.render(self.model_dump(exclude_none=True))
+
+    def decision_result(self) -> DecisionResult:
+        assert self.kind == "decision"
+        assert self.result != "late"
+        return DecisionResult(
+            decision_id=self.decision_id,
+            tenant=self.tenant,
+            document_id=self.document_id,
+            result=self.result,
+            refusal=self.refusal,
+            message=self.message,
+            findings=self.findings,
+            verdict_id=self.verdict.verdict_id if self.verdict else self.earlier_verdict_id,
+            source=self.source,
+            decided_at=self.decided_at,
+        )
+
+
+def entry_for(case: Arrival, offset: int, now: datetime, **fields: Any) -> Entry:
+    return Entry(
+        tenant=case.tenant, source=case.source, received_at=case.received_at, case=offset, decided_at=now, **fields
+    )

@@ -1,0 +1,46 @@
+"""The register's rules: a pure function from a case and the books to a journal entry.
+
+| the document is      | another reading         | confirm, correct       | discard           | void    |
+|----------------------|-------------------------|------------------------|-------------------|---------|
+| unknown              | judged                  | refused                | refused           | refused |
+| in review, or broken | judged, and replaces it | book                   | to reject         | refused |
+| booked               | to review, as proposal  | amend, if it changes   | ends the proposal | void    |
+| discarded or voided  | to review               | book, once in review   | refused           | refused |
+"""
+
+from typing import assert_never
+
+from crossfoot.register.cases import Case, DecisionCase, MalformedCase, OrderCase, ReadingCase, ReplayCase
+from crossfoot.register.journal import Entry, entry_for
+from crossfoot.register.rules.context import Context
+from crossfoot.register.rules.decisions import decide_decision
+from crossfoot.register.rules.readings import decide_reading
+from crossfoot.register.rules.replays import decide_replay
+
+__all__ = ["Context", "decide"]
+
+
+def decide(case: Case, context: Context) -> Entry:
+    match case:
+        case ReadingCase():
+            return decide_reading(case, context)
+        case DecisionCase():
+            return decide_decision(case, context)
+        case ReplayCase():
+            return decide_replay(case, context)
+        case OrderCase():
+            return entry_for(case, context.offset, context.now, kind="order", result="applied", order=case.order)
+        case MalformedCase():
+            return entry_for(
+                case,
+                context.offset,
+                context.now,
+                kind=case.meant_as,
+                result="refused",
+                refusal="malformed",
+                document_id=case.document_id,
+                decision_id=case.decision_id,
+                message="; ".join(finding.message for finding in case.findings),
+                findings=case.findings,
+            )
+    assert_never(case)

@@ -1,0 +1,32 @@
+"""Everything that a rule may consult, and how it says no."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from crossfoot.documents.decision import Refusal
+from crossfoot.documents.finding import Finding
+from crossfoot.policy import Policy
+from crossfoot.register.books import Books
+from crossfoot.register.cases import ReadingCase
+
+
+@dataclass(frozen=True)
+class Context:
+    offset: int
+    """Of the case."""
+    now: datetime
+    books: Books
+    policy: Policy
+    """The register's own."""
+    policy_named: Callable[[str], Policy | None]
+    """A recorded policy, by its digest."""
+    reading_at: Callable[[int], ReadingCase | None]
+    """An earlier case, by its offset. None once retention has removed it."""
+
+
+class Refused(Exception):
+    def __init__(self, refusal: Refusal, message: str, findings: list[Finding] | None = None) -> None:
+        super().__init__(message)
+        self.refusal = refusal
+        self.findings = findings or []

@@ -1,0 +1,79 @@
+"""Judges a document again as a reviewer corrected it."""
+
+from typing import Any
+
+from crossfoot.documents import jsontext
+from crossfoot.documents.decision import Decision
+from crossfoot.documents.event import DOCUMENT_TYPES, Event
+from crossfoot.documents.extraction import DOCUMENT_MODELS, named_fields
+from crossfoot.documents.finding import Invalid, field_path, quote
+from crossfoot.documents.limits import MAX_RECORD_BYTES
+from crossfoot.documents.paths import BadPath, steps_of, value_at, with_values
+from crossfoot.documents.verdict import Verdict
+from crossfoot.judge import judge_fields
+from crossfoot.register.books import Open, Version
+from crossfoot.register.rules.context import Context, Refused
+
+
+def judge_corrected(decision: Decision, version: Version, context: Context) -> Verdict:
+    """The verdict of the checks that need no history. Raises `Refused` unless the result is a readable document."""
+    corrections = dict(decision.corrections)
+    event = event_behind(decision, version, context)
+    document_type = corrections.pop("document_type", version.document_type)
+    if document_type not in DOCUMENT_TYPES:
+        raise Refused("invalid_correction", f"document_type must be one of {', '.join(DOCUMENT_TYPES)}")
+    event.document_type = document_type
+    broken = isinstance(version, Open) and version.status == "reject"
+    fields = _readable_part(event, context) if broken else version.values
+    try:
+        corrected = with_values(fields, corrections)
+        jsontext.refuse_deep_nesting(corrected)
+    except (BadPath, jsontext.Undecodable) as error:
+        raise Refused("invalid_correction", f"the corrections cannot be made: {error}") from None
+    if len(jsontext.render(corrected)) > max(MAX_RECORD_BYTES, len(version.json)):
+        raise Refused("invalid_correction", f"the document would be longer than {MAX_RECORD_BYTES:,} bytes")
+    verdict = judge_fields(event, corrected, context.policy, context.now)
+    if verdict.status == "reject":
+        faults = "; ".join(finding.message for finding in verdict.findings)
+        raise Refused("invalid_correction", f"the document cannot be read: {faults}", verdict.findings)
+    _refuse_misspelt_fields(corrections, fields, verdict)
+    return verdict
+
+
+def event_behind(decision: Decision, version: Version, context: Context) -> Event:
+    """The event with its page; or as much of one as can be had, if the record was none or has expired."""
+    reading = context.reading_at(version.case)
+    event = reading.event() if reading else None
+    if event is None:
+        received = version.values if isinstance(version.values, dict) else {}
+        page = received.get("source_text")
+        event = Event(
+            event_id=(reading and reading.draft.event_id) or decision.document_id,
+            document_id=decision.document_id,
+            tenant=decision.tenant,
+            source_text=page if isinstance(page, str) else None,
+            extraction=received.get("extraction", received),
+            metadata=reading.draft.metadata if reading else None,
+        )
+    event.document_type = version.document_type
+    return event
+
+
+def _readable_part(event: Event, context: Context) -> dict[str, Any]:
+    try:
+        return named_fields(event.extraction, event.document_type, context.policy.fields)
+    except Invalid:
+        return {}
+
+
+def _refuse_misspelt_fields(corrections: dict[str, Any], before: dict[str, Any], verdict: Verdict) -> None:
+    """A correction to `totl` would be passed through as unchecked, and the wrong total booked."""
+    for path, value in corrections.items():
+        if value_at(before, path) is not None:
+            continue
+        steps = steps_of(path)
+        places = {field_path(tuple(steps[:length])) for length in range(1, len(steps) + 1)}
+        known_at_the_top = steps[0] in DOCUMENT_MODELS[verdict.document_type].model_fields or steps[0] in before
+        invented = any(value_at(before, place) is None for place in places.intersection(verdict.unchecked))
+        if invented or (value is None and not known_at_the_top):
+            raise Refused("invalid_correction", f'the document has no field "{quote(path)}"')

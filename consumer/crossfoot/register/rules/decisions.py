@@ -1,0 +1,129 @@
+"""What becomes of a person's decision."""
+
+from decimal import Decimal
+
+from crossfoot.checks.catalog import all_checks
+from crossfoot.documents import jsontext
+from crossfoot.documents.decision import Decision
+from crossfoot.documents.event import PAYABLE_TYPES
+from crossfoot.documents.finding import Finding
+from crossfoot.documents.verdict import Review, Verdict
+from crossfoot.register.books import Decided, Document, Version
+from crossfoot.register.cases import DecisionCase
+from crossfoot.register.history import differences, facts_for_person, weigh_history
+from crossfoot.register.journal import Entry, entry_for
+from crossfoot.register.rules.context import Context, Refused
+from crossfoot.register.rules.corrections import event_behind, judge_corrected
+
+
+def decide_decision(case: DecisionCase, context: Context) -> Entry:
+    decision = case.decision
+    ids = {"document_id": decision.document_id, "decision_id": decision.decision_id}
+    entry = entry_for(case, context.offset, context.now, kind="decision", result="applied", decision=decision, **ids)
+    earlier = context.books.decided(decision.tenant, decision.decision_id)
+    try:
+        if earlier and _is_repeat(decision, earlier):
+            entry.result, entry.message = "repeated", "this decision was applied before"
+            entry.earlier_verdict_id = earlier.verdict_id
+        else:
+            _apply(decision, entry, context)
+    except Refused as refused:
+        entry.result, entry.refusal = "refused", refused.refusal
+        entry.message, entry.findings = str(refused), refused.findings
+    return entry
+
+
+def digest_of(decision: Decision) -> str:
+    return jsontext.digest(decision.model_dump(exclude_defaults=True))
+
+
+def _is_repeat(decision: Decision, earlier: Decided) -> bool:
+    """The same message always gets the same answer. The id of a refused one is free for a mended one."""
+    same = earlier.digest == digest_of(decision)
+    if same and earlier.refusal:
+        raise Refused(earlier.refusal, "this decision was refused before; to try again, give it a new decision_id")
+    if not same and not earlier.refusal:
+        raise Refused("id_reused", "another decision was applied under this decision_id")
+    return same
+
+
+def _apply(decision: Decision, entry: Entry, context: Context) -> None:
+    document = context.books.document(decision.tenant, decision.document_id)
+    if document is None:
+        raise Refused("unknown_document", "this tenant has no such document")
+    if decision.verdict_id not in document.answerable:
+        raise Refused("stale", "the decision answers a verdict that is not the document's current one")
+    match decision.outcome, document.open, document.booking:
+        case _, None, None:
+            raise Refused("not_allowed", "the document was discarded or voided; only a new reading reopens it")
+        case "void", _, None:
+            raise Refused("not_allowed", "the document is not booked, so there is nothing to void; discard it")
+        case "discard", None, _:
+            raise Refused("not_allowed", "the document is booked, so it cannot be discarded; void it")
+        case "void", _, Version() as booking:
+            entry.verdict = _void(decision, booking, document, context)
+        case "discard", Version() as waiting, _:
+            entry.verdict = _discard(decision, waiting, context)
+        case _:
+            _confirm_or_correct(decision, document, entry, context)
+    if verdict := entry.verdict:
+        verdict.verdict_id = jsontext.digest("decision", decision.tenant, decision.decision_id)
+        verdict.decided_by, verdict.replaces, verdict.source = "reviewer", decision.verdict_id, entry.source
+        verdict.review = Review(**decision.model_dump(include=set(Review.model_fields)))
+        entry.message = f"{verdict.action}, revision {verdict.revision}" if verdict.action else "discarded"
+
+
+def _confirm_or_correct(decision: Decision, document: Document, entry: Entry, context: Context) -> None:
+    booking = document.booking
+    answered = document.open or booking
+    assert answered is not None
+    verdict = judge_corrected(decision, answered, context)
+    fingerprint = verdict.verdict_id
+    if booking and not differences(booking, verdict):
+        if not document.waiting:
+            raise Refused("not_allowed", "the document is already booked with these values")
+        entry.message = "the booking stands"
+        return
+    was_payable = booking is not None and booking.document_type in PAYABLE_TYPES
+    if was_payable and verdict.document_type not in PAYABLE_TYPES:
+        raise Refused("not_allowed", f"a booked document cannot become a {verdict.document_type}; void it")
+    facts = facts_for_person(verdict, document, context.books)
+    weigh_history(verdict, facts, context.policy)
+    in_the_way = [finding for finding in verdict.deciding_findings if _needs_override(finding)]
+    if in_the_way and not decision.override:
+        names = ", ".join(dict.fromkeys(finding.check for finding in in_the_way))
+        raise Refused("override_needed", f"checks still fail ({names}); correct more, or give an override", in_the_way)
+    verdict.changes = differences(booking or answered, verdict)
+    verdict.accept(document.revision + 1, amends=was_payable)
+    entry.verdict, entry.facts, entry.fingerprints = verdict, facts, [fingerprint]
+
+
+def _needs_override(finding: Finding) -> bool:
+    return not all_checks()[finding.check].asks_for_a_look
+
+
+def _void(decision: Decision, booking: Version, document: Document, context: Context) -> Verdict:
+    verdict = _closing(decision, booking, context)
+    verdict.status, verdict.action = "accept", "void"
+    verdict.revision, verdict.payable = document.revision + 1, Decimal(0)
+    return verdict
+
+
+def _discard(decision: Decision, waiting: Version, context: Context) -> Verdict:
+    verdict = _closing(decision, waiting, context)
+    verdict.document = waiting.values
+    return verdict
+
+
+def _closing(decision: Decision, version: Version, context: Context) -> Verdict:
+    event = event_behind(decision, version, context)
+    return Verdict(
+        verdict_id="",
+        status="reject",
+        policy=context.policy.digest,
+        decided_at=context.now,
+        **event.model_dump(include=_FROM_THE_EVENT),
+    )
+
+
+_FROM_THE_EVENT = {"event_id", "document_id", "tenant", "document_type", "extractor", "extracted_at", "metadata"}
