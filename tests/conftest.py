@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from crossfoot.local.jars import classpath
 from tests.support.broker import throwaway_broker
+from tests.support.gate import Gate
 
 # These say where the test tools are; they change nothing about how Crossfoot decides.
 KEPT_VARIABLES = {"CROSSFOOT_TEST_BROKERS", "CROSSFOOT_CACHE_DIR", "CROSSFOOT_MAVEN_MIRROR"}
@@ -57,3 +58,10 @@ def brokers(request):
 def prefix():
     """A topic prefix that no other test has."""
     return f"test-{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture
+def gate(brokers, prefix, tmp_path):
+    """Topics of the test's own, on which it can start the service."""
+    with Gate(brokers, prefix, tmp_path) as gate:
+        yield gate

@@ -11,7 +11,13 @@ from crossfoot.cli.output import complain
 from crossfoot.errors import CrossfootError
 from crossfoot.version import VERSION
 
-COMMANDS = ("verify", "broker")
+COMMANDS = (
+    "verify",
+    "run",
+    "send",
+    "tail",
+    "broker",
+)
 
 
 def _show_version(asked: bool) -> None:

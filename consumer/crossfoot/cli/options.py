@@ -1,15 +1,19 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-PolicyPath = Annotated[
-    Path | None,
-    typer.Option("--policy", envvar="CROSSFOOT_POLICY", metavar="FILE", help="The policy, a TOML file."),
-]
-AsJson = Annotated[bool, typer.Option("--json", envvar="CROSSFOOT_JSON", help="Print JSON, even at a terminal.")]
+
+def option(name: str, metavar: str | None, help_text: str, *aliases: str, **limits: Any) -> Any:
+    """An option that can also be set by the CROSSFOOT_ variable of its name."""
+    variable = "CROSSFOOT_" + name.upper().replace("-", "_")
+    return typer.Option(f"--{name}", *aliases, envvar=variable, metavar=metavar, help=help_text, **limits)
+
+
+PolicyPath = Annotated[Path | None, option("policy", "FILE", "The policy, a TOML file.")]
+AsJson = Annotated[bool, option("json", None, "Print JSON, even at a terminal.")]
 InputFile = Annotated[
     Path,
     typer.Argument(metavar="FILE", allow_dash=True, help="JSON Lines, one object or an array. - is standard input."),

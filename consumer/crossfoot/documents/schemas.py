@@ -11,6 +11,7 @@ from crossfoot.documents.event import Event, Incoming
 from crossfoot.documents.extraction import DOCUMENT_MODELS
 from crossfoot.documents.invoice import Extracted
 from crossfoot.documents.order import PurchaseOrder
+from crossfoot.documents.replay import ReplayRequest
 from crossfoot.documents.values import Model
 from crossfoot.documents.verdict import Verdict
 
@@ -20,6 +21,7 @@ MESSAGES: dict[str, type[Model]] = {
     "decision": Decision,
     "decision-result": DecisionResult,
     "purchase-order": PurchaseOrder,
+    "replay-request": ReplayRequest,
 }
 
 

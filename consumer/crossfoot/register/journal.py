@@ -51,6 +51,11 @@ class Entry(Arrival):
     earlier_verdict_id: str | None = None
     """What a repeated decision gave rise to the first time."""
 
+    @property
+    def published_verdict(self) -> Verdict | None:
+        """The verdict for accept, review or reject. One that only opens an audit goes to the audit topic alone."""
+        return None if self.replay and self.replay.action == "audit" else self.verdict
+
     def to_json(self) -> bytes:
         return jsontext.render(self.model_dump(exclude_none=True))
 

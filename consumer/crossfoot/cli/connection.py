@@ -1,0 +1,91 @@
+"""The options that say where Kafka is, for every command that talks to it."""
+
+import inspect
+import logging
+import os
+from collections.abc import Callable, Iterable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Concatenate
+
+from crossfoot.cli.options import option
+from crossfoot.errors import CrossfootError
+from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.codec import RegistrySettings
+from crossfoot.stream.topics import DEFAULT_PREFIX, Topics
+
+_FROM_FILE = "_FILE"
+
+
+def _cluster(
+    *,
+    brokers: Annotated[str, option("brokers", "HOST:PORT", "Kafka's bootstrap addresses, with commas between.")],
+    topic_prefix: Annotated[str, option("topic-prefix", "PREFIX", "Starts every topic's name.")] = DEFAULT_PREFIX,
+    topic: Annotated[list[str] | None, option("topic", "ROLE=NAME", "Name one topic, as in accept=ledger.in.")] = None,
+    kafka: Annotated[list[str] | None, option("kafka", "KEY=VALUE", "Any librdkafka setting.", "-X")] = None,
+    kafka_config: Annotated[Path | None, option("kafka-config", "FILE", "librdkafka settings, one a line.")] = None,
+    schema_registry: Annotated[str | None, option("schema-registry", "URL", "A Confluent Schema Registry.")] = None,
+    registry: Annotated[list[str] | None, option("registry", "KEY=VALUE", "A setting of its client.")] = None,
+    wait_seconds: Annotated[int, option("wait-seconds", "N", "How long to wait for Kafka and its topics.")] = 60,
+) -> Cluster:
+    settings = _settings_in(kafka_config) if kafka_config else {}
+    settings |= _variables("CROSSFOOT_KAFKA_") | _pairs(kafka or [], "--kafka")
+    registry_settings = _variables("CROSSFOOT_REGISTRY_") | _pairs(registry or [], "--registry")
+    return Cluster(
+        brokers,
+        Topics.named(topic_prefix, _pairs(topic or [], "--topic")),
+        settings,
+        RegistrySettings(schema_registry, registry_settings) if schema_registry else None,
+        wait_seconds,
+    )
+
+
+def connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..., None]:
+    """Give a command these options, and pass it the cluster that they describe as its first argument."""
+    shared = inspect.signature(_cluster).parameters
+    own = list(inspect.signature(command).parameters.values())[1:]
+
+    @wraps(command)
+    def with_options(**values: Any) -> None:
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("librdkafka").setLevel(logging.CRITICAL)  # the cause comes in our own message
+        command(_cluster(**{name: values.pop(name) for name in shared}), **values)
+
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
+    vars(with_options)["__signature__"] = inspect.Signature(parameters)
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options
+
+
+def _pairs(texts: Iterable[str], where: str) -> dict[str, str]:
+    pairs = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise CrossfootError(f"{where} takes KEY=VALUE, and one of its entries has no =")  # it may be a secret
+        pairs[key.strip()] = value.strip()
+    return pairs
+
+
+def _settings_in(path: Path) -> dict[str, str]:
+    lines = (line.strip() for line in _text_of(path).splitlines())
+    return _pairs((line for line in lines if line and not line.startswith("#")), str(path))
+
+
+def _variables(start: str) -> dict[str, str]:
+    """CROSSFOOT_KAFKA_SASL_PASSWORD sets sasl.password, and CROSSFOOT_KAFKA_SASL_PASSWORD_FILE reads it from a file."""
+    settings = {}
+    for name, value in os.environ.items():
+        if name.startswith(start) and name != "CROSSFOOT_KAFKA_CONFIG" and value:
+            key = name.removeprefix(start).removesuffix(_FROM_FILE).lower().replace("_", ".")
+            settings[key] = _text_of(Path(value)).rstrip("\r\n") if name.endswith(_FROM_FILE) else value
+    return settings
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise CrossfootError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise CrossfootError(f"{path} is not UTF-8 text; save it as UTF-8") from None

@@ -1,0 +1,58 @@
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Annotated, Literal
+
+import typer
+from pydantic import ValidationError
+
+from crossfoot.cli.connection import connected
+from crossfoot.cli.options import AsJson, option
+from crossfoot.cli.output import complain, for_people, print_verdict, printable, write_line
+from crossfoot.documents.decision import DecisionResult
+from crossfoot.documents.jsontext import Undecodable
+from crossfoot.documents.verdict import STATUSES, Verdict
+from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.codec import Codec
+from crossfoot.stream.reader import Reader, Record
+
+Outgoing = Literal["all", "accept", "review", "reject", "audit", "decision-results"]
+
+
+@connected
+def tail(
+    cluster: Cluster,
+    which: Annotated[Outgoing, typer.Argument(help="The topic; all is accept, review and reject.")] = "all",
+    follow: Annotated[bool, option("follow", None, "Wait for more at the end, until Ctrl-C.", "-f")] = False,
+    limit: Annotated[int | None, option("limit", "N", "Stop after this many.", min=0)] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the committed verdicts of a topic, from its beginning."""
+    topics = [cluster.topics.of(role) for role in (STATUSES if which == "all" else [which])]
+    codec, readable = Codec(registry=cluster.registry), for_people(as_json)
+    with suppress(KeyboardInterrupt), Reader.of(cluster, *topics) as reader:
+        for record in islice(_for_ever(reader) if follow else reader, limit):
+            try:
+                message = codec.decode(record.partition.topic, record.value, record.headers)
+                if which == "decision-results":
+                    _print_result(DecisionResult.model_validate(message), readable)
+                else:
+                    print_verdict(Verdict.model_validate(message), readable=readable)
+            except Undecodable as error:
+                complain(f"{record.source} is {error}")
+            except ValidationError:
+                complain(f"{record.source} is not a message that this version of Crossfoot wrote")
+
+
+def _for_ever(reader: Reader) -> Iterator[Record]:
+    while True:
+        yield from reader.poll(0.2)
+        sys.stdout.flush()
+
+
+def _print_result(result: DecisionResult, readable: bool) -> None:
+    if readable:
+        print(printable(f"{result.result:<9}{result.document_id}  {result.decision_id}  {result.message}"))
+    else:
+        write_line(result.to_json())

@@ -1,0 +1,191 @@
+"""The service: the stages of one process, each on its own thread, and the probes that watch them."""
+
+import fcntl
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, tzinfo
+from pathlib import Path
+
+from crossfoot.documents import jsontext
+from crossfoot.errors import CrossfootError
+from crossfoot.policy import Policy
+from crossfoot.stream.catalog import Catalog
+from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.codec import Format
+from crossfoot.stream.endpoints import serving
+from crossfoot.stream.layout import DEFAULT_PARTITIONS, create_topics, inspect_layout
+from crossfoot.stream.loop import Loop
+from crossfoot.stream.metrics import Metrics
+from crossfoot.stream.ratios import Ratios
+from crossfoot.stream.stage import Stage
+from crossfoot.stream.stages.check import CheckStage
+from crossfoot.stream.stages.forward import ForwardStage
+from crossfoot.stream.stages.register import RegisterStage
+from crossfoot.stream.stages.site import Site
+from crossfoot.version import VERSION
+
+log = logging.getLogger(__name__)
+
+STAGES = ("check", "forward", "register")
+STALLED_SECONDS = 120.0
+_LAG_EVERY_SECONDS = 2.0
+_HEAD_START_SECONDS = 10.0
+_DRAIN_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    cluster: Cluster
+    policy: Policy
+    state_dir: Path
+    instance_id: str | None = None
+    output_format: Format = "avro"
+    stages: tuple[str, ...] = STAGES
+    create_topics: bool = False
+    partitions: int = DEFAULT_PARTITIONS
+    replication_factor: int = -1
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = None
+    time_zone: tzinfo = UTC
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Service:
+    """`run` blocks until `stop` is called or a stage fails. `stop` is safe in a signal handler."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        # By default stable across restarts, and different for two processes on one machine.
+        folder_name = jsontext.digest(str(settings.state_dir.resolve()))[:6]
+        self.instance_id = settings.instance_id or f"{socket.gethostname()}-{folder_name}"
+        self.metrics = Metrics(settings.policy)
+        self.ready = threading.Event()
+        self._stopping = False
+        self._orders_are_in = threading.Event()
+        self._register: RegisterStage | None = None
+        self._running: dict[Loop, Future[None]] = {}
+        ratios = Ratios(lambda: self._register.stores() if self._register else [], settings.time_zone)
+        self.metrics.registry.register(ratios)
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def run(self) -> None:
+        settings = self._settings
+        with ExitStack() as stack, suppress(_Stopped):
+            folder = stack.enter_context(
+                _own_folder(settings.state_dir / settings.cluster.topics.journal, self.instance_id)
+            )
+            if settings.metrics_port is not None:
+                probes = {"/healthz": self._why_unhealthy, "/readyz": self._why_unready}
+                stack.enter_context(
+                    serving(settings.metrics_host, settings.metrics_port, self.metrics.registry, probes)
+                )
+            self._run_stages(self._prepare(), folder)
+        log.info("stopped")
+
+    def _prepare(self) -> Site:
+        settings, cluster = self._settings, self._settings.cluster
+        log.info("starting", extra={"version": VERSION, "policy": settings.policy.digest, "instance": self.instance_id})
+        cluster.partition_counts(self._pause)
+        if settings.create_topics:
+            create_topics(cluster, settings.partitions, settings.replication_factor)
+        catalog = Catalog(cluster)
+        layout = inspect_layout(cluster, catalog, self._pause)
+        catalog.record_policy(settings.policy)
+        return Site(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics)
+
+    def _stage(self, name: str, site: Site, folder: Path) -> Stage:
+        if name == "check":
+            return CheckStage(site, self._orders_are_in)
+        if name == "forward":
+            return ForwardStage(site)
+        self._register = RegisterStage(site, folder)
+        return self._register
+
+    def _run_stages(self, site: Site, folder: Path) -> None:
+        stages = [self._stage(name, site, folder) for name in STAGES if name in self._settings.stages]
+        loops = {stage.name: Loop(stage, site.cluster, site.layout, self.instance_id, self.metrics) for stage in stages}
+        with ThreadPoolExecutor(len(loops), "stage") as threads:
+            self._running = {loop: threads.submit(loop.run) for loop in loops.values()}
+            self.ready.set()
+            log.info("ready")
+            threading.Thread(target=self._watch_lag, name="lag", daemon=True).start()
+            try:
+                # Orders that came while the service was down go first, or their invoices would not find them.
+                self._wait(lambda: self._stopping or self._is_idle(loops.get("forward")), _HEAD_START_SECONDS)
+                self._orders_are_in.set()
+                self._wait(lambda: self._stopping)
+                self._drain(loops.get("register"))
+            finally:
+                self.ready.clear()
+                for loop in loops.values():
+                    loop.stop()
+        for outcome in self._running.values():
+            outcome.result()
+
+    def _drain(self, register: Loop | None) -> None:
+        """Stop taking input, then give the register a moment to publish what was taken."""
+        log.info("stopping")
+        self.ready.clear()
+        intake = [loop for loop in self._running if loop is not register]
+        for loop in intake:
+            loop.stop()
+        self._wait(
+            lambda: all(self._running[loop].done() for loop in intake) and self._is_idle(register), _DRAIN_SECONDS
+        )
+
+    def _wait(self, condition: Callable[[], bool], timeout_seconds: float = float("inf")) -> None:
+        """Raises what a stage raised, as soon as one fails."""
+        deadline = time.monotonic() + timeout_seconds
+        while not condition() and time.monotonic() < deadline:
+            for outcome in self._running.values():
+                if outcome.done():
+                    outcome.result()
+            time.sleep(0.05)
+
+    def _pause(self, seconds: float) -> None:
+        if self._stopping:
+            raise _Stopped
+        time.sleep(seconds)
+
+    def _is_idle(self, loop: Loop | None) -> bool:
+        return loop is None or loop.lag(timeout_seconds=1) == 0
+
+    def _watch_lag(self) -> None:
+        while self.ready.is_set():
+            for loop in self._running:
+                loop.lag()
+            time.sleep(_LAG_EVERY_SECONDS)
+
+    def _why_unhealthy(self) -> str | None:
+        stalled = [loop.stage.name for loop in self._running if time.monotonic() - loop.last_turn > STALLED_SECONDS]
+        return f"no poll for {STALLED_SECONDS:g} s: {', '.join(stalled)}" if stalled else None
+
+    def _why_unready(self) -> str | None:
+        return None if self.ready.is_set() else "stopping" if self._stopping else "waiting for Kafka and the topics"
+
+
+@contextmanager
+def _own_folder(parent: Path, instance_id: str) -> Iterator[Path]:
+    folder = parent / instance_id
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = (folder / "lock").open("w")
+    except OSError as error:
+        raise CrossfootError(f"cannot keep state in {folder}: {error.strerror}") from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CrossfootError(f"another Crossfoot is using {folder}: give each its own --instance-id") from None
+        yield folder

@@ -1,0 +1,81 @@
+"""The catalog: a small compacted topic of things that are looked up by name, such as policies by digest."""
+
+import logging
+import threading
+from typing import Any
+
+from confluent_kafka import KafkaError
+
+from crossfoot.documents import jsontext
+from crossfoot.errors import CrossfootError
+from crossfoot.policy import Policy
+from crossfoot.policy_file import policy_from
+from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.reader import Reader
+
+FORMAT_VERSION = 1
+log = logging.getLogger(__name__)
+
+
+class Catalog:
+    """For any thread. Its methods block on Kafka, and raise `CrossfootError` if it does not answer."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._partition = Partition(cluster.topics.catalog, 0)
+        self._lock = threading.Lock()
+        self._values: dict[str, Any] = {}
+        self._next_offset: int | None = None
+        self._policies: dict[str, Policy | None] = {}
+
+    def read(self) -> dict[str, Any]:
+        """Everything, as it is now."""
+        with self._lock:
+            ends = self._cluster.patiently(lambda: self._cluster.ends([self._partition]))
+            if ends[self._partition] > (self._next_offset or 0):
+                with Reader(self._cluster, {self._partition: self._next_offset}, ends) as reader:
+                    for record in reader:
+                        self._take((record.key or b"").decode(errors="replace"), record.value)
+                self._next_offset = ends[self._partition]
+            return dict(self._values)
+
+    def put(self, key: str, value: Any) -> None:
+        """None removes the key."""
+        stored = None if value is None else jsontext.render({"format_version": FORMAT_VERSION, "value": value})
+        outcomes: list[KafkaError | None] = []
+        producer = self._cluster.producer({"message.timeout.ms": int(max(self._cluster.wait_seconds, 10) * 1000)})
+        producer.produce(self._partition.topic, stored, key.encode(), 0, lambda error, _: outcomes.append(error))
+        producer.flush()
+        if failure := outcomes[0]:
+            raise CrossfootError(f"cannot write to {self._partition.topic}: {failure.str()}")
+
+    def record_policy(self, policy: Policy) -> None:
+        self._policies[policy.digest] = policy
+        if f"policy/{policy.digest}" not in self.read():
+            self.put(f"policy/{policy.digest}", policy.settings)
+
+    def policy(self, digest: str) -> Policy | None:
+        """None if it was never recorded, or names settings or checks that this installation lacks."""
+        if digest not in self._policies:
+            settings = self.read().get(f"policy/{digest}")
+            if settings is None:
+                return None
+            try:
+                self._policies[digest] = policy_from(settings, f"the recorded policy {digest}")
+            except CrossfootError as error:
+                log.warning("%s", error)
+                self._policies[digest] = None
+        return self._policies[digest]
+
+    def _take(self, key: str, stored: bytes | None) -> None:
+        if stored is None:
+            self._values.pop(key, None)
+            return
+        try:
+            match jsontext.parse_trusted(stored):
+                case {"format_version": version, "value": value} if version == FORMAT_VERSION:
+                    self._values[key] = value
+                    return
+        except ValueError:
+            pass
+        raise CrossfootError(f"{self._partition.topic} holds a record that this version of Crossfoot did not write")

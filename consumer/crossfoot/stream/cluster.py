@@ -1,0 +1,171 @@
+"""A Kafka cluster, and the clients that Crossfoot makes for it."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from confluent_kafka import Consumer, IsolationLevel, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, OffsetSpec
+
+from crossfoot.errors import CrossfootError
+from crossfoot.stream.codec import RegistrySettings
+from crossfoot.stream.topics import INTERNAL_MESSAGE_BYTES, Topics
+
+T = TypeVar("T")
+ClientKind = Literal["admin", "consumer", "producer"]
+log = logging.getLogger(__name__)
+
+REQUEST_SECONDS = 10.0
+NOT_ALLOWED = frozenset(
+    {
+        KafkaError.TOPIC_AUTHORIZATION_FAILED,
+        KafkaError.GROUP_AUTHORIZATION_FAILED,
+        KafkaError.CLUSTER_AUTHORIZATION_FAILED,
+        KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+    }
+)
+
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "admin": {},
+    "consumer": {
+        "auto.offset.reset": "earliest",
+        "fetch.queue.backoff.ms": 10,  # the default of a second starves a consumer whose queue was full
+        "queued.max.messages.kbytes": 8 * 1024,
+    },
+    "producer": {"compression.type": "lz4", "message.max.bytes": INTERNAL_MESSAGE_BYTES},
+}
+_GUARANTEES: dict[str, dict[str, Any]] = {
+    "admin": {},
+    "consumer": {"enable.auto.commit": False, "isolation.level": "read_committed"},
+    "producer": {"enable.idempotence": True, "partitioner": "murmur2_random"},
+}
+_RESERVED = frozenset({"group.id", "transactional.id", "enable.partition.eof"})
+
+
+class Partition(NamedTuple):
+    topic: str
+    number: int
+
+
+@dataclass
+class Cluster:
+    brokers: str
+    topics: Topics = field(default_factory=Topics.named)
+    settings: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """For librdkafka. A key that starts with `consumer.`, `producer.` or `admin.` is for that kind of client alone."""
+    registry: RegistrySettings | None = None
+    wait_seconds: float = 60
+    """How long a cluster that does not answer is waited for."""
+    _last_error: KafkaError | None = field(default=None, init=False, repr=False)
+
+    def consumer(self, group: str, preferred: Mapping[str, Any] = {}, required: Mapping[str, Any] = {}) -> Consumer:
+        """The user's settings win over those that are `preferred`, and lose to those that are `required`."""
+        return self._client(Consumer, "consumer", preferred, {"group.id": f"{self.topics.prefix}.{group}", **required})
+
+    def producer(self, preferred: Mapping[str, Any] = {}, required: Mapping[str, Any] = {}) -> Producer:
+        return self._client(Producer, "producer", preferred, required)
+
+    def given(self, kind: ClientKind) -> dict[str, str]:
+        """The user's settings for one kind of client."""
+        shared = {key: value for key, value in self.settings.items() if key.partition(".")[0] not in _DEFAULTS}
+        mark = f"{kind}."
+        return shared | {key.removeprefix(mark): value for key, value in self.settings.items() if key.startswith(mark)}
+
+    @cached_property
+    def admin(self) -> AdminClient:
+        return self._client(AdminClient, "admin", {}, {})
+
+    def partition_counts(self, pause: Callable[[float], object] = time.sleep) -> dict[str, int]:
+        """Of every topic that we may see. Waits for a cluster that is still starting."""
+        deadline, attempt_seconds, said = time.monotonic() + self.wait_seconds, 1.0, False
+        while True:
+            try:
+                topics = self.admin.list_topics(timeout=attempt_seconds).topics
+                return {name: len(topic.partitions) for name, topic in topics.items() if topic.partitions}
+            except KafkaException as failure:
+                self.admin.poll(0)
+                cause = self._last_error or failure.args[0]
+            if cause.code() == KafkaError._AUTHENTICATION or time.monotonic() > deadline:
+                raise CrossfootError(f"cannot reach Kafka at {self.brokers}: {cause.str()}")
+            if not said:
+                log.warning("waiting up to %g s for Kafka at %s: %s", self.wait_seconds, self.brokers, cause.str())
+            attempt_seconds, said = min(attempt_seconds * 1.5, 5.0), True
+            pause(0.1)
+
+    def partitions_of(self, topic: str) -> list[Partition]:
+        count = self.partition_counts().get(topic)
+        if not count:
+            raise CrossfootError(
+                f"the topic {topic} does not exist, or this user may not see it. "
+                "Check --topic-prefix; `crossfoot run --create-topics` makes the topics"
+            )
+        return [Partition(topic, number) for number in range(count)]
+
+    def ends(
+        self,
+        partitions: Iterable[Partition],
+        *,
+        open_transactions: bool = False,
+        timeout_seconds: float = REQUEST_SECONDS,
+    ) -> dict[Partition, int]:
+        """The offset after the last record that can be read; or, with `open_transactions`, that was written."""
+        level = IsolationLevel.READ_UNCOMMITTED if open_transactions else IsolationLevel.READ_COMMITTED
+        return self._offsets(partitions, OffsetSpec.latest(), level, timeout_seconds)
+
+    def beginnings(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
+        return self._offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED, REQUEST_SECONDS)
+
+    def _offsets(
+        self, partitions: Iterable[Partition], spec: Any, level: IsolationLevel, timeout_seconds: float
+    ) -> dict[Partition, int]:
+        asked = {TopicPartition(*partition): spec for partition in partitions}
+        if not asked:
+            return {}
+        answers = self.admin.list_offsets(asked, isolation_level=level, request_timeout=timeout_seconds)
+        return {Partition(each.topic, each.partition): answer.result().offset for each, answer in answers.items()}
+
+    def patiently(self, ask: Callable[[], T]) -> T:
+        """Ask again while leaders move or a new topic spreads, for as long as the cluster is waited for."""
+        deadline = time.monotonic() + self.wait_seconds
+        while True:
+            try:
+                return ask()
+            except KafkaException as failure:
+                if failure.args[0].code() in NOT_ALLOWED or time.monotonic() > deadline:
+                    raise CrossfootError(f"Kafka at {self.brokers} answered: {failure.args[0].str()}") from None
+                time.sleep(0.1)
+
+    def _client(
+        self,
+        make: Callable[[dict[str, Any]], T],
+        kind: ClientKind,
+        preferred: Mapping[str, Any],
+        required: Mapping[str, Any],
+    ) -> T:
+        given = self.given(kind)
+        for key, value in given.items():
+            if key in _RESERVED or str(_GUARANTEES[kind].get(key, value)).lower() != value.lower():
+                raise CrossfootError(f"the Kafka setting {key} cannot be changed: exactly-once delivery depends on it")
+        ours = {"bootstrap.servers": self.brokers, "error_cb": self._note_error, "logger": _client_log}
+        settings = {"client.id": "crossfoot", **_DEFAULTS[kind], **preferred, **given, **_GUARANTEES[kind], **required}
+        try:
+            return make(settings | ours)
+        except KafkaException as failure:
+            raise CrossfootError(f"the Kafka settings are not valid: {failure.args[0].str()}") from None
+
+    def _note_error(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:  # that one only sums up the others
+            self._last_error = error
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    # Settings go to every kind of client, and each remarks on those that are meant for another.
+    return "CONFWARN" not in record.getMessage()
+
+
+_client_log = logging.getLogger("librdkafka")
+_client_log.addFilter(_is_news)
+_client_log.addHandler(logging.NullHandler())

@@ -1,0 +1,124 @@
+"""Makes the topics, waits for them, and refuses those whose settings would lose state."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from confluent_kafka import KafkaError, KafkaException, murmur2
+from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType
+
+from crossfoot.errors import CrossfootError
+from crossfoot.stream.catalog import Catalog
+from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster
+from crossfoot.stream.topics import INTERNAL_MESSAGE_BYTES, SETTINGS
+
+log = logging.getLogger(__name__)
+
+DEFAULT_PARTITIONS = 6
+CARRIERS = ("second-pass", "second-pass-batch", "cases", "journal")
+_LEAST_INTERNAL_BYTES = 8 * 1024 * 1024
+_LEAST_RETENTION_MS = 7 * 24 * 3600 * 1000
+_RECORD_OVERHEAD_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Layout:
+    partitions: int
+    """Of the cases and the journal."""
+    message_bytes: dict[str, int]
+    """Each topic's `max.message.bytes`, by its name."""
+
+    def room(self, topic: str) -> int:
+        """The largest value that the topic takes."""
+        return min(self.message_bytes[topic], INTERNAL_MESSAGE_BYTES) - _RECORD_OVERHEAD_BYTES
+
+
+def partition_of(tenant: str, partitions: int) -> int:
+    number: int = murmur2(tenant.encode(), partitions)
+    return number
+
+
+def create_topics(cluster: Cluster, partitions: int = DEFAULT_PARTITIONS, replication_factor: int = -1) -> None:
+    """Topics that exist are left as they are. A factor of -1 is the cluster's default."""
+    existing, topics = cluster.partition_counts(), cluster.topics
+    paired = existing.get(topics.cases) or existing.get(topics.journal) or partitions
+    counts = {"catalog": 1, "cases": paired, "journal": paired}
+    missing = [
+        NewTopic(name, counts.get(role, partitions), replication_factor, config=SETTINGS.get(role, {}))
+        for role, name in topics.all().items()
+        if name not in existing
+    ]
+    for name, outcome in (cluster.admin.create_topics(missing) if missing else {}).items():
+        try:
+            outcome.result()
+        except KafkaException as failure:
+            if failure.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:  # another replica was quicker
+                raise CrossfootError(f"cannot create the topic {name}: {failure.args[0].str()}") from None
+
+
+def inspect_layout(cluster: Cluster, catalog: Catalog, pause: Callable[[float], object] = time.sleep) -> Layout:
+    counts = _wait_for_topics(cluster, pause)
+    settings = cluster.patiently(lambda: _settings(cluster))
+    topics = cluster.topics
+    faults = [f"{name}: {fault}" for role, name in topics.all().items() for fault in _faults(role, settings[name])]
+    if faults:
+        raise CrossfootError("these topic settings would lose state:\n  " + "\n  ".join(faults))
+    layout = catalog.read().get("layout")
+    recorded = layout["partitions"] if layout else counts[topics.cases]
+    for name in (topics.cases, topics.journal):
+        if counts[name] != recorded:
+            raise CrossfootError(
+                f"{name} has {counts[name]} partitions and must have {recorded}: "
+                "another number would part tenants from their history"
+            )
+    if not layout:
+        catalog.put("layout", {"partitions": recorded})
+    return Layout(recorded, {name: int(values["max.message.bytes"]) for name, values in settings.items()})
+
+
+def _wait_for_topics(cluster: Cluster, pause: Callable[[float], object]) -> dict[str, int]:
+    started, said = time.monotonic(), False
+    while True:
+        counts = cluster.partition_counts(pause)
+        missing = ", ".join(name for name in cluster.topics.all().values() if name not in counts)
+        if not missing:
+            return counts
+        problem = f"these topics do not exist, or this user may not see them: {missing}; --create-topics makes them"
+        waited = time.monotonic() - started
+        if waited > cluster.wait_seconds:
+            raise CrossfootError(problem)
+        if waited > 1 and not said:  # a topic that was just made takes a moment to show
+            log.warning("waiting up to %g s: %s", cluster.wait_seconds, problem)
+            said = True
+        pause(0.1)
+
+
+def _settings(cluster: Cluster) -> dict[str, dict[str, str]]:
+    resources = [ConfigResource(ResourceType.TOPIC, name) for name in cluster.topics.all().values()]
+    answers = cluster.admin.describe_configs(resources, request_timeout=REQUEST_SECONDS)
+    return {
+        resource.name: {key: entry.value for key, entry in answer.result().items()}
+        for resource, answer in answers.items()
+    }
+
+
+def _faults(role: str, settings: dict[str, str]) -> Iterator[str]:
+    cleanup, retention_ms = settings["cleanup.policy"], int(settings["retention.ms"])
+    unlimited_size = int(settings["retention.bytes"]) < 0
+    if role == "catalog" and "delete" in cleanup and not (retention_ms < 0 and unlimited_size):
+        yield "cleanup.policy must be compact, or recorded policies expire"
+    if role not in CARRIERS:
+        return
+    if "compact" in cleanup:
+        yield "cleanup.policy must be delete, or only the last record of each key is kept"
+    if role == "journal" and retention_ms >= 0:
+        yield "retention.ms must be -1, or bookings are forgotten and can be made again"
+    elif 0 <= retention_ms < _LEAST_RETENTION_MS:
+        yield f"retention.ms must be -1 or at least {_LEAST_RETENTION_MS} (7 days), or an outage loses documents"
+    if not unlimited_size:
+        yield "retention.bytes must be -1, or records are removed whether they were read or not"
+    if int(settings["max.message.bytes"]) < _LEAST_INTERNAL_BYTES:
+        yield f"max.message.bytes must be at least {_LEAST_INTERNAL_BYTES}, or a large document does not fit"
+    if settings.get("unclean.leader.election.enable") == "true":
+        yield "unclean.leader.election.enable must be false, or a failover loses committed records"

@@ -1,0 +1,188 @@
+"""The transactional loop that every stage runs on: poll, process, commit."""
+
+import logging
+import threading
+import time
+from collections import deque
+
+from confluent_kafka import Consumer, KafkaException, Producer
+
+from crossfoot.errors import CrossfootError
+from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
+from crossfoot.stream.codec import Unavailable
+from crossfoot.stream.lanes import Lane, Lanes
+from crossfoot.stream.layout import Layout
+from crossfoot.stream.metrics import Metrics
+from crossfoot.stream.reader import NoAnswer
+from crossfoot.stream.stage import Output, Stage, StartOver
+from crossfoot.stream.transactions import Aborted, Transactions
+
+log = logging.getLogger(__name__)
+
+BATON = threading.Lock()
+"""Held while a thread computes. Kafka's client and SQLite let go of Python's lock at every call, and two threads
+that take it from each other at that rate are slower than one. Stages still overlap in their waits for the broker."""
+
+_BATCH_SECONDS = 0.1
+_IDLE_SECONDS = 0.05
+_RETRY_SECONDS = 1.0
+_STOP_SECONDS = 10.0
+_MAX_ABORTS_IN_A_ROW = 100
+_MAX_STARTS, _STARTS_WINDOW_SECONDS = 5, 120.0
+
+
+class _GaveUp(Exception):
+    """Asked to stop, and Kafka does not answer. It will abort the open transaction by itself."""
+
+
+class Loop:
+    """`run` blocks. `last_turn`, `lag` and `stop` are for other threads."""
+
+    def __init__(self, stage: Stage, cluster: Cluster, layout: Layout, instance_id: str, metrics: Metrics) -> None:
+        self.stage, self._cluster, self._layout, self._instance_id = stage, cluster, layout, instance_id
+        self._metrics = metrics.of_stage(stage.name)
+        self.last_turn = time.monotonic()
+        self._progress: dict[Partition, int] | None = None
+        """For each of our partitions, the offset from which work remains. None until the group has been joined."""
+        self._metrics.last_turn.set_function(lambda: time.time() - (time.monotonic() - self.last_turn))
+        self._stop_by: float | None = None
+        self._retry_at = 0.0
+        self._aborts = 0
+
+    def stop(self) -> None:
+        """End after the transaction in hand."""
+        self._stop_by = self._stop_by or time.monotonic() + _STOP_SECONDS
+
+    def lag(self, timeout_seconds: float = REQUEST_SECONDS) -> int | None:
+        """Ask the brokers how many offsets remain in our partitions, and report it. None if that cannot be told."""
+        progress = self._progress
+        try:
+            ends = self._cluster.ends(progress or (), timeout_seconds=timeout_seconds)
+        except KafkaException:
+            return None
+        if progress is None:
+            return None
+        lag = sum(max(0, end - progress[partition]) for partition, end in ends.items())
+        self._metrics.lag.set(lag)
+        return lag
+
+    def run(self) -> None:
+        starts: deque[float] = deque(maxlen=_MAX_STARTS)
+        try:
+            while self._stop_by is None:
+                starts.append(time.monotonic())
+                try:
+                    self._run_until_spent()
+                except StartOver as reason:
+                    if len(starts) == _MAX_STARTS and time.monotonic() - starts[0] < _STARTS_WINDOW_SECONDS:
+                        raise CrossfootError(f"the {self.stage.name} stage keeps failing: {reason}") from None
+                    log.warning("starting over: %s", reason, extra={"stage": self.stage.name})
+        except _GaveUp:
+            log.warning("stopped without an answer from Kafka", extra={"stage": self.stage.name})
+        finally:
+            self.stage.close()
+
+    def _run_until_spent(self) -> None:
+        consumer, producer = self._consumer(), self._producer()
+        lanes = Lanes(consumer, self.stage)
+        try:
+            transactions = Transactions(producer, consumer, self._while_waiting)
+            while self._stop_by is None:
+                self._turn(lanes, transactions)
+                producer.poll(0)  # hands over its log
+        finally:
+            self._progress = None
+            self.stage.aborted()
+            lanes.close()
+            producer.purge()
+
+    def _consumer(self) -> Consumer:
+        preferred: dict[str, object] = {"fetch.wait.max.ms": 100}
+        required = {"auto.offset.reset": "earliest"} if self.stage.reads_own_topic else {}
+        # Under the newer protocol these belong to the broker, and assignment is always incremental.
+        if self._cluster.given("consumer").get("group.protocol", "classic") == "classic":
+            preferred |= {"session.timeout.ms": 10_000, "heartbeat.interval.ms": 500}
+            required["partition.assignment.strategy"] = "cooperative-sticky"
+        return self._cluster.consumer(self.stage.name, preferred, required)
+
+    def _producer(self) -> Producer:
+        # A batch that is larger than a topic takes is refused whole, however small its records.
+        preferred = {
+            "transaction.timeout.ms": 30_000,
+            "batch.size": min(1_000_000, *self._layout.message_bytes.values()),
+        }
+        transactional_id = f"{self._cluster.topics.prefix}.{self.stage.name}.{self._instance_id}"
+        return self._cluster.producer(preferred, {"transactional.id": transactional_id})
+
+    def _turn(self, lanes: Lanes, transactions: Transactions) -> None:
+        self.last_turn = time.monotonic()
+        lanes.open_new()
+        lanes.regulate()
+        lanes.wait(_IDLE_SECONDS)
+        with BATON:
+            lanes.fill()
+            outputs, offsets = self._process(lanes)
+        if offsets:
+            self._commit(lanes, transactions, outputs, offsets)
+        if lanes.joined:
+            self._progress = lanes.progress()
+
+    def _process(self, lanes: Lanes) -> tuple[list[Output], dict[Partition, int]]:
+        outputs: list[Output] = []
+        offsets: dict[Partition, int] = {}
+        if time.monotonic() < self._retry_at:
+            for lane in lanes.by_partition.values():
+                lane.stuck = bool(lane.records)
+            return outputs, offsets
+        deadline = time.monotonic() + _BATCH_SECONDS
+        for partition, lane in list(lanes.by_partition.items()):
+            if lane.ready and lane.records and time.monotonic() < deadline:
+                if (offset := self._process_lane(lane, outputs, deadline)) is not None:
+                    offsets[partition] = offset
+                lanes.by_partition[partition] = lanes.by_partition.pop(partition)  # to the back: none is starved
+        return outputs, offsets
+
+    def _process_lane(self, lane: Lane, outputs: list[Output], deadline: float) -> int | None:
+        """The offset after the last record that is done. None behind an unfinished one is: offsets cannot skip."""
+        done = None
+        for record in lane.records:
+            try:
+                result = self.stage.process(record)
+            except (Unavailable, NoAnswer) as trouble:
+                log.warning("waiting: %s", trouble, extra={"stage": self.stage.name})
+                self._retry_at, result = time.monotonic() + _RETRY_SECONDS, None
+            lane.stuck = result is None
+            if result is None:
+                break
+            outputs += result
+            done = record.offset + 1
+            if time.monotonic() > deadline:
+                break
+        return done
+
+    def _commit(
+        self, lanes: Lanes, transactions: Transactions, outputs: list[Output], offsets: dict[Partition, int]
+    ) -> None:
+        try:
+            transactions.commit(outputs, offsets)
+        except Aborted as reason:
+            self.stage.aborted()
+            self._metrics.aborted.inc()
+            self._aborts += 1
+            if self._aborts >= _MAX_ABORTS_IN_A_ROW:
+                raise CrossfootError(f"the {self.stage.name} stage cannot commit: {reason}") from None
+            log.warning("transaction aborted: %s", reason, extra={"stage": self.stage.name})
+            self._retry_at = time.monotonic() + min(_IDLE_SECONDS * self._aborts, _RETRY_SECONDS)
+            return
+        self._aborts = 0
+        self._metrics.committed.inc()
+        for partition, offset in offsets.items():
+            lanes.by_partition[partition].drop_before(offset)
+        with BATON:
+            self.stage.committed()
+
+    def _while_waiting(self) -> None:
+        # A restart would not bring the broker back, so waiting for it counts as being alive.
+        self.last_turn = time.monotonic()
+        if self._stop_by is not None and self.last_turn > self._stop_by:
+            raise _GaveUp

@@ -1,0 +1,114 @@
+"""The counters and gauges that the service keeps in memory. Those that come from the journal are in `ratios`."""
+
+import time
+from collections import Counter as Tally
+from collections.abc import Iterable
+from itertools import product
+from typing import NamedTuple
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
+
+from crossfoot.checks.catalog import all_checks
+from crossfoot.documents.verdict import RESULTS, STATUSES
+from crossfoot.policy import Policy
+from crossfoot.register.journal import FATES, Entry
+from crossfoot.version import VERSION
+
+MAX_EXTRACTORS = 20
+NO_EXTRACTOR, OTHER_EXTRACTORS = "unknown", "other"
+_LONGEST_LABEL = 80
+_LATENCY_BUCKETS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, 86400)
+
+
+class StageMetrics(NamedTuple):
+    committed: Counter
+    aborted: Counter
+    lag: Gauge
+    last_turn: Gauge
+
+
+class Metrics:
+    """Counters rise only after a commit. Every label but `extractor` is a closed set, present from the start."""
+
+    def __init__(self, policy: Policy) -> None:
+        disable_created_metrics()
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self._extractors = {NO_EXTRACTOR, OTHER_EXTRACTORS}
+        self._verdicts = self.counter("verdicts", "Verdicts published, whoever decided.", verdict=STATUSES)
+        self._first_verdicts = self.counter(
+            "first_verdicts", "Verdicts on readings, by extractor.", extractor=self._extractors, verdict=STATUSES
+        )
+        self._check_results = self.counter(
+            "check_results", "Results of checks on readings.", check=all_checks(), result=RESULTS
+        )
+        self._cases = self.counter("cases", "Input records that the register has dealt with.", kind=(), result=())
+        for kind, fates in FATES.items():
+            for fate in fates:
+                self._cases.labels(kind, fate)
+        self._late_corrections = self.counter(
+            "late_corrections", "Errors that surfaced after accept.", action=("amend", "void")
+        )
+        self._latency = Histogram(
+            "crossfoot_verdict_latency_seconds",
+            "From a reading's Kafka timestamp to its committed verdict.",
+            buckets=_LATENCY_BUCKETS,
+            registry=self.registry,
+        )
+        self._stages = StageMetrics(
+            self.counter("committed_transactions", "Transactions committed.", stage=()),
+            self.counter("aborted_transactions", "Transactions aborted, whose work was done again.", stage=()),
+            self.gauge("lag", "Offsets between a stage and the end of the partitions that it owns.", stage=()),
+            self.gauge("last_poll_timestamp_seconds", "When a stage's loop last turned.", stage=()),
+        )
+        self.restoring = self.gauge("restoring_partitions", "Partitions whose books are being read from the journal.")
+        info = self.gauge("policy_info", "This replica's policy digest and version.", policy=(), version=())
+        info.labels(policy.digest, VERSION).set(1)
+
+    def counter(self, name: str, description: str, **labels: Iterable[str]) -> Counter:
+        counter = Counter(f"crossfoot_{name}", description, labels, registry=self.registry)
+        for values in product(*labels.values()) if labels else ():
+            counter.labels(*values)
+        return counter
+
+    def gauge(self, name: str, description: str, **labels: Iterable[str]) -> Gauge:
+        gauge = Gauge(f"crossfoot_{name}", description, labels, registry=self.registry)
+        for values in product(*labels.values()) if labels else ():
+            gauge.labels(*values)
+        return gauge
+
+    def of_stage(self, name: str) -> StageMetrics:
+        committed, aborted, lag, last_turn = self._stages
+        return StageMetrics(committed.labels(name), aborted.labels(name), lag.labels(name), last_turn.labels(name))
+
+    def count_committed(self, entries: list[Entry]) -> None:
+        now = time.time()
+        counts: Tally[tuple[Counter, tuple[str, ...]]] = Tally()
+        check_results: Tally[tuple[str, str]] = Tally()
+        for entry in entries:
+            counts[self._cases, (entry.kind, entry.result)] += 1
+            verdict = entry.published_verdict
+            if verdict is None:
+                continue
+            counts[self._verdicts, (verdict.status,)] += 1
+            if verdict.action in ("amend", "void"):
+                counts[self._late_corrections, (verdict.action,)] += 1
+            if entry.kind == "reading":
+                counts[self._first_verdicts, (self._extractor_label(verdict.extractor), verdict.status)] += 1
+                check_results.update(verdict.checks.items())
+                self._latency.observe(max(0.0, now - entry.received_at.timestamp()))
+        for (counter, labels), count in counts.items():
+            counter.labels(*labels).inc(count)
+        for labels, count in check_results.items():
+            self._check_results.labels(*labels).inc(count)
+
+    def _extractor_label(self, extractor: str | None) -> str:
+        """The first few names get a label each, so that a producer cannot make series without end."""
+        label = (extractor or NO_EXTRACTOR)[:_LONGEST_LABEL]
+        if label not in self._extractors:
+            if len(self._extractors) >= MAX_EXTRACTORS + 2:
+                return OTHER_EXTRACTORS
+            self._extractors.add(label)
+            for status in STATUSES:
+                self._first_verdicts.labels(label, status)
+        return label

@@ -1,0 +1,74 @@
+"""The forward stage: takes decisions, purchase orders and replay requests to their tenant's register.
+
+It has a loop of its own, so that a reviewer never waits behind a backlog of pages.
+"""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from crossfoot.documents.decision import Decision
+from crossfoot.documents.event import DEFAULT_TENANT
+from crossfoot.documents.finding import Finding, findings_of
+from crossfoot.documents.jsontext import Undecodable
+from crossfoot.documents.order import PurchaseOrder
+from crossfoot.documents.replay import ReplayRequest
+from crossfoot.judge import salvaged_id, undecodable
+from crossfoot.register.cases import Case, DecisionCase, Kind, MalformedCase, OrderCase, ReplayCase
+from crossfoot.stream.reader import Record
+from crossfoot.stream.stage import Output, Stage
+from crossfoot.stream.stages.site import Site
+
+MAX_MESSAGE_BYTES = 256 * 1024
+
+
+class ForwardStage(Stage):
+    name = "forward"
+
+    def __init__(self, site: Site) -> None:
+        topics = site.cluster.topics
+        self._kinds: dict[str, Kind] = {
+            topics.decisions: "decision",
+            topics.purchase_orders: "order",
+            topics.replays: "replay",
+        }
+        self.topics = list(self._kinds)
+        self._site, self._codec = site, site.codec()
+
+    def process(self, record: Record) -> list[Output]:
+        kind, message = self._kinds[record.partition.topic], None
+        try:
+            message = self._codec.decode(record.partition.topic, record.value, record.headers)
+            output = self._site.to_register(_case(kind, message, record))
+            if len(output.value) <= MAX_MESSAGE_BYTES:
+                return [output]
+            findings = [Finding(message=f"the {kind} is longer than {MAX_MESSAGE_BYTES:,} bytes")]
+        except Undecodable as error:
+            findings = undecodable(error).findings
+        except ValidationError as error:
+            findings = findings_of(error, f"the {kind}")
+        return [self._site.to_register(_malformed(kind, message, findings, record))]
+
+
+def _case(kind: Kind, message: Any, record: Record) -> Case:
+    source, time = record.source, record.time
+    if kind == "decision":
+        decision = Decision.model_validate(message)
+        return DecisionCase(tenant=decision.tenant, source=source, received_at=time, decision=decision)
+    if kind == "order":
+        order = PurchaseOrder.model_validate(message)
+        return OrderCase(tenant=order.tenant, source=source, received_at=time, order=order)
+    request = ReplayRequest.model_validate(message)
+    return ReplayCase(tenant=request.tenant, source=source, received_at=time, request=request)
+
+
+def _malformed(kind: Kind, message: Any, findings: list[Finding], record: Record) -> MalformedCase:
+    return MalformedCase(
+        tenant=salvaged_id(message, "tenant") or DEFAULT_TENANT,
+        source=record.source,
+        received_at=record.time,
+        meant_as=kind,
+        document_id=salvaged_id(message, "document_id"),
+        decision_id=salvaged_id(message, "decision_id"),
+        findings=findings,
+    )

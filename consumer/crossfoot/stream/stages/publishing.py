@@ -1,0 +1,50 @@
+"""The records that a journal entry gives rise to on the outgoing topics."""
+
+from collections.abc import Callable
+
+from crossfoot.documents.decision import DecisionResult
+from crossfoot.documents.verdict import Verdict
+from crossfoot.errors import CrossfootError
+from crossfoot.register.journal import Entry
+from crossfoot.stream.fitting import ever_shorter
+from crossfoot.stream.stage import Output
+from crossfoot.stream.stages.site import Site
+
+_RESULT_FINDINGS, _RESULT_CHARACTERS = 20, 4000
+
+
+class Publisher:
+    def __init__(self, site: Site) -> None:
+        self._topics, self._layout, self._codec = site.cluster.topics, site.layout, site.codec()
+
+    def outputs_of(self, entry: Entry, page: Callable[[], str | None]) -> list[Output]:
+        """`page` is asked only for what a person will read. Raises `Unavailable` while the registry is down."""
+        outputs = []
+        if verdict := entry.published_verdict:
+            shown = _with_page(verdict, page()) if verdict.status == "review" else verdict
+            outputs.append(self._verdict(self._topics.of(verdict.status), shown))
+        if entry.audit and entry.verdict:
+            outputs.append(self._verdict(self._topics.audit, _with_page(entry.verdict, page())))
+        if entry.kind == "decision":
+            outputs.append(self._result(entry.decision_result()))
+        return outputs
+
+    def _verdict(self, topic: str, verdict: Verdict) -> Output:
+        room = self._layout.room(topic)
+        for version in ever_shorter(verdict):
+            value, headers = self._codec.encode(topic, version)
+            if len(value) <= room:
+                return Output(topic, verdict.document_id, value, headers=headers)
+        raise CrossfootError(f"{topic} has no room for even the shortest verdict: raise its max.message.bytes")
+
+    def _result(self, result: DecisionResult) -> Output:
+        topic = self._topics.decision_results
+        result.findings, result.message = result.findings[:_RESULT_FINDINGS], result.message[:_RESULT_CHARACTERS]
+        value, headers = self._codec.encode(topic, result)
+        if len(value) > self._layout.room(topic):
+            value, headers = self._codec.encode(topic, result.model_copy(update={"findings": []}))
+        return Output(topic, result.document_id or str(result.source), value, headers=headers)
+
+
+def _with_page(verdict: Verdict, page: str | None) -> Verdict:
+    return verdict.model_copy(update={"source_text": page})

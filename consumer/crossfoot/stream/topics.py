@@ -1,0 +1,81 @@
+"""The topics: their names, and the settings that each needs."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Self
+
+from crossfoot.errors import CrossfootError
+from crossfoot.policy.section import refuse_unknown
+
+DEFAULT_PREFIX = "crossfoot"
+INTERNAL_MESSAGE_BYTES = 16 * 1024 * 1024
+_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
+
+
+@dataclass(frozen=True)
+class Topics:
+    prefix: str
+    """Also starts the name of every consumer group and transactional id."""
+    extractions: str
+    decisions: str
+    purchase_orders: str
+    replays: str
+    accept: str
+    review: str
+    reject: str
+    audit: str
+    decision_results: str
+    second_pass: str
+    second_pass_batch: str
+    cases: str
+    journal: str
+    catalog: str
+
+    @classmethod
+    def named(cls, prefix: str = DEFAULT_PREFIX, own_names: Mapping[str, str] | None = None) -> Self:
+        """
+        >>> topics = Topics.named("eu", {"accept": "ledger.in"})
+        >>> topics.purchase_orders, topics.accept
+        ('eu.purchase-orders', 'ledger.in')
+        """
+        try:
+            refuse_unknown(own_names or {}, ROLES, "topic")
+        except ValueError as error:
+            raise CrossfootError(str(error)) from None
+        names = list(({role: f"{prefix}.{role}" for role in ROLES} | dict(own_names or {})).values())
+        for name in names:
+            if not _NAME.fullmatch(name):
+                raise CrossfootError(f'"{name}" cannot name a topic: Kafka allows letters, digits, ".", "_" and "-"')
+            if names.count(name) > 1:
+                raise CrossfootError(f"two topics are both named {name}")
+        return cls(prefix, *names)
+
+    def of(self, role: str) -> str:
+        name: str = getattr(self, role.replace("-", "_"))
+        return name
+
+    def all(self) -> dict[str, str]:
+        """Each topic's name, by its role."""
+        return {role: self.of(role) for role in ROLES}
+
+
+ROLES = tuple(field.name.replace("_", "-") for field in fields(Topics) if field.name != "prefix")
+
+_LARGE = {"max.message.bytes": str(INTERNAL_MESSAGE_BYTES)}
+_FOR_EVER = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
+_A_MONTH = _FOR_EVER | {"retention.ms": str(30 * 24 * 3600 * 1000)}
+
+SETTINGS: dict[str, dict[str, str]] = {
+    "extractions": _LARGE,
+    "accept": _LARGE,
+    "review": _LARGE,
+    "reject": _LARGE,
+    "audit": _LARGE,
+    "second-pass": _LARGE | _A_MONTH,
+    "second-pass-batch": _LARGE | _A_MONTH,
+    "cases": _LARGE | _FOR_EVER,
+    "journal": _LARGE | _FOR_EVER,
+    "catalog": _LARGE | {"cleanup.policy": "compact"},
+}
+"""What `--create-topics` sets, by role. The rest is left to the cluster's defaults."""

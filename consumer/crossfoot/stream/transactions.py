@@ -1,0 +1,89 @@
+"""One transaction: outputs and offsets are committed together, or not at all."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+
+from crossfoot.errors import CrossfootError
+from crossfoot.stream.cluster import NOT_ALLOWED, Partition
+from crossfoot.stream.stage import Output, StartOver
+
+_ATTEMPT_SECONDS = 3.0
+_PERMANENT = NOT_ALLOWED | {KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.INVALID_TRANSACTION_TIMEOUT}
+
+
+class Aborted(Exception):
+    """Nothing of the transaction was published. The same work may be tried again."""
+
+
+class Transactions:
+    """Any method raises `StartOver` if the producer is spent. Its last transaction may then have committed."""
+
+    def __init__(self, producer: Producer, consumer: Consumer, while_waiting: Callable[[], None]) -> None:
+        """Fences earlier producers of this transactional id, and ends the transaction that they left open."""
+        self._producer, self._consumer, self._while_waiting = producer, consumer, while_waiting
+        try:
+            self._until_answered(producer.init_transactions)
+        except KafkaException as failure:
+            raise _spent(failure.args[0]) from None
+
+    def commit(self, outputs: Sequence[Output], offsets: Mapping[Partition, int]) -> None:
+        producer = self._producer
+        try:
+            producer.begin_transaction()
+            for output in outputs:
+                self._produce(output)
+            positions = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
+            self._until_answered(partial(producer.send_offsets_to_transaction, positions, self._membership()))
+            self._until_answered(producer.commit_transaction)
+        except KafkaException as failure:
+            error = failure.args[0]
+            if error.fatal():
+                raise _spent(error) from None
+            self._abort()
+            raise _spent(error) if error.code() in _PERMANENT else Aborted(error.str()) from None
+
+    def _produce(self, output: Output) -> None:
+        topic, key, value, partition, headers, on_delivery = output
+        while True:
+            try:
+                self._producer.produce(topic, value, key, partition, on_delivery, headers=headers)
+                return
+            except BufferError:
+                self._while_waiting()
+                self._producer.poll(0.1)
+
+    def _membership(self) -> object:
+        """The proof, for the broker to check, that these partitions are still ours."""
+        membership = self._consumer.consumer_group_metadata()
+        # A consumer that was put out of its group has no member id, and the broker lets offsets without one through.
+        if not self._consumer.memberid():
+            raise KafkaException(KafkaError(KafkaError.UNKNOWN_MEMBER_ID, "no longer a member of the group"))
+        return membership
+
+    def _abort(self) -> None:
+        try:
+            self._until_answered(self._producer.abort_transaction)
+        except KafkaException as failure:
+            raise _spent(failure.args[0]) from None
+
+    def _until_answered(self, call: Callable[[float], object]) -> None:
+        """A call that timed out may yet succeed, so it is repeated; aborting it instead would guess at its outcome."""
+        while True:
+            try:
+                call(_ATTEMPT_SECONDS)
+                return
+            except KafkaException as failure:
+                if not failure.args[0].retriable():
+                    raise
+            self._producer.poll(0.05)
+            self._while_waiting()
+
+
+def _spent(error: KafkaError) -> Exception:
+    if error.code() in _PERMANENT:
+        return CrossfootError(f"Kafka refuses the transaction: {error.str()}")
+    if error.code() == KafkaError._FENCED:
+        return StartOver("fenced: a transaction timed out, or another process has the same --instance-id")
+    return StartOver(error.str())

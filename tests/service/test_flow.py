@@ -1,0 +1,66 @@
+"""One instance on a real broker, from input topic to ledger."""
+
+import base64
+from decimal import Decimal
+
+from tests.support.events import decision, invoice
+
+
+def by_document(verdicts):
+    return {verdict.document_id: verdict for verdict in verdicts}
+
+
+def test_a_document_is_reviewed_corrected_amended_and_voided(gate):
+    service = gate.start(policy="[audit]\nrate = 1")
+    event = invoice("a", read_as={"currency": None}, event={"metadata": {"batch": 7}})
+    gate.send([event, event | {"event_id": "again"}, invoice("b")])
+    gate.wait_for_entries(3)
+    (review,) = gate.verdicts("review")
+    assert review.source_text == event["source_text"]
+    assert [(each.document_id, bool(each.source_text)) for each in gate.verdicts("audit")] == [("b", True)]
+
+    fix = decision(review, "correct", {"currency": "EUR"})
+    gate.send([fix, fix, decision(review, "discard")], to="decisions")
+    gate.wait_for_entries(6)
+    booked = by_document(gate.verdicts("accept"))["a"]
+    assert (booked.action, booked.revision, booked.payable) == ("book", 1, Decimal("120.00"))
+    assert (booked.decided_by, booked.metadata, booked.source_text) == ("reviewer", {"batch": 7}, None)
+    assert [(each.result, each.refusal) for each in gate.results()] == [
+        ("applied", None),
+        ("repeated", None),
+        ("refused", "stale"),
+    ]
+
+    gate.send([decision(booked, "correct", {"due_date": "2026-04-16"}, override="agreed by phone")], to="decisions")
+    gate.wait_for_entries(7)
+    gate.send([decision(by_document(gate.verdicts("accept"))["a"], "void")], to="decisions")
+    gate.wait_for_entries(8)
+    life = [(each.action, each.revision, each.payable) for each in gate.verdicts("accept") if each.document_id == "a"]
+    assert life == [("book", 1, 120), ("amend", 2, 120), ("void", 3, 0)]
+
+    gate.wait(lambda: service.metric("crossfoot_late_corrections_total") == 2)
+    assert service.metric("crossfoot_cases_total", kind="reading", result="repeated") == 1
+    assert service.metric("crossfoot_daily_verdict_ratio", verdict="review") == 0.5
+    assert service.metric("crossfoot_reviews_decided") == 1
+    assert service.metric("crossfoot_unnecessary_review_ratio") == 0
+    assert service.metric("crossfoot_queue_size", kind="audit") == 1
+    assert service.get("/healthz")[0] == 200
+    assert service.stop() == 0
+    assert "Crane hire" not in service.log_path.read_text()
+    assert service.log()[-1]["message"] == "stopped"
+
+
+def test_a_record_that_is_no_event_is_rejected_and_the_partition_moves_on(gate):
+    gate.create_topics(partitions=1)
+    broken = [None, b"", b"\xff\xfe\x00", b'{"event_id": "cut', b"[" * 100_000, b"\xc3\x01short", b" " * 5_000_000]
+    gate.send([*broken, invoice("after")])
+    gate.start("--format", "json")
+    gate.wait_for_entries(len(broken) + 1)
+
+    rejects = sorted(gate.verdicts("reject"), key=lambda verdict: verdict.source.offset)
+    assert [each.verdict_id for each in rejects] == [f"{gate.topics.extractions}/0/{at}" for at in range(len(broken))]
+    for record, reject in zip(broken[1:], rejects[1:], strict=True):
+        kept = base64.b64decode(reject.raw.base64)
+        assert record.startswith(kept)
+        assert (reject.raw.size, reject.raw.truncated) == (len(record), len(kept) < len(record))
+    assert [each.document_id for each in gate.verdicts("accept")] == ["after"]

@@ -1,0 +1,181 @@
+"""The real service, as processes, on topics of a test's own."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from contextlib import ExitStack
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from crossfoot.documents import jsontext
+from crossfoot.documents.decision import DecisionResult
+from crossfoot.documents.verdict import STATUSES, Verdict
+from crossfoot.local.broker import free_port
+from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.codec import Codec
+from crossfoot.stream.layout import create_topics
+from crossfoot.stream.reader import Reader
+from crossfoot.stream.sender import Sender
+from crossfoot.stream.stored import entry_of
+from crossfoot.stream.topics import Topics
+from tests.support.waiting import wait_for
+
+ROOT = Path(__file__).parents[2]
+# A dead member is noticed in seconds, so that tests of crashes are short.
+QUICK = ["-X", "session.timeout.ms=3000", "-X", "heartbeat.interval.ms=200", "-X", "transaction.timeout.ms=10000"]
+_direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Instance:
+    def __init__(self, command, env, log_path, state_dir):
+        self._command, self._env, self.log_path, self.state_dir = command, env, log_path, state_dir
+        self.launch()
+
+    def launch(self):
+        self.port = free_port()
+        with self.log_path.open("ab") as log:
+            command = [*self._command, "--metrics-port", str(self.port)]
+            self.process = subprocess.Popen(command, env=self._env, cwd=ROOT, stdout=log, stderr=log)
+
+    def wait_until_ready(self):
+        wait_for(lambda: self.assert_alive() and self.get("/readyz")[0] == 200, "readiness")
+        return self
+
+    def assert_alive(self):
+        assert self.process.poll() is None, self.log_path.read_text()[-4000:]
+        return True
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self):
+        """SIGTERM. Gives the exit code."""
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def freeze(self):
+        self.process.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
+
+    def get(self, path):
+        """The status and the body; a status of None if nothing answers."""
+        try:
+            with _direct.open(f"http://127.0.0.1:{self.port}{path}", timeout=30) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
+        except OSError:
+            return None, ""
+
+    def metric(self, name, **labels):
+        """The sum of the samples that have these labels, or None if there are none."""
+        families = text_string_to_metric_families(self.get("/metrics")[1])
+        samples = [sample for family in families for sample in family.samples if sample.name == name]
+        values = [sample.value for sample in samples if labels.items() <= sample.labels.items()]
+        return sum(values) if values else None
+
+    def log(self):
+        return [json.loads(line) for line in self.log_path.read_text().split("\n")[:-1]]
+
+
+class Gate(ExitStack):
+    def __init__(self, brokers, prefix, folder, settings=None):
+        super().__init__()
+        self.brokers, self.prefix, self.folder = brokers, prefix, folder
+        self.topics = Topics.named(prefix)
+        self.cluster = Cluster(brokers, self.topics, settings or {})
+        self.codec = Codec()
+        self.instances = []
+        self._readers = {}
+        self._created = False
+
+    def create_topics(self, partitions=2):
+        if not self._created:
+            create_topics(self.cluster, partitions)
+            wait_for(lambda: set(self.topics.all().values()) <= self.cluster.partition_counts().keys(), "the topics")
+            self._created = True
+
+    @property
+    def options(self):
+        return ["--brokers", self.brokers, "--topic-prefix", self.prefix]
+
+    def start(self, *arguments, name="a", policy=None, env=None, module="crossfoot", wait=True, create=True):
+        """`policy` is TOML text. `module` is what Python runs, for a test that wraps the command to plant a fault."""
+        if create:
+            self.create_topics()
+        state_dir = self.folder / f"state-{name}"
+        command = [sys.executable, "-m", module, "run", *self.options, *QUICK]
+        command += ["--instance-id", name, "--state-dir", str(state_dir), *arguments]
+        if policy is not None:
+            path = self.folder / f"policy-{name}.toml"
+            path.write_text(policy)
+            command += ["--policy", str(path)]
+        instance = Instance(command, os.environ | (env or {}), self.folder / f"{name}.log", state_dir)
+        self.callback(instance.kill)
+        self.instances.append(instance)
+        return instance.wait_until_ready() if wait else instance
+
+    def run(self, command, *arguments, **options):
+        """Another command of Crossfoot's, on these topics, to its end."""
+        line = [sys.executable, "-m", "crossfoot", command, *self.options, *map(str, arguments)]
+        return subprocess.run(line, capture_output=True, text=True, timeout=300, **options)
+
+    def send(self, messages, to="extractions"):
+        """Mappings go as JSON, keyed by their document. Bytes and None go as they are."""
+        self.create_topics()
+        with Sender(self.cluster, self.topics.of(to)) as sender:
+            for message in messages:
+                if isinstance(message, dict):
+                    sender.send(message.get("document_id"), jsontext.render(message), "a message")
+                else:
+                    sender.send(None, message, "a record")
+        assert not sender.failures
+
+    def journal(self):
+        """Every entry that is committed so far."""
+        return self._read("journal", entry_of)
+
+    def wait_for_entries(self, count, timeout_seconds=120):
+        """Each input record ends in one entry, so this waits until `count` records are dealt with."""
+        self.wait(lambda: len(self.journal()) >= count, f"{count} journal entries", timeout_seconds)
+        return self.journal()
+
+    def wait(self, condition, what="the condition", timeout_seconds=120):
+        """As `wait_for`, but it fails at once, with the log, if an instance has ended with an error."""
+
+        def watched():
+            for instance in self.instances:
+                assert instance.process.poll() != 1, instance.log_path.read_text()[-4000:]
+            return condition()
+
+        return wait_for(watched, what, timeout_seconds)
+
+    def verdicts(self, *roles):
+        """What is committed on the topics, by default on accept, review and reject."""
+        return [verdict for role in roles or STATUSES for verdict in self._read(role, self._as(Verdict))]
+
+    def results(self):
+        return self._read("decision-results", self._as(DecisionResult))
+
+    def _as(self, model):
+        return lambda record: model.model_validate(self.codec.decode(None, record.value, record.headers))
+
+    def _read(self, role, parse):
+        if role not in self._readers:
+            self._readers[role] = self.enter_context(Reader.of(self.cluster, self.topics.of(role))), []
+        reader, seen = self._readers[role]
+        # The marker of a commit reaches each partition in its own time, so open transactions are waited out.
+        reader.ends = self.cluster.patiently(
+            lambda: self.cluster.ends(reader.ends, open_transactions=role != "journal")
+        )
+        while not reader.caught_up:
+            seen += map(parse, reader.poll(0.2))
+        return list(seen)
