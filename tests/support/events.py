@@ -5,7 +5,7 @@ from decimal import Decimal
 
 
 def invoice(document_id, *, number=None, total="120.00", read_as=None, event=None, **fields):
-    """An event. `fields` are both printed and extracted; `read_as` changes only the extraction, `event` the envelope."""
+    """An event. `fields` are printed and extracted; `read_as` changes only the extraction, `event` the envelope."""
     net = (Decimal(total) / Decimal("1.2")).quantize(Decimal("0.01"))
     extraction = {
         "supplier_name": "Harbour Cranes Ltd",
