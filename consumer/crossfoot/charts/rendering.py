@@ -1,0 +1,28 @@
+"""Fills in a report's template. Every value is escaped, so a user's text stays text."""
+
+from pathlib import Path
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from crossfoot.errors import CrossfootError
+from crossfoot.version import VERSION
+
+
+def render_report(package: str, template: str, **values: object) -> str:
+    """The page made from a template in the package's `templates` folder."""
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("crossfoot.charts")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["thousands"] = "{:,}".format
+    return environment.get_template(template).render(version=VERSION, **values)
+
+
+def write_report(path: Path, page: str) -> None:
+    try:
+        path.write_text(page, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise CrossfootError(f"cannot write {path}: {error.strerror}") from None
