@@ -17,6 +17,7 @@ from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK, Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.documents.limits import EXACT_ARITHMETIC
 from crossfoot.documents.verdict import Result
+from crossfoot.page import Page
 from crossfoot.policy import Policy
 
 Findings = list[Finding] | None
@@ -39,6 +40,13 @@ class Subject(Generic[D]):
         """The page text, or None where there is none to read."""
         text = self.event.source_text
         return text if text and not text.isspace() else None
+
+    @cached_property
+    def page(self) -> Page | None:
+        """The page as the checks read it, or None where there is no text."""
+        if self.text is None:
+            return None
+        return Page(self.text, currency=getattr(self.document, "currency", None), extra_words=self.policy.vocabulary)
 
     def once(self, work: Callable[["Subject[D]"], T]) -> T:
         """The result of `work(self)`, shared between the checks that ask for it."""

@@ -1,3 +1,59 @@
-"""A user's additions to the words that label things on a page."""
+"""The kinds of word that label things on a page, and a user's additions to them.
 
-Vocabulary = dict[str, list[str]]
+[vocabulary]
+grand_total = ["kopā apmaksai"]
+buyer = ["saņēmējs"]
+"""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, StringConstraints
+
+from crossfoot.policy.section import refuse_unknown
+
+KINDS = {
+    "total": "a total that may or may not be the last: Total",
+    "grand_total": "the total with tax: Grand total",
+    "amount_due": "what is left to pay: Balance due",
+    "subtotal": "a sum before tax: Subtotal",
+    "tax": "VAT, Sales tax",
+    "including": "makes a total one with tax: Total incl. VAT",
+    "included": "marks tax that is inside a total: of which VAT",
+    "excluding": "makes a total one without tax: Total excl. VAT",
+    "discount": "Discount, Coupon",
+    "charge": "Shipping, Service",
+    "rounding": "Rounding",
+    "prepaid": "Deposit, Already paid",
+    "withheld": "Withholding tax",
+    "tendered": "what was handed over: Cash, Card",
+    "change": "what was handed back: Change",
+    "count": "a figure that is no part of the bill: Quantity, Points, Carried forward",
+    "invoice": "Invoice",
+    "receipt": "Receipt",
+    "credit_note": "Credit note",
+    "not_a_bill": "the title of a document that asks for no payment: Quote, Delivery note",
+    "number": "No., Number",
+    "date": "Date",
+    "dated": "joins a date to what it dates: Invoice 7 dated",
+    "issue": "Issued",
+    "due": "marks the date of payment: Due, Pay by",
+    "order": "Purchase order",
+    "reference": "anything else that has a date or number: Delivery, Contract, Phone",
+    "tax_id": "VAT no., Tax ID",
+    "currency": "Currency",
+    "supplier": "Seller, From",
+    "buyer": "Customer, Bill to",
+    "addressee": "follows the buyer's name: 御中",
+    "third_party": "a name that is neither party's: Bank, Cashier",
+    "filler": "a word that leaves a label as it is: of, the, Amount",
+    "tax_included": "says that prices include tax",
+    "reverse_charge": "says that the buyer accounts for the tax",
+}
+
+
+def _known_kind(kind: str) -> str:
+    refuse_unknown([kind], KINDS, "kind of label")
+    return kind
+
+
+Vocabulary = dict[Annotated[str, AfterValidator(_known_kind)], list[Annotated[str, StringConstraints(min_length=1)]]]

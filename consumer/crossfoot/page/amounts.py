@@ -1,0 +1,173 @@
+"""The numbers on a page: which are printed, where, and under what label. Values are without their sign."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from crossfoot.page.amount_labels import Label, Role, has_words, label_in
+from crossfoot.page.currencies import is_mark
+from crossfoot.page.numbers import NUMBER, meanings, meanings_of_parts
+from crossfoot.page.sheet import Sheet
+from crossfoot.page.vocabulary import Vocabulary
+
+_PER_CENT = re.compile(r" ?%")
+_LETTERS_BEFORE = re.compile(r"[a-z]*$")
+_CODE_BEFORE = re.compile(r"(?<=[0-9][/:-])|(?<=[a-z][/-])(?=[0-9]+(?![0-9.,]))|(?<=#)")
+_CODE_AFTER = re.compile(r" ?%|[/:-][0-9]")
+_ENDS_ITS_ROW = re.compile(r"[^0-9\n]{0,6}(?:\n|$)|\s\s|\t| ?[^\x00-\x7f]")
+_UP_TO_LAST_MONEY = re.compile(r".*[0-9](?:[.,][0-9]{2,3}(?![0-9.,]| ?%)| ?[円元원€])")
+_MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
+_MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
+_DASH_NEAR = re.compile(r"[-(▲△][^0-9]{0,6}$")
+_DIGIT = re.compile(r"[0-9]")
+_TALLEST_STACK = 8
+_MOST_PLACES = 60
+
+
+@dataclass(slots=True)
+class Figure:
+    """A number that may be money: not a percentage, nor part of a date, a time or a code."""
+
+    value: Decimal
+    start: int
+    end: int
+    label: Label | None
+
+    @property
+    def role(self) -> Role | None:
+        return self.label.role if self.label else None
+
+
+class Amounts:
+    def __init__(self, sheet: Sheet, vocabulary: Vocabulary, decimals: int) -> None:
+        self._sheet, self._text, self._vocabulary, self._decimals = sheet, sheet.text, vocabulary, decimals
+        self._numbers = list(NUMBER.finditer(sheet.text))
+        self._by_value: dict[Decimal, list[re.Match[str]]] = {}
+        self._found: dict[Decimal, list[Figure]] = {}
+        for number in self._numbers:
+            for value in meanings(number[0]):
+                self._by_value.setdefault(value, []).append(number)
+
+    def has(self, value: Decimal) -> bool:
+        """Whether any number on the page can be read as this value, be it a price, a quantity or a rate."""
+        return abs(value) in self._by_value or abs(value) in self._parts
+
+    def find(self, value: Decimal) -> list[Figure]:
+        """Where this value is printed whole and as money, with its labels. Of very many, the last."""
+        value = abs(value)
+        if value not in self._found:
+            self._found[value] = [
+                Figure(value, number.start(), number.end(), self._label(number) or self._column_label(number))
+                for number in self._by_value.get(value, [])[-_MOST_PLACES:]
+                if value in self._as_money(number[0]) and self._is_figure(number)
+            ]
+        return self._found[value]
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        """Every figure in page order, each in its likeliest meaning."""
+        return [
+            Figure(self._likeliest(number[0]), number.start(), number.end(), self._label(number))
+            for number in self._numbers
+            if meanings(number[0]) and self._is_figure(number)
+        ]
+
+    def labelled(self, *roles: Role) -> list[Figure]:
+        return [figure for figure in self.figures if figure.label and figure.label.role in roles]
+
+    @cached_property
+    def percentages(self) -> frozenset[Decimal]:
+        """The values that are printed with a per cent sign."""
+        numbers = [number[0] for number in self._numbers if _PER_CENT.match(self._text, number.end())]
+        return frozenset(value for number in numbers for value in meanings(number.rpartition(" ")[2]))
+
+    def is_negative(self, figure: Figure) -> bool | None:
+        """None where a dash or bracket stands near that may be only punctuation."""
+        before, after = self._sheet.before(figure.start)[-8:], self._sheet.after(figure.end)
+        has_decimals = not self._text[figure.start : figure.end].isdigit()
+        if _MINUS_BEFORE.search(before) or (has_decimals and _MINUS_AFTER.match(after)):
+            return True
+        return None if _DASH_NEAR.search(before) or after.lstrip().startswith("-") else False
+
+    @cached_property
+    def _parts(self) -> frozenset[Decimal]:
+        spaced = {number[0] for number in self._numbers if " " in number[0]}
+        return frozenset(value for number in spaced for value in meanings_of_parts(number))
+
+    def _as_money(self, number: str) -> tuple[Decimal, ...]:
+        """1.250 is one and a quarter only in a currency of three decimals, or among prices such as 1.25."""
+        values = meanings(number)
+        if len(values) < 2 or self._decimals == 3 or number[-4] in self._decimal_marks:
+            return values
+        return values[:1]
+
+    @cached_property
+    def _decimal_marks(self) -> str:
+        """The mark that is followed by two digits more often than by three."""
+        numbers = [number[0] for number in self._numbers]
+        before_two, before_three = [number[-3:-2] for number in numbers], [number[-4:-3] for number in numbers]
+        return "".join(mark for mark in ".," if before_two.count(mark) > before_three.count(mark))
+
+    def _likeliest(self, number: str) -> Decimal:
+        if " " in number and "." in number:
+            # "Total 2 150.00" is a count and an amount, if that amount is also printed alone.
+            whole, tail = meanings(number)[0], meanings(number.partition(" ")[2])
+            if tail and tail[0] in self._by_value and len(self._by_value[whole]) == 1:
+                return tail[0]
+        return self._as_money(number)[-1]
+
+    def _is_figure(self, number: re.Match[str]) -> bool:
+        start, end = number.span()
+        if _CODE_AFTER.match(self._text, end):
+            return False
+        if not number[0].isdigit():
+            return True
+        if _CODE_BEFORE.match(self._text, start) or (number[0][0] == "0" and end - start > 1):
+            return False
+        letters = _LETTERS_BEFORE.search(self._text, max(0, start - 4), start)
+        return not (letters and letters[0]) or is_mark(letters[0])
+
+    def _label(self, number: re.Match[str]) -> Label | None:
+        """The label beside a figure or, for one that has its line to itself, above it."""
+        start, end = number.span()
+        if number[0].isdigit() and not _ENDS_ITS_ROW.match(self._text, end):
+            return None  # a count within a label: "Total 3 items"
+        before = self._sheet.before(start)
+        earlier = _UP_TO_LAST_MONEY.match(before)
+        beside = before[earlier.end() :] if earlier else before
+        if label := label_in(beside, self._vocabulary):
+            return label
+        if has_words(beside, self._vocabulary):
+            return None
+        if earlier:
+            # One of several figures in a row. Only a tax row says which is meant: the last, after its base.
+            label = self._row_label(before)
+            return label and Label(label.role, exact=False)
+        return self._stacked_label(start) if self._is_lone_figure(self._sheet.after(start)) else None
+
+    def _row_label(self, before: str) -> Label | None:
+        first = next(number for number in NUMBER.finditer(before + "0") if not _PER_CENT.match(before, number.end()))
+        return label_in(before[: first.start()], self._vocabulary)
+
+    def _is_lone_figure(self, line: str) -> bool:
+        return len(NUMBER.findall(line)) == 1 and "%" not in line and not has_words(line, self._vocabulary)
+
+    def _stacked_label(self, start: int) -> Label | None:
+        """OCR may give a column of labels and then the column of their figures: the two are paired from the end."""
+        above = list(self._sheet.lines_above(start, 2 * _TALLEST_STACK))
+        below = [self._text[line.start : line.end] for line in self._sheet.lines_below(start, _TALLEST_STACK)]
+        height = self._lone_figures(above) + 1 + self._lone_figures(below)
+        labels = [label_in(line, self._vocabulary) for line in above[self._lone_figures(above) :][:height]]
+        if height > len(labels) or not all(labels) or _UP_TO_LAST_MONEY.match(above[self._lone_figures(above)]):
+            return None
+        return labels[self._lone_figures(below)]
+
+    def _lone_figures(self, lines: list[str]) -> int:
+        return next((count for count, line in enumerate(lines) if not self._is_lone_figure(line)), len(lines))
+
+    def _column_label(self, number: re.Match[str]) -> Label | None:
+        """The heading of a figure's column. It is never exact, since a table's lines stand under "Total" too."""
+        heading = next(self._sheet.cells_above(number.start(), number.end(), 3), "")
+        label = None if _DIGIT.search(heading) else label_in(heading, self._vocabulary)
+        return label and Label(label.role, exact=False)

@@ -1,0 +1,148 @@
+"""The words that label things on a page: the lists in words/, a policy's additions, and how text is matched to them."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from crossfoot.page.sheet import Place, Sheet
+from crossfoot.page.text import UNSPACED, fold
+
+UNKNOWN = "unknown"
+Kinds = tuple[str, ...]
+
+# In a script without spaces each character is a word, so that phrases are found inside longer runs.
+_WORD = re.compile(rf"[{UNSPACED}#]|[^\W\d_{UNSPACED}]+")
+_LEADING_WORD = re.compile(r"[a-z\u00c0-\u0dff]+")
+_SHORTEST_STEM = 3
+_LONGEST_COMPOUND = 32
+_LONGEST_LABEL = 100
+
+
+@cache
+def word_list(name: str) -> dict[str, dict[str, list[str]]]:
+    """One of the files in words/, with each entry folded and split into its phrases."""
+    tables = tomllib.loads(files(__package__).joinpath("words", f"{name}.toml").read_text(encoding="utf-8"))
+    return {
+        heading: {key: [phrase.strip() for phrase in fold(phrases).split(",")] for key, phrases in table.items()}
+        for heading, table in tables.items()
+    }
+
+
+class Lexicon:
+    """Reads a label as the kinds of word that it is made of."""
+
+    def __init__(self, phrases: Iterable[tuple[str, str]]) -> None:
+        self._kinds: dict[tuple[str, ...], str] = {}
+        self._longest: dict[str, int] = {}
+        for phrase, kind in phrases:
+            if words := tuple(_WORD.findall(phrase)):
+                self._kinds.setdefault(words, kind)
+                self._longest[words[0]] = max(len(words), self._longest.get(words[0], 0))
+
+    def read(self, label: str) -> Kinds:
+        """Fillers and stray letters are left out; any other word that is not listed is `unknown`."""
+        words = tuple(_WORD.findall(label[-_LONGEST_LABEL:]))
+        kinds: list[str] = []
+        position = 0
+        while position < len(words):
+            for length in range(min(self._longest.get(words[position], 0), len(words) - position), 0, -1):
+                if kind := self._kinds.get(words[position : position + length]):
+                    kinds.append(kind)
+                    break
+            else:
+                length = 1
+                kinds += self._read_compound(words[position])
+            position += length
+        return tuple([kind for kind in kinds if kind != "filler"])
+
+    def _read_compound(self, word: str) -> Kinds:
+        if len(word) == 1 and word.isascii():
+            return ()
+        for cut in range(_SHORTEST_STEM, min(len(word), _LONGEST_COMPOUND) - 1):
+            if ending := self._kinds.get((word[cut:],)):
+                stem = self._kinds.get((word[:cut],)) or self._kinds.get((word[:cut].removesuffix("s"),))
+                if stem and (stem, ending) != ("filler", "filler"):
+                    return stem, ending
+                if ending in ("date", "number") and len(word) - cut > _SHORTEST_STEM + 1:
+                    return UNKNOWN, ending
+        return (UNKNOWN,)
+
+
+class PhraseSet:
+    """Finds which of many phrases a page holds, without searching it for each."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._by_first_word: dict[bytes, list[str]] = {}
+        self._ascii_signs: list[str] = []
+        self._all_signs: list[str] = []
+        for phrase in dict.fromkeys(phrases):
+            if word := _LEADING_WORD.match(phrase):
+                self._by_first_word.setdefault(word[0].encode(), []).append(phrase)
+            else:
+                self._all_signs.append(phrase)
+                self._ascii_signs += [phrase] * phrase.isascii()
+        self._first_words = frozenset(self._by_first_word)
+
+    def find(self, sheet: Sheet) -> dict[str, list[Place]]:
+        signs = self._ascii_signs if sheet.text.isascii() else self._all_signs
+        likely = [sign for sign in signs if sign in sheet.text]
+        likely += [phrase for word in sorted(self._first_words & sheet.words) for phrase in self._by_first_word[word]]
+        found = {phrase: [at for at in sheet.places_of(phrase) if _is_whole(sheet.text, at)] for phrase in likely}
+        return {phrase: places for phrase, places in found.items() if places}
+
+
+def _is_whole(text: str, place: Place) -> bool:
+    """A digit may touch a phrase, as in RM5; a letter may not."""
+    start, end = place
+    runs_on = _LEADING_WORD.fullmatch
+    return not (
+        (start and runs_on(text, start - 1, start + 1)) or (end < len(text) and runs_on(text, end - 1, end + 1))
+    )
+
+
+class Vocabulary:
+    """Every language's words, with a policy's own ahead of them."""
+
+    def __init__(self, additions: Mapping[str, Iterable[str]]) -> None:
+        own = {kind: [fold(phrase) for phrase in phrases] for kind, phrases in additions.items()}
+        self._languages = [own, *word_list("labels").values()]
+        self._lexicons: dict[Kinds, Lexicon] = {}
+        self._phrase_sets: dict[Kinds, PhraseSet] = {}
+
+    def read(self, label: str, kinds: Kinds) -> Kinds:
+        """A label in terms of some kinds of word. Within a language, an earlier kind takes a word that two list.
+
+        >>> vocabulary_with({}).read("gesamtbetrag inkl. mwst. (eur)", ("total", "including", "tax"))
+        ('total', 'including', 'tax')
+        """
+        if kinds not in self._lexicons:
+            self._lexicons[kinds] = Lexicon([*self._phrases((*kinds, "filler")), *_currency_fillers()])
+        return self._lexicons[kinds].read(label)
+
+    def find(self, sheet: Sheet, kinds: Kinds) -> dict[str, list[Place]]:
+        """The phrases of some kinds that a page holds, each with its places."""
+        if kinds not in self._phrase_sets:
+            self._phrase_sets[kinds] = PhraseSet(phrase for phrase, _ in self._phrases(kinds))
+        return self._phrase_sets[kinds].find(sheet)
+
+    def _phrases(self, kinds: Kinds) -> list[tuple[str, str]]:
+        return [(phrase, kind) for words in self._languages for kind in kinds for phrase in words.get(kind, ())]
+
+
+def _currency_fillers() -> list[tuple[str, str]]:
+    return [
+        (mark, "filler")
+        for code, entry in word_list("currencies").items()
+        for mark in (code.lower(), *entry.get("marks", ()), *entry.get("shared", ()))
+    ]
+
+
+def vocabulary_with(additions: Mapping[str, Iterable[str]]) -> Vocabulary:
+    return _shared_vocabulary(tuple([(kind, tuple(phrases)) for kind, phrases in additions.items()]))
+
+
+@lru_cache(maxsize=16)
+def _shared_vocabulary(additions: tuple[tuple[str, tuple[str, ...]], ...]) -> Vocabulary:
+    return Vocabulary(dict(additions))
