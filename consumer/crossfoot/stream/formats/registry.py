@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
@@ -54,7 +54,7 @@ class Registry:
         schema = Schema(json.dumps(avro_schema), "AVRO")
         with self._asking(f"to look up {subject}"):
             try:
-                return int(self._client.lookup_schema(subject, schema).schema_id)
+                return cast(int, self._client.lookup_schema(subject, schema).schema_id)
             except SchemaRegistryError as error:
                 if error.http_status_code != 404:
                     raise
@@ -94,10 +94,10 @@ class Registry:
     def _with_references(self, schema: Schema, seen: set[tuple[str, int]]) -> Iterator[str]:
         """The text of each schema that this one needs, and then its own."""
         for reference in schema.references or ():
-            if (version := (reference.subject, reference.version)) not in seen:
+            if (version := cast("tuple[str, int]", (reference.subject, reference.version))) not in seen:
                 seen.add(version)
                 yield from self._with_references(self._client.get_version(*version, deleted=True).schema, seen)
-        yield schema.schema_str
+        yield schema.schema_str or ""
 
     @contextmanager
     def _asking(self, purpose: str) -> Iterator[None]:
