@@ -37,6 +37,7 @@ def test_a_document_is_reviewed_corrected_amended_and_voided(gate):
     gate.wait_for_entries(8)
     life = [(each.action, each.revision, each.payable) for each in gate.verdicts("accept") if each.document_id == "a"]
     assert life == [("book", 1, 120), ("amend", 2, 120), ("void", 3, 0)]
+    assert gate.ledger() == gate.ledger("the-same-records-again") == {"documents": 1, "balances": {"EUR": "120.00"}}
 
     gate.wait(lambda: service.metric("crossfoot_late_corrections_total") == 2)
     assert service.metric("crossfoot_cases_total", kind="reading", result="repeated") == 1

@@ -128,6 +128,13 @@ class Gate(ExitStack):
         line = [sys.executable, "-m", "crossfoot", command, *self.options, *map(str, arguments)]
         return subprocess.run(line, capture_output=True, text=True, timeout=300, **options)
 
+    def ledger(self, group="ledger"):
+        """Run the example ledger to the end of the accept topic. Gives its count of documents and its balances."""
+        line = [sys.executable, ROOT / "examples/ledger.py", "--brokers", self.brokers, "--topic", self.topics.accept]
+        line += ["--group", f"{self.prefix}.{group}", "--database", self.folder / "ledger.sqlite", "--until-end"]
+        self.verdicts("accept")
+        return json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True, timeout=120).stdout)
+
     def send(self, messages, to="extractions"):
         """Mappings go as JSON, keyed by their document. Bytes and None go as they are."""
         self.create_topics()

@@ -1,0 +1,107 @@
+"""A ledger that books Crossfoot's accept topic into SQLite. It needs nothing of Crossfoot's but `schemas/`.
+
+    python examples/ledger.py --brokers 127.0.0.1:9092 --database ledger.sqlite --until-end
+
+Two things make it safe. It reads committed records only, so it never sees a verdict that was aborted. And it is
+idempotent on tenant, document and revision, so a record that comes again after its own crash changes nothing.
+"""
+
+import argparse
+import io
+import json
+import sqlite3
+from collections import defaultdict
+from contextlib import closing, suppress
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import fastavro
+from confluent_kafka import Consumer, KafkaError, KafkaException
+
+SCHEMA = fastavro.parse_schema(json.loads((Path(__file__).parents[1] / "schemas/verdict.avsc").read_bytes()))
+FINGERPRINT = fastavro.schema.fingerprint(fastavro.schema.to_parsing_canonical_form(SCHEMA), "CRC-64-AVRO")
+AVRO_PREFIX = b"\xc3\x01" + bytes.fromhex(FINGERPRINT)
+
+
+def decode(value: bytes) -> dict[str, Any]:
+    if value.startswith(b"{"):
+        return json.loads(value)
+    if not value.startswith(AVRO_PREFIX):
+        raise SystemExit("this record was written with another schema than schemas/verdict.avsc")
+    verdict = fastavro.schemaless_reader(io.BytesIO(value.removeprefix(AVRO_PREFIX)), SCHEMA)
+    return verdict | {"document": json.loads(verdict["document"] or "null")}
+
+
+class Ledger:
+    """Each revision says what its document now stands for, so the latest revisions add up to the balance."""
+
+    def __init__(self, path: Path) -> None:
+        self.db = sqlite3.connect(path)
+        self.db.execute(
+            "CREATE TABLE IF NOT EXISTS revisions"
+            " (tenant, document_id, revision, action, currency, payable, PRIMARY KEY (tenant, document_id, revision))"
+        )
+
+    def post(self, verdict: dict[str, Any]) -> None:
+        """`book` and `amend` bring a total, `void` brings zero, and `record` brings nothing to pay."""
+        currency = (verdict["document"] or {}).get("currency")
+        identity = verdict["tenant"], verdict["document_id"], verdict["revision"]
+        row = (*identity, verdict["action"], currency, verdict["payable"])
+        self.db.execute("INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def summary(self) -> dict[str, Any]:
+        latest = self.db.execute(
+            "SELECT action, currency, payable, max(revision) FROM revisions GROUP BY tenant, document_id"
+        )
+        booked = [(currency, payable) for action, currency, payable, _ in latest if action in ("book", "amend")]
+        balances: dict[str, Decimal] = defaultdict(Decimal)
+        for currency, payable in booked:
+            balances[currency or "unknown"] += Decimal(payable)  # never in SQL, which would sum floats
+        return {"documents": len(booked), "balances": {name: str(total) for name, total in sorted(balances.items())}}
+
+
+def follow(consumer: Consumer, ledger: Ledger, until_end: bool) -> None:
+    finished = set()
+    while not (until_end and finished and len(finished) == len(consumer.assignment())):
+        posted = False
+        for message in consumer.consume(500, 0.2):
+            if message.error() is None:
+                ledger.post(decode(message.value()))
+                posted = True
+            elif message.error().code() == KafkaError._PARTITION_EOF:
+                finished.add(message.partition())
+            else:
+                raise SystemExit(message.error().str())
+        if posted:
+            # The books first, then the offsets: a crash in between only brings the same records again.
+            ledger.db.commit()
+            with suppress(KafkaException):  # and so does a rebalance
+                consumer.commit(asynchronous=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Book Crossfoot's accept topic into SQLite, and print the balances.")
+    parser.add_argument("--brokers", required=True)
+    parser.add_argument("--topic", default="crossfoot.accept")
+    parser.add_argument("--group", default="example-ledger")
+    parser.add_argument("--database", type=Path, default=Path("ledger.sqlite"))
+    parser.add_argument("--until-end", action="store_true", help="stop at the end of the topic, not at Ctrl-C")
+    arguments = parser.parse_args()
+    settings = {
+        "bootstrap.servers": arguments.brokers,
+        "group.id": arguments.group,
+        "isolation.level": "read_committed",  # not the default in Java
+        "enable.auto.commit": False,
+        "auto.offset.reset": "earliest",
+        "enable.partition.eof": True,
+    }
+    ledger = Ledger(arguments.database)
+    with closing(Consumer(settings)) as consumer, suppress(KeyboardInterrupt):
+        consumer.subscribe([arguments.topic])
+        follow(consumer, ledger, arguments.until_end)
+    print(json.dumps(ledger.summary()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""The register without Kafka: its own rules and store, and a list in place of each topic."""
+
+from datetime import UTC, datetime, timedelta
+
+from crossfoot.documents.decision import Decision
+from crossfoot.documents.order import PurchaseOrder
+from crossfoot.documents.replay import ReplayRequest
+from crossfoot.documents.verdict import Source
+from crossfoot.judge import judge, read_event
+from crossfoot.policy_file import policy_from
+from crossfoot.register.cases import DecisionCase, OrderCase, ReadingCase, ReplayCase, read_case
+from crossfoot.register.journal import Entry
+from crossfoot.register.posting import post
+from crossfoot.register.rules import Context, decide
+from crossfoot.register.store import Position, Store
+from tests.support.events import decision
+
+START = datetime(2026, 9, 1, 12, tzinfo=UTC)
+
+
+class Desk:
+    def __init__(self, path, policy=None):
+        self.store, self.policy = Store(path), policy_from(policy or {})
+        self.policies = {self.policy.digest: self.policy}
+        self.cases, self.journal = [], []
+        self.now = START
+
+    def read(self, message, *, offset=None, disputed=False):
+        event = read_event(message)
+        draft = judge(event, self.policy, self.now)
+        draft.source_text = None
+        if disputed:
+            draft.checks["second_pass_disagreement"] = "failed"
+        fingerprint = event.fingerprint(event.extraction)
+        return self._take(ReadingCase, event.tenant, offset, message=message, fingerprint=fingerprint, draft=draft)
+
+    def answer(self, entry, outcome, corrections=None, **fields):
+        return self.decide(decision(entry.verdict, outcome, corrections, **fields))
+
+    def decide(self, message):
+        given = Decision.model_validate(message)
+        return self._take(DecisionCase, given.tenant, decision=given)
+
+    def order(self, **fields):
+        order = PurchaseOrder.model_validate(fields)
+        return self._take(OrderCase, order.tenant, order=order)
+
+    def replay(self, entry, policy, action="book"):
+        policy, verdict = policy_from(policy), entry.verdict
+        self.policies[policy.digest] = policy
+        ids = {"tenant": verdict.tenant, "document_id": verdict.document_id, "replaces": verdict.verdict_id}
+        return self._take(ReplayCase, verdict.tenant, request=ReplayRequest(**ids, policy=policy.digest, action=action))
+
+    def _take(self, kind, tenant, input_offset=None, **fields):
+        offset = len(self.cases)
+        input_offset = offset if input_offset is None else input_offset
+        source = Source(topic="input", partition=0, offset=input_offset)
+        case = kind(tenant=tenant, source=source, received_at=START + timedelta(seconds=input_offset), **fields)
+        self.cases.append(read_case(case.to_json()))
+        context = Context(offset, self.now, self.store, self.policy, self.policies.get, self.cases.__getitem__)
+        entry = decide(self.cases[-1], context)
+        post(entry, self.store)
+        self.store.commit(Position(offset, 0, offset))
+        self.journal.append(Entry.from_json(entry.to_json()))
+        return entry
