@@ -29,8 +29,7 @@ def decode(value: bytes) -> dict[str, Any]:
         return json.loads(value)
     if not value.startswith(AVRO_PREFIX):
         raise SystemExit("this record was written with another schema than schemas/verdict.avsc")
-    verdict = fastavro.schemaless_reader(io.BytesIO(value.removeprefix(AVRO_PREFIX)), SCHEMA)
-    return verdict | {"document": json.loads(verdict["document"] or "null")}
+    return fastavro.schemaless_reader(io.BytesIO(value.removeprefix(AVRO_PREFIX)), SCHEMA)
 
 
 class Ledger:
@@ -45,7 +44,7 @@ class Ledger:
 
     def post(self, verdict: dict[str, Any]) -> None:
         """`book` and `amend` bring a total, `void` brings zero, and `record` brings nothing to pay."""
-        currency = (verdict["document"] or {}).get("currency")
+        currency = verdict["document"].get("currency") if verdict["action"] in ("book", "amend") else None
         identity = verdict["tenant"], verdict["document_id"], verdict["revision"]
         row = (*identity, verdict["action"], currency, verdict["payable"])
         self.db.execute("INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, ?)", row)

@@ -79,7 +79,8 @@ def test_a_correction_into_a_booked_number_is_a_duplicate(desk):
 
 def test_a_voided_or_renumbered_document_is_no_twin(desk):
     desk.answer(desk.read(invoice("a")), "void")
-    assert failed(booked := desk.read(invoice("b", number="HC-A"))) == []
+    booked = desk.read(invoice("b", number="HC-A"))
+    assert failed(booked) == []
     desk.answer(booked, "correct", {"invoice_number": "HC-9"}, override="reissued")
     assert failed(desk.read(invoice("c", number="HC-A"))) == []
 

@@ -17,6 +17,7 @@ COMMANDS = (
     "send",
     "tail",
     "broker",
+    "demo",
 )
 
 

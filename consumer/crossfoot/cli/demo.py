@@ -1,0 +1,78 @@
+import logging
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crossfoot.cli.broker import running
+from crossfoot.cli.options import AsJson, PolicyPath, option
+from crossfoot.cli.output import complain, for_people, print_verdict
+from crossfoot.cli.send import send_items
+from crossfoot.documents import jsontext
+from crossfoot.documents.verdict import STATUSES
+from crossfoot.files import Item, item_of, read_items
+from crossfoot.local.broker import Broker
+from crossfoot.local.demo import Demo
+from crossfoot.local.samples import sample_events
+from crossfoot.policy_file import load_policy
+from crossfoot.stream.cluster import Cluster
+
+Events = Annotated[
+    Path | None, typer.Argument(metavar="FILE", allow_dash=True, help="Your own events, in place of the samples.")
+]
+Stay = Annotated[bool, option("stay", None, "Keep Kafka, the service and the review page up, until Ctrl-C.")]
+
+
+def demo(file: Events = None, policy: PolicyPath = None, stay: Stay = False, as_json: AsJson = False) -> None:
+    """Stream invoices through a throwaway Kafka and the service, and show what was decided and why."""
+    rules, items = load_policy(policy), _items(file)
+    logging.basicConfig(format="%(message)s", level=logging.ERROR)
+    with tempfile.TemporaryDirectory(prefix="crossfoot-demo-") as name, running(Broker(Path(name, "kafka"))) as broker:
+        with Demo(Cluster(broker.address), rules, Path(name)) as service:
+            sender = send_items(service.cluster, service.cluster.topics.extractions, items)
+            for failure in sender.failures:
+                complain(failure)
+            complain(f"Sent {sender.delivered:,} events to {service.cluster.topics.extractions}.\n")
+            while sum(service.readings().values()) < sender.delivered:
+                service.pause()
+            for verdict in service.verdicts():
+                print_verdict(verdict, readable=for_people(as_json))
+            sys.stdout.flush()
+            complain(_summary(service))
+            if stay:
+                _stay(service, Path(name))
+        broker.kill()  # its data is thrown away, so an orderly end would only take time
+
+
+def _items(file: Path | None) -> Iterator[Item]:
+    if file is None:
+        return (item_of(f"sample {number}", jsontext.render(each)) for number, each in enumerate(sample_events(), 1))
+    items = read_items(file)
+    return chain(list(islice(items, 1)), items)  # a file that cannot be read is found before Kafka is started
+
+
+def _summary(service: Demo) -> str:
+    lines = ["", "Today's verdicts, from the service's metrics:"]
+    for status in STATUSES:
+        count, ratio = (service.metric(name, verdict=status) for name in ("daily_verdicts", "daily_verdict_ratio"))
+        lines.append(f"  {status:<9}{count:>7,.0f}{ratio:>8.1%}")
+    dropped = {fate: count for fate, count in service.readings().items() if fate != "applied" and count}
+    lines += [f"  {fate:<9}{count:>7,}  (recorded, with no verdict)" for fate, count in dropped.items()]
+    return "\n".join(lines)
+
+
+def _stay(service: Demo, folder: Path) -> None:
+    from crossfoot.review.server import review_page  # Flask is needed only here
+
+    with suppress(KeyboardInterrupt), review_page(service.cluster, folder) as address:
+        complain(f"\nReview page:  {address}")
+        complain(f"Metrics:      http://127.0.0.1:{service.metrics_port}/metrics")
+        complain(f"For other commands:  export CROSSFOOT_BROKERS={service.cluster.brokers}")
+        complain("Ctrl-C stops it all and deletes the data.")
+        while True:
+            service.pause()

@@ -1,0 +1,63 @@
+"""The service in this process, on a broker of its own, for a demonstration."""
+
+import heapq
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from crossfoot.documents.verdict import STATUSES, Verdict
+from crossfoot.local.broker import free_port
+from crossfoot.policy import Policy
+from crossfoot.register.journal import FATES
+from crossfoot.service import Service, Settings
+from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.codec import Codec
+from crossfoot.stream.reader import Reader
+
+
+class Demo(ExitStack):
+    """Entering starts the service and waits until its topics exist."""
+
+    def __init__(self, cluster: Cluster, policy: Policy, folder: Path) -> None:
+        super().__init__()
+        self.cluster, self.metrics_port = cluster, free_port()
+        # One partition keeps the file's order, so that of two twins the first is the one that is booked.
+        settings = Settings(cluster, policy, folder, create_topics=True, partitions=1, metrics_port=self.metrics_port)
+        self._service = Service(settings)
+
+    def __enter__(self) -> Self:
+        with ExitStack() as starting:
+            self._outcome = starting.enter_context(ThreadPoolExecutor(1, "service")).submit(self._service.run)
+            starting.callback(self._service.stop)
+            while not self._service.ready.is_set():
+                self.pause()
+            self.push(starting.pop_all())
+        return self
+
+    def pause(self) -> None:
+        """Let a moment pass. Raises what the service raised, if it has failed."""
+        time.sleep(0.05)
+        if self._outcome.done():
+            self._outcome.result()
+
+    def metric(self, name: str, **labels: str) -> float:
+        return self._service.metrics.registry.get_sample_value(f"crossfoot_{name}", labels) or 0
+
+    def readings(self) -> dict[str, int]:
+        """How many have been dealt with, by what became of them."""
+        return {fate: int(self.metric("cases_total", kind="reading", result=fate)) for fate in FATES["reading"]}
+
+    def verdicts(self) -> Iterator[Verdict]:
+        """From the three verdict topics, in the order of their events."""
+        return heapq.merge(*map(self._verdicts_on, STATUSES), key=lambda each: each.source.offset if each.source else 0)
+
+    def _verdicts_on(self, role: str) -> Iterator[Verdict]:
+        codec, partitions = Codec(), self.cluster.partitions_of(self.cluster.topics.of(role))
+        # A commit reaches each partition a moment after the service has counted it.
+        ends = self.cluster.patiently(lambda: self.cluster.ends(partitions, open_transactions=True))
+        with Reader(self.cluster, dict.fromkeys(partitions), ends) as reader:
+            for record in reader:
+                yield Verdict.model_validate(codec.decode(None, record.value))
