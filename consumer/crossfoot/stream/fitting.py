@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from crossfoot.documents import jsontext
 from crossfoot.documents.finding import quote
 from crossfoot.documents.verdict import Verdict
 
 _KEPT_FINDINGS = 10
+_SMALL_METADATA_BYTES = 16 * 1024  # a ledger may route on it, so this much outlasts the lines
 
 
 def ever_shorter(verdict: Verdict) -> Iterator[Verdict]:
@@ -26,6 +28,8 @@ def _cuts(verdict: Verdict) -> Iterator[tuple[str, Any]]:
     yield "findings", verdict.findings[:_KEPT_FINDINGS]
     yield "unchecked", []
     yield "changes", verdict.changes[:_KEPT_FINDINGS]
+    if len(jsontext.render(verdict.metadata)) > _SMALL_METADATA_BYTES:
+        yield "metadata", None
     if isinstance(verdict.document, dict):
         head = {name: value for name, value in verdict.document.items() if _is_short(value)}
         yield "document", head

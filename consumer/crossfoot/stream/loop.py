@@ -45,6 +45,7 @@ class Loop:
         self._progress: dict[Partition, int] | None = None
         """For each of our partitions, the offset from which work remains. None until the group has been joined."""
         self._metrics.last_turn.set_function(lambda: time.time() - (time.monotonic() - self.last_turn))
+        self._metrics.lag_measured.set_to_current_time()
         self._stop_by: float | None = None
         self._retry_at = 0.0
         self._aborts = 0
@@ -56,14 +57,15 @@ class Loop:
     def lag(self, timeout_seconds: float = REQUEST_SECONDS) -> int | None:
         """Ask the brokers how many offsets remain in our partitions, and report it. None if that cannot be told."""
         progress = self._progress
-        try:
-            ends = self._cluster.ends(progress or (), timeout_seconds=timeout_seconds)
-        except KafkaException:
-            return None
         if progress is None:
+            return None
+        try:
+            ends = self._cluster.ends(progress, timeout_seconds=timeout_seconds)
+        except KafkaException:
             return None
         lag = sum(max(0, end - progress[partition]) for partition, end in ends.items())
         self._metrics.lag.set(lag)
+        self._metrics.lag_measured.set_to_current_time()
         return lag
 
     def run(self) -> None:

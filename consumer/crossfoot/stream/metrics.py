@@ -24,6 +24,7 @@ class StageMetrics(NamedTuple):
     committed: Counter
     aborted: Counter
     lag: Gauge
+    lag_measured: Gauge
     last_turn: Gauge
 
 
@@ -59,6 +60,7 @@ class Metrics:
             self.counter("committed_transactions", "Transactions committed.", stage=()),
             self.counter("aborted_transactions", "Transactions aborted, whose work was done again.", stage=()),
             self.gauge("lag", "Offsets between a stage and the end of the partitions that it owns.", stage=()),
+            self.gauge("lag_timestamp_seconds", "When the brokers last told a stage's lag.", stage=()),
             self.gauge("last_poll_timestamp_seconds", "When a stage's loop last turned.", stage=()),
         )
         self.restoring = self.gauge("restoring_partitions", "Partitions whose books are being read from the journal.")
@@ -78,8 +80,7 @@ class Metrics:
         return gauge
 
     def of_stage(self, name: str) -> StageMetrics:
-        committed, aborted, lag, last_turn = self._stages
-        return StageMetrics(committed.labels(name), aborted.labels(name), lag.labels(name), last_turn.labels(name))
+        return StageMetrics._make(metric.labels(name) for metric in self._stages)
 
     def count_committed(self, entries: list[Entry]) -> None:
         now = time.time()
