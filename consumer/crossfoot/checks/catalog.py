@@ -19,6 +19,10 @@ from crossfoot.checks.history.purchase_order_unknown import purchase_order_unkno
 from crossfoot.checks.history.supplier_unreliable import supplier_unreliable
 from crossfoot.checks.history.tax_id_changed import tax_id_changed
 from crossfoot.checks.identifier_checksum import identifier_checksum
+from crossfoot.checks.model.critic_objection import critic_objection
+from crossfoot.checks.model.opinions import Opinions
+from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
+from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailable
 from crossfoot.checks.required_missing import required_missing
 from crossfoot.checks.schema_invalid import schema_invalid
 from crossfoot.checks.source_missing import source_missing
@@ -40,7 +44,7 @@ DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
 )
 
 # These weigh what a model answered.
-MODEL_CHECKS: tuple[Check[Any], ...] = ()
+MODEL_CHECKS: tuple[Check[Opinions], ...] = (second_pass_disagreement, second_pass_unavailable, critic_objection)
 
 # These weigh what the register knows.
 HISTORY_CHECKS: tuple[Check[Past], ...] = (

@@ -4,12 +4,34 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
+from crossfoot.documents.contract import CLAUSE_KINDS
 from crossfoot.documents.values import FormatVersion, Model
 
 Task = Literal["reading", "arbitration", "revision", "critic"]
 Ending = Literal["answered", "refused", "cut_off", "invalid", "unavailable"]
 TASKS: tuple[Task, ...] = get_args(Task)
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
+
+# A reading transcribes all of these, so that a policy can compare other fields in a replay.
+INVOICE_FIELDS = (
+    "supplier_name",
+    "supplier_address",
+    "supplier_tax_id",
+    "iban",
+    "customer_name",
+    "customer_address",
+    "invoice_number",
+    "invoice_date",
+    "due_date",
+    "purchase_order",
+    "currency",
+    "subtotal",
+    "tax",
+    "total",
+    "amount_due",
+)
+CONTRACT_FIELDS = tuple(CLAUSE_KINDS)
+COMPARABLE_FIELDS = INVOICE_FIELDS + CONTRACT_FIELDS
 
 
 class Tokens(Model):
@@ -22,6 +44,9 @@ class Tokens(Model):
     @property
     def total(self) -> int:
         return self.input + self.cache_read + self.cache_write + self.output
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(**{kind: count + getattr(other, kind) for kind, count in self})
 
 
 class Answer(Model):

@@ -1,19 +1,56 @@
-"""The course of one document through the second pass."""
+"""The course of one document through the second pass. Pure: the same answers always give the same verdict."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
+from crossfoot.checks.catalog import MODEL_CHECKS
+from crossfoot.checks.frame import run_checks
+from crossfoot.checks.model.critic_objection import critic_objection
+from crossfoot.checks.model.opinions import Opinions
+from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
+from crossfoot.documents import jsontext
 from crossfoot.documents.answer import Answer
 from crossfoot.documents.event import Event
 from crossfoot.documents.verdict import Verdict
 from crossfoot.policy import Policy
-from crossfoot.second_pass.requests import Request
+from crossfoot.second_pass.agreement import arbitrated, compare, key_values, reading_request
+from crossfoot.second_pass.requests import Recorded, Request
+from crossfoot.second_pass.risk import is_in_scope
 
 
 def advance(
     event: Event, verdict: Verdict, policy: Policy, answers: Sequence[Answer], now: datetime
 ) -> Verdict | list[Request]:
-    """The final verdict, or the requests that must be answered first."""
-    if policy.second_pass.mode == "off" or not event.source_text:
+    """The final verdict, or the requests that must be answered first. `verdict` is the checks', and is not changed."""
+    page = event.source_text
+    if not policy.second_pass.models or not page or page.isspace():
         return verdict
-    return [Request("reading", policy.second_pass.model, event.source_text)]
+    recorded = Recorded(answers)
+    if verdict.status == "reject":
+        return verdict
+    opinions = _opinions(verdict, page, policy, recorded)
+    if policy.mode_of(second_pass_disagreement.name) == "enforce":
+        opinions = replace(opinions, comparisons=arbitrated(opinions.comparisons, page, policy.second_pass, recorded))
+    return recorded.missing or _weighed(verdict, opinions, page, policy)
+
+
+def _opinions(verdict: Verdict, page: str, policy: Policy, recorded: Recorded) -> Opinions:
+    settings, reading, critique = policy.second_pass, None, None
+    worth_reading = policy.mode_of(second_pass_disagreement.name) != "off" and key_values(verdict, settings)
+    if worth_reading and is_in_scope(settings.mode, verdict, settings):
+        reading = recorded.to(reading_request(verdict, page, settings))
+    # All that the critic can do is send a document to review, so one that is on its way there is not shown to it.
+    worth_criticising = policy.mode_of(critic_objection.name) != "off" and verdict.status == "accept"
+    if worth_criticising and is_in_scope(settings.critic.mode, verdict, settings):
+        record = jsontext.render({"document_type": verdict.document_type, "extraction": verdict.document}).decode()
+        model = settings.critic.model or settings.model
+        critique = recorded.to(Request("critic", model, page, record, instructions=settings.critic.instructions))
+    return Opinions(reading, compare(verdict, reading, settings), critique)
+
+
+def _weighed(verdict: Verdict, opinions: Opinions, page: str, policy: Policy) -> Verdict:
+    results, findings = run_checks(MODEL_CHECKS, opinions, verdict.document_type, policy)
+    weighed = verdict.model_copy(update={"checks": verdict.checks | results, "findings": verdict.findings + findings})
+    weighed.settle(page)
+    return weighed

@@ -1,0 +1,30 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.model.opinions import Opinions
+from crossfoot.documents.event import DOCUMENT_TYPES
+from crossfoot.documents.finding import Finding
+from crossfoot.documents.paths import BadPath, steps_of
+
+
+@check(document_types=DOCUMENT_TYPES, asks_for_a_look=True)
+def critic_objection(opinions: Opinions) -> Findings:
+    """A model that saw the page and the extraction objects to the extraction.
+
+    It is for what no rule foresaw, such as a page marked "copy, do not pay". Its silence accepts nothing.
+
+    Cannot see: what the model overlooks, or what a page talks it out of.
+    """
+    critique = opinions.critique
+    if critique is None or critique.ending != "answered":
+        return None
+    return [
+        Finding(field=_as_path(field), message=f"the critic objects: {reason}", detected_pattern="objection")
+        for field, reason in critique.values.items()
+    ]
+
+
+def _as_path(field: str) -> str | None:
+    try:
+        steps_of(field)
+    except BadPath:
+        return None
+    return field

@@ -1,0 +1,26 @@
+"""What the model said of one document, as the checks see it."""
+
+from dataclasses import dataclass, field
+
+from crossfoot.documents.answer import Answer
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One field in two readings."""
+
+    field: str
+    first: str
+    second: str | None
+    """None if the second reader found no such value."""
+    same: bool
+    arbiter: str | None = None
+    """What the stronger model read, spelt as the first or the second reading if it means the same."""
+
+
+@dataclass(frozen=True)
+class Opinions:
+    reading: Answer | None = None
+    """None if it was not asked for."""
+    comparisons: list[Comparison] = field(default_factory=list)
+    critique: Answer | None = None

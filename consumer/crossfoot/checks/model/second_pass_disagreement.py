@@ -1,0 +1,35 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.model.opinions import Comparison, Opinions
+from crossfoot.documents.event import INVOICE_TYPES
+from crossfoot.documents.finding import Finding, quote
+
+
+@check(document_types=INVOICE_TYPES | {"contract"}, asks_for_a_look=True)
+def second_pass_disagreement(opinions: Opinions) -> Findings:
+    """A model that saw only the page read a key field differently, or could not find it.
+
+    Arithmetic cannot defend a name or a date. Notation is no difference: `1.234,50` agrees with `1234.50`.
+    What a stronger model reads in the disputed field is the suggestion; whichever side it takes, a person decides.
+
+    Cannot see: a mistake that both readers make, such as one that is already in the page text.
+    """
+    if not opinions.comparisons:
+        return None
+    return [_finding(each) for each in opinions.comparisons if not each.same]
+
+
+def _finding(each: Comparison) -> Finding:
+    first, second = quote(each.first), each.second and quote(each.second)
+    message = f'{each.field} was read as "{first}", and a second reading '
+    message += f'gives "{second}"' if second else "does not find it"
+    if each.arbiter:
+        sides = {each.first: "agrees with the first", each.second: "agrees with the second"}
+        message += "; the arbiter " + sides.get(each.arbiter, f'reads "{quote(each.arbiter)}"')
+    return Finding(
+        field=each.field,
+        message=message,
+        expected=second,
+        found=first,
+        suggestion=each.arbiter,
+        detected_pattern="read_differently" if second else "not_found_again",
+    )

@@ -1,0 +1,23 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.model.opinions import Opinions
+from crossfoot.documents.event import DOCUMENT_TYPES
+from crossfoot.documents.finding import Finding
+
+
+@check(document_types=DOCUMENT_TYPES, asks_for_a_look=True)
+def second_pass_unavailable(opinions: Opinions) -> Findings:
+    """The policy asked for a second reading or a critic, and no usable answer came.
+
+    The model was out of reach until the deadline, refused, was cut off, or broke the format.
+    None of these is agreement, and none is counted as disagreement.
+
+    Cannot see: anything about the document itself.
+    """
+    asked = {"second reading": opinions.reading, "critic's answer": opinions.critique}
+    if not any(asked.values()):
+        return None
+    return [
+        Finding(message=f"there is no {name}: {answer.problem}", detected_pattern=answer.ending)
+        for name, answer in asked.items()
+        if answer and answer.ending != "answered"
+    ]
