@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
 LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help install demo test lint chaos bench schemas lock
+.PHONY: help install demo test lint chaos bench schemas docs lock
 
 help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1: \2/p' Makefile
@@ -32,6 +32,9 @@ bench: install ## measure throughput and latency
 
 schemas: install ## write schemas/ from the models
 	$(BIN)/python -m crossfoot.documents.schemas schemas
+
+docs: install ## write the reference in docs/checks.md from the checks
+	$(BIN)/python -m crossfoot.checks.reference docs/checks.md
 
 lock: ## write requirements/ from pyproject.toml (needs uv)
 	$(LOCK) --extra review --output-file requirements/runtime.txt

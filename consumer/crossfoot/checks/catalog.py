@@ -63,6 +63,7 @@ HISTORY_CHECKS: tuple[Check[Past], ...] = (
 def document_checks() -> tuple[Check[Subject[Any]], ...]:
     """Crossfoot's own, then those that installed packages add."""
     added = []
+    taken = {each.name for each in (schema_invalid, *DOCUMENT_CHECKS, *MODEL_CHECKS, *HISTORY_CHECKS)}
     for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
         try:
             loaded = entry.load()
@@ -70,15 +71,14 @@ def document_checks() -> tuple[Check[Subject[Any]], ...]:
             raise CrossfootError(f"the check {entry.value} could not be loaded: {error!r}") from error
         if not isinstance(loaded, Check):
             raise CrossfootError(f"{entry.value} is not a check: decorate it with @crossfoot.check()")
+        if loaded.name in taken:
+            raise CrossfootError(f"two checks are named {loaded.name}: rename {entry.value}")
+        taken.add(loaded.name)
         added.append(loaded)
     return (*DOCUMENT_CHECKS, *added)
 
 
 @cache
 def all_checks() -> dict[str, Check[Any]]:
-    by_name: dict[str, Check[Any]] = {}
     checks: list[Check[Any]] = [schema_invalid, *document_checks(), *MODEL_CHECKS, *HISTORY_CHECKS]
-    for each in checks:
-        if by_name.setdefault(each.name, each) is not each:
-            raise CrossfootError(f"two checks are named {each.name}")
-    return by_name
+    return {each.name: each for each in checks}

@@ -13,6 +13,7 @@ from crossfoot.version import VERSION
 
 COMMANDS = (
     "verify",
+    "checks",
     "run",
     "send",
     "tail",

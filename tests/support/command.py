@@ -1,0 +1,28 @@
+"""Runs the `crossfoot` command as a user does: in a pipe, or at a terminal."""
+
+import contextlib
+import os
+import pty
+import re
+import subprocess
+import sys
+
+
+def crossfoot(*arguments, stdin="", **variables):
+    command = [sys.executable, "-m", "crossfoot", *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | variables)
+
+
+def at_a_terminal(*arguments, columns=100):
+    """What the command shows, without its colours."""
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "crossfoot", *map(str, arguments)]
+    variables = os.environ | {"COLUMNS": str(columns), "TERM": "xterm"}
+    shown = b""
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=theirs, env=variables):
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # how Linux says that the other end has closed
+            while chunk := os.read(ours, 65536):
+                shown += chunk
+    os.close(ours)
+    return re.sub(r"\x1b\[[0-9;]*m", "", shown.decode()).replace("\r\n", "\n")
