@@ -17,6 +17,10 @@ COMMANDS = (
     "run",
     "send",
     "tail",
+    "replay",
+    "policy",
+    "explain",
+    "examples",
     "broker",
     "demo",
 )

@@ -1,0 +1,128 @@
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from crossfoot.checks.history.facts import Facts
+from crossfoot.cli.connection import connected
+from crossfoot.cli.options import AsJson, option
+from crossfoot.cli.output import for_people, print_verdict, write_line
+from crossfoot.cli.past import Tenants, say, showing_progress
+from crossfoot.documents.answer import Answer
+from crossfoot.documents.decision import Decision
+from crossfoot.documents.finding import quote
+from crossfoot.documents.verdict import Verdict
+from crossfoot.inquiry.policies import summary_of
+from crossfoot.inquiry.scope import show_moment
+from crossfoot.inquiry.story import Step, Story, stories_of
+from crossfoot.judge import read_event
+from crossfoot.stream.cluster import Cluster
+
+_INDENT = 7  # where `print_verdict` sets its findings
+_QUEUES = {"review": "waiting for review", "reject": "open to correction", "audit": "open for audit"}
+
+
+@connected
+def explain(
+    cluster: Cluster,
+    document_id: Annotated[str, typer.Argument(metavar="DOCUMENT_ID")],
+    tenant: Tenants = None,
+    page: Annotated[bool, option("page", None, "Also print each reading's page.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print every reading, check, model answer, policy and decision of one document, in order."""
+    with showing_progress("Searching") as progress:
+        stories = stories_of(cluster, document_id.strip(), tenant or [], progress)
+    for story in stories:
+        if for_people(as_json):
+            _print_story(story, page)
+        else:
+            write_line(story.to_json())
+
+
+def _print_story(story: Story, with_page: bool) -> None:
+    standing = [story.standing.replace("_", " ")]
+    standing += [f"revision {story.revision}"] if story.revision else []
+    standing += [_QUEUES[story.waiting_for]] if story.waiting_for and story.standing != "in_review" else []
+    say(f"{story.document_id}, of tenant {story.tenant}: {', '.join(standing)}", "bold")
+    for number, step in enumerate(story.steps, 1):
+        entry, page = step.entry, _page_of(step)
+        say()
+        fate = "" if entry.result == "applied" else f", {entry.result}"
+        say(f"{number}. {show_moment(entry.decided_at)}  {_title(step)}{fate}", "bold")
+        if entry.verdict:
+            print_verdict(entry.verdict.model_copy(update={"source_text": page}), readable=True)
+        for label, text in _details(step, story):
+            say(f"{label}: {text}", indent=_INDENT)
+        for line in page.splitlines() if page and with_page else ():
+            say(f"│ {line.expandtabs()}", "dim", _INDENT)
+    say()
+    for digest, settings in story.policies.items():
+        say(f"Policy {digest}: {'not recorded' if settings is None else summary_of(settings)}")
+
+
+def _page_of(step: Step) -> str | None:
+    return read_event(step.event).source_text if step.event else None
+
+
+def _title(step: Step) -> str:
+    entry = step.entry
+    if entry.decision:
+        return f"decision {entry.decision.decision_id}: {entry.decision.outcome}, by {entry.decision.reviewer}"
+    if entry.replay:
+        return f"replay under policy {entry.replay.policy}: {entry.replay.action}"
+    return f"{entry.kind} {entry.event_id or entry.decision_id or ''}".strip()
+
+
+def _details(step: Step, story: Story) -> Iterator[tuple[str, str]]:
+    entry, verdict = step.entry, step.entry.verdict
+    if entry.decision:
+        yield from _decision(entry.decision)
+    if entry.message and not verdict:
+        yield entry.refusal or "result", entry.message
+    for finding in entry.findings:
+        yield finding.check or "fault", finding.message
+    if step.expired:
+        yield "event", "removed by retention, with its page and model answers"
+    yield from map(_answer, step.answers)
+    if entry.facts:
+        yield from _facts(entry.facts)
+    if verdict:
+        yield from _checks(verdict, story.policies[verdict.policy] or {})
+        reader = f", read by {verdict.extractor}" if verdict.extractor else ""
+        yield "verdict", f"{verdict.verdict_id}, policy {verdict.policy}, Crossfoot {verdict.version}{reader}"
+    if entry.audit:
+        yield "audit", "put before a reviewer; the booking stands meanwhile"
+    yield "record", f"{entry.source}, sent {show_moment(entry.received_at)}"
+
+
+def _decision(decision: Decision) -> Iterator[tuple[str, str]]:
+    yield "answers verdict", decision.verdict_id
+    if decision.corrections:
+        yield "corrections", "; ".join(f"{path} = {quote(value)}" for path, value in decision.corrections.items())
+    yield from ((label, text) for label, text in (("override", decision.override), ("note", decision.note)) if text)
+
+
+def _answer(answer: Answer) -> tuple[str, str]:
+    said = "; ".join(f"{name} = {quote(value)}" for name, value in answer.values.items())
+    if answer.ending != "answered":
+        said = ", ".join(filter(None, (answer.ending, answer.problem)))
+    return f"model's {answer.task} ({answer.model}, prompt {answer.prompt_version})", said or "nothing"
+
+
+def _facts(facts: Facts) -> Iterator[tuple[str, str]]:
+    for twin in facts.twins:
+        yield "twin", f"{twin.document_id}, {'booked' if twin.booked else 'in review'} ({twin.likeness})"
+    if supplier := facts.supplier:
+        known = ", ".join(supplier.ibans + supplier.tax_ids) or "name"
+        yield "supplier", f"known by {known}; recent bookings corrected or disputed: {len(supplier.troubled)}"
+    if facts.order:
+        yield "order", f"{facts.order.order.order_number}, with {facts.order.invoiced:f} invoiced before"
+
+
+def _checks(verdict: Verdict, settings: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    off = {name for name, mode in settings.get("checks", {}).items() if mode == "off"}
+    groups: dict[str, list[str]] = {"failed": [], "passed": [], "skipped": [], "off": []}
+    for name, result in verdict.checks.items():
+        groups["off" if name in off else result].append(name)
+    yield from ((result, ", ".join(names)) for result, names in groups.items() if names)

@@ -1,0 +1,91 @@
+"""What the commands that look at the past share: their scope, their progress and their tables."""
+
+import inspect
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Annotated, Concatenate
+
+from rich import progress
+from rich.console import Console
+from rich.table import Column, Table
+
+from crossfoot.cli.connection import connected
+from crossfoot.cli.options import option
+from crossfoot.cli.output import complain, console, printable
+from crossfoot.inquiry.past import Progress
+from crossfoot.inquiry.scope import Scope, read_moment
+from crossfoot.stream.cluster import Cluster
+
+Since = Annotated[str | None, option("since", "TIME", "From this date, time or age, such as 2026-03-01 or 30d.")]
+Until = Annotated[str | None, option("until", "TIME", "Up to this one, which is not included.")]
+Tenants = Annotated[list[str] | None, option("tenant", "NAME", "Only this tenant. May be repeated.")]
+Suppliers = Annotated[list[str] | None, option("supplier", "NAME", "Only this name or tax id. May be repeated.")]
+
+_DRAW_SECONDS, _LOG_SECONDS = 0.1, 10.0
+
+
+def scope_from(since: str | None, until: str | None, tenants: list[str] | None, suppliers: list[str] | None) -> Scope:
+    now = datetime.now(UTC)
+    start, end = (read_moment(text, now) if text else None for text in (since, until))
+    return Scope(start, end, tuple(tenants or ()), tuple(suppliers or ()))
+
+
+def maybe_connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..., None]:
+    """As `connected`, for a command that can do without Kafka. It then gets a cluster with no brokers."""
+    with_options = connected(command)
+    own = inspect.signature(with_options).parameters.values()
+    parameters = [each.replace(default="") if each.name == "brokers" else each for each in own]
+    vars(with_options)["__signature__"] = inspect.Signature(parameters)
+    return with_options
+
+
+@contextmanager
+def showing_progress(doing: str, *, bar: bool = True) -> Iterator[Progress]:
+    """A bar at a terminal, and elsewhere a line every ten seconds, for the log of a job."""
+    drawn = bar and sys.stderr.isatty()
+    pause = _DRAW_SECONDS if drawn else _LOG_SECONDS
+    columns = (*progress.Progress.get_default_columns(), progress.TextColumn("{task.fields[count]:,} records"))
+    display = progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not drawn
+    )
+    task, count, due = display.add_task(doing, total=None, count=0), 0, time.monotonic() + pause
+
+    def advance(share: float | None) -> None:
+        nonlocal count, due
+        count += 1
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + pause
+        display.update(task, total=None if share is None else 1, completed=share, count=count)
+        if not drawn:
+            complain(f"{doing}: {count:,} records" + ("" if share is None else f", {share:.0%}"))
+
+    with display:
+        yield advance
+
+
+def say(text: str = "", style: str = "", indent: int = 0) -> None:
+    """Wrapped under its own indentation."""
+    grid = Table.grid(Column(overflow="fold"), padding=(0, 0, 0, indent), pad_edge=True)
+    grid.add_row(printable(text), style=style)
+    console().print(grid)
+
+
+def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]], numbers: str = "") -> None:
+    """`numbers` has a # for each column that is set to the right. A table without rows is left out."""
+    sides = numbers.ljust(len(headers))
+    columns = [
+        Column(header, justify="right" if side == "#" else "left", overflow="fold")
+        for header, side in zip(headers, sides, strict=True)
+    ]
+    table = Table(*columns, box=None, header_style="dim", padding=(0, 0, 0, 2))
+    for row in rows:
+        table.add_row(*(f"{cell:,}" if isinstance(cell, int) else printable(cell or "") for cell in row))
+    if table.row_count:
+        if title:
+            say()
+            say(title, "bold")
+        console().print(table)

@@ -1,0 +1,86 @@
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crossfoot.cli.options import AsJson, option
+from crossfoot.cli.output import for_people, printable, write_line
+from crossfoot.cli.past import maybe_connected
+from crossfoot.documents import jsontext
+from crossfoot.errors import CrossfootError
+from crossfoot.inquiry.policies import (
+    as_toml,
+    describe_change,
+    differences,
+    recorded_policies,
+    summary_of,
+    with_defaults,
+)
+from crossfoot.policy import Policy
+from crossfoot.policy_file import load_policy, policy_from
+from crossfoot.stream.cluster import Cluster
+
+_DIGEST = re.compile("[0-9a-f]{4,16}")
+_FORMAT = {"format_version": 1}
+
+
+@maybe_connected
+def policy(
+    cluster: Cluster,
+    first: Annotated[
+        str | None, typer.Argument(metavar="POLICY", envvar="CROSSFOOT_POLICY", help="A file, or a recorded digest.")
+    ] = None,
+    second: Annotated[str | None, typer.Argument(metavar="OTHER", help="Another, to compare it with.")] = None,
+    list_recorded: Annotated[bool, option("list", None, "List the recorded policies instead.")] = False,
+    toml: Annotated[bool, option("toml", None, "Print a policy as TOML, even in a pipe.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Validate a policy and print it with its defaults, or compare two.
+
+    Without a name, it prints the default policy. Only a digest and --list need --brokers.
+    """
+    readable = for_people(as_json)
+    if list_recorded:
+        _print_recorded(cluster, readable)
+    elif second is not None:
+        _print_comparison(_named(first, cluster), _named(second, cluster), readable)
+    elif readable or toml:
+        print("\n".join(map(printable, as_toml(_named(first, cluster)).split("\n"))), end="")
+    else:
+        found = _named(first, cluster)
+        write_line(jsontext.render(_FORMAT | {"policy": found.digest, "settings": with_defaults(found)}))
+
+
+def _named(name: str | None, cluster: Cluster) -> Policy:
+    if name is None or not _DIGEST.fullmatch(name) or Path(name).exists():
+        return load_policy(name)
+    if not cluster.brokers:
+        raise CrossfootError(f"there is no file {name}; to look it up as a digest, give --brokers")
+    matches = {digest: settings for digest, settings in recorded_policies(cluster).items() if digest.startswith(name)}
+    if len(matches) != 1:
+        count = "more than one" if matches else "no"
+        raise CrossfootError(f"{count} recorded policy starts with {name}; `crossfoot policy --list` shows them all")
+    ((digest, settings),) = matches.items()
+    return policy_from(settings, f"the recorded policy {digest}")
+
+
+def _print_recorded(cluster: Cluster, readable: bool) -> None:
+    if not cluster.brokers:
+        raise CrossfootError("--list needs --brokers")
+    for digest, settings in recorded_policies(cluster).items():
+        if readable:
+            print(printable(f"{digest}  {summary_of(settings)}"))
+        else:
+            write_line(jsontext.render(_FORMAT | {"policy": digest, "settings": settings}))
+
+
+def _print_comparison(old: Policy, new: Policy, readable: bool) -> None:
+    changes = differences(old, new)
+    if not readable:
+        listed = [change.model_dump(include={"field", "old", "new"}) for change in changes]
+        write_line(jsontext.render(_FORMAT | {"old": old.digest, "new": new.digest, "differences": listed}))
+        return
+    print(f"{old.digest} → {new.digest}" + ("" if changes else ": the same settings"))
+    for change in changes:
+        print("  " + printable(describe_change(change)))

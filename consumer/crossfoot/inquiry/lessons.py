@@ -1,0 +1,115 @@
+"""What reviewers' decisions teach: the extractor, the calibration, and whoever tunes the checks."""
+
+from collections import Counter
+from collections.abc import Generator, Iterable
+from typing import Any, NamedTuple
+
+from crossfoot.documents.changes import changes_between
+from crossfoot.documents.finding import quote
+from crossfoot.documents.names import name_key
+from crossfoot.documents.verdict import Verdict
+from crossfoot.inquiry.hindsight import Hindsight, Ruling
+from crossfoot.inquiry.past import Past, Progress
+from crossfoot.inquiry.scope import Scope, text_in
+from crossfoot.inquiry.scratch import scratch_database
+from crossfoot.register.cases import ReadingCase
+from crossfoot.stream.catalog import Catalog
+from crossfoot.stream.cluster import Cluster
+
+FORMAT_VERSION = 1
+
+
+class Lesson(NamedTuple):
+    """A reading on which a person has ruled."""
+
+    case: ReadingCase | None
+    """None if retention has removed it."""
+    verdict: Verdict
+    ruling: Ruling
+    weight: float
+    """How many documents it stands for: more than one if it was drawn for audit."""
+
+    @property
+    def truth(self) -> Any:
+        """The document as the person left it, or None if the ruling does not say what the page holds."""
+        booked = self.ruling.entry.verdict
+        if self.ruling.said == "confirmed":
+            return self.verdict.document
+        return booked.document if booked and self.ruling.said == "corrected" else None
+
+
+def lessons(cluster: Cluster, scope: Scope, progress: Progress) -> Generator[Lesson, None, None]:
+    """Reads the journal twice: for the last word on each reading, and then for those readings."""
+    catalog = Catalog(cluster)
+    with scratch_database() as database, Past(cluster, scope) as past:
+        hindsight = Hindsight(database)
+        for entry in past.entries(lambda share: progress((share or 0) / 2)):
+            hindsight.follow(entry)
+        for entry in past.entries(lambda share: progress(0.5 + (share or 0) / 2)):
+            ruling = hindsight.ruling_on(entry.tenant, entry.case) if past.is_reading_in_scope(entry) else None
+            if ruling and entry.verdict:
+                policy = catalog.policy(entry.verdict.policy) if entry.audit else None
+                weight = 1 / policy.audit.rate if policy and policy.audit.rate else 1
+                yield Lesson(past.reading_of(entry), entry.verdict, ruling, weight)
+
+
+def few_shot(lesson: Lesson) -> dict[str, Any] | None:
+    """A page with the answer that the extractor should have given. Who decided is left out: this goes into prompts."""
+    event = lesson.case.event() if lesson.case else None
+    if not event or not event.source_text or lesson.ruling.said != "corrected" or lesson.truth is None:
+        return None
+    booked, decision = lesson.ruling.entry.verdict, lesson.ruling.entry.decision
+    assert booked is not None
+    assert decision is not None
+    read = lesson.verdict.document if isinstance(lesson.verdict.document, dict) else {}
+    mistakes = changes_between(read, lesson.truth)
+    return {
+        "format_version": FORMAT_VERSION,
+        "tenant": event.tenant,
+        "document_id": event.document_id,
+        "document_type": booked.document_type,
+        "extractor": event.extractor,
+        "source_text": event.source_text,
+        "extraction": lesson.truth,
+        "mistakes": [{"field": each.field, "read": each.old, "right": each.new} for each in mistakes],
+        "note": decision.note,
+    }
+
+
+def labelled(lesson: Lesson) -> dict[str, Any] | None:
+    """The event as it came, with the label that `calibrate` reads."""
+    if not lesson.case or not isinstance(lesson.case.message, dict) or lesson.truth is None:
+        return None
+    # A revision that a person confirmed leaves the extractor's own reading wrong.
+    right = lesson.ruling.said == "confirmed" and not lesson.verdict.changes
+    label = {"format_version": FORMAT_VERSION, "correct": right, "weight": lesson.weight}
+    return lesson.case.message | {"label": label if right else label | {"extraction": lesson.truth}}
+
+
+class Dismissals(NamedTuple):
+    check: str
+    detected_pattern: str | None
+    supplier: str | None
+    dismissed: int
+    decided: int
+
+
+def dismissals(decided: Iterable[Lesson]) -> list[Dismissals]:
+    """Counts documents, the most dismissed first. A finding is dismissed if the document was booked with it."""
+    raised: Counter[tuple[str, str | None, str]] = Counter()
+    dismissed: Counter[tuple[str, str | None, str]] = Counter()
+    names: dict[str, str] = {}
+    for lesson in decided:
+        name = text_in(lesson.truth or lesson.verdict.document, "supplier_name") or ""
+        supplier = name_key(name)
+        names.setdefault(supplier, quote(name))
+        findings = [(each, (each.check, each.detected_pattern, supplier)) for each in lesson.verdict.deciding_findings]
+        raised.update({key for _, key in findings})
+        booked = lesson.ruling.entry.verdict
+        if lesson.ruling.said == "confirmed":
+            dismissed.update({key for _, key in findings})
+        elif lesson.ruling.said == "corrected" and booked:
+            kept = {(each.check, each.field, each.found) for each in booked.findings}
+            dismissed.update({key for each, key in findings if (each.check, each.field, each.found) in kept})
+    rows = [Dismissals(*key[:2], names[key[2]] or None, count, raised[key]) for key, count in dismissed.items()]
+    return sorted(rows, key=lambda row: (-row.dismissed, row.check, row.detected_pattern or "", row.supplier or ""))

@@ -1,0 +1,48 @@
+"""Judges one reading again, from what was recorded with it. Pure: no model is asked and no books are opened."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple, get_args
+
+from crossfoot.checks.history.facts import Facts
+from crossfoot.documents.answer import Answer
+from crossfoot.documents.event import Event
+from crossfoot.documents.verdict import Verdict
+from crossfoot.judge import judge
+from crossfoot.policy import Policy
+from crossfoot.register.history import weigh_history
+from crossfoot.second_pass import advance
+
+Outcome = Literal["accept", "review", "reject", "undetermined"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+_NO_TIME = datetime.fromtimestamp(0, UTC)  # it only dates a verdict that is never published
+
+
+class Reading(NamedTuple):
+    event: Event | None
+    """None if the record was not an event, which no policy changes."""
+    received_at: datetime | None
+    case: int = -1
+    """Its offset among the cases, if it has one."""
+    answers: Sequence[Answer] = ()
+    facts: Facts | None = None
+
+
+class Judged(NamedTuple):
+    outcome: Outcome
+    verdict: Verdict
+    """For its values and findings. If the outcome is undetermined, they are those of the first pass."""
+
+
+def rejudge(reading: Reading, policy: Policy) -> Judged:
+    event = reading.event
+    assert event is not None
+    draft = judge(event, policy, _NO_TIME)
+    verdict = advance(event, draft, policy, reading.answers, _NO_TIME)
+    if not isinstance(verdict, Verdict):
+        return Judged("undetermined", draft)
+    if verdict.status != "reject" and reading.facts:
+        weigh_history(verdict, reading.facts, policy)
+        if verdict.deciding_findings:
+            verdict.send_to_review(page=None)
+    return Judged(verdict.status, verdict)
