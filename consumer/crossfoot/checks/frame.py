@@ -46,7 +46,13 @@ class Subject(Generic[D]):
         """The page as the checks read it, or None where there is no text."""
         if self.text is None:
             return None
-        return Page(self.text, currency=getattr(self.document, "currency", None), extra_words=self.policy.vocabulary)
+        order = self.policy.dates.order
+        return Page(
+            self.text,
+            currency=getattr(self.document, "currency", None),
+            extra_words=self.policy.vocabulary,
+            date_order=None if order == "unknown" else order,
+        )
 
     def once(self, work: Callable[["Subject[D]"], T]) -> T:
         """The result of `work(self)`, shared between the checks that ask for it."""

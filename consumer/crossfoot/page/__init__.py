@@ -5,14 +5,21 @@ those of the folded text; `Page.span` gives the span in the original that a find
 """
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, Protocol
 
 from crossfoot.documents.currencies import decimals_of
 from crossfoot.documents.finding import Span
 from crossfoot.page.amounts import Amounts
 from crossfoot.page.currencies import Currencies
+from crossfoot.page.date_forms import Order
+from crossfoot.page.date_order import customary_orders
+from crossfoot.page.dates import Dates
+from crossfoot.page.identifiers import Identifiers
+from crossfoot.page.names import Names
+from crossfoot.page.parties import Parties
 from crossfoot.page.sheet import Sheet
+from crossfoot.page.spellings import Spellings
 from crossfoot.page.vocabulary import vocabulary_with
 
 Notice = Literal["tax_included", "reverse_charge", "rounding", "discount", "charge", "prepaid", "withheld", "tax"]
@@ -36,13 +43,18 @@ class Page:
     """
 
     def __init__(
-        self, text: str, *, currency: str | None = None, extra_words: Mapping[str, Iterable[str]] | None = None
+        self,
+        text: str,
+        *,
+        currency: str | None = None,
+        extra_words: Mapping[str, Iterable[str]] | None = None,
+        date_order: Order | None = None,
     ) -> None:
-        """`currency` is the one in which the document is taken to be; it settles how 1.250 and 04/03/26 are read."""
+        """`currency` helps to settle how 1.250 and 04/03/26 are read; `date_order` applies where nothing does."""
         self.original = text
         self.sheet = Sheet(text)
         self.vocabulary = vocabulary_with(extra_words or {})
-        self._currency = currency
+        self._currency, self._date_order = currency, date_order
 
     @cached_property
     def amounts(self) -> Amounts:
@@ -51,6 +63,27 @@ class Page:
     @cached_property
     def currencies(self) -> Currencies:
         return Currencies(self.sheet, self.vocabulary)
+
+    @cached_property
+    def dates(self) -> Dates:
+        custom = partial(customary_orders, self.sheet, self.currencies, self._currency)
+        return Dates(self.sheet, self.vocabulary, custom, self._date_order)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.sheet, self.spellings)
+
+    @cached_property
+    def identifiers(self) -> Identifiers:
+        return Identifiers(self.sheet, self.vocabulary, self.spellings)
+
+    @cached_property
+    def parties(self) -> Parties:
+        return Parties(self.sheet, self.vocabulary)
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.sheet)
 
     def mentions(self, notice: Notice) -> bool:
         """Whether words of this kind appear anywhere, in any language."""

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -15,6 +16,7 @@ Kinds = tuple[str, ...]
 # In a script without spaces each character is a word, so that phrases are found inside longer runs.
 _WORD = re.compile(rf"[{UNSPACED}#]|[^\W\d_{UNSPACED}]+")
 _LEADING_WORD = re.compile(r"[a-z\u00c0-\u0dff]+")
+_EAST_ASIAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _SHORTEST_STEM = 3
 _LONGEST_COMPOUND = 32
 _LONGEST_LABEL = 100
@@ -129,6 +131,26 @@ class Vocabulary:
 
     def _phrases(self, kinds: Kinds) -> list[tuple[str, str]]:
         return [(phrase, kind) for words in self._languages for kind in kinds for phrase in words.get(kind, ())]
+
+
+@cache
+def _telling_words() -> dict[bytes, str]:
+    """The longer words that only one language lists."""
+    languages: dict[bytes, set[str]] = {}
+    for language, kinds in word_list("labels").items():
+        for word in {word for phrases in kinds.values() for phrase in phrases for word in phrase.encode().split()}:
+            languages.setdefault(word, set()).add(language)
+    return {word: min(among) for word, among in languages.items() if len(among) == 1 and len(word) > 3}
+
+
+def language_of(sheet: Sheet) -> str | None:
+    """The language with the most label words on the page, if it has at least two."""
+    if not sheet.text.isascii() and len(_EAST_ASIAN.findall(sheet.text)) > 10:
+        return "zh"  # or Japanese or Korean, which order their dates alike
+    telling = _telling_words()
+    counts = Counter(telling[word] for word in sheet.words & telling.keys())
+    language = max(sorted(counts), key=lambda language: (counts[language], language == "en"), default=None)
+    return language if language and counts[language] > 1 else None
 
 
 def _currency_fillers() -> list[tuple[str, str]]:

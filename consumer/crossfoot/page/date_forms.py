@@ -1,0 +1,133 @@
+"""The ways in which a date is printed, and the days that each can mean.
+
+>>> [{order: str(day) for order, day in form.days.items()} for form in printed_dates("7. mai 2014, 04/03/2026")]
+[{'certain': '2014-05-07'}, {'day_first': '2026-03-04', 'month_first': '2026-04-03'}]
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
+
+from crossfoot.page.vocabulary import word_list
+
+Order = Literal["certain", "day_first", "month_first", "year_first"]
+Days = dict[Order, date]
+
+_NUMERIC = re.compile(
+    r"""[0-9](?<![0-9]{2})(?<![0-9][.,/][0-9]) [0-9]{0,3} (?:
+        \ ?(?P<mark>[-/.])\ ? [0-9]{1,2} \ ?(?P=mark)\ ? (?:(?:19|20|25)[0-9]{2}|[0-9]{1,2}(?![0-9]))
+            (?!(?P=mark)[0-9]{1,3}(?![0-9:])(?!(?P=mark)[0-9]{1,2}(?P=mark)))
+      | \ ?[年년]\ ? [0-9]{1,2} \ ?[月월]\ ? [0-9]{1,2} \ ?[日일]?
+      | \ thang\ [0-9]{1,2}\ nam\ [0-9]{4}
+    )""",
+    re.VERBOSE,
+)
+_DAY = r"([0-9]{1,2})(?:st|nd|rd|th|er|°|o|e|\.)?"
+_YEAR = r"((?:19|20|25)[0-9]{2}|'?[0-9]{2}(?![0-9]|[:.,][0-9]))"
+_DAY_BEFORE = re.compile(rf"(?<![0-9]){_DAY}[-/., ]{{0,3}}(?:de |of |d')?$")
+_YEAR_BEFORE = re.compile(r"(?<![0-9])((?:19|20)[0-9]{2})(?: m)?[-/. ]{1,2}$")
+_YEAR_AFTER = re.compile(rf"[-/., ]{{0,3}}\n?(?:del? )?{_YEAR}")
+_DAY_AFTER = re.compile(r"[-/. ]{1,2}([0-9]{1,2})(?![0-9])")
+_DAY_AND_YEAR_AFTER = re.compile(rf"[-/. ]{{0,2}}{_DAY}[-/., ]{{1,3}}\n?{_YEAR}")
+_DIGITS = re.compile(r"[0-9]+")
+_ERAS = {"令和": 2018, "平成": 1988, "民國": 1911, "民国": 1911, "r": 2018}
+_BUDDHIST_ERA = 543
+
+
+class DateForm(NamedTuple):
+    start: int
+    end: int
+    days: Days
+    mark: str = ""
+    """What parts the digits. Dates with the same mark are taken to be in the same order."""
+
+
+@cache
+def month_names() -> dict[bytes, list[int]]:
+    names: dict[bytes, list[int]] = {}
+    for number, spellings in word_list("months")["months"].items():
+        for name in dict.fromkeys(spellings):
+            names.setdefault(name.encode(), []).append(int(number))
+    return names
+
+
+def printed_dates(text: str, words: frozenset[bytes] | None = None) -> list[DateForm]:
+    """Every date in folded text, in page order. `words` spares the search for months that the text lacks."""
+    forms = [form for match in _NUMERIC.finditer(text) if (form := _numeric(text, match)).days]
+    for name in month_names().keys() if words is None else month_names().keys() & words:
+        forms += _worded(text, name.decode(), month_names()[name])
+    return sorted(forms, key=lambda form: form[:2])
+
+
+def compact_spellings(day: date) -> dict[str, Order]:
+    """A day as bare digits. These are looked for, but never taken for a date unasked: most are other numbers."""
+    d, m, y = f"{day.day:02}", f"{day.month:02}", str(day.year)
+    spellings: dict[str, Order] = {m + d + y: "month_first", d + m + y: "day_first", y + m + d: "certain"}
+    return spellings | {f"{d} {m} {y}": "day_first", f"{y} {m} {d}": "certain", d + m + y[2:]: "day_first"}
+
+
+def _numeric(text: str, match: re.Match[str]) -> DateForm:
+    start, end = match.span()
+    lead = text[max(0, start - 3) : start].rstrip()
+    era = _ERAS.get(lead[-2:]) or _ERAS.get(lead.lstrip(" :\n"))
+    return DateForm(start, end, _days_of(match[0], era), match["mark"] or "")
+
+
+@lru_cache(maxsize=4096)
+def _days_of(printed: str, era: int | None) -> Days:
+    first, second, third = _DIGITS.findall(printed)
+    if len(first) == 3:  # Taiwan counts its years from 1912
+        return _valid({"certain": (str(int(first) + _ERAS["民國"]), second, third)}) if first[:2] == "11" else {}
+    if era and len(first) < 3 and len(third) < 3:
+        return _valid({"certain": (str(int(first) + era), second, third)})
+    if len(first) == 4 or not printed.isascii():
+        return _valid({"certain": (first, second, third)}) or _valid({"certain": (first, third, second)})
+    readings: dict[Order, tuple[str, str, str]] = {
+        "day_first": (third, second, first),
+        "month_first": (third, first, second),
+    }
+    if len(third) == 2 and len(second) == 2:
+        readings["year_first"] = (first, second, third)
+    return _valid(readings)
+
+
+def _worded(text: str, name: str, months: list[int]) -> Iterator[DateForm]:
+    for match in re.finditer(re.escape(name), text):
+        start, end = match.span()
+        if text[start - 1 : start].isalpha() or text[end : end + 1].isalpha():
+            continue
+        reach = max(0, start - 12)
+        if (day := _DAY_BEFORE.search(text, reach, start)) and (year := _YEAR_AFTER.match(text, end)):
+            parts = (day.start(), year.end(), year[1], day[1])
+            if (both := _DAY_AND_YEAR_AFTER.match(text, end)) and len(both[2]) == 4:
+                parts = (start, both.end(), both[2], both[1])  # "No. 12 March 17, 2026"
+        elif both := _DAY_AND_YEAR_AFTER.match(text, end):
+            parts = (start, both.end(), both[2], both[1])
+        elif (year := _YEAR_BEFORE.search(text, reach, start)) and (day := _DAY_AFTER.match(text, end)):
+            parts = (year.start(), day.end(), year[1], day[1])
+        else:
+            continue
+        for month in months:
+            if days := _valid({"certain": (parts[2].lstrip("'"), str(month), parts[3])}):
+                yield DateForm(parts[0], parts[1], days)
+
+
+def _valid(readings: dict[Order, tuple[str, str, str]]) -> Days:
+    days: Days = {}
+    for order, (year, month, day) in readings.items():
+        if (full_year := _full_year(year)) is not None:
+            try:
+                days[order] = date(full_year, int(month), int(day))
+            except ValueError:
+                continue
+    return days
+
+
+def _full_year(digits: str) -> int | None:
+    year = int(digits)
+    if len(digits) == 2:
+        return year + (2000 if year < 70 else 1900)
+    year -= _BUDDHIST_ERA if year >= 2500 else 0
+    return year if 1900 <= year < 2100 else None

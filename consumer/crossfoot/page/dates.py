@@ -1,0 +1,130 @@
+"""The dates on a page: which day each means, and under what label it stands."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from crossfoot.page.date_forms import DateForm, Order, compact_spellings, printed_dates
+from crossfoot.page.date_order import Orders
+from crossfoot.page.field_labels import DateRole, date_headings, date_role, own_words, role_of_dated
+from crossfoot.page.sheet import Sheet, cells
+from crossfoot.page.vocabulary import Vocabulary
+
+_TIME_AFTER = re.compile(r"[ ,t#@-]{0,4}[0-9]{1,2} ?: ?[0-9]{2}")
+_BETWEEN_ENDS_OF_A_PERIOD = re.compile(r" ?(?:[-~〜]|to|bis|au|al|a|t/m|tot|till|至|から) ?")
+_MOST_DATES = 400
+
+
+@dataclass(slots=True)
+class PrintedDate:
+    start: int
+    end: int
+    days: tuple[date, ...]
+    """What it means. There are several where nothing settles the order of day and month."""
+    ruled_out: tuple[date, ...] = ()
+    """What it would mean in an order that the page does not use."""
+
+
+class Dates:
+    def __init__(
+        self, sheet: Sheet, vocabulary: Vocabulary, custom: Callable[[], Orders], fallback: Order | None
+    ) -> None:
+        self._sheet, self._vocabulary, self._find_custom, self._fallback = sheet, vocabulary, custom, fallback
+        self._forms = printed_dates(sheet.text, sheet.words)
+        self.all = [self._settled(form) for form in self._forms]
+
+    def find(self, day: date) -> list[PrintedDate]:
+        return [printed for printed in self.all if day in printed.days] or self._compact(day)
+
+    @cached_property
+    def labelled(self) -> list[tuple[PrintedDate, DateRole | None]]:
+        """The dates with their roles, in page order. Of very many, those at the head and the foot."""
+        count, half = len(self.all), _MOST_DATES // 2
+        indices = range(count) if count <= _MOST_DATES else [*range(half), *range(count - half, count)]
+        return [(self.all[index], self._role(index)) for index in indices]
+
+    def has_time(self, printed: PrintedDate) -> bool:
+        return _TIME_AFTER.match(self._sheet.text, printed.end) is not None
+
+    def _settled(self, form: DateForm) -> PrintedDate:
+        """Each kind of evidence in turn narrows the orders, unless it would leave none."""
+        orders = frozenset(form.days)
+        for evidence in (self._by_repetition, self._by_other_dates, self._by_custom, self._by_fallback):
+            if len({form.days[order] for order in orders}) == 1:
+                break
+            orders = orders & evidence(form) or orders
+        days = tuple({day: None for order, day in form.days.items() if order in orders})
+        return PrintedDate(form.start, form.end, days, tuple(day for day in form.days.values() if day not in days))
+
+    def _by_repetition(self, form: DateForm) -> Orders:
+        return frozenset(order for order, day in form.days.items() if day in self._certain_days)
+
+    def _by_other_dates(self, form: DateForm) -> Orders:
+        shown = self._orders_shown.get(form.mark)
+        return shown | {"year_first"} if shown else frozenset()
+
+    def _by_custom(self, form: DateForm) -> Orders:
+        if form.mark == "." and "year_first" not in self._custom:
+            return frozenset({"day_first"})  # no country writes the month first with full stops
+        return self._custom
+
+    def _by_fallback(self, form: DateForm) -> Orders:
+        return frozenset({self._fallback} if self._fallback else {"day_first", "month_first"})
+
+    @cached_property
+    def _custom(self) -> Orders:
+        return self._find_custom()
+
+    @cached_property
+    def _certain_days(self) -> frozenset[date]:
+        return frozenset(form.days["certain"] for form in self._forms if "certain" in form.days)
+
+    @cached_property
+    def _orders_shown(self) -> dict[str, Orders]:
+        """For each mark, the orders that dates such as 25/03/2026 prove."""
+        shown: dict[str, Orders] = {}
+        for form in self._forms:
+            if len(orders := form.days.keys() & {"day_first", "month_first"}) == 1:
+                shown[form.mark] = shown.get(form.mark, frozenset()).union(orders)
+        return shown
+
+    def _compact(self, day: date) -> list[PrintedDate]:
+        return [
+            PrintedDate(*place, (day,))
+            for digits, order in compact_spellings(day).items()
+            for place in self._sheet.places_of(digits)
+            if self._sheet.stands_alone(*place)
+            and (order == "certain" or day.day > 12 or order in (self._custom or {order}))
+        ]
+
+    def _role(self, index: int) -> DateRole | None:
+        printed, text = self.all[index], self._sheet.text
+        margin = self._sheet.line_start(printed.start)
+        earlier_end = self.all[index - 1].end if index else 0
+        before = text[max(margin, min(earlier_end, printed.start)) : printed.start]
+        following = self.all[index + 1].start if index + 1 < len(self.all) else printed.end
+        if (earlier_end > margin and _BETWEEN_ENDS_OF_A_PERIOD.fullmatch(before)) or (
+            _BETWEEN_ENDS_OF_A_PERIOD.fullmatch(text, printed.end, following)
+        ):
+            return "other"
+        role = date_role(own_words(before), self._vocabulary)
+        if role in (None, "plain") and (dated := role_of_dated(before, self._vocabulary)):
+            return dated
+        return role or self._role_by_heading(index, margin)
+
+    def _role_by_heading(self, index: int, margin: int) -> DateRole | None:
+        printed, line_end = self.all[index], self._sheet.line_end(self.all[index].start)
+        row = [other for other in self.all[max(0, index - 4) : index + 5] if margin <= other.start < line_end]
+        line = self._sheet.text[margin:line_end]
+        if len(cells(line)) == 1 and (len(row) > 1 or line.strip() != self._sheet.text[printed.start : printed.end]):
+            above = next(self._sheet.lines_above(printed.start, 1), "")
+            headings = [] if any(map(str.isdigit, above)) else date_headings(above, self._vocabulary)
+            return headings[row.index(printed)] if len(headings) == len(row) else None
+        heading = next(self._sheet.cells_above(printed.start, printed.end, 1), "")
+        if any(map(str.isdigit, heading)) or heading.count(" ") > 4:
+            return None
+        role = date_role(heading, self._vocabulary)
+        # A bare "Date" heads the lines of a table as often as the document's own date.
+        return "unclear" if role == "plain" and len(cells(line)) > 1 else role

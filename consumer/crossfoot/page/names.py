@@ -1,0 +1,121 @@
+"""Company names: where each is printed, and whether it is printed in full."""
+
+import re
+from functools import cache, lru_cache
+
+from rapidfuzz.fuzz import partial_ratio_alignment
+
+from crossfoot.page.sheet import Place, Sheet
+from crossfoot.page.spellings import Spellings, squeezed
+from crossfoot.page.text import UNSPACED, fold
+from crossfoot.page.vocabulary import word_list
+
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+_REST_OF_NAME = re.compile(r"(?:[,.]? ?(?:& )?[^\W\d_]+\.?){1,7}")
+_IN_AN_ADDRESS = re.compile(r"[-\w.]*(?:@|\.[a-z]{2,3}\b)")
+_AND = re.compile(r" (?:and|und|et|y|e|en|och) ")
+_TRADING_AS = re.compile(r" (?:t/a|trading as|d/?b/?a) | \(|\)$")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_LONGEST_LEGAL_FORM_WORDS = 6
+_LONGEST_NAME = 200
+_SHORTEST_MISREAD = 6
+_LEAST_RESEMBLANCE = 85
+
+
+@cache
+def _legal_forms() -> dict[str, str]:
+    forms = word_list("companies")["legal_forms"]
+    return {squeezed(spelling): form for form, spellings in forms.items() for spelling in spellings}
+
+
+@lru_cache(maxsize=4096)
+def without_legal_form(name: str) -> tuple[str, str | None]:
+    """A folded name's own words, and its legal form.
+
+    >>> without_legal_form("atelier morel s.a.r.l."), without_legal_form("株式会社青葉")
+    (('atelier morel', 'sarl'), ('青葉', 'kabushiki_kaisha'))
+    """
+    words = list(_WORD.finditer(name))
+    for count in range(min(_LONGEST_LEGAL_FORM_WORDS, len(words) - 1), 0, -1):
+        if form := _legal_forms().get(squeezed(name[words[-count].start() :])):
+            return name[: words[-count - 1].end()], form
+        if form := _legal_forms().get(squeezed(name[: words[count - 1].end()])):
+            return name[words[count].start() :], form
+    return name, None
+
+
+class Names:
+    def __init__(self, sheet: Sheet, spellings: Spellings) -> None:
+        self._sheet, self._spellings = sheet, spellings
+        self._found: dict[str, list[Place]] = {}
+
+    def find(self, name: str) -> list[Place]:
+        """Where a name stands, in the closest spelling that the page has of it."""
+        if name not in self._found:
+            self._found[name] = self._find(name[:_LONGEST_NAME])
+        return self._found[name]
+
+    def longer_name(self, name: str) -> Place | None:
+        """The registered name that this one only begins, if it never stands on its own."""
+        if without_legal_form(fold(name[:_LONGEST_NAME]))[1]:
+            return None
+        longer = None
+        for place in self.find(name):
+            if not _IN_AN_ADDRESS.match(self._sheet.after(place.end)):
+                end, words_before, _ = self._legal_form_after(place)
+                if not words_before:
+                    return None
+                longer = longer or Place(place.start, end)
+        return longer
+
+    def resembling(self, name: str) -> Place | None:
+        value = fold(name[:_LONGEST_NAME])
+        near = partial_ratio_alignment(value, self._sheet.text, score_cutoff=_LEAST_RESEMBLANCE)
+        if near is None or len(value) < _SHORTEST_MISREAD:
+            return None
+        words = _WORD.finditer(self._sheet.text, max(0, near.dest_start - 20), near.dest_end + 20)
+        touched = [word for word in words if word.end() > near.dest_start and word.start() < near.dest_end]
+        return Place(touched[0].start(), touched[-1].end()) if touched else None
+
+    def _find(self, name: str) -> list[Place]:
+        value = fold(name)
+        if places := self._whole(value) or self._spellings.find_wrapped(value):
+            return places
+        for spelling in dict.fromkeys((value, _AND.sub(" ", value), value.replace("&", "and"), _transliterated(name))):
+            core, form = without_legal_form(spelling)
+            if places := [place for place in self._respelt(core) if self._allows(place, form)]:
+                return places
+        parts = [part for part in _TRADING_AS.split(value) if part]
+        if len(parts) == 2 and all(found := [self._whole(without_legal_form(part)[0]) for part in parts]):
+            return found[0]
+        return []
+
+    def _whole(self, value: str) -> list[Place]:
+        sheet = self._sheet
+        return [place for place in sheet.places_of(value) if sheet.stands_alone(*place)] or [
+            place for place in self._spellings.find(value) if sheet.stands_alone(*place)
+        ]
+
+    def _respelt(self, core: str) -> list[Place]:
+        misread = self._spellings.find_misread(core) if len(core) >= _SHORTEST_MISREAD else []
+        whole = self._whole(core) or [place for place in misread if self._sheet.stands_alone(*place)]
+        return whole or self._spellings.find_wrapped(core)
+
+    def _allows(self, place: Place, form: str | None) -> bool:
+        """A legal form may be left out, but Acme Ltd is neither Acme GmbH nor Acme Foods Ltd."""
+        _, words_before, printed_form = self._legal_form_after(place)
+        return not (form and printed_form) or (printed_form == form and not words_before)
+
+    def _legal_form_after(self, place: Place) -> tuple[int, int, str | None]:
+        """Where the next legal form in the cell ends, how many words come before it, and which it is."""
+        rest = _REST_OF_NAME.match(self._sheet.after(place.end)[:60])
+        words = list(_WORD.finditer(rest[0])) if rest else []
+        for first in range(len(words)):
+            for last in range(len(words), first, -1):
+                if form := _legal_forms().get("".join(word[0] for word in words[first:last])):
+                    return place.end + words[last - 1].end(), first, form
+        return place.end, 0, None
+
+
+def _transliterated(name: str) -> str:
+    return fold(name.lower().translate(_UMLAUTS))

@@ -1,0 +1,82 @@
+"""Finds a name or an identifier however the page spaces, punctuates or wraps it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from crossfoot.page.sheet import Place, Sheet
+
+_RUN = re.compile(r"[^\W_]+")
+_NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_OCR_CONFUSIONS = str.maketrans("01l58", "oiisb")
+_ENDS_ITS_CELL = re.compile(r"[-,./]?(?:\s\s|[\t\n]| \|)")
+_MOST_PLACES = 50
+_LONGEST_WRAPPED = 120
+_WIDEST_GAP = 400
+
+
+def squeezed(text: str) -> str:
+    """Folded text with only its letters and digits."""
+    if text.isascii():
+        return text.encode().translate(None, _NOT_ALPHANUMERIC).decode()
+    return "".join(_RUN.findall(text))
+
+
+class Spellings:
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+
+    def find(self, value: str) -> list[Place]:
+        """Where a folded value's letters and digits stand in a row, also inside a longer word."""
+        return list(self._places(squeezed(value), self._squeezed))
+
+    def find_misread(self, value: str) -> list[Place]:
+        """As `find`, with the characters that OCR confuses taken as equal: 0 and O, 1 and l, 5 and S."""
+        return list(self._places(squeezed(value).translate(_OCR_CONFUSIONS), self._squeezed.translate(_OCR_CONFUSIONS)))
+
+    def find_wrapped(self, value: str) -> list[Place]:
+        """Where a value ends a cell and goes on in the next lines, with other columns in between."""
+        key, sheet = squeezed(value), self._sheet
+        if len(key) > _LONGEST_WRAPPED or key[:3] not in self._squeezed:
+            return []
+        for cut in range(3, len(key) - 1):
+            if key[:cut] not in self._squeezed:
+                break
+            if key[cut:] not in self._squeezed:
+                continue
+            for head in self.find(key[:cut]):
+                if sheet.stands_alone(*head) and _ENDS_ITS_CELL.match(sheet.text, head.end):
+                    below = list(sheet.lines_below(head.end, 2))
+                    if any(self._starts_a_cell(key[cut:], line) for line in below):
+                        return [head]
+        return []
+
+    def _starts_a_cell(self, key: str, line: Place) -> bool:
+        cells = re.split(r"\s\s+|[\t|]", self._sheet.text[line.start : line.end])
+        return any(squeezed(cell) == key for cell in cells)
+
+    def _places(self, key: str, text: str) -> Iterator[Place]:
+        at = -1
+        for _ in range(_MOST_PLACES if key else 0):
+            if (at := text.find(key, at + 1)) < 0:
+                return
+            start, end = self._position(at), self._position(at + len(key) - 1) + 1
+            if end - start <= len(key) + _WIDEST_GAP:
+                yield Place(start, end)
+
+    def _position(self, index: int) -> int:
+        starts, offsets = self._runs
+        run = bisect_right(offsets, index) - 1
+        return starts[run] + index - offsets[run]
+
+    @cached_property
+    def _squeezed(self) -> str:
+        return squeezed(self._sheet.text)
+
+    @cached_property
+    def _runs(self) -> tuple[list[int], list[int]]:
+        """Where each run of letters and digits starts, on the page and in the squeezed text."""
+        spans = [run.span() for run in _RUN.finditer(self._sheet.text)]
+        return [start for start, _ in spans], [0, *accumulate(end - start for start, end in spans)]
