@@ -10,7 +10,9 @@ from typing import Literal, Protocol
 
 from crossfoot.documents.currencies import decimals_of
 from crossfoot.documents.finding import Span
-from crossfoot.page.amounts import Amounts
+from crossfoot.page.amounts import Amounts, Figure
+from crossfoot.page.titles import Title, title_of
+from crossfoot.page.totals import labelled_total
 from crossfoot.page.currencies import Currencies
 from crossfoot.page.date_forms import Order
 from crossfoot.page.date_order import customary_orders
@@ -22,7 +24,7 @@ from crossfoot.page.sheet import Sheet
 from crossfoot.page.spellings import Spellings
 from crossfoot.page.vocabulary import vocabulary_with
 
-Notice = Literal["tax_included", "reverse_charge", "rounding", "discount", "charge", "prepaid", "withheld", "tax"]
+Notice = Literal["tax_included", "reverse_charge", "rounding", "discount", "charge", "prepaid", "withheld", "tax", "credit_note"]
 
 
 class Located(Protocol):
@@ -84,6 +86,19 @@ class Page:
     @cached_property
     def spellings(self) -> Spellings:
         return Spellings(self.sheet)
+
+    @cached_property
+    def total(self) -> Figure | None:
+        """The figure that the page labels as its total."""
+        return labelled_total([figure for figure in self.amounts.figures if figure.label])
+
+    @cached_property
+    def title(self) -> Title | None:
+        return title_of(self.sheet, self.vocabulary)
+
+    @property
+    def is_a_credit_note(self) -> bool:
+        return self.title is not None and self.title.kind == "credit_note"
 
     def mentions(self, notice: Notice) -> bool:
         """Whether words of this kind appear anywhere, in any language."""

@@ -38,6 +38,10 @@ class Figure:
     def role(self) -> Role | None:
         return self.label.role if self.label else None
 
+    @property
+    def is_exact(self) -> bool:
+        return self.label is not None and self.label.exact
+
 
 class Amounts:
     def __init__(self, sheet: Sheet, vocabulary: Vocabulary, decimals: int) -> None:
@@ -52,6 +56,11 @@ class Amounts:
     def has(self, value: Decimal) -> bool:
         """Whether any number on the page can be read as this value, be it a price, a quantity or a rate."""
         return abs(value) in self._by_value or abs(value) in self._parts
+
+    def is_among_columns(self, value: Decimal) -> bool:
+        """Whether this is the 150.00 of "2 150.00". Where spaces part thousands, the decimal mark is a comma."""
+        tails = (number[0].partition(" ")[2] for number in self._numbers if "." in number[0])
+        return abs(value) in self._parts and any(abs(value) in meanings(tail) for tail in tails if tail)
 
     def find(self, value: Decimal) -> list[Figure]:
         """Where this value is printed whole and as money, with its labels. Of very many, the last."""

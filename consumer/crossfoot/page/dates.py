@@ -26,6 +26,10 @@ class PrintedDate:
     ruled_out: tuple[date, ...] = ()
     """What it would mean in an order that the page does not use."""
 
+    @property
+    def iso(self) -> str | None:
+        return str(self.days[0]) if len(self.days) == 1 else None
+
 
 class Dates:
     def __init__(
@@ -45,8 +49,24 @@ class Dates:
         indices = range(count) if count <= _MOST_DATES else [*range(half), *range(count - half, count)]
         return [(self.all[index], self._role(index)) for index in indices]
 
-    def has_time(self, printed: PrintedDate) -> bool:
-        return _TIME_AFTER.match(self._sheet.text, printed.end) is not None
+    @cached_property
+    def of_issue(self) -> PrintedDate | None:
+        """The document's own date: the first under the most telling label, or else one that no label rules out."""
+        for wanted in ("issue", "plain"):
+            if found := next((printed for printed, role in self.labelled if role == wanted), None):
+                return found
+        excluded = {printed.days for printed, role in self.labelled if role == "due"}
+        left = [(printed, role) for printed, role in self.labelled if role != "other" and printed.days not in excluded]
+        unclear = [printed for printed, role in left if role == "unclear"]
+        timed = [printed for printed, _ in left if _TIME_AFTER.match(self._sheet.text, printed.end)]
+        for candidates in ([printed for printed, _ in left], timed, unclear):
+            if len({printed.days for printed in candidates}) == 1:
+                return candidates[0]
+        return None
+
+    @property
+    def of_payment(self) -> PrintedDate | None:
+        return next((printed for printed, role in self.labelled if role == "due"), None)
 
     def _settled(self, form: DateForm) -> PrintedDate:
         """Each kind of evidence in turn narrows the orders, unless it would leave none."""

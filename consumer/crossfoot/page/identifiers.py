@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rapidfuzz.distance import DamerauLevenshtein
+from stdnum.iban import is_valid as iban_is_valid
 
 from crossfoot.page.field_labels import NumberRole, announces_a_number, number_role, own_words
 from crossfoot.page.sheet import Place, Sheet, cells
@@ -17,6 +18,7 @@ _PART_BEFORE = re.compile(r"(?:[a-z0-9]+[-/_]|[0-9]+[.,]|[a-z0-9]+)$")
 _PART_AFTER = re.compile(r"[a-z0-9]|[-/_][a-z0-9]|[.,][0-9]")
 _LABELLED_NUMBER = re.compile(r"[ \t:#.°]+([a-z]{0,8}[-/_]?[0-9][-/_.a-z0-9]*(?<![-/_.]))")
 _TAX_AFFIXES = re.compile(r"^[a-z]{2}(?=.{7})|(?:mwst|tva|iva|mva)$")
+_GROUP = re.compile(r" [0-9]{1,4}(?![^\s,])")
 _REACH = 40
 
 
@@ -47,6 +49,10 @@ class Identifiers:
             for place in self._spellings.find(bare)
             if not text[place.start - 1 : place.start].isdigit() and not text[place.end : place.end + 1].isdigit()
         ]
+
+    def find_iban(self, iban: str) -> list[Place]:
+        """As `find`, but not where more groups of digits follow."""
+        return [place for place in self.find(iban) if not _GROUP.match(self._sheet.text, place.end) or iban_is_valid(iban)]
 
     def containing(self, identifier: str) -> Place | None:
         """The longer identifier of which this is a part."""

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from crossfoot.page.field_labels import own_words
 from crossfoot.page.sheet import Place, Sheet, cells, last_cell
 from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
 
@@ -15,6 +16,9 @@ _NOTHING_BUT_LABELS = ("invoice", "receipt", "credit_note", "total", "subtotal",
 _PRICED = re.compile(r".*[0-9][.,][0-9]{2}(?![0-9./-])")
 _WEB_ADDRESS = re.compile(r"(?:@|www\.|//)([-a-z0-9.]{3,60})")
 _CONTACT_DETAILS = re.compile(r"@|www\.|\b(?:iban|bic|tel|phone|fax|hrb|rcs|kvk)\b")
+_LINES_ABOVE_A_NAME = 3
+_LINES_IN_AN_ADDRESS = 4
+_MOST_PLACES = 8
 
 
 @lru_cache(maxsize=8192)
@@ -31,7 +35,33 @@ class Parties:
     def __init__(self, sheet: Sheet, vocabulary: Vocabulary) -> None:
         self._sheet, self._vocabulary = sheet, vocabulary
 
-    def labelled(self, place: Place, lines_up: int = 3) -> Party | None:
+    def labels_of(self, places: list[Place], rivals: list[Place]) -> set[Party | None]:
+        """The labels on a name's places. One that lies inside a longer rival name, as Acme in Acme Retail, is not its."""
+        own = [
+            place
+            for place in places[:_MOST_PLACES]
+            if not any(rival != place and rival.start <= place.start and place.end <= rival.end for rival in rivals)
+        ]
+        return {self._labelled(place, _LINES_ABOVE_A_NAME) for place in own}
+
+    def owner_of_number(self, place: Place) -> Party | None:
+        """By its own label, as in "Customer VAT no.", or by the heading of the address that it closes."""
+        before = self._sheet.before(place.start)
+        if "buyer" in self._vocabulary.read(own_words(before), _KINDS):
+            return "buyer"
+        return self._heading(place, _LINES_IN_AN_ADDRESS) or self._heading_of_label(place, before, _LINES_IN_AN_ADDRESS)
+
+    def letterhead_marks(self, places: list[Place], rivals: list[Place]) -> int:
+        """How many signs of the issuer a name has: it comes first, recurs, has contact details or a web address."""
+        first_word = self._sheet.text[places[0].start : places[0].end].split()[0]
+        return (
+            (places[0] < rivals[0])
+            + (len(places) > len(rivals))
+            + any(map(self._has_contact_details, places[:_MOST_PLACES]))
+            + any(first_word in address for address in _WEB_ADDRESS.findall(self._sheet.text))
+        )
+
+    def _labelled(self, place: Place, lines_up: int) -> Party | None:
         """By the label in front of a place, the honorific after it, or the heading of its block."""
         sheet, vocabulary = self._sheet, self._vocabulary
         before = sheet.before(place.start)
@@ -53,14 +83,11 @@ class Parties:
         kinds = self._vocabulary.read(self._sheet.text[place.start : place.end], _NOTHING_BUT_LABELS)
         return bool(kinds) and UNKNOWN not in kinds
 
-    def has_contact_details(self, place: Place) -> bool:
+    def _has_contact_details(self, place: Place) -> bool:
         """Whether a telephone, bank or register entry follows closely, as in a letterhead or a footer."""
         lines = list(self._sheet.lines_below(place.end, 4))
         end = lines[-1].end if lines else self._sheet.line_end(place.end)
         return _CONTACT_DETAILS.search(self._sheet.text, place.end, end) is not None
-
-    def has_web_address(self, word: str) -> bool:
-        return any(word in address for address in _WEB_ADDRESS.findall(self._sheet.text))
 
     def _heading(self, place: Place, lines_up: int) -> Party | None:
         for distance, cell in enumerate(self._sheet.cells_above(place.start, place.end, lines_up)):

@@ -7,11 +7,14 @@ from functools import cached_property
 from itertools import accumulate
 
 from crossfoot.page.sheet import Place, Sheet
+from crossfoot.page.text import UNSPACED, fold
 
 _RUN = re.compile(r"[^\W_]+")
 _NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _OCR_CONFUSIONS = str.maketrans("01l58", "oiisb")
 _ENDS_ITS_CELL = re.compile(r"[-,./]?(?:\s\s|[\t\n]| \|)")
+_WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
+_START_OF_A_WORD = 5
 _MOST_PLACES = 50
 _LONGEST_WRAPPED = 120
 _WIDEST_GAP = 400
@@ -52,6 +55,15 @@ class Spellings:
                     if any(self._starts_a_cell(key[cut:], line) for line in below):
                         return [head]
         return []
+
+    def shares_a_word(self, text: str) -> bool:
+        """Whether the page has any word of a text, or the start of one. A text without words counts as shared."""
+        words = _WORD.findall(fold(text[:_LONGEST_WRAPPED]))
+        return (
+            not words
+            or any(word.encode() in self._sheet.words for word in words)
+            or any(word[:_START_OF_A_WORD] in self._squeezed for word in words)
+        )
 
     def _starts_a_cell(self, key: str, line: Place) -> bool:
         cells = re.split(r"\s\s+|[\t|]", self._sheet.text[line.start : line.end])

@@ -1,0 +1,63 @@
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.checks.on_page.evidence import text_finding
+from crossfoot.documents.finding import Finding
+from crossfoot.documents.invoice import Invoice
+from crossfoot.documents.names import name_key
+from crossfoot.page import Page
+
+
+@check(role_of="supplier_name")
+def supplier_role_mismatch(subject: Subject[Invoice]) -> Findings:
+    """The name or tax id given as the supplier's is the buyer's, or the name is a bank's, an item's or a label.
+
+    The buyer is known by its label, such as "Bill to", and by the tenant's own names in the policy. Where neither
+    party has a label, the supplier is the one with a letterhead's marks: first place, contact details, a web address.
+
+    Cannot see: which of two unlabelled names is the supplier, if the extraction gives only one of them.
+    """
+    page, invoice = subject.page, subject.document
+    name, customer = invoice.supplier_name, invoice.customer_name
+    if not name:
+        return None
+    own_names = subject.policy.own_names_of(subject.event.tenant)
+    if own_names and name_key(name) in map(name_key, own_names):
+        message = "supplier_name is one of the tenant's own names"
+        return [Finding(field="supplier_name", message=message, found=name, detected_pattern="buyer_as_supplier")]
+    if page is None or not page.names.find(name):
+        return None
+    findings = _of_name(page, name, customer)
+    return findings or _of_tax_id(page, invoice.supplier_tax_id) or findings
+
+
+def _of_name(page: Page, name: str, customer: str | None) -> Findings:
+    parties, places = page.parties, page.names.find(name)
+    others = page.names.find(customer) if customer else []
+
+    def wrong(fault: str, pattern: str, better: str | None = None) -> list[Finding]:
+        return [text_finding(page, "supplier_name", name, fault, pattern, places[0], better)]
+
+    ours = parties.labels_of(places, others)
+    if "supplier" in ours and "buyer" not in ours:
+        return []
+    theirs = parties.labels_of(others, places)
+    if "buyer" in ours and "supplier" not in ours and "buyer" not in theirs:
+        return wrong("is the buyer on the page", "buyer_as_supplier", customer if others else None)
+    if others == places:
+        is_both = {"supplier", "buyer"} <= ours
+        return [] if is_both else wrong("is also given as the customer", "buyer_as_supplier")
+    if "supplier" in theirs and "buyer" not in theirs and "supplier" not in ours:
+        return wrong("is not the name that the page labels as the supplier", "parties_swapped", customer)
+    if ours == {"third_party"} or all(parties.is_an_item(place) or parties.is_a_label(place) for place in places):
+        return wrong("is not the name of a party on the page", "other_text_as_supplier")
+    if "buyer" in theirs:
+        return []
+    if others and parties.letterhead_marks(others, places) > max(1, parties.letterhead_marks(places, others)):
+        return wrong("stands where the buyer does, and the customer in the letterhead", "parties_swapped", customer)
+    return None
+
+
+def _of_tax_id(page: Page, tax_id: str | None) -> list[Finding]:
+    places = page.identifiers.find_tax_id(tax_id) if tax_id else []
+    if not places or not all(page.parties.owner_of_number(place) == "buyer" for place in places):
+        return []
+    return [text_finding(page, "supplier_tax_id", tax_id, "is the buyer's on the page", "buyer_as_supplier", places[0])]

@@ -1,0 +1,68 @@
+"""The amounts that a page need not print, because they follow from those that it does."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from crossfoot.documents.invoice import Invoice, LineItem
+from crossfoot.page import Page
+from crossfoot.page.amount_labels import Role
+
+_HEAD = ("subtotal", "discount", "charges", "tax", "rounding", "prepaid", "withheld", "amount_due")
+_ROWS: dict[str, Role] = {
+    "discount": "discount",
+    "charges": "charge",
+    "tax": "tax",
+    "prepaid": "prepaid",
+    "withheld": "withheld",
+}
+_MOST_ROWS = 8
+_ZERO = Decimal(0)
+
+
+def head_amounts(invoice: Invoice) -> dict[str, Decimal]:
+    return {field: value for field in _HEAD if (value := getattr(invoice, field)) is not None}
+
+
+def is_worked_out(page: Page, invoice: Invoice, field: str, value: Decimal, slack: Decimal) -> bool:
+    return any(abs(abs(result) - value) <= slack for result in _workings(page, invoice, field))
+
+
+def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
+    total, tax = abs(invoice.total), abs(invoice.tax or _ZERO)
+    if field == "subtotal":
+        yield sum((line.amount or _ZERO for line in invoice.line_items), _ZERO)
+        yield sum((row.base or _ZERO for row in invoice.tax_lines), _ZERO)
+        if invoice.tax_lines or any(figure.role == "tax" for figure in page.amounts.find(tax)):
+            yield total - tax - abs(invoice.charges or _ZERO) + abs(invoice.discount or _ZERO)
+    elif field == "tax":
+        yield sum((row.amount or _ZERO for row in invoice.tax_lines), _ZERO)
+        for rate in page.amounts.percentages:
+            yield total * rate / (100 + rate)
+    elif field == "amount_due":
+        yield total - abs(invoice.prepaid or _ZERO) - abs(invoice.withheld or _ZERO)
+    elif field == "rounding":
+        yield from (total - figure.value for figure in page.amounts.labelled("total", "subtotal", "amount_due"))
+    elif field in ("discount", "charges") and invoice.subtotal:
+        yield from (invoice.subtotal * rate / 100 for rate in page.amounts.percentages)
+    if field in _ROWS:
+        yield from _sums_of_some([figure.value for figure in page.amounts.labelled(_ROWS[field]) if figure.value])
+
+
+def _sums_of_some(values: list[Decimal]) -> set[Decimal]:
+    sums = {_ZERO}
+    for value in values[-_MOST_ROWS:]:
+        sums |= {earlier + value for earlier in sums}
+    return sums | {sum(values, _ZERO)}
+
+
+def unprinted_in_line(page: Page, line: LineItem, slack: Decimal) -> list[str]:
+    """Of quantity, price and amount, one may be missing from the page if the other two give it."""
+    has = page.amounts.has
+    missing = [name for name in ("amount", "unit_price") if (value := getattr(line, name)) and not has(value)]
+    if line.quantity and abs(line.quantity) != 1 and not has(line.quantity):
+        missing.append("quantity")
+    if len(missing) != 1 or not (line.quantity and line.unit_price and line.amount):
+        return missing
+    product = line.quantity * line.unit_price / (line.price_base_quantity or 1)
+    product += (line.charges or _ZERO) - abs(line.discount or _ZERO)
+    return [] if abs(product - line.amount) <= slack * max(1, abs(line.quantity) * (missing != ["amount"])) else missing

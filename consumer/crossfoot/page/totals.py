@@ -1,0 +1,61 @@
+"""Which of a page's figures is the total of the bill.
+
+A page may label several figures as totals: of the goods, with tax, after rounding, of a tax summary. They are read in
+order, and a later one takes over only for a reason that the page shows.
+"""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import pairwise
+
+from crossfoot.page.amount_labels import TOTALS
+from crossfoot.page.amounts import Figure
+
+_PAYMENTS = ("tendered", "change", "prepaid", "withheld")
+_SIGNS = {"tax": (1,), "charge": (1,), "discount": (-1,), "rounding": (1, -1)}
+_MOST_STEPS = 6
+
+
+def labelled_total(figures: Sequence[Figure]) -> Figure | None:
+    """Among labelled figures, the total that no later one supersedes."""
+    totals = [figure for figure in figures if figure.role in TOTALS and figure.value]
+    is_exact = any(figure.is_exact for figure in totals)
+    total, since = None, list[Figure]()
+    for figure in figures:
+        if figure.role not in TOTALS or figure.is_exact != is_exact or not figure.value:
+            since.append(figure)
+        elif total is None or _supersedes(figure, total, since):
+            total, since = figure, []
+    return total
+
+
+def paid_less_change(figures: Sequence[Figure]) -> set[Decimal]:
+    """What was handed over less what was handed back: a second route to the total that needs no "Total"."""
+    money = [figure for figure in figures if figure.role in ("tendered", "change")]
+    return {
+        paid.value - change.value
+        for paid, change in pairwise(money)
+        if (paid.role, change.role) == ("tendered", "change") and paid.value > change.value
+    }
+
+
+def _supersedes(later: Figure, total: Figure, between: list[Figure]) -> bool:
+    if later.value == total.value:
+        return total.role == "total"
+    if _leads_to(total.value, between[-_MOST_STEPS:], later.value):
+        return True
+    if total.role == "amount_due" and later.role != "amount_due":
+        return later.role == "grand_total" and later.value > total.value  # the balance was announced at the head
+    if any(figure.role in _PAYMENTS and figure.value for figure in between):
+        return later.value > total.value and total.role == "total" and later.role == "grand_total"
+    if total.role == "total":
+        return later.role != "total" or later.value > total.value
+    return later.role == "grand_total" and later.value > total.value
+
+
+def _leads_to(start: Decimal, steps: list[Figure], end: Decimal) -> bool:
+    """Whether some of the taxes, charges, discounts and roundings between two totals account for the difference."""
+    reached = {start}
+    for step in steps:
+        reached |= {value + sign * step.value for value in reached for sign in _SIGNS.get(step.role or "", ())}
+    return end in reached
