@@ -23,6 +23,22 @@ from crossfoot.checks.model.critic_objection import critic_objection
 from crossfoot.checks.model.opinions import Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
 from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailable
+from crossfoot.checks.on_page.amount_not_on_page import amount_not_on_page
+from crossfoot.checks.on_page.amount_role_mismatch import amount_role_mismatch
+from crossfoot.checks.on_page.currency_not_on_page import currency_not_on_page
+from crossfoot.checks.on_page.customer_not_on_page import customer_not_on_page
+from crossfoot.checks.on_page.date_ambiguous import date_ambiguous
+from crossfoot.checks.on_page.date_not_on_page import date_not_on_page
+from crossfoot.checks.on_page.date_role_mismatch import date_role_mismatch
+from crossfoot.checks.on_page.document_type_mismatch import document_type_mismatch
+from crossfoot.checks.on_page.identifier_not_on_page import identifier_not_on_page
+from crossfoot.checks.on_page.line_not_on_page import line_not_on_page
+from crossfoot.checks.on_page.number_not_on_page import number_not_on_page
+from crossfoot.checks.on_page.number_role_mismatch import number_role_mismatch
+from crossfoot.checks.on_page.supplier_not_on_page import supplier_not_on_page
+from crossfoot.checks.on_page.supplier_role_mismatch import supplier_role_mismatch
+from crossfoot.checks.on_page.total_not_on_page import total_not_on_page
+from crossfoot.checks.on_page.total_role_mismatch import total_role_mismatch
 from crossfoot.checks.required_missing import required_missing
 from crossfoot.checks.schema_invalid import schema_invalid
 from crossfoot.checks.source_missing import source_missing
@@ -35,6 +51,22 @@ ENTRY_POINT_GROUP = "crossfoot.checks"
 DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     required_missing,
     source_missing,
+    document_type_mismatch,
+    total_not_on_page,
+    total_role_mismatch,
+    amount_not_on_page,
+    amount_role_mismatch,
+    line_not_on_page,
+    currency_not_on_page,
+    supplier_not_on_page,
+    supplier_role_mismatch,
+    customer_not_on_page,
+    number_not_on_page,
+    number_role_mismatch,
+    identifier_not_on_page,
+    date_not_on_page,
+    date_role_mismatch,
+    date_ambiguous,
     identifier_checksum,
     due_before_issue,
     date_in_future,

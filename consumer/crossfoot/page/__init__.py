@@ -11,8 +11,6 @@ from typing import Literal, Protocol
 from crossfoot.documents.currencies import decimals_of
 from crossfoot.documents.finding import Span
 from crossfoot.page.amounts import Amounts, Figure
-from crossfoot.page.titles import Title, title_of
-from crossfoot.page.totals import labelled_total
 from crossfoot.page.currencies import Currencies
 from crossfoot.page.date_forms import Order
 from crossfoot.page.date_order import customary_orders
@@ -22,9 +20,13 @@ from crossfoot.page.names import Names
 from crossfoot.page.parties import Parties
 from crossfoot.page.sheet import Sheet
 from crossfoot.page.spellings import Spellings
+from crossfoot.page.titles import Title, title_of
+from crossfoot.page.totals import labelled_total, unlabelled_total
 from crossfoot.page.vocabulary import vocabulary_with
 
-Notice = Literal["tax_included", "reverse_charge", "rounding", "discount", "charge", "prepaid", "withheld", "tax", "credit_note"]
+Notice = Literal[
+    "tax_included", "reverse_charge", "rounding", "discount", "charge", "prepaid", "withheld", "tax", "credit_note"
+]
 
 
 class Located(Protocol):
@@ -90,7 +92,8 @@ class Page:
     @cached_property
     def total(self) -> Figure | None:
         """The figure that the page labels as its total."""
-        return labelled_total([figure for figure in self.amounts.figures if figure.label])
+        figures = [figure for figure in self.amounts.figures if figure.label]
+        return labelled_total(figures) or unlabelled_total(figures)
 
     @cached_property
     def title(self) -> Title | None:

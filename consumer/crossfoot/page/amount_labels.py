@@ -65,7 +65,8 @@ def label_in(text: str, vocabulary: Vocabulary) -> Label | None:
                 if role in (None, "count", "tax") and part.lstrip().startswith("("):
                     continue  # an aside: "Total  (3 items)"
                 unknown = kinds.count(UNKNOWN)
-                return Label(role, not unknown) if role and unknown <= _MOST_UNKNOWN_WORDS else None
+                is_exact = not unknown and not (role == "total" and "included" in kinds)
+                return Label(role, is_exact) if role and unknown <= _MOST_UNKNOWN_WORDS else None
     return None
 
 
@@ -90,7 +91,7 @@ def _qualified_role(head: Kinds, qualifier: str, tail: Kinds) -> Role | None:
     """The role of "HEAD including TAIL", where the tail does not say what the figure is."""
     role = _role_of(head)
     if qualifier == "excluding":
-        return "subtotal" if role in (None, "total", "grand_total") else role
+        return "subtotal" if role is None or role in TOTALS else role
     if qualifier == "included":
         # "Total includes VAT" heads the tax on one receipt and the total on the next.
         return "total" if role in TOTALS and "tax" in tail else role or ("tax" if "tax" in tail else None)

@@ -12,11 +12,13 @@ from crossfoot.page.sheet import Sheet
 from crossfoot.page.vocabulary import Vocabulary
 
 _PER_CENT = re.compile(r" ?%")
-_LETTERS_BEFORE = re.compile(r"[a-z]*$")
+_LETTERS_BEFORE = re.compile(r"[a-z]*\Z")
 _CODE_BEFORE = re.compile(r"(?<=[0-9][/:-])|(?<=[a-z][/-])(?=[0-9]+(?![0-9.,]))|(?<=#)")
 _CODE_AFTER = re.compile(r" ?%|[/:-][0-9]")
 _ENDS_ITS_ROW = re.compile(r"[^0-9\n]{0,6}(?:\n|$)|\s\s|\t| ?[^\x00-\x7f]")
 _UP_TO_LAST_MONEY = re.compile(r".*[0-9](?:[.,][0-9]{2,3}(?![0-9.,]| ?%)| ?[円元원€])")
+_MORE_MONEY = re.compile(r"[ \t|]+[0-9][0-9.,]{0,20}[.,][0-9]{2}(?![0-9]{2}| ?%|[./][0-9])")
+_DIGIT_OUTSIDE_A_RATE = re.compile(r"[0-9](?![0-9.,]{0,5} ?%)")
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
 _MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
 _DASH_NEAR = re.compile(r"[-(▲△][^0-9]{0,6}$")
@@ -85,6 +87,13 @@ class Amounts:
     def labelled(self, *roles: Role) -> list[Figure]:
         return [figure for figure in self.figures if figure.label and figure.label.role in roles]
 
+    def ending_lines_of(self, kind: str) -> list[Decimal]:
+        """The last figure of each line that has a word of this kind anywhere in it."""
+        places = self._vocabulary.find(self._sheet, (kind,)).values()
+        lines = {self._sheet.line_start(place.start) for each in places for place in each}
+        last = {self._sheet.line_start(figure.start): figure.value for figure in self.figures}
+        return [value for line, value in last.items() if line in lines]
+
     @cached_property
     def percentages(self) -> frozenset[Decimal]:
         """The values that are printed with a per cent sign."""
@@ -146,7 +155,7 @@ class Amounts:
         earlier = _UP_TO_LAST_MONEY.match(before)
         beside = before[earlier.end() :] if earlier else before
         if label := label_in(beside, self._vocabulary):
-            return label
+            return Label(label.role, exact=False) if _MORE_MONEY.match(self._text, end) else label
         if has_words(beside, self._vocabulary):
             return None
         if earlier:
@@ -168,7 +177,7 @@ class Amounts:
         below = [self._text[line.start : line.end] for line in self._sheet.lines_below(start, _TALLEST_STACK)]
         height = self._lone_figures(above) + 1 + self._lone_figures(below)
         labels = [label_in(line, self._vocabulary) for line in above[self._lone_figures(above) :][:height]]
-        if height > len(labels) or not all(labels) or _UP_TO_LAST_MONEY.match(above[self._lone_figures(above)]):
+        if height > len(labels) or not all(labels) or _DIGIT_OUTSIDE_A_RATE.search(above[self._lone_figures(above)]):
             return None
         return labels[self._lone_figures(below)]
 

@@ -26,8 +26,8 @@ _NUMERIC = re.compile(
 )
 _DAY = r"([0-9]{1,2})(?:st|nd|rd|th|er|°|o|e|\.)?"
 _YEAR = r"((?:19|20|25)[0-9]{2}|'?[0-9]{2}(?![0-9]|[:.,][0-9]))"
-_DAY_BEFORE = re.compile(rf"(?<![0-9]){_DAY}[-/., ]{{0,3}}(?:de |of |d')?$")
-_YEAR_BEFORE = re.compile(r"(?<![0-9])((?:19|20)[0-9]{2})(?: m)?[-/. ]{1,2}$")
+_DAY_BEFORE = re.compile(rf"(?<![0-9]){_DAY}[-/., ]{{0,3}}(?:de |of |d')?\Z")
+_YEAR_BEFORE = re.compile(r"(?<![0-9])((?:19|20)[0-9]{2})(?: m)?[-/. ]{1,2}\Z")
 _YEAR_AFTER = re.compile(rf"[-/., ]{{0,3}}\n?(?:del? )?{_YEAR}")
 _DAY_AFTER = re.compile(r"[-/. ]{1,2}([0-9]{1,2})(?![0-9])")
 _DAY_AND_YEAR_AFTER = re.compile(rf"[-/. ]{{0,2}}{_DAY}[-/., ]{{1,3}}\n?{_YEAR}")

@@ -14,7 +14,7 @@ from crossfoot.page.vocabulary import Vocabulary
 
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-/_.][a-z0-9]+)*")
 _TOKEN_OR_GROUPS = re.compile(r"[a-z0-9]+(?:[-/_.][a-z0-9]+)*(?: [0-9]{2,4}(?![-/.,\w]))*")
-_PART_BEFORE = re.compile(r"(?:[a-z0-9]+[-/_]|[0-9]+[.,]|[a-z0-9]+)$")
+_PART_BEFORE = re.compile(r"(?:[a-z0-9]+[-/_]|[0-9]+[.,]|[a-z0-9]+)\Z")
 _PART_AFTER = re.compile(r"[a-z0-9]|[-/_][a-z0-9]|[.,][0-9]")
 _LABELLED_NUMBER = re.compile(r"[ \t:#.°]+([a-z]{0,8}[-/_]?[0-9][-/_.a-z0-9]*(?<![-/_.]))")
 _TAX_AFFIXES = re.compile(r"^[a-z]{2}(?=.{7})|(?:mwst|tva|iva|mva)$")
@@ -52,7 +52,9 @@ class Identifiers:
 
     def find_iban(self, iban: str) -> list[Place]:
         """As `find`, but not where more groups of digits follow."""
-        return [place for place in self.find(iban) if not _GROUP.match(self._sheet.text, place.end) or iban_is_valid(iban)]
+        return [
+            place for place in self.find(iban) if not _GROUP.match(self._sheet.text, place.end) or iban_is_valid(iban)
+        ]
 
     def containing(self, identifier: str) -> Place | None:
         """The longer identifier of which this is a part."""

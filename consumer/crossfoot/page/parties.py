@@ -36,7 +36,7 @@ class Parties:
         self._sheet, self._vocabulary = sheet, vocabulary
 
     def labels_of(self, places: list[Place], rivals: list[Place]) -> set[Party | None]:
-        """The labels on a name's places. One that lies inside a longer rival name, as Acme in Acme Retail, is not its."""
+        """The labels on a name's places. One inside a rival's longer name, as Acme in Acme Retail, is not its own."""
         own = [
             place
             for place in places[:_MOST_PLACES]
@@ -90,6 +90,7 @@ class Parties:
         return _CONTACT_DETAILS.search(self._sheet.text, place.end, end) is not None
 
     def _heading(self, place: Place, lines_up: int) -> Party | None:
+        lines_up = min(lines_up, self._sheet.height_of_block(place.start, lines_up) or 1)
         for distance, cell in enumerate(self._sheet.cells_above(place.start, place.end, lines_up)):
             party = party_in(cell, self._vocabulary)
             if party:

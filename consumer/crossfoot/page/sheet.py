@@ -54,6 +54,15 @@ class Sheet(FoldedText):
             else:
                 blank_lines += 1
 
+    def height_of_block(self, position: int, limit: int) -> int:
+        """How many lines stand above a position before a blank one."""
+        start = self.line_start(position)
+        for height in range(limit):
+            end, start = start - 1, self.line_start(max(0, start - 1))
+            if end < 0 or not self.text[start:end].strip():
+                return height
+        return limit
+
     def lines_below(self, position: int, count: int) -> Iterator[Place]:
         """The lines that follow, blank or not."""
         end = self.line_end(position)

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
+from rapidfuzz.distance import Hamming
+from rapidfuzz.process import extractOne
+
 from crossfoot.page.sheet import Place, Sheet
 from crossfoot.page.text import UNSPACED, fold
 
@@ -15,6 +18,7 @@ _OCR_CONFUSIONS = str.maketrans("01l58", "oiisb")
 _ENDS_ITS_CELL = re.compile(r"[-,./]?(?:\s\s|[\t\n]| \|)")
 _WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
 _START_OF_A_WORD = 5
+_MOST_WORDS = 2000
 _MOST_PLACES = 50
 _LONGEST_WRAPPED = 120
 _WIDEST_GAP = 400
@@ -63,7 +67,18 @@ class Spellings:
             not words
             or any(word.encode() in self._sheet.words for word in words)
             or any(word[:_START_OF_A_WORD] in self._squeezed for word in words)
+            or any(self._has_near(word.encode()) for word in words)
         )
+
+    def _has_near(self, word: bytes) -> bool:
+        """OCR garbles accented letters most, and a short word may have two."""
+        return len(word) >= _START_OF_A_WORD and bool(
+            extractOne(word, self._some_words, scorer=Hamming.distance, score_cutoff=2)
+        )
+
+    @cached_property
+    def _some_words(self) -> list[bytes]:
+        return sorted(self._sheet.words)[:_MOST_WORDS]
 
     def _starts_a_cell(self, key: str, line: Place) -> bool:
         cells = re.split(r"\s\s+|[\t|]", self._sheet.text[line.start : line.end])

@@ -7,7 +7,9 @@ from datetime import date, timedelta
 from crossfoot.page.sheet import Sheet
 
 _DAYS = r"days?|tage?n?|jours?|j|dias?|giorni|gg|dag(?:en|ar|e|er)?|dni|dnu|pv|paivaa|nap|zile|gun|hari|日|天|일"
-_TERM = re.compile(rf"(?<![0-9.,])([0-9]{{1,3}})[ -]?(?:[a-z]+ )?(?:{_DAYS})(?![a-z])|\bnet(?:to)?[ -]?([0-9]{{1,3}})\b")
+_TERM = re.compile(
+    rf"(?<![0-9.,])([0-9]{{1,3}})[ -]?(?:[a-z]+ )?(?:{_DAYS})(?![a-z])|\bnet(?:to)?[ -]?([0-9]{{1,3}})\b"
+)
 _LAST_YEAR = 9000
 
 

@@ -39,13 +39,19 @@ def paid_less_change(figures: Sequence[Figure]) -> set[Decimal]:
     }
 
 
+def unlabelled_total(figures: Sequence[Figure]) -> Figure | None:
+    """On a receipt with no "Total": a subtotal that is paid to the penny."""
+    paid = {figure.value for figure in figures if figure.role == "tendered"}
+    return next((figure for figure in figures if figure.role == "subtotal" and figure.value in paid), None)
+
+
 def _supersedes(later: Figure, total: Figure, between: list[Figure]) -> bool:
     if later.value == total.value:
         return total.role == "total"
     if _leads_to(total.value, between[-_MOST_STEPS:], later.value):
         return True
     if total.role == "amount_due" and later.role != "amount_due":
-        return later.role == "grand_total" and later.value > total.value  # the balance was announced at the head
+        return later.value > total.value  # the balance was announced at the head
     if any(figure.role in _PAYMENTS and figure.value for figure in between):
         return later.value > total.value and total.role == "total" and later.role == "grand_total"
     if total.role == "total":

@@ -17,6 +17,7 @@ Kinds = tuple[str, ...]
 _WORD = re.compile(rf"[{UNSPACED}#]|[^\W\d_{UNSPACED}]+")
 _LEADING_WORD = re.compile(r"[a-z\u00c0-\u0dff]+")
 _EAST_ASIAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_OPEN_ENDINGS = ("date", "number", "invoice")  # these keep their sense after a stem that is not listed
 _SHORTEST_STEM = 3
 _LONGEST_COMPOUND = 32
 _LONGEST_LABEL = 100
@@ -67,7 +68,7 @@ class Lexicon:
                 stem = self._kinds.get((word[:cut],)) or self._kinds.get((word[:cut].removesuffix("s"),))
                 if stem and (stem, ending) != ("filler", "filler"):
                     return stem, ending
-                if ending in ("date", "number") and len(word) - cut > _SHORTEST_STEM + 1:
+                if ending in _OPEN_ENDINGS and len(word) - cut > _SHORTEST_STEM + 1:
                     return UNKNOWN, ending
         return (UNKNOWN,)
 

@@ -33,7 +33,8 @@ def _of_issue(page: Page, invoice: Invoice) -> Findings:
     roles, best = {role for _, role in own}, dates.of_issue
     if best and day in best.days:
         return [] if roles & {"issue", "plain"} or len(dates.all) == len(own) else None
-    if best is None and roles != {"due"}:
+    has_a_rival = any(role in (None, "unclear") for _, role in dates.labelled)
+    if best is None and roles != {"due"} and not (has_a_rival and roles <= _FAULTS.keys()):
         if day != invoice.due_date or "due" not in roles:
             return None
         best = next((printed for printed in dates.all if printed.days[0] < own[0][0].days[0]), None)

@@ -13,7 +13,9 @@ def line_not_on_page(subject: Subject[Invoice]) -> Findings:
     Cannot see: a description that belongs to another line of the same page.
     """
     page = subject.page
-    described = [(index, line.description) for index, line in enumerate(subject.document.line_items) if line.description]
+    described = [
+        (index, line.description) for index, line in enumerate(subject.document.line_items) if line.description
+    ]
     if page is None or not described:
         return None
     return [

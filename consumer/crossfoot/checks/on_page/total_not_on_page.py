@@ -32,7 +32,7 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
 
 def _follows_from_amount_due(page: Page, invoice: Invoice) -> bool:
     parts = [part for part in (invoice.amount_due, invoice.prepaid, invoice.withheld) if part]
-    if not parts or not all(map(page.amounts.has, parts)):
+    if not parts or not all(map(page.amounts.find, parts)):
         return False
     return sum(map(abs, parts)) - abs(invoice.total) in (0, invoice.rounding)
 

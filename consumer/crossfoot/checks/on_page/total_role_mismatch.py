@@ -32,10 +32,10 @@ def total_role_mismatch(subject: Subject[Invoice]) -> Findings:
     if value in paid:
         return []
     if total is None or not total.is_exact:
-        if total and _agrees(page, invoice, own, total):
+        if total and (_agrees(page, invoice, own, total) or _share_a_row(page, own, total)):
             return []
         total = next((figure for value in sorted(paid) for figure in page.amounts.find(value)), total)
-    if _parts_come_to_it(page, invoice) and not any(figure.is_exact and figure.role != "total" for figure in own):
+    if _parts_come_to_it(page, invoice) and not any(figure.role in ("total", "subtotal") for figure in own):
         return None  # the arithmetic speaks for it and the labels against it
     figure = next((figure for figure in reversed(own) if figure.label), own[-1])
     if total is None and not all(each.is_exact and each.role in _NEVER_THE_TOTAL for each in own):
@@ -54,8 +54,14 @@ def _agrees(page: Page, invoice: Invoice, own: list[Figure], total: Figure) -> b
         return True
     # The extraction knows that what is left to pay is not the total, and the arithmetic judges the difference.
     is_the_balance = invoice.amount_due is not None and abs(invoice.amount_due) == total.value
-    explained = invoice.prepaid or invoice.withheld or invoice.rounding
-    return is_the_balance and bool(explained or any(figure.role in TOTALS for figure in own))
+    settled = abs(invoice.prepaid or 0) + abs(invoice.withheld or 0)
+    is_explained = gap in (settled, abs(settled - (invoice.rounding or 0)))
+    return is_the_balance and (is_explained or any(figure.role in TOTALS for figure in own))
+
+
+def _share_a_row(page: Page, own: list[Figure], total: Figure) -> bool:
+    row = page.sheet.line_start(total.start)
+    return any(figure.start > total.start and page.sheet.line_start(figure.start) == row for figure in own)
 
 
 def _parts_come_to_it(page: Page, invoice: Invoice) -> bool:

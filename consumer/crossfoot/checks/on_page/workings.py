@@ -46,6 +46,7 @@ def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
         yield from (invoice.subtotal * rate / 100 for rate in page.amounts.percentages)
     if field in _ROWS:
         yield from _sums_of_some([figure.value for figure in page.amounts.labelled(_ROWS[field]) if figure.value])
+        yield from _sums_of_some(page.amounts.ending_lines_of(_ROWS[field]))
 
 
 def _sums_of_some(values: list[Decimal]) -> set[Decimal]:
