@@ -31,7 +31,7 @@ bench: install ## measure throughput and latency
 	$(BIN)/python -m benchmarks $(ARGS)
 
 schemas: install ## write schemas/ from the models
-	$(BIN)/python -m crossfoot.documents.schemas schemas
+	$(BIN)/crossfoot schemas --export schemas
 
 docs: install ## write the reference in docs/checks.md from the checks
 	$(BIN)/python -m crossfoot.checks.reference docs/checks.md

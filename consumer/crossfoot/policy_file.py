@@ -49,5 +49,6 @@ def _refuse_unusable_modes(modes: dict[str, str]) -> None:
 
 def _describe(problem: Any) -> str:
     where = field_path(tuple(part for part in problem["loc"] if part != "[key]"))
-    message = problem["msg"].removeprefix("Value error, ")
+    is_no_table = problem["type"] in ("model_type", "dict_type")  # pydantic would name one of our classes
+    message = "must be a table" if is_no_table else problem["msg"].removeprefix("Value error, ")
     return f"  {where}: {message}" if where else f"  {message}"

@@ -173,7 +173,7 @@ class Gate(ExitStack):
         return self._read("decision-results", self._as(DecisionResult))
 
     def _as(self, model):
-        return lambda record: model.model_validate(self.codec.decode(None, record.value, record.headers))
+        return lambda record: self.codec.read_published(model, record.value, record.headers)
 
     def _read(self, role, parse):
         if role not in self._readers:

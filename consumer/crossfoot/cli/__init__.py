@@ -21,6 +21,7 @@ COMMANDS = (
     "policy",
     "explain",
     "examples",
+    "schemas",
     "broker",
     "demo",
 )

@@ -3,6 +3,7 @@
 import inspect
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
@@ -15,29 +16,40 @@ from crossfoot.stream.codec import RegistrySettings
 from crossfoot.stream.topics import DEFAULT_PREFIX, Topics
 
 _FROM_FILE = "_FILE"
+_KEY = re.compile(r"[\w.-]+", re.ASCII)
+
+TopicPrefix = Annotated[str, option("topic-prefix", "PREFIX", "Starts every topic's name.")]
+TopicNames = Annotated[list[str] | None, option("topic", "ROLE=NAME", "Name one topic, as in accept=ledger.in.")]
+RegistryUrl = Annotated[str | None, option("schema-registry", "URL", "A Confluent Schema Registry.")]
+RegistryPairs = Annotated[list[str] | None, option("registry", "KEY=VALUE", "A setting of its client.")]
 
 
 def _cluster(
     *,
     brokers: Annotated[str, option("brokers", "HOST:PORT", "Kafka's bootstrap addresses, with commas between.")],
-    topic_prefix: Annotated[str, option("topic-prefix", "PREFIX", "Starts every topic's name.")] = DEFAULT_PREFIX,
-    topic: Annotated[list[str] | None, option("topic", "ROLE=NAME", "Name one topic, as in accept=ledger.in.")] = None,
+    topic_prefix: TopicPrefix = DEFAULT_PREFIX,
+    topic: TopicNames = None,
     kafka: Annotated[list[str] | None, option("kafka", "KEY=VALUE", "Any librdkafka setting.", "-X")] = None,
     kafka_config: Annotated[Path | None, option("kafka-config", "FILE", "librdkafka settings, one a line.")] = None,
-    schema_registry: Annotated[str | None, option("schema-registry", "URL", "A Confluent Schema Registry.")] = None,
-    registry: Annotated[list[str] | None, option("registry", "KEY=VALUE", "A setting of its client.")] = None,
+    schema_registry: RegistryUrl = None,
+    registry: RegistryPairs = None,
     wait_seconds: Annotated[int, option("wait-seconds", "N", "How long to wait for Kafka and its topics.")] = 60,
 ) -> Cluster:
     settings = _settings_in(kafka_config) if kafka_config else {}
     settings |= _variables("CROSSFOOT_KAFKA_") | _pairs(kafka or [], "--kafka")
-    registry_settings = _variables("CROSSFOOT_REGISTRY_") | _pairs(registry or [], "--registry")
     return Cluster(
-        brokers,
-        Topics.named(topic_prefix, _pairs(topic or [], "--topic")),
-        settings,
-        RegistrySettings(schema_registry, registry_settings) if schema_registry else None,
-        wait_seconds,
+        brokers, topics_from(topic_prefix, topic), settings, registry_from(schema_registry, registry), wait_seconds
     )
+
+
+def topics_from(prefix: str, names: list[str] | None) -> Topics:
+    return Topics.named(prefix, _pairs(names or [], "--topic"))
+
+
+def registry_from(url: str | None, pairs: list[str] | None) -> RegistrySettings | None:
+    if pairs and not url:
+        raise CrossfootError("--registry takes a setting, and needs the address in --schema-registry")
+    return RegistrySettings(url, _variables("CROSSFOOT_REGISTRY_") | _pairs(pairs or [], "--registry")) if url else None
 
 
 def connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..., None]:
@@ -57,19 +69,20 @@ def connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..
     return with_options
 
 
-def _pairs(texts: Iterable[str], where: str) -> dict[str, str]:
-    pairs = {}
-    for text in texts:
-        key, equals, value = text.partition("=")
-        if not equals:
-            raise CrossfootError(f"{where} takes KEY=VALUE, and one of its entries has no =")  # it may be a secret
-        pairs[key.strip()] = value.strip()
-    return pairs
+def _pairs(texts: Iterable[str], flag: str) -> dict[str, str]:
+    return dict(_pair(text, f"a value of {flag}") for text in texts)
+
+
+def _pair(text: str, where: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (equals and _KEY.fullmatch(key.strip())):
+        raise CrossfootError(f"{where} is not of the form KEY=VALUE")  # not quoted: it may be a secret
+    return key.strip(), value.strip()
 
 
 def _settings_in(path: Path) -> dict[str, str]:
-    lines = (line.strip() for line in _text_of(path).splitlines())
-    return _pairs((line for line in lines if line and not line.startswith("#")), str(path))
+    lines = enumerate(map(str.strip, _text_of(path).split("\n")), 1)
+    return dict(_pair(line, f"line {number} of {path}") for number, line in lines if line and not line.startswith("#"))
 
 
 def _variables(start: str) -> dict[str, str]:

@@ -5,7 +5,6 @@ from itertools import islice
 from typing import Annotated, Literal
 
 import typer
-from pydantic import ValidationError
 
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
@@ -34,15 +33,12 @@ def tail(
     with suppress(KeyboardInterrupt), Reader.of(cluster, *topics) as reader:
         for record in islice(_for_ever(reader) if follow else reader, limit):
             try:
-                message = codec.decode(record.partition.topic, record.value, record.headers)
                 if which == "decision-results":
-                    _print_result(DecisionResult.model_validate(message), readable)
+                    _print_result(codec.read_published(DecisionResult, record.value, record.headers), readable)
                 else:
-                    print_verdict(Verdict.model_validate(message), readable=readable)
+                    print_verdict(codec.read_published(Verdict, record.value, record.headers), readable=readable)
             except Undecodable as error:
                 complain(f"{record.source} is {error}")
-            except ValidationError:
-                complain(f"{record.source} is not a message that this version of Crossfoot wrote")
 
 
 def _for_ever(reader: Reader) -> Iterator[Record]:

@@ -21,6 +21,7 @@ _WORDED = [
     re.compile(rf"{first}{_GAP}{second}{_GAP}(?P<year>[0-9]{{4}})")
     for first, second in [(_DAY, _MONTH), (_MONTH, _DAY)]
 ]
+_TIME_OF_DAY = re.compile(r",? [0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?[ap]m)?$")
 _LONGEST_SPELLING = 60
 
 
@@ -41,7 +42,7 @@ def read_date(text: str) -> date:
             return datetime.fromisoformat(text).date()
     except ValueError:
         pass
-    year, month, day = _read_parts(unicodedata.normalize("NFKC", text).casefold())
+    year, month, day = _read_parts(_TIME_OF_DAY.sub("", unicodedata.normalize("NFKC", text).casefold()))
     try:
         return date(year, month, day)
     except ValueError:

@@ -1,12 +1,12 @@
 """A person's decision on a verdict, and the register's answer to it."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from crossfoot.documents.event import DEFAULT_TENANT, Incoming
 from crossfoot.documents.finding import Finding
-from crossfoot.documents.values import FormatVersion, FreeJson, Id, Model, Moment, Text
+from crossfoot.documents.values import ANY_SPELLING, FormatVersion, FreeJson, Id, Model, Moment, Text
 from crossfoot.documents.verdict import Outcome, Source
 
 Refusal = Literal[
@@ -25,7 +25,7 @@ class Decision(Incoming):
     verdict_id: Id
     """The verdict that this answers."""
     reviewer: Id
-    outcome: Outcome
+    outcome: Annotated[Outcome, ANY_SPELLING]
     corrections: dict[str, FreeJson] = Field(default_factory=dict)
     """Field path to value. Null removes the field, and `document_type` may be corrected too."""
     override: Text | None = None

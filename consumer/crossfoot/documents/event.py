@@ -1,6 +1,6 @@
 """The extraction event: one reading of one document."""
 
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
@@ -9,7 +9,7 @@ from crossfoot.documents import jsontext
 from crossfoot.documents.contract import Amendment, Clause, refuse_loose_references
 from crossfoot.documents.limits import MAX_LINES
 from crossfoot.documents.pricing import Pricing
-from crossfoot.documents.values import FormatVersion, FreeJson, Id, Model, Moment
+from crossfoot.documents.values import ANY_SPELLING, FormatVersion, FreeJson, Id, Model, Moment
 
 DocumentType = Literal["invoice", "credit_note", "receipt", "quote", "contract", "pricing_explanation"]
 DOCUMENT_TYPES: tuple[DocumentType, ...] = get_args(DocumentType)
@@ -42,7 +42,7 @@ class Event(Incoming):
     """Names the document across readings. By default, the event's id."""
     tenant: Id = DEFAULT_TENANT
     """The buyer whose books these are."""
-    document_type: DocumentType = "invoice"
+    document_type: Annotated[DocumentType, ANY_SPELLING] = "invoice"
     source_text: str | None = None
     """The page text that the extractor read."""
     extraction: FreeJson = None

@@ -13,7 +13,7 @@ from crossfoot.documents.currencies import decimals_of, read_currency
 from crossfoot.documents.event import INVOICE_TYPES, DocumentType
 from crossfoot.documents.finding import Finding, Invalid, findings_of, quote
 from crossfoot.documents.invoice import Extracted, Invoice
-from crossfoot.documents.numbers import AmbiguousComma
+from crossfoot.documents.numbers import AmbiguousMark
 from crossfoot.documents.pricing import PricingExplanation
 
 DOCUMENT_MODELS: dict[DocumentType, type[Extracted]] = {
@@ -49,9 +49,9 @@ def read_document(fields: dict[str, Any], document_type: DocumentType) -> Extrac
         try:
             return model.model_validate(fields)
         except ValidationError as error:
-            if not any(isinstance(problem.get("ctx", {}).get("error"), AmbiguousComma) for problem in error.errors()):
+            if not any(isinstance(problem.get("ctx", {}).get("error"), AmbiguousMark) for problem in error.errors()):
                 raise
-            return model.model_validate(fields, context={"comma_groups": _comma_groups(fields)})
+            return model.model_validate(fields, context={"grouping_marks": _grouping_marks(fields)})
     except ValidationError as error:
         raise Invalid(findings_of(error, "extraction")) from None
 
@@ -75,17 +75,17 @@ def unchecked_fields(document: Extracted, prefix: str = "") -> Iterator[str]:
             yield from unchecked_fields(part, f"{prefix}{name}.")
 
 
-def _comma_groups(fields: dict[str, Any]) -> bool | None:
-    """Whether "1,234" is a thousand and more, going by the other amounts or else by the currency."""
+def _grouping_marks(fields: dict[str, Any]) -> str | None:
+    """The marks that group thousands, going by the other amounts or else by the currency. None if neither tells."""
     amounts = " ".join(value for name in _AMOUNTS if isinstance(value := fields.get(name), str))
     point, comma = bool(_DECIMAL_POINT.search(amounts)), bool(_DECIMAL_COMMA.search(amounts))
     if point != comma:
-        return point
+        return "," if point else "."
     try:
         decimals = decimals_of(read_currency(str(fields.get("currency"))))
     except ValueError:
         return None
-    return True if decimals < 3 and not comma else None
+    return ",." if decimals < 3 and not comma else None
 
 
 def _unreadable(message: str, extraction: Any) -> Invalid:

@@ -8,7 +8,7 @@ b'{"total":12345678901234567.89}'
 
 import hashlib
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -26,39 +26,49 @@ class Undecodable(ValueError):
     """These bytes will never be a message, however often they are tried."""
 
 
-def parse(text: bytes) -> Any:
+class Limits(NamedTuple):
+    size_bytes: int
+    nesting: int
+
+
+INPUT = Limits(MAX_RECORD_BYTES, MAX_NESTING)
+OUR_OWN = Limits(8 * MAX_RECORD_BYTES, 2 * MAX_NESTING)
+"""A verdict wraps input that was itself within the limits, and so may exceed them."""
+
+
+def parse(text: bytes, limits: Limits = INPUT) -> Any:
     """Parse JSON from outside, within the limits."""
-    refuse_unusable_size(text)
+    refuse_unusable_size(text, limits)
     try:
         value = _decoder.decode(text.removeprefix(b"\xef\xbb\xbf"))
     except RecursionError:
-        raise Undecodable(f"nested more than {MAX_NESTING} levels deep") from None
+        raise Undecodable(f"nested more than {limits.nesting} levels deep") from None
     except UnicodeDecodeError:
         raise Undecodable("not UTF-8 text") from None
     except ArithmeticError:
-        raise Undecodable("holds a number that is out of range") from None
+        raise Undecodable("JSON with a number that is out of range") from None
     except msgspec.DecodeError as error:
         raise Undecodable(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
-    if text.count(b"{") + text.count(b"[") > MAX_NESTING:
-        refuse_deep_nesting(value)
+    if text.count(b"{") + text.count(b"[") > limits.nesting:
+        refuse_deep_nesting(value, limits)
     return value
 
 
-def refuse_unusable_size(record: bytes) -> None:
+def refuse_unusable_size(record: bytes, limits: Limits) -> None:
     if not record:
         raise Undecodable("empty")
-    if len(record) > MAX_RECORD_BYTES:
-        raise Undecodable(f"{len(record):,} bytes long, and the limit is {MAX_RECORD_BYTES:,}")
+    if len(record) > limits.size_bytes:
+        raise Undecodable(f"{len(record):,} bytes long, and the limit is {limits.size_bytes:,}")
 
 
-def refuse_deep_nesting(value: Any) -> None:
+def refuse_deep_nesting(value: Any, limits: Limits = INPUT) -> None:
     level = [value]
-    for _ in range(MAX_NESTING + 1):
+    for _ in range(limits.nesting + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
             return
         level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
-    raise Undecodable(f"nested more than {MAX_NESTING} levels deep")
+    raise Undecodable(f"nested more than {limits.nesting} levels deep")
 
 
 def digest(*parts: Any) -> str:

@@ -4,7 +4,7 @@ A plain decimal string always means what it says. Any other spelling is read onl
 
 >>> [str(read_number(text)) for text in ("1,234.50", "1.234,50 €", "(40.00)", "20%")]
 ['1234.50', '1234.50', '-40.00', '20']
->>> read_number("１２，０００円", comma_groups=True)
+>>> read_number("１２，０００円", grouping_marks=",")
 Decimal('12000')
 """
 
@@ -18,7 +18,7 @@ from crossfoot.documents.limits import MAX_DECIMALS, MAX_WHOLE_DIGITS
 _PLAIN = re.compile(rf"-?[0-9]{{1,{MAX_WHOLE_DIGITS}}}(?:\.[0-9]{{1,{MAX_DECIMALS}}})?")
 _SCIENTIFIC = re.compile(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,12})?")
 _WITH_AFFIXES = re.compile(r"([^0-9]*)([0-9](?:[0-9.,' ]*[0-9])?)([^0-9]*)")
-_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}[,.][0-9]{3}")
 _NOTATIONS = [
     # Groups of two are the Indian lakh and crore.
     re.compile(r"(?P<whole>[0-9]+|[1-9][0-9]{0,2}(?P<by>[,' ])(?:[0-9]{2,3}(?P=by))*[0-9]{3})(?:\.(?P<part>[0-9]+))?"),
@@ -29,17 +29,20 @@ _LONGEST_SPELLING = 100
 _TOO_MANY_DIGITS = f"has more than {MAX_WHOLE_DIGITS} whole digits or {MAX_DECIMALS} decimals"
 
 
-class AmbiguousComma(ValueError):
-    def __init__(self) -> None:
-        super().__init__("is ambiguous: the comma may group thousands or start the decimals")
+class AmbiguousMark(ValueError):
+    def __init__(self, mark: str) -> None:
+        name = "comma" if mark == "," else "point"
+        super().__init__(f"is ambiguous: the {name} may group thousands or start the decimals")
 
 
-def read_number(value: object, *, comma_groups: bool | None = None) -> Decimal:
-    """`comma_groups` settles "1,234", the one spelling with two meanings."""
+def read_number(value: object, *, grouping_marks: str | None = None) -> Decimal:
+    """`grouping_marks` are those that group thousands. They settle "1,234" and "1.234 €", which mean two things."""
     if isinstance(value, str):
         if _PLAIN.fullmatch(value):
             return Decimal(value)
-        return _within_limits(_read_spelling(value, comma_groups))
+        return _within_limits(_read_spelling(value, grouping_marks))
+    if isinstance(value, float):  # only from a Python caller, who means the digits that it prints as
+        return _within_limits(Decimal(str(value)))
     if isinstance(value, bool) or not isinstance(value, int | Decimal):
         raise ValueError("is not a number")
     return _within_limits(Decimal(value))
@@ -58,9 +61,11 @@ def _within_limits(number: Decimal) -> Decimal:
     return Decimal(format(number, "f"))
 
 
-def _read_spelling(spelling: str, comma_groups: bool | None) -> Decimal:
+def _read_spelling(spelling: str, grouping_marks: str | None) -> Decimal:
     if len(spelling) > _LONGEST_SPELLING:
         raise ValueError("is too long to be a number")
+    if any(character.isdigit() and not character.isdecimal() for character in spelling):
+        raise ValueError("is not a number")  # a footnote's raised digit would become one of the number's own
     text = unicodedata.normalize("NFKC", spelling).translate(_TYPOGRAPHY).strip()
     if _SCIENTIFIC.fullmatch(text):
         return Decimal(text)
@@ -68,15 +73,17 @@ def _read_spelling(spelling: str, comma_groups: bool | None) -> Decimal:
     if parts is None:
         raise ValueError("is not a number")
     before, digits, after = parts.groups()
-    number = _read_digits(digits, comma_groups)
-    return number.copy_negate() if _is_negative(before, after.removeprefix(",-").removeprefix(".-")) else number
+    negative = _is_negative(before, after.removeprefix(",-").removeprefix(".-"))
+    number = _read_digits(digits, "" if "%" in text else grouping_marks)  # no rate runs into the thousands
+    return number.copy_negate() if negative else number
 
 
-def _read_digits(digits: str, comma_groups: bool | None) -> Decimal:
+def _read_digits(digits: str, grouping_marks: str | None) -> Decimal:
     if _THOUSANDS_OR_DECIMALS.fullmatch(digits):
-        if comma_groups is None:
-            raise AmbiguousComma
-        return Decimal(digits.replace(",", "" if comma_groups else "."))
+        mark = digits[-4]
+        if grouping_marks is None:
+            raise AmbiguousMark(mark)
+        return Decimal(digits.replace(mark, "" if mark in grouping_marks else "."))
     for notation in _NOTATIONS:
         if match := notation.fullmatch(digits):
             whole = match["whole"].replace(match["by"] or " ", "")

@@ -1,9 +1,9 @@
 """A purchase order, as the buyer's ERP publishes it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from crossfoot.documents.event import DEFAULT_TENANT, Incoming
-from crossfoot.documents.values import Currency, Day, FormatVersion, Id, Number, Text
+from crossfoot.documents.values import ANY_SPELLING, Currency, Day, FormatVersion, Id, Number, Text
 
 
 class PurchaseOrder(Incoming):
@@ -18,4 +18,4 @@ class PurchaseOrder(Incoming):
     total: Number | None = None
     """The most that may be invoiced against the order, with tax."""
     order_date: Day | None = None
-    status: Literal["open", "closed", "cancelled"] = "open"
+    status: Annotated[Literal["open", "closed", "cancelled"], ANY_SPELLING] = "open"

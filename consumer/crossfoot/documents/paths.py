@@ -44,6 +44,8 @@ def with_values(document: dict[str, Any], values: Mapping[str, Any]) -> dict[str
     """A changed copy. None removes a field or a line, and the index after a list's last adds a line."""
     changed = copy.deepcopy(document)
     for path, value in values.items():
+        if value is None and value_at(changed, path) is None:
+            continue  # or removing a field of a line that is not there would add the line
         _put(changed, steps_of(path), _REMOVED if value is None else copy.deepcopy(value), path)
     # Lines go only now, so that every index means the line that the sender saw.
     result: dict[str, Any] = _without_removed(changed)

@@ -1,7 +1,6 @@
-"""The files of `schemas/`, derived from the models. `python -m crossfoot.documents.schemas FOLDER` writes them."""
+"""The files of `schemas/`, derived from the models. `make schemas` writes them."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +29,8 @@ def json_schema(model: type[Model]) -> dict[str, Any]:
     schema = model.model_json_schema(mode="validation" if issubclass(model, Incoming | Extracted) else "serialization")
     if model is Verdict:
         del schema["properties"]["version"]["default"]  # or every release would change the schema
+    if model is Event:
+        del schema["properties"]["document_id"]["default"]  # it is the event's id, which a schema cannot say
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
@@ -50,8 +51,3 @@ def earlier_avro_schemas() -> list[dict[str, Any]]:
     in_wheel, in_checkout = package / "schemas", package.parents[1] / "schemas"
     folder = in_wheel if in_wheel.is_dir() else in_checkout
     return [json.loads(path.read_bytes()) for path in sorted(folder.glob("earlier/*.avsc"))]
-
-
-if __name__ == "__main__":
-    for file_name, text in schema_files().items():
-        Path(sys.argv[1], file_name).write_text(text, encoding="utf-8")

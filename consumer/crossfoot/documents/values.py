@@ -9,7 +9,6 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    Field,
     PlainSerializer,
     PlainValidator,
     ValidationInfo,
@@ -36,7 +35,7 @@ class Model(BaseModel):
 
 
 def _number(value: object, info: ValidationInfo) -> Decimal:
-    return read_number(value, comma_groups=info.context and info.context.get("comma_groups"))
+    return read_number(value, grouping_marks=(info.context or {}).get("grouping_marks"))
 
 
 def _text(value: object) -> str:
@@ -75,6 +74,19 @@ def _in_utc(moment: datetime) -> datetime:
         raise ValueError("is out of range") from None
 
 
+def _known_format(version: int) -> int:
+    if version != 1:
+        raise ValueError("is not 1, the only format that this version of Crossfoot reads")
+    return version
+
+
+def _word(value: object) -> object:
+    return "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else value
+
+
+ANY_SPELLING = BeforeValidator(_word)
+"""For a closed set: an Avro enum has CREDIT_NOTE, and a person writes "Credit note"."""
+
 _STRING = WithJsonSchema({"type": "string"})
 
 Number = Annotated[
@@ -106,5 +118,7 @@ Moment = Annotated[datetime, BeforeValidator(_no_decimal), AfterValidator(_in_ut
 FreeJson = Any
 """Someone else's JSON, passed through untouched."""
 
-FormatVersion = Annotated[int, Field(ge=1, le=1)]
+FormatVersion = Annotated[
+    int, AfterValidator(_known_format), WithJsonSchema({"type": "integer", "minimum": 1, "maximum": 1})
+]
 """A message from a later format is refused, not half understood."""

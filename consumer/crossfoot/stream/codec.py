@@ -10,8 +10,10 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 from uuid import UUID
+
+from pydantic import ValidationError
 
 from crossfoot.documents import jsontext
 from crossfoot.documents.avro import avro_schema
@@ -22,10 +24,12 @@ from crossfoot.stream.formats.reader import AvroReader, fingerprint
 from crossfoot.stream.formats.settings import RegistrySettings, Unavailable
 from crossfoot.stream.formats.writer import AvroWriter
 
-__all__ = ["Codec", "Format", "Headers", "RegistrySettings", "Unavailable"]
+__all__ = ["Codec", "Format", "Headers", "RegistrySettings", "Unavailable", "subject_of"]
 
 Format = Literal["avro", "json"]
 Headers = list[tuple[str, str | bytes | None]]
+GivenHeaders = Sequence[tuple[str, Any]] | Mapping[str, Any] | None
+M = TypeVar("M", bound=Model)
 
 _SINGLE_OBJECT = b"\xc3\x01"
 _SINGLE_OBJECT_BYTES = 10
@@ -46,26 +50,19 @@ class Codec:
 
             self._registry = Registry(registry)
 
-    def decode(
-        self,
-        topic: str | None,
-        value: bytes | None,
-        headers: Sequence[tuple[str, Any]] | Mapping[str, Any] | None = None,
-    ) -> Any:
+    def decode(self, topic: str | None, value: bytes | None, headers: GivenHeaders = None) -> Any:
         """The message as JSON would give it, with Decimal for a fraction.
 
         Raises `Undecodable` for a record that will never be readable, and `Unavailable` for one that may be later.
         """
-        if value is None:
-            raise Undecodable("null")
-        jsontext.refuse_unusable_size(value)
-        if headers and (named := dict(headers).get(_SCHEMA_HEADER)):
-            return self._read_registered(_schema_id(named), value)
-        if value.startswith(_BY_ID):
-            return self._read_registered(_schema_id(value[:_PREFIX_BYTES]), value[_PREFIX_BYTES:])
-        if value.startswith(_SINGLE_OBJECT):
-            return _our_reader(value[:_SINGLE_OBJECT_BYTES]).read(value[_SINGLE_OBJECT_BYTES:])
-        return jsontext.parse(value)
+        return self._decode(value, headers, jsontext.INPUT)
+
+    def read_published(self, model: type[M], value: bytes | None, headers: GivenHeaders = None) -> M:
+        """What Crossfoot published, which may be larger than what it takes in. Raises as `decode` does."""
+        try:
+            return model.model_validate(self._decode(value, headers, jsontext.OUR_OWN))
+        except ValidationError:
+            raise Undecodable("not a message that this version of Crossfoot wrote") from None
 
     def encode(self, topic: str, message: Model) -> tuple[bytes, Headers | None]:
         """The record's value and headers. Raises `Unavailable` until the registry has named the topic's schema."""
@@ -74,19 +71,41 @@ class Codec:
         model = type(message)
         return _writer(model).write(self._prefix(topic, model), message), None
 
+    def _decode(self, value: bytes | None, headers: GivenHeaders, limits: jsontext.Limits) -> Any:
+        if value is None:
+            raise Undecodable("null")
+        jsontext.refuse_unusable_size(value, limits)
+        if headers and (named := dict(headers).get(_SCHEMA_HEADER)):
+            reader, body = self._registered(_schema_id(named)), value
+        elif value.startswith(_BY_ID):
+            reader, body = self._registered(_schema_id(value[:_PREFIX_BYTES])), value[_PREFIX_BYTES:]
+        elif value.startswith(_SINGLE_OBJECT):
+            reader, body = _our_reader(value[:_SINGLE_OBJECT_BYTES]), value[_SINGLE_OBJECT_BYTES:]
+        else:
+            reader, body = None, value
+        if reader is None:
+            return jsontext.parse(body, limits)
+        message = reader.read(body)
+        jsontext.refuse_deep_nesting(message, limits)  # JSON text within it adds levels of its own
+        return message
+
     def _prefix(self, topic: str, model: type[Model]) -> bytes:
         if (topic, model) not in self._prefixes:
             schema = _writer(model).schema
             if self._registry:
-                self._prefixes[topic, model] = _BY_ID + self._registry.id_of(f"{topic}-value", schema).to_bytes(4)
+                self._prefixes[topic, model] = _BY_ID + self._registry.id_of(subject_of(topic), schema).to_bytes(4)
             else:
                 self._prefixes[topic, model] = _SINGLE_OBJECT + fingerprint(schema)
         return self._prefixes[topic, model]
 
-    def _read_registered(self, schema_id: int | UUID, body: bytes) -> Any:
+    def _registered(self, schema_id: int | UUID) -> AvroReader | None:
         if self._registry is None:
             raise Undecodable(f"in Confluent framing, with schema {schema_id}, and no Schema Registry is configured")
-        return self._registry.read(schema_id, body)
+        return self._registry.reader_of(schema_id)
+
+
+def subject_of(topic: str) -> str:
+    return f"{topic}-value"
 
 
 def _schema_id(marked: bytes) -> int | UUID:

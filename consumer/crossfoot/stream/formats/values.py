@@ -18,6 +18,7 @@ from crossfoot.documents.limits import MAX_NESTING
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICKS_PER_SECOND = {"millis": 10**3, "micros": 10**6, "nanos": 10**9}
 _LONGEST_DECIMAL_BYTES = 128
+_FLOAT_OVERFLOW = 2.0**128 - 2.0**103
 
 
 def _decimal(unscaled: bytes, schema: Schema) -> Decimal:
@@ -34,7 +35,7 @@ def _double(number: float, schema: Schema) -> Decimal | str:
 def _float(number: float, schema: Schema) -> Decimal | str:
     for digits in range(1, 10):
         shorter = float(f"{number:.{digits}g}")
-        if struct.pack("f", shorter) == struct.pack("f", number):
+        if abs(shorter) < _FLOAT_OVERFLOW and struct.pack("f", shorter) == struct.pack("f", number):
             return _double(shorter, schema)
     return _double(number, schema)
 
@@ -48,18 +49,25 @@ def _uuid(content: bytes, schema: Schema) -> str:
 
 
 def _date(days: int, schema: Schema) -> str:
-    return (date(1970, 1, 1) + timedelta(days=days)).isoformat()
+    try:
+        return (date(1970, 1, 1) + timedelta(days=days)).isoformat()
+    except OverflowError:
+        return f"{days} days after 1970"  # no date, so the reject names the field and keeps the rest
 
 
 def _timestamp(ticks: int, schema: Schema) -> str:
     name = schema["original"]
-    moment = _EPOCH + timedelta(microseconds=ticks * 10**6 // _TICKS_PER_SECOND[name.rpartition("-")[2]])
+    unit = name.rpartition("-")[2]
+    try:
+        moment = _EPOCH + timedelta(microseconds=ticks * 10**6 // _TICKS_PER_SECOND[unit])
+    except OverflowError:
+        return f"{ticks} {unit} after 1970"
     return moment.isoformat().replace("+00:00", "" if name.startswith("local") else "Z")
 
 
 def _json(text: str, schema: Schema) -> Any:
     try:
-        return jsontext.parse(text.encode())
+        return jsontext.parse(text.encode(), jsontext.OUR_OWN)
     except jsontext.Undecodable:
         return text  # metadata that is plain text is no reason to refuse an invoice
 
