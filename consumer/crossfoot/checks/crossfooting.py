@@ -2,16 +2,20 @@
 
 from decimal import Decimal
 
+from crossfoot.checks.arithmetic.causes import PAGE_CONFLICT
+from crossfoot.checks.arithmetic.diagnosis import as_money
+from crossfoot.checks.arithmetic.workings import work_out
 from crossfoot.checks.frame import Subject
 from crossfoot.documents.finding import Finding
 from crossfoot.documents.invoice import Invoice
 
 
 def calculated_total(subject: Subject[Invoice]) -> Decimal | None:
-    """What the parts come to."""
-    invoice = subject.document
-    return None if invoice.subtotal is None else invoice.subtotal + (invoice.tax or 0)
+    """What the parts come to, by the route that the document takes. None where it has no parts."""
+    workings = subject.once(work_out)
+    return as_money(workings.figures, workings.total[0].value) if workings.total else None
 
 
 def page_contradicts_itself(subject: Subject[Invoice], findings: list[Finding]) -> bool:
-    return bool(subject.document.conflict_detected)
+    """The extractor says so, or a sum fails although each of its figures is printed as it was read."""
+    return bool(subject.document.conflict_detected) or any(each.detected_pattern == PAGE_CONFLICT for each in findings)

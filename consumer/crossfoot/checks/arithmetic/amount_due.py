@@ -1,0 +1,59 @@
+"""amount due = total - prepaid - withheld (BR-CO-16)"""
+
+from crossfoot.checks.arithmetic.figures import Figures
+from crossfoot.checks.arithmetic.rounding import cash_rounding, whole_units
+from crossfoot.checks.arithmetic.routes import ONE, Route, Term, added_up, terms_of
+from crossfoot.checks.arithmetic.signs import credit_signs, deduction_by_size
+from crossfoot.checks.arithmetic.total import is_rounding
+
+
+def prove_amount_due(figures: Figures) -> list[Route]:
+    invoice, taken = figures.invoice, figures.taken
+    if invoice.amount_due is None:
+        return []
+    # The proof of the total has shown on which side of it each of these stands.
+    deductions = terms_of(
+        ("prepaid", None if "total_after_prepayment" in taken else invoice.prepaid, -ONE),
+        ("withheld", None if "total_after_withholding" in taken else invoice.withheld, -ONE),
+    )
+    terms = (Term("total", invoice.total), *deductions)
+    plain = added_up("amount_due", invoice.amount_due, terms, figures.tolerance, "the total less deductions is")
+    if invoice.rounding and "rounding_after_total" in taken:
+        plain = plain.plus(Term("rounding", invoice.rounding))
+    return [figures.prove(plain, BRANCHES)]
+
+
+def rounding_after_total(figures: Figures, route: Route) -> Route | None:
+    """The total could not show where the rounding stands: it has no parts, or the rounding is within tolerance."""
+    rounding = figures.invoice.rounding
+    if not rounding or route.term("rounding") or not is_rounding(figures):
+        return None
+    if figures.net is not None and abs(rounding) > 2 * figures.tolerance:
+        return None
+    return route.plus(Term("rounding", rounding))
+
+
+def due_before_payment(figures: Figures, route: Route) -> Route | None:
+    """A receipt says what was due, and then that all of it was paid."""
+    prepaid = route.term("prepaid")
+    if prepaid is None or abs(prepaid.value) != abs(route.stated) or not figures.labels(route.stated, "amount_due"):
+        return None
+    return route.without("prepaid")
+
+
+def paid_in_full(figures: Figures, route: Route) -> Route | None:
+    """The page says that nothing is due, and the payment was not extracted."""
+    if route.stated or figures.invoice.prepaid or not figures.labels(route.stated, "amount_due"):
+        return None
+    return route.shifted(-route.value)
+
+
+BRANCHES = (
+    rounding_after_total,
+    deduction_by_size,
+    credit_signs,
+    due_before_payment,
+    paid_in_full,
+    whole_units,
+    cash_rounding,
+)

@@ -1,0 +1,84 @@
+"""From routes that do not tie to findings."""
+
+from decimal import ROUND_HALF_UP, Decimal
+
+from crossfoot.checks.arithmetic.causes import PAGE_CONFLICT, UNEXPLAINED, Cause, Inquest
+from crossfoot.checks.arithmetic.figures import Figures
+from crossfoot.checks.arithmetic.routes import Route
+from crossfoot.checks.arithmetic.workings import work_out
+from crossfoot.checks.frame import Findings, Subject
+from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK, Finding
+from crossfoot.documents.invoice import Invoice
+from crossfoot.documents.numbers import show_number
+
+_REMARKS = {
+    "line_missing": "the page has a line that the extraction lacks",
+    "line_doubled": "{field} repeats an earlier line",
+    "line_invented": "{field} is the difference, and is not on the page",
+    "summary_row_as_line": "{field} is the difference, and the page labels it as part of the totals",
+    PAGE_CONFLICT: "each figure is printed as it was read, so the page contradicts itself",
+}
+
+
+def findings_on(subject: Subject[Invoice], routes: list[Route] | None) -> Findings:
+    if routes is None:
+        return None
+    failed = [route for route in routes if not route.ties]
+    if not failed:
+        return []
+    figures, causes = subject.once(work_out).figures, subject.once(_causes)
+    return [_finding(figures, route, causes[id(route)]) for route in failed[:MAX_FINDINGS_PER_CHECK]]
+
+
+def _causes(subject: Subject[Invoice]) -> dict[int, Cause]:
+    """By the identity of each failed route."""
+    workings = subject.once(work_out)
+    inquest = Inquest(workings)
+    causes = {
+        id(route): inquest.cause_of(route)
+        for routes in workings.identities
+        for route in [route for route in routes or () if not route.ties][:MAX_FINDINGS_PER_CHECK]
+    }
+    # One misreading can break several identities. The page is blamed only if none shows any.
+    if any(cause.pattern not in (PAGE_CONFLICT, UNEXPLAINED) for cause in causes.values()):
+        return {
+            key: cause._replace(pattern=UNEXPLAINED) if cause.pattern == PAGE_CONFLICT else cause
+            for key, cause in causes.items()
+        }
+    return causes
+
+
+def _finding(figures: Figures, route: Route, cause: Cause) -> Finding:
+    field, found, expected = route.field, route.stated, as_money(figures, route.value)
+    message = f"{field} is {show_number(found)}, but {route.wording} {show_number(expected)}"
+    suggestion = None
+    if cause.term and cause.right is not None:
+        field, found = cause.term.field, cause.term.value
+        is_money = not field.endswith((".quantity", ".rate"))
+        expected = _with_decimals(cause.right, figures.unit if is_money else Decimal(1))
+        suggestion = show_number(expected)
+        message += f"; it ties with {field} {suggestion}, which the page prints"
+    elif remark := _REMARKS.get(cause.pattern):
+        message += "; " + remark.format(field=cause.term and cause.term.field)
+    elif cause.term:
+        message += f"; {cause.term.field} {show_number(cause.term.value)} is not on the page"
+    return Finding(
+        field=field,
+        message=message,
+        expected=show_number(expected),
+        found=None if cause.pattern.endswith("_missing") and suggestion else show_number(found),
+        delta=found - expected,
+        span=figures.page.span(cause.place) if figures.page and cause.place else None,
+        suggestion=suggestion,
+        detected_pattern=cause.pattern,
+    )
+
+
+def as_money(figures: Figures, value: Decimal) -> Decimal:
+    return value.quantize(figures.unit, ROUND_HALF_UP)
+
+
+def _with_decimals(value: Decimal, least: Decimal) -> Decimal:
+    """With the decimals that the value needs, and at least those of `least`."""
+    padded = value.quantize(least)
+    return padded if padded == value else value.normalize()

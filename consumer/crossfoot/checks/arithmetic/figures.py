@@ -1,0 +1,126 @@
+"""One document's figures, and the evidence that its page can give about them."""
+
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from functools import cached_property
+
+from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term, explore
+from crossfoot.checks.frame import Subject
+from crossfoot.documents.currencies import minor_unit
+from crossfoot.documents.invoice import Invoice, LineItem
+from crossfoot.page import Page
+from crossfoot.page.amounts import Figure
+
+# Issuers round up, down or to the nearest, so a rounded product is anywhere short of a whole step from the exact one.
+SHORT_OF_A_STEP = Decimal("0.999")
+
+Branch = Callable[["Figures", Route], Route | None]
+
+
+class Figures:
+    def __init__(self, subject: Subject[Invoice]) -> None:
+        self._subject = subject
+        self.invoice = invoice = subject.document
+        self.tolerance = subject.tolerance()
+        self.unit = minor_unit(invoice.currency)
+        self.product_slack = max(self.tolerance, self.unit * SHORT_OF_A_STEP)
+        self.priced_lines = [(line, amount) for line in invoice.line_items if (amount := amount_of(line)) is not None]
+        self.lines = Term(LINES, sum([amount for _, amount in self.priced_lines], ZERO)) if self.priced_lines else None
+        self.net = self.lines if invoice.subtotal is None else Term("subtotal", invoice.subtotal)
+        self.tax = tax_of(invoice)
+        self.taken: set[str] = set()
+        """The branches by which identities have tied so far. They are evidence for the later ones."""
+
+    def prove(self, plain: Route, branches: Iterable[Branch]) -> Route:
+        """The route that ties or, if none does, the one that the issuer most likely took."""
+        if plain.ties:
+            return plain
+        routes = explore(self, plain, branches)
+        if routes[-1].ties:
+            self.taken.update(routes[-1].branches)
+            return routes[-1]
+        printed = next((route for route in routes if self.prints(route.value)), None)
+        return printed or min(routes, key=lambda route: abs(route.gap))
+
+    @property
+    def page(self) -> Page | None:
+        return self._subject.page
+
+    def prints(self, value: Decimal) -> bool:
+        return self.page is not None and self.page.amounts.has(value)
+
+    def omits(self, value: Decimal) -> bool:
+        """There is a page, and the value is not on it."""
+        return self.page is not None and not self.page.amounts.has(value)
+
+    def places(self, value: Decimal) -> list[Figure]:
+        return self.page.amounts.find(value) if self.page else []
+
+    def labels(self, value: Decimal, *roles: str) -> bool:
+        return any(figure.role in roles for figure in self.places(value))
+
+    def prints_negative(self, value: Decimal) -> bool:
+        """The value is negative, and the page has it with a minus or in brackets."""
+        page = self.page
+        if value >= 0 or page is None:
+            return False
+        return any(page.amounts.is_negative(figure) is not False for figure in self.places(value))
+
+    @cached_property
+    def is_credit(self) -> bool:
+        return self._subject.event.document_type == "credit_note" or self.prints_negative(self.invoice.total)
+
+    @cached_property
+    def rates(self) -> frozenset[Decimal]:
+        """The tax rates that the extraction states, other than zero."""
+        of_lines = (line.tax_rate for line in self.invoice.line_items)
+        return frozenset(rate for rate in (*of_lines, *(each.rate for each in self.invoice.tax_lines)) if rate)
+
+    def rate_of(self, line: LineItem) -> Decimal | None:
+        """A line's own rate or, where no line has one, the document's only rate."""
+        return self._only_rate if line.tax_rate is None else line.tax_rate
+
+    @cached_property
+    def _only_rate(self) -> Decimal | None:
+        if len(self.rates) != 1 or any(line.tax_rate is not None for line in self.invoice.line_items):
+            return None
+        return min(self.rates)
+
+    @cached_property
+    def line_discounts(self) -> Decimal:
+        """The lines' discounts, by size."""
+        return sum((line.discount.copy_sign(amount) for line, amount in self.priced_lines if line.discount), ZERO)
+
+
+def product_of(line: LineItem) -> Decimal | None:
+    """What a line's quantity, price, discount and charges come to, unrounded."""
+    if line.quantity is None or line.unit_price is None:
+        return None
+    product = line.quantity * line.unit_price
+    if line.price_base_quantity and line.price_base_quantity != ONE:
+        product /= line.price_base_quantity
+    return product - (line.discount or ZERO) + (line.charges or ZERO)
+
+
+def amount_of(line: LineItem) -> Decimal | None:
+    return product_of(line) if line.amount is None else line.amount
+
+
+def tax_of(invoice: Invoice) -> Term | None:
+    """The stated tax or, without it, the sum of the tax lines."""
+    if invoice.tax is not None:
+        return Term("tax", invoice.tax)
+    return tax_by_breakdown(invoice)
+
+
+def tax_by_breakdown(invoice: Invoice) -> Term | None:
+    """None unless every tax line has an amount, or a base and a rate."""
+    amounts = []
+    for each in invoice.tax_lines:
+        if each.amount is not None:
+            amounts.append(each.amount)
+        elif each.base is not None and each.rate is not None:
+            amounts.append((each.base * each.rate / 100).quantize(minor_unit(invoice.currency), "ROUND_HALF_UP"))
+        elif each.rate:
+            return None
+    return Term("tax_lines", sum(amounts, ZERO)) if amounts else None

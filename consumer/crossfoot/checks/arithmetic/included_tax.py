@@ -1,0 +1,69 @@
+"""The evidence that a document's amounts already hold their tax.
+
+It must be strong: a subtotal misread as the total looks just like a total whose tax is included.
+"""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from crossfoot.checks.arithmetic.figures import Figures
+from crossfoot.checks.arithmetic.routes import HUNDRED, ZERO
+
+_USUAL_RATES = tuple(Decimal(halves) / 2 for halves in range(1, 55))  # up to 27%, the highest VAT
+_MOST_ROUNDINGS = 10
+
+
+def tax_is_included(figures: Figures) -> bool:
+    """Whether the subtotal, or without one the sum of the lines, includes the tax."""
+    if figures.net is None or figures.tax is None or not figures.tax.value or tax_is_a_line(figures):
+        return False
+    invoice, net, tax = figures.invoice, abs(figures.net.value), abs(figures.tax.value)
+    discount, charges = abs(invoice.discount or ZERO), abs(invoice.charges or ZERO)
+    sums = {net, net - discount, net - discount + charges}
+    slack = rounding_slack(figures)
+    bases = [each.base for each in invoice.tax_lines if each.base is not None]
+    if bases and any(abs(abs(sum(bases, ZERO)) + tax - each) <= slack for each in sums):
+        return True
+    held = tax_in_lines(figures)
+    if held and net and any(abs(abs(held) * each / net - tax) <= slack for each in sums):
+        return True
+    if figures.labels(net - discount + charges + tax, "total", "grand_total", "amount_due"):
+        return False
+    page = figures.page
+    rates = figures.rates or (page and page.amounts.percentages) or _USUAL_RATES
+    if _fits(sums, rates, tax, figures.product_slack):
+        return _is_said_to_be_included(figures) and _fits(sums, _shares(rates), tax, slack)
+    # Where only some goods are taxed no rate fits, and the page's label is all that there is.
+    return _fits(sums, _shares(rates), tax, slack) or figures.labels(tax, "tax") or _is_said_to_be_included(figures)
+
+
+def tax_is_a_line(figures: Figures) -> bool:
+    """Whether the row that states the tax was extracted as a line too, which makes net lines add up to the total."""
+    tax = figures.tax
+    if tax is None or len(figures.priced_lines) < 2 or all(amount != tax.value for _, amount in figures.priced_lines):
+        return False
+    return all(figure.role == "tax" for figure in figures.places(tax.value))
+
+
+def tax_in_lines(figures: Figures) -> Decimal:
+    """The tax that the lines hold if their amounts include it."""
+    rated = ((amount, figures.rate_of(line)) for line, amount in figures.priced_lines)
+    return sum((amount * rate / (HUNDRED + rate) for amount, rate in rated if rate and rate > 0), ZERO)
+
+
+def rounding_slack(figures: Figures) -> Decimal:
+    """How far a tax may drift when each line's share is rounded. Errors cancel, so it does not grow without end."""
+    return figures.product_slack + figures.unit * min(len(figures.priced_lines), _MOST_ROUNDINGS) / 2
+
+
+def _is_said_to_be_included(figures: Figures) -> bool:
+    return figures.page is not None and figures.page.mentions("tax_included")
+
+
+def _shares(rates: Iterable[Decimal]) -> list[Decimal]:
+    """Each rate as a percentage of the amount with tax."""
+    return [HUNDRED * rate / (HUNDRED + rate) for rate in rates if rate > 0]
+
+
+def _fits(sums: Iterable[Decimal], rates: Iterable[Decimal], tax: Decimal, slack: Decimal) -> bool:
+    return any(abs(each * rate / HUNDRED - tax) <= slack for rate in rates for each in sums)

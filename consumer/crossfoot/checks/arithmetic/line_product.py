@@ -1,0 +1,217 @@
+"""line amount = quantity x unit price / base quantity - discount + charges"""
+
+from decimal import Decimal
+from functools import cached_property
+
+from crossfoot.checks.arithmetic import rounding, signs
+from crossfoot.checks.arithmetic.figures import Figures, product_of
+from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, explore, first_tie, terms_of
+from crossfoot.checks.arithmetic.rows import Number, holds, others, rows_of
+from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK
+
+_PRICE_BASES = frozenset(map(Decimal, (10, 12, 100, 1000)))
+_LEAST_QUANTITY_DECIMALS = Decimal("0.01")
+_MOST_RATES = 12
+_MOST_PERCENTAGES = 4
+
+
+class Line:
+    """A line that has a quantity, a price and an amount, and does not plainly tie."""
+
+    def __init__(self, figures: Figures, index: int) -> None:
+        self.figures, self.path = figures, f"line_items[{index}]"
+        self.item = item = figures.invoice.line_items[index]
+        self.quantity, self.price, self.amount = item.quantity or ZERO, item.unit_price or ZERO, item.amount or ZERO
+
+    def plain_route(self) -> Route:
+        item, path, base = self.item, self.path, self.item.price_base_quantity or ONE
+        terms = (
+            Term(f"{path}.quantity", self.quantity, self.price / base),
+            Term(f"{path}.unit_price", self.price, self.quantity / base),
+            *terms_of((f"{path}.discount", item.discount, -ONE), (f"{path}.charges", item.charges, ONE)),
+        )
+        value = product_of(item) or ZERO
+        return Route(f"{path}.amount", self.amount, value, terms, self.figures.product_slack, "quantity and price give")
+
+    @cached_property
+    def rows(self) -> list[list[Number]]:
+        """The rows that print the quantity, price and amount as extracted, each without those three."""
+        page, rows = self.figures.page, []
+        for row in rows_of(page, self.amount, self.price) if page else ():
+            if abs(self.quantity) == ONE or holds(others(row, self.price, self.amount), self.quantity):
+                rows.append(others(row, self.quantity, self.price, self.amount))
+        return rows
+
+    @cached_property
+    def beside(self) -> set[Decimal]:
+        """The other values in those rows."""
+        return {number.value for row in self.rows for number in row}
+
+
+def prove_line_products(figures: Figures) -> list[Route] | None:
+    """The routes of the lines that do not plainly tie. None if no line can be tested."""
+    routes, tested, failed, slack = [], False, 0, figures.product_slack
+    known: dict[tuple[Decimal | None, ...], Route] = {}
+    for index, item in enumerate(figures.invoice.line_items):
+        if item.amount is None or (product := product_of(item)) is None:
+            continue
+        tested = True
+        if abs(product - item.amount) <= slack:
+            continue
+        key = (product, item.quantity, item.unit_price, item.discount, item.charges, item.amount, item.tax_rate)
+        if key in known:
+            continue
+        line = Line(figures, index)
+        tried = explore(line, line.plain_route(), BRANCHES)
+        if tried[-1].ties:
+            known[key] = tried[-1]
+            continue
+        routes.append(tried[0])
+        failed += 1
+        if failed == MAX_FINDINGS_PER_CHECK:
+            break
+    return [*routes, *known.values()] if tested else None
+
+
+def discount_taken_later(line: Line, route: Route) -> Route | None:
+    """The line is shown before its discount, which the subtotal or the document's discount takes off."""
+    figures = line.figures
+    summed = abs(abs(figures.invoice.discount or ZERO) - abs(figures.line_discounts)) <= figures.tolerance
+    deducted = summed and "discount_repeats_lines" not in figures.taken
+    return route.without("discount") if deducted or "lines_before_discount" in figures.taken else None
+
+
+def discount_per_unit(line: Line, route: Route) -> Route | None:
+    """The discount is off the price of each unit, and the row prints it so."""
+    discount = route.term("discount")
+    if discount is None or abs(discount.value) not in line.beside:
+        return None
+    return route.weighing(discount, -route.terms[1].weight * ONE.copy_sign(discount.value))
+
+
+def deduction_by_size(line: Line, route: Route) -> Route | None:
+    return signs.deduction_by_size(line.figures, route)
+
+
+def sign_on_result_only(line: Line, route: Route) -> Route | None:
+    return signs.sign_on_result_only(line.figures, route)
+
+
+def price_base_in_row(line: Line, route: Route) -> Route | None:
+    """The row prints the price as per 10, 12, 100 or 1,000, and the base quantity was not extracted."""
+    if line.item.price_base_quantity not in (None, ONE) or not route.stated:
+        return None
+    product = line.quantity * line.price
+    routes = (route.shifted(product / base - product) for base in sorted(_PRICE_BASES & line.beside))
+    return first_tie(routes)
+
+
+def percentage_in_row(line: Line, route: Route) -> Route | None:
+    """The row prints a discount only as a percentage, or as two in succession, or a surcharge so."""
+    discount = route.term("discount")
+    before = route.without("discount") or route
+    for row in line.rows:
+        marked = [number.value for number in row if number.is_percentage][:_MOST_PERCENTAGES]
+        factors = [1 - number.value / HUNDRED for number in row if 0 < number.value <= HUNDRED]
+        if discount is not None:
+            # An extractor may put the percentage itself in `discount`.
+            factors = [1 - abs(discount.value) / HUNDRED] if abs(discount.value) in line.beside else []
+        else:
+            factors += [(1 - a / HUNDRED) * (1 - b / HUNDRED) for at, a in enumerate(marked) for b in marked[:at]]
+            factors += [1 + value / HUNDRED for value in marked if value not in line.figures.rates]
+        if tied := _tie_at_some(line, before, factors):
+            return tied
+    return None
+
+
+def adjustment_in_row(line: Line, route: Route) -> Route | None:
+    """The row prints a discount or charge in money, and it was not extracted."""
+    if line.item.discount or line.item.charges:
+        return None
+    gap = abs(route.gap)
+    sizes = (number.value for row in line.rows for number in row if not number.is_percentage)
+    return route.shifted(route.gap) if any(abs(size - gap) < line.figures.unit for size in sizes) else None
+
+
+def amount_includes_tax(line: Line, route: Route) -> Route | None:
+    """The price is without tax and the amount with it, on a document whose lines add up with tax."""
+    figures = line.figures
+    if not (line.rows if figures.page else figures.taken & {"lines_include_tax", "tax_included"}):
+        return None
+    return _tie_at_some(line, route, [1 + rate / HUNDRED for rate in _rates(line)], with_discount=True)
+
+
+def price_includes_tax(line: Line, route: Route) -> Route | None:
+    """The row prints the price with tax and the amount without."""
+    factors = [HUNDRED / (HUNDRED + rate) for rate in _rates(line)] if line.rows else []
+    return _tie_at_some(line, route, factors)
+
+
+def coarse_rounding(line: Line, route: Route) -> Route | None:
+    return rounding.coarse_rounding(line.figures, route)
+
+
+def rounded_factors(line: Line, route: Route) -> Route | None:
+    """The issuer multiplied by a price or a fractional quantity that has more decimals than are printed.
+
+    The gap must be within half of the last printed digit. A page must print both factors. Without a page, a gap
+    that a different whole quantity would close is taken for a misread quantity.
+    """
+    figures = line.figures
+    if figures.page is not None:
+        if figures.omits(line.price) or (abs(line.quantity) != ONE and figures.omits(line.quantity)):
+            return None
+    elif not route.terms[0].weight or not (route.gap / route.terms[0].weight) % 1:
+        return None
+    return route.within(route.slack + _hidden_by_rounding(line, route))
+
+
+def _hidden_by_rounding(line: Line, route: Route) -> Decimal:
+    quantity, price = route.terms[:2]
+    hidden = abs(price.weight) * min(_last_digit(price.value), line.figures.unit) / 2 if price.value else ZERO
+    if quantity.value % 1:
+        hidden += abs(quantity.weight) * min(_last_digit(quantity.value), _LEAST_QUANTITY_DECIMALS) / 2
+    return hidden
+
+
+def _last_digit(number: Decimal) -> Decimal:
+    return ONE.scaleb(int(number.as_tuple().exponent))
+
+
+def _tie_at_some(line: Line, route: Route, factors: list[Decimal], *, with_discount: bool = False) -> Route | None:
+    """The route at the first factor that ties, allowing for a unit price that was rounded on the way."""
+    if with_discount:
+        percentages = {number.value for row in line.rows for number in row if number.is_percentage}
+        factors += [factor * (1 - each / HUNDRED) for factor in factors for each in sorted(percentages)[:_MOST_RATES]]
+    per_unit = min(abs(route.terms[1].weight) * line.figures.unit / 2, abs(route.stated) / 1000)
+    slack = route.slack + per_unit
+    return next(
+        (route.scaled(each).within(slack) for each in factors if abs(route.value * each - route.stated) <= slack), None
+    )
+
+
+def _rates(line: Line) -> list[Decimal]:
+    """The line's own rate or, without one, those that the document states or implies."""
+    figures = line.figures
+    if line.item.tax_rate is not None:
+        return [line.item.tax_rate] if line.item.tax_rate > 0 else []
+    if figures.rates:
+        return [rate for rate in sorted(figures.rates)[:_MOST_RATES] if rate > 0]
+    tax = figures.tax.value if figures.tax else ZERO
+    net = figures.invoice.total - tax
+    return [round(HUNDRED * tax / net, 1)] if tax * net > 0 else []
+
+
+BRANCHES = (
+    discount_taken_later,
+    deduction_by_size,
+    discount_per_unit,
+    sign_on_result_only,
+    coarse_rounding,
+    rounded_factors,
+    price_base_in_row,
+    amount_includes_tax,
+    percentage_in_row,
+    price_includes_tax,
+    adjustment_in_row,
+)

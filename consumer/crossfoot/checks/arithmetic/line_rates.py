@@ -1,0 +1,101 @@
+"""tax = the sum of each line's amount x its rate; where lines have no rates, no more than the net amount can bear"""
+
+from crossfoot.checks.arithmetic.figures import Figures
+from crossfoot.checks.arithmetic.included_tax import rounding_slack, tax_in_lines
+from crossfoot.checks.arithmetic.rounding import coarse_rounding
+from crossfoot.checks.arithmetic.routes import HUNDRED, ZERO, Route, first_tie
+from crossfoot.checks.arithmetic.signs import sign_on_result_only
+from crossfoot.checks.arithmetic.tax_lines import charges_no_tax
+
+_LARGEST_PROMPT_PAYMENT_DISCOUNT = 5
+
+
+def prove_line_rates(figures: Figures) -> list[Route]:
+    tax = figures.tax
+    if tax is None:
+        return []
+    taxes = [amount * line.tax_rate for line, amount in figures.priced_lines if line.tax_rate is not None]
+    if not taxes:
+        return _above_ceiling(figures)
+    gross = figures.taken & {"tax_included", "lines_include_tax"} and "subtotal_includes_tax" not in figures.taken
+    value = tax_in_lines(figures) if gross else sum(taxes) / HUNDRED
+    plain = Route(tax.field, tax.value, value, (), figures.product_slack, "the lines' rates give")
+    return [figures.prove(plain, BRANCHES)]
+
+
+def _above_ceiling(figures: Figures) -> list[Route]:
+    """Part of a purchase may be exempt, so a rate without a base says only how much the tax can be at most."""
+    invoice, tax = figures.invoice, figures.tax
+    if tax is None or any(each.base is not None for each in invoice.tax_lines):
+        return []
+    rates = [each.rate for each in invoice.tax_lines]
+    rate = sum(abs(each) for each in rates if each) if rates and all(rates) else HUNDRED
+    sizes = [abs(amount) for _, amount in figures.priced_lines]
+    net = max(sum(sizes, ZERO), abs(figures.net.value if figures.net else invoice.total - tax.value))
+    most = ((net + abs(invoice.charges or ZERO)) * rate / HUNDRED).copy_sign(tax.value)
+    if abs(tax.value) <= abs(most) + rounding_slack(figures):
+        return []
+    route = Route(tax.field, tax.value, most, (), figures.product_slack, "the net amount can bear at most")
+    return [] if coarse_rounding(figures, route) else [route]
+
+
+def reverse_charge(figures: Figures, route: Route) -> Route | None:
+    """Some rates are named and not charged: those whose tax lines have no amount, or all of them."""
+    if not route.stated:
+        return route.shifted(-route.value) if charges_no_tax(figures, route.value) else None
+    waived = [each.base * each.rate for each in figures.invoice.tax_lines if each.base and each.rate and not each.amount]
+    return route.shifted(-sum(waived) / HUNDRED) if waived else None
+
+
+def further_taxes(figures: Figures, route: Route) -> Route | None:
+    """The breakdown has the lines' rates and others besides, such as a levy, or it splits one rate in two."""
+    tax_lines = figures.invoice.tax_lines
+    of_lines = {line.tax_rate for line, _ in figures.priced_lines if line.tax_rate is not None}
+    if not of_lines <= {each.rate or ZERO for each in tax_lines}:
+        return None
+    further = [each.amount for each in tax_lines if each.amount and each.rate not in of_lines]
+    if len(of_lines) == 1 and len(tax_lines) > 1 and len({(each.rate, each.base) for each in tax_lines}) == 1:
+        return route.scaled(ZERO + len(tax_lines))
+    return route.shifted(sum(further, ZERO)) if further else None
+
+
+def base_after_prompt_payment_discount(figures: Figures, route: Route) -> Route | None:
+    """In some countries tax is due on the amount less a discount for early payment, which the page offers."""
+    if figures.page is None or not figures.invoice.tax_lines:
+        return None
+    offers = (each for each in figures.page.amounts.percentages if 0 < each <= _LARGEST_PROMPT_PAYMENT_DISCOUNT)
+    return first_tie(route.scaled(1 - offer / HUNDRED) for offer in sorted(offers))
+
+
+def unrated_parts(figures: Figures, route: Route) -> Route | None:
+    """A discount, a charge, a deposit or a line without a rate is taxed at some rate up to the highest."""
+    invoice = figures.invoice
+    parts = [amount for line, amount in figures.priced_lines if line.tax_rate is None]
+    parts += [invoice.charges or ZERO, -(invoice.prepaid or ZERO), -(invoice.discount or ZERO)]
+    if "lines_before_discount" in figures.taken:
+        parts.append(-figures.line_discounts)
+    if figures.taken & {"deduction_by_size", "credit_signs"}:
+        parts += [-part for part in parts]
+    share = max(figures.rates, default=ZERO) / HUNDRED
+    reach = sum((abs(part) * share for part in parts if part * route.gap > 0), ZERO)
+    return route.within(reach + rounding_slack(figures)) if reach else None
+
+
+def tax_rounded_per_line(figures: Figures, route: Route) -> Route | None:
+    """Each line's tax is rounded. A tax line that was proved so has shown it; otherwise the drift must be slight."""
+    if "tax_rounded_per_line" in figures.taken:
+        units = sum(max(abs(line.quantity or ZERO), 1) for line, _ in figures.priced_lines)
+        return route.within(figures.unit * units)
+    inexact = sum(1 for line, amount in figures.priced_lines if amount * (line.tax_rate or 0) / HUNDRED % figures.unit)
+    return route.within(route.slack + figures.unit * inexact / 2)
+
+
+BRANCHES = (
+    sign_on_result_only,
+    reverse_charge,
+    further_taxes,
+    tax_rounded_per_line,
+    coarse_rounding,
+    unrated_parts,
+    base_after_prompt_payment_discount,
+)

@@ -1,0 +1,76 @@
+"""Branches for rounding that is coarser than the currency's minor unit."""
+
+from decimal import Decimal
+
+from crossfoot.checks.arithmetic.figures import SHORT_OF_A_STEP, Figures
+from crossfoot.checks.arithmetic.routes import LINES, ONE, Route
+
+_CENT = Decimal("0.01")
+# The minor unit of these exists on paper only, and the whole unit is worth less than a cent.
+_PETTY_UNITS = frozenset({"AMD", "COP", "CRC", "HUF", "IDR", "IQD", "IRR", "LAK", "LBP", "MNT", "PKR", "TZS", "UZS"})
+# Where invoices are commonly rounded to the smallest coin.
+_COIN = {
+    **dict.fromkeys([*_PETTY_UNITS, "BDT", "CZK", "INR", "KES", "LKR", "NOK", "RSD", "SEK", "TWD"], ONE),
+    "DKK": Decimal("0.50"),
+    "CHF": Decimal("0.05"),
+}
+_CASH_STEPS = tuple(map(Decimal, ("0.05", "0.1", "0.5", "1")))
+_PETTY_CASH_STEPS = tuple(map(Decimal, (5, 10, 50, 100, 500, 1000)))
+_LEAST_PETTY_TOTAL = 1000
+_MOST_UNITS_LOST = 5
+
+
+def coarse_rounding(figures: Figures, route: Route) -> Route | None:
+    """A product is rounded to the coin in which the whole document is written: kronor, five centimes, two decimals."""
+    step = ONE if _has_petty_unit(figures) else _COIN.get(figures.invoice.currency or "", _CENT)
+    if step <= figures.unit or route.stated % step or figures.invoice.total % step:
+        return None
+    return route.within(step * SHORT_OF_A_STEP)
+
+
+def whole_units(figures: Figures, route: Route) -> Route | None:
+    """Rupiah and their like are added up with their fractions and printed without: one unit for each figure cut."""
+    if figures.unit == ONE or abs(route.gap) > _MOST_UNITS_LOST or not _has_petty_unit(figures):
+        return None
+    values = [term.value for term in route.terms if term.field != LINES]
+    if route.term(LINES):
+        values += [amount for _, amount in figures.priced_lines]
+    if any(value % 1 for value in (route.stated, *values)):
+        return None
+    return route.within(Decimal(sum(1 for value in values if value % 10)))
+
+
+def cash_rounding(figures: Figures, route: Route) -> Route | None:
+    """The sum is rounded to coins, and the extraction has no `rounding`.
+
+    The page must print the rounded figure. Unless the currency is customarily rounded so, it must also print the
+    sum before rounding or the difference.
+    """
+    gap = abs(route.gap)
+    if figures.invoice.rounding or gap >= cash_step(figures, route.stated) or not figures.prints(route.stated):
+        return None
+    coin = _COIN.get(figures.invoice.currency or "")
+    customary = coin is not None and not route.stated % coin and gap <= coin / 2
+    printed = figures.labels(gap, "rounding") or figures.labels(route.value, "total", "grand_total", "amount_due")
+    if route.value % cash_step(figures, route.stated) and (customary or printed or _is_subtotal(figures, route)):
+        return route.within(gap)
+    return None
+
+
+def cash_step(figures: Figures, amount: Decimal) -> Decimal:
+    """The largest coin or note to which an amount may have been rounded."""
+    steps = _CASH_STEPS + _PETTY_CASH_STEPS if figures.unit == ONE or _has_petty_unit(figures) else _CASH_STEPS
+    return max((step for step in steps if not amount % step), default=figures.unit)
+
+
+def _is_subtotal(figures: Figures, route: Route) -> bool:
+    """On a till receipt with nothing to add, the subtotal is the sum before rounding."""
+    return abs(route.gap) < _CASH_STEPS[0] and figures.labels(route.value, "subtotal")
+
+
+def _has_petty_unit(figures: Figures) -> bool:
+    """Receipts in such a currency seldom name it; a large total and no fraction anywhere stand in for the name."""
+    invoice = figures.invoice
+    if invoice.currency is not None:
+        return invoice.currency in _PETTY_UNITS
+    return abs(invoice.total) >= _LEAST_PETTY_TOTAL and invoice.total.as_tuple().exponent == 0

@@ -1,0 +1,123 @@
+"""Each tax line's amount = base x rate (BR-CO-17), and tax = the sum of the tax lines (BR-CO-14)"""
+
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
+
+from crossfoot.checks.arithmetic.figures import Figures, tax_by_breakdown
+from crossfoot.checks.arithmetic.included_tax import rounding_slack
+from crossfoot.checks.arithmetic.rounding import coarse_rounding, whole_units
+from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, first_tie, terms_of
+from crossfoot.checks.arithmetic.signs import sign_on_result_only
+from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK
+
+
+def prove_tax_lines(figures: Figures) -> list[Route]:
+    routes, branched = [], 0
+    for index, each in enumerate(figures.invoice.tax_lines):
+        if each.rate is None or each.base is None or each.amount is None:
+            continue
+        path, share = f"tax_lines[{index}]", each.rate / HUNDRED
+        terms = (Term(f"{path}.base", each.base, share), Term(f"{path}.rate", each.rate, each.base / HUNDRED))
+        plain = Route(f"{path}.amount", each.amount, each.base * share, terms, figures.product_slack, "its rate gives")
+        # A branch may go through all the lines, so only so many tax lines are given one.
+        branched += not plain.ties
+        routes.append(figures.prove(plain, BRANCHES if branched <= MAX_FINDINGS_PER_CHECK else ()))
+    return routes
+
+
+def prove_tax_sum(figures: Figures) -> list[Route]:
+    invoice = figures.invoice
+    breakdown = tax_by_breakdown(invoice)
+    if invoice.tax is None or breakdown is None:
+        return []
+    amounts = ((f"tax_lines[{index}].amount", each.amount, ONE) for index, each in enumerate(invoice.tax_lines))
+    plain = Route("tax", invoice.tax, breakdown.value, terms_of(*amounts), figures.tolerance, "the tax lines add up to")
+    return [figures.prove(plain, SUM_BRANCHES)]
+
+
+def prove_untaxed_base(figures: Figures) -> list[Route]:
+    """No product proves a base that bears no tax. A breakdown that lists one is complete, so it must add up."""
+    invoice, tax = figures.invoice, figures.tax
+    untaxed = [index for index, each in enumerate(invoice.tax_lines) if each.base and not each.amount and not each.rate]
+    bases = [each.base for each in invoice.tax_lines if each.base is not None]
+    if not untaxed or tax is None or figures.net is None or len(bases) < len(invoice.tax_lines):
+        return []
+    net, discount, charges = figures.net.value, invoice.discount or ZERO, invoice.charges or ZERO
+    stated = bases[untaxed[0]]
+    wholes = (invoice.total - tax.value, net - discount + charges, net - discount, net, invoice.total)
+    # Two taxes may share a base, and an untaxed tax may stand on the whole.
+    rests = (sum(bases) - stated, sum(set(bases)) - stated, ZERO)
+    field, wording = f"tax_lines[{untaxed[0]}].base", "the other bases leave"
+    routes = [
+        Route(field, stated, whole.copy_sign(sum(bases, ZERO)) - rest, (), rounding_slack(figures), wording)
+        for rest in rests
+        for whole in wholes
+    ]
+    return [first_tie(routes) or routes[0]]
+
+
+def base_includes_tax(figures: Figures, route: Route) -> Route | None:
+    """The base is given with its tax, as on a till receipt: the bases add up to the total."""
+    rate = route.terms[1].value
+    bases = sum(each.base or ZERO for each in figures.invoice.tax_lines)
+    gross = figures.invoice.total - (figures.invoice.rounding or ZERO)
+    if rate <= 0 or min(abs(bases - gross), abs(bases - figures.invoice.total)) > figures.tolerance:
+        return None
+    return route.scaled(HUNDRED / (HUNDRED + rate))
+
+
+def reverse_charge(figures: Figures, route: Route) -> Route | None:
+    """A rate is named and no tax charged, because the buyer owes it or the seller is not registered.
+
+    A page must not print the total that the tax would have made, unless it speaks of reverse charge.
+    """
+    if route.stated or not charges_no_tax(figures, route.value):
+        return None
+    return route.shifted(-route.value)
+
+
+def charges_no_tax(figures: Figures, tax: Decimal) -> bool:
+    page = figures.page
+    with_tax = (figures.invoice.total + tax).quantize(figures.unit, ROUND_HALF_UP)
+    return page is None or page.mentions("reverse_charge") or not figures.places(with_tax)
+
+
+def tax_rounded_per_line(figures: Figures, route: Route) -> Route | None:
+    """The tax is worked out and rounded for each line, or each unit, and then added up."""
+    base, rate = route.terms[0].value, route.terms[1].value
+    if rate <= 0 or route.value * base < 0:
+        return None
+    lines = [(line, amount) for line, amount in figures.priced_lines if figures.rate_of(line) == rate]
+    if not lines:
+        # Nothing says which lines bear this rate, so their roundings cannot be repeated.
+        return route.within(rounding_slack(figures)) if figures.priced_lines else None
+    gross = "base_includes_tax" in route.branches or figures.taken & {"tax_included", "lines_include_tax"}
+    share = rate / (HUNDRED + rate if gross else HUNDRED)
+    by_line = [(ONE, amount * share) for _, amount in lines]
+    by_unit = [(line.quantity or ONE, amount * share / (line.quantity or ONE)) for line, amount in lines]
+    drifts = (
+        sum((count * (tax.quantize(figures.unit, mode) - tax) for count, tax in taxes), ZERO)
+        for taxes in (by_line, by_unit)
+        for mode in (ROUND_HALF_UP, ROUND_HALF_EVEN, ROUND_DOWN)
+    )
+    # Tax rounded up out of a gross amount also lowers the base.
+    spill = 1 + rate / HUNDRED if gross and "base_includes_tax" not in route.branches else ONE
+    return first_tie(route.shifted(drift * spill) for drift in drifts)
+
+
+def withholding_among_tax_lines(figures: Figures, route: Route) -> Route | None:
+    """The breakdown also lists the tax that is withheld."""
+    withheld = abs(figures.invoice.withheld or ZERO)
+    term = next((term for term in route.terms if abs(term.value) == withheld), None)
+    return term and route.weighing(term, ZERO)
+
+
+def taxes_summed_before_rounding(figures: Figures, route: Route) -> Route | None:
+    """The tax of each rate is added up exactly, and rounded only to be printed."""
+    exact = [each.base * each.rate / HUNDRED for each in figures.invoice.tax_lines if each.base and each.rate]
+    if abs(route.gap) > figures.unit * len(exact) / 2:
+        return None
+    return route.shifted(sum(exact) - route.value).within(figures.product_slack)
+
+
+BRANCHES = (sign_on_result_only, reverse_charge, base_includes_tax, coarse_rounding, tax_rounded_per_line)
+SUM_BRANCHES = (withholding_among_tax_lines, sign_on_result_only, taxes_summed_before_rounding, whole_units)
