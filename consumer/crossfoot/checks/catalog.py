@@ -5,6 +5,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from crossfoot.checks.amount_above_limit import amount_above_limit
+from crossfoot.checks.amount_due_mismatch import amount_due_mismatch
 from crossfoot.checks.conflict_reported import conflict_reported
 from crossfoot.checks.date_in_future import date_in_future
 from crossfoot.checks.due_before_issue import due_before_issue
@@ -19,6 +20,8 @@ from crossfoot.checks.history.purchase_order_unknown import purchase_order_unkno
 from crossfoot.checks.history.supplier_unreliable import supplier_unreliable
 from crossfoot.checks.history.tax_id_changed import tax_id_changed
 from crossfoot.checks.identifier_checksum import identifier_checksum
+from crossfoot.checks.line_product_mismatch import line_product_mismatch
+from crossfoot.checks.line_sum_mismatch import line_sum_mismatch
 from crossfoot.checks.model.critic_objection import critic_objection
 from crossfoot.checks.model.opinions import Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
@@ -43,6 +46,8 @@ from crossfoot.checks.required_missing import required_missing
 from crossfoot.checks.schema_invalid import schema_invalid
 from crossfoot.checks.source_missing import source_missing
 from crossfoot.checks.supplier_pinned import supplier_pinned
+from crossfoot.checks.tax_mismatch import tax_mismatch
+from crossfoot.checks.total_mismatch import total_mismatch
 from crossfoot.errors import CrossfootError
 
 ENTRY_POINT_GROUP = "crossfoot.checks"
@@ -51,6 +56,11 @@ ENTRY_POINT_GROUP = "crossfoot.checks"
 DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     required_missing,
     source_missing,
+    line_product_mismatch,
+    line_sum_mismatch,
+    tax_mismatch,
+    total_mismatch,
+    amount_due_mismatch,
     document_type_mismatch,
     total_not_on_page,
     total_role_mismatch,

@@ -3,7 +3,7 @@
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.included_tax import rounding_slack, tax_in_lines
 from crossfoot.checks.arithmetic.rounding import coarse_rounding
-from crossfoot.checks.arithmetic.routes import HUNDRED, ZERO, Route, first_tie
+from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, first_tie
 from crossfoot.checks.arithmetic.signs import sign_on_result_only
 from crossfoot.checks.arithmetic.tax_lines import charges_no_tax
 
@@ -43,7 +43,9 @@ def reverse_charge(figures: Figures, route: Route) -> Route | None:
     """Some rates are named and not charged: those whose tax lines have no amount, or all of them."""
     if not route.stated:
         return route.shifted(-route.value) if charges_no_tax(figures, route.value) else None
-    waived = [each.base * each.rate for each in figures.invoice.tax_lines if each.base and each.rate and not each.amount]
+    waived = [
+        each.base * each.rate for each in figures.invoice.tax_lines if each.base and each.rate and not each.amount
+    ]
     return route.shifted(-sum(waived) / HUNDRED) if waived else None
 
 
@@ -57,6 +59,18 @@ def further_taxes(figures: Figures, route: Route) -> Route | None:
     if len(of_lines) == 1 and len(tax_lines) > 1 and len({(each.rate, each.base) for each in tax_lines}) == 1:
         return route.scaled(ZERO + len(tax_lines))
     return route.shifted(sum(further, ZERO)) if further else None
+
+
+def base_partly_untaxed(figures: Figures, route: Route) -> Route | None:
+    """The breakdown moves part of a rate's base to an untaxed line, as Belgian invoices do with an early discount.
+
+    A part that is exactly one line is taken for that line's rate, misread.
+    """
+    untaxed = [each.base for each in figures.invoice.tax_lines if each.base and not each.rate and not each.amount]
+    moved = sum(untaxed, ZERO) - sum(amount for line, amount in figures.priced_lines if not line.tax_rate)
+    if not untaxed or any(amount == moved for _, amount in figures.priced_lines):
+        return None
+    return first_tie(route.shifted(-moved * rate / HUNDRED) for rate in sorted(figures.rates))
 
 
 def base_after_prompt_payment_discount(figures: Figures, route: Route) -> Route | None:
@@ -84,7 +98,7 @@ def unrated_parts(figures: Figures, route: Route) -> Route | None:
 def tax_rounded_per_line(figures: Figures, route: Route) -> Route | None:
     """Each line's tax is rounded. A tax line that was proved so has shown it; otherwise the drift must be slight."""
     if "tax_rounded_per_line" in figures.taken:
-        units = sum(max(abs(line.quantity or ZERO), 1) for line, _ in figures.priced_lines)
+        units = sum(max(abs(line.quantity or ZERO), ONE) for line, _ in figures.priced_lines)
         return route.within(figures.unit * units)
     inexact = sum(1 for line, amount in figures.priced_lines if amount * (line.tax_rate or 0) / HUNDRED % figures.unit)
     return route.within(route.slack + figures.unit * inexact / 2)
@@ -97,5 +111,6 @@ BRANCHES = (
     tax_rounded_per_line,
     coarse_rounding,
     unrated_parts,
+    base_partly_untaxed,
     base_after_prompt_payment_discount,
 )

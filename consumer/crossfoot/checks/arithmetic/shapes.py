@@ -1,7 +1,6 @@
 """What kind of slip turns one number into another."""
 
 from decimal import Decimal
-from os.path import commonprefix
 
 _GROUP_DIGITS = 3
 _LARGEST_SHIFT = 6
@@ -35,7 +34,9 @@ def _lost_a_group(found: Decimal, right: Decimal) -> bool:
 
 
 def _slip(found: str, right: str) -> str | None:
-    same = len(commonprefix([found, right]))
+    same = next(
+        (at for at, (a, b) in enumerate(zip(found, right, strict=False)) if a != b), min(len(found), len(right))
+    )
     found, right = found[same:], right[same:]
     if found == right[1:]:
         return "digit_lost"

@@ -43,6 +43,8 @@ def prove_untaxed_base(figures: Figures) -> list[Route]:
         return []
     net, discount, charges = figures.net.value, invoice.discount or ZERO, invoice.charges or ZERO
     stated = bases[untaxed[0]]
+    if stated == sum(amount for line, amount in figures.priced_lines if not line.tax_rate):
+        return []
     wholes = (invoice.total - tax.value, net - discount + charges, net - discount, net, invoice.total)
     # Two taxes may share a base, and an untaxed tax may stand on the whole.
     rests = (sum(bases) - stated, sum(set(bases)) - stated, ZERO)
