@@ -22,6 +22,7 @@ COMMANDS = (
     "explain",
     "examples",
     "schemas",
+    "review",
     "broker",
     "demo",
 )

@@ -1,0 +1,53 @@
+import logging
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+from crossfoot.cli.connection import _text_of, connected
+from crossfoot.cli.options import AsJson, option
+from crossfoot.cli.output import for_people
+from crossfoot.documents import jsontext
+from crossfoot.errors import CrossfootError
+from crossfoot.logs import log_as_json
+from crossfoot.review.access import Access
+from crossfoot.review.server import LOOPBACK, serving
+from crossfoot.stream.cluster import Cluster
+
+Level = Literal["debug", "info", "warning", "error"]
+_STATE_DIR = Path("crossfoot-state")
+
+
+@connected
+def review(
+    cluster: Cluster,
+    host: Annotated[
+        str, option("host", "ADDRESS", "Where to listen. Off loopback, only with authentication.")
+    ] = LOOPBACK,
+    port: Annotated[int, option("port", "N", "0 takes a free one.", min=0, max=65535)] = 8080,
+    state_dir: Annotated[Path, option("state-dir", "DIR", "For the page's index of the journal.")] = _STATE_DIR,
+    reviewer: Annotated[str | None, option("reviewer", "NAME", "Without authentication; default: your login.")] = None,
+    token: Annotated[str | None, option("token", "SECRET", "Reviewers sign in with this and their name.")] = None,
+    token_file: Annotated[Path | None, option("token-file", "FILE", "Holds that token.")] = None,
+    auth_header: Annotated[str | None, option("auth-header", "NAME", "In which a proxy names the reviewer.")] = None,
+    trusted_proxy: Annotated[
+        list[str] | None, option("trusted-proxy", "NETWORK", "Where that proxy connects from; default: loopback.")
+    ] = None,
+    public_url: Annotated[str | None, option("public-url", "URL", "The address that reviewers open.")] = None,
+    log_level: Annotated[Level, option("log-level", None, "The least that is logged.")] = "info",
+    as_json: AsJson = False,
+) -> None:
+    """Serve the reviewers' page, until SIGTERM or Ctrl-C."""
+    if token is not None and token_file:
+        raise CrossfootError("give --token or --token-file, not both")
+    token = _text_of(token_file) if token_file else token
+    access = Access(reviewer, token and token.strip(), auth_header, tuple(trusted_proxy or ()), public_url)
+    if not for_people(as_json):
+        log_as_json(log_level)
+        logging.getLogger("librdkafka").setLevel(logging.WARNING)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), serving(cluster, state_dir, access, host, port) as page:
+        page.wait_until_ready()
+        address = jsontext.render({"url": page.url}).decode()
+        print(f"The review page is at {page.url}" if for_people(as_json) else address, flush=True)
+        page.wait_until_it_fails()

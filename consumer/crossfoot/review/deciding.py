@@ -1,0 +1,29 @@
+"""From a submitted form to a decision."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from crossfoot.documents import jsontext
+from crossfoot.documents.decision import Decision
+from crossfoot.documents.verdict import Verdict
+from crossfoot.review.sheet import corrections_in
+
+ACTS = ("accept", "override", "discard", "void")
+
+
+def decision_from(form: Mapping[str, str], verdict: Verdict, fields: dict[str, Any], reviewer: str) -> Decision:
+    """The id is made from the form's nonce and what was decided, so a form sent twice is one decision."""
+    act = form["act"]
+    closes = act in ("discard", "void")
+    corrections = {} if closes else corrections_in(form, fields, verdict.document_type)
+    content = {
+        "tenant": verdict.tenant,
+        "document_id": verdict.document_id,
+        "verdict_id": verdict.verdict_id,
+        "reviewer": reviewer,
+        "outcome": act if closes else "correct" if corrections else "confirm",
+        "corrections": corrections,
+        "override": form.get("override", "").strip() if act == "override" else None,
+        "note": form.get("note", "").strip(),
+    }
+    return Decision.model_validate({"decision_id": jsontext.digest("page", form["nonce"], content), **content})

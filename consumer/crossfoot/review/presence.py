@@ -1,0 +1,26 @@
+"""Who has which document open, so that colleagues do not work through the queue in step. A hint, never a lock."""
+
+import threading
+import time
+
+from crossfoot.review.queue import Name
+
+_REMEMBERED_SECONDS = 300
+
+
+class Presence:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: dict[str, tuple[Name, float]] = {}
+
+    def note(self, reviewer: str, name: Name | None) -> None:
+        now = time.monotonic()
+        with self._lock:
+            self._open = {who: seen for who, seen in self._open.items() if who != reviewer and seen[1] > now}
+            if name:
+                self._open[reviewer] = name, now + _REMEMBERED_SECONDS
+
+    def of_colleagues(self, reviewer: str) -> dict[Name, str]:
+        now = time.monotonic()
+        with self._lock:
+            return {name: who for who, (name, until) in self._open.items() if who != reviewer and until > now}

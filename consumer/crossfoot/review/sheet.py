@@ -1,0 +1,233 @@
+"""A document as a form, and a filled-in form as corrections. The fields come from the document's model.
+
+>>> fields = {"total": "1248.00", "line_items": [{"amount": "9.00"}]}
+>>> form = {"total": "12480.00", "line_items[0].amount": "9.00", "line_items[1].amount": "5"}
+>>> corrections_in(form, fields, "invoice")
+{'total': '12480.00', 'line_items[1]': {'amount': '5'}}
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_origin
+
+from crossfoot.documents import jsontext
+from crossfoot.documents.aliases import parts_of
+from crossfoot.documents.event import DOCUMENT_TYPES, DocumentType
+from crossfoot.documents.extraction import DOCUMENT_MODELS
+from crossfoot.documents.invoice import Extracted
+from crossfoot.documents.paths import BadPath, value_at, with_values
+
+Kind = Literal["text", "number", "date", "prose", "span"]
+FIRST_ROWS = 100
+
+_LABELS = {
+    "iban": "IBAN",
+    "supplier_name": "Supplier",
+    "customer_name": "Customer",
+    "invoice_number": "Number",
+    "invoice_date": "Date",
+    "line_items": "Lines",
+    "price_base_quantity": "Per",
+    "tax_rate": "Tax %",
+    "rate": "Rate %",
+    "span": "Read at characters",
+}
+_USUAL_COLUMNS = {"description", "quantity", "unit_price", "amount", "rate", "base", "value", "unit", "span"}
+_SPAN = re.compile(r"([0-9]{1,9}) ?[-–] ?([0-9]{1,9})")
+_UNTYPABLE = re.compile(r"[\s\x00-\x1f\x7f]+")
+
+
+@dataclass
+class Cell:
+    path: str
+    name: str
+    kind: Kind
+    was: str
+    value: str
+
+
+@dataclass
+class Row:
+    path: str
+    cells: list[Cell]
+    removed: bool = False
+
+
+@dataclass
+class Table:
+    name: str
+    rows: list[Row]
+    blank: Row | None = None
+    """A row to add. A table of terms has none."""
+    left_out: int = 0
+
+    @property
+    def unused(self) -> set[str]:
+        """The columns that need not be shown."""
+        used = {cell.name for row in self.rows for cell in row.cells if cell.was or cell.value}
+        return {cell.name for cell in (self.blank or self.rows[0]).cells} - used - _USUAL_COLUMNS
+
+
+@dataclass
+class Sheet:
+    document_type: str
+    types: list[DocumentType]
+    """Those that have the same fields."""
+    cells: list[Cell] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+
+    @property
+    def paths(self) -> set[str]:
+        in_tables = [cell for table in self.tables for row in table.rows for cell in row.cells]
+        return {"document_type", *(cell.path for cell in (*self.cells, *in_tables))}
+
+
+def label_of(path: str) -> str:
+    """
+    >>> label_of("line_items[2].unit_price"), label_of("iban"), label_of("notice_period.value")
+    ('Line 3 unit price', 'IBAN', 'Notice period value')
+    """
+    words = re.sub(r"(?:_item)?s\[([0-9]{1,6})\]", lambda match: f" {int(match[1]) + 1}", path)
+    return _LABELS.get(path) or re.sub("[._]", " ", words).capitalize()
+
+
+def shown(value: Any) -> str:
+    """A value as it stands in an input."""
+    match value:
+        case None:
+            return ""
+        case str():
+            return value
+        case {"start": start, "end": end}:
+            return f"{start}-{end}"
+    return jsontext.render(value).decode()
+
+
+def sheet_of(
+    fields: dict[str, Any], document_type: DocumentType, edits: Mapping[str, Any], wanted: Collection[str] | None
+) -> Sheet:
+    """`edits` are not yet applied. Past a list's first rows only the `wanted` paths are shown; None wants all."""
+    model = DOCUMENT_MODELS[document_type]
+    removed = {path for path, value in edits.items() if value is None and path.endswith("]")}
+    edited = fields
+    with suppress(BadPath):
+        edited = with_values(fields, {path: value for path, value in edits.items() if path not in removed})
+    wanted_rows = None if wanted is None else {path.partition(".")[0] for path in (*wanted, *edits)}
+
+    def row(path: str, part: type[Extracted]) -> Row:
+        cells = [_cell(f"{path}.{name}", part, fields, edited) for name in part.model_fields]
+        return Row(path, cells, path in removed)
+
+    types = [each for each in DOCUMENT_TYPES if DOCUMENT_MODELS[each] is model]
+    sheet, terms = Sheet(edits.get("document_type", document_type), types), []
+    for name in model.model_fields:
+        part = parts_of(model).get(name)
+        if part is None:
+            if name != "conflict_detected" or name in fields:
+                sheet.cells.append(_cell(name, model, fields, edited))
+        elif _is_list(model, name):
+            paths = [f"{name}[{index}]" for index in range(len(_list_in(edited, name)))]
+            later = [path for path in paths[FIRST_ROWS:] if wanted_rows is None or path in wanted_rows]
+            rows = [row(path, part) for path in paths[:FIRST_ROWS] + later]
+            sheet.tables.append(Table(name, rows, row(f"{name}[{len(paths)}]", part), len(paths) - len(rows)))
+        else:
+            terms.append(row(name, part))
+    if terms:
+        sheet.tables.append(Table("terms", terms))
+    return sheet
+
+
+def corrections_in(form: Mapping[str, str], fields: dict[str, Any], document_type: DocumentType) -> dict[str, Any]:
+    """What the reviewer changed. A field that the form does not have is left as it is."""
+    model = DOCUMENT_MODELS[document_type]
+    parts = parts_of(model)
+    corrections = _changed({name: form[name] for name in model.model_fields.keys() - parts if name in form}, fields)
+    for name, part in parts.items():
+        if _is_list(model, name):
+            corrections |= _list_corrections(form, name, part, fields)
+        elif name in fields or any(_typed(form, name, part).values()):
+            corrections |= _part_corrections(form, name, part, fields.get(name))
+    if form.get("document_type", document_type) != document_type:
+        corrections["document_type"] = form["document_type"]
+    return corrections
+
+
+def _list_corrections(
+    form: Mapping[str, str], name: str, part: type[Extracted], fields: dict[str, Any]
+) -> dict[str, Any]:
+    corrections: dict[str, Any] = {}
+    held, added = _list_in(fields, name), []
+    row_number = re.compile(rf"{name}\[([0-9]{{1,6}})\]")
+    for index in sorted({int(match[1]) for key in form if (match := row_number.match(key))}):
+        path = f"{name}[{index}]"
+        if index < len(held):
+            corrections |= _part_corrections(form, path, part, held[index])
+        elif new := _part_corrections(form, path, part, None)[path]:
+            added.append(new)
+    if not isinstance(fields.get(name, []), list):
+        return {name: added or None}
+    return corrections | {f"{name}[{index}]": new for index, new in enumerate(added, len(held))}
+
+
+def _part_corrections(form: Mapping[str, str], path: str, part: type[Extracted], held: Any) -> dict[str, Any]:
+    """Of one line or term. Emptying it removes it, and one that is no object is replaced as a whole."""
+    typed = _typed(form, path, part)
+    if f"{path}.remove" in form:
+        return {path: None}
+    if not isinstance(held, dict):
+        return {path: _changed(typed, {}) or None}
+    changed = _changed(typed, held)
+    if changed and not any(typed.values()):
+        return {path: None}
+    return {f"{path}.{name}": value for name, value in changed.items()}
+
+
+def _typed(form: Mapping[str, str], path: str, part: type[Extracted]) -> dict[str, str]:
+    return {name: form[f"{path}.{name}"].strip() for name in part.model_fields if f"{path}.{name}" in form}
+
+
+def _changed(typed: Mapping[str, str], held: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _value(name, text)
+        for name, text in typed.items()
+        if on_one_line(text) != on_one_line(shown(held.get(name)))
+    }
+
+
+def on_one_line(text: str) -> str:
+    """A browser drops or alters line breaks and control characters in an input, and that is no correction."""
+    return _UNTYPABLE.sub(" ", text).strip()
+
+
+def _value(name: str, text: str) -> Any:
+    text = text.strip().replace("\r\n", "\n")
+    if name == "span" and (match := _SPAN.fullmatch(text)):
+        return {"start": int(match[1]), "end": int(match[2])}
+    return text or None
+
+
+def _cell(path: str, model: type[Extracted], fields: dict[str, Any], edited: dict[str, Any]) -> Cell:
+    name = path.rpartition(".")[2]
+    annotation = str(model.model_fields[name].annotation)
+    kinds: dict[Kind, bool] = {
+        "number": "Decimal" in annotation,
+        "date": "datetime.date" in annotation,
+        "span": name == "span",
+        "prose": name == "explanation",
+    }
+    kind: Kind = next((kind for kind, fits in kinds.items() if fits), "text")
+    was, value = shown(value_at(fields, path)), shown(value_at(edited, path))
+    if kind == "prose":
+        return Cell(path, name, kind, was.replace("\x00", " "), value.replace("\x00", " "))
+    return Cell(path, name, kind, on_one_line(was), on_one_line(value))
+
+
+def _is_list(model: type[Extracted], name: str) -> bool:
+    return get_origin(model.model_fields[name].annotation) is list
+
+
+def _list_in(fields: dict[str, Any], name: str) -> list[Any]:
+    held = fields.get(name)
+    return held if isinstance(held, list) else []

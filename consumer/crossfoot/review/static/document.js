@@ -1,0 +1,129 @@
+import { bind, edit, step } from "./keys.js";
+import { selectedSpan, showOnPage } from "./page.js";
+
+const form = document.getElementById("decision");
+const remarks = [...form.querySelectorAll("[data-remark]")];
+const override = form.elements.override;
+let current;
+
+function fieldOf(element) {
+  return element?.dataset.field ? form.elements[element.dataset.field] : null;
+}
+
+function inputs() {
+  return [...form.querySelectorAll("[data-was]")].filter((input) => input.checkVisibility());
+}
+
+function point(remark) {
+  if (!remark) return;
+  current = remark;
+  for (const each of remarks) each.classList.toggle("current", each === remark);
+  for (const mark of document.querySelectorAll("mark")) {
+    mark.classList.toggle("current", mark.dataset.remarks.split(" ").includes(remark.dataset.remark));
+  }
+  document.querySelector("mark.current")?.scrollIntoView({ block: "nearest" });
+}
+
+function showChange(input) {
+  const changed = input.value.trim() !== input.dataset.was.trim().replaceAll("\r\n", "\n");
+  input.classList.toggle("changed", changed);
+  const former = input.closest(".field")?.querySelector("del");
+  if (former && !input.matches(".prose")) former.textContent = changed ? input.dataset.was : "";
+  for (const button of form.querySelectorAll("[data-offer]")) {
+    button.setAttribute("aria-pressed", fieldOf(button).value === button.dataset.offer);
+  }
+}
+
+function put(input, value) {
+  input.value = value;
+  showChange(input);
+  showOnPage(input);
+  input.scrollIntoView({ block: "nearest" });
+}
+
+// Pressing it again takes the suggestion back.
+function take(button) {
+  const input = fieldOf(button);
+  put(input, input.value === button.dataset.offer ? input.dataset.was : button.dataset.offer);
+}
+
+function addLine(section) {
+  const blank = section.querySelector("template").content.firstElementChild;
+  const row = section.querySelector("tbody").appendChild(blank.cloneNode(true));
+  const following = (number) => Number(number) + 1;
+  blank.cells[0].textContent = following(blank.cells[0].textContent);
+  for (const input of blank.querySelectorAll("input")) {
+    input.name = input.name.replace(/\d+/, following);
+    input.ariaLabel = input.ariaLabel.replace(/\d+/, following);
+  }
+  row.querySelector("input").focus();
+}
+
+form.addEventListener("click", ({ target }) => {
+  point(target.closest("[data-remark]"));
+  const button = target.closest("button");
+  if (button?.matches("[data-offer]")) take(button);
+  if (button?.matches("[data-add]")) addLine(button.closest("section"));
+  if (button?.matches("[data-span]") && selectedSpan()) put(form.elements[button.dataset.span], selectedSpan());
+});
+
+form.addEventListener("input", ({ target }) => {
+  if (!target.matches("[data-was]")) return;
+  showChange(target);
+  showOnPage(target);
+});
+
+form.addEventListener("focusin", ({ target }) => {
+  if (!target.matches("input[data-was]")) return;
+  if (fieldOf(current) !== target) point(remarks.find((remark) => fieldOf(remark) === target));
+  showOnPage(target);
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  const { target } = event;
+  const decides = event.ctrlKey || event.metaKey;
+  if (target === override || (decides && !target.closest("a") && !document.querySelector(":popover-open"))) {
+    event.preventDefault();
+    // A key that is held down must not go on to book the next document.
+    if (!event.repeat) form.querySelector(target === override ? "[value=override]" : "#accept")?.click();
+  } else if (target.matches("input[data-was]")) {
+    event.preventDefault();
+    edit(step(inputs(), target, event.shiftKey ? -1 : 1));
+  }
+});
+
+form.addEventListener("submit", (event) => {
+  if (event.submitter?.value === "override" && !override.value.trim()) {
+    event.preventDefault();
+    override.setCustomValidity("Give a reason: it is recorded with the booking.");
+    override.reportValidity();
+  } else {
+    form.setAttribute("aria-busy", "true");
+  }
+});
+
+override?.addEventListener("input", () => override.setCustomValidity(""));
+
+addEventListener("beforeunload", (event) => {
+  if (!form.hasAttribute("aria-busy") && form.querySelector(".changed, tbody :checked")) event.preventDefault();
+});
+
+for (const [key, by] of [["j", 1], ["k", -1]]) {
+  bind(key, () => {
+    point(step(remarks, current, by));
+    current?.focus();
+  });
+}
+bind("e", () => edit(fieldOf(current) ?? inputs()[0]));
+remarks.slice(0, 9).forEach((remark, index) => {
+  bind(String(index + 1), () => {
+    point(remark);
+    const offer = remark.querySelector("[data-offer]");
+    if (offer) take(offer);
+    else if (fieldOf(remark)) edit(fieldOf(remark));
+  });
+});
+
+for (const input of form.querySelectorAll(".changed")) showChange(input);
+if (!form.querySelector(".settled")) point(remarks[0]);

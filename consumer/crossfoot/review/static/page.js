@@ -1,0 +1,60 @@
+// The page text: where a field's value is printed, and which characters are selected.
+
+const page = document.getElementById("page");
+const MOST_PLACES = 50;
+const LONGEST_VALUE = 200;
+
+// Matches the value however its digits are grouped or its words are spaced.
+function patternFor(input) {
+  const value = input.matches(".number") ? input.value.replace(/\.0+$/, "") : input.value;
+  const characters = value.slice(0, LONGEST_VALUE).match(/[\p{L}\p{N}]/gu);
+  if (!characters) return null;
+  if (!input.matches(".number")) return new RegExp(characters.join("[^\\p{L}\\p{N}]{0,3}"), "giu");
+  return new RegExp(`(?<!\\d[.,]?)${characters.join("[.,'’ \u00a0\u202f]?")}(?:[.,]0+)?(?![.,]?\\d)`, "giu");
+}
+
+function placesOf(input) {
+  const text = page.textContent;
+  if (input.matches(".span")) {
+    // A span counts code points, and a string here counts UTF-16 units.
+    const edges = input.value.match(/^(\d+)\D+(\d+)$/)?.slice(1);
+    return edges ? [edges.map((edge) => [...text].slice(0, edge).join("").length)] : [];
+  }
+  const pattern = patternFor(input);
+  const matches = pattern ? [...text.matchAll(pattern)].slice(0, MOST_PLACES) : [];
+  return matches.map((match) => [match.index, match.index + match[0].length]);
+}
+
+function pointAt(offset) {
+  const walker = document.createTreeWalker(page, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode() && offset > walker.currentNode.length) offset -= walker.currentNode.length;
+  return [walker.currentNode, Math.min(offset, walker.currentNode.length)];
+}
+
+export function showOnPage(input) {
+  if (!page || !CSS.highlights) return;
+  const ranges = placesOf(input).map(([start, end]) => {
+    const range = new Range();
+    range.setStart(...pointAt(start));
+    range.setEnd(...pointAt(end));
+    return range;
+  });
+  CSS.highlights.set("value", new Highlight(...ranges));
+  const pane = page.parentElement;
+  const frame = pane.getBoundingClientRect();
+  const tops = ranges.map((range) => range.getBoundingClientRect().top);
+  if (tops.length && !input.matches(".flagged") && !tops.some((top) => frame.top < top && top < frame.bottom)) {
+    pane.scrollBy(0, tops[0] - frame.top - frame.height / 3);
+  }
+}
+
+export function selectedSpan() {
+  const selection = getSelection();
+  if (selection.isCollapsed || !page?.contains(selection.getRangeAt(0).commonAncestorContainer)) return null;
+  const selected = selection.getRangeAt(0);
+  const before = new Range();
+  before.setStart(page, 0);
+  before.setEnd(selected.startContainer, selected.startOffset);
+  const start = [...before.toString()].length;
+  return `${start}-${start + [...selected.toString()].length}`;
+}

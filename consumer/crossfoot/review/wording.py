@@ -1,0 +1,42 @@
+"""How amounts, ages and outcomes are put for a reader. These are the templates' filters."""
+
+import time
+from decimal import Decimal
+
+from crossfoot.register.journal import Entry
+
+_UNITS = (("d", 86400, 2), ("h", 3600, 1), ("min", 60, 1))
+_ACTIONS = {"book": "booked", "amend": "amended", "void": "voided", "record": "recorded"}
+
+
+def amount(number: str | Decimal | None) -> str:
+    """
+    >>> amount("-12480.00"), amount("")
+    ('-12,480.00', '')
+    """
+    return f"{Decimal(number):,f}" if number not in (None, "") else ""
+
+
+def age(since: float) -> str:
+    seconds = time.time() - since
+    return next((f"{int(seconds // size)} {unit}" for unit, size, least in _UNITS if seconds >= size * least), "now")
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def deed(entry: Entry) -> str:
+    """What an entry did to its document."""
+    verdict = entry.verdict
+    if entry.result != "applied":
+        return f"{entry.result}: {entry.message}"
+    if verdict is None:
+        return "confirmed; the booking stands"
+    if verdict.action:
+        return f"{_ACTIONS[verdict.action]}, revision {verdict.revision}"
+    if entry.kind == "decision":
+        return "reading discarded"
+    if entry.kind == "replay":
+        return "opened for audit"
+    return "sent to review" if verdict.status == "review" else "rejected as unreadable"
