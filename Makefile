@@ -27,7 +27,7 @@ lint: install ## check style, types and the direction of imports
 chaos: install ## crash the service and Kafka at random, and count the verdicts
 	$(BIN)/python -m tests.chaos $(ARGS)
 
-bench: install ## measure throughput and latency
+bench: install .venv-quix/installed ## measure throughput and latency
 	$(BIN)/python -m benchmarks $(ARGS)
 
 schemas: install ## write schemas/ from the models
@@ -39,6 +39,7 @@ docs: install ## write the reference in docs/checks.md from the checks
 lock: ## write requirements/ from pyproject.toml (needs uv)
 	$(LOCK) --extra review --output-file requirements/runtime.txt
 	$(LOCK) --all-extras --group dev --output-file requirements/dev.txt
+	$(UV) pip compile --group quix --quiet --universal --python-version 3.11 --no-header --no-annotate --output-file requirements/quix.txt
 
 # Progress goes to stderr, so that `make demo > verdicts.jsonl` holds only verdicts.
 .venv/installed: pyproject.toml requirements/dev.txt requirements/java.txt
@@ -49,4 +50,10 @@ lock: ## write requirements/ from pyproject.toml (needs uv)
 	@$(PIP_INSTALL) --no-build-isolation --editable . >&2
 	@$(BIN)/python -c 'from crossfoot.local.java import find_java; find_java()' 2>/dev/null \
 		|| $(PIP_INSTALL) --requirement requirements/java.txt >&2
+	@touch $@
+
+# Quix Streams needs an older Kafka client than Crossfoot does, so it has an environment of its own.
+.venv-quix/installed: requirements/quix.txt
+	$(PYTHON) -m venv .venv-quix
+	.venv-quix/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --requirement requirements/quix.txt
 	@touch $@

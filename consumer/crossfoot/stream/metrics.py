@@ -63,7 +63,9 @@ class Metrics:
             self.gauge("lag_timestamp_seconds", "When the brokers last told a stage's lag.", stage=()),
             self.gauge("last_poll_timestamp_seconds", "When a stage's loop last turned.", stage=()),
         )
-        self.restoring = self.gauge("restoring_partitions", "Partitions whose books are being read from the journal.")
+        self.register_partitions = self.gauge(
+            "register_partitions", "Partitions that this replica's register owns.", state=("restoring", "ready")
+        )
         info = self.gauge("policy_info", "This replica's policy digest and version.", policy=(), version=())
         info.labels(policy.digest, VERSION).set(1)
 

@@ -61,7 +61,8 @@ class RegisterStage(Stage):
         self._desks: dict[Partition, _Desk] = {}
         self._restoring: dict[Partition, tuple[Future[_Desk], threading.Event]] = {}
         self._restorers = ThreadPoolExecutor(_RESTORES_AT_ONCE, "restore")
-        site.metrics.restoring.set_function(lambda: len(self._restoring))
+        site.metrics.register_partitions.labels("restoring").set_function(lambda: len(self._restoring))
+        site.metrics.register_partitions.labels("ready").set_function(lambda: len(self._desks))
 
     def stores(self) -> list[Store]:
         """For any thread."""

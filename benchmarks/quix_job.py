@@ -1,0 +1,121 @@
+"""Crossfoot's job on Quix Streams: the same checks and rules, regrouped by tenant, on its state, exactly once.
+
+Its changelog stands in for the journal. It publishes JSON, which is cheaper than Avro, and keeps no metrics.
+"""
+
+import sys
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+from quixstreams import Application, State, message_context
+
+from crossfoot.documents import jsontext
+from crossfoot.documents.verdict import STATUSES, Source
+from crossfoot.judge import judge, read_event
+from crossfoot.policy import Policy
+from crossfoot.register.books import Claimant, Document, Supplier
+from crossfoot.register.cases import ReadingCase, read_case
+from crossfoot.register.claims import Claim
+from crossfoot.register.posting import post
+from crossfoot.register.rules import Context, decide
+
+POLICY = Policy()
+
+
+class Books:
+    """As much of the store as first readings need. Quix keeps each tenant's state apart."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+
+    def document(self, tenant: str, document_id: str) -> Document | None:
+        return self._get(f"document {document_id}", Document)
+
+    def supplier(self, tenant: str, key: str) -> Supplier | None:
+        return self._get(f"supplier {key}", Supplier)
+
+    def claimants(self, tenant: str, key: str, like: Claim) -> Iterator[Claimant]:
+        return (each for each in self._get(key, list[Claimant]) or () if each.claim.name == like.name)
+
+    def put_document(self, tenant: str, document_id: str, before: Document, after: Document) -> None:
+        self._put(f"document {document_id}", after)
+        version = after.booking or after.open
+        for key in version.claim.keys if version and version.claim else ():
+            claimant = Claimant(document_id, bool(after.booking), version.rank, version.claim)
+            self._put(key, [*(self._get(key, list[Claimant]) or ()), claimant])
+
+    def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
+        self._put(f"judged {document_id}", fingerprints)
+
+    def put_supplier(self, tenant: str, key: str, supplier: Supplier) -> None:
+        self._put(f"supplier {key}", supplier)
+
+    def count(self, moment: datetime, tallies: Any) -> None:
+        pass
+
+    def _get(self, key: str, kind: Any) -> Any:
+        stored = self._state.get_bytes(key)
+        return stored and msgspec.msgpack.decode(stored, type=kind)
+
+    def _put(self, key: str, value: object) -> None:
+        self._state.set_bytes(key, msgspec.msgpack.encode(value))
+
+
+def check(value: bytes) -> ReadingCase:
+    message, now, at = jsontext.parse(value), datetime.now(UTC), message_context()
+    event = read_event(message)
+    draft = judge(event, POLICY, now)
+    draft.source_text = None
+    source = Source(topic=at.topic, partition=at.partition, offset=at.offset)
+    fingerprint = event.fingerprint(event.extraction)
+    return ReadingCase(
+        tenant=event.tenant, source=source, received_at=now, message=message, fingerprint=fingerprint, draft=draft
+    )
+
+
+def register(value: bytes, state: State) -> Any:
+    case, books = read_case(value), Books(state)
+    context = Context(message_context().offset, datetime.now(UTC), books, POLICY, lambda _: POLICY, lambda _: None)
+    entry = decide(case, context)
+    post(entry, books)
+    if entry.verdict.status == "review":
+        entry.verdict.source_text = case.message["source_text"]
+    return entry.verdict
+
+
+class AsJson:
+    extra_headers: dict[str, str] = {}  # noqa: RUF012
+
+    def __call__(self, message: Any, ctx: object) -> bytes:
+        return message.to_json()
+
+
+def main(brokers: str, prefix: str, state_dir: str) -> None:
+    app = Application(
+        brokers,
+        consumer_group=prefix,
+        auto_offset_reset="earliest",
+        processing_guarantee="exactly-once",
+        commit_interval=0.1,
+        consumer_poll_timeout=0.05,
+        consumer_extra_config={"fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 100},
+        producer_extra_config={"compression.type": "lz4"},
+        state_dir=state_dir,
+        loglevel="WARNING",
+    )
+    outputs = {
+        name: app.topic(f"{prefix}.{name}", key_serializer="str", value_serializer=AsJson()) for name in STATUSES
+    }
+    cases = app.dataframe(app.topic(f"{prefix}.extractions", value_deserializer="bytes")).apply(check)
+    by_tenant = cases.group_by(
+        lambda case: case.tenant, "tenant", value_serializer=AsJson(), value_deserializer="bytes"
+    )
+    verdicts = by_tenant.apply(register, stateful=True)
+    verdicts.to_topic(lambda verdict, *_: outputs[verdict.status], key=lambda verdict: verdict.document_id)
+    app.run()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

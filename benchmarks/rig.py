@@ -1,0 +1,95 @@
+"""Measures any process that turns a gate's extractions into verdicts, from outside and in one way."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+import psutil
+
+from benchmarks.documents import invoices
+from crossfoot.documents import jsontext
+from crossfoot.documents.verdict import STATUSES
+from crossfoot.stream.reader import Reader
+from crossfoot.stream.sender import Sender
+from tests.support.gate import Gate
+
+_WARM_UP_EVENTS = 1000
+_SILENCE_SECONDS = 300
+
+
+class Drain(NamedTuple):
+    per_second: float
+    cpu_microseconds: float
+    """For each event, in all of the process's threads."""
+    resident_megabytes: float
+    """The most that was seen."""
+
+
+class Rig(AbstractContextManager["Rig"]):
+    def __init__(self, gate: Gate, tenants: int = 24) -> None:
+        self.gate, self._tenants = gate, tenants
+        self.sent, self.verdicts = 0, Counter[str]()
+        self._reader = Reader.of(gate.cluster, *map(gate.topics.of, STATUSES))
+
+    def __exit__(self, *exception: object) -> None:
+        self._reader.__exit__()
+
+    def warm_up(self, pid: int) -> None:
+        self.drain(pid, _WARM_UP_EVENTS)
+
+    def load(self, count: int) -> None:
+        """In one transaction, so that the whole backlog appears at once."""
+        producer = self.gate.cluster.producer({"transaction.timeout.ms": 900_000}, {"transactional.id": "backlog"})
+        producer.init_transactions()
+        producer.begin_transaction()
+        for number, event in enumerate(self._next(count)):
+            producer.produce(self.gate.topics.extractions, jsontext.render(event), event["document_id"])
+            if number % 10_000 == 0:
+                producer.flush()
+        producer.commit_transaction()
+
+    def drain(self, pid: int, count: int) -> Drain:
+        self.load(count)
+        return self.watch(pid, self.sent)
+
+    def watch(self, pid: int, until: int) -> Drain:
+        """From now until that many verdicts are committed."""
+        process, before, resident = psutil.Process(pid), self.verdicts.total(), 0
+        started, cpu_before = time.monotonic(), sum(process.cpu_times()[:2])
+        heard = started
+        while self.verdicts.total() < until:
+            if self._arrived():
+                heard, resident = time.monotonic(), max(resident, process.memory_info().rss)
+            assert time.monotonic() - heard < _SILENCE_SECONDS, "no verdicts are coming"
+        count, cpu = self.verdicts.total() - before, sum(process.cpu_times()[:2]) - cpu_before
+        return Drain(count / (heard - started), cpu / count * 1e6, resident / 1e6)
+
+    def latencies(self, per_second: float, seconds: float) -> list[float]:
+        """Sorted. Each runs from when an event was due to be sent, so a stall of the sender counts too."""
+        events = [(event["document_id"], jsontext.render(event)) for event in self._next(int(per_second * seconds))]
+        start = time.monotonic() + 1
+        due = {key.encode(): start + number / per_second for number, (key, _) in enumerate(events)}
+
+        def send() -> None:
+            with Sender(self.gate.cluster, self.gate.topics.extractions) as sender:
+                for key, value in events:
+                    time.sleep(max(0, due[key.encode()] - time.monotonic()))
+                    sender.send(key, value, key)
+
+        threading.Thread(target=send, daemon=True).start()
+        latencies: list[float] = []
+        while len(latencies) < len(events):
+            latencies += [time.monotonic() - due[key] for key in self._arrived()]
+        return sorted(latencies)
+
+    def _next(self, count: int) -> Iterable[dict[str, Any]]:
+        self.sent += count
+        return invoices(self.sent - count, count, self._tenants)
+
+    def _arrived(self) -> list[bytes]:
+        records = self._reader.poll(0.2)
+        self.verdicts.update(record.partition.topic.rpartition(".")[2] for record in records)
+        return [record.key or b"" for record in records]

@@ -1,0 +1,147 @@
+"""A fault run: three brokers, three instances and traffic of every kind, judged afterwards by the checker.
+
+The seed fixes the traffic, the faults and their lengths. Where in the work a fault lands is up to the machine.
+"""
+
+import threading
+import time
+import zlib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from random import Random
+
+from crossfoot.stream.reader import Reader
+from crossfoot.stream.stored import entry_of
+from tests.chaos import traffic
+from tests.chaos.checker import INPUTS, STATUSES, records, violations
+from tests.chaos.faults import KINDS, Faults
+from tests.support.broker import throwaway_cluster
+from tests.support.gate import Gate
+from tests.support.model_server import ModelServer
+
+POLICY = """
+[audit]
+rate = 0.01
+[second_pass]
+mode = "risky"
+deadline_seconds = 20
+risky = { sample = 0.02, unchecked_role = false }
+"""
+LENIENT_POLICY = POLICY + '[checks]\nsource_missing = "off"\n'
+
+
+@dataclass
+class Outcome:
+    violations: list[str]
+    faults: Counter
+    cases: Counter
+    """Journal entries by kind and result."""
+    model_calls: int
+
+
+def fault_run(folder, *, seed, events, faults, transactions=True, say=print):
+    with throwaway_cluster() as nodes, ModelServer(_misread_some) as model:
+        with Gate(",".join(node.address for node in nodes), "chaos", folder) as gate:
+            gate.create_topics(partitions=3)
+            env = model.env | ({} if transactions else {"WITHOUT_TRANSACTIONS": "1"})
+            for name in "abc":
+                gate.start(
+                    "--format", "json", name=name, policy=POLICY, env=env, module="tests.support.faulty", wait=False
+                )
+            struck = _strike_under_traffic(Faults(gate, nodes, model, Random(seed)), seed, events, faults, say)
+            say("waiting for the backlog")
+            cases = _settle(gate)
+            today, counts = _daily_counts(gate)
+            say("checking")
+            return Outcome(violations(gate.brokers, gate.prefix, counts, today), struck, cases, len(model.calls))
+
+
+def _misread_some(call):
+    return {"invoice_number": "X-1"} if zlib.crc32(call.page.encode()) % 10 == 0 else None
+
+
+def _strike_under_traffic(faults, seed, events, count, say):
+    gate, done, struck = faults.gate, threading.Event(), Counter()
+    order = [kind for _ in range(count) for kind in faults.rng.sample(KINDS, len(KINDS))][:count]
+    last_fault = [time.monotonic()]
+
+    def allowed():
+        """Each fault has its share of the readings, which flow for a few seconds around it."""
+        flowed = min(1, (time.monotonic() - last_fault[0]) / 4)
+        return events if done.is_set() else events * (struck.total() + flowed) / count
+
+    with ThreadPoolExecutor() as threads:
+        flows = [
+            threads.submit(traffic.send_readings, gate.cluster, events, seed, allowed),
+            threads.submit(traffic.review, gate.cluster, seed, done),
+            threads.submit(_replay, gate, done),
+        ]
+        try:
+            for number, kind in enumerate(order, 1):
+                _wait_for_work(gate)
+                say(f"fault {number} of {count}: {kind}")
+                getattr(faults, kind)()
+                last_fault[0] = time.monotonic()
+                struck[kind] += 1
+        finally:
+            done.set()
+        for flow in flows:
+            flow.result()
+    return struck
+
+
+def _wait_for_work(gate):
+    """So that no fault strikes a system that is still down from the last."""
+    journal = gate.cluster.partitions_of(gate.topics.journal)
+    before = gate.cluster.patiently(lambda: gate.cluster.ends(journal))
+    gate.wait(lambda: gate.cluster.patiently(lambda: gate.cluster.ends(journal)) != before, "the journal to move", 300)
+
+
+def _replay(gate, done):
+    """Books the reviews that lack a page, a tenant at a time. A fault may cut a replay short; the last runs whole."""
+    policy = gate.folder / "lenient.toml"
+    policy.write_text(LENIENT_POLICY)
+    for turn in range(10_000):
+        last = done.wait(15)
+        result = gate.run("replay", "--policy", policy, "--tenant", f"tenant-{turn % traffic.TENANTS}", "--apply")
+        if last:
+            assert result.returncode == 0, result.stderr
+            return
+
+
+def _settle(gate):
+    """Wait until there is an entry for each input record, or nothing moves any more, and count the entries."""
+    inputs = sum(1 for role in INPUTS for _ in records(gate.brokers, gate.topics.of(role)))
+    cases, moved = Counter(), time.monotonic()
+    with Reader.of(gate.cluster, gate.topics.journal) as reader:
+        while cases.total() < inputs and time.monotonic() - moved < 120:
+            for entry in map(entry_of, reader.poll(0.5)):
+                cases[f"{entry.kind} {entry.result}"] += 1
+                moved = time.monotonic()
+    gate.wait(lambda: all(each.metric("crossfoot_lag") == 0 for each in gate.instances), "the lag to clear")
+    return cases
+
+
+def _daily_counts(gate):
+    """The sum over the replicas, once every partition has an owner with its books restored."""
+
+    def settled():
+        owned = sum(each.metric("crossfoot_register_partitions", state="ready") or 0 for each in gate.instances)
+        return owned == len(gate.cluster.partitions_of(gate.topics.cases))
+
+    def sample():
+        before = settled(), datetime.now(UTC).date().isoformat()
+        counts = {
+            status: sum(each.metric("crossfoot_daily_verdicts", verdict=status) or 0 for each in gate.instances)
+            for status in STATUSES
+        }
+        steady = before[0] and before == (settled(), datetime.now(UTC).date().isoformat())
+        return steady and (before[1], counts)
+
+    def twice_the_same():
+        first = sample()
+        return first == sample() and first
+
+    return gate.wait(twice_the_same, "the partitions to settle", 300)
