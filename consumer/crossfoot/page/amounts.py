@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from heapq import nlargest
 
 from crossfoot.page.amount_labels import Label, Role, has_words, label_in
 from crossfoot.page.currencies import is_mark
@@ -21,7 +22,7 @@ _MORE_MONEY = re.compile(r"[ \t|]+[0-9][0-9.,]{0,20}[.,][0-9]{2}(?![0-9]{2}| ?%|
 _DIGIT_OUTSIDE_A_RATE = re.compile(r"[0-9](?![0-9.,]{0,5} ?%)")
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
 _MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
-_DASH_NEAR = re.compile(r"[-(▲△][^0-9]{0,6}$")
+_DASH_NEAR = re.compile(r"(?:[-▲△][^0-9a-z]{0,3}(?:[a-z]{2,3}[ .]?)?|\([^0-9)]{0,6})$")
 _DIGIT = re.compile(r"[0-9]")
 _TALLEST_STACK = 8
 _MOST_PLACES = 60
@@ -86,6 +87,11 @@ class Amounts:
 
     def labelled(self, *roles: Role) -> list[Figure]:
         return [figure for figure in self.figures if figure.label and figure.label.role in roles]
+
+    def largest_under(self, *roles: Role) -> Figure | None:
+        """The largest figure in a column that is headed so."""
+        largest = nlargest(_MOST_PLACES, {figure.value for figure in self.figures})
+        return next((figure for value in largest for figure in self.find(value) if figure.role in roles), None)
 
     def ending_lines_of(self, kind: str) -> list[Decimal]:
         """The last figure of each line that has a word of this kind anywhere in it."""

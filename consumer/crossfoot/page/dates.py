@@ -8,8 +8,16 @@ from functools import cached_property
 
 from crossfoot.page.date_forms import DateForm, Order, compact_spellings, printed_dates
 from crossfoot.page.date_order import Orders
-from crossfoot.page.field_labels import DateRole, date_headings, date_role, own_words, role_of_dated
-from crossfoot.page.sheet import Sheet, cells
+from crossfoot.page.field_labels import (
+    DateRole,
+    date_headings,
+    date_role,
+    has_digits,
+    heading_of,
+    own_words,
+    role_of_dated,
+)
+from crossfoot.page.sheet import Place, Sheet, cells
 from crossfoot.page.vocabulary import Vocabulary
 
 _TIME_AFTER = re.compile(r"[ ,t#@-]{0,4}[0-9]{1,2} ?: ?[0-9]{2}")
@@ -31,6 +39,9 @@ class PrintedDate:
         return str(self.days[0]) if len(self.days) == 1 else None
 
 
+Labelled = tuple[PrintedDate, DateRole | None]
+
+
 class Dates:
     def __init__(
         self, sheet: Sheet, vocabulary: Vocabulary, custom: Callable[[], Orders], fallback: Order | None
@@ -43,11 +54,11 @@ class Dates:
         return [printed for printed in self.all if day in printed.days] or self._compact(day)
 
     @cached_property
-    def labelled(self) -> list[tuple[PrintedDate, DateRole | None]]:
+    def labelled(self) -> list[Labelled]:
         """The dates with their roles, in page order. Of very many, those at the head and the foot."""
         count, half = len(self.all), _MOST_DATES // 2
         indices = range(count) if count <= _MOST_DATES else [*range(half), *range(count - half, count)]
-        return [(self.all[index], self._role(index)) for index in indices]
+        return self._with_due_date([(self.all[index], self._role(index)) for index in indices])
 
     @cached_property
     def of_issue(self) -> PrintedDate | None:
@@ -67,6 +78,16 @@ class Dates:
     @property
     def of_payment(self) -> PrintedDate | None:
         return next((printed for printed, role in self.labelled if role == "due"), None)
+
+    def _with_due_date(self, dates: list[Labelled]) -> list[Labelled]:
+        """Where a page says "due" but its layout is lost, the later of just two dates is the due date."""
+        days = {printed.days for printed, role in dates if role != "other"}
+        if len(days) != 2 or any(role == "due" for _, role in dates):
+            return dates
+        if not self._vocabulary.find(self._sheet, ("due",)):
+            return dates
+        last = max(days)
+        return [(printed, "due" if printed.days == last and role is None else role) for printed, role in dates]
 
     def _settled(self, form: DateForm) -> PrintedDate:
         """Each kind of evidence in turn narrows the orders, unless it would leave none."""
@@ -140,11 +161,8 @@ class Dates:
         line = self._sheet.text[margin:line_end]
         if len(cells(line)) == 1 and (len(row) > 1 or line.strip() != self._sheet.text[printed.start : printed.end]):
             above = next(self._sheet.lines_above(printed.start, 1), "")
-            headings = [] if any(map(str.isdigit, above)) else date_headings(above, self._vocabulary)
+            headings = [] if has_digits(above) else date_headings(above, self._vocabulary)
             return headings[row.index(printed)] if len(headings) == len(row) else None
-        heading = next(self._sheet.cells_above(printed.start, printed.end, 1), "")
-        if any(map(str.isdigit, heading)) or heading.count(" ") > 4:
-            return None
-        role = date_role(heading, self._vocabulary)
+        role = date_role(heading_of(Place(printed.start, printed.end), self._sheet, self._vocabulary), self._vocabulary)
         # A bare "Date" heads the lines of a table as often as the document's own date.
         return "unclear" if role == "plain" and len(cells(line)) > 1 else role

@@ -2,9 +2,10 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise, takewhile
 from typing import Literal
 
-from crossfoot.page.sheet import last_cell
+from crossfoot.page.sheet import Place, Sheet, cells, last_cell
 from crossfoot.page.vocabulary import UNKNOWN, Kinds, Vocabulary
 
 DateRole = Literal["issue", "plain", "unclear", "due", "other"]
@@ -16,8 +17,10 @@ DOCUMENTS = frozenset({"invoice", "receipt", "credit_note"})
 _DATE_KINDS = ("due", "order", "reference", "invoice", "receipt", "credit_note", "issue", "date", "dated", "number")
 _NUMBER_KINDS = ("order", "reference", "invoice", "receipt", "credit_note", "number", "date", "due", "tax_id", "buyer")
 _UP_TO_LAST_VALUE = re.compile(r".*(?:[0-9]\S*|:(?=.*[^\W\d]))")
+_DIGIT = re.compile(r"[0-9]")
 _ASIDE = re.compile(r"\([^()]*\)")
 _LONGEST_LABEL_WORDS = 4
+_TALLEST_STACK = 6
 
 
 def own_words(before: str) -> str:
@@ -29,6 +32,31 @@ def own_words(before: str) -> str:
     cell = last_cell(_ASIDE.sub("", before) if "(" in before else before)
     earlier = _UP_TO_LAST_VALUE.match(cell)
     return cell[earlier.end() if earlier else 0 :].strip(" :")
+
+
+def heading_of(place: Place, sheet: Sheet, vocabulary: Vocabulary) -> str:
+    """The label above a value, or nothing. Where labels are stacked and their values follow, the two are paired."""
+    heading = next(sheet.cells_above(place.start, place.end, 1), "")
+    if len(cells(sheet.before(place.start) + sheet.after(place.start))) == 1:
+        above = list(sheet.lines_above(place.start, 2 * _TALLEST_STACK))
+        earlier = len(list(takewhile(has_digits, above)))
+        labels = list(takewhile(lambda line: _is_a_bare_label(line.strip(), vocabulary), above[earlier:]))
+        if len(labels) > max(1, earlier):
+            below = [sheet.text[line.start : line.end] for line in sheet.lines_below(place.end, _TALLEST_STACK)]
+            values = earlier + 1 + len(list(takewhile(has_digits, below)))
+            return labels[min(len(labels), values) - 1 - earlier].strip()
+    return "" if has_digits(heading) or heading.count(" ") > _LONGEST_LABEL_WORDS else heading
+
+
+def has_digits(text: str) -> bool:
+    return _DIGIT.search(text) is not None
+
+
+def _is_a_bare_label(line: str, vocabulary: Vocabulary) -> bool:
+    if has_digits(line) or len(cells(line)) > 1:
+        return False
+    kinds = vocabulary.read(line, _NUMBER_KINDS)
+    return line.endswith(":") or (UNKNOWN not in kinds and not DOCUMENTS.issuperset(kinds))
 
 
 @lru_cache(maxsize=4096)
@@ -90,7 +118,18 @@ def number_role(label: str, vocabulary: Vocabulary) -> NumberRole | None:
     return "plain" if kinds == ("number",) else None
 
 
+@lru_cache(maxsize=4096)
 def announces_a_number(label: str, vocabulary: Vocabulary) -> bool:
-    """Whether a label is the document's name with "No." and nothing else."""
+    """Whether a label is the document's name with "No." and little else."""
     kinds = vocabulary.read(label, _NUMBER_KINDS)
-    return len(kinds) == 2 and "number" in kinds and not DOCUMENTS.isdisjoint(kinds)
+    return len(kinds) <= 3 and _names_own_number(kinds[-2:]) and number_role(label, vocabulary) == "own"
+
+
+def heads_a_number(line: str, vocabulary: Vocabulary) -> bool:
+    """Whether a row of headings has "Invoice no." among them."""
+    kinds = vocabulary.read(line, _NUMBER_KINDS)
+    return "reference" not in kinds and any(map(_names_own_number, pairwise(kinds)))
+
+
+def _names_own_number(kinds: Kinds) -> bool:
+    return "number" in kinds and not DOCUMENTS.isdisjoint(kinds)

@@ -1,12 +1,21 @@
 """Invoice numbers, order numbers, tax ids and IBANs: whether each is printed whole, and under what label."""
 
 import re
-from collections.abc import Iterator
+from itertools import islice
 
 from rapidfuzz.distance import DamerauLevenshtein
 from stdnum.iban import is_valid as iban_is_valid
 
-from crossfoot.page.field_labels import NumberRole, announces_a_number, number_role, own_words
+from crossfoot.page.date_forms import printed_dates
+from crossfoot.page.field_labels import (
+    NumberRole,
+    announces_a_number,
+    has_digits,
+    heading_of,
+    heads_a_number,
+    number_role,
+    own_words,
+)
 from crossfoot.page.sheet import Place, Sheet, cells
 from crossfoot.page.spellings import Spellings, squeezed
 from crossfoot.page.text import fold
@@ -19,6 +28,10 @@ _PART_AFTER = re.compile(r"[a-z0-9]|[-/_][a-z0-9]|[.,][0-9]")
 _LABELLED_NUMBER = re.compile(r"[ \t:#.°]+([a-z]{0,8}[-/_]?[0-9][-/_.a-z0-9]*(?<![-/_.]))")
 _TAX_AFFIXES = re.compile(r"^[a-z]{2}(?=.{7})|(?:mwst|tva|iva|mva)$")
 _GROUP = re.compile(r" [0-9]{1,4}(?![^\s,])")
+_PREFIX = re.compile(r"[a-z]{2,}")
+_DOCUMENTS = ("invoice", "receipt", "credit_note")
+_MOST_NUMBERS = 300
+_MOST_HEADINGS = 20
 _REACH = 40
 
 
@@ -81,18 +94,28 @@ class Identifiers:
         before = self._sheet.before(place.start)
         if role := number_role(own_words(before), self._vocabulary):
             return role
-        line = before + self._sheet.after(place.start)
-        if len(cells(line)) == 1 and before.strip(" :#"):
-            return None
-        heading = next(self._sheet.cells_above(place.start, place.end, 1), "")
-        return None if any(map(str.isdigit, heading)) else number_role(heading, self._vocabulary)
+        if len(cells(before + self._sheet.after(place.start))) > 1 or not before.strip(" :#"):
+            role = number_role(heading_of(place, self._sheet, self._vocabulary), self._vocabulary)
+        # Failing a label, a number may say what it is: PO-1881.
+        prefix = _PREFIX.match(self._sheet.text, place.start, place.end)
+        return role or ("order" if prefix and number_role(prefix[0], self._vocabulary) == "order" else None)
 
-    def announced(self) -> Iterator[Place]:
-        """The numbers that stand right after a label such as "Invoice no.", in page order."""
-        for match in _LABELLED_NUMBER.finditer(self._sheet.text):
-            label = own_words(self._sheet.before(match.start(1)))
-            if label and announces_a_number(label, self._vocabulary):
-                yield Place(*match.span(1))
+    def announced(self) -> list[Place]:
+        """The numbers that a label such as "Invoice no." points to: the one beside it, or those in the row below."""
+        sheet, vocabulary = self._sheet, self._vocabulary
+        words = sorted(place for places in vocabulary.find(sheet, _DOCUMENTS).values() for place in places)
+        for match in islice(_LABELLED_NUMBER.finditer(sheet.text), _MOST_NUMBERS):
+            if announces_a_number(own_words(sheet.before(match.start(1))), vocabulary):
+                return [Place(*match.span(1))]
+        for word in words[:_MOST_HEADINGS]:
+            line = sheet.before(word.start) + sheet.after(word.start)
+            for below in sheet.lines_below(word.end, 0 if has_digits(line) else 1):
+                tokens = _TOKEN.finditer(sheet.text, *below)
+                numbers = [Place(*token.span()) for token in tokens if _could_be_a_number(token[0])]
+                is_alone = len(numbers) == 1 and len(sheet.text[below.start : below.end].split()) == 1
+                if self.role(numbers[0]) == "own" if is_alone else numbers and heads_a_number(line, vocabulary):
+                    return numbers
+        return []
 
     def _is_whole(self, place: Place) -> bool:
         text = self._sheet.text
@@ -107,3 +130,7 @@ class Identifiers:
         printed = self._sheet.text[place.start : place.end]
         is_short_number = value.isdigit() and len(value) < 7
         return self._is_whole(place) and not (is_short_number and ("," in printed or "." in printed or "  " in printed))
+
+
+def _could_be_a_number(token: str) -> bool:
+    return len(token) > 2 and has_digits(token) and not printed_dates(token, frozenset())

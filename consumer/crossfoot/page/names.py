@@ -11,10 +11,12 @@ from crossfoot.page.text import UNSPACED, fold
 from crossfoot.page.vocabulary import word_list
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
-_REST_OF_NAME = re.compile(r"(?:[,.]? ?(?:& )?[^\W\d_]+\.?){1,7}")
+_REST_OF_NAME = re.compile(r"(?:[,.]? ?(?:& )?\(?[^\W\d_]++\.?\)?){1,7}")
 _IN_AN_ADDRESS = re.compile(r"[-\w.]*(?:@|\.[a-z]{2,3}\b)")
 _AND = re.compile(r" (?:and|und|et|y|e|en|och) ")
 _TRADING_AS = re.compile(r" (?:t/a|trading as|d/?b/?a) | \(|\)$")
+_LINE_OF_WORDS = re.compile(r"^ *+([^\n:0-9]{4,60}?)[ (]*+(?:[0-9]|$|  )", re.MULTILINE)
+_HEAD_OF_PAGE = 600
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _LONGEST_LEGAL_FORM_WORDS = 6
 _LONGEST_NAME = 200
@@ -55,9 +57,12 @@ class Names:
             self._found[name] = self._find(name[:_LONGEST_NAME])
         return self._found[name]
 
+    def has_legal_form(self, name: str) -> bool:
+        return without_legal_form(fold(name[:_LONGEST_NAME]))[1] is not None
+
     def longer_name(self, name: str) -> Place | None:
         """The registered name that this one only begins, if it never stands on its own."""
-        if without_legal_form(fold(name[:_LONGEST_NAME]))[1]:
+        if self.has_legal_form(name):
             return None
         longer = None
         for place in self.find(name):
@@ -67,6 +72,13 @@ class Names:
                     return None
                 longer = longer or Place(place.start, end)
         return longer
+
+    def first_company(self) -> Place | None:
+        """The first line at the head of the page that ends in a legal form."""
+        for line in _LINE_OF_WORDS.finditer(self._sheet.text, 0, _HEAD_OF_PAGE):
+            if without_legal_form(line[1])[1]:
+                return Place(*line.span(1))
+        return None
 
     def resembling(self, name: str) -> Place | None:
         value = fold(name[:_LONGEST_NAME])

@@ -16,8 +16,13 @@ _NOTHING_BUT_LABELS = ("invoice", "receipt", "credit_note", "total", "subtotal",
 _PRICED = re.compile(r".*[0-9][.,][0-9]{2}(?![0-9./-])")
 _WEB_ADDRESS = re.compile(r"(?:@|www\.|//)([-a-z0-9.]{3,60})")
 _CONTACT_DETAILS = re.compile(r"@|www\.|\b(?:iban|bic|tel|phone|fax|hrb|rcs|kvk)\b")
+_VAT_NUMBER = re.compile(
+    r"\b(?:at|be|cz|de|dk|el|es|fi|fr|gb|hu|ie|it|lu|nl|pl|pt|ro|se) ?[a-z]?(?:[0-9] ?){7,12}(?![0-9 ]{4})"
+)
 _LINES_ABOVE_A_NAME = 3
-_LINES_IN_AN_ADDRESS = 4
+_LINES_IN_AN_ADDRESS = 12
+_WIDEST_LABEL = 30
+_LINES_IN_A_HEAD = 6
 _MOST_PLACES = 8
 
 
@@ -44,12 +49,16 @@ class Parties:
         ]
         return {self._labelled(place, _LINES_ABOVE_A_NAME) for place in own}
 
-    def owner_of_number(self, place: Place) -> Party | None:
-        """By its own label, as in "Customer VAT no.", or by the heading of the address that it closes."""
-        before = self._sheet.before(place.start)
+    def is_the_buyers(self, tax_id: Place, buyer: list[Place]) -> bool:
+        """By its own label, as in "Customer VAT no.", or as the second VAT number, which closes the buyer's address."""
+        before = self._sheet.before(tax_id.start)
         if "buyer" in self._vocabulary.read(own_words(before), _KINDS):
-            return "buyer"
-        return self._heading(place, _LINES_IN_AN_ADDRESS) or self._heading_of_label(place, before, _LINES_IN_AN_ADDRESS)
+            return True
+        name = next((name for name in reversed(buyer) if self._is_under(tax_id, name)), None)
+        if name is None:
+            return False
+        earlier = [Place(*match.span()) for match in _VAT_NUMBER.finditer(self._sheet.text, 0, tax_id.start)]
+        return bool(earlier) and not any(self._is_under(number, name) for number in earlier)
 
     def letterhead_marks(self, places: list[Place], rivals: list[Place]) -> int:
         """How many signs of the issuer a name has: it comes first, recurs, has contact details or a web address."""
@@ -77,7 +86,19 @@ class Parties:
 
     def is_an_item(self, place: Place) -> bool:
         """Whether a price follows on the same line."""
-        return _PRICED.match(self._sheet.after(place.end)) is not None
+        return _PRICED.match(self._sheet.after(place.start)) is not None
+
+    def is_in_the_body(self, place: Place) -> bool:
+        """Whether a place is below the head of the page, with no contact details to make it a footer."""
+        is_low = len(list(self._sheet.lines_above(place.start, _LINES_IN_A_HEAD))) == _LINES_IN_A_HEAD
+        return is_low and not self._has_contact_details(place)
+
+    def _is_under(self, place: Place, name: Place) -> bool:
+        """Whether a place is in the same column as a name and not far below it."""
+        sheet = self._sheet
+        indent = (place.start - sheet.line_start(place.start)) - (name.start - sheet.line_start(name.start))
+        is_near = 0 < sheet.text.count("\n", name.end, place.start) <= _LINES_IN_AN_ADDRESS
+        return is_near and 0 <= indent <= _WIDEST_LABEL
 
     def is_a_label(self, place: Place) -> bool:
         kinds = self._vocabulary.read(self._sheet.text[place.start : place.end], _NOTHING_BUT_LABELS)

@@ -36,7 +36,7 @@ def amount_not_on_page(subject: Subject[Invoice]) -> Findings:
 def _unprinted(page: Page, invoice: Invoice, head: dict[str, Decimal], slack: Decimal) -> Iterator[tuple[str, Decimal]]:
     has = page.amounts.has
     for field, value in head.items():
-        if value and not has(value) and not is_worked_out(page, invoice, field, abs(value), slack):
+        if value and not has(value) and not is_worked_out(page, invoice, field, abs(value)):
             yield field, value
     for index, line in enumerate(invoice.line_items):
         for name in unprinted_in_line(page, line, slack):

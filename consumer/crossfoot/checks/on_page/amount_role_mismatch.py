@@ -14,23 +14,23 @@ _ROLES: dict[str, Role] = {
     "charges": "charge",
     "prepaid": "prepaid",
 }
-# Labels that another field's value may fairly stand under: a "Total" of the lines, a deposit that was "Paid".
-_ALSO: dict[str, tuple[Role, ...]] = {
-    "subtotal": ("total", "grand_total", "amount_due", "count", "tendered", "charge"),
-    "tax": ("total", "count"),
-    "discount": ("prepaid", "tendered", "rounding", "total"),
-    "charges": ("rounding", "total"),
-    "prepaid": ("tendered", "total", "grand_total", "amount_due", "discount"),
+# The labels that rule a field out. Others may be fair: a "Total" of the lines, a deposit that was "Paid".
+_RIVALS: dict[str, tuple[Role, ...]] = {
+    "subtotal": ("tax", "discount", "rounding"),
+    "tax": ("subtotal", "discount", "charge", "prepaid", "withheld", "grand_total", "amount_due"),
+    "discount": ("subtotal", "tax", "charge"),
+    "charges": ("subtotal", "tax", "discount", "prepaid"),
+    "prepaid": ("tax", "charge"),
 }
 
 
 @check()
 def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
-    """The subtotal, tax, discount, charges or prepayment is printed only under the label of something else.
+    """The subtotal, tax, discount, charges or prepayment is printed under the label of something else.
 
     The sums still tie when the subtotal and the tax change places, or when shipping is booked as tax.
 
-    Cannot see: the role of a figure that is also printed without a label.
+    Cannot see: the role of a figure without a known label.
     """
     page, invoice = subject.page, subject.document
     if page is None:
@@ -39,13 +39,18 @@ def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
     for field, role in _ROLES.items():
         value: Decimal | None = getattr(invoice, field)
         own = page.amounts.find(value) if value else []
-        if any(figure.role == role for figure in own):
-            is_told = True
-        elif value and own and all(figure.is_exact and figure.role not in _ALSO[field] for figure in own):
+        labelled = [figure for figure in own if figure.is_exact]
+        if not value or any(figure.role == role for figure in labelled):
+            is_told = is_told or bool(value)
+        elif labelled and all(figure.role in _RIVALS[field] for figure in labelled):
             better = _only(page, role)
-            fault = f"is labelled as {own[-1].role} on the page"
+            if better is None and len(labelled) < len(own):
+                continue
+            fault = f"is labelled as {labelled[-1].role} on the page"
             fault += f", which gives {shown(page, better)} for it" if better else ""
-            findings.append(amount_finding(page, field, value, fault, f"{own[-1].role}_as_{field}", own[-1], better))
+            findings.append(
+                amount_finding(page, field, value, fault, f"{labelled[-1].role}_as_{field}", labelled[-1], better)
+            )
     return findings if findings or is_told else None
 
 

@@ -33,17 +33,19 @@ def _of_invoice(page: Page, invoice: Invoice, is_receipt: bool) -> Findings:
         roles.append(identifiers.role(place))
         if roles[-1] == "own":
             return []
-    announced = next(identifiers.announced(), None)
-    if announced and any(place.start < announced.end and announced.start < place.end for place in places):
-        return []
+    announced = identifiers.announced()
     role = next((role for role in roles if role in _FAULTS), None)
+    if any(place.start < each.end and each.start < place.end for place in places for each in announced):
+        if len(announced) == 1:
+            return []
+        announced = []  # one of a row of numbers
     is_labelled_otherwise = role and "plain" not in roles and (None not in roles or number == invoice.purchase_order)
     if not announced and (is_receipt or not is_labelled_otherwise):
         if number == invoice.purchase_order and not is_receipt and len(places) == 1:
             fault = "is printed once, and is also given as the purchase order"
             return [text_finding(page, "invoice_number", number, fault, "order_as_invoice_number", places[0])]
         return [] if "plain" in roles else None
-    better = shown(page, announced) if announced else None
+    better = shown(page, announced[0]) if len(announced) == 1 else None
     fault = _FAULTS.get(role or "", _FAULTS["other"]) + (f', whose own number is "{better}"' if better else "")
     pattern = "order_as_invoice_number" if role == "order" else "other_number_as_invoice_number"
     return [text_finding(page, "invoice_number", number, fault, pattern, places[roles.index(role)], better)]

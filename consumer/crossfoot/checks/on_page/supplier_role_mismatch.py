@@ -1,5 +1,5 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.on_page.evidence import text_finding
+from crossfoot.checks.on_page.evidence import shown, text_finding
 from crossfoot.documents.finding import Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.documents.names import name_key
@@ -26,7 +26,7 @@ def supplier_role_mismatch(subject: Subject[Invoice]) -> Findings:
     if page is None or not page.names.find(name):
         return None
     findings = _of_name(page, name, customer)
-    return findings or _of_tax_id(page, invoice.supplier_tax_id) or findings
+    return findings or _of_tax_id(page, invoice) or findings
 
 
 def _of_name(page: Page, name: str, customer: str | None) -> Findings:
@@ -49,6 +49,10 @@ def _of_name(page: Page, name: str, customer: str | None) -> Findings:
         return wrong("is not the name that the page labels as the supplier", "parties_swapped", customer)
     if ours == {"third_party"} or all(parties.is_an_item(place) or parties.is_a_label(place) for place in places):
         return wrong("is not the name of a party on the page", "other_text_as_supplier")
+    if ours == {None} and len(places) == 1 and not page.names.has_legal_form(name):
+        company = page.names.first_company()
+        if company and company.end < places[0].start and company not in others and parties.is_in_the_body(places[0]):
+            return wrong("is not the company at the head of the page", "other_text_as_supplier", shown(page, company))
     if "buyer" in theirs:
         return []
     if others and parties.letterhead_marks(others, places) > max(1, parties.letterhead_marks(places, others)):
@@ -56,8 +60,10 @@ def _of_name(page: Page, name: str, customer: str | None) -> Findings:
     return None
 
 
-def _of_tax_id(page: Page, tax_id: str | None) -> list[Finding]:
+def _of_tax_id(page: Page, invoice: Invoice) -> list[Finding]:
+    tax_id = invoice.supplier_tax_id
     places = page.identifiers.find_tax_id(tax_id) if tax_id else []
-    if not places or not all(page.parties.owner_of_number(place) == "buyer" for place in places):
+    buyer = page.names.find(invoice.customer_name) if invoice.customer_name else []
+    if not places or not all(page.parties.is_the_buyers(place, buyer) for place in places):
         return []
     return [text_finding(page, "supplier_tax_id", tax_id, "is the buyer's on the page", "buyer_as_supplier", places[0])]

@@ -3,6 +3,7 @@ from crossfoot.checks.on_page.evidence import amount_finding, misreading, shown
 from crossfoot.documents.finding import Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.page import Page
+from crossfoot.page.amount_labels import TOTALS
 
 
 @check()
@@ -39,6 +40,7 @@ def _follows_from_amount_due(page: Page, invoice: Invoice) -> bool:
 
 def _wrong_sign(page: Page, invoice: Invoice) -> list[Finding]:
     figures = page.amounts.find(invoice.total)
+    figures = [figure for figure in figures if figure.role in TOTALS] or figures
     signs = {page.amounts.is_negative(figure) for figure in figures}
     if not invoice.total or signs != {invoice.total > 0} or (invoice.total < 0 and page.is_a_credit_note):
         return []

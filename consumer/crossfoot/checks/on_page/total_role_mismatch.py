@@ -8,6 +8,7 @@ from crossfoot.page.amount_labels import TOTALS
 from crossfoot.page.amounts import Figure
 from crossfoot.page.totals import paid_less_change
 
+_ZERO = Decimal(0)
 _CASH_ROUNDING = Decimal("0.05")
 _NEVER_THE_TOTAL = ("tax", "discount", "change", "rounding", "count", "withheld")
 
@@ -50,13 +51,15 @@ def _agrees(page: Page, invoice: Invoice, own: list[Figure], total: Figure) -> b
     gap = abs(abs(invoice.total) - total.value)
     if gap <= _CASH_ROUNDING or any(figure.start == total.start for figure in own):
         return True
-    if any(figure.role == "rounding" for figure in page.amounts.find(gap)):
+    roles_of_gap = {figure.role for figure in page.amounts.find(gap)}
+    if "rounding" in roles_of_gap:
         return True
     # The extraction knows that what is left to pay is not the total, and the arithmetic judges the difference.
     is_the_balance = invoice.amount_due is not None and abs(invoice.amount_due) == total.value
-    settled = abs(invoice.prepaid or 0) + abs(invoice.withheld or 0)
+    settled = abs(invoice.prepaid or _ZERO) + abs(invoice.withheld or _ZERO)
     is_explained = gap in (settled, abs(settled - (invoice.rounding or 0)))
-    return is_the_balance and (is_explained or any(figure.role in TOTALS for figure in own))
+    is_labelled = any(figure.is_exact and figure.role in TOTALS for figure in own) and "tax" not in roles_of_gap
+    return is_the_balance and (is_explained or is_labelled)
 
 
 def _share_a_row(page: Page, own: list[Figure], total: Figure) -> bool:
@@ -67,7 +70,7 @@ def _share_a_row(page: Page, own: list[Figure], total: Figure) -> bool:
 def _parts_come_to_it(page: Page, invoice: Invoice) -> bool:
     if not (invoice.subtotal and invoice.tax and page.amounts.has(invoice.subtotal) and page.amounts.has(invoice.tax)):
         return False
-    return invoice.subtotal + invoice.tax + (invoice.charges or 0) - abs(invoice.discount or 0) == invoice.total
+    return invoice.subtotal + invoice.tax + (invoice.charges or 0) - abs(invoice.discount or _ZERO) == invoice.total
 
 
 _DESCRIPTIONS = {

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
+from crossfoot.documents.currencies import minor_unit
 from crossfoot.documents.invoice import Invoice, LineItem
 from crossfoot.page import Page
 from crossfoot.page.amount_labels import Role
@@ -23,8 +24,10 @@ def head_amounts(invoice: Invoice) -> dict[str, Decimal]:
     return {field: value for field in _HEAD if (value := getattr(invoice, field)) is not None}
 
 
-def is_worked_out(page: Page, invoice: Invoice, field: str, value: Decimal, slack: Decimal) -> bool:
-    return any(abs(abs(result) - value) <= slack for result in _workings(page, invoice, field))
+def is_worked_out(page: Page, invoice: Invoice, field: str, value: Decimal) -> bool:
+    """A result may be rounded, but not a whole penny out: that is how a misread last digit looks."""
+    unit = minor_unit(invoice.currency)
+    return any(abs(abs(result) - value) < unit for result in _workings(page, invoice, field))
 
 
 def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
@@ -66,4 +69,6 @@ def unprinted_in_line(page: Page, line: LineItem, slack: Decimal) -> list[str]:
         return missing
     product = line.quantity * line.unit_price / (line.price_base_quantity or 1)
     product += (line.charges or _ZERO) - abs(line.discount or _ZERO)
-    return [] if abs(product - line.amount) <= slack * max(1, abs(line.quantity) * (missing != ["amount"])) else missing
+    if missing != ["amount"]:
+        slack *= max(Decimal(1), abs(line.quantity))  # a price that was worked out is rounded
+    return [] if abs(product - line.amount) <= slack else missing
