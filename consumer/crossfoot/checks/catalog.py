@@ -7,6 +7,11 @@ from typing import Any
 from crossfoot.checks.amount_above_limit import amount_above_limit
 from crossfoot.checks.amount_due_mismatch import amount_due_mismatch
 from crossfoot.checks.conflict_reported import conflict_reported
+from crossfoot.checks.contracts.clause_superseded import clause_superseded
+from crossfoot.checks.contracts.clauses_missing import clauses_missing
+from crossfoot.checks.contracts.term_in_wrong_clause import term_in_wrong_clause
+from crossfoot.checks.contracts.term_in_wrong_role import term_in_wrong_role
+from crossfoot.checks.contracts.term_not_in_span import term_not_in_span
 from crossfoot.checks.date_in_future import date_in_future
 from crossfoot.checks.due_before_issue import due_before_issue
 from crossfoot.checks.frame import Check, Subject
@@ -42,6 +47,9 @@ from crossfoot.checks.on_page.supplier_not_on_page import supplier_not_on_page
 from crossfoot.checks.on_page.supplier_role_mismatch import supplier_role_mismatch
 from crossfoot.checks.on_page.total_not_on_page import total_not_on_page
 from crossfoot.checks.on_page.total_role_mismatch import total_role_mismatch
+from crossfoot.checks.pricing.figure_in_wrong_role import figure_in_wrong_role
+from crossfoot.checks.pricing.figure_not_from_engine import figure_not_from_engine
+from crossfoot.checks.pricing.pricing_missing import pricing_missing
 from crossfoot.checks.required_missing import required_missing
 from crossfoot.checks.schema_invalid import schema_invalid
 from crossfoot.checks.source_missing import source_missing
@@ -83,6 +91,14 @@ DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     conflict_reported,
     amount_above_limit,
     supplier_pinned,
+    clauses_missing,
+    term_not_in_span,
+    term_in_wrong_role,
+    term_in_wrong_clause,
+    clause_superseded,
+    pricing_missing,
+    figure_not_from_engine,
+    figure_in_wrong_role,
 )
 
 # These weigh what a model answered.
@@ -105,7 +121,8 @@ HISTORY_CHECKS: tuple[Check[Past], ...] = (
 def document_checks() -> tuple[Check[Subject[Any]], ...]:
     """Crossfoot's own, then those that installed packages add."""
     added = []
-    taken = {each.name for each in (schema_invalid, *DOCUMENT_CHECKS, *MODEL_CHECKS, *HISTORY_CHECKS)}
+    built_in: list[Check[Any]] = [schema_invalid, *DOCUMENT_CHECKS, *MODEL_CHECKS, *HISTORY_CHECKS]
+    taken = {each.name for each in built_in}
     for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
         try:
             loaded = entry.load()

@@ -1,0 +1,1 @@
+"""The checks of a period that was read from a contract."""

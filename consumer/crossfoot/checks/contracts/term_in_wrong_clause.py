@@ -1,0 +1,43 @@
+from crossfoot.checks.contracts.places import clauses_around, is_of_kind, places_of
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.documents.contract import CLAUSE_KINDS, Clause, Contract
+from crossfoot.documents.finding import Finding, Span, quote
+
+
+@check(document_types={"contract"})
+def term_in_wrong_clause(subject: Subject[Contract]) -> Findings:
+    """A term was read from outside a clause of its kind, such as the notice period from the termination clause.
+
+    `notice_period` and `renewal_term` belong in an `auto_renewal` clause, `termination_notice` in `termination`
+    and `payment_period` in `payment`. Where clauses of these kinds nest, the innermost counts.
+
+    Cannot see: a clause that is labelled wrongly.
+    """
+    placed = {name: places for name, term in subject.document.terms() if (places := places_of(subject, term))}
+    if not placed or not subject.event.clauses:
+        return None
+    findings = []
+    for name, places in placed.items():
+        around = [_governing(clauses_around(subject, place)) for place in places]
+        if not any(is_of_kind(clause, CLAUSE_KINDS[name]) for clauses in around for clause in clauses):
+            findings.append(_misplaced(name, places[0], around[0]))
+    return findings
+
+
+def _governing(clauses: list[Clause]) -> list[Clause]:
+    """The innermost of a known kind, with any other label that the same stretch carries."""
+    known = [clause for clause in clauses if any(is_of_kind(clause, kind) for kind in CLAUSE_KINDS.values())]
+    return [clause for clause in known if clause.span == known[0].span] or clauses
+
+
+def _misplaced(name: str, place: Span, around: list[Clause]) -> Finding:
+    kind = CLAUSE_KINDS[name]
+    where = f"clause {quote(around[0].clause_id)} ({quote(around[0].kind)})" if around else "outside every clause"
+    return Finding(
+        field=name,
+        message=f"{name} was read from {where}, not from a clause of the kind {kind}",
+        expected=kind,
+        found=around[0].kind if around else None,
+        span=place,
+        detected_pattern="other_clause" if around else "no_clause",
+    )

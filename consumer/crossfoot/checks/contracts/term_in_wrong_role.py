@@ -1,0 +1,36 @@
+from crossfoot.checks.contracts.periods import ROLES, Role
+from crossfoot.checks.contracts.places import periods_at, shown
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.documents.contract import Contract
+from crossfoot.documents.finding import Finding
+
+_IN_WORDS: dict[Role, str] = {"notice": "a notice period", "renewal": "a renewal term", "initial": "the initial term"}
+
+
+@check(document_types={"contract"})
+def term_in_wrong_role(subject: Subject[Contract]) -> Findings:
+    """The words next to a period give it another role: a renewal term was read as the notice period, or the reverse.
+
+    One clause usually holds the initial term, the renewal term and the notice, so the right clause is not enough.
+
+    Cannot see: a period whose neighbouring words do not tell its role, or which of two notice periods is meant.
+    """
+    findings, told = [], False
+    for name, term in subject.document.terms():
+        stated = [period for period in periods_at(subject, term.span) if period.states(term)]
+        roles = [period.role for period in stated if period.role]
+        if name not in ROLES or not roles:
+            continue
+        if ROLES[name] in roles:
+            told = True
+        elif len(roles) == len(stated):
+            findings.append(
+                Finding(
+                    field=name,
+                    message=f"{name} is {shown(term)}, but the contract gives that as {_IN_WORDS[roles[0]]}",
+                    found=shown(term),
+                    span=stated[0].span,
+                    detected_pattern=f"{roles[0]}_as_{ROLES[name]}",
+                )
+            )
+    return findings if findings or told else None

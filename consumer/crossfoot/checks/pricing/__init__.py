@@ -1,0 +1,1 @@
+"""The checks of a text that explains a price."""

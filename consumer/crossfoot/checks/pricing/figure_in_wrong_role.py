@@ -1,0 +1,25 @@
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.checks.pricing.comparison import Comparison, comparisons, finding_on
+from crossfoot.documents.finding import Finding, quote
+from crossfoot.documents.pricing import PricingExplanation
+
+
+@check(document_types={"pricing_explanation"})
+def figure_in_wrong_role(subject: Subject[PricingExplanation]) -> Findings:
+    """The text quotes one of the engine's figures as another, such as the tax as the total.
+
+    The role is read from the words just before or after the figure, and from the labels that the engine gives.
+    A subtotal or a line's amount may be called a total, provided that the real total is quoted after it.
+
+    Cannot see: a figure whose role the words around it do not tell. The check is skipped if none can be told.
+    """
+    told = [each for each in subject.once(comparisons) if each.matching and each.named is not None]
+    if not told:
+        return None
+    return [_miscast(each) for each in told if not any(figure in (each.named or ()) for figure in each.matching)]
+
+
+def _miscast(compared: Comparison) -> Finding:
+    actual = compared.matching[0]
+    name = actual.role + (f" of {quote(actual.labels[0])}" if actual.labels else "")
+    return finding_on(compared, f"is the engine's {name}", "other_role")

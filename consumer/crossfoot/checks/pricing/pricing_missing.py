@@ -1,0 +1,15 @@
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.documents.finding import Finding
+from crossfoot.documents.pricing import PricingExplanation
+
+
+@check(document_types={"pricing_explanation"}, asks_for_a_look=True)
+def pricing_missing(subject: Subject[PricingExplanation]) -> Findings:
+    """The event does not carry the pricing engine's figures, so the text cannot be held against anything.
+
+    Cannot see: figures that belong to another quote.
+    """
+    if subject.event.pricing:
+        return []
+    message = "the event has no pricing, so no figure could be compared"
+    return [Finding(field="pricing", message=message, detected_pattern="missing")]
