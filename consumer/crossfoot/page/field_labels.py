@@ -18,7 +18,7 @@ _DATE_KINDS = ("due", "order", "reference", "invoice", "receipt", "credit_note",
 _NUMBER_KINDS = ("order", "reference", "invoice", "receipt", "credit_note", "number", "date", "due", "tax_id", "buyer")
 _UP_TO_LAST_VALUE = re.compile(r".*(?:[0-9]\S*|:(?=.*[^\W\d]))")
 _DIGIT = re.compile(r"[0-9]")
-_ASIDE = re.compile(r"\([^()]*\)")
+_ASIDE = re.compile(r" ?\([^()]*\)")
 _LONGEST_LABEL_WORDS = 4
 _TALLEST_STACK = 6
 

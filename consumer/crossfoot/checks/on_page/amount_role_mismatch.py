@@ -55,5 +55,5 @@ def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
 
 
 def _only(page: Page, role: Role) -> Figure | None:
-    figures = {figure.value: figure for figure in page.amounts.labelled(role) if figure.is_exact}
+    figures = {figure.value: figure for figure in page.amounts.labelled(role) if figure.is_exact and figure.value}
     return figures.popitem()[1] if len(figures) == 1 else None

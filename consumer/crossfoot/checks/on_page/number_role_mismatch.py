@@ -39,6 +39,8 @@ def _of_invoice(page: Page, invoice: Invoice, is_receipt: bool) -> Findings:
         if len(announced) == 1:
             return []
         announced = []  # one of a row of numbers
+    if roles[0] == "plain" and announced and places[0] < announced[0]:
+        return []
     is_labelled_otherwise = role and "plain" not in roles and (None not in roles or number == invoice.purchase_order)
     if not announced and (is_receipt or not is_labelled_otherwise):
         if number == invoice.purchase_order and not is_receipt and len(places) == 1:
@@ -48,7 +50,9 @@ def _of_invoice(page: Page, invoice: Invoice, is_receipt: bool) -> Findings:
     better = shown(page, announced[0]) if len(announced) == 1 else None
     fault = _FAULTS.get(role or "", _FAULTS["other"]) + (f', whose own number is "{better}"' if better else "")
     pattern = "order_as_invoice_number" if role == "order" else "other_number_as_invoice_number"
-    return [text_finding(page, "invoice_number", number, fault, pattern, places[roles.index(role)], better)]
+    return [
+        text_finding(page, "invoice_number", number, fault, pattern, places[roles.index(role) if role else 0], better)
+    ]
 
 
 def _of_order(page: Page, order: str) -> list[Finding]:
