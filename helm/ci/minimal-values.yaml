@@ -1,0 +1,2 @@
+kafka:
+  brokers: kafka:9092

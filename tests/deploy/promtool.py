@@ -1,0 +1,58 @@
+"""Writes unit tests for the shipped rules and has `promtool test rules` run them."""
+
+import re
+import subprocess
+from itertools import accumulate
+
+import yaml
+
+from tests.support.gate import ROOT
+from tests.support.tools import require
+
+RULE_FILES = [ROOT / "helm/rules/recording.yaml", ROOT / "helm/rules/alerts.yaml"]
+GROUPS = [group for path in RULE_FILES for group in yaml.safe_load(path.read_text())["groups"]]
+RULES = [rule for group in GROUPS for rule in group["rules"]]
+ALERTS = {rule["alert"]: rule for rule in RULES if "alert" in rule}
+THRESHOLDS = re.findall(r"([0-9.]+) # (\w+)$", "".join(path.read_text() for path in RULE_FILES), re.MULTILINE)
+EVER_FIRED = 'group by (alertname) (max_over_time(ALERTS{alertstate="firing", job="crossfoot"}[30d]))'
+
+
+def series(name, values, pod="a", **labels):
+    """`values` is a list, or promtool's own notation: 5+2x3 is 5 7 9 11, and _ is a missed scrape."""
+    labels = {"namespace": "finance", "job": "crossfoot", "instance": pod} | labels
+    selector = ", ".join(f'{key}="{value}"' for key, value in labels.items())
+    return {
+        "series": f"{name}{{{selector}}}",
+        "values": values if isinstance(values, str) else " ".join(map(str, values)),
+    }
+
+
+def counter(name, increments, **labels):
+    return series(name, accumulate(increments, initial=0), **labels)
+
+
+def fired(*alerts):
+    return {EVER_FIRED: {f'{{alertname="Crossfoot{alert}"}}': 1 for alert in alerts}}
+
+
+def run_promtool(folder, inputs, expected, *, minutes, step_minutes=1):
+    """`expected` maps each query to its samples at the end, by their labels."""
+    if not any(each["series"].startswith("up{") for each in inputs):
+        inputs = [*inputs, series("up", f"1x{minutes // step_minutes}")]
+    queries = [
+        {
+            "expr": query,
+            "eval_time": f"{minutes}m",
+            "exp_samples": [{"labels": labels, "value": value} for labels, value in samples.items()],
+        }
+        for query, samples in expected.items()
+    ]
+    suite = {
+        "rule_files": [str(path) for path in RULE_FILES],
+        "evaluation_interval": f"{step_minutes}m",
+        "group_eval_order": [group["name"] for group in GROUPS],
+        "tests": [{"interval": f"{step_minutes}m", "input_series": inputs, "promql_expr_test": queries}],
+    }
+    (folder / "test.yaml").write_text(yaml.safe_dump(suite))
+    done = subprocess.run([require("promtool"), "test", "rules", folder / "test.yaml"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
