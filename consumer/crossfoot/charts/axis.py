@@ -1,4 +1,4 @@
-"""An axis that starts at zero and is marked at round numbers."""
+"""An axis that includes zero and is marked at round numbers."""
 
 import math
 from dataclasses import dataclass
@@ -10,22 +10,25 @@ _MOST_STEPS = 5
 class Axis:
     step: float
     steps: int
+    steps_below_zero: int = 0
 
     @classmethod
-    def reaching(cls, largest: float, *, smallest_step: float) -> "Axis":
+    def reaching(cls, largest: float, *, smallest_step: float, down_to: float = 0) -> "Axis":
         """
         >>> Axis.reaching(37, smallest_step=1).ticks, Axis.reaching(0, smallest_step=1).ticks
         ([0, 10, 20, 30, 40], [0, 1])
+        >>> Axis.reaching(25, smallest_step=1, down_to=-12).ticks
+        [-20, -10, 0, 10, 20, 30]
         """
-        least = max(largest / _MOST_STEPS, smallest_step)
+        least = max((largest - down_to) / _MOST_STEPS, smallest_step)
         power = 10 ** math.floor(math.log10(least))
         step = next(power * factor for factor in (1, 2, 5, 10) if round(power * factor / least, 9) >= 1)
-        return cls(step, max(1, math.ceil(round(largest / step, 9))))
+        return cls(step, max(1, math.ceil(round(largest / step, 9))), math.ceil(-down_to / step))
 
     @property
     def ticks(self) -> list[float]:
-        return [self.step * index for index in range(self.steps + 1)]
+        return [self.step * index for index in range(-self.steps_below_zero, self.steps + 1)]
 
     def percent(self, value: float) -> float:
         """How far along the axis the value lies."""
-        return round(100 * value / (self.step * self.steps), 2)
+        return round(100 * (value / self.step + self.steps_below_zero) / (self.steps + self.steps_below_zero), 2)

@@ -57,7 +57,8 @@ class Plot:
 
     @cached_property
     def x_axis(self) -> Axis:
-        return Axis.reaching(max((point.x for point in self.points), default=0), smallest_step=1)
+        values = [0, *(point.x for point in self.points)]
+        return Axis.reaching(max(values), smallest_step=1, down_to=min(values))
 
     @cached_property
     def y_axis(self) -> Axis:

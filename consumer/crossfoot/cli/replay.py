@@ -103,7 +103,7 @@ def _show(report: Report, readable: bool) -> None:
 def _refuse_silence(report: Report, seconds: int) -> None:
     requests = report.requests
     if requests.unanswered:
-        unsent = requests.to_book + requests.to_audit - requests.sent
+        unsent = requests.to_book + requests.to_audit - requests.sent - requests.left_to_people
         raise CrossfootError(
             f"the register has not answered for {seconds} s: the service is not running, or is far behind. "
             f"Requests that it will act on when it gets to them: {requests.unanswered:,}. Not sent: {unsent:,}. "

@@ -13,6 +13,7 @@ from crossfoot.inquiry.hindsight import Hindsight
 from crossfoot.inquiry.past import Progress
 from crossfoot.policy import Policy
 from crossfoot.register.journal import Entry
+from crossfoot.replay.precedence import Precedence
 from crossfoot.replay.report import Requests
 from crossfoot.replay.worksheet import Row, findings_in
 from crossfoot.stream.catalog import Catalog
@@ -48,6 +49,7 @@ class Application:
     def __init__(self, cluster: Cluster, policy: Policy, tally: Requests) -> None:
         self._cluster, self._policy, self._tally = cluster, policy, tally
         self._waiting: set[tuple[str, str]] = set()
+        self._precedence = Precedence(cluster)
         replays = cluster.partitions_of(cluster.topics.replays)
         # Requests of a run that was killed may still be on their way, and their answers are not ours to count.
         self._first_offsets = cluster.patiently(lambda: cluster.ends(replays, open_transactions=True))
@@ -68,10 +70,13 @@ class Application:
 
     def _top_up(self, requests: Iterator[ReplayRequest], sender: Sender) -> bool:
         """Whether any request is still waiting."""
-        for request in islice(requests, IN_FLIGHT - len(self._waiting)):
-            sender.send(request.document_id, request.to_json(), f"the request for {request.document_id}")
-            self._waiting.add((request.tenant, request.replaces))
-            self._tally.sent += 1
+        while due := list(islice(requests, IN_FLIGHT - len(self._waiting))):
+            free = self._precedence.uncontested(due)
+            self._tally.left_to_people += len(due) - len(free)
+            self._tally.sent += len(free)
+            for request in free:
+                sender.send(request.document_id, request.to_json(), f"the request for {request.document_id}")
+                self._waiting.add((request.tenant, request.replaces))
         sender.flush()
         if sender.failures:
             raise CrossfootError(f"{sender.failures[0]}. What was applied stands, and applying again does the rest")

@@ -122,6 +122,8 @@ class Requests(Model):
 
     to_book: int = 0
     to_audit: int = 0
+    left_to_people: int = 0
+    """Not sent, because a decision on the document was on its way."""
     sent: int = 0
     booked: int = 0
     audited: int = 0

@@ -74,7 +74,7 @@ def requests(report: Report) -> str:
     if not report.dry_run:
         done = f"Applied: {counted(asked.booked, 'review')} booked, {counted(asked.audited, 'audit')} opened"
         others = {"applied before": asked.repeated, "refused": sum(asked.refused.values())}
-        others["not answered"] = asked.unanswered
+        others |= {"left to a reviewer who has just decided": asked.left_to_people, "not answered": asked.unanswered}
         return ", ".join([done, *(f"{count:,} {fate}" for fate, count in others.items() if count)]) + "."
     if not (asked.to_book or asked.to_audit):
         return "This was a dry run, and there is nothing to apply."

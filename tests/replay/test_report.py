@@ -1,0 +1,168 @@
+"""The dry run, over a history on the real broker."""
+
+import json
+import uuid
+
+import pytest
+
+from tests.support.archive import archive, crossfoot, expire
+from tests.support.desk import Desk
+from tests.support.events import invoice
+from tests.support.gate import Gate
+
+OLD = {"review": {"above": {"default": "500"}}}
+HOSTILE = "<script>alert(1)</script> [bold]\x1b[2J Ltd"
+
+
+def limit(tmp_path, amount):
+    path = tmp_path / f"above-{amount}.toml"
+    path.write_text(f'[review]\nabove = {{ default = "{amount}" }}')
+    return path
+
+
+@pytest.fixture(scope="module")
+def history(brokers, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("history")
+    desk = Desk(folder / "books.sqlite", OLD)
+    desk.read(invoice("small", total="120.00"))
+    desk.answer(desk.read(invoice("amended", total="240.00")), "correct", {"due_date": "2026-04-16"}, override="asked")
+    desk.read(invoice("open", total="600.00"))
+    desk.read(invoice("dollars", total="720.00", currency="USD", supplier_name=HOSTILE))
+    desk.answer(desk.read(invoice("right", total="840.00")), "confirm")
+    wrong = desk.read(invoice("wrong", total="960.00"))
+    desk.read(invoice("credit", total="660.00", event={"document_type": "credit_note"}))
+    desk.answer(desk.read(invoice("large", total="6000.00", event={"tenant": "north"})), "confirm")
+    desk.read(invoice("twin", number="HC-SMALL", total="600.00"))
+    desk.read(invoice("broken", read_as={"total": "abc"}))
+    desk.read(invoice("small", total="120.00"))
+    desk.answer(wrong, "correct", {"due_date": "2026-05-01"}, override="agreed")
+    with Gate(brokers, f"test-{uuid.uuid4().hex[:12]}", folder) as gate:
+        archive(desk, gate)
+        yield gate
+
+
+def replay(gate, *arguments, **options):
+    return crossfoot("replay", *gate.options, *arguments, **options)
+
+
+def test_a_looser_policy_names_what_it_would_have_let_through(history, tmp_path):
+    changes = tmp_path / "changes.jsonl"
+    report = replay(history, "--policy", limit(tmp_path, 1000), "--changes", changes).json
+
+    assert (report["replayed"], report["changed"], report["applied"]) == (10, 5, 0)
+    assert [(each["document_id"], each["before"]) for each in report["let_through"]] == [
+        ("wrong", "review"),
+        ("amended", "accept"),
+    ]
+    assert report["let_through"][0]["corrections"][0]["new"] == "2026-05-01"
+    assert {(each["before"], each["after"]): each["count"] for each in report["verdicts"]} == {
+        ("accept", "accept"): 2,
+        ("review", "accept"): 5,
+        ("review", "review"): 2,
+        ("reject", "reject"): 1,
+    }
+    assert [(each["currency"], each["count"], each["payable"]) for each in report["money"]] == [
+        ("EUR", 4, "1740.00"),
+        ("USD", 1, "720.00"),
+    ]
+    assert [(each["name"], each["cleared"]) for each in report["by_check"]] == [("amount_above_limit", 5)]
+    assert [(each["name"], each["cleared"]) for each in report["by_supplier"]] == [
+        ("Harbour Cranes Ltd", 4),
+        (HOSTILE, 1),
+    ]
+    assert [report[side]["review_rate"] for side in ("before", "after")] == [0.7, 0.2]
+    assert [report[side]["unnecessary_review_rate"] for side in ("before", "after")] == [2 / 3, 1]
+    assert (report["requests"]["to_book"], report["requests"]["to_audit"]) == (3, 0)
+    assert report["earlier_policies"][0]["differences"][0]["field"] == "review.above.default"
+    listed = {json.loads(line)["document_id"] for line in changes.read_text().splitlines()}
+    assert listed == {"open", "dollars", "right", "wrong", "credit"}
+
+
+def test_a_stricter_policy_would_audit_only_what_no_person_stands_behind(history, tmp_path):
+    report = replay(history, "--policy", limit(tmp_path, 100)).json
+    assert (report["changed"], report["reviews_saved"], report["after"]["errors_accepted"]) == (2, -2, 0)
+    assert (report["requests"]["to_book"], report["requests"]["to_audit"]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "replayed"),
+    [
+        (["--tenant", "north"], 1),
+        (["--tenant", "nobody"], 0),
+        (["--supplier", "HARBOUR CRANES"], 9),
+        (["--since", "2026-09-01T12:00:03", "--until", "2026-09-01T14:00:05+02:00"], 2),
+        (["--since", "2027-01-01"], 0),
+        (["--since", "0001-01-01"], 10),
+    ],
+)
+def test_the_scope_narrows_it(history, arguments, replayed):
+    assert replay(history, *arguments).json["replayed"] == replayed
+
+
+def test_a_decision_made_after_the_range_still_counts(history):
+    assert replay(history, "--until", "2026-09-01T12:00:08").json["errors_let_through"] == 1
+
+
+def test_a_sweep_weighs_reviews_saved_against_errors(history, tmp_path):
+    sweep = "review.above.default=100, 500,900,1000,1000"
+    points = replay(history, "--policy", limit(tmp_path, 500), "--sweep", sweep).json["sweep"]
+    assert [(each["value"], each["reviews_saved"], each["errors_let_through"]) for each in points] == [
+        ("100", -2, 0),
+        ("500", 0, 0),
+        ("900", 4, 0),
+        ("1000", 5, 1),
+    ]
+
+
+def test_an_answer_that_was_never_recorded_leaves_the_document_undetermined(history, tmp_path):
+    policy = tmp_path / "model.toml"
+    policy.write_text('[second_pass]\nmode = "all"')
+    ran = replay(history, "--policy", policy)
+    assert (ran.json["undetermined"], ran.json["changed"], ran.json["requests"]["to_book"]) == (9, 0, 0)
+    assert "never recorded: 9" in ran.err
+
+
+def test_people_read_the_errors_first_and_text_stays_text(history, tmp_path):
+    page = tmp_path / "report.html"
+    arguments = ["--policy", limit(tmp_path, 1000), "--sweep", "review.above.default=100,900", "--html", page]
+    words = replay(history, *arguments, terminal=True).words
+    for text in (words, page.read_text()):
+        assert text.index("would have accepted 1 document that a reviewer corrected") < text.index("Verdicts")
+        assert "1,740.00 EUR" in text
+    assert "[bold]\\x1b[2J Ltd" in words
+    assert "<script" not in page.read_text()
+    assert 'cx="-' not in page.read_text()
+
+
+def test_it_says_what_retention_has_removed(gate, tmp_path):
+    desk = Desk(tmp_path / "books.sqlite", OLD)
+    first = desk.read(invoice("a", total="600.00"))
+    for name in "bcd":
+        desk.read(invoice(name, total="600.00"))
+    desk.answer(first, "confirm")
+    archive(desk, gate)
+
+    expire(gate, gate.topics.cases, 2)
+    report = replay(gate).json
+    assert (report["replayed"], report["left_out"]) == (2, {"expired": 2})
+    assert "Retention has removed part of the range" in report["notes"][0]
+    assert replay(gate, "--since", "2026-09-01T12:00:02").json["notes"] == []
+
+    expire(gate, gate.topics.cases, 5)
+    expire(gate, gate.topics.journal, 1)
+    report = replay(gate).json
+    assert report["replayed"] == 0
+    assert "what came before 2026-09-01 12:00:01 UTC" in report["notes"][0]
+
+
+def test_a_policy_that_reads_what_the_reviewer_added_lets_no_error_through(gate, tmp_path):
+    desk = Desk(tmp_path / "books.sqlite")
+    event = invoice("a")
+    event["extraction"]["ccy"] = event["extraction"].pop("currency")
+    desk.answer(desk.read(event), "correct", {"currency": "EUR", "ccy": None})
+    archive(desk, gate)
+    policy = tmp_path / "mapped.toml"
+    policy.write_text('[fields]\ncurrency = "ccy"')
+    report = replay(gate, "--policy", policy).json
+    assert (report["changed"], report["errors_let_through"]) == (1, 0)
+    assert "other values: 1" in report["notes"][0]
