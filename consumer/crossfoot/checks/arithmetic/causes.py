@@ -9,8 +9,8 @@ from typing import NamedTuple
 from crossfoot.checks.arithmetic.figures import product_of
 from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.rows import holds, rows_of
-from crossfoot.checks.arithmetic.shapes import shape_of
 from crossfoot.checks.arithmetic.workings import Workings
+from crossfoot.checks.on_page.evidence import misreading
 from crossfoot.documents.invoice import Invoice, LineItem
 from crossfoot.page import Located
 from crossfoot.page.amounts import Figure
@@ -242,6 +242,13 @@ class Inquest:
 def _is_labelled(place: Located, field: str) -> bool:
     label = place.label if isinstance(place, Figure) else None
     return label is not None and label.exact and label.role in _ROLES_OF_FIELD.get(field, ())
+
+
+def shape_of(found: Decimal, right: Decimal) -> str | None:
+    """The slip that turns one number into the other. Any digit is one slip from any other, so that says nothing."""
+    if found == -right:
+        return "sign_flipped"
+    return None if abs(right) < 10 and not right % 1 and not found % 1 else misreading(found, abs(right))
 
 
 def _shape(route: Route, term: Term) -> str | None:
