@@ -9,6 +9,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Concatenate
 
+from confluent_kafka import KafkaException
+
 from crossfoot.cli.options import option
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.cluster import Cluster
@@ -61,7 +63,11 @@ def connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..
     def with_options(**values: Any) -> None:
         logging.basicConfig(format="%(message)s")
         logging.getLogger("librdkafka").setLevel(logging.CRITICAL)  # the cause comes in our own message
-        command(_cluster(**{name: values.pop(name) for name in shared}), **values)
+        cluster = _cluster(**{name: values.pop(name) for name in shared})
+        try:
+            command(cluster, **values)
+        except KafkaException as failure:
+            raise cluster.explained(failure.args[0]) from None
 
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
     vars(with_options)["__signature__"] = inspect.Signature(parameters)
@@ -81,7 +87,7 @@ def _pair(text: str, where: str) -> tuple[str, str]:
 
 
 def _settings_in(path: Path) -> dict[str, str]:
-    lines = enumerate(map(str.strip, _text_of(path).split("\n")), 1)
+    lines = enumerate(map(str.strip, text_of(path).split("\n")), 1)
     return dict(_pair(line, f"line {number} of {path}") for number, line in lines if line and not line.startswith("#"))
 
 
@@ -91,11 +97,11 @@ def _variables(start: str) -> dict[str, str]:
     for name, value in os.environ.items():
         if name.startswith(start) and name != "CROSSFOOT_KAFKA_CONFIG" and value:
             key = name.removeprefix(start).removesuffix(_FROM_FILE).lower().replace("_", ".")
-            settings[key] = _text_of(Path(value)).rstrip("\r\n") if name.endswith(_FROM_FILE) else value
+            settings[key] = text_of(Path(value)).rstrip("\r\n") if name.endswith(_FROM_FILE) else value
     return settings
 
 
-def _text_of(path: Path) -> str:
+def text_of(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-from crossfoot.cli.connection import _text_of, connected
+from crossfoot.cli.connection import connected, text_of
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people
 from crossfoot.documents import jsontext
@@ -40,7 +40,7 @@ def review(
     """Serve the reviewers' page, until SIGTERM or Ctrl-C."""
     if token is not None and token_file:
         raise CrossfootError("give --token or --token-file, not both")
-    token = _text_of(token_file) if token_file else token
+    token = text_of(token_file) if token_file else token
     access = Access(reviewer, token and token.strip(), auth_header, tuple(trusted_proxy or ()), public_url)
     if not for_people(as_json):
         log_as_json(log_level)

@@ -19,14 +19,13 @@ ClientKind = Literal["admin", "consumer", "producer"]
 log = logging.getLogger(__name__)
 
 REQUEST_SECONDS = 10.0
-NOT_ALLOWED = frozenset(
-    {
-        KafkaError.TOPIC_AUTHORIZATION_FAILED,
-        KafkaError.GROUP_AUTHORIZATION_FAILED,
-        KafkaError.CLUSTER_AUTHORIZATION_FAILED,
-        KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
-    }
-)
+_MISSING_ACLS = {
+    KafkaError.TOPIC_AUTHORIZATION_FAILED: "an ACL on one of its topics",
+    KafkaError.GROUP_AUTHORIZATION_FAILED: "Read on its consumer groups",
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED: "Write on its topic",  # what a producer hears that may write nowhere
+    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED: "Write on its transactional ids",
+}
+NOT_ALLOWED = frozenset(_MISSING_ACLS)
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "admin": {},
@@ -88,8 +87,12 @@ class Cluster:
             except KafkaException as failure:
                 self.admin.poll(0)
                 cause = self._last_error or failure.args[0]
-            if cause.code() == KafkaError._AUTHENTICATION or time.monotonic() > deadline:
-                raise CrossfootError(f"cannot reach Kafka at {self.brokers}: {cause.str()}")
+            if cause.code() == KafkaError._AUTHENTICATION or "certificate verify failed" in cause.str():
+                raise CrossfootError(f"cannot sign in to Kafka at {self.brokers}: {cause.str()}")
+            if time.monotonic() > deadline:
+                # A listener that expects TLS or SASL hangs up without a word.
+                hint = "" if self._last_error else "; if it is running, check security.protocol"
+                raise CrossfootError(f"cannot reach Kafka at {self.brokers}: {cause.str()}{hint}")
             if not said:
                 log.warning("waiting up to %g s for Kafka at %s: %s", self.wait_seconds, self.brokers, cause.str())
             attempt_seconds, said = min(attempt_seconds * 1.5, 5.0), True
@@ -135,8 +138,14 @@ class Cluster:
                 return ask()
             except KafkaException as failure:
                 if failure.args[0].code() in NOT_ALLOWED or time.monotonic() > deadline:
-                    raise CrossfootError(f"Kafka at {self.brokers} answered: {failure.args[0].str()}") from None
+                    raise self.explained(failure.args[0]) from None
                 time.sleep(0.1)
+
+    def explained(self, error: KafkaError) -> CrossfootError:
+        said = f"Kafka at {self.brokers} answered: {error.str()}"
+        if missing := _MISSING_ACLS.get(error.code()):
+            said = f"{said.rstrip('.')}; this user lacks {missing}, and docs/security.md lists what it needs"
+        return CrossfootError(said)
 
     def _client(
         self,

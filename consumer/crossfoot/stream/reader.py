@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 
-from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, KafkaError, Message, TopicPartition
 
 from crossfoot.documents.verdict import Source
 from crossfoot.errors import CrossfootError
-from crossfoot.stream.cluster import NOT_ALLOWED, Cluster, Partition
+from crossfoot.stream.cluster import Cluster, Partition
 
 _SETTINGS = {"enable.partition.eof": True, "auto.offset.reset": "earliest"}
 
@@ -80,8 +80,8 @@ class Reader(AbstractContextManager["Reader"]):
                 self.positions[record.partition] = record.offset + 1
             elif error.code() == KafkaError._PARTITION_EOF:
                 self.positions[Partition(message.topic() or "", message.partition() or 0)] = message.offset() or 0
-            elif error.fatal() or error.code() in NOT_ALLOWED:
-                raise CrossfootError(f"cannot read from Kafka: {error.str()}")
+            else:
+                _raise_if_lasting(error, message.topic())
         return records
 
     def __iter__(self) -> Iterator[Record]:
@@ -93,6 +93,14 @@ class Reader(AbstractContextManager["Reader"]):
             elif time.monotonic() - heard > self._cluster.wait_seconds:
                 topic = min(each.topic for each, end in self.ends.items() if self.positions[each] < end)
                 raise CrossfootError(f"Kafka at {self._cluster.brokers} stopped answering before the end of {topic}")
+
+
+def _raise_if_lasting(error: KafkaError, topic: str | None) -> None:
+    """The client insists on a group and looks for its coordinator. We use neither, so that refusal is harmless."""
+    if error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+        raise CrossfootError(f"cannot read from Kafka: this user lacks Read on the topic {topic}")
+    if error.fatal():
+        raise CrossfootError(f"cannot read from Kafka: {error.str()}")
 
 
 class NoAnswer(CrossfootError):
@@ -124,8 +132,8 @@ class Fetcher:
                     return Record(message) if message.offset() == offset else None
                 if error and error.code() == KafkaError._PARTITION_EOF and (message.offset() or 0) > offset:
                     return None
-                if error and error.fatal():
-                    raise KafkaException(error)
+                if error:
+                    _raise_if_lasting(error, partition.topic)
             raise NoAnswer(f"Kafka did not give offset {offset} of {partition.topic} within {timeout_seconds:g} s")
         finally:
             self._consumer.unassign()

@@ -1,0 +1,101 @@
+"""A real broker with SASL over TLS, topics made by an administrator, and only the ACLs of docs/security.md."""
+
+import json
+import os
+
+import pytest
+
+from tests.support.certificates import self_signed
+from tests.support.events import decision, invoice
+from tests.support.gate import Gate
+from tests.support.secured import secured_broker
+
+LENIENT = '[checks]\nsource_missing = "off"'
+
+
+@pytest.fixture(scope="module")
+def secured(kafka_classpath, tmp_path_factory):
+    with secured_broker(tmp_path_factory.mktemp("secured")) as broker:
+        yield broker
+
+
+@pytest.fixture
+def gate(secured, prefix, tmp_path):
+    """The test itself acts as the administrator. The commands that it starts must sign in."""
+    with Gate(secured.admin_address, prefix, tmp_path) as gate:
+        gate.create_topics(partitions=1)
+        gate.brokers = secured.address
+        yield gate
+
+
+@pytest.fixture
+def user(secured, prefix):
+    return lambda principal, without=None: os.environ | secured.user(prefix, principal, without)
+
+
+def succeeded(run):
+    assert run.returncode == 0, run.stderr
+    return [json.loads(line) for line in run.stdout.splitlines()]
+
+
+def test_each_principal_does_its_work_with_the_documented_acls(gate, user, tmp_path):
+    service = gate.start("--log-level", "debug", env=user("service"))
+    events = [invoice("a"), invoice("b", event={"source_text": None}), invoice("c", read_as={"currency": None})]
+    succeeded(gate.run("send", input=json.dumps(events), env=user("producer")))
+    gate.wait_for_entries(3)
+
+    fix = decision(gate.verdicts("review")[1], "correct", {"currency": "EUR"})
+    succeeded(gate.run("send", "--to", "decisions", input=json.dumps(fix), env=user("review page")))
+    gate.wait_for_entries(4)
+
+    (tmp_path / "lenient.toml").write_text(LENIENT)
+    replay = ["replay", "--policy", tmp_path / "lenient.toml"]
+    assert succeeded(gate.run(*replay, env=user("replay")))[0]["changed"] == 1
+    assert succeeded(gate.run(*replay, "--apply", env=user("replay --apply")))[0]["applied"] == 1
+
+    booked = succeeded(gate.run("tail", "accept", "--follow", "--limit", 3, env=user("ledger")))
+    assert [(each["document_id"], each["decided_by"]) for each in booked] == [
+        ("a", "checks"),
+        ("c", "reviewer"),
+        ("b", "replay"),
+    ]
+    assert service.stop() == 0
+    assert "s3cret" not in service.log_path.read_text()
+
+
+def test_a_command_that_is_refused_names_the_cause_and_no_secret(gate, user, tmp_path):
+    producer, ledger, (stranger, _) = user("producer"), user("ledger"), self_signed(tmp_path, "stranger")
+    gate.send([invoice("a")])
+    swapped = ["--topic", f"accept={gate.topics.extractions}", "--topic", f"extractions={gate.topics.accept}"]
+    for env, arguments, cause in [
+        (producer, ["send", "-X", "sasl.password=s3cret-but-wrong"], "invalid credentials"),
+        (producer, ["send", "-X", f"ssl.ca.location={stranger}"], "certificate could not be verified"),
+        (None, ["send", "--wait-seconds", 0], "security.protocol"),
+        (ledger, ["send"], f"{gate.topics.extractions} does not exist, or this user may not see it"),
+        (ledger, ["send", *swapped], "this user lacks Write on its topic"),
+        (producer, ["tail", "accept", *swapped], f"this user lacks Read on the topic {gate.topics.extractions}"),
+    ]:
+        run = gate.run(*arguments, input="{}", env=env)
+        assert run.returncode == 1
+        assert cause in run.stderr
+        assert "s3cret" not in run.stderr
+        assert "Traceback" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("acl", "cause"),
+    [
+        (("transactional id", "Write", "*"), "Transactional Id authorization failed"),
+        (("group", "Read", "*"), "Group authorization failed"),
+        (("topic", "DescribeConfigs", "accept"), "Topic authorization failed"),
+        (("topic", "Write", "cases"), "Topic authorization failed"),
+    ],
+    ids=["transactions", "groups", "settings", "writing"],
+)
+def test_a_service_that_lacks_an_acl_stops_with_the_cause(gate, user, acl, cause):
+    gate.send([invoice("a")])
+    service = gate.start(env=user("service", without=acl), wait=False)
+    assert service.process.wait(120) == 1
+    assert cause in service.log()[-1]["message"]
+    assert "s3cret" not in service.log_path.read_text()
+    assert gate.verdicts() == []
