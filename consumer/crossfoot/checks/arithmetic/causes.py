@@ -1,36 +1,23 @@
 """Why a route does not tie: a figure misread, something left out or counted twice, or a page that is wrong."""
 
-from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from crossfoot.checks.arithmetic.figures import product_of
+from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, product_of
+from crossfoot.checks.arithmetic.printing import Printing, line_of
 from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term
-from crossfoot.checks.arithmetic.rows import holds, rows_of
+from crossfoot.checks.arithmetic.rows import is_in_foot
 from crossfoot.checks.arithmetic.workings import Workings
 from crossfoot.checks.on_page.evidence import misreading
-from crossfoot.documents.invoice import Invoice, LineItem
 from crossfoot.page import Located
-from crossfoot.page.amounts import Figure
 
 PAGE_CONFLICT = "page_conflict"
 UNEXPLAINED = "unexplained"
-_TOTALS = ("total", "grand_total", "amount_due")
-_ROLES_OF_FIELD = {
-    "total": _TOTALS,
-    "amount_due": _TOTALS,
-    "subtotal": ("subtotal", "total"),
-    "tax": ("tax",),
-    "discount": ("discount",),
-    "charges": ("charge",),
-    "rounding": ("rounding",),
-    "prepaid": ("prepaid",),
-    "withheld": ("withheld",),
-}
-_FIELD_OF_PART = {roles[0]: field for field, roles in _ROLES_OF_FIELD.items() if len(roles) == 1}
+_PARTS = ("tax", "discount", "charges", "rounding", "prepaid", "withheld")
 _MOST_DECIMALS = 6
+_MOST_SUSPECTS = 50
 
 
 class Cause(NamedTuple):
@@ -43,32 +30,42 @@ class Cause(NamedTuple):
 
 
 class Inquest:
-    """Looks for causes in one document. What it learns of the document is kept from one route to the next."""
+    """Looks for causes in one document, the surest kind first. A repair found for one route is tried on the next."""
 
     def __init__(self, workings: Workings) -> None:
-        self._workings, self._figures, self._page = workings, workings.figures, workings.figures.page
+        self._workings, self._figures = workings, workings.figures
+        self._repaired: dict[str, Cause] = {}
 
     def cause_of(self, route: Route) -> Cause:
         suspects = self._suspects(route)
-        unprinted = [term for term in suspects if self._is_unprinted(term)]
-        unproved = [term for term in suspects if term.field not in self._proved]
-        return (
-            self._misprint(route, unprinted)
+        if self._printing is None:
+            return self._surplus_line(route, suspects) or self._by_shape(route, suspects)
+        cause = (
+            self._known_repair(route, suspects)
+            or self._repair(self._printing, route, suspects)
             or self._surplus_line(route, suspects)
-            or self._unprinted(route, unprinted)
-            or self._wrong_figure(route, unproved)
-            or self._part_missing(route)
-            or self._without_page(route, unproved)
-            or self._conflict(route, suspects)
+            or self._unprinted(route, suspects)
+            or self._part_missing(self._printing, route)
+            or self._conflict(self._printing, route, suspects)
         )
+        if cause.term and cause.right is not None:
+            self._repaired.setdefault(cause.term.field, cause)
+        return cause
+
+    @cached_property
+    def _printing(self) -> Printing | None:
+        page = self._figures.page
+        return Printing(self._figures, page) if page else None
 
     def _suspects(self, route: Route) -> list[Term]:
         """The stated figure and each term, the lines one by one."""
         suspects = [Term(route.field, route.stated, -ONE)]
         for term in route.terms:
             if term.field == LINES:
-                items = enumerate(self._figures.invoice.line_items)
-                suspects += [Term(f"{LINES}[{at}].amount", x.amount, term.weight) for at, x in items if x.amount]
+                lines = enumerate(self._figures.invoice.line_items)
+                suspects += [
+                    Term(f"{LINES}[{at}].amount", line.amount, term.weight) for at, line in lines if line.amount
+                ]
             else:
                 suspects.append(term)
         return [term for term in suspects if term.weight and term.field != "tax_lines"]
@@ -76,188 +73,140 @@ class Inquest:
     @cached_property
     def _proved(self) -> set[str]:
         """The fields that take part in a route that ties."""
-        routes = self._workings.routes
+        invoice, routes = self._figures.invoice, self._workings.routes
         proved = {term.field for route in routes if route.ties for term in self._suspects(route)}
         failed = {route.field for route in routes if not route.ties}
-        for index, line in enumerate(self._figures.invoice.line_items):
+        for index, line in enumerate(invoice.line_items):
             if product_of(line) is not None and (field := f"{LINES}[{index}].amount") not in failed:
                 proved.add(field)
         # An amount due that only repeats the total proves nothing of it.
-        if self._figures.invoice.amount_due == self._figures.invoice.total and "total" in failed:
+        if invoice.amount_due == invoice.total and "total" in failed:
             proved.discard("total")
         return proved
 
-    @cached_property
-    def _extracted(self) -> Counter[Decimal]:
-        return Counter(abs(value) for value in _numbers_of(self._figures.invoice))
-
-    def _line_of(self, term: Term) -> LineItem | None:
-        name, _, rest = term.field.partition("[")
-        return self._figures.invoice.line_items[int(rest.partition("]")[0])] if name == LINES else None
-
-    def _is_unprinted(self, term: Term) -> bool:
-        line = self._line_of(term)
-        if self._page and line and line.amount and line.unit_price and term.field.endswith(".quantity"):
-            # A small number is somewhere on every page, so a quantity is looked for in its row.
-            rows = list(rows_of(self._page, line.amount, line.unit_price))
-            return bool(rows) and not holds(rows[0], term.value)
-        return bool(term.value) and self._figures.omits(term.value)
-
-    def _repairs(self, route: Route, term: Term) -> Iterator[tuple[Decimal, Located]]:
-        """Each value of a term that would tie and is printed, with a place."""
-        exact, unit, line = term.value + route.gap / term.weight, self._figures.unit, self._line_of(term)
-        values = [round(exact, decimals) for decimals in range(_MOST_DECIMALS + 1)]
-        values += [round(exact / unit) * unit + step for step in (-unit, unit)]
-        for value in sorted(dict.fromkeys(values), key=lambda value: abs(value - exact)):
-            if not value or abs((value - exact) * term.weight) > route.slack:
-                continue
-            if self._page and line and line.amount and term.field.endswith(".quantity"):
-                rows = rows_of(self._page, line.amount, value)
-                yield from ((value, number) for row in rows for number in row if number.value == abs(value))
-            else:
-                roles = _ROLES_OF_FIELD.get(term.field, ())
-                places = sorted(self._figures.places(value), key=lambda figure: figure.role not in roles)
-                yield from ((value, figure) for figure in places)
-
-    def _misprint(self, route: Route, unprinted: list[Term]) -> Cause | None:
-        """A figure is not on the page, and the one that would tie is."""
-        for term in unprinted:
-            for right, place in self._repairs(route, term):
-                shape = shape_of(term.value, right)
-                if shape or self._is_free(right) or _is_labelled(place, term.field):
-                    return Cause(shape or "not_printed", term, right, place)
+    def _known_repair(self, route: Route, suspects: list[Term]) -> Cause | None:
+        for term in suspects:
+            cause = self._repaired.get(term.field)
+            if cause and cause.right is not None and _closes(route, term, cause.right):
+                return cause
         return None
+
+    def _repair(self, printing: Printing, route: Route, suspects: list[Term]) -> Cause | None:
+        """The page prints a value for one figure that would tie, and has more to say for it than for the one read."""
+        unprinted = [term for term in suspects if term.value and self._figures.omits(term.value)]
+        unproved = [term for term in suspects if term.field not in self._proved and term.value]
+        for term in (unprinted or unproved)[:_MOST_SUSPECTS]:
+            for right in _tying_values(route, term, self._figures.unit) if term.field not in self._repaired else ():
+                if place := self._witness(printing, route, term, right):
+                    pattern = _shape(term.value, right) or ("not_printed" if unprinted else "another_figure")
+                    return Cause(pattern, term, right, place)
+        return None
+
+    def _witness(self, printing: Printing, route: Route, term: Term, right: Decimal) -> Located | None:
+        """Where the page prints `right` as this very figure."""
+        places, unprinted = self._figures.places(right), self._figures.omits(term.value)
+        if right == -term.value:
+            is_deduction = term.field in ("discount", "prepaid", "withheld")
+            misread = printing.has_sign_of(right) and not printing.has_sign_of(term.value)
+            return places[0] if misread and (right > 0 or not is_deduction) else None
+        if term.field in ROLES_OF_FIELD:
+            if (labelled := printing.labelled(term.field, right)) and not printing.labelled(term.field, term.value):
+                return labelled
+        elif route.is_product and (place := _in_row(printing, route, term, right)):
+            return place
+        is_likely = unprinted and _shape(term.value, right) and not term.field.endswith((".quantity", ".rate"))
+        if line_of(self._figures.invoice, term.field):
+            places = [figure for figure in places if not is_in_foot(figure)]
+        return places[-1] if places and is_likely else None
 
     def _surplus_line(self, route: Route, suspects: list[Term]) -> Cause | None:
         """The lines are too much by exactly one of them."""
-        if route.term(LINES) is None:
-            return None
         surplus = [
-            (term, line)
-            for term in suspects
-            if abs(term.value * term.weight + route.gap) <= route.slack and (line := self._line_of(term))
+            (term, line.description)
+            for term in (suspects if route.term(LINES) else ())
+            if _closes(route, term, ZERO) and (line := line_of(self._figures.invoice, term.field))
         ]
         if not surplus:
             return None
         last = surplus[-1][0]
-        places = self._figures.places(last.value)
         if self._figures.omits(last.value):
             return Cause("line_invented", last)
-        if len({line.description for _, line in surplus}) < len(surplus):
+        if len({description for _, description in surplus}) < len(surplus):
             return Cause("line_doubled", last)
-        if places and all(figure.label and figure.label.exact for figure in places):
+        places = self._figures.places(last.value)
+        if places and all(figure.is_exact or figure.role == "tax" for figure in places):
             return Cause("summary_row_as_line", last, place=places[0])
-        return None
+        return Cause("line_surplus", last)
 
-    def _unprinted(self, route: Route, unprinted: list[Term]) -> Cause | None:
+    def _unprinted(self, route: Route, suspects: list[Term]) -> Cause | None:
         """A figure is not on the page, and nor is one that would tie."""
-        shaped = (Cause(shape, term) for term in unprinted if (shape := _shape(route, term)))
-        return next(shaped, Cause("not_printed", unprinted[0])) if unprinted else None
+        unprinted = [term for term in suspects if term.field not in self._proved and self._figures.omits(term.value)]
+        blamed = next((term for term in unprinted if abs(term.value) not in (0, 1)), None)
+        return Cause("not_printed", blamed) if blamed else None
 
-    def _wrong_figure(self, route: Route, unproved: list[Term]) -> Cause | None:
-        """A figure is on the page, but the one that would tie has its label, or its sign."""
-        for term in unproved if self._page else ():
-            for right, place in self._repairs(route, term):
-                if right == -term.value:
-                    if (right < 0) == self._figures.prints_negative(-abs(right)):
-                        return Cause("sign_flipped", term, right, place)
-                elif _is_labelled(place, term.field) and not self._has_its_label(term):
-                    return Cause("another_figure", term, right, place)
-                elif self._line_of(term) and self._is_free(right) and self._shares_row(route, term, right):
-                    return Cause(shape_of(term.value, right) or "another_figure", term, right, place)
+    def _part_missing(self, printing: Printing, route: Route) -> Cause | None:
+        """The gap is printed, as one figure or as the lines left unread, and the extraction lacks it."""
+        for field in _PARTS if route.field in ("total", "amount_due") else ():
+            place = printing.labelled(field, route.gap)
+            if place and not getattr(self._figures.invoice, field) and printing.is_free(route.gap):
+                value = route.gap if field == "rounding" else abs(route.gap).copy_sign(route.value)
+                return Cause(f"{field}_missing", Term(field, ZERO), value, place)
+        unread = printing.unread_above(route) if route.term(LINES) else []
+        place = next((figure for figure in unread if figure.value == abs(route.gap)), None)
+        if place or (unread and sum(figure.value for figure in unread) == abs(route.gap)):
+            return Cause("line_missing", place=place or unread[0])
         return None
 
-    def _has_its_label(self, term: Term) -> bool:
-        return any(_is_labelled(figure, term.field) for figure in self._figures.places(term.value))
+    def _by_shape(self, route: Route, suspects: list[Term]) -> Cause:
+        """Without a page, only the shape of the difference is left to go by."""
+        for term in [term for term in suspects if term.field not in self._proved][:_MOST_SUSPECTS]:
+            right = next(_tying_values(route, term, self._figures.unit), None)
+            if right is not None and (shape := _shape(term.value, right)):
+                return Cause(shape)
+        return Cause(UNEXPLAINED)
 
-    def _shares_row(self, route: Route, term: Term, right: Decimal) -> bool:
-        """Whether the value that would tie stands in the row of the line's own product."""
-        line = self._line_of(term)
-        if self._page is None or line is None or not line.amount or route.term("unit_price") is None:
-            return False
-        beside = line.unit_price if term.field == route.field else line.amount
-        rows = rows_of(self._page, beside or ZERO, right)
-        return holds(next(rows, []), right)
-
-    def _is_free(self, value: Decimal) -> bool:
-        """Whether the page prints a value more often than the extraction uses it."""
-        return len(self._figures.places(value)) > self._extracted[abs(value)]
-
-    def _part_missing(self, route: Route) -> Cause | None:
-        """The gap is a figure on the page that the extraction lacks."""
-        if route.term("unit_price") or route.term("rate") or not self._is_free(route.gap):
-            return None
-        places = self._figures.places(route.gap)
-        for figure in places:
-            field = _FIELD_OF_PART.get(figure.role or "")
-            if field and not getattr(self._figures.invoice, field) and route.field in ("total", "amount_due"):
-                value = route.gap if field == "rounding" else abs(route.gap).copy_sign(route.stated)
-                return Cause(f"{field}_missing", Term(field, ZERO), value, figure)
-        unread = self._unread(route)
-        place = next((figure for figure in places if any(figure.start == each.start for each in unread)), None)
-        return Cause("line_missing", place=place) if place and route.term(LINES) else None
-
-    def _unread(self, route: Route) -> list[Figure]:
-        """The amounts that end a row above the stated figure, and that the extraction does not account for."""
-        page, places = self._page, self._figures.places(route.stated)
-        if page is None or not places or route.term("unit_price") or route.term("rate"):
-            return []
-        end = next((figure for figure in places if _is_labelled(figure, route.field)), places[-1]).start
-        written_plain = page.sheet.text[places[-1].start : places[-1].end].isdigit()
-        left, unread = self._extracted.copy(), []
-        for figure in page.amounts.figures:
-            if figure.start >= end:
-                break
-            left[figure.value] -= 1
-            is_money = written_plain or not page.sheet.text[figure.start : figure.end].isdigit()
-            ends_row = not any(map(str.isdigit, page.sheet.after(figure.end)))
-            is_sum = figure.label is not None and figure.label.exact and figure.role in (*_TOTALS, "subtotal")
-            if left[figure.value] < 0 and figure.value and is_money and ends_row and not is_sum:
-                unread.append(figure)
-        return unread
-
-    def _without_page(self, route: Route, unproved: list[Term]) -> Cause | None:
-        """Only the shape of the difference is left to go by."""
-        if self._page is not None:
-            return None
-        return next((Cause(shape) for term in unproved if (shape := _shape(route, term))), Cause(UNEXPLAINED))
-
-    def _conflict(self, route: Route, suspects: list[Term]) -> Cause:
-        """Every figure is printed as it was read. If the page holds nothing more, it is the page that is wrong."""
+    def _conflict(self, printing: Printing, route: Route, suspects: list[Term]) -> Cause:
+        """If each figure is printed as what it was read as, and none is left over, it is the page that is wrong."""
         places = self._figures.places(route.stated)
-        place = next((figure for figure in places if _is_labelled(figure, route.field)), places[-1] if places else None)
-        unread = self._unread(route)
-        if route.term(LINES) and unread and sum(figure.value for figure in unread) == abs(route.gap):
-            return Cause("line_missing", place=unread[0])
-        if any(self._is_mislabelled(term) for term in suspects):
+        place = printing.labelled(route.field, route.stated) or (places[-1] if places else None)
+        if any(printing.is_out_of_place(route, term) for term in suspects):
             return Cause("another_figure", place=place)
-        return Cause(PAGE_CONFLICT if route.terms and not unread else UNEXPLAINED, place=place)
-
-    def _is_mislabelled(self, term: Term) -> bool:
-        places = self._figures.places(term.value) if term.field in _ROLES_OF_FIELD else []
-        roles = _ROLES_OF_FIELD.get(term.field, ())
-        return bool(places) and all(each.label and each.label.exact and each.role not in roles for each in places)
-
-
-def _is_labelled(place: Located, field: str) -> bool:
-    label = place.label if isinstance(place, Figure) else None
-    return label is not None and label.exact and label.role in _ROLES_OF_FIELD.get(field, ())
+        if route.is_product:
+            is_whole = len(route.terms) == len(suspects) - 1 and not self._figures.omits(route.stated)
+        else:
+            is_whole = not printing.uses_a_figure_twice(suspects[1:]) and not printing.unread_above(route)
+        as_read = all(self._figures.prints(term.value) for term in suspects if abs(term.value) not in (0, 1))
+        return Cause(PAGE_CONFLICT if route.terms and is_whole and as_read else UNEXPLAINED, place=place)
 
 
-def shape_of(found: Decimal, right: Decimal) -> str | None:
+def _in_row(printing: Printing, route: Route, term: Term, right: Decimal) -> Located | None:
+    """Where `right` stands in the product's row, if it stands nearer than the value read."""
+    if term.field != route.field:
+        rows = printing.rows(route.stated)
+        return rows.place_of(right) if rows.reach_of(right) < rows.reach_of(term.value) else None
+    factor = route.terms[0] if route.term("base") else route.terms[1]
+    rows = printing.rows(right)
+    is_nearer = rows.reach_of(factor.value) < printing.rows(route.stated).reach_of(factor.value)
+    return rows.amount_beside(factor.value) if is_nearer else None
+
+
+def _closes(route: Route, term: Term, value: Decimal) -> bool:
+    return abs(route.gap - (value - term.value) * term.weight) <= route.slack
+
+
+def _tying_values(route: Route, term: Term, unit: Decimal) -> Iterator[Decimal]:
+    """The values, as a page might print them, with which a term would close the gap. The nearest come first."""
+    exact = term.value + route.gap / term.weight
+    values = [round(exact, decimals) for decimals in range(_MOST_DECIMALS + 1)]
+    values += [exact.quantize(unit) + step for step in (-unit, unit)]
+    for value in sorted(dict.fromkeys(values), key=lambda value: abs(value - exact) // (unit / 2)):
+        if value and _closes(route, term, value):
+            yield value
+
+
+def _shape(found: Decimal, right: Decimal) -> str | None:
     """The slip that turns one number into the other. Any digit is one slip from any other, so that says nothing."""
     if found == -right:
         return "sign_flipped"
-    return None if abs(right) < 10 and not right % 1 and not found % 1 else misreading(found, abs(right))
-
-
-def _shape(route: Route, term: Term) -> str | None:
-    exact = term.value + route.gap / term.weight
-    rounded = (round(exact, decimals) for decimals in range(_MOST_DECIMALS + 1))
-    right = next((value for value in rounded if abs((value - exact) * term.weight) < route.slack / 2), exact)
-    return shape_of(term.value, round(right, _MOST_DECIMALS))
-
-
-def _numbers_of(invoice: Invoice) -> Iterator[Decimal]:
-    for part in (invoice, *invoice.line_items, *invoice.tax_lines):
-        yield from (value for name, value in vars(part).items() if isinstance(value, Decimal) and "rate" not in name)
+    is_one_digit = max(abs(found), abs(right)) < 10 and not right % 1 and not found % 1
+    return None if is_one_digit or found * right <= 0 else misreading(found, abs(right))

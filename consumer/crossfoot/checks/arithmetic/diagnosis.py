@@ -15,6 +15,7 @@ _REMARKS = {
     "line_missing": "the page has a line that the extraction lacks",
     "line_doubled": "{field} repeats an earlier line",
     "line_invented": "{field} is the difference, and is not on the page",
+    "line_surplus": "{field} is the difference",
     "summary_row_as_line": "{field} is the difference, and the page labels it as part of the totals",
     PAGE_CONFLICT: "each figure is printed as it was read, so the page contradicts itself",
 }

@@ -9,10 +9,26 @@ from crossfoot.checks.frame import Subject
 from crossfoot.documents.currencies import minor_unit
 from crossfoot.documents.invoice import Invoice, LineItem
 from crossfoot.page import Page
+from crossfoot.page.amount_labels import Role
 from crossfoot.page.amounts import Figure
 
 # Issuers round up, down or to the nearest, so a rounded product is anywhere short of a whole step from the exact one.
 SHORT_OF_A_STEP = Decimal("0.999")
+
+_TOTALS: tuple[Role, ...] = ("total", "grand_total", "amount_due")
+ROLES_OF_FIELD: dict[str, tuple[Role, ...]] = {
+    "total": _TOTALS,
+    "amount_due": _TOTALS,
+    "subtotal": ("subtotal",),
+    "tax": ("tax",),
+    "discount": ("discount",),
+    "charges": ("charge",),
+    "rounding": ("rounding",),
+    "prepaid": ("prepaid",),
+    "withheld": ("withheld",),
+}
+# The evidence for these branches is no weaker when the sum fails. The others are borne out only by a tie.
+_SELF_EVIDENT = frozenset({"tax_included", "credit_signs", "deduction_by_size", "rounding_after_total"})
 
 Branch = Callable[["Figures", Route], Route | None]
 
@@ -39,8 +55,12 @@ class Figures:
         if routes[-1].ties:
             self.taken.update(routes[-1].branches)
             return routes[-1]
-        printed = next((route for route in routes if self.prints(route.value)), None)
-        return printed or min(routes, key=lambda route: abs(route.gap))
+        evident = [route for route in routes if _SELF_EVIDENT.issuperset(route.branches)]
+        roles = ROLES_OF_FIELD.get(plain.field, ())
+        printed = [route for route in evident if self.labels(route.value, *roles)]
+        if plain.term(LINES):
+            printed += [route for route in routes if self.places(route.gap)]
+        return printed[0] if printed else min(evident, key=lambda route: abs(route.gap))
 
     @property
     def page(self) -> Page | None:
@@ -68,7 +88,10 @@ class Figures:
 
     @cached_property
     def is_credit(self) -> bool:
-        return self._subject.event.document_type == "credit_note" or self.prints_negative(self.invoice.total)
+        if self._subject.event.document_type == "credit_note":
+            return True
+        page, total = self.page, self.invoice.total
+        return total < 0 and page is not None and any(map(page.amounts.is_negative, self.places(total)))
 
     @cached_property
     def rates(self) -> frozenset[Decimal]:

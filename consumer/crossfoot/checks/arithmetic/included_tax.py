@@ -6,8 +6,9 @@ It must be strong: a subtotal misread as the total looks just like a total whose
 from collections.abc import Iterable
 from decimal import Decimal
 
-from crossfoot.checks.arithmetic.figures import Figures
+from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures
 from crossfoot.checks.arithmetic.routes import HUNDRED, ZERO
+from crossfoot.checks.arithmetic.rows import is_in_foot
 
 _USUAL_RATES = tuple(Decimal(halves) / 2 for halves in range(1, 55))  # up to 27%, the highest VAT
 _MOST_ROUNDINGS = 10
@@ -15,7 +16,7 @@ _MOST_ROUNDINGS = 10
 
 def tax_is_included(figures: Figures) -> bool:
     """Whether the subtotal, or without one the sum of the lines, includes the tax."""
-    if figures.net is None or figures.tax is None or not figures.tax.value or tax_is_a_line(figures):
+    if figures.net is None or figures.tax is None or not figures.tax.value or summary_is_a_line(figures):
         return False
     invoice, net, tax = figures.invoice, abs(figures.net.value), abs(figures.tax.value)
     discount, charges = abs(invoice.discount or ZERO), abs(invoice.charges or ZERO)
@@ -27,22 +28,28 @@ def tax_is_included(figures: Figures) -> bool:
     held = tax_in_lines(figures)
     if held and net and any(abs(abs(held) * each / net - tax) <= slack for each in sums):
         return True
-    if figures.labels(net - discount + charges + tax, "total", "grand_total", "amount_due"):
+    if figures.labels(net - discount + charges + tax, *ROLES_OF_FIELD["total"]):
         return False
     page = figures.page
     rates = figures.rates or (page and page.amounts.percentages) or _USUAL_RATES
     if _fits(sums, rates, tax, figures.product_slack):
         return _is_said_to_be_included(figures) and _fits(sums, _shares(rates), tax, slack)
-    # Where only some goods are taxed no rate fits, and the page's label is all that there is.
-    return _fits(sums, _shares(rates), tax, slack) or figures.labels(tax, "tax") or _is_said_to_be_included(figures)
+    # Where only some goods are taxed no rate fits, and the page's labels are all that there is.
+    is_total = figures.prints(invoice.total) and any(abs(each - abs(invoice.total)) < 1 for each in sums)
+    is_tax = figures.labels(tax, "tax") or _is_said_to_be_included(figures)
+    return _fits(sums, _shares(rates), tax, slack) or (is_total and is_tax)
 
 
-def tax_is_a_line(figures: Figures) -> bool:
-    """Whether the row that states the tax was extracted as a line too, which makes net lines add up to the total."""
-    tax = figures.tax
-    if tax is None or len(figures.priced_lines) < 2 or all(amount != tax.value for _, amount in figures.priced_lines):
-        return False
-    return all(figure.role == "tax" for figure in figures.places(tax.value))
+def summary_is_a_line(figures: Figures) -> bool:
+    """Whether the row of the tax or the total was extracted as a line, which makes net lines look gross."""
+    tax, total = figures.tax and figures.tax.value, figures.invoice.total
+    for line, amount in figures.priced_lines:
+        places = figures.places(amount) if amount in (tax, total) else []
+        if amount == total and places and all(map(is_in_foot, places)) and figures.invoice.subtotal != total:
+            return figures.places(figures.invoice.subtotal or ZERO) != []
+        if amount == tax and (all(each.is_exact or each.role == "tax" for each in places) or line.quantity is None):
+            return len(figures.priced_lines) > 1
+    return False
 
 
 def tax_in_lines(figures: Figures) -> Decimal:

@@ -6,7 +6,7 @@ from functools import cached_property
 from crossfoot.checks.arithmetic import rounding, signs
 from crossfoot.checks.arithmetic.figures import Figures, product_of
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, explore, first_tie, terms_of
-from crossfoot.checks.arithmetic.rows import Number, holds, others, rows_of
+from crossfoot.checks.arithmetic.rows import Number, Row, Rows, holds, without
 from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK
 
 _PRICE_BASES = frozenset(map(Decimal, (10, 12, 100, 1000)))
@@ -34,13 +34,11 @@ class Line:
         return Route(f"{path}.amount", self.amount, value, terms, self.figures.product_slack, "quantity and price give")
 
     @cached_property
-    def rows(self) -> list[list[Number]]:
+    def rows(self) -> list[Row]:
         """The rows that print the quantity, price and amount as extracted, each without those three."""
-        page, rows = self.figures.page, []
-        for row in rows_of(page, self.amount, self.price) if page else ():
-            if abs(self.quantity) == ONE or holds(others(row, self.price, self.amount), self.quantity):
-                rows.append(others(row, self.quantity, self.price, self.amount))
-        return rows
+        page = self.figures.page
+        rows = [without(row, self.price) for row in Rows(page, self.amount).holding(self.price)] if page else []
+        return [without(row, self.quantity) for row in rows if abs(self.quantity) == 1 or holds(row, self.quantity)]
 
     @cached_property
     def beside(self) -> set[Decimal]:
@@ -112,7 +110,7 @@ def percentage_in_row(line: Line, route: Route) -> Route | None:
     before = route.without("discount") or route
     for row in line.rows:
         marked = [number.value for number in row if number.is_percentage][:_MOST_PERCENTAGES]
-        factors = [1 - number.value / HUNDRED for number in row if 0 < number.value <= HUNDRED]
+        factors = [1 - number.value / HUNDRED for number in row if _may_be_percentage(number)]
         if discount is not None:
             # An extractor may put the percentage itself in `discount`.
             factors = [1 - abs(discount.value) / HUNDRED] if abs(discount.value) in line.beside else []
@@ -129,8 +127,11 @@ def adjustment_in_row(line: Line, route: Route) -> Route | None:
     if line.item.discount or line.item.charges:
         return None
     gap = abs(route.gap)
-    sizes = (number.value for row in line.rows for number in row if not number.is_percentage)
-    return route.shifted(route.gap) if any(abs(size - gap) < line.figures.unit for size in sizes) else None
+    numbers = (number for row in line.rows for number in row if abs(number.value - gap) < line.figures.unit)
+    for number in numbers:
+        if not number.is_percentage and (number.on_own_line or line.figures.labels(number.value, "discount", "charge")):
+            return route.shifted(route.gap)
+    return None
 
 
 def amount_includes_tax(line: Line, route: Route) -> Route | None:
@@ -164,6 +165,11 @@ def rounded_factors(line: Line, route: Route) -> Route | None:
     elif not route.terms[0].weight or not (route.gap / route.terms[0].weight) % 1:
         return None
     return route.within(route.slack + _hidden_by_rounding(line, route))
+
+
+def _may_be_percentage(number: Number) -> bool:
+    """A column of percentages may have the sign in its heading only."""
+    return 0 < number.value <= HUNDRED and (number.is_percentage or number.on_own_line)
 
 
 def _hidden_by_rounding(line: Line, route: Route) -> Decimal:

@@ -20,7 +20,14 @@ def prove_line_rates(figures: Figures) -> list[Route]:
     gross = figures.taken & {"tax_included", "lines_include_tax"} and "subtotal_includes_tax" not in figures.taken
     value = tax_in_lines(figures) if gross else sum(taxes) / HUNDRED
     plain = Route(tax.field, tax.value, value, (), figures.product_slack, "the lines' rates give")
-    return [figures.prove(plain, BRANCHES)]
+    return [figures.prove(plain, BRANCHES if _breakdown_has_line_rates(figures) else (tax_rounded_per_line,))]
+
+
+def _breakdown_has_line_rates(figures: Figures) -> bool:
+    """A line's rate that the tax lines lack, alone or as their sum, is misread, and nothing may excuse it."""
+    listed = [each.rate for each in figures.invoice.tax_lines if each.rate is not None]
+    known = {*listed, *(2 * rate for rate in listed), sum(listed), None, ZERO}
+    return not listed or all(line.tax_rate in known for line, _ in figures.priced_lines)
 
 
 def _above_ceiling(figures: Figures) -> list[Route]:
@@ -53,7 +60,7 @@ def further_taxes(figures: Figures, route: Route) -> Route | None:
     """The breakdown has the lines' rates and others besides, such as a levy, or it splits one rate in two."""
     tax_lines = figures.invoice.tax_lines
     of_lines = {line.tax_rate for line, _ in figures.priced_lines if line.tax_rate is not None}
-    if not of_lines <= {each.rate or ZERO for each in tax_lines}:
+    if not of_lines - {ZERO} <= {each.rate for each in tax_lines} or of_lines == {ZERO}:
         return None
     further = [each.amount for each in tax_lines if each.amount and each.rate not in of_lines]
     if len(of_lines) == 1 and len(tax_lines) > 1 and len({(each.rate, each.base) for each in tax_lines}) == 1:

@@ -1,7 +1,7 @@
 """subtotal = the sum of the line amounts (BR-CO-10)"""
 
 from crossfoot.checks.arithmetic.figures import Figures, product_of
-from crossfoot.checks.arithmetic.included_tax import rounding_slack, tax_in_lines, tax_is_a_line
+from crossfoot.checks.arithmetic.included_tax import rounding_slack, summary_is_a_line, tax_in_lines
 from crossfoot.checks.arithmetic.rounding import whole_units
 from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, terms_of
 from crossfoot.checks.arithmetic.signs import credit_signs, deduction_by_size
@@ -50,7 +50,7 @@ def subtotal_after_charges(figures: Figures, route: Route) -> Route | None:
 def lines_include_tax(figures: Figures, route: Route) -> Route | None:
     """The lines are with tax and the subtotal without, so they differ by the tax: all of it, or the lines' share."""
     tax = figures.tax
-    if tax is None or not tax.value or tax_is_a_line(figures):
+    if tax is None or not tax.value or summary_is_a_line(figures):
         return None
     if figures.invoice.charges or figures.invoice.discount:
         held = tax_in_lines(figures)
@@ -69,9 +69,9 @@ def subtotal_includes_tax(figures: Figures, route: Route) -> Route | None:
 
 
 def _is_only_subtotal(figures: Figures) -> bool:
-    """The page calls the stated figure a subtotal, or has no other."""
+    """The page calls the stated figure a subtotal, or does not print the sum of the lines."""
     subtotal, lines = figures.invoice.subtotal or ZERO, figures.lines
-    return lines is None or figures.labels(subtotal, "subtotal") or not figures.labels(lines.value, "subtotal")
+    return figures.labels(subtotal, "subtotal") or (lines is not None and figures.omits(lines.value))
 
 
 BRANCHES = (

@@ -36,6 +36,11 @@ class Route(NamedTuple):
     def ties(self) -> bool:
         return abs(self.stated - self.value) <= self.slack
 
+    @property
+    def is_product(self) -> bool:
+        """Whether this is a line's or a tax line's own amount, and not a sum."""
+        return self.field.endswith("].amount")
+
     def term(self, name: str) -> Term | None:
         """The term for a field, of the document or of a line."""
         return next((term for term in self.terms if term.field.rpartition(".")[2] == name), None)

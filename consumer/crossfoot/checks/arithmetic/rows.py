@@ -1,17 +1,16 @@
 """The row of the page on which a line is printed."""
 
-from collections import Counter
-from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
 from crossfoot.page import Page
+from crossfoot.page.amounts import Figure
 from crossfoot.page.numbers import NUMBER, meanings, meanings_of_parts
-from crossfoot.page.sheet import Place
 
-# OCR may give each cell of a row a line of its own.
-_REACHES_IN_LINES = (0, 1, 6)
-_FOOT = frozenset({"total", "grand_total", "amount_due", "subtotal"})
+# A receipt prints the price above or below the amount, and OCR may give each cell a line of its own.
+_OWN_LINE, _NEXT_LINES, _SCATTERED = _REACHES = (0, 1, 6)
+NOWHERE = _SCATTERED + 1
+_FOOT = frozenset({"total", "grand_total", "amount_due", "subtotal", "tendered", "change"})
 
 
 class Number(NamedTuple):
@@ -19,52 +18,75 @@ class Number(NamedTuple):
     start: int
     end: int
     is_percentage: bool
+    on_own_line: bool
 
 
-def rows_of(page: Page, amount: Decimal, beside: Decimal) -> Iterator[list[Number]]:
-    """The numbers of each row that holds an amount and another value. A row takes in a note on the line below it."""
-    figures = page.amounts.find(amount)
-    figures = [each for each in figures if not (each.label and each.label.exact and each.role in _FOOT)]
-    for reach in _REACHES_IN_LINES:
-        places = {_around(page, figure.start, reach, reach): figure for figure in figures}
-        found = [figure for place, figure in places.items() if holds(_numbers_in(page, place), beside)]
-        for figure in found:
-            yield _numbers_in(page, _around(page, figure.start, reach, reach))
-            yield _numbers_in(page, _around(page, figure.start, reach, reach + 1))
-        if found:
-            return
+Row = list[Number]
 
 
-def holds(row: list[Number], value: Decimal) -> bool:
+class Rows:
+    """The numbers around each printing of a line's amount, without the amount itself."""
+
+    def __init__(self, page: Page, amount: Decimal) -> None:
+        self._sheet = page.sheet
+        self._figures = [figure for figure in page.amounts.find(amount) if not is_in_foot(figure)]
+        self._read: dict[tuple[int, int, int], Row] = {}
+
+    def reach_of(self, value: Decimal) -> int:
+        """How many lines from the amount a value stands, roughly."""
+        return next((reach for reach in _REACHES if self._near(value, reach)), NOWHERE)
+
+    def holding(self, value: Decimal) -> list[Row]:
+        """The narrowest rows that hold a value. Each takes in the line below it, where a note may stand."""
+        reach = self.reach_of(value)
+        figures = self._near(value, reach) if reach < NOWHERE else []
+        return [self._row(figure, reach, reach + 1) for figure in figures]
+
+    def place_of(self, value: Decimal) -> Number | None:
+        numbers = (number for row in self.holding(value) for number in row if number.value == abs(value))
+        return min(numbers, key=lambda number: not number.on_own_line, default=None)
+
+    def amount_beside(self, value: Decimal) -> Figure | None:
+        """The printing of the amount that stands nearest to a value."""
+        reach = self.reach_of(value)
+        return self._near(value, reach)[0] if reach < NOWHERE else None
+
+    def _near(self, value: Decimal, reach: int) -> list[Figure]:
+        figures = self._figures
+        if reach == _SCATTERED:
+            figures = [figure for figure in figures if not any(map(str.isalnum, self._sheet.before(figure.start)))]
+        return [figure for figure in figures if holds(self._row(figure, reach, reach), value)]
+
+    def _row(self, figure: Figure, above: int, below: int) -> Row:
+        key = (figure.start, above, below)
+        if key not in self._read:
+            sheet = self._sheet
+            own_start, own_end = start, end = sheet.line_start(figure.start), sheet.line_end(figure.start)
+            for _ in range(above):
+                start = sheet.line_start(max(start - 1, 0))
+            for _ in range(below):
+                end = sheet.line_end(min(end + 1, len(sheet.text)))
+            self._read[key] = [
+                Number(value, *match.span(), self._is_percentage(match.end()), own_start <= match.start() < own_end)
+                for match in NUMBER.finditer(sheet.text, start, end)
+                for value in (*meanings(match[0]), *(meanings_of_parts(match[0]) if " " in match[0] else ()))
+                if not (match.start() <= figure.start < match.end() and value == figure.value)
+            ]
+        return self._read[key]
+
+    def _is_percentage(self, end: int) -> bool:
+        return self._sheet.text.startswith(("%", " %"), end)
+
+
+def is_in_foot(figure: Figure) -> bool:
+    return figure.is_exact and figure.role in _FOOT
+
+
+def holds(row: Row, value: Decimal) -> bool:
     return any(number.value == abs(value) and not number.is_percentage for number in row)
 
 
-def others(row: list[Number], *values: Decimal | None) -> list[Number]:
-    """The row without one printing of each of these values."""
-    left = Counter(abs(value) for value in values if value is not None)
-    rest = []
-    for number in row:
-        if left[number.value] and not number.is_percentage:
-            left[number.value] -= 1
-        else:
-            rest.append(number)
-    return rest
-
-
-def _around(page: Page, position: int, above: int, below: int) -> Place:
-    sheet = page.sheet
-    start, end = sheet.line_start(position), sheet.line_end(position)
-    for _ in range(above):
-        start = sheet.line_start(max(start - 1, 0))
-    for _ in range(below):
-        end = sheet.line_end(min(end + 1, len(sheet.text)))
-    return Place(start, end)
-
-
-def _numbers_in(page: Page, place: Place) -> list[Number]:
-    text = page.sheet.text
-    return [
-        Number(value, match.start(), match.end(), text[match.end() : match.end() + 2].lstrip(" ").startswith("%"))
-        for match in NUMBER.finditer(text, place.start, place.end)
-        for value in (*meanings(match[0]), *(meanings_of_parts(match[0]) if " " in match[0] else ()))
-    ]
+def without(row: Row, value: Decimal) -> Row:
+    """The row less one printing of a value."""
+    at = next((at for at, number in enumerate(row) if number.value == abs(value) and not number.is_percentage), None)
+    return row if at is None else row[:at] + row[at + 1 :]

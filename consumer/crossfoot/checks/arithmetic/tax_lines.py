@@ -37,7 +37,7 @@ def prove_tax_sum(figures: Figures) -> list[Route]:
 def prove_untaxed_base(figures: Figures) -> list[Route]:
     """No product proves a base that bears no tax. A breakdown that lists one is complete, so it must add up."""
     invoice, tax = figures.invoice, figures.tax
-    untaxed = [index for index, each in enumerate(invoice.tax_lines) if each.base and not each.amount and not each.rate]
+    untaxed = [index for index, each in enumerate(invoice.tax_lines) if each.base and each.amount == 0]
     bases = [each.base for each in invoice.tax_lines if each.base is not None]
     if not untaxed or tax is None or figures.net is None or len(bases) < len(invoice.tax_lines):
         return []

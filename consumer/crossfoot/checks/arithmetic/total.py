@@ -55,12 +55,12 @@ def tax_included(figures: Figures, route: Route) -> Route | None:
 
 
 def tax_from_line_rates(figures: Figures, route: Route) -> Route | None:
-    """No tax is extracted, but the lines have their rates."""
+    """No tax is extracted, and the page prints none, but the lines have their rates."""
     if figures.tax is not None:
         return None
     rated = ((amount, figures.rate_of(line)) for line, amount in figures.priced_lines)
     tax = sum((amount * rate / HUNDRED for amount, rate in rated if rate), ZERO)
-    return route.shifted(tax).within(rounding_slack(figures)) if tax else None
+    return route.shifted(tax).within(rounding_slack(figures)) if tax and figures.omits(route.gap) else None
 
 
 def discount_repeats_lines(figures: Figures, route: Route) -> Route | None:

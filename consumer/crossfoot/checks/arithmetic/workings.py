@@ -26,7 +26,7 @@ class Workings(NamedTuple):
 
     @property
     def identities(self) -> tuple[list[Route] | None, ...]:
-        return self.line_products, self.line_sum, self.tax, self.total, self.amount_due
+        return self.line_products, self.line_sum, self.total, self.amount_due, self.tax
 
     @property
     def routes(self) -> list[Route]:
