@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -195,3 +198,10 @@ def test_words_and_digits_agree_and_the_span_is_in_the_original(hundreds, tens, 
     text = f"{lead} {words} ({value}) days"
     (period,) = periods_in(text)
     assert (period.values, text[period.span.start : period.span.end]) == ({value}, f"{words} ({value}) days")
+
+
+def test_the_example_fails_and_is_mended_as_the_manual_says():
+    event = json.loads((Path(__file__).parents[2] / "examples" / "contract.json").read_bytes())
+    assert faults(verify(event)) == [("clause_superseded", "superseded")]
+    event["extraction"] = {"notice_period": {"value": 90, "span": {"start": 231, "end": 247}}}
+    assert verify(event).status == "accept"

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -157,3 +159,8 @@ def test_an_amount_is_itself_in_any_notation_and_nothing_else(cents, marks, erro
 @given(st.lists(st.sampled_from([*"€%.,-(\n", "1", "9" * 40, "total", "VAT", "incl", "of", "is", "for", "seats"])))
 def test_no_text_crashes_a_check(words):
     assert "check_crashed" not in patterns(judged("x " + " ".join(words)))
+
+
+def test_the_example_gives_the_tax_as_the_total():
+    verdict = verify((Path(__file__).parents[2] / "examples" / "pricing_explanation.json").read_bytes())
+    assert [(finding.found, finding.expected) for finding in verdict.findings] == [("237.50", "1487.50")]
