@@ -6,12 +6,19 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
-SUPPLIERS = 2000
-_PLACES = (
-    ["Ashford", "Bexley", "Calder", "Denholm", "Elgin", "Farrow", "Garnet", "Hale", "Irvine", "Jarrow", "Kendal", "Lorne", "Marlow", "Nairn", "Orwell"]
-)
+SUPPLIERS = 1000
+_PLACES = ("Ashford", "Bexley", "Calder", "Denholm", "Elgin", "Farrow", "Garnet", "Hale", "Irvine", "Jarrow")
 _TRADES = (
-    ["Bearings", "Coatings", "Freight", "Glazing", "Hydraulics", "Joinery", "Optics", "Packaging", "Plastics", "Textiles", "Tooling", "Valves"]
+    "Bearings",
+    "Coatings",
+    "Freight",
+    "Glazing",
+    "Hydraulics",
+    "Joinery",
+    "Optics",
+    "Plastics",
+    "Tools",
+    "Valves",
 )
 _GOODS = (
     "Flanged bearing unit, cast iron",
@@ -47,7 +54,7 @@ def invoices(start: int, count: int, tenants: int = 24) -> Iterator[dict[str, An
 
 def _extraction(serial: int, rng: random.Random) -> dict[str, Any]:
     supplier = rng.randrange(SUPPLIERS)
-    first, second, trade = _PLACES[supplier % 15], _PLACES[supplier // 15 % 15], _TRADES[supplier // 225]
+    first, second, trade = _PLACES[supplier % 10], _PLACES[supplier // 10 % 10], _TRADES[supplier // 100]
     day = date(2025, 1, 1) + timedelta(days=serial // 3000 + rng.randrange(20))
     lines = []
     for _ in range(rng.randint(3, 9)):

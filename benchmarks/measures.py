@@ -32,7 +32,8 @@ def report(what: str, figure: str) -> None:
 
 
 def describe(drain: Drain) -> str:
-    return f"{drain.per_second:,.0f} a second, {drain.cpu_microseconds:,.0f} µs of CPU each, {drain.resident_megabytes:.0f} MB"
+    per_second, cpu, megabytes = drain
+    return f"{per_second:,.0f} a second, {cpu:,.0f} µs of CPU each, {megabytes:.0f} MB"
 
 
 def cpu_microseconds(command: list[str], events: Path) -> float:

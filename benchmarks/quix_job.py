@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 from quixstreams import Application, State, message_context
+from quixstreams.models import Serializer
 
 from crossfoot.documents import jsontext
 from crossfoot.documents.verdict import STATUSES, Source
@@ -85,9 +86,7 @@ def register(value: bytes, state: State) -> Any:
     return entry.verdict
 
 
-class AsJson:
-    extra_headers: dict[str, str] = {}  # noqa: RUF012
-
+class AsJson(Serializer):
     def __call__(self, message: Any, ctx: object) -> bytes:
         return message.to_json()
 

@@ -17,7 +17,7 @@ from crossfoot.stream.sender import Sender
 from tests.support.gate import Gate
 
 _WARM_UP_EVENTS = 1000
-_SILENCE_SECONDS = 300
+_SILENCE_SECONDS = 90
 
 
 class Drain(NamedTuple):
@@ -63,6 +63,7 @@ class Rig(AbstractContextManager["Rig"]):
         while self.verdicts.total() < until:
             if self._arrived():
                 heard, resident = time.monotonic(), max(resident, process.memory_info().rss)
+            assert process.status() != psutil.STATUS_ZOMBIE, "the process has ended"
             assert time.monotonic() - heard < _SILENCE_SECONDS, "no verdicts are coming"
         count, cpu = self.verdicts.total() - before, sum(process.cpu_times()[:2]) - cpu_before
         return Drain(count / (heard - started), cpu / count * 1e6, resident / 1e6)

@@ -42,20 +42,21 @@ class Outcome:
 
 
 def fault_run(folder, *, seed, events, faults, transactions=True, say=print):
-    with throwaway_cluster() as nodes, ModelServer(_misread_some) as model:
-        with Gate(",".join(node.address for node in nodes), "chaos", folder) as gate:
-            gate.create_topics(partitions=3)
-            env = model.env | ({} if transactions else {"WITHOUT_TRANSACTIONS": "1"})
-            for name in "abc":
-                gate.start(
-                    "--format", "json", name=name, policy=POLICY, env=env, module="tests.support.faulty", wait=False
-                )
-            struck = _strike_under_traffic(Faults(gate, nodes, model, Random(seed)), seed, events, faults, say)
-            say("waiting for the backlog")
-            cases = _settle(gate)
-            today, counts = _daily_counts(gate)
-            say("checking")
-            return Outcome(violations(gate.brokers, gate.prefix, counts, today), struck, cases, len(model.calls))
+    with (
+        throwaway_cluster() as nodes,
+        ModelServer(_misread_some) as model,
+        Gate(",".join(node.address for node in nodes), "chaos", folder) as gate,
+    ):
+        gate.create_topics(partitions=3)
+        env = model.env | ({} if transactions else {"WITHOUT_TRANSACTIONS": "1"})
+        for name in "abc":
+            gate.start("--format", "json", name=name, policy=POLICY, env=env, module="tests.support.faulty", wait=False)
+        struck = _strike_under_traffic(Faults(gate, nodes, model, Random(seed)), seed, events, faults, say)
+        say("waiting for the backlog")
+        cases = _settle(gate)
+        today, counts = _daily_counts(gate)
+        say("checking")
+        return Outcome(violations(gate.brokers, gate.prefix, counts, today), struck, cases, len(model.calls))
 
 
 def _misread_some(call):
