@@ -1,10 +1,14 @@
 """What stands at the place from which a term was read."""
 
+from bisect import bisect_left, bisect_right
+
 from crossfoot.checks.contracts.periods import Period, holds, periods_in
 from crossfoot.checks.frame import Subject
 from crossfoot.documents.contract import Clause, Contract, Term
 from crossfoot.documents.finding import Span
 from crossfoot.documents.names import identifier_key
+
+_MOST_PLACES = 20
 
 
 def all_periods(subject: Subject[Contract]) -> list[Period]:
@@ -12,7 +16,12 @@ def all_periods(subject: Subject[Contract]) -> list[Period]:
 
 
 def periods_at(subject: Subject[Contract], span: Span | None) -> list[Period]:
-    return [period for period in subject.once(all_periods) if span and period.is_read_at(span)]
+    if span is None:
+        return []
+    periods = subject.once(all_periods)
+    first = bisect_left(periods, span.start, key=lambda period: period.span.end)
+    last = bisect_right(periods, span.end, key=lambda period: period.span.start)
+    return [period for period in periods[first:last] if period.is_read_at(span)]
 
 
 def places_of(subject: Subject[Contract], term: Term) -> list[Span]:
@@ -20,7 +29,7 @@ def places_of(subject: Subject[Contract], term: Term) -> list[Span]:
     if term.span is None:
         return []
     stated = [period for period in periods_at(subject, term.span) if period.states(term)]
-    return [period.numerals[-1] for period in stated] or [term.span]
+    return [period.numerals[-1] for period in stated[:_MOST_PLACES]] or [term.span]
 
 
 def clauses_around(subject: Subject[Contract], place: Span) -> list[Clause]:

@@ -23,6 +23,8 @@ _ROLES_BY_FORM: dict[Form, frozenset[FigureRole]] = {
     "bare": MONEY | RATES | {"quantity", "other"},
 }
 _PER_CENT = re.compile(r" ?(?:%|per ?cent[o]?\b|pro[zc]ent\b|pour ?cent\b|por ci?ento\b|パーセント)")
+_SCALES = {"k": 10**3, "thousand": 10**3, "万": 10**4, "m": 10**6, "million": 10**6, "billion": 10**9}
+_SCALE = re.compile(r"(?: (?=[a-z]{2}))?(k|m|thousand|million|billion|万)(?![a-z])")
 _CODE_BEFORE = re.compile(r"(?:[a-z]-?|#|[0-9][/:])$")
 _CODE_AFTER = re.compile(r"[/:][0-9]|(?:st|nd|rd|th)\b|[年月]")
 _LIST_MARKER = re.compile(r"^[ \t]*[0-9]{1,2}[.)] ", re.MULTILINE)
@@ -71,8 +73,10 @@ def quotations_in(page: Page, currency: str | None) -> Iterator[Quotation]:
         values = meanings(number[0])
         # 1,250 euros are never one and a quarter, but 1.250 dinars or 8.875% may be.
         values = values if decimals_of(currency) == 3 else values[-1:] if per_cent else values[:1]
-        printed = number[0] + "%" * bool(per_cent)
-        yield Quotation(start, per_cent.end() if per_cent else end, printed, values, form, currencies)
+        if scale := _SCALE.match(text, end):
+            values = tuple(value * _SCALES[scale[1]] for value in values)
+        end = suffix.end() if (suffix := per_cent or scale) else end
+        yield Quotation(start, end, text[start:end], values, form, currencies)
 
 
 def _is_no_figure(text: str, number: re.Match[str]) -> bool:

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import takewhile
 
-from crossfoot.checks.pricing.quotations import MONEY, Quotation
+from crossfoot.checks.pricing.quotations import MONEY, Form, Quotation
 from crossfoot.page.text import fold
 from crossfoot.page.vocabulary import Kinds, Lexicon, word_list
 
@@ -25,6 +25,7 @@ _ROLES = {"discount": "discount", "subtotal": "subtotal", "tax": "tax", "charge"
 _LABELLING = _TOTALS | _QUALIFIERS | _ROLES.keys()
 _JOINING = frozenset({"verb", "of"})
 _LONGEST_ASIDE = 4
+_LONGEST_TRAILER = 80
 _BREAK = re.compile(r"[,;!?\n。、]|(?<!inc)(?<!incl|inkl|excl|exkl|zzgl|mwst)(?<!\bust)\.")
 
 
@@ -38,19 +39,30 @@ def names_of(text: str, quoted: Sequence[Quotation], lexicon: Lexicon) -> Iterat
     gaps = [_BREAK.split(text[end:start]) for end, start in zip(ends, starts, strict=True)]
     lead: Kinds = ()
     for index, quotation in enumerate(quoted):
-        before = lexicon.read(gaps[index][-1])
-        if index and len(gaps[index]) == 1 and before[:1] == ("unit_price",):
-            before = before[1:]  # "at 24 each come to 1,200"
-        # A rate does not part a label from its amount: "VAT at 19% is 237.50". But "19% of 1,250" names the base.
-        follows_rate = index > 0 and quoted[index - 1].form == "rate" and len(gaps[index]) == 1
-        lead = (*lead, *before) if follows_rate and set(before) <= {"verb"} else before
-        named, trailing = _leading(lead), _trailing(lexicon.read(gaps[index + 1][0][:80]))
+        previous = quoted[index - 1].form if index and len(gaps[index]) == 1 else None
+        lead = _lead(lexicon.read(gaps[index][-1]), lead, previous)
+        after = lexicon.read(gaps[index + 1][0][:_LONGEST_TRAILER])
         if quotation.form == "rate":
-            yield frozenset(f"{name}_rate" if name in ("tax", "discount") else name for name in trailing or named)
-        elif named and (trailing == MONEY - {"tax", "subtotal"} or "total" not in named):
-            yield named
-        else:
-            yield named | trailing  # "you pay" is said of a part too: "you pay 237.50 in VAT"
+            names = _trailing(_unqualified(after)) or _leading(_unqualified(lead[::-1])[::-1])
+            yield frozenset(f"{name}_rate" if name in ("tax", "discount") else name for name in names)
+            continue
+        named, trailing = _leading(lead), _trailing(after)
+        if named == {"total"} and "excluding" in lexicon.read(" ".join(gaps[index][-3:])):
+            named = _qualified("excluding")  # "Before VAT, the total is"
+        # "You pay" is said of a part too: "you pay 237.50 in VAT".
+        adds_to_it = not named or ("total" in named and trailing != _qualified("including"))
+        yield named | trailing if adds_to_it else named
+
+
+def _lead(before: Kinds, earlier: Kinds, previous: Form | None) -> Kinds:
+    """The words that lead up to a figure. They may begin before the previous figure, if that is a rate or a count."""
+    if previous and before[:1] == ("unit_price",):
+        return before[1:]  # "at 24 each come to"
+    if previous == "rate" and (set(before) <= {"verb"} or _QUALIFIERS.intersection(earlier[-1:])):
+        return *earlier, *before  # "VAT at 19% is", "including 19% VAT is"; but "19% of" names the base
+    if previous == "bare" and _TOTALS.intersection(earlier[-2:]):
+        return "total", "topic", *before, "verb"  # "the total for 50 seats is"
+    return before
 
 
 def _leading(kinds: Kinds) -> Names:
@@ -58,27 +70,40 @@ def _leading(kinds: Kinds) -> Names:
     joins = tuple(takewhile(_JOINING.__contains__, reversed(kinds)))
     kinds = kinds[: len(kinds) - len(joins)]
     if kinds[-1:] == ("pay",):
-        if not joins:
-            return frozenset({"total"})
-        kinds = kinds[:-1]  # "the VAT you pay is"
+        return _leading((*kinds[:-1], *joins)) if joins else frozenset({"total"})  # "the VAT you pay is"
+    aside: Kinds = ()
     if "verb" in joins and "topic" in kinds[-_LONGEST_ASIDE - 1 :]:
         topic = len(kinds) - 1 - kinds[::-1].index("topic")
         if not {"verb", "and", *_QUALIFIERS}.intersection(kinds[topic:]):
-            kinds = kinds[:topic]
+            kinds, aside = kinds[:topic], kinds[topic:]
     label = tuple(takewhile(lambda kind: _is_labelling(kind) or kind == "of", reversed(kinds)))[::-1]
-    qualifier = next((index for index, kind in enumerate(label) if kind in _QUALIFIERS), None)
-    if qualifier is None:
+    rest = kinds[: len(kinds) - len(label)]
+    if len(rest) > 1 and rest[-1] == "and" and _is_labelling(rest[-2]):
+        return frozenset()  # the last of a list: "with shipping and VAT is"
+    names = _labelled(label, joins)
+    return names | _own(aside) if names else names
+
+
+def _labelled(label: Kinds, joins: Kinds) -> Names:
+    """A label may be "HEAD including TAIL", where the figure is usually the head's, and sometimes the tail's."""
+    position = next((index for index, kind in enumerate(label) if kind in _QUALIFIERS), None)
+    if position is None:
         return _named(label)
-    head, tail = _named(label[:qualifier]), _named(label[qualifier + 1 :])
-    if joins == ("of",) and tail:
-        return tail  # "including VAT of 237.50"
-    if tail - {"tax"}:
+    head, qualifier, tail = _named(label[:position]), label[position], _named(label[position + 1 :])
+    if tail and joins == ("of",):
+        return tail  # "including VAT of"
+    if tail - {"tax"} or not (head or tail):
         return frozenset()
-    if label[qualifier] == "included":
+    if qualifier == "included":
         return head | tail
-    if head - {"total"}:
-        return head | ({"total"} if "subtotal" in head else frozenset()) | (frozenset() if joins else tail)
-    return _qualified(label[qualifier]) | (frozenset() if head or joins else tail) if head or tail else frozenset()
+    if head == {"total"}:
+        return _qualified(qualifier)
+    whole = head | {"total"} if head else _qualified(qualifier)
+    return whole if joins else whole | tail
+
+
+def _unqualified(kinds: Kinds) -> Kinds:
+    return tuple(takewhile(lambda kind: kind not in _QUALIFIERS, kinds))
 
 
 def _trailing(kinds: Kinds) -> Names:
@@ -90,7 +115,7 @@ def _trailing(kinds: Kinds) -> Names:
         return _qualified("excluding")
     if label[:2] in (("including", "tax"), ("tax", "included")):
         return _qualified("including")
-    return _named(tuple(takewhile(lambda kind: kind not in _QUALIFIERS, label)))
+    return _named(_unqualified(label))
 
 
 def _qualified(qualifier: str) -> Names:
@@ -101,8 +126,12 @@ def _is_labelling(kind: str) -> bool:
     return kind in _LABELLING or kind.startswith("label:")
 
 
+def _own(kinds: Kinds) -> Names:
+    return frozenset(kind for kind in kinds if kind.startswith("label:"))
+
+
 def _named(label: Kinds) -> Names:
-    own = frozenset(kind for kind in label if kind.startswith("label:"))
+    own = _own(label)
     role = next((role for kind, role in _ROLES.items() if kind in label), None)
     if role is None and not own and _TOTALS.intersection(label):
         role = "total"
