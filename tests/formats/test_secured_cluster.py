@@ -2,6 +2,10 @@
 
 import json
 import os
+import subprocess
+import sys
+import urllib.request
+from urllib.parse import urljoin
 
 import pytest
 
@@ -44,8 +48,15 @@ def test_each_principal_does_its_work_with_the_documented_acls(gate, user, tmp_p
     succeeded(gate.run("send", input=json.dumps(events), env=user("producer")))
     gate.wait_for_entries(3)
 
+    page_user = user("review page")
+    review = [sys.executable, "-m", "crossfoot", "review", *gate.options, "--port", "0", "--state-dir", tmp_path]
+    page = gate.enter_context(subprocess.Popen([*review, "--reviewer", "ana"], env=page_user, stdout=subprocess.PIPE))
+    gate.callback(page.kill)
+    url = json.loads(page.stdout.readline())["url"]
+    with urllib.request.urlopen(urljoin(url, "/document?id=c")) as answer:
+        assert b"4 Quay Road" in answer.read()
     fix = decision(gate.verdicts("review")[1], "correct", {"currency": "EUR"})
-    succeeded(gate.run("send", "--to", "decisions", input=json.dumps(fix), env=user("review page")))
+    succeeded(gate.run("send", "--to", "decisions", input=json.dumps(fix), env=page_user))
     gate.wait_for_entries(4)
 
     (tmp_path / "lenient.toml").write_text(LENIENT)

@@ -1,6 +1,7 @@
 """A broker with SASL over TLS and an authorizer, whose users get the ACLs that docs/security.md lists."""
 
 import re
+import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,7 +27,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "security.md"
 PASSWORD = "s3cret #= pass"
 _LOGIN_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
 _RESOURCES = {"topic": "TOPIC", "group": "GROUP", "transactional id": "TRANSACTIONAL_ID"}
-_OPERATIONS = {"Read": "READ", "Write": "WRITE", "DescribeConfigs": "DESCRIBE_CONFIGS"}
+_OPERATIONS = {"Read": "READ", "Write": "WRITE", "Describe": "DESCRIBE", "DescribeConfigs": "DESCRIBE_CONFIGS"}
 
 
 def documented_acls(principal):
@@ -50,7 +51,7 @@ class SecuredBroker:
 
     def user(self, prefix, principal, without=None):
         """A new user with the ACLs of a principal. Gives the variables that sign it in."""
-        name = f"{prefix}-{principal.replace(' ', '')}-{'-'.join(without or ()).replace(' ', '')}".replace("*", "")
+        name = uuid.uuid4().hex
         acls = documented_acls(principal)
         assert acls
         assert without is None or without in acls
@@ -58,7 +59,7 @@ class SecuredBroker:
         scram = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096)
         made = self._admin.alter_user_scram_credentials([UserScramCredentialUpsertion(name, scram, PASSWORD.encode())])
         made[name].result()
-        for outcome in (self._admin.create_acls(bindings) if bindings else {}).values():
+        for outcome in self._admin.create_acls(bindings).values():
             outcome.result()
         anything = ResourceType.ANY, None, ResourcePatternType.ANY
         theirs = AclBindingFilter(*anything, f"User:{name}", None, AclOperation.ANY, AclPermissionType.ANY)
