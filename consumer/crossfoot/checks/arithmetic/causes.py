@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, product_of
 from crossfoot.checks.arithmetic.printing import Printing, line_of
-from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term
+from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.rows import is_in_foot
 from crossfoot.checks.arithmetic.workings import Workings
 from crossfoot.checks.on_page.evidence import misreading
@@ -106,11 +106,12 @@ class Inquest:
         """Where the page prints `right` as this very figure."""
         places, unprinted = self._figures.places(right), self._figures.omits(term.value)
         if right == -term.value:
-            is_deduction = term.field in ("discount", "prepaid", "withheld")
             misread = printing.has_sign_of(right) and not printing.has_sign_of(term.value)
-            return places[0] if misread and (right > 0 or not is_deduction) else None
+            return places[0] if misread and (right > 0 or term.field not in DEDUCTIONS) else None
         if term.field in ROLES_OF_FIELD:
-            if (labelled := printing.labelled(term.field, right)) and not printing.labelled(term.field, term.value):
+            labelled, rival = printing.labelled(term.field, right), printing.labelled(term.field, term.value)
+            # Of two figures that are both called a total, the later one has the tax.
+            if labelled and (rival is None or (term.field == "total" and rival.start < labelled.start)):
                 return labelled
         elif route.is_product and (place := _in_row(printing, route, term, right)):
             return place
@@ -169,14 +170,18 @@ class Inquest:
         """If each figure is printed as what it was read as, and none is left over, it is the page that is wrong."""
         places = self._figures.places(route.stated)
         place = printing.labelled(route.field, route.stated) or (places[-1] if places else None)
-        if any(printing.is_out_of_place(route, term) for term in suspects):
+        if any(printing.is_out_of_place(term) for term in suspects if term.field not in self._proved):
             return Cause("another_figure", place=place)
         if route.is_product:
-            is_whole = len(route.terms) == len(suspects) - 1 and not self._figures.omits(route.stated)
+            is_whole = printing.has_in_one_row(route) and "lines_include_tax" not in self._figures.taken
         else:
             is_whole = not printing.uses_a_figure_twice(suspects[1:]) and not printing.unread_above(route)
-        as_read = all(self._figures.prints(term.value) for term in suspects if abs(term.value) not in (0, 1))
-        return Cause(PAGE_CONFLICT if route.terms and is_whole and as_read else UNEXPLAINED, place=place)
+        doubtful = (term for term in suspects if term.field not in self._proved and abs(term.value) not in (0, 1))
+        as_read = all(self._figures.prints(term.value) for term in doubtful)
+        # Where the page also has the right result, it more likely holds a second figure than a wrong sum.
+        has_result = self._figures.places(route.value) and all(term.value != route.value for term in suspects)
+        is_conflict = route.terms and is_whole and as_read and not has_result
+        return Cause(PAGE_CONFLICT if is_conflict else UNEXPLAINED, place=place)
 
 
 def _in_row(printing: Printing, route: Route, term: Term, right: Decimal) -> Located | None:

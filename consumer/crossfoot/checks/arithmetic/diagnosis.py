@@ -24,24 +24,25 @@ _REMARKS = {
 def findings_on(subject: Subject[Invoice], routes: list[Route] | None) -> Findings:
     if routes is None:
         return None
-    failed = [route for route in routes if not route.ties]
+    failed = _failed(routes)
     if not failed:
         return []
     figures, causes = subject.once(work_out).figures, subject.once(_causes)
-    return [_finding(figures, route, causes[id(route)]) for route in failed[:MAX_FINDINGS_PER_CHECK]]
+    return [_finding(figures, route, causes[id(route)]) for route in failed]
+
+
+def _failed(routes: list[Route]) -> list[Route]:
+    return [route for route in routes if not route.ties][:MAX_FINDINGS_PER_CHECK]
 
 
 def _causes(subject: Subject[Invoice]) -> dict[int, Cause]:
     """By the identity of each failed route."""
     workings = subject.once(work_out)
     inquest = Inquest(workings)
-    causes = {
-        id(route): inquest.cause_of(route)
-        for routes in workings.identities
-        for route in [route for route in routes or () if not route.ties][:MAX_FINDINGS_PER_CHECK]
-    }
+    failed = [route for routes in workings.identities for route in _failed(routes or [])]
+    causes = {id(route): inquest.cause_of(route) for route in failed}
     # One misreading can break several identities. The page is blamed only if none shows any.
-    if any(cause.pattern not in (PAGE_CONFLICT, UNEXPLAINED) for cause in causes.values()):
+    if any(causes[id(route)].pattern != PAGE_CONFLICT for route in failed if route.terms):
         return {
             key: cause._replace(pattern=UNEXPLAINED) if cause.pattern == PAGE_CONFLICT else cause
             for key, cause in causes.items()

@@ -7,7 +7,7 @@ from functools import cached_property
 from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term, explore
 from crossfoot.checks.frame import Subject
 from crossfoot.documents.currencies import minor_unit
-from crossfoot.documents.invoice import Invoice, LineItem
+from crossfoot.documents.invoice import Invoice, LineItem, TaxLine
 from crossfoot.page import Page
 from crossfoot.page.amount_labels import Role
 from crossfoot.page.amounts import Figure
@@ -136,10 +136,18 @@ def tax_of(invoice: Invoice) -> Term | None:
     return tax_by_breakdown(invoice)
 
 
+def counted_tax_lines(invoice: Invoice) -> list[tuple[int, TaxLine]]:
+    """With their indexes. A last row that has no rate or base and repeats the sum of the others is the table's foot."""
+    rows = invoice.tax_lines
+    is_bare = len(rows) > 1 and rows[-1].rate is None and rows[-1].base is None and rows[0].rate is not None
+    is_foot = is_bare and rows[-1].amount == sum(each.amount or ZERO for each in rows[:-1])
+    return list(enumerate(rows[:-1] if is_foot else rows))
+
+
 def tax_by_breakdown(invoice: Invoice) -> Term | None:
     """None unless every tax line has an amount, or a base and a rate."""
     amounts = []
-    for each in invoice.tax_lines:
+    for _, each in counted_tax_lines(invoice):
         if each.amount is not None:
             amounts.append(each.amount)
         elif each.base is not None and each.rate is not None:

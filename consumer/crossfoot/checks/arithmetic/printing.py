@@ -6,13 +6,11 @@ from decimal import Decimal
 from functools import cached_property
 
 from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures
-from crossfoot.checks.arithmetic.routes import LINES, Route, Term
-from crossfoot.checks.arithmetic.rows import NOWHERE, Rows, is_in_foot
+from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, Route, Term
+from crossfoot.checks.arithmetic.rows import Rows, holds, is_in_foot, without
 from crossfoot.documents.invoice import Invoice, LineItem
 from crossfoot.page import Page
 from crossfoot.page.amounts import Figure
-
-_FACTORS = ("quantity", "unit_price", "base")
 
 
 class Printing:
@@ -42,19 +40,28 @@ class Printing:
         """Whether some printing of a value plainly has its sign."""
         return any(self._amounts.is_negative(figure) is (value < 0) for figure in self._amounts.find(value))
 
-    def is_out_of_place(self, route: Route, term: Term) -> bool:
+    def is_out_of_place(self, term: Term) -> bool:
         """Whether a figure, although printed, is not printed as what the extraction takes it for."""
         places = self._amounts.find(term.value)
-        if places and term.weight > 0 and not self.has_sign_of(term.value) and self.has_sign_of(-term.value):
-            return not self._figures.is_credit
+        if term.field not in DEDUCTIONS and not self._figures.is_credit:
+            if term.value < 0 and not self._figures.prints_negative(term.value):
+                return True
+            if term.value > 0 and places and all(map(self._amounts.is_negative, places)):
+                return True
         if term.field in ROLES_OF_FIELD:
             roles = ROLES_OF_FIELD[term.field]
             if any(figure.role in roles for figure in places):
                 return False
             return any(figure.is_exact for figure in self._amounts.labelled(*roles)) or _all_labelled(places)
-        if term.field.endswith(_FACTORS) and route.is_product and term.value != 1:
-            return self.rows(route.stated).reach_of(term.value) == NOWHERE
         return term.field.startswith(LINES) and bool(places) and all(map(is_in_foot, places))
+
+    def has_in_one_row(self, route: Route) -> bool:
+        """Whether a product's factors stand beside its amount, each as a number of its own."""
+        first, second = (term.value for term in route.terms[:2])
+        if route.term("rate"):
+            return any(abs(second) in {each.value for each in row} for row in self.rows(route.stated).holding(first))
+        rows = self.rows(route.stated).holding(second)
+        return any(first == 1 or holds([n for n in without(row, second) if n.on_own_line], first) for row in rows)
 
     def uses_a_figure_twice(self, terms: list[Term]) -> bool:
         """Whether a sum adds up more figures of one value than the page prints."""
@@ -62,19 +69,23 @@ class Printing:
         return any(count > 1 and len(self._amounts.find(value)) < count for value, count in used.items())
 
     def unread_above(self, route: Route) -> list[Figure]:
-        """The amounts that end a row above the stated figure, and that the extraction does not account for."""
+        """The amounts that could be part of the gap: they end a row above the stated figure, and were not extracted."""
         places, sheet = self._amounts.find(route.stated), self._page.sheet
         if not places or route.is_product:
             return []
         end = self.labelled(route.field, route.stated) or places[-1]
         # Money is told from other numbers by being written like the total: with separators, if that has any.
         may_be_bare = sheet.text[end.start : end.end].isdigit()
+        subtotal = route.term("subtotal")
+        start = subtotal and self.labelled("subtotal", subtotal.value)
         left, unread = self._extracted.copy(), []
         for figure in self._amounts.figures:
             if figure.start >= end.start:
                 break
             left[figure.value] -= 1
-            if left[figure.value] >= 0 or not figure.value or is_in_foot(figure):
+            if left[figure.value] >= 0 or not 0 < figure.value <= abs(route.gap) or is_in_foot(figure):
+                continue
+            if start and figure.start < start.start < end.start:
                 continue
             is_money = may_be_bare or not sheet.text[figure.start : figure.end].isdigit()
             if is_money and not any(map(str.isdigit, sheet.after(figure.end))):

@@ -8,6 +8,8 @@ ZERO, ONE, HUNDRED = Decimal(0), Decimal(1), Decimal(100)
 LINES = "line_items"
 """The field of the term that stands for all the line amounts."""
 
+DEDUCTIONS = ("discount", "prepaid", "withheld")
+
 Context = TypeVar("Context")
 
 

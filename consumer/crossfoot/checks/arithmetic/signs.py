@@ -1,18 +1,16 @@
 """Branches for signs, which issuers print in every combination."""
 
 from crossfoot.checks.arithmetic.figures import Figures
-from crossfoot.checks.arithmetic.routes import ONE, Route
-
-_DEDUCTIONS = ("discount", "prepaid", "withheld")
+from crossfoot.checks.arithmetic.routes import DEDUCTIONS, ONE, Route
 
 
 def deduction_by_size(figures: Figures, route: Route) -> Route | None:
     """A deduction is printed with a minus, or without one among negative amounts. Either way it lessens the sum."""
-    rest = route.without(*_DEDUCTIONS)
+    rest = route.without(*DEDUCTIONS)
     if rest is None:
         return None
     turned = route
-    for name in _DEDUCTIONS:
+    for name in DEDUCTIONS:
         term = route.term(name)
         if term is None or term.value * term.weight * rest.value <= 0:
             continue
@@ -30,7 +28,7 @@ def credit_signs(figures: Figures, route: Route) -> Route | None:
     turned = route
     for term in route.terms:
         if term.field != "rounding":
-            sign = -direction if term.field in _DEDUCTIONS else direction
+            sign = -direction if term.field in DEDUCTIONS else direction
             turned = turned.weighing(term, sign * ONE.copy_sign(term.value))
         elif route.terms[0].value * direction < 0:
             turned = turned.weighing(term, -term.weight)

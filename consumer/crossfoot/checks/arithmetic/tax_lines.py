@@ -2,7 +2,7 @@
 
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 
-from crossfoot.checks.arithmetic.figures import Figures, tax_by_breakdown
+from crossfoot.checks.arithmetic.figures import Figures, counted_tax_lines, tax_by_breakdown
 from crossfoot.checks.arithmetic.included_tax import rounding_slack
 from crossfoot.checks.arithmetic.rounding import coarse_rounding, whole_units
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, first_tie, terms_of
@@ -29,7 +29,7 @@ def prove_tax_sum(figures: Figures) -> list[Route]:
     breakdown = tax_by_breakdown(invoice)
     if invoice.tax is None or breakdown is None:
         return []
-    amounts = ((f"tax_lines[{index}].amount", each.amount, ONE) for index, each in enumerate(invoice.tax_lines))
+    amounts = ((f"tax_lines[{index}].amount", each.amount, ONE) for index, each in counted_tax_lines(invoice))
     plain = Route("tax", invoice.tax, breakdown.value, terms_of(*amounts), figures.tolerance, "the tax lines add up to")
     return [figures.prove(plain, SUM_BRANCHES)]
 
