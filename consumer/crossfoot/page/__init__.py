@@ -93,7 +93,11 @@ class Page:
     def total(self) -> Figure | None:
         """The figure that the page labels as its total."""
         figures = [figure for figure in self.amounts.figures if figure.label]
-        return labelled_total(figures) or unlabelled_total(figures) or self.amounts.largest_under("grand_total")
+        return (
+            labelled_total(figures)
+            or unlabelled_total(figures)
+            or self.amounts.largest_under("grand_total", "amount_due")
+        )
 
     @cached_property
     def title(self) -> Title | None:

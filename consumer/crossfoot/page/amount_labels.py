@@ -65,8 +65,9 @@ def label_in(text: str, vocabulary: Vocabulary) -> Label | None:
                 if role in (None, "count", "tax") and part.lstrip().startswith("("):
                     continue  # an aside: "Total  (3 items)"
                 unknown = kinds.count(UNKNOWN)
+                is_label = unknown <= _MOST_UNKNOWN_WORDS or kinds[-1] == "grand_total"
                 is_exact = not unknown and not (role == "total" and "included" in kinds)
-                return Label(role, is_exact) if role and unknown <= _MOST_UNKNOWN_WORDS else None
+                return Label(role, is_exact) if role and is_label else None
     return None
 
 
@@ -80,7 +81,7 @@ def _role_of(kinds: Kinds) -> Role | None:
     for position, kind in enumerate(kinds):
         if kind in ("including", "included", "excluding"):
             return _qualified_role(kinds[:position], kind, kinds[position + 1 :])
-    if "count" in kinds and kinds[-1] in TOTALS and kinds[0] == "count":
+    if "count" in kinds and kinds[-1] in ("total", "grand_total") and kinds[0] == "count":
         kinds = kinds[kinds.index(kinds[-1]) :]  # "3 items Total"
     if "subtotal" in kinds and "grand_total" in kinds:
         return "subtotal"

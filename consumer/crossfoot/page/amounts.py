@@ -18,12 +18,18 @@ _CODE_BEFORE = re.compile(r"(?<=[0-9][/:-])|(?<=[a-z][/-])(?=[0-9]+(?![0-9.,]))|
 _CODE_AFTER = re.compile(r" ?%|[/:-][0-9]")
 _ENDS_ITS_ROW = re.compile(r"[^0-9\n]{0,6}(?:\n|$)|\s\s|\t| ?[^\x00-\x7f]")
 _UP_TO_LAST_MONEY = re.compile(r".*[0-9](?:[.,][0-9]{2,3}(?![0-9.,]| ?%)| ?[円元원€])")
-_MORE_MONEY = re.compile(r"[ \t|]+[0-9][0-9.,]{0,20}[.,][0-9]{2}(?![0-9]{2}| ?%|[./][0-9])")
+_MORE_MONEY = re.compile(
+    r"(?: [a-z]{1,3})?[ \t|]++(?:[^\w\s] ?)?[0-9][0-9., ]{0,20}[.,][0-9]{2}(?![0-9]{2}| ?%|[./][0-9])"
+)
+_YEAR = re.compile(r"20[0-9]{2}")
+_DAY_AND_MONTH = re.compile(
+    r"(?:[0-9](?:st|nd|rd|th|\.)? (?:de )?[a-z]{3,10}\.?(?: de)?|[a-z]\.? [0-9]{1,2}(?:st|nd|rd|th)? ?),? $"
+)
+_UNIT = re.compile(r" [a-z]{1,3}\W*")
 _DIGIT_OUTSIDE_A_RATE = re.compile(r"[0-9](?![0-9.,]{0,5} ?%)")
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
 _MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
 _DASH_NEAR = re.compile(r"(?:[-▲△][^0-9a-z]{0,3}(?:[a-z]{2,3}[ .]?)?|\([^0-9)]{0,6})$")
-_DIGIT = re.compile(r"[0-9]")
 _TALLEST_STACK = 8
 _MOST_PLACES = 60
 
@@ -122,6 +128,8 @@ class Amounts:
     def _as_money(self, number: str) -> tuple[Decimal, ...]:
         """1.250 is one and a quarter only in a currency of three decimals, or among prices such as 1.25."""
         values = meanings(number)
+        if len(values) == 2 and self._decimals == 3 and "." in number:
+            return values[1:]
         if len(values) < 2 or self._decimals == 3 or number[-4] in self._decimal_marks:
             return values
         return values[:1]
@@ -158,11 +166,14 @@ class Amounts:
         if number[0].isdigit() and not _ENDS_ITS_ROW.match(self._text, end):
             return None  # a count within a label: "Total 3 items"
         before = self._sheet.before(start)
+        if _YEAR.fullmatch(number[0]) and _DAY_AND_MONTH.search(before[-20:]):
+            return None  # "Please pay by 20 Jan 2026"
         earlier = _UP_TO_LAST_MONEY.match(before)
         beside = before[earlier.end() :] if earlier else before
         if label := label_in(beside, self._vocabulary):
-            return Label(label.role, exact=False) if _MORE_MONEY.match(self._text, end) else label
-        if has_words(beside, self._vocabulary):
+            is_in_a_sentence = earlier is not None and "  " not in beside and "\t" not in beside
+            return Label(label.role, exact=False) if is_in_a_sentence or _MORE_MONEY.match(self._text, end) else label
+        if has_words(beside, self._vocabulary) and not (earlier and _UNIT.fullmatch(beside)):
             return None
         if earlier:
             # One of several figures in a row. Only a tax row says which is meant: the last, after its base.
@@ -193,5 +204,5 @@ class Amounts:
     def _column_label(self, number: re.Match[str]) -> Label | None:
         """The heading of a figure's column. It is never exact, since a table's lines stand under "Total" too."""
         heading = next(self._sheet.cells_above(number.start(), number.end(), 3), "")
-        label = None if _DIGIT.search(heading) else label_in(heading, self._vocabulary)
+        label = None if _DIGIT_OUTSIDE_A_RATE.search(heading) else label_in(heading, self._vocabulary)
         return label and Label(label.role, exact=False)

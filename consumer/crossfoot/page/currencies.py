@@ -8,7 +8,7 @@ from babel import Locale
 from crossfoot.documents.currencies import currency_codes
 from crossfoot.page.sheet import Place, Sheet
 from crossfoot.page.text import fold
-from crossfoot.page.vocabulary import PhraseSet, Vocabulary, word_list
+from crossfoot.page.vocabulary import PhraseSet, Vocabulary, language_of, word_list
 
 Codes = frozenset[str]
 
@@ -116,6 +116,10 @@ class Currencies:
         if _UK_POSTCODE.search(self._sheet.text):
             codes.add("GBP")
         return frozenset(codes)
+
+    @property
+    def of_language(self) -> Codes:
+        return _table("languages").get(language_of(self._sheet) or "", frozenset())
 
     @cached_property
     def _printed(self) -> dict[str, list[Place]]:

@@ -31,6 +31,7 @@ _YEAR_BEFORE = re.compile(r"(?<![0-9])((?:19|20)[0-9]{2})(?: m)?[-/. ]{1,2}\Z")
 _YEAR_AFTER = re.compile(rf"[-/., ]{{0,3}}\n?(?:del? )?{_YEAR}")
 _DAY_AFTER = re.compile(r"[-/. ]{1,2}([0-9]{1,2})(?![0-9])")
 _DAY_AND_YEAR_AFTER = re.compile(rf"[-/. ]{{0,2}}{_DAY}[-/., ]{{1,3}}\n?{_YEAR}")
+_DAY_IN_THE_MIDDLE = re.compile(r"20[0-9]{2}[-/.](?:1[3-9]|2[0-9]|3[01])[-/.](?:0[1-9]|1[0-2])")
 _DIGITS = re.compile(r"[0-9]+")
 _ERAS = {"令和": 2018, "平成": 1988, "民國": 1911, "民国": 1911, "r": 2018}
 _BUDDHIST_ERA = 543
@@ -42,6 +43,8 @@ class DateForm(NamedTuple):
     days: Days
     mark: str = ""
     """What parts the digits. Dates with the same mark are taken to be in the same order."""
+    namesakes: tuple[date, ...] = ()
+    """The same day in another month of that name: listopad is November in Prague and October in Zagreb."""
 
 
 @cache
@@ -55,7 +58,9 @@ def month_names() -> dict[bytes, list[int]]:
 
 def printed_dates(text: str, words: frozenset[bytes] | None = None) -> list[DateForm]:
     """Every date in folded text, in page order. `words` spares the search for months that the text lacks."""
-    forms = [form for match in _NUMERIC.finditer(text) if (form := _numeric(text, match)).days]
+    matches = list(_NUMERIC.finditer(text))
+    day_in_the_middle = any(_DAY_IN_THE_MIDDLE.fullmatch(match[0]) for match in matches)
+    forms = [form for match in matches if (form := _numeric(text, match, day_in_the_middle)).days]
     for name in month_names().keys() if words is None else month_names().keys() & words:
         forms += _worded(text, name.decode(), month_names()[name])
     return sorted(forms, key=lambda form: form[:2])
@@ -68,22 +73,23 @@ def compact_spellings(day: date) -> dict[str, Order]:
     return spellings | {f"{d} {m} {y}": "day_first", f"{y} {m} {d}": "certain", d + m + y[2:]: "day_first"}
 
 
-def _numeric(text: str, match: re.Match[str]) -> DateForm:
+def _numeric(text: str, match: re.Match[str], day_in_the_middle: bool) -> DateForm:
     start, end = match.span()
     lead = text[max(0, start - 3) : start].rstrip()
     era = _ERAS.get(lead[-2:]) or _ERAS.get(lead.lstrip(" :\n"))
-    return DateForm(start, end, _days_of(match[0], era), match["mark"] or "")
+    return DateForm(start, end, _days_of(match[0], era, day_in_the_middle), match["mark"] or "")
 
 
 @lru_cache(maxsize=4096)
-def _days_of(printed: str, era: int | None) -> Days:
+def _days_of(printed: str, era: int | None, day_in_the_middle: bool) -> Days:
     first, second, third = _DIGITS.findall(printed)
     if len(first) == 3:  # Taiwan counts its years from 1912
         return _valid({"certain": (str(int(first) + _ERAS["民國"]), second, third)}) if first[:2] == "11" else {}
     if era and len(first) < 3 and len(third) < 3:
         return _valid({"certain": (str(int(first) + era), second, third)})
     if len(first) == 4 or not printed.isascii():
-        return _valid({"certain": (first, second, third)}) or _valid({"certain": (first, third, second)})
+        swapped = _valid({"certain": (first, third, second)}) if day_in_the_middle else {}
+        return swapped or _valid({"certain": (first, second, third)})
     readings: dict[Order, tuple[str, str, str]] = {
         "day_first": (third, second, first),
         "month_first": (third, first, second),
@@ -109,9 +115,10 @@ def _worded(text: str, name: str, months: list[int]) -> Iterator[DateForm]:
             parts = (year.start(), day.end(), year[1], day[1])
         else:
             continue
-        for month in months:
-            if days := _valid({"certain": (parts[2].lstrip("'"), str(month), parts[3])}):
-                yield DateForm(parts[0], parts[1], days)
+        first, last, year_digits, day_digits = parts
+        readings = [_valid({"certain": (year_digits.lstrip("'"), str(month), day_digits)}) for month in months]
+        if days := [reading["certain"] for reading in readings if reading]:
+            yield DateForm(first, last, {"certain": days[0]}, namesakes=tuple(days[1:]))
 
 
 def _valid(readings: dict[Order, tuple[str, str, str]]) -> Days:

@@ -16,12 +16,14 @@ from crossfoot.page.field_labels import (
     heading_of,
     own_words,
     role_of_dated,
+    role_of_heading,
 )
 from crossfoot.page.sheet import Place, Sheet, cells
 from crossfoot.page.vocabulary import Vocabulary
 
 _TIME_AFTER = re.compile(r"[ ,t#@-]{0,4}[0-9]{1,2} ?: ?[0-9]{2}")
 _BETWEEN_ENDS_OF_A_PERIOD = re.compile(r" ?(?:[-~〜]|to|bis|au|al|a|t/m|tot|till|至|から) ?")
+_MONEY = re.compile(r"(?<![0-9.])[0-9]+[.,][0-9]{2}(?![0-9./])")
 _MOST_DATES = 400
 
 
@@ -33,6 +35,7 @@ class PrintedDate:
     """What it means. There are several where nothing settles the order of day and month."""
     ruled_out: tuple[date, ...] = ()
     """What it would mean in an order that the page does not use."""
+    is_ambiguous: bool = False
 
     @property
     def iso(self) -> str | None:
@@ -97,7 +100,8 @@ class Dates:
                 break
             orders = orders & evidence(form) or orders
         days = tuple({day: None for order, day in form.days.items() if order in orders})
-        return PrintedDate(form.start, form.end, days, tuple(day for day in form.days.values() if day not in days))
+        ruled_out = tuple(day for day in form.days.values() if day not in days)
+        return PrintedDate(form.start, form.end, days + form.namesakes, ruled_out, is_ambiguous=len(days) > 1)
 
     def _by_repetition(self, form: DateForm) -> Orders:
         return frozenset(order for order, day in form.days.items() if day in self._certain_days)
@@ -163,6 +167,8 @@ class Dates:
             above = next(self._sheet.lines_above(printed.start, 1), "")
             headings = [] if has_digits(above) else date_headings(above, self._vocabulary)
             return headings[row.index(printed)] if len(headings) == len(row) else None
-        role = date_role(heading_of(Place(printed.start, printed.end), self._sheet, self._vocabulary), self._vocabulary)
+        role = role_of_heading(
+            heading_of(Place(printed.start, printed.end), self._sheet, self._vocabulary), self._vocabulary
+        )
         # A bare "Date" heads the lines of a table as often as the document's own date.
-        return "unclear" if role == "plain" and len(cells(line)) > 1 else role
+        return "unclear" if role == "plain" and _MONEY.search(line) else role

@@ -64,6 +64,10 @@ def date_role(label: str, vocabulary: Vocabulary) -> DateRole | None:
     return _date_role(vocabulary.read(label, _DATE_KINDS)[-_LONGEST_LABEL_WORDS:])
 
 
+def role_of_heading(heading: str, vocabulary: Vocabulary) -> DateRole | None:
+    return "plain" if vocabulary.read(heading, _DATE_KINDS) == ("dated",) else date_role(heading, vocabulary)
+
+
 def role_of_dated(before: str, vocabulary: Vocabulary) -> DateRole | None:
     """The role of a date that follows what it dates: "Order 17 of", "Invoice 4 dated"."""
     kinds = vocabulary.read(before, _DATE_KINDS)
@@ -109,6 +113,8 @@ def number_role(label: str, vocabulary: Vocabulary) -> NumberRole | None:
         return None
     if kinds[-2:] in (("invoice", "number"), ("receipt", "number")) and kinds[-3:-2] != ("reference",):
         return "own"
+    if kinds[-1] in DOCUMENTS and "reference" in kinds:
+        return None  # "Service invoice" is this one, and "Original invoice" another
     if "order" in kinds:
         return "order"
     if {"reference", "tax_id", "buyer", "due"}.intersection(kinds) or kinds[-1] == "date":

@@ -30,6 +30,8 @@ _TAX_AFFIXES = re.compile(r"^[a-z]{2}(?=.{7})|(?:mwst|tva|iva|mva)$")
 _GROUP = re.compile(r" [0-9]{1,4}(?![^\s,])")
 _PREFIX = re.compile(r"[a-z]{2,}")
 _DOCUMENTS = ("invoice", "receipt", "credit_note")
+_A_TITLE = [(kind,) for kind in _DOCUMENTS]
+_LINE_WITH_DIGITS = re.compile(r"^[^0-9\n]{0,400}+[0-9].{0,400}", re.MULTILINE)
 _MOST_NUMBERS = 300
 _MOST_HEADINGS = 20
 _REACH = 40
@@ -101,19 +103,28 @@ class Identifiers:
         return role or ("order" if prefix and number_role(prefix[0], self._vocabulary) == "order" else None)
 
     def announced(self) -> list[Place]:
-        """The numbers that a label such as "Invoice no." points to: the one beside it, or those in the row below."""
+        """The number that a label such as "Invoice no." points to, or the row of numbers under such a heading."""
         sheet, vocabulary = self._sheet, self._vocabulary
-        words = sorted(place for places in vocabulary.find(sheet, _DOCUMENTS).values() for place in places)
+        after_a_title = []
         for match in islice(_LABELLED_NUMBER.finditer(sheet.text), _MOST_NUMBERS):
-            if announces_a_number(own_words(sheet.before(match.start(1))), vocabulary):
-                return [Place(*match.span(1))]
-        for word in words[:_MOST_HEADINGS]:
-            line = sheet.before(word.start) + sheet.after(word.start)
-            for below in sheet.lines_below(word.end, 0 if has_digits(line) else 1):
-                tokens = _TOKEN.finditer(sheet.text, *below)
-                numbers = [Place(*token.span()) for token in tokens if _could_be_a_number(token[0])]
-                is_alone = len(numbers) == 1 and len(sheet.text[below.start : below.end].split()) == 1
-                if self.role(numbers[0]) == "own" if is_alone else numbers and heads_a_number(line, vocabulary):
+            before, place = sheet.before(match.start(1)), Place(*match.span(1))
+            if announces_a_number(own_words(before), vocabulary):
+                return [place]
+            if vocabulary.read(before, _DOCUMENTS) in _A_TITLE and _could_be_a_number(match[1]) and "." not in match[1]:
+                after_a_title.append(place)
+        return after_a_title[:1] or self._under_a_heading()
+
+    def _under_a_heading(self) -> list[Place]:
+        sheet = self._sheet
+        for line in islice(_LINE_WITH_DIGITS.finditer(sheet.text), _MOST_HEADINGS):
+            tokens = _TOKEN.finditer(sheet.text, *line.span())
+            numbers = [Place(*token.span()) for token in tokens if _could_be_a_number(token[0])]
+            if len(line[0].split()) == 1:
+                if numbers and self.role(numbers[0]) == "own":
+                    return numbers[:1]
+            elif numbers:
+                above = next(sheet.lines_above(line.start(), 1), "")
+                if not has_digits(above) and heads_a_number(above, self._vocabulary):
                     return numbers
         return []
 

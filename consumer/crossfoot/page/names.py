@@ -15,7 +15,9 @@ _REST_OF_NAME = re.compile(r"(?:[,.]? ?(?:& )?\(?[^\W\d_]++\.?\)?){1,7}")
 _IN_AN_ADDRESS = re.compile(r"[-\w.]*(?:@|\.[a-z]{2,3}\b)")
 _AND = re.compile(r" (?:and|und|et|y|e|en|och) ")
 _TRADING_AS = re.compile(r" (?:t/a|trading as|d/?b/?a) | \(|\)$")
-_LINE_OF_WORDS = re.compile(r"^ *+([^\n:0-9]{4,60}?)[ (]*+(?:[0-9]|$|  )", re.MULTILINE)
+_SPELT_OUT_UMLAUT = re.compile(r"(?<=[aou])e")
+_TWO_MORE_WORDS = re.compile(r"(?: (?:& )?[^\W\d_]++){2,5}(?= *$|  | \()")
+_LINE_OF_WORDS = re.compile(r"^ *+([^\n:0-9]{4,60}?)(?:[ (]*+(?:[0-9]|$)|  | [-·•|] )", re.MULTILINE)
 _HEAD_OF_PAGE = 600
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _LONGEST_LEGAL_FORM_WORDS = 6
@@ -61,17 +63,22 @@ class Names:
         return without_legal_form(fold(name[:_LONGEST_NAME]))[1] is not None
 
     def longer_name(self, name: str) -> Place | None:
-        """The registered name that this one only begins, if it never stands on its own."""
+        """The name that this one only begins, if it never stands on its own."""
         if self.has_legal_form(name):
             return None
-        longer = None
-        for place in self.find(name):
-            if not _IN_AN_ADDRESS.match(self._sheet.after(place.end)):
-                end, words_before, _ = self._legal_form_after(place)
-                if not words_before:
-                    return None
-                longer = longer or Place(place.start, end)
-        return longer
+        places = [place for place in self.find(name) if not _IN_AN_ADDRESS.match(self._sheet.after(place.end))]
+        longer = [self._continued(place) for place in places]
+        return longer[0] if longer and all(longer) else None
+
+    def _continued(self, place: Place) -> Place | None:
+        """A brand may be followed by one word, as in Acme Superstore, unless a legal form shows it to be a name."""
+        end, words_before, form = self._legal_form_after(place)
+        if form:
+            return Place(place.start, end) if words_before else None
+        more = _TWO_MORE_WORDS.match(self._sheet.after(place.end))
+        is_one_word = " " not in self._sheet.text[place.start : place.end]
+        starts_its_line = not self._sheet.before(place.start).strip()
+        return Place(place.start, place.end + more.end()) if more and is_one_word and starts_its_line else None
 
     def first_company(self) -> Place | None:
         """The first line at the head of the page that ends in a legal form."""
@@ -93,7 +100,7 @@ class Names:
         value = fold(name)
         if places := self._whole(value) or self._spellings.find_wrapped(value):
             return places
-        for spelling in dict.fromkeys((value, _AND.sub(" ", value), value.replace("&", "and"), _transliterated(name))):
+        for spelling in _other_spellings(name):
             core, form = without_legal_form(spelling)
             if places := [place for place in self._respelt(core) if self._allows(place, form)]:
                 return places
@@ -129,5 +136,8 @@ class Names:
         return place.end, 0, None
 
 
-def _transliterated(name: str) -> str:
-    return fold(name.lower().translate(_UMLAUTS))
+def _other_spellings(name: str) -> list[str]:
+    """Müller & Co may be printed as Mueller and Co, and the reverse."""
+    value = fold(name)
+    vowels = (value, fold(name.lower().translate(_UMLAUTS)), _SPELT_OUT_UMLAUT.sub("", value))
+    return list({each: None for text in vowels for each in (text, _AND.sub(" ", text), text.replace("&", "and"))})

@@ -13,9 +13,9 @@ Party = Literal["supplier", "buyer", "third_party"]
 _PARTIES: tuple[Party, ...] = ("supplier", "buyer", "third_party")
 _KINDS = (*_PARTIES, "addressee", "number", "tax_id", "reference", "invoice")
 _NOTHING_BUT_LABELS = ("invoice", "receipt", "credit_note", "total", "subtotal", "date", "number", "tendered")
-_PRICED = re.compile(r".*[0-9][.,][0-9]{2}(?![0-9./-])")
+_PRICED = re.compile(r".{0,50}[0-9][.,][0-9]{2}(?![0-9./-])")
 _WEB_ADDRESS = re.compile(r"(?:@|www\.|//)([-a-z0-9.]{3,60})")
-_CONTACT_DETAILS = re.compile(r"@|www\.|\b(?:iban|bic|tel|phone|fax|hrb|rcs|kvk)\b")
+_CONTACT_DETAILS = re.compile(r"[a-z0-9]@[a-z]|www\.|\b(?:iban|bic|tel|phone|fax|hrb|rcs|kvk)\b")
 _VAT_NUMBER = re.compile(
     r"\b(?:at|be|cz|de|dk|el|es|fi|fr|gb|hu|ie|it|lu|nl|pl|pt|ro|se) ?[a-z]?(?:[0-9] ?){7,12}(?![0-9 ]{4})"
 )
@@ -62,12 +62,15 @@ class Parties:
 
     def letterhead_marks(self, places: list[Place], rivals: list[Place]) -> int:
         """How many signs of the issuer a name has: it comes first, recurs, has contact details or a web address."""
-        first_word = self._sheet.text[places[0].start : places[0].end].split()[0]
+        text, first_word = self._sheet.text, self._sheet.text[places[0].start : places[0].end].split()[0]
+        # An e-mail address right under a name may be the buyer's. One elsewhere on the page is the issuer's.
+        far_from = self._end_of_address(places[0])
+        addresses = [match for match in _WEB_ADDRESS.finditer(text) if not places[0].start < match.start() < far_from]
         return (
             (places[0] < rivals[0])
             + (len(places) > len(rivals))
             + any(map(self._has_contact_details, places[:_MOST_PLACES]))
-            + any(first_word in address for address in _WEB_ADDRESS.findall(self._sheet.text))
+            + 2 * any(first_word in address[1] for address in addresses)
         )
 
     def _labelled(self, place: Place, lines_up: int) -> Party | None:
@@ -88,10 +91,8 @@ class Parties:
         """Whether a price follows on the same line."""
         return _PRICED.match(self._sheet.after(place.start)) is not None
 
-    def is_in_the_body(self, place: Place) -> bool:
-        """Whether a place is below the head of the page, with no contact details to make it a footer."""
-        is_low = len(list(self._sheet.lines_above(place.start, _LINES_IN_A_HEAD))) == _LINES_IN_A_HEAD
-        return is_low and not self._has_contact_details(place)
+    def is_below_the_head(self, place: Place) -> bool:
+        return len(list(self._sheet.lines_above(place.start, _LINES_IN_A_HEAD))) == _LINES_IN_A_HEAD
 
     def _is_under(self, place: Place, name: Place) -> bool:
         """Whether a place is in the same column as a name and not far below it."""
@@ -106,9 +107,10 @@ class Parties:
 
     def _has_contact_details(self, place: Place) -> bool:
         """Whether a telephone, bank or register entry follows closely, as in a letterhead or a footer."""
-        lines = list(self._sheet.lines_below(place.end, 4))
-        end = lines[-1].end if lines else self._sheet.line_end(place.end)
-        return _CONTACT_DETAILS.search(self._sheet.text, place.end, end) is not None
+        return _CONTACT_DETAILS.search(self._sheet.text, place.end, self._end_of_address(place)) is not None
+
+    def _end_of_address(self, name: Place) -> int:
+        return max((line.end for line in self._sheet.lines_below(name.end, 5)), default=len(self._sheet.text))
 
     def _heading(self, place: Place, lines_up: int) -> Party | None:
         lines_up = min(lines_up, self._sheet.height_of_block(place.start, lines_up) or 1)

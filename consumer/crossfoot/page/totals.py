@@ -18,14 +18,12 @@ _MOST_STEPS = 6
 
 def labelled_total(figures: Sequence[Figure]) -> Figure | None:
     """Among labelled figures, the total that no later one supersedes."""
-    totals = [figure for figure in figures if figure.role in TOTALS and figure.value]
-    is_exact = any(figure.is_exact for figure in totals)
     total, since = None, list[Figure]()
     for figure in figures:
-        if figure.role not in TOTALS or figure.is_exact != is_exact or not figure.value:
-            since.append(figure)
-        elif total is None or _supersedes(figure, total, since):
+        if figure.role in TOTALS and figure.value and (total is None or _supersedes(figure, total, since)):
             total, since = figure, []
+        elif figure.value:
+            since = [*since[-_MOST_STEPS:], figure]
     return total
 
 
@@ -46,17 +44,19 @@ def unlabelled_total(figures: Sequence[Figure]) -> Figure | None:
 
 
 def _supersedes(later: Figure, total: Figure, between: list[Figure]) -> bool:
+    is_paid = any(figure.role in _PAYMENTS for figure in between)
     if later.value == total.value:
-        return total.role == "total"
-    if _leads_to(total.value, between[-_MOST_STEPS:], later.value):
+        return later.is_exact and (total.role == "total" or not total.is_exact)
+    if _leads_to(total.value, between, later.value):
+        return later.is_exact or not is_paid
+    if later.is_exact != total.is_exact:
+        return later.is_exact and (later.value > total.value or not is_paid)
+    if later.value < total.value:
+        return (total.role, later.role) == ("total", "grand_total") and not is_paid
+    if later.role == "grand_total" or total.role == "amount_due":  # a balance may be announced at the head
         return True
-    if total.role == "amount_due" and later.role != "amount_due":
-        return later.value > total.value  # the balance was announced at the head
-    if any(figure.role in _PAYMENTS and figure.value for figure in between):
-        return later.value > total.value and total.role == "total" and later.role == "grand_total"
-    if total.role == "total":
-        return later.role != "total" or later.value > total.value
-    return later.role == "grand_total" and later.value > total.value
+    is_carried_over = any(figure.role == "count" and figure.value == later.value - total.value for figure in between)
+    return total.role == "total" and not is_paid and not is_carried_over
 
 
 def _leads_to(start: Decimal, steps: list[Figure], end: Decimal) -> bool:

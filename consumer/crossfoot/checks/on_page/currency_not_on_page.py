@@ -42,7 +42,7 @@ def _by_marks_elsewhere(page: Page, code: str, beside: frozenset[str]) -> list[F
         return _other(page, code, priced, "prints its figures in", next(iter(priced.values())))
     if currencies.names(code):
         return []
-    places = currencies.of_places
+    places = currencies.of_places or (frozenset() if shared else currencies.of_language)
     if code in shared:
         local = places & shared
         return [] if code in local or not local else _other(page, code, local, "comes from a country that uses", None)

@@ -15,7 +15,7 @@ def date_ambiguous(subject: Subject[Invoice]) -> Findings:
     printed = page.dates.find(day) if page and day else []
     if page is None or not printed:
         return None
-    if any(len(each.days) == 1 for each in printed):
+    if not all(each.is_ambiguous for each in printed):
         return []
     others = " or ".join(str(other) for other in printed[0].days if other != day)
     fault = f"is printed as {shown(page, printed[0])}, which could also mean {others}"

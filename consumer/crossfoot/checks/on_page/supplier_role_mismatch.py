@@ -32,32 +32,44 @@ def supplier_role_mismatch(subject: Subject[Invoice]) -> Findings:
 def _of_name(page: Page, name: str, customer: str | None) -> Findings:
     parties, places = page.parties, page.names.find(name)
     others = page.names.find(customer) if customer else []
-
-    def wrong(fault: str, pattern: str, better: str | None = None) -> list[Finding]:
-        return [text_finding(page, "supplier_name", name, fault, pattern, places[0], better)]
-
     ours = parties.labels_of(places, others)
     if "supplier" in ours and "buyer" not in ours:
         return []
     theirs = parties.labels_of(others, places)
     if "buyer" in ours and "supplier" not in ours and "buyer" not in theirs:
-        return wrong("is the buyer on the page", "buyer_as_supplier", customer if others else None)
+        return _wrong(page, name, "is the buyer on the page", "buyer_as_supplier", customer if others else None)
     if others == places:
         is_both = {"supplier", "buyer"} <= ours
-        return [] if is_both else wrong("is also given as the customer", "buyer_as_supplier")
+        return [] if is_both else _wrong(page, name, "is also given as the customer", "buyer_as_supplier")
     if "supplier" in theirs and "buyer" not in theirs and "supplier" not in ours:
-        return wrong("is not the name that the page labels as the supplier", "parties_swapped", customer)
+        return _wrong(page, name, "is not the name that the page labels as the supplier", "parties_swapped", customer)
     if ours == {"third_party"} or all(parties.is_an_item(place) or parties.is_a_label(place) for place in places):
-        return wrong("is not the name of a party on the page", "other_text_as_supplier")
-    if ours == {None} and len(places) == 1 and not page.names.has_legal_form(name):
-        company = page.names.first_company()
-        if company and company.end < places[0].start and company not in others and parties.is_in_the_body(places[0]):
-            return wrong("is not the company at the head of the page", "other_text_as_supplier", shown(page, company))
+        return _wrong(page, name, "is not the name of a party on the page", "other_text_as_supplier")
     if "buyer" in theirs:
         return []
-    if others and parties.letterhead_marks(others, places) > max(1, parties.letterhead_marks(places, others)):
-        return wrong("stands where the buyer does, and the customer in the letterhead", "parties_swapped", customer)
+    if not others:
+        return _beside_the_letterhead(page, name) if len(places) == 1 else None
+    if parties.letterhead_marks(others, places) > max(1, parties.letterhead_marks(places, others)):
+        return _wrong(page, name, "is not in the letterhead, where the customer is", "parties_swapped", customer)
     return None
+
+
+def _beside_the_letterhead(page: Page, name: str) -> Findings:
+    """A name that is printed once, below another company's and with none of an issuer's marks."""
+    places, company = page.names.find(name), page.names.first_company()
+    if company is None or company.end >= places[0].start:
+        return None
+    issuer = page.names.find(page.printed(company)) or [company]
+    if page.parties.letterhead_marks(places, issuer) or "buyer" in page.parties.labels_of(issuer, places):
+        return None
+    is_mere_text = not page.names.has_legal_form(name) and page.parties.is_below_the_head(places[0])
+    if is_mere_text or page.parties.letterhead_marks(issuer, places) > 1:
+        return _wrong(page, name, "is not the company in the letterhead", "not_the_issuer", shown(page, company))
+    return None
+
+
+def _wrong(page: Page, name: str, fault: str, pattern: str, better: str | None = None) -> list[Finding]:
+    return [text_finding(page, "supplier_name", name, fault, pattern, page.names.find(name)[0], better)]
 
 
 def _of_tax_id(page: Page, invoice: Invoice) -> list[Finding]:

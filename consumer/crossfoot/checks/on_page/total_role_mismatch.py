@@ -33,7 +33,7 @@ def total_role_mismatch(subject: Subject[Invoice]) -> Findings:
     if value in paid:
         return []
     if total is None or not total.is_exact:
-        if total and (_agrees(page, invoice, own, total) or _share_a_row(page, own, total)):
+        if total and (_agrees(page, invoice, own, total) or _is_in_its_row(page, value, total)):
             return []
         total = next((figure for value in sorted(paid) for figure in page.amounts.find(value)), total)
     if _parts_come_to_it(page, invoice) and not any(figure.role in ("total", "subtotal") for figure in own):
@@ -52,7 +52,7 @@ def _agrees(page: Page, invoice: Invoice, own: list[Figure], total: Figure) -> b
     if gap <= _CASH_ROUNDING or any(figure.start == total.start for figure in own):
         return True
     roles_of_gap = {figure.role for figure in page.amounts.find(gap)}
-    if "rounding" in roles_of_gap:
+    if "rounding" in roles_of_gap and gap * 10 < total.value:
         return True
     # The extraction knows that what is left to pay is not the total, and the arithmetic judges the difference.
     is_the_balance = invoice.amount_due is not None and abs(invoice.amount_due) == total.value
@@ -62,9 +62,11 @@ def _agrees(page: Page, invoice: Invoice, own: list[Figure], total: Figure) -> b
     return is_the_balance and (is_explained or is_labelled)
 
 
-def _share_a_row(page: Page, own: list[Figure], total: Figure) -> bool:
-    row = page.sheet.line_start(total.start)
-    return any(figure.start > total.start and page.sheet.line_start(figure.start) == row for figure in own)
+def _is_in_its_row(page: Page, value: Decimal, total: Figure) -> bool:
+    """The last row of a tax summary has the net and the tax under "Total", with or without their sum."""
+    end = page.sheet.line_end(total.start)
+    row = [figure.value for figure in page.amounts.figures if total.start <= figure.start < end]
+    return len(row) > 1 and value in (row[-1], sum(row)) and 2 * value > row[0]
 
 
 def _parts_come_to_it(page: Page, invoice: Invoice) -> bool:

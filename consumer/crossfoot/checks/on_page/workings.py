@@ -35,7 +35,8 @@ def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
     if field == "subtotal":
         yield sum((line.amount or _ZERO for line in invoice.line_items), _ZERO)
         yield sum((row.base or _ZERO for row in invoice.tax_lines), _ZERO)
-        if invoice.tax_lines or any(figure.role == "tax" for figure in page.amounts.find(tax)):
+        places = page.amounts.find(tax)
+        if any(figure.role == "tax" for figure in places) if places else not any(row.base for row in invoice.tax_lines):
             yield total - tax - abs(invoice.charges or _ZERO) + abs(invoice.discount or _ZERO)
     elif field == "tax":
         yield sum((row.amount or _ZERO for row in invoice.tax_lines), _ZERO)

@@ -1,0 +1,76 @@
+"""Whole documents in many languages and layouts: the right extraction is accepted, and each wrong one is not."""
+
+import tomllib
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+import crossfoot
+
+DOCUMENTS = tomllib.loads(Path(__file__).with_name("pages.toml").read_text(encoding="utf-8"))
+NOTHING_REQUIRED = {"required": {"invoice": [], "receipt": []}}
+PARTS = ("subtotal", "discount", "tax", "rounding", "prepaid", "withheld", "amount_due")
+PAIRS = [
+    ("supplier_name", "customer_name"),
+    ("invoice_number", "purchase_order"),
+    ("invoice_date", "due_date"),
+]
+
+
+def verdict_on(document, extraction, page=None, document_type=None):
+    event = {"event_id": "e", "source_text": page or document["page"], "extraction": extraction}
+    return crossfoot.verify(
+        event | {"document_type": document_type or document.get("type", "invoice")}, NOTHING_REQUIRED
+    )
+
+
+def wrong_values(document):
+    right = document["right"]
+    yield from ((field, value) for field, values in document["decoys"].items() for value in values)
+    yield from (
+        ("total", right[part]) for part in ("subtotal", "tax") if right.get(part, right["total"]) != right["total"]
+    )
+    yield from ((first, right[second]) for first, second in PAIRS if second in right)
+    yield from (("currency", code) for code in ("USD", "EUR", "GBP") if code != right["currency"])
+    yield "total", str(Decimal(right["total"]) * 100)
+    year, month, day = right["invoice_date"].split("-")
+    if day != month and int(day) <= 12:
+        yield "invoice_date", f"{year}-{day}-{month}"
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_the_right_extraction_is_accepted(name, line_end):
+    document = DOCUMENTS[name]
+    verdict = verdict_on(document, document["right"], document["page"].replace("\n", line_end))
+    assert [finding.message for finding in verdict.findings] == []
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_a_wrong_value_is_caught_by_the_page_alone(name):
+    document = DOCUMENTS[name]
+    # Without its parts and its counterparts, a value has nothing but the page to contradict it.
+    left_out = {*PARTS, *(second for _, second in PAIRS)}
+    bare = {field: value for field, value in document["right"].items() if field not in left_out}
+    missed = [
+        (field, value)
+        for field, value in wrong_values(document)
+        if field not in {finding.field for finding in verdict_on(document, bare | {field: value}).findings}
+    ]
+    assert [field for field, _ in missed] == document.get("cannot_see", [])
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_swapped_fields_are_caught(name):
+    document, right = DOCUMENTS[name], DOCUMENTS[name]["right"]
+    swaps = [{one: right[other], other: right[one]} for one, other in PAIRS if other in right]
+    assert [swap for swap in swaps if verdict_on(document, right | swap).status == "accept"] == []
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, each in DOCUMENTS.items() if "type" not in each and "\n" in each["page"]]
+)
+def test_an_invoice_is_not_a_credit_note(name):
+    verdict = verdict_on(DOCUMENTS[name], DOCUMENTS[name]["right"], document_type="credit_note")
+    assert verdict.checks["document_type_mismatch"] == "failed"
