@@ -42,9 +42,9 @@ def review(
         raise CrossfootError("give --token or --token-file, not both")
     token = text_of(token_file) if token_file else token
     access = Access(reviewer, token and token.strip(), auth_header, tuple(trusted_proxy or ()), public_url)
-    if not for_people(as_json):
-        log_as_json(log_level)
-        logging.getLogger("librdkafka").setLevel(logging.WARNING)
+    log_as_json(log_level)
+    if log_level != "debug":
+        logging.getLogger("librdkafka").setLevel(logging.CRITICAL)  # the cause comes in our own message
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), serving(cluster, state_dir, access, host, port) as page:
         page.wait_until_ready()

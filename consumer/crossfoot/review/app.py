@@ -17,13 +17,12 @@ from crossfoot.review.guard import PLAIN_TEXT, Guard
 from crossfoot.review.sheet import label_of, shown
 from crossfoot.review.views import Views
 
-MAX_FORM_BYTES = 16 * 1024 * 1024
 _CATCHING_UP = "The page is catching up with the journal."
 
 
 def make_app(follower: Follower, courier: Courier, access: Access) -> Flask:
     app = Flask(__package__)
-    app.config.update(MAX_CONTENT_LENGTH=MAX_FORM_BYTES, MAX_FORM_MEMORY_SIZE=MAX_FORM_BYTES)
+    app.config["MAX_FORM_MEMORY_SIZE"] = None  # a form may have thousands of lines, and the server limits the body
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(
         longest_text=MAX_TEXT_CHARACTERS, payable_types=PAYABLE_TYPES, signs_in=access.token is not None

@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 
 from confluent_kafka import KafkaError, KafkaException
 
@@ -23,7 +24,8 @@ class Courier:
     def __init__(self, cluster: Cluster) -> None:
         self._topics = cluster.topics
         self._catalog = Catalog(replace(cluster, wait_seconds=_PATIENCE_SECONDS))
-        self._producer = cluster.producer({"message.timeout.ms": _PATIENCE_SECONDS * 1000, "linger.ms": 0})
+        self._new_producer = partial(cluster.producer, {"message.timeout.ms": _PATIENCE_SECONDS * 1000, "linger.ms": 0})
+        self._producer = self._new_producer()
         self._fetcher, self._fetching = Fetcher(cluster), threading.Lock()
 
     def close(self) -> None:
@@ -50,16 +52,16 @@ class Courier:
 
     def deliver(self, decision: Decision) -> None:
         report: Future[KafkaError | None] = Future()
+        producer, key = self._producer, decision.document_id.encode()
         try:
-            self._producer.produce(
-                self._topics.decisions,
-                decision.to_json(),
-                decision.document_id.encode(),
-                on_delivery=lambda error, _: report.set_result(error),
+            producer.produce(
+                self._topics.decisions, decision.to_json(), key, on_delivery=lambda error, _: report.set_result(error)
             )
             while not report.done():  # any thread's poll may be the one that brings it
-                self._producer.poll(0.05)
+                producer.poll(0.05)
+            error = report.result()
         except KafkaException as failure:
-            raise CrossfootError(failure.args[0].str()) from None
-        if error := report.result():
+            error = failure.args[0]
+        if error:
+            self._producer = self._new_producer()  # some errors leave an idempotent producer unusable
             raise CrossfootError(error.str())

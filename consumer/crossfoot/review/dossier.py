@@ -14,6 +14,7 @@ from crossfoot.review.courier import Courier
 from crossfoot.review.index import Index, State, current_verdict_id
 from crossfoot.review.listing import fields_of
 from crossfoot.review.queue import Name, Row, row_of
+from crossfoot.review.sheet import shown
 
 _TRAIL_ENTRIES = 50
 _UNCHECKED_VALUES = 100
@@ -64,7 +65,7 @@ def dossier_of(name: Name, index: Index, courier: Courier) -> Dossier | None:
         entry = index.entry_with(*name, current_verdict_id(document) or "")
         case = version.case
     else:
-        entry, case = _before_closing(name, index)
+        entry, case = _before_closing(name, index, document.closed_by == "void")
     assert entry is not None
     assert entry.verdict is not None
     trail = list(islice(index.trail(*name), _TRAIL_ENTRIES))
@@ -77,12 +78,19 @@ def starting_fields(verdict: Verdict, courier: Courier) -> dict[str, Any]:
     return fields_of(verdict, courier.own_names(verdict.policy) if verdict.status == "reject" else {})
 
 
-def _before_closing(name: Name, index: Index) -> tuple[Entry, int]:
-    """The entry with the document's last values, and the offset of its last reading. Readable ones come first."""
-    entries = [entry for entry in index.trail(*name) if entry.verdict and entry.verdict.action != "void"]
-    entries.sort(key=lambda entry: entry.verdict is not None and entry.verdict.status == "reject")
-    readings = [entry for entry in entries if entry.kind == "reading"]
-    return entries[0], readings[0].case
+def _before_closing(name: Name, index: Index, voided: bool) -> tuple[Entry, int]:
+    """The entry with what was voided or discarded, and the offset of the reading behind it."""
+    statuses = ("accept",) if voided else ("review", "reject")
+    entry = next(
+        entry
+        for status in statuses
+        for entry in index.trail(*name)
+        if entry.verdict and entry.verdict.status == status and entry.verdict.action != "void"
+        if voided or entry.kind == "reading"
+    )
+    event_id = entry.verdict and entry.verdict.event_id
+    readings = (each for each in index.trail(*name) if each.kind == "reading" and each.event_id == event_id)
+    return entry, next(readings, entry).case
 
 
 def _add_page(dossier: Dossier, partition: int, case: int, courier: Courier) -> None:
@@ -99,5 +107,7 @@ def _add_page(dossier: Dossier, partition: int, case: int, courier: Courier) -> 
         dossier.page = dossier.event.source_text or ""
     elif isinstance(record, dict) and isinstance(record.get("source_text"), str):
         dossier.page = record["source_text"]
+    # An explanation needs no page: its own text is what the findings quote.
+    dossier.page = dossier.page or shown(dossier.fields.get("explanation"))
     if not dossier.page.strip():
         dossier.no_page = "This reading came without its page text."

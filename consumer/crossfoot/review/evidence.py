@@ -40,11 +40,12 @@ def remarks_on(
     findings: Sequence[Finding], page: str, inputs: Container[str], edits: Mapping[str, Any]
 ) -> list[Remark]:
     """The findings are about the document as the `edits` leave it. Those that decided come first."""
-    remarks = []
+    remarks, offered = [], set()
     for number, finding in enumerate(sorted(findings, key=lambda finding: finding.shadow), 1):
         path = _before_removals(finding.field or "", edits)
         field = next((each for each in (path, f"{path}.value") if each in inputs), None)
-        offer = finding.suggestion if field else None
+        offer = finding.suggestion if field and (field, finding.suggestion) not in offered else None
+        offered.add((field, offer))
         remarks.append(Remark(number, finding, field, offer, _place(finding, page)))
     return remarks
 

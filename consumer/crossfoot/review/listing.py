@@ -51,7 +51,7 @@ def fields_of(verdict: Verdict, own_names: dict[str, str]) -> dict[str, Any]:
     """The fields to which a decision's corrections are made. Of a broken reading, those that can be made out."""
     received = verdict.document
     if verdict.status != "reject":
-        return dict(received)
+        return dict(received or {})
     if verdict.raw and isinstance(received, dict):  # the whole record, not only its extraction
         received = received.get("extraction", received)
     try:

@@ -16,7 +16,13 @@ from crossfoot.review.follower import Follower
 from crossfoot.stream.cluster import Cluster
 
 LOOPBACK = "127.0.0.1"
-_THREADS = 32  # a request that waits for its outcome holds one
+_SETTINGS: dict[str, Any] = {
+    "threads": 32,  # a request that waits for its outcome holds one
+    "connection_limit": 500,
+    "asyncore_use_poll": True,
+    "max_request_body_size": 16 * 1024 * 1024,
+    "ident": "crossfoot",
+}
 _STOP_SECONDS = 5
 
 
@@ -80,11 +86,8 @@ def _answering(listener: socket.socket, app: WSGIApplication, path_prefix: str) 
     from waitress import wasyncore
     from waitress.server import create_server
 
-    from crossfoot.review.app import MAX_FORM_BYTES
-
     channels: dict[int, Any] = {}
-    limits: dict[str, Any] = {"threads": _THREADS, "connection_limit": 500, "max_request_body_size": MAX_FORM_BYTES}
-    server: Any = create_server(app, channels, sockets=[listener], url_prefix=path_prefix, ident="crossfoot", **limits)
+    server: Any = create_server(app, channels, sockets=[listener], url_prefix=path_prefix, **_SETTINGS)
     loop = threading.Thread(target=server.run, name="review", daemon=True)
     loop.start()
     try:

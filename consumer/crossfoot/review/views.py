@@ -1,5 +1,6 @@
 """The queue, a document, and the deciding of it."""
 
+import logging
 import math
 import secrets
 from dataclasses import dataclass, field
@@ -25,6 +26,8 @@ from crossfoot.review.presence import Presence
 from crossfoot.review.queue import Name, Selection
 from crossfoot.review.sheet import sheet_of
 from crossfoot.stream.stages.forward import MAX_MESSAGE_BYTES
+
+log = logging.getLogger(__name__)
 
 OUTCOME_SECONDS = 3.0
 _ENVELOPE_BYTES = 4096  # the case that carries a decision to the register adds this at most
@@ -111,7 +114,9 @@ class Views:
         try:
             self._courier.deliver(decision)
         except CrossfootError as error:
+            log.warning("a decision was not delivered: %s", error)
             return Setback("unsent", str(error), decision)
+        log.info("decision sent", extra={"decision_id": decision.decision_id, "outcome": decision.outcome})
         return None
 
     def _answer_to(self, decision_id: str) -> Entry | None:

@@ -1,11 +1,14 @@
 """How amounts, ages and outcomes are put for a reader. These are the templates' filters."""
 
+import re
 import time
 from decimal import Decimal
 
 from crossfoot.register.journal import Entry
+from crossfoot.review.sheet import label_of
 
 _UNITS = (("d", 86400, 2), ("h", 3600, 1), ("min", 60, 1))
+_LEADING_PATH = re.compile(r"^[a-z][][a-z0-9_.]*(?= )")
 _ACTIONS = {"book": "booked", "amend": "amended", "void": "voided", "record": "recorded"}
 
 
@@ -23,6 +26,11 @@ def age(since: float) -> str:
 
 
 def sentence(text: str) -> str:
+    """
+    >>> sentence("line_items[0].amount is 870.00"), sentence("the IBAN is new")
+    ('Line 1 amount is 870.00', 'The IBAN is new')
+    """
+    text = _LEADING_PATH.sub(lambda path: label_of(path[0]), text)
     return text[:1].upper() + text[1:]
 
 

@@ -1,5 +1,5 @@
 import { bind, edit, step } from "./keys.js";
-import { selectedSpan, showOnPage } from "./page.js";
+import { selectedSpan, showOnPage, spanOfWords } from "./page.js";
 
 const form = document.getElementById("decision");
 const remarks = [...form.querySelectorAll("[data-remark]")];
@@ -36,8 +36,7 @@ function showChange(input) {
 
 function put(input, value) {
   input.value = value;
-  showChange(input);
-  showOnPage(input);
+  input.dispatchEvent(new Event("input", { bubbles: true }));
   input.scrollIntoView({ block: "nearest" });
 }
 
@@ -68,9 +67,15 @@ form.addEventListener("click", ({ target }) => {
 });
 
 form.addEventListener("input", ({ target }) => {
+  // The override is for the findings that are shown, and another edit may give others.
+  if (override && target.matches("[data-was], tbody *")) override.parentElement.hidden = true;
   if (!target.matches("[data-was]")) return;
   showChange(target);
-  showOnPage(target);
+  if (target.matches("input")) showOnPage(target);
+});
+
+form.addEventListener("change", ({ target }) => {
+  if (target.matches(".span") && spanOfWords(target)) put(target, spanOfWords(target));
 });
 
 form.addEventListener("focusin", ({ target }) => {
@@ -85,6 +90,7 @@ document.addEventListener("keydown", (event) => {
   const decides = event.ctrlKey || event.metaKey;
   if (target === override || (decides && !target.closest("a") && !document.querySelector(":popover-open"))) {
     event.preventDefault();
+    target.blur(); // which completes the field's edit
     // A key that is held down must not go on to book the next document.
     if (!event.repeat) form.querySelector(target === override ? "[value=override]" : "#accept")?.click();
   } else if (target.matches("input[data-was]")) {
@@ -115,7 +121,7 @@ for (const [key, by] of [["j", 1], ["k", -1]]) {
     current?.focus();
   });
 }
-bind("e", () => edit(fieldOf(current) ?? inputs()[0]));
+bind("e", () => edit(fieldOf(current) ?? inputs().find((input) => !input.matches("select"))));
 remarks.slice(0, 9).forEach((remark, index) => {
   bind(String(index + 1), () => {
     point(remark);

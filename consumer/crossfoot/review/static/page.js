@@ -15,11 +15,9 @@ function patternFor(input) {
 
 function placesOf(input) {
   const text = page.textContent;
-  if (input.matches(".span")) {
-    // A span counts code points, and a string here counts UTF-16 units.
-    const edges = input.value.match(/^(\d+)\D+(\d+)$/)?.slice(1);
-    return edges ? [edges.map((edge) => [...text].slice(0, edge).join("").length)] : [];
-  }
+  const edges = input.matches(".span") && input.value.match(/^(\d+)-(\d+)$/)?.slice(1);
+  // A span counts code points, and a string here counts UTF-16 units.
+  if (edges) return [edges.map((edge) => [...text].slice(0, edge).join("").length)];
   const pattern = patternFor(input);
   const matches = pattern ? [...text.matchAll(pattern)].slice(0, MOST_PLACES) : [];
   return matches.map((match) => [match.index, match.index + match[0].length]);
@@ -48,6 +46,18 @@ export function showOnPage(input) {
   }
 }
 
+function spanOf(before, words) {
+  const start = [...before].length;
+  return `${start}-${start + [...words].length}`;
+}
+
+// Where the words in a span's input are printed, if that is in one place.
+export function spanOfWords(input) {
+  const pattern = page && /\p{L}/u.test(input.value) && patternFor(input);
+  const matches = pattern ? [...page.textContent.matchAll(pattern)] : [];
+  return matches.length === 1 ? spanOf(page.textContent.slice(0, matches[0].index), matches[0][0]) : null;
+}
+
 export function selectedSpan() {
   const selection = getSelection();
   if (selection.isCollapsed || !page?.contains(selection.getRangeAt(0).commonAncestorContainer)) return null;
@@ -55,6 +65,5 @@ export function selectedSpan() {
   const before = new Range();
   before.setStart(page, 0);
   before.setEnd(selected.startContainer, selected.startOffset);
-  const start = [...before.toString()].length;
-  return `${start}-${start + [...selected.toString()].length}`;
+  return spanOf(before.toString(), selected.toString());
 }

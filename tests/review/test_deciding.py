@@ -1,0 +1,230 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crossfoot.documents.paths import with_values
+from crossfoot.local.samples import sample_events
+from crossfoot.review import sheet, views
+from tests.support.events import invoice
+from tests.support.office import Office
+
+MISREAD = invoice("a", total="12480.00", read_as={"total": "1248.00"})
+
+
+def test_a_suggestion_is_offered_with_its_evidence_and_books_the_invoice(office):
+    office.read(MISREAD)
+    screen = office.open("a")
+    (offer,) = screen.having("data-offer")
+    assert screen.marks == ["12480.00"]
+    office.press(screen, typed={offer["data-field"]: offer["data-offer"], "note": "seen on paper"})
+    decision = office.last.decision
+    assert (decision.outcome, decision.corrections) == ("correct", {"total": "12480.00"})
+    assert (decision.reviewer, decision.note) == ("ana", "seen on paper")
+    assert office.last.verdict.payable == Decimal("12480.00")
+
+
+def test_a_form_that_is_not_touched_corrects_nothing(office):
+    odd = invoice("odd", customer_name="Two\r\nlines\x00\t and  gaps", read_as={"conflict_detected": True})
+    for event in [*sample_events(), odd]:
+        office.press(office.open(office.read(event).document_id))
+        assert office.last.decision.outcome == "confirm", event["event_id"]
+
+
+def test_a_form_sent_twice_is_one_decision(office, monkeypatch):
+    monkeypatch.setattr(views, "OUTCOME_SECONDS", 0)
+    office.read(MISREAD)
+    screen, typed = office.open("a"), {"total": "12480.00"}
+    office.paused = True
+    waiting = [office.press(screen, typed=typed) for _ in range(2)]
+    assert all(each.status == 202 and "not yet decided" in each.text for each in waiting)
+    office.paused = False
+    office.catch_up()
+    assert "booked, revision 1" in office.get(waiting[1].response.request.full_path).text
+    assert "booked, revision 1" in office.press(screen, typed=typed).text
+    assert [entry.result for entry in office.desk.journal[1:]] == ["applied", "repeated"]
+
+
+def test_a_refusal_keeps_the_edits_and_offers_the_override(office):
+    office.read(MISREAD)
+    assert "override" not in office.open("a").form
+    refused = office.press(office.open("a"), typed={"total": "99.00", "note": "phoned"})
+    assert "checks still fail" in refused.text
+    assert (refused.form["total"], refused.form["note"]) == ("99.00", "phoned")
+    for act, reason in (("accept", "typed, but not pressed"), ("override", " ")):
+        refused = office.press(refused, act, {"override": reason})
+        assert office.last.refusal == "override_needed"
+    office.press(refused, "override", {"override": "agreed by phone"})
+    assert (office.last.verdict.payable, office.last.verdict.review.override) == (Decimal("99.00"), "agreed by phone")
+
+
+def test_a_value_that_cannot_be_read_is_pointed_at(office):
+    office.read(MISREAD)
+    refused = office.press(office.open("a"), typed={"total": "12480.00", "due_date": "soon"})
+    assert (office.last.refusal, refused.form["due_date"]) == ("invalid_correction", "soon")
+    assert [each["name"] for each in refused.having("aria-describedby")] == ["due_date"]
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_of_two_people_one_wins_and_the_other_is_told(office, at_once):
+    entry = office.read(MISREAD)
+    screen = office.open("a")
+    office.desk.answer(entry, "correct", {"total": "12480.00"}, reviewer="ben")
+    if not at_once:
+        office.catch_up()
+    late = office.press(screen, typed={"total": "12481.00"})
+    assert "the document changed first. ben: booked, revision 1" in late.text
+    assert "Your edit: Total Use 12481.00" in late.text
+    assert late.form["total"] == "12480.00"
+    assert office.desk.store.document("default", "a").revision == 1
+
+
+def test_an_audit_that_a_colleague_confirmed_is_not_decided_again_unseen(tmp_path):
+    office = Office(tmp_path, {"audit": {"rate": 1}})
+    office.read(invoice("a"))
+    first, second = office.open("a"), office.open("a")
+    assert "the booking stands" in office.press(first).text
+    assert office.press(second, "void").status == 409
+    assert office.last.decision.outcome == "confirm"
+
+
+def test_a_booking_is_amended_and_voided(office):
+    office.read(invoice("a"), MISREAD | {"document_id": "b"})
+    amended = office.press(office.open("a"), typed={"amount_due": "120"})
+    assert (office.last.verdict.action, amended.form["amount_due"]) == ("amend", "120")
+    voided = office.press(amended, "void", {"total": "ignored"})
+    assert (office.last.verdict.action, office.last.verdict.revision) == ("void", 3)
+    assert "This document was voided" in voided.text
+    assert "4 Quay Road" in voided.text
+    assert not voided.having("popovertargetaction")
+
+
+@pytest.mark.parametrize(("act", "total"), [("accept", "240.00"), ("discard", "120.00")])
+def test_a_proposed_amendment_is_taken_or_ended(office, act, total):
+    office.read(invoice("a"), invoice("a", total="240.00"))
+    office.press(office.open("a"), act)
+    assert office.get().rows == []
+    assert office.open("a").form["total"] == total
+    assert f"Total {total} EUR" in office.open("a").text
+
+
+def test_a_duplicate_links_its_twin(office):
+    office.read(invoice("x/../y?z=1&é", number="7"), invoice("b", number="7"))
+    (link,) = [each for each in office.open("b").having("href") if each.get("data-key") == "t"]
+    assert "revision 1 is booked" in office.get(link["href"]).text
+
+
+def test_lines_are_changed_dropped_and_added_and_a_refusal_keeps_all_three(office):
+    lines = [{"description": name, "quantity": "1", "unit_price": "25.00", "amount": "25.00"} for name in "ABCD"]
+    ghost = {"description": "Ghost", "amount": "7.00"}
+    office.read(invoice("a", line_items=lines, read_as={"line_items": [ghost, *lines[:3]]}))
+    typed = {"line_items[0].remove": "on", "line_items[2].amount": "52.00", "line_items[5].description": " "}
+    typed |= {f"line_items[7].{name}": value for name, value in lines[3].items()}
+    refused = office.press(office.open("a"), typed=typed)
+    assert (refused.form["line_items[0].remove"], refused.form["line_items[4].description"]) == ("on", "D")
+    assert "line_items[2].amount" in [each["name"] for each in refused.having("aria-describedby")]
+    office.press(refused, typed={"line_items[2].amount": "25.00"})
+    assert office.last.verdict.document["line_items"] == lines
+
+
+def test_a_long_invoice_shows_the_lines_in_question_and_keeps_the_others(office, monkeypatch):
+    monkeypatch.setattr(sheet, "FIRST_ROWS", 2)
+    lines = [{"description": f"Part {n}", "quantity": "2", "unit_price": "5.00", "amount": "10.00"} for n in range(10)]
+    misread = with_values({"line_items": lines}, {"line_items[6].amount": "70.00"})
+    office.read(invoice("a", line_items=lines, read_as=misread))
+    screen = office.open("a")
+    assert "line_items[5].amount" not in screen.form
+    assert "line_items[5].amount" in office.open("a", every_line=1).form
+    assert screen.form["line_items[6].amount"] == "70.00"
+    office.press(screen, typed={"line_items[6].amount": "10.00"})
+    assert office.last.verdict.document["line_items"] == lines
+
+
+@pytest.mark.parametrize("broken", [{"total": "lots"}, {"line_items": "none"}, {"line_items": [7, "x"]}, {"tax": {}}])
+def test_a_reject_is_corrected_whatever_its_shape(office, broken):
+    office.read(invoice("a", read_as=broken))
+    office.press(office.open("a"), typed={"total": "120.00", "tax": "20.00"})
+    assert office.last.message == "book, revision 1"
+
+
+def test_a_reject_is_shown_under_the_policys_field_names(tmp_path):
+    office = Office(tmp_path, {"fields": {"total": "gross"}})
+    office.read(invoice("a", read_as={"total": None, "gross": "120.00", "currency": "euros?"}))
+    assert office.open("a").form["total"] == "120.00"
+
+
+def test_a_reject_with_nothing_readable_is_typed_in_or_discarded(office):
+    office.read(*(invoice(name) | {"extraction": '{"total": 1'} for name in "ab"))
+    screen = office.open("a")
+    assert '{"total": 1' in screen.text
+    typed = {name: value for name, value in invoice("a")["extraction"].items() if name != "line_items"}
+    screen = office.press(screen, typed=typed)
+    assert office.last.verdict.action == "book"
+    office.press(screen, "discard")
+    assert "This document was discarded" in office.open("b").text
+
+
+def test_a_contracts_term_is_moved_and_another_removed(office):
+    text = "It renews unless either party gives 60 days notice. It may be terminated on 30 days notice."
+    terms = {"notice_period": {"value": 90, "span": {"start": 0, "end": 9}}, "payment_period": {"value": 14}}
+    office.read({"event_id": "c", "document_type": "contract", "source_text": text, "extraction": terms})
+    screen = office.open("c")
+    assert screen.form["notice_period.span"] == "0-9"
+    office.press(screen, typed={"notice_period.value": "60", "notice_period.span": "36-43", "payment_period.value": ""})
+    assert office.last.verdict.document == {"notice_period": {"value": "60", "span": {"start": 36, "end": 43}}}
+
+
+def test_a_pricing_explanation_is_rewritten_beside_the_engines_figures(office):
+    event = {"event_id": "p", "document_type": "pricing_explanation"}
+    pricing = {"currency": "EUR", "figures": [{"role": "total", "value": "1200.00"}]}
+    office.read(event | {"pricing": pricing, "extraction": {"explanation": "Thanks.\nYour total is €1,250.00."}})
+    screen = office.open("p")
+    assert "Total1,200.00" in screen.text
+    office.press(screen, typed={"explanation": screen.form["explanation"].replace("250", "200")})
+    assert office.last.verdict.document == {"explanation": "Thanks.\nYour total is €1,200.00."}
+
+
+def test_while_kafka_is_down_the_edits_are_kept_and_a_retry_is_the_same_decision(office):
+    office.read(MISREAD)
+    screen = office.open("a")
+    office.down = True
+    unsent = office.press(screen, typed={"total": "12480.00"})
+    assert (unsent.status, unsent.form["total"], unsent.form["nonce"]) == (503, "12480.00", screen.form["nonce"])
+    assert "The page could not be fetched" in unsent.text
+    office.down = False
+    assert "booked, revision 1" in office.press(unsent).text
+
+
+def test_edits_too_long_for_a_decision_are_kept_and_not_sent(office):
+    office.read(MISREAD)
+    refused = office.press(office.open("a"), typed={"customer_name": "x" * 600_000})
+    assert (refused.status, len(refused.form["customer_name"]), office.last.kind) == (422, 600_000, "reading")
+
+
+def test_what_is_not_a_form_of_ours_gets_a_plain_error(office):
+    office.read(MISREAD)
+    screen = office.open("a")
+    assert office.press(screen, "pay").status == 400
+    assert office.press(screen, typed={"verdict": "other"}).status == 409
+    assert office.press(screen, typed={"note": "x" * 10_001}).status == 422
+    assert [office.get(path).status for path in ("/document", "/document?id=z", "/outcome", "/z")] == [
+        400,
+        404,
+        400,
+        404,
+    ]
+    assert office.last.kind == "reading"
+
+
+AMOUNTS = st.sampled_from(["1.00", "2.50", "-3"])
+
+
+@given(st.lists(st.tuples(AMOUNTS, AMOUNTS, st.booleans()), max_size=5), st.lists(AMOUNTS | st.just(""), max_size=3))
+def test_the_corrections_give_the_lines_that_the_form_shows(rows, added):
+    fields = {"line_items": [{"amount": was, "sku": n} for n, (was, _, _) in enumerate(rows)]}
+    form = {f"line_items[{n}].amount": typed for n, typed in enumerate([typed for _, typed, _ in rows] + added)}
+    form |= {f"line_items[{n}].remove": "on" for n, (_, _, dropped) in enumerate(rows) if dropped}
+    kept = [{"amount": typed, "sku": n} for n, (_, typed, dropped) in enumerate(rows) if not dropped]
+    corrected = with_values(fields, sheet.corrections_in(form, fields, "invoice"))
+    assert corrected["line_items"] == kept + [{"amount": typed} for typed in added if typed]

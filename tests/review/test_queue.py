@@ -1,0 +1,92 @@
+from datetime import timedelta
+
+import pytest
+
+from crossfoot.review import queue
+from tests.support.events import invoice
+from tests.support.office import Office
+
+
+def doubted(name, total="120.00", **fields):
+    return invoice(name, total=total, supplier_name=name, read_as={"conflict_detected": True}, **fields)
+
+
+def arrive(office, *events):
+    for event in events:
+        office.desk.now += timedelta(minutes=1)
+        office.read(event)
+
+
+def test_each_kind_of_waiting_document_has_its_list(tmp_path):
+    office = Office(tmp_path, {"audit": {"rate": 1}})
+    arrive(
+        office,
+        doubted("Doubted"),
+        invoice("a", supplier_name="Audited"),
+        invoice("b", supplier_name="Broken", read_as={"total": "lots"}),
+        invoice("c", supplier_name="Reread"),
+        invoice("c", supplier_name="Reread", total="240.00"),
+    )
+    lists = {view: office.get(view=view).rows for view in queue.VIEWS}
+    assert lists == {
+        "waiting": ["Doubted", "Audited", "Broken", "Reread"],
+        "review": ["Doubted"],
+        "amendment": ["Reread"],
+        "audit": ["Audited"],
+        "reject": ["Broken"],
+        "booked": ["Reread", "Audited"],
+        "all": ["Reread", "Broken", "Audited", "Doubted"],
+    }
+    assert "Waiting 4 Reviews 1 Amendments 1 Audits 1 Rejects 1" in office.get().text
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ({}, "Ash Birch Cedar"),
+        ({"sort": "newest"}, "Cedar Birch Ash"),
+        ({"sort": "largest"}, "Birch Cedar Ash"),
+        ({"sort": "smallest"}, "Ash Cedar Birch"),
+        ({"currency": "USD"}, "Birch"),
+        ({"of_tenant": "north"}, "Cedar"),
+        ({"check": "required_missing"}, "Ash"),
+        ({"q": "hc/BIRCH"}, "Birch"),
+        ({"q": "12,000.00"}, "Birch"),
+        ({"q": "cedar & 2026"}, "Cedar"),
+        ({"q": "' OR 1=1 --"}, ""),
+        ({"q": "%"}, ""),
+        ({"view": "x", "sort": "x", "page": "x"}, "Ash Birch Cedar"),
+    ],
+)
+def test_order_filters_and_search(office, query, names):
+    credit_note = {"tenant": "north", "document_type": "credit_note"}
+    arrive(
+        office,
+        doubted("Ash", "96.00", invoice_date=None),
+        doubted("Birch", "12000.00", currency="USD"),
+        doubted("Cedar", "600.00", event=credit_note),
+    )
+    assert office.get(**query).rows == names.split()
+
+
+def test_paging_reaches_every_document_once(office, monkeypatch):
+    monkeypatch.setattr(queue, "PAGE_ROWS", 2)
+    office.read(*(doubted(name) for name in "ABCDE"))
+    assert [office.get(page=page).rows for page in (0, 2, 3, 10**30)] == [["A", "B"], ["C", "D"], ["E"], ["E"]]
+
+
+def test_another_reading_keeps_its_place_and_a_broken_one_changes_nothing(office):
+    arrive(office, doubted("Ash"), doubted("Birch"), doubted("Ash", "240.00"), invoice("Ash", read_as={"total": "?"}))
+    assert office.get().rows == ["Ash", "Birch"]
+    assert office.open("Ash").form["total"] == "240.00"
+
+
+def test_deciding_moves_on_within_the_selection_and_ends_at_the_list(office):
+    arrive(office, doubted("Ash", "96.00"), doubted("Birch", "600.00"), doubted("Cedar", "1200.00"))
+    arrive(office, doubted("Dollar", currency="USD"))
+    screen, seen = office.open("Birch", sort="largest", currency="EUR"), []
+    while screen.action:
+        seen.append(screen.form["supplier_name"])
+        screen = office.press(screen)
+    assert seen == ["Birch", "Ash", "Cedar"]
+    assert "Cedar HC-CEDAR: booked, revision 1, 1,200.00 EUR." in screen.text

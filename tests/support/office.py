@@ -1,0 +1,108 @@
+"""The review page without Kafka or a browser: its own application and index, in front of the register's own rules."""
+
+from html.parser import HTMLParser
+
+from crossfoot.errors import CrossfootError
+from crossfoot.review.access import Access
+from crossfoot.review.app import make_app
+from crossfoot.review.follower import Follower
+from crossfoot.review.index import Position, writing
+from crossfoot.stream.cluster import Cluster
+from tests.support.desk import Desk
+
+OWN_ORIGIN = {"Origin": "http://localhost"}
+
+
+class Office:
+    """Stands where the page's courier does. Decisions wait in `sent` while it is `paused`, and fail while `down`."""
+
+    def __init__(self, folder, policy=None, access=None):
+        self.desk = Desk(folder / "books.sqlite", policy)
+        self.sent, self.paused, self.down, self._indexed = [], False, False, 0
+        self.follower = Follower(Cluster("unused"), folder)
+        self.follower.ready.set()
+        self.app = make_app(self.follower, self, access or Access(reviewer="ana"))
+        self.app.testing = True
+        self.client = self.app.test_client()
+        self.catch_up()
+
+    def read(self, *events):
+        entries = [self.desk.read(event) for event in events]
+        self.catch_up()
+        return entries[-1]
+
+    def catch_up(self):
+        while self.sent and not self.paused:
+            self.desk.decide(self.sent.pop(0).model_dump())
+        with writing(self.follower.path) as index:
+            index.take((Position(0, entry.case, 0), entry) for entry in self.desk.journal[self._indexed :])
+        self._indexed = len(self.desk.journal)
+
+    def reading(self, partition, offset):
+        self._reach_kafka()
+        return self.desk.cases[offset]
+
+    def own_names(self, digest):
+        return self.desk.policy.fields
+
+    def deliver(self, decision):
+        self._reach_kafka()
+        self.sent.append(decision)
+        self.catch_up()
+
+    def _reach_kafka(self):
+        if self.down:
+            raise CrossfootError("Kafka timed out")
+
+    def get(self, address="/", headers=None, **query):
+        return Screen(self.client.get(address, query_string=query or None, headers=headers, follow_redirects=True))
+
+    def open(self, document_id, **query):
+        return self.get("/document", id=document_id, **query)
+
+    def press(self, screen, act="accept", typed=None, headers=OWN_ORIGIN):
+        data = screen.form | (typed or {}) | {"act": act}
+        return Screen(self.client.post(screen.action, data=data, headers=headers, follow_redirects=True))
+
+    @property
+    def last(self):
+        return self.desk.journal[-1]
+
+
+class Screen(HTMLParser):
+    """A response as a reader sees it, with its decision form as a browser would send it."""
+
+    def __init__(self, response):
+        super().__init__()
+        self.response, self.status = response, response.status_code
+        self.tags, self.form, self.action = [], {}, None
+        self._texts, self._select, self._open = [], None, (None, {})
+        self.feed(response.text)
+        self.text = " ".join("".join(text for _, _, text in self._texts).split())
+        self.rows = [text for tag, attributes, text in self._texts if attributes.get("class") == "row"]
+        self.marks = [text for tag, _, text in self._texts if tag == "mark"]
+
+    def having(self, attribute):
+        return [attributes for _, attributes in self.tags if attribute in attributes]
+
+    def handle_starttag(self, tag, pairs):
+        attributes = dict(pairs)
+        self.tags.append((tag, attributes))
+        self._open = tag, attributes
+        if attributes.get("id") == "decision":
+            self.action = attributes["action"]
+        elif tag == "select":
+            self._select = attributes["name"]
+        elif tag == "option" and "selected" in attributes:
+            self.form[self._select] = attributes["value"]
+        elif tag == "input" and (attributes.get("type") != "checkbox" or "checked" in attributes):
+            self.form[attributes.get("name", "")] = attributes.get("value", "on")
+
+    def handle_endtag(self, tag):
+        self._open = None, {}
+
+    def handle_data(self, text):
+        tag, attributes = self._open
+        self._texts.append((tag, attributes, text))
+        if tag == "textarea":
+            self.form[attributes["name"]] = text.removeprefix("\n").replace("\n", "\r\n")
