@@ -226,6 +226,17 @@ def test_a_replay_yields_to_a_person_and_to_a_twin_booked_since(desk):
     assert [finding.check for finding in desk.replay(first, LENIENT).findings] == ["duplicate"]
 
 
+@pytest.mark.parametrize(
+    ("answer", "corrections", "expected"),
+    [("confirm", None, None), ("correct", {"currency": "EUR"}, "amend"), ("discard", None, "void")],
+)
+def test_the_first_decision_on_a_review_wins_even_if_a_replay_was_quicker(desk, answer, corrections, expected):
+    review = desk.read(invoice("a", currency=None))
+    desk.replay(review, LENIENT)
+    assert outcome(desk.answer(review, answer, corrections, override="seen on paper")) == expected
+    assert outcome(desk.answer(review, "discard")) == "stale"
+
+
 def test_a_replay_never_amends_or_revives(desk_with):
     for state in (proposed, revived):
         desk = desk_with()

@@ -36,6 +36,8 @@ class Version(Struct, array_like=True):
 class Booking(Version, array_like=True):
     reviewed: bool = False
     """A person stands behind it."""
+    overtook: str | None = None
+    """The review that a replay ended. Someone may have it on their screen, and their decision on it still wins."""
     places: dict[str, int] = field(default_factory=dict)
     """Its place among each supplier key's bookings."""
 
@@ -85,7 +87,8 @@ class Document(Struct, array_like=True):
         """The verdicts that are not outdated."""
         if self.open:
             return {self.open.verdict_id}
-        return {self.last_verdict_id, *(each.verdict_id for each in (self.booking, self.audit) if each)}
+        current = {each.verdict_id for each in (self.booking, self.audit) if each}
+        return {self.last_verdict_id, self.booking.overtook if self.booking else None, *current}
 
     @property
     def waiting(self) -> tuple[Waiting, datetime] | None:

@@ -38,7 +38,7 @@ def _decided(document: Document, verdict: Verdict, entry: Entry) -> Document:
 
 def _booking_stands(document: Document) -> Document:
     assert document.booking is not None
-    return replace(document, booking=replace(document.booking, reviewed=True), open=None, audit=None)
+    return replace(document, booking=replace(document.booking, reviewed=True, overtook=None), open=None, audit=None)
 
 
 def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
@@ -52,6 +52,7 @@ def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
         claim=claim,
         rank=document.rank_of(claim, entry.case),
         reviewed=entry.kind == "decision",
+        overtook=verdict.replaces if entry.kind == "replay" else None,
     )
     audit = Audit(verdict.verdict_id, entry.decided_at, sampled=True) if entry.audit else None
     return replace(document, revision=verdict.revision, booking=booking, open=None, audit=audit, closed_by=None)

@@ -8,7 +8,7 @@ from crossfoot.documents.decision import Decision
 from crossfoot.documents.event import PAYABLE_TYPES
 from crossfoot.documents.finding import Finding
 from crossfoot.documents.verdict import Review, Verdict
-from crossfoot.register.books import Decided, Document, Version
+from crossfoot.register.books import Booking, Decided, Document, Version
 from crossfoot.register.cases import DecisionCase
 from crossfoot.register.history import differences, facts_for_person, weigh_history
 from crossfoot.register.journal import Entry, entry_for
@@ -58,6 +58,8 @@ def _apply(decision: Decision, entry: Entry, context: Context) -> None:
             raise Refused("not_allowed", "the document was discarded or voided; only a new reading reopens it")
         case "void", _, None:
             raise Refused("not_allowed", "the document is not booked, so there is nothing to void; discard it")
+        case "discard", None, Booking() as booking if decision.verdict_id == booking.overtook:
+            entry.verdict = _void(decision, booking, document, context)
         case "discard", None, _:
             raise Refused("not_allowed", "the document is booked, so it cannot be discarded; void it")
         case "void", _, Version() as booking:
@@ -80,7 +82,7 @@ def _confirm_or_correct(decision: Decision, document: Document, entry: Entry, co
     verdict = judge_corrected(decision, answered, context)
     fingerprint = verdict.verdict_id
     if booking and not differences(booking, verdict):
-        if not document.waiting:
+        if not document.waiting and decision.verdict_id != booking.overtook:
             raise Refused("not_allowed", "the document is already booked with these values")
         entry.message = "the booking stands"
         return
