@@ -3,18 +3,22 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from crossfoot.inquiry.hindsight import Hindsight
 from crossfoot.inquiry.past import Progress
 from crossfoot.inquiry.policies import differences
 from crossfoot.policy import Policy
 from crossfoot.replay.applying import Application, requests_for
-from crossfoot.replay.rejudge import rejudge
+from crossfoot.replay.rejudge import Judged, Reading, rejudge
 from crossfoot.replay.report import EarlierPolicy, Example, Report, SweepPoint
 from crossfoot.replay.sources import Journal, Source
 from crossfoot.replay.summing import example_of, sum_up
 from crossfoot.replay.sweep import Sweep
 from crossfoot.replay.worksheet import Worksheet, row_of
+
+_BATCH = 32
+"""Reading, judging and storing take turns by the batch, which keeps each one's code in the processor's cache."""
 
 
 class Replay:
@@ -37,15 +41,16 @@ class Replay:
 
     def judge(self, progress: Progress) -> None:
         """Fill in the report. This writes nothing to Kafka."""
-        distinct = {policy.digest: policy for policy in self._on_trial}
         earlier: Counter[str] = Counter()
         read_otherwise = 0
-        for reading, before in self._source.readings(self._hindsight, progress):
-            after = {name: rejudge(reading, policy) if reading.event else before for name, policy in distinct.items()}
-            row = row_of(reading, before, [after[policy.digest] for policy in self._on_trial])
-            self._worksheet.add(row)
-            earlier[before.verdict.policy] += 1
-            read_otherwise += row.trials[0].values is not None and row.after != "undetermined"
+        readings = self._source.readings(self._hindsight, progress)
+        while batch := list(islice(readings, _BATCH)):
+            earlier.update(before.verdict.policy for _, before in batch)
+            trials = [self._tried(reading, before) for reading, before in batch]
+            for (reading, before), tried in zip(batch, trials, strict=True):
+                row = row_of(reading, before, tried)
+                self._worksheet.add(row)
+                read_otherwise += row.trials[0].values is not None and row.after != "undetermined"
         report = self.report
         sum_up(report, self._worksheet, self._hindsight)
         report.earlier_policies = [self._earlier(digest, count) for digest, count in earlier.most_common()]
@@ -62,6 +67,11 @@ class Replay:
 
     def changes(self) -> Iterator[Example]:
         return (example_of(row, self._hindsight) for row in self._worksheet.changes())
+
+    def _tried(self, reading: Reading, before: Judged) -> list[Judged]:
+        distinct = {policy.digest: policy for policy in self._on_trial}
+        after = {digest: rejudge(reading, policy) if reading.event else before for digest, policy in distinct.items()}
+        return [after[policy.digest] for policy in self._on_trial]
 
     def _earlier(self, digest: str, readings: int) -> EarlierPolicy:
         policy = self._source.policy_named(digest)
