@@ -1,11 +1,14 @@
 """Verification without a broker or a history."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crossfoot.documents import jsontext
+from crossfoot.documents.answer import Answer, Tokens
 from crossfoot.documents.event import Event
 from crossfoot.documents.finding import Invalid
 from crossfoot.documents.verdict import Verdict
@@ -14,6 +17,27 @@ from crossfoot.files import Item, item_of
 from crossfoot.judge import judge, read_event, reject_record, undecodable
 from crossfoot.policy import Policy
 from crossfoot.policy_file import load_policy, policy_from
+from crossfoot.second_pass import advance
+from crossfoot.second_pass.read_ahead import read_ahead
+
+if TYPE_CHECKING:
+    from crossfoot.second_pass.caller import Caller
+
+_AHEAD_PER_CALL = 50  # items, since in `risky` mode few of them need a call
+
+
+@dataclass(frozen=True)
+class Examined:
+    item: Item
+    event: Event | None
+    draft: Verdict
+    """The verdict of the checks alone."""
+    verdict: Verdict
+    answers: Sequence[Answer] = ()
+
+    @property
+    def tokens(self) -> Tokens:
+        return sum((answer.tokens for answer in self.answers), Tokens())
 
 
 def verify(
@@ -31,13 +55,34 @@ def verify(
     elif not isinstance(policy, Policy):
         policy = load_policy(policy)
     text = _as_json(event)
-    return next(verify_items([item_of(jsontext.digest(text), text)], policy))
+    item = item_of(jsontext.digest(text), text)
+    examined = _without_a_model(item, policy)
+    if isinstance(examined, _Waiting):
+        with _caller(policy) as caller:
+            examined = caller.submit(examined.completed(caller, policy)).result()
+    return examined.verdict
 
 
 def verify_items(items: Iterable[Item], policy: Policy) -> Iterator[Verdict]:
     """One verdict for each item, in order."""
-    for item in items:
-        yield first_pass(item, policy)[1]
+    return (examined.verdict for examined in examine(items, policy))
+
+
+def examine(items: Iterable[Item], policy: Policy) -> Iterator[Examined]:
+    """Each item with its verdicts, in order. If the policy asks for a model, several are before it at once."""
+    if not policy.second_pass.models:
+        for item in items:
+            event, verdict = first_pass(item, policy)
+            yield Examined(item, event, verdict, verdict)
+        return
+    with _caller(policy) as caller:
+        caller.check()
+        checked = (_without_a_model(item, policy) for item in items)
+        started = (
+            caller.submit(each.completed(caller, policy)) if isinstance(each, _Waiting) else each for each in checked
+        )
+        for each in read_ahead(started, _AHEAD_PER_CALL * policy.second_pass.concurrency):
+            yield each if isinstance(each, Examined) else each.result()
 
 
 def first_pass(item: Item, policy: Policy) -> tuple[Event | None, Verdict]:
@@ -50,6 +95,33 @@ def first_pass(item: Item, policy: Policy) -> tuple[Event | None, Verdict]:
     except Invalid as problem:
         return None, reject_record(item.text, item.message, problem, item.position, policy, now)
     return event, judge(event, policy, now)
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    item: Item
+    event: Event
+    draft: Verdict
+
+    async def completed(self, caller: "Caller", policy: Policy) -> Examined:
+        # An outage is waited out once, not once for each stretch of a long file.
+        deadline = (caller.failing_since or time.time()) + policy.second_pass.deadline_seconds
+        conclusion = await caller.complete(self.event, self.draft, policy, [], deadline)
+        return Examined(self.item, self.event, self.draft, conclusion.verdict, conclusion.answers)
+
+
+def _without_a_model(item: Item, policy: Policy) -> Examined | _Waiting:
+    event, draft = first_pass(item, policy)
+    if event is None:
+        return Examined(item, None, draft, draft)
+    outcome = advance(event, draft, policy, [], draft.decided_at)
+    return Examined(item, event, draft, outcome) if isinstance(outcome, Verdict) else _Waiting(item, event, draft)
+
+
+def _caller(policy: Policy) -> "Caller":
+    from crossfoot.second_pass.caller import Caller  # it loads the SDK
+
+    return Caller(policy.second_pass, attended=True)
 
 
 def _as_json(event: Event | Mapping[str, Any] | str | bytes) -> bytes:

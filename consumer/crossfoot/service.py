@@ -27,12 +27,13 @@ from crossfoot.stream.stage import Stage
 from crossfoot.stream.stages.check import CheckStage
 from crossfoot.stream.stages.forward import ForwardStage
 from crossfoot.stream.stages.register import RegisterStage
+from crossfoot.stream.stages.second_pass import MODEL_STAGES, ModelStages
 from crossfoot.stream.stages.site import Site
 from crossfoot.version import VERSION
 
 log = logging.getLogger(__name__)
 
-STAGES = ("check", "forward", "register")
+STAGES = ("check", *MODEL_STAGES, "forward", "register")
 STALLED_SECONDS = 120.0
 _LAG_EVERY_SECONDS = 2.0
 _HEAD_START_SECONDS = 10.0
@@ -68,6 +69,7 @@ class Service:
         folder_name = jsontext.digest(str(settings.state_dir.resolve()))[:6]
         self.instance_id = settings.instance_id or f"{socket.gethostname()}-{folder_name}"
         self.metrics = Metrics(settings.policy)
+        self._model_stages = ModelStages(settings.policy.second_pass, settings.stages, self.metrics)
         self.ready = threading.Event()
         self._stopping = False
         self._orders_are_in = threading.Event()
@@ -90,6 +92,7 @@ class Service:
                 stack.enter_context(
                     serving(settings.metrics_host, settings.metrics_port, self.metrics.registry, probes)
                 )
+            stack.enter_context(self._model_stages)
             self._run_stages(self._prepare(), folder)
         log.info("stopped")
 
@@ -113,8 +116,10 @@ class Service:
         return self._register
 
     def _run_stages(self, site: Site, folder: Path) -> None:
-        stages = [self._stage(name, site, folder) for name in STAGES if name in self._settings.stages]
+        names = [name for name in STAGES if name in self._settings.stages and name not in MODEL_STAGES]
+        stages = [self._stage(name, site, folder) for name in names]
         loops = {stage.name: Loop(stage, site.cluster, site.layout, self.instance_id, self.metrics) for stage in stages}
+        loops |= self._model_stages.loops(site, self.instance_id)
         with ThreadPoolExecutor(len(loops), "stage") as threads:
             self._running = {loop: threads.submit(loop.run) for loop in loops.values()}
             self.ready.set()

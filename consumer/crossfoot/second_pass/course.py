@@ -1,38 +1,71 @@
 """The course of one document through the second pass. Pure: the same answers always give the same verdict."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Literal
 
 from crossfoot.checks.catalog import MODEL_CHECKS
 from crossfoot.checks.frame import run_checks
 from crossfoot.checks.model.critic_objection import critic_objection
 from crossfoot.checks.model.opinions import Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
+from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailable
 from crossfoot.documents import jsontext
 from crossfoot.documents.answer import Answer
 from crossfoot.documents.event import Event
+from crossfoot.documents.finding import Finding
 from crossfoot.documents.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.second_pass.agreement import arbitrated, compare, key_values, reading_request
 from crossfoot.second_pass.requests import Recorded, Request
 from crossfoot.second_pass.risk import is_in_scope
 
+RevisionResult = Literal["discarded", "proposed", "accepted"]
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    verdict: Verdict
+    answers: list[Answer]
+    revision: RevisionResult | None = None
+    """None if no revision was tried."""
+
 
 def advance(
     event: Event, verdict: Verdict, policy: Policy, answers: Sequence[Answer], now: datetime
 ) -> Verdict | list[Request]:
     """The final verdict, or the requests that must be answered first. `verdict` is the checks', and is not changed."""
-    page = event.source_text
-    if not policy.second_pass.models or not page or page.isspace():
+    if not policy.second_pass.models:
         return verdict
+    outcome = conclude(event, verdict, policy, answers, now)
+    return outcome if isinstance(outcome, list) else outcome.verdict
+
+
+def conclude(
+    event: Event, verdict: Verdict, policy: Policy, answers: Sequence[Answer], now: datetime
+) -> Conclusion | list[Request]:
+    page = event.source_text
+    if not page or page.isspace():
+        return Conclusion(verdict, list(answers))
     recorded = Recorded(answers)
     if verdict.status == "reject":
-        return verdict
+        return Conclusion(verdict, list(answers))
     opinions = _opinions(verdict, page, policy, recorded)
     if policy.mode_of(second_pass_disagreement.name) == "enforce":
         opinions = replace(opinions, comparisons=arbitrated(opinions.comparisons, page, policy.second_pass, recorded))
-    return recorded.missing or _weighed(verdict, opinions, page, policy)
+    return recorded.missing or Conclusion(_weighed(verdict, opinions, page, policy), list(answers))
+
+
+def abandoned(verdict: Verdict, problem: str) -> Conclusion:
+    """For a second pass that Crossfoot itself could not carry through."""
+    name = second_pass_unavailable.name
+    finding = Finding(check=name, message=f"there is no second pass: {problem}", detected_pattern="check_crashed")
+    update = {"checks": verdict.checks | {name: "failed"}, "findings": [*verdict.findings, finding]}
+    verdict = verdict.model_copy(update=update)
+    if verdict.status == "accept":
+        verdict.send_to_review(page=None)
+    return Conclusion(verdict, [])
 
 
 def _opinions(verdict: Verdict, page: str, policy: Policy, recorded: Recorded) -> Opinions:

@@ -59,7 +59,8 @@ class CheckStage(Stage):
         case.message = message
         if isinstance(outcome, Verdict):
             return self._site.to_register(case)
-        return Output(self._site.cluster.topics.second_pass, event.document_id, case.to_json())
+        topics, can_wait = self._site.cluster.topics, policy.second_pass.batch.takes(event.tenant, event.document_type)
+        return Output(topics.second_pass_batch if can_wait else topics.second_pass, event.document_id, case.to_json())
 
     def _rejected(self, record: Record, message: Any, problem: Invalid, now: datetime) -> Output:
         draft = reject_record(record.value, message, problem, str(record.source), self._site.policy, now)

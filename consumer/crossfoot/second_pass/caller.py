@@ -1,0 +1,162 @@
+"""Gets the answers that documents need, on a thread of its own: so many at a time, and patiently."""
+
+import asyncio
+import logging
+import random
+import threading
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from typing import Any, Literal, TypeVar
+
+from crossfoot.documents.answer import Answer
+from crossfoot.documents.event import Event
+from crossfoot.documents.verdict import Verdict
+from crossfoot.errors import CrossfootError
+from crossfoot.policy import Policy
+from crossfoot.policy.second_pass import SecondPass
+from crossfoot.second_pass.budget import Budget
+from crossfoot.second_pass.client import Client
+from crossfoot.second_pass.course import Conclusion, conclude
+from crossfoot.second_pass.failures import CallFailed, GaveUp, Watcher
+from crossfoot.second_pass.requests import Reply, Request
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+Purpose = Literal["ask", "send_batch", "poll_batch"]
+
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30.0
+_LONGEST_RETRY_AFTER_SECONDS = 300.0
+_FAILED_ROUNDS_OF_AN_OUTAGE = 3
+_LOOK_AGAIN_SECONDS = 0.5
+_CLOSE_SECONDS = 5.0
+BUDGET_SPENT = "second_pass.daily_tokens are spent for today"
+
+
+class Caller(AbstractContextManager["Caller"]):
+    """`submit`, `check` and leaving the block are for other threads. Deadlines are seconds since 1970."""
+
+    def __init__(self, settings: SecondPass, watcher: Watcher | None = None, *, attended: bool = False) -> None:
+        """If a person is waiting, a wrong key is an error, and tomorrow's tokens are not waited for."""
+        self._settings, self._attended = settings, attended
+        self.watcher, self.budget = watcher or Watcher(), Budget(settings.daily_tokens)
+        self.client = Client(min(settings.timeout_seconds, settings.deadline_seconds))
+        self.failing_since: float | None = None
+        self._failed_rounds, self._paused_until, self._problem = 0, 0.0, ""
+        # Each purpose has slots of its own, so that slow replies keep no batch waiting.
+        sizes = {"ask": settings.concurrency, "send_batch": 1, "poll_batch": 2}
+        self._slots = {purpose: asyncio.Semaphore(size) for purpose, size in sizes.items()}
+        self._finishing: set[asyncio.Task[Any]] = set()
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="model", daemon=True)
+        self._thread.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.submit(self._wind_down()).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        """Cancelling the future ends the work, and hangs up on its call."""
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def uninterrupted(self, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
+        """The work goes on if whoever awaits it is cancelled, and gets a moment to finish when the caller closes."""
+        task = self._loop.create_task(work)
+        self._finishing.add(task)
+        task.add_done_callback(self._finishing.discard)
+        return asyncio.shield(task)
+
+    def check(self) -> None:
+        """Raises `CrossfootError` for a wrong key or model id. An outage is no reason not to start."""
+        for setting, model in self._settings.models.items():
+            try:
+                self.submit(self.client.check_model(model, setting)).result()
+            except CallFailed as failure:
+                if failure.is_misconfiguration:
+                    raise CrossfootError(str(failure)) from None
+                log.warning("the key and the model ids could not be checked: %s", failure)
+                return
+
+    async def complete(
+        self, event: Event, draft: Verdict, policy: Policy, answers: Sequence[Answer], deadline: float
+    ) -> Conclusion:
+        answers = list(answers)
+        while isinstance(outcome := conclude(event, draft, policy, answers, datetime.now(UTC)), list):
+            answers += await asyncio.gather(*(self._answer(request, deadline) for request in outcome))
+        return outcome
+
+    async def patiently(self, call: Callable[[], Awaitable[T]], deadline: float, purpose: Purpose = "ask") -> T:
+        """Repeat a call until it succeeds, or raise `GaveUp`.
+
+        The deadline ends only a wait for a model that is failing: the end of a long queue still gets its call.
+        """
+        tried, costs_tokens = False, purpose != "poll_batch"
+        while True:
+            await self._wait_out(deadline, tried, costs_tokens)
+            async with self._slots[purpose]:
+                if self._hindrance(costs_tokens):
+                    continue  # it arose during the wait for a slot
+                try:
+                    result = await call()
+                except CallFailed as failure:
+                    self._note(failure)
+                    tried = True
+                else:
+                    self.failing_since, self._failed_rounds = None, 0
+                    return result
+
+    async def _answer(self, request: Request, deadline: float) -> Answer:
+        try:
+            answer = request.answered(await self.patiently(lambda: self._paid_for(request), deadline))
+        except GaveUp as reason:
+            answer = request.unanswered(str(reason))
+        self.watcher.ended(answer)
+        return answer
+
+    async def _paid_for(self, request: Request) -> Reply:
+        reply = await self.client.ask(request)
+        self.budget.spend(reply.tokens.total)
+        return reply
+
+    def _hindrance(self, costs_tokens: bool) -> str | None:
+        if costs_tokens and not self.budget.left():
+            return BUDGET_SPENT
+        return self._problem if time.monotonic() < self._paused_until else None
+
+    async def _wait_out(self, deadline: float, tried: bool, costs_tokens: bool) -> None:
+        while hindrance := self._hindrance(costs_tokens):
+            spent = hindrance == BUDGET_SPENT
+            lasting = tried or spent or self._failed_rounds >= _FAILED_ROUNDS_OF_AN_OUTAGE
+            if (lasting and time.time() >= deadline) or (spent and self._attended):
+                raise GaveUp(hindrance)
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS * random.uniform(0.5, 1))
+
+    def _note(self, failure: CallFailed) -> None:
+        """Pause all calls, for longer with each round that fails."""
+        self.watcher.failed(failure)
+        if failure.is_misconfiguration and self._attended:
+            raise CrossfootError(str(failure))
+        if failure.cause == "request":  # asking again would not help, and other pages may fare better
+            log.error("%s", failure)
+            raise GaveUp(str(failure))
+        now = time.monotonic()
+        if now >= self._paused_until:
+            needs_a_person = failure.is_misconfiguration or failure.cause == "spend_limit"
+            log.log(logging.ERROR if needs_a_person else logging.WARNING, "waiting for the model: %s", failure)
+            self._paused_until = now + min(_FIRST_PAUSE_SECONDS * 2**self._failed_rounds, _LONGEST_PAUSE_SECONDS)
+            self._failed_rounds = min(self._failed_rounds + 1, 10)
+        asked_seconds = _LONGEST_PAUSE_SECONDS if failure.cause == "spend_limit" else failure.retry_after_seconds
+        self._paused_until = max(self._paused_until, now + min(asked_seconds, _LONGEST_RETRY_AFTER_SECONDS))
+        self._problem, self.failing_since = str(failure), self.failing_since or time.time()
+
+    async def _wind_down(self) -> None:
+        if tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+            for task in tasks - self._finishing:
+                task.cancel()
+            await asyncio.wait(tasks, timeout=_CLOSE_SECONDS)
+        await self.client.close()
+        await self._loop.shutdown_asyncgens()

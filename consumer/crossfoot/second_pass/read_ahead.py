@@ -1,0 +1,40 @@
+"""Keeps the model busy with the next items of a file while the first is still waited for."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from queue import SimpleQueue
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def read_ahead(items: Iterable[T], count: int) -> Iterator[T]:
+    """The items, drawn on another thread: a pipe that has no next line yet must not hold back those before it.
+
+    >>> list(read_ahead(range(5), 2))
+    [0, 1, 2, 3, 4]
+    """
+    drawn: SimpleQueue[tuple[T] | Exception | None] = SimpleQueue()
+    room, abandoned = threading.Semaphore(count), threading.Event()
+
+    def draw() -> None:
+        try:
+            for item in items:
+                drawn.put((item,))
+                room.acquire()
+                if abandoned.is_set():
+                    return
+            drawn.put(None)
+        except Exception as error:
+            drawn.put(error)
+
+    threading.Thread(target=draw, name="read-ahead", daemon=True).start()
+    try:
+        while (entry := drawn.get()) is not None:
+            if isinstance(entry, Exception):
+                raise entry
+            yield entry[0]
+            room.release()
+    finally:
+        abandoned.set()
+        room.release()

@@ -1,0 +1,51 @@
+"""The two stages that call the model, and what they share. A policy that asks for none loads no SDK."""
+
+from collections.abc import Collection
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Self
+
+from crossfoot.policy.second_pass import SecondPass
+from crossfoot.stream.loop import Loop
+from crossfoot.stream.metrics import Metrics
+from crossfoot.stream.stages.second_pass.batch import BatchStage
+from crossfoot.stream.stages.second_pass.live import LiveStage
+from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
+from crossfoot.stream.stages.second_pass.spending import shared_spending
+from crossfoot.stream.stages.second_pass.standby import StandbyLoop
+from crossfoot.stream.stages.site import Site
+
+if TYPE_CHECKING:
+    from crossfoot.second_pass.caller import Caller
+
+MODEL_STAGES = (LiveStage.name, BatchStage.name)
+
+
+class ModelStages(ExitStack):
+    """Entering the block raises `CrossfootError` for a missing or wrong key, or a wrong model id."""
+
+    def __init__(self, settings: SecondPass, chosen_stages: Collection[str], metrics: Metrics) -> None:
+        super().__init__()
+        self._settings, self._metrics = settings, ModelMetrics(metrics)
+        self._kinds = [kind for kind in (LiveStage, BatchStage) if kind.name in chosen_stages]
+        self._caller: Caller | None = None
+
+    def __enter__(self) -> Self:
+        if self._kinds and self._settings.models:
+            from crossfoot.second_pass.caller import Caller
+
+            with ExitStack() as unless_sound:
+                self._caller = unless_sound.enter_context(Caller(self._settings, self._metrics))
+                self._caller.check()
+                self.push(unless_sound.pop_all())
+            self._metrics.follow(self._caller)
+        return self
+
+    def loops(self, site: Site, instance_id: str) -> dict[str, Loop]:
+        if self._caller and self._settings.daily_tokens is not None:
+            self.enter_context(shared_spending(self._caller.budget, site.catalog))
+        loops = {}
+        for kind in self._kinds:
+            in_use = self._caller and (kind is LiveStage or self._settings.batch.in_use)
+            stage, loop = kind(site, self._caller, self._metrics), Loop if in_use else StandbyLoop
+            loops[kind.name] = loop(stage, site.cluster, site.layout, instance_id, site.metrics)
+        return loops

@@ -1,0 +1,25 @@
+"""The second-pass stage: calls the model for many documents at once, and commits them in their order."""
+
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any
+
+from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
+from crossfoot.stream.stages.second_pass.waiting import Outcome, Waiting, WaitingStage
+from crossfoot.stream.stages.site import Site
+
+if TYPE_CHECKING:
+    from crossfoot.second_pass.caller import Caller
+
+_BACKLOG_PER_CALL = 16  # so that one slow reply at the head of a partition does not leave the other calls idle
+
+
+class LiveStage(WaitingStage):
+    name, lane = "second-pass", "live"
+
+    def __init__(self, site: Site, caller: "Caller | None", metrics: ModelMetrics) -> None:
+        super().__init__(site, caller, metrics)
+        self.backlog = _BACKLOG_PER_CALL * self._settings.concurrency
+
+    def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, Outcome]:
+        deadline = waiting.since + self._settings.deadline_seconds
+        return caller.complete(waiting.event, waiting.case.draft, waiting.policy, waiting.case.answers, deadline)

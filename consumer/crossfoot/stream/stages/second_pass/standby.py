@@ -1,0 +1,101 @@
+"""The loop of a stage that the policy does not use. It has no consumer or producer until it finds work left over."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from functools import cached_property
+
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, TopicPartition
+
+from crossfoot.errors import CrossfootError
+from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
+from crossfoot.stream.lanes import Lanes
+from crossfoot.stream.layout import Layout
+from crossfoot.stream.loop import Loop
+from crossfoot.stream.metrics import Metrics
+from crossfoot.stream.reader import Reader
+from crossfoot.stream.stage import Stage
+from crossfoot.stream.transactions import Transactions
+
+log = logging.getLogger(__name__)
+
+_LOOK_EVERY_SECONDS = 5.0
+_ANSWER_SECONDS = 3.0
+
+
+class _Drained(Exception):
+    pass
+
+
+class StandbyLoop(Loop):
+    """It leaves the topic to any replica that is working on it, so a new policy can roll out without harm."""
+
+    def __init__(self, stage: Stage, cluster: Cluster, layout: Layout, instance_id: str, metrics: Metrics) -> None:
+        super().__init__(stage, cluster, layout, instance_id, metrics)
+        self._stopped, self._drained = threading.Event(), False
+        self._worked_off: dict[Partition, int] = {}
+        """The ends of the partitions when they were last found to hold nothing more."""
+
+    def stop(self) -> None:
+        super().stop()
+        self._stopped.set()
+
+    def lag(self, timeout_seconds: float = REQUEST_SECONDS) -> int | None:
+        lag = super().lag(timeout_seconds)
+        self._drained = lag == 0
+        return lag
+
+    def run(self) -> None:
+        while self._stop_by is None:
+            self.last_turn, self._drained = time.monotonic(), False
+            if self._is_needed():
+                log.info("working off what an earlier policy left", extra={"stage": self.stage.name})
+                with suppress(_Drained):
+                    super().run()
+            self._stopped.wait(_LOOK_EVERY_SECONDS)
+
+    def _turn(self, lanes: Lanes, transactions: Transactions) -> None:
+        if self._drained and not any(lane.records for lane in lanes.by_partition.values()):
+            raise _Drained
+        super()._turn(lanes, transactions)
+
+    @cached_property
+    def _partitions(self) -> list[Partition]:
+        return self._cluster.partitions_of(self.stage.topics[0])
+
+    def _is_needed(self) -> bool:
+        group = f"{self._cluster.topics.prefix}.{self.stage.name}"
+        try:
+            needed = self._is_left_over(group)
+        except (KafkaException, CrossfootError) as failure:
+            log.debug("the backlog could not be told: %s", failure, extra={"stage": self.stage.name})
+            return False
+        self._metrics.lag_measured.set_to_current_time()
+        return needed
+
+    def _is_left_over(self, group: str) -> bool:
+        ends = self._cluster.ends(self._partitions, timeout_seconds=_ANSWER_SECONDS)
+        if ends == self._worked_off or not any(ends.values()) or self._has_members(group):
+            return False
+        asked = ConsumerGroupTopicPartitions(group, [TopicPartition(*partition) for partition in ends])
+        answer = self._cluster.admin.list_consumer_group_offsets([asked], request_timeout=_ANSWER_SECONDS)[group]
+        starts = {
+            Partition(each.topic, each.partition): each.offset if each.offset >= 0 else None
+            for each in answer.result().topic_partitions
+        }
+        # Offsets cannot tell: what lies between may be only markers and aborted records.
+        with Reader(self._cluster, starts, ends) as reader:
+            if next(iter(reader), None):
+                return True
+        self._worked_off = ends
+        return False
+
+    def _has_members(self, group: str) -> bool:
+        try:
+            answer = self._cluster.admin.describe_consumer_groups([group], request_timeout=_ANSWER_SECONDS)[group]
+            return bool(answer.result().members)
+        except KafkaException as failure:
+            if failure.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
+                raise
+            return False

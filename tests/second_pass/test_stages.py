@@ -1,0 +1,153 @@
+"""The second pass in the running service: a real broker, the real SDK, and a scripted server."""
+
+import time
+from collections import Counter
+
+from crossfoot.stream.catalog import Catalog
+from crossfoot.stream.reader import Reader
+from crossfoot.stream.stored import case_of
+from tests.support.events import invoice
+from tests.support.model_server import Failure, Says
+
+LARGE_ONLY = """
+[second_pass]
+mode = "risky"
+risky = { above = { EUR = "1000" }, unchecked_role = false, sample = 0 }
+"""
+BATCHED = """
+[second_pass]
+mode = "all"
+batch = { tenants = ["patient"], size = 4, gather_seconds = 1 }
+"""
+
+
+def large(name, **fields):
+    return invoice(name, total="2400.00", **fields)
+
+
+def patient(name):
+    return invoice(name, event={"tenant": "patient"})
+
+
+def statuses(gate):
+    verdicts = gate.verdicts()
+    assert len({each.document_id for each in verdicts}) == len(verdicts)
+    return {each.document_id: each.status for each in verdicts}
+
+
+def stored_batches(gate):
+    return [value["batch_id"] for key, value in Catalog(gate.cluster).read().items() if key.startswith("batch/")]
+
+
+def test_a_slow_reply_holds_up_no_other_document_and_causes_no_rebalance(gate, model):
+    model.script = lambda call: {"invoice_date": "2026-03-18"} if "HC-DISPUTED" in call.page else None
+    model.hold()
+    service = gate.start("-X", "max.poll.interval.ms=3000", policy=LARGE_ONLY)
+    gate.send([large("slow"), large("disputed"), invoice("small")])
+    gate.wait(lambda: model.in_flight == 2 and gate.journal())
+    assert statuses(gate) == {"small": "accept"}
+    held_since = time.monotonic()
+    gate.wait(lambda: time.monotonic() > held_since + 4, "a reply that is slower than max.poll.interval.ms")
+    assert service.metric("crossfoot_second_pass_waiting", lane="live") == 2
+    assert service.metric("crossfoot_second_pass_oldest_seconds", lane="live") > 3
+
+    model.release()
+    gate.wait_for_entries(3)
+    assert statuses(gate) == {"small": "accept", "slow": "accept", "disputed": "review"}
+    assert Counter(call.task for call in model.calls) == {"reading": 2, "arbitration": 1}
+    moves = [line["message"] for line in service.log() if line.get("stage") == "second-pass"]
+    assert moves == ["partitions assigned"]
+
+    with Reader.of(gate.cluster, gate.topics.cases) as reader:
+        (case,) = [case for case in map(case_of, reader) if case.draft.document_id == "disputed"]
+    assert ([answer.task for answer in case.answers], case.draft.source_text) == (["reading", "arbitration"], None)
+    assert gate.verdicts("review")[0].source_text == case.message["source_text"]
+    gate.wait(lambda: service.metric("crossfoot_field_disagreements_total", field="invoice_date") == 1)
+    gate.wait(lambda: service.metric("crossfoot_disagreement_ratio") == 0.5)
+    assert service.metric("crossfoot_model_calls_total", ending="answered") == 3
+    assert service.metric("crossfoot_model_tokens_total", lane="live") == 3 * 1150
+    assert "Harbour" not in service.log_path.read_text()
+
+
+def test_a_kill_with_calls_and_batches_in_flight_leaves_one_verdict_each_and_sends_no_batch_again(gate, model):
+    def script(call):
+        if "HC-P0" in call.page and call.batched:
+            return Failure(529)
+        return {"total": "121.00"} if "HC-P1" in call.page else None
+
+    model.script, model.batches_end = script, False
+    model.hold()
+    service = gate.start(policy=BATCHED)
+    gate.send([*(invoice(f"l{n}") for n in range(12)), *(patient(f"p{n}") for n in range(10))])
+    gate.wait(lambda: model.in_flight == 8 and sum(map(len, model.batches.values())) == 10)
+    gate.wait(lambda: set(stored_batches(gate)) == set(model.batches), "the batches' ids in the catalog")
+    sent = set(model.batches)
+    service.kill()
+
+    model.batches_end = True
+    model.release()
+    service.launch()
+    assert len(gate.wait_for_entries(22)) == 22
+    assert Counter(statuses(gate).values()) == {"accept": 21, "review": 1}
+    assert set(model.batches) == sent
+    after_the_batch = [call.task for call in model.calls if "HC-P" in call.page and not call.batched]
+    assert sorted(after_the_batch) == ["arbitration", "reading"]
+    assert service.metric("crossfoot_model_tokens_total", lane="batch", kind="output") == 9 * 50
+    gate.wait(lambda: not stored_batches(gate), "the ids to be forgotten")
+
+
+def test_documents_wait_out_an_outage_until_their_deadline(gate, model):
+    policy = BATCHED.replace("gather_seconds = 1", "gather_seconds = 0, deadline_seconds = 3") + "deadline_seconds = 4"
+    model.script = lambda call: Says("", "refusal") if "HC-REFUSED" in call.page else None
+    model.batches_end = False
+    service = gate.start(policy=policy)
+    gate.send([invoice("refused"), patient("batched")])
+    gate.wait_for_entries(2)
+    assert model.cancelled == list(model.batches)
+
+    model.failure = Failure(429, headers={"retry-after": 1})
+    gate.send([invoice("waited")])
+    gate.wait(lambda: service.metric("crossfoot_model_failures_total", cause="rate_limit"))
+    model.failure = None
+    gate.wait_for_entries(3)
+
+    model.stop()
+    gate.send([invoice("late")])
+    gate.wait_for_entries(4)
+    assert statuses(gate) == {"refused": "review", "batched": "review", "waited": "accept", "late": "review"}
+    assert {each.document_id: each.findings[0].message for each in gate.verdicts("review")} == {
+        "refused": "there is no second reading: the model refused",
+        "batched": "there is no second reading: its batch did not end in time",
+        "late": "there is no second reading: the API cannot be reached",
+    }
+    assert service.metric("crossfoot_model_available") == 0
+    gate.wait(lambda: service.metric("crossfoot_second_passes_completed") == 1)
+    assert service.metric("crossfoot_disagreement_ratio") == 0
+
+
+def test_the_days_tokens_outlast_a_restart_and_the_backlog_drains_once_the_policy_is_off(gate, model):
+    policy = BATCHED + "daily_tokens = 1000"
+    service = gate.start(policy=policy)
+    gate.send([invoice("first")])
+    gate.wait_for_entries(1)
+    assert service.stop() == 0
+
+    service = gate.start(policy=policy)
+    assert service.metric("crossfoot_model_tokens_left") == 0
+    gate.send([invoice("live"), patient("batched")])
+    gate.wait(lambda: service.metric("crossfoot_second_pass_waiting") == 2)
+    assert service.stop() == 0
+
+    service = gate.start(env={"ANTHROPIC_API_KEY": "", "PYTHONPROFILEIMPORTTIME": "1"})
+    gate.wait_for_entries(3)
+    assert statuses(gate) == {"first": "accept", "live": "review", "batched": "review"}
+    assert all("turned off" in each.findings[0].message for each in gate.verdicts("review"))
+    assert len(model.calls) == 1
+    imported = {line.rpartition("|")[2].strip() for line in service.log_path.read_text().splitlines()}
+    assert ("confluent_kafka" in imported, "anthropic" in imported) == (True, False)
+
+
+def test_a_wrong_key_stops_the_service_at_once(gate, model):
+    service = gate.start(policy=LARGE_ONLY, env={"ANTHROPIC_API_KEY": "not-the-key"}, wait=False, create=False)
+    assert service.process.wait(120) == 1
+    assert service.log()[-1]["message"] == "the API refuses the key in ANTHROPIC_API_KEY (401)"
