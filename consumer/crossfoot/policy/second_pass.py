@@ -41,7 +41,7 @@ class Revision(Section):
     mode: Literal["off", "propose", "accept"] = "off"
     accept_up_to: dict[CurrencyKey, Amount] = Field(default={})
     """A revised document with a larger total, or in a currency that is not covered, is only proposed."""
-    attempts: int = Field(default=2, ge=1, le=5)
+    attempts: int = Field(default=3, ge=1, le=5)
     """Requests for one document."""
     model: ModelId | None = None
 

@@ -29,7 +29,7 @@ Purpose = Literal["ask", "send_batch", "poll_batch"]
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30.0
 _LONGEST_RETRY_AFTER_SECONDS = 300.0
-_FAILED_ROUNDS_OF_AN_OUTAGE = 3
+_HICCUP_SECONDS = 1.0  # a pause as short as this is no reason to give up a document that has not had its turn
 _LOOK_AGAIN_SECONDS = 0.5
 _CLOSE_SECONDS = 5.0
 BUDGET_SPENT = "second_pass.daily_tokens are spent for today"
@@ -130,7 +130,7 @@ class Caller(AbstractContextManager["Caller"]):
     async def _wait_out(self, deadline: float, tried: bool, costs_tokens: bool) -> None:
         while hindrance := self._hindrance(costs_tokens):
             spent = hindrance == BUDGET_SPENT
-            lasting = tried or spent or self._failed_rounds >= _FAILED_ROUNDS_OF_AN_OUTAGE
+            lasting = tried or spent or self._paused_until - time.monotonic() > _HICCUP_SECONDS
             if (lasting and time.time() >= deadline) or (spent and self._attended):
                 raise GaveUp(hindrance)
             await asyncio.sleep(_LOOK_AGAIN_SECONDS * random.uniform(0.5, 1))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from decimal import Decimal
 from typing import Literal
 
 from crossfoot.checks.catalog import MODEL_CHECKS
@@ -11,14 +12,17 @@ from crossfoot.checks.model.critic_objection import critic_objection
 from crossfoot.checks.model.opinions import Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
 from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailable
+from crossfoot.checks.schema_invalid import schema_invalid
 from crossfoot.documents import jsontext
 from crossfoot.documents.answer import Answer
 from crossfoot.documents.event import Event
 from crossfoot.documents.finding import Finding
 from crossfoot.documents.verdict import Verdict
 from crossfoot.policy import Policy
+from crossfoot.policy.section import for_currency
 from crossfoot.second_pass.agreement import arbitrated, compare, key_values, reading_request
 from crossfoot.second_pass.requests import Recorded, Request
+from crossfoot.second_pass.revision import revise
 from crossfoot.second_pass.risk import is_in_scope
 
 RevisionResult = Literal["discarded", "proposed", "accepted"]
@@ -49,12 +53,18 @@ def conclude(
     if not page or page.isspace():
         return Conclusion(verdict, list(answers))
     recorded = Recorded(answers)
-    if verdict.status == "reject":
-        return Conclusion(verdict, list(answers))
-    opinions = _opinions(verdict, page, policy, recorded)
-    if policy.mode_of(second_pass_disagreement.name) == "enforce":
-        opinions = replace(opinions, comparisons=arbitrated(opinions.comparisons, page, policy.second_pass, recorded))
-    return recorded.missing or Conclusion(_weighed(verdict, opinions, page, policy), list(answers))
+    revised = revise(event, verdict, policy, recorded, now)
+    if recorded.missing:
+        return recorded.missing
+    fix = revised.verdict
+    if fix and _may_accept(fix, policy):
+        verdict = _weighed(fix, page, policy, recorded)
+    elif verdict.status == "reject":
+        verdict = _proposal_for_reject(verdict, fix, page) if fix else verdict
+    else:
+        verdict = _weighed(_with_proposal(verdict, fix) if fix else verdict, page, policy, recorded)
+    result: RevisionResult = "discarded" if fix is None else "accepted" if verdict.status == "accept" else "proposed"
+    return recorded.missing or Conclusion(verdict, list(answers), result if revised.tried else None)
 
 
 def abandoned(verdict: Verdict, problem: str) -> Conclusion:
@@ -82,8 +92,41 @@ def _opinions(verdict: Verdict, page: str, policy: Policy, recorded: Recorded) -
     return Opinions(reading, compare(verdict, reading, settings), critique)
 
 
-def _weighed(verdict: Verdict, opinions: Opinions, page: str, policy: Policy) -> Verdict:
+def _weighed(verdict: Verdict, page: str, policy: Policy, recorded: Recorded) -> Verdict:
+    """The model's checks only add findings, so no answer can undo what another check found."""
+    opinions = _opinions(verdict, page, policy, recorded)
+    if policy.mode_of(second_pass_disagreement.name) == "enforce":
+        opinions = replace(opinions, comparisons=arbitrated(opinions.comparisons, page, policy.second_pass, recorded))
     results, findings = run_checks(MODEL_CHECKS, opinions, verdict.document_type, policy)
     weighed = verdict.model_copy(update={"checks": verdict.checks | results, "findings": verdict.findings + findings})
     weighed.settle(page)
     return weighed
+
+
+def _may_accept(fix: Verdict, policy: Policy) -> bool:
+    settings = policy.second_pass.revision
+    limit = for_currency(settings.accept_up_to, fix.document.get("currency"))
+    is_small = limit is not None and Decimal(fix.document["total"]).copy_abs() <= limit
+    return settings.mode == "accept" and fix.status == "accept" and is_small
+
+
+def _with_proposal(verdict: Verdict, fix: Verdict) -> Verdict:
+    """The document stays as it was read, and the first finding on each revised field carries the new value."""
+    findings = list(verdict.findings)
+    for change in fix.changes:
+        note = f'a revision reads "{change.new}", with which no check finds a fault'
+        proposal = {"suggestion": change.new, "span": change.span}
+        at = next((at for at, each in enumerate(findings) if each.field == change.field and not each.shadow), None)
+        if at is None:  # the fault came to light only once another field was right
+            findings.append(Finding(check=findings[0].check, field=change.field, message=change.reason or ""))
+            at = -1
+        findings[at] = findings[at].model_copy(update=proposal | {"message": f"{findings[at].message}; {note}"})
+    return verdict.model_copy(update={"findings": findings})
+
+
+def _proposal_for_reject(reject: Verdict, fix: Verdict, page: str) -> Verdict:
+    """A review needs a readable document, so this one holds the revised values, and says what they replace."""
+    findings = _with_proposal(reject, fix).findings + fix.findings
+    proposal = fix.model_copy(update={"findings": findings, "checks": fix.checks | {schema_invalid.name: "failed"}})
+    proposal.send_to_review(page)
+    return proposal

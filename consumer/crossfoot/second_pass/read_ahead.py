@@ -1,5 +1,6 @@
 """Keeps the model busy with the next items of a file while the first is still waited for."""
 
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from queue import SimpleQueue
@@ -17,7 +18,7 @@ def read_ahead(items: Iterable[T], count: int) -> Iterator[T]:
     drawn: SimpleQueue[tuple[T] | Exception | None] = SimpleQueue()
     room, abandoned = threading.Semaphore(count), threading.Event()
 
-    def draw() -> None:
+    def draw(_held: object) -> None:
         try:
             for item in items:
                 drawn.put((item,))
@@ -28,7 +29,8 @@ def read_ahead(items: Iterable[T], count: int) -> Iterator[T]:
         except Exception as error:
             drawn.put(error)
 
-    threading.Thread(target=draw, name="read-ahead", daemon=True).start()
+    # Python aborts if it frees standard input at exit while a thread is reading it, so the thread holds on to it.
+    threading.Thread(target=draw, args=(sys.stdin,), name="read-ahead", daemon=True).start()
     try:
         while (entry := drawn.get()) is not None:
             if isinstance(entry, Exception):

@@ -1,0 +1,152 @@
+"""Asks again for a field that failed a check. The model only points at a value: the page and the checks decide."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from crossfoot.checks.catalog import all_checks, document_checks
+from crossfoot.checks.frame import Subject
+from crossfoot.documents import jsontext
+from crossfoot.documents.answer import Answer
+from crossfoot.documents.event import INVOICE_TYPES, Event
+from crossfoot.documents.extraction import named_fields
+from crossfoot.documents.finding import Finding, Invalid, quote
+from crossfoot.documents.invoice import Invoice
+from crossfoot.documents.paths import BadPath, value_at, with_values
+from crossfoot.documents.verdict import Change, Verdict
+from crossfoot.judge import judge_fields
+from crossfoot.policy import Policy
+from crossfoot.second_pass.notation import spellings
+from crossfoot.second_pass.printed import offers_another_value, place_in_role
+from crossfoot.second_pass.requests import Recorded, Request
+
+_MOST_SUSPECTS = 20
+_EVIDENCE = {"check", "field", "message", "expected", "found"}
+
+
+@dataclass(frozen=True)
+class Revised:
+    tried: bool = False
+    verdict: Verdict | None = None
+    """On the revised document, with its changes. None unless no check finds a fault in it."""
+
+
+def revise(event: Event, verdict: Verdict, policy: Policy, recorded: Recorded, now: datetime) -> Revised:
+    """Its result means nothing while `recorded` misses an answer."""
+    if policy.second_pass.revision.mode == "off" or verdict.document_type not in INVOICE_TYPES:
+        return Revised()
+    if verdict.conflict_detected or not _faults(verdict):
+        return Revised()
+    try:
+        broken = verdict.status == "reject"
+        fields = named_fields(event.extraction, event.document_type, policy.fields) if broken else verdict.document
+    except Invalid:
+        return Revised()
+    return _Revision(event, verdict, fields, policy, now).run(recorded)
+
+
+class _Revision:
+    def __init__(self, event: Event, verdict: Verdict, fields: dict[str, Any], policy: Policy, now: datetime) -> None:
+        self._event, self._policy, self._now = event, policy, now
+        self._verdict_id, self._verdict, self._fields = verdict.verdict_id, verdict, fields
+        currency = fields.get("currency")
+        known = Invoice.model_construct(total=Decimal(0), currency=currency if isinstance(currency, str) else None)
+        page = Subject(event, known, policy).page
+        assert page is not None
+        self._page = page
+        self._changes: list[Change] = []
+        self._settled: set[str] = set()
+        self._turned_down: dict[str, list[dict[str, str]]] = {}
+
+    def run(self, recorded: Recorded) -> Revised:
+        settings, tried = self._policy.second_pass, False
+        for attempts_left in range(settings.revision.attempts, 0, -1):
+            field = self._suspect(attempts_left)
+            if field is None:
+                break
+            model, tried = settings.revision.model or settings.model, True
+            answer = recorded.to(Request("revision", model, self._page.original, self._question(field)))
+            if answer is None or answer.ending in ("unavailable", "refused"):
+                break
+            self._weigh(field, answer)
+            if not _faults(self._verdict):
+                return Revised(tried, self._result())
+        return Revised(tried)
+
+    def _suspect(self, attempts_left: int) -> str | None:
+        """The field that most findings name, of those for which the page has another value."""
+        faults = _faults(self._verdict)
+        if self._verdict.conflict_detected or not all(finding.field for finding in faults):
+            return None
+        named = Counter(finding.field for finding in faults if finding.field)
+        suspects = [name for name, _ in named.most_common(_MOST_SUSPECTS) if self._is_worth_asking(name)]
+        # Each broken value takes a request of its own, whereas one misread figure can fail several sums.
+        if self._verdict.status == "reject" and not len(suspects) == len(named) <= attempts_left:
+            return None
+        return suspects[0] if suspects else None
+
+    def _is_worth_asking(self, field: str) -> bool:
+        try:
+            return field not in self._settled and offers_another_value(self._page, self._fields, field)
+        except BadPath:  # a user's own check may name anything
+            return False
+
+    def _question(self, field: str) -> str:
+        question = {
+            "field": field,
+            "recorded_value": self._shown(field),
+            "failed_checks": [each.model_dump(include=_EVIDENCE) for each in self._findings_on(field)],
+            "turned_down": self._turned_down.get(field, []),
+        }
+        if field.startswith("line_items["):
+            question["line"] = self._shown(field.rpartition(".")[0] + ".description")
+        return jsontext.render(question).decode()
+
+    def _weigh(self, field: str, answer: Answer) -> None:
+        text = answer.values.get("value")
+        if answer.ending != "answered":
+            self._turned_down.setdefault(field, []).append({"because": answer.problem or answer.ending})
+            return
+        values = spellings(field, text) if text else []
+        for value in values:
+            if span := place_in_role(self._page, self._fields, field, value):
+                reason = self._findings_on(field)[0].message
+                self._changes.append(Change(field=field, old=self._shown(field), new=value, reason=reason, span=span))
+                self._fields = with_values(self._fields, {field: value})
+                self._verdict = judge_fields(self._event, self._fields, self._policy, self._now)
+                self._settled.add(field)
+                return
+        if text is None or self._shown(field) in values:
+            self._settled.add(field)  # it finds nothing, or stands by the first reading
+        else:
+            because = f"it is not a valid {field} that the page prints in that role"
+            self._turned_down.setdefault(field, []).append({"value": text, "because": because})
+
+    def _result(self) -> Verdict | None:
+        """A role that the checks cannot tell will do for a first reading, but not for a changed value."""
+        verdict, changed = self._verdict, {change.field for change in self._changes}
+        if any(each.role_of in changed and verdict.checks.get(each.name) != "passed" for each in document_checks()):
+            return None
+        if any(finding.field in changed and not _only_asks(finding) for finding in verdict.findings):
+            return None  # not even a check in shadow may doubt it
+        verdict.verdict_id, verdict.decided_by, verdict.changes = self._verdict_id, "revision", self._changes
+        return verdict
+
+    def _findings_on(self, field: str) -> list[Finding]:
+        return [finding for finding in _faults(self._verdict) if finding.field == field]
+
+    def _shown(self, field: str) -> str | None:
+        value = value_at(self._fields, field)
+        return None if value is None else quote(value)
+
+
+def _faults(verdict: Verdict) -> list[Finding]:
+    return [finding for finding in verdict.deciding_findings if not _only_asks(finding)]
+
+
+def _only_asks(finding: Finding) -> bool:
+    """A large amount asks for a look however it is read: no revision is tried for it, and none is spoilt by it."""
+    check = all_checks().get(finding.check)
+    return check is not None and check.asks_for_a_look

@@ -1,0 +1,43 @@
+"""Takes a document through `advance` without a server."""
+
+import json
+from datetime import UTC, datetime
+
+from crossfoot.documents.answer import Tokens
+from crossfoot.judge import judge, read_event
+from crossfoot.policy_file import policy_from
+from crossfoot.second_pass import advance
+from crossfoot.second_pass.requests import Reply
+from tests.support.model_rules import request_fault
+from tests.support.model_server import Call, Says
+
+NOW = datetime(2026, 12, 1, tzinfo=UTC)
+
+
+class Course:
+    """`script` is as the model server's; a mapping of tasks to what it would give will also do."""
+
+    def __init__(self, message, second_pass, script=None, **tables):
+        self.event, self.policy = read_event(message), policy_from({"second_pass": second_pass, **tables})
+        self.draft, self.calls, self.answers = judge(self.event, self.policy, NOW), [], []
+        before = self.draft.to_json()
+        while isinstance(outcome := advance(self.event, self.draft, self.policy, self.answers, NOW), list):
+            self.answers += [self._answer(request, script or {}) for request in outcome]
+        self.verdict = outcome
+        assert self.draft.to_json() == before
+        assert outcome.verdict_id == self.draft.verdict_id
+        stored = [type(answer).from_json(answer.to_json()) for answer in reversed(self.answers)]
+        assert advance(self.event, self.draft, self.policy, stored, NOW) == outcome
+
+    @property
+    def tasks(self):
+        return [call.task for call in self.calls]
+
+    def _answer(self, request, script):
+        assert request_fault(request.parameters()) is None
+        call = Call(request.parameters())
+        self.calls.append(call)
+        said = script(call) if callable(script) else script.get(call.task)
+        says = said if isinstance(said, Says) else Says(json.dumps(call.answer(said or {})))
+        text = json.dumps(call.answer({})) if says.text is None else says.text
+        return request.answered(Reply(says.stop_reason, text, Tokens()))

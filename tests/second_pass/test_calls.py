@@ -1,0 +1,116 @@
+"""`verify` with the real SDK, against a scripted server."""
+
+import json
+import subprocess
+import sys
+import threading
+
+import pytest
+
+import crossfoot
+from crossfoot.api import examine
+from crossfoot.files import item_of
+from crossfoot.policy_file import policy_from
+from tests.support.events import invoice
+from tests.support.model_server import Failure
+from tests.support.waiting import wait_for
+
+
+def examined(events, **settings):
+    items = [item_of(f"line {number}", json.dumps(event).encode()) for number, event in enumerate(events, 1)]
+    return list(examine(items, policy_from({"second_pass": {"mode": "all"} | settings})))
+
+
+def problems(results):
+    return [finding.message for each in results for finding in each.verdict.findings]
+
+
+def test_calls_overlap_up_to_the_limit_and_verdicts_keep_their_order(model):
+    def script(call):
+        if "HC-D0\n" in call.page:
+            wait_for(lambda: len(model.calls) == 12, "all other calls to overtake the first")
+
+    model.script = script
+    model.hold()
+    threading.Thread(target=lambda: wait_for(lambda: model.in_flight == 4) and model.release()).start()
+    results = examined([*(invoice(f"d{n}") for n in range(12)), {"event_id": "broken"}], concurrency=4)
+    assert [each.verdict.document_id for each in results] == [*(f"d{n}" for n in range(12)), "broken"]
+    assert [each.tokens.total for each in results] == [1150] * 12 + [0]
+    assert model.most_in_flight == 4
+
+
+@pytest.mark.parametrize("trouble", [Failure(529), Failure(429, headers={"retry-after": 0}), b"<html>", b"{}"])
+def test_a_passing_failure_is_waited_out(model, trouble):
+    model.script = lambda call: trouble if len(model.calls) == 1 else None
+    assert crossfoot.verify(invoice("a"), {"second_pass": {"mode": "all"}}).status == "accept"
+    assert len(model.calls) == 2
+
+
+def test_a_page_that_the_api_refuses_is_not_sent_again_and_stops_no_other(model):
+    model.script = lambda call: Failure(400, "prompt is too long") if "HC-A\n" in call.page else None
+    results = examined([invoice("a"), invoice("b")])
+    assert problems(results) == ["there is no second reading: the API refuses the request (400: prompt is too long)"]
+    assert len(model.calls) == 2
+
+
+def test_a_long_retry_after_or_a_spend_limit_ends_at_the_deadline(model):
+    model.script = lambda call: Failure(429, "capped", "enforced_spend_limit_reached", {"retry-after": 3600})
+    results = examined([invoice(f"d{n}") for n in range(60)], deadline_seconds=2, concurrency=1)
+    assert problems(results) == ["there is no second reading: the account cannot spend more (429: capped)"] * 60
+    assert len(model.calls) == 1
+
+
+def test_a_server_that_never_answers_ends_at_the_deadline(model):
+    model.hold()
+    results = examined([invoice("a")], deadline_seconds=1)
+    assert problems(results) == ["there is no second reading: the API did not answer in time"]
+
+
+def test_no_call_is_made_once_the_days_tokens_are_spent(model):
+    results = examined([invoice(f"d{n}") for n in range(4)], daily_tokens=2000, concurrency=1)
+    assert [each.verdict.status for each in results] == ["accept", "accept", "review", "review"]
+    assert len(model.calls) == 2
+
+
+@pytest.mark.parametrize(
+    ("env", "settings", "complaint"),
+    [
+        ({"ANTHROPIC_API_KEY": ""}, {}, "ANTHROPIC_API_KEY is not set"),
+        ({"ANTHROPIC_API_KEY": "wrong"}, {}, "refuses the key in ANTHROPIC_API_KEY"),
+        ({"ANTHROPIC_API_KEY": "“key”"}, {}, "a character that no key has"),
+        ({"ANTHROPIC_BASE_URL": "127.0.0.1"}, {}, "ANTHROPIC_BASE_URL is not an address"),
+        ({}, {"model": "claude-sonet-5-6"}, 'second_pass.model: .* did you mean "claude-sonnet-5-6"'),
+        ({}, {"arbitration": {"model": "opus"}}, 'second_pass.arbitration.model: the API has no model "opus"'),
+    ],
+)
+def test_a_wrong_key_or_model_is_said_before_any_page_is_sent(model, monkeypatch, env, settings, complaint):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(crossfoot.CrossfootError, match=complaint):
+        examined([invoice("a")], **settings)
+    assert model.calls == []
+
+
+def test_a_gateway_that_lists_no_models_is_used_and_tells_a_wrong_one_at_the_first_call(model):
+    model.lists_models = False
+    assert problems(examined([invoice("a")])) == []
+    with pytest.raises(crossfoot.CrossfootError, match='has no model "sonnet"'):
+        examined([invoice("a")], model="sonnet")
+
+
+def test_a_key_in_the_environment_switches_nothing_on(model):
+    assert (crossfoot.verify(invoice("a")).status, model.calls) == ("accept", [])
+
+
+def test_the_command_answers_each_line_of_a_pipe_before_the_next_comes(model, tmp_path):
+    policy = tmp_path / "policy.toml"
+    policy.write_text('[second_pass]\nmode = "all"\n')
+    command = [sys.executable, "-m", "crossfoot", "verify", "--policy", policy]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        print(json.dumps(invoice("a")), file=process.stdin, flush=True)
+        assert json.loads(process.stdout.readline())["checks"]["second_pass_disagreement"] == "passed"
+        model.failure = Failure(401)
+        print(json.dumps(invoice("b")), file=process.stdin, flush=True)
+        assert process.wait(120) == 1
+        assert process.stderr.read() == "crossfoot: the API refuses the key in ANTHROPIC_API_KEY (401)\n"

@@ -1,0 +1,146 @@
+from decimal import Decimal
+
+import pytest
+
+from crossfoot.local.samples import sample_events
+from tests.second_pass.scripted import Course
+from tests.support.events import invoice
+from tests.support.model_server import Says
+
+ACCEPT = {"revision": {"mode": "accept", "accept_up_to": {"default": "20000"}}}
+PROPOSE = {"revision": {"mode": "propose"}}
+PRINTED = {"revision": {"total": "12,480.00"}}
+
+
+def invoice_4471(printed_total="12,480.00", read_as="1248.00"):
+    event = next(event for event in sample_events() if event["event_id"] == "halden-4471")
+    page = event["source_text"].replace("12,480.00", printed_total)
+    return event | {"source_text": page, "extraction": event["extraction"] | {"total": read_as}}
+
+
+def test_invoice_4471_is_revised_and_keeps_its_old_value_and_the_evidence():
+    course = Course(invoice_4471(), ACCEPT, PRINTED)
+    verdict, (call,), (change,) = course.verdict, course.calls, course.verdict.changes
+    assert (verdict.status, verdict.decided_by, verdict.payable) == ("accept", "revision", Decimal("12480.00"))
+    assert verdict.document == course.draft.document | {"total": "12480.00"}
+    assert (change.field, change.old, change.new) == ("total", "1248.00", "12480.00")
+    assert change.reason == course.draft.findings[0].message
+    assert course.event.source_text[change.span.start : change.span.end] == "12,480.00"
+    assert (call.question["field"], call.question["recorded_value"]) == ("total", "1248.00")
+    assert call.question["failed_checks"][0]["expected"] == "12480.00"
+
+
+@pytest.mark.parametrize(
+    ("second_pass", "tables"),
+    [
+        (PROPOSE, {}),
+        ({"revision": {"mode": "accept", "accept_up_to": {"GBP": "5000"}}}, {}),  # the old total is below it
+        ({"revision": {"mode": "accept", "accept_up_to": {"EUR": "20000"}}}, {}),
+        (ACCEPT, {"review": {"above": {"GBP": "5000"}}}),
+    ],
+)
+def test_a_fix_that_may_not_be_accepted_is_proposed(second_pass, tables):
+    verdict = Course(invoice_4471(), second_pass, PRINTED, **tables).verdict
+    assert (verdict.status, verdict.document["total"], verdict.changes) == ("review", "1248.00", [])
+    assert verdict.findings[0].suggestion == "12480.00"
+    assert 'a revision reads "12480.00"' in verdict.findings[0].message
+
+
+def test_a_page_whose_own_total_is_4_00_off_is_not_revised():
+    course = Course(invoice_4471("12,484.00", read_as="12484.00"), ACCEPT, PRINTED)
+    assert (course.tasks, course.verdict.status, course.verdict.conflict_detected) == ([], "review", True)
+
+
+@pytest.mark.parametrize("answer", ["12,480.00", "12,484.00", "10,400.00"])
+def test_a_misread_of_that_page_is_repaired_neither_to_what_ties_nor_to_what_is_printed(answer):
+    course = Course(invoice_4471("12,484.00"), ACCEPT, {"revision": {"total": answer}})
+    assert (course.verdict.status, course.verdict.findings) == ("review", course.draft.findings)
+    assert 1 <= len(course.calls) <= 3
+
+
+def test_a_number_that_only_ties_is_thrown_away_even_with_the_page_checks_off():
+    event = invoice_4471("12,484.00")
+    event["source_text"] += "Our last invoice was for 12,480.00\n"
+    off = dict.fromkeys(["total_not_on_page", "total_role_mismatch"], "off")
+    course = Course(event, ACCEPT, PRINTED, checks=off)
+    assert (course.verdict.status, course.tasks) == ("review", ["revision"] * 3)
+
+
+def test_a_reply_in_the_wrong_format_is_tried_again_with_the_error():
+    replies = iter([Says("twelve thousand"), {"total": "twelve thousand"}, {"total": "12,480.00"}])
+    course = Course(invoice_4471(), ACCEPT, lambda call: next(replies))
+    assert course.verdict.status == "accept"
+    first, second = course.calls[2].question["turned_down"]
+    assert ("format" in first["because"], second["value"]) == (True, "twelve thousand")
+
+
+@pytest.mark.parametrize("said", [{"total": ""}, {"total": "1,248.00"}, Says("", "refusal")])
+def test_a_model_that_finds_nothing_new_is_not_pressed(said):
+    course = Course(invoice_4471(), ACCEPT, {"revision": said})
+    assert (course.tasks, course.verdict.status) == (["revision"], "review")
+
+
+def test_what_is_not_on_the_page_is_not_asked_for():
+    assert Course(invoice("a", invoice_date=None), ACCEPT).tasks == []
+    assert Course(invoice("a", invoice_number=None, read_as={"invoice_number": "77"}), ACCEPT).tasks == []
+    assert Course(invoice("a") | {"extraction": '{"total": "1'}, ACCEPT).tasks == []
+
+
+@pytest.mark.parametrize(
+    "read_as",
+    [
+        {"invoice_date": None},
+        {"invoice_date": "2026-03-11"},
+        {"invoice_number": "HC-2014"},
+        {"currency": "USD"},
+        {"subtotal": "10.00"},
+        {"tax": "2.00"},
+        {"total": "100.00"},
+        {"total": "12.00", "invoice_number": "HC-2014"},
+        {"invoice_date": "2026-13-45"},
+        {"total": "abc", "currency": "ZZZ"},
+        {"total": None},
+    ],
+)
+def test_each_kind_of_field_is_repaired_from_the_page(read_as):
+    course = Course(invoice("2041", read_as=read_as), ACCEPT)
+    assert (course.verdict.status, course.verdict.document) == ("accept", invoice("2041")["extraction"])
+    assert {change.field: change.old for change in course.verdict.changes} == read_as
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"), [("Halden Machine Works Ltd", "accept"), ("Tidewater Labs", "review"), ("Halden plc", "review")]
+)
+def test_a_name_is_repaired_only_to_the_suppliers(answer, status):
+    event = invoice_4471(read_as="12480.00")
+    event["extraction"]["supplier_name"] = "Dockside Hoists Ltd"
+    assert Course(event, ACCEPT, {"revision": {"supplier_name": answer}}).verdict.status == status
+
+
+def test_a_value_whose_role_the_checks_cannot_tell_is_not_kept():
+    course = Course(invoice("a", read_as={"supplier_name": "Dockside Hoists Ltd"}), ACCEPT)
+    assert (course.tasks, course.verdict.findings) == (["revision"], course.draft.findings)
+
+
+@pytest.mark.parametrize(("answer", "status"), [("1,200.00", "accept"), ("9,200.00", "review")])
+def test_a_line_is_repaired_only_from_its_own_row(answer, status):
+    event = invoice_4471(read_as="12480.00")
+    first, second = event["extraction"]["line_items"]
+    event["extraction"]["line_items"] = [first, second | {"amount": "120.00"}]
+    assert Course(event, ACCEPT, {"revision": {"line_items[1].amount": answer}}).verdict.status == status
+
+
+def test_a_broken_value_is_proposed_in_a_review_and_costs_no_second_reading():
+    course = Course(invoice("a", read_as={"invoice_date": "2026-13-45"}), PROPOSE | {"mode": "all"})
+    verdict, (finding,) = course.verdict, course.verdict.findings
+    assert (verdict.status, verdict.document["invoice_date"], course.tasks) == ("review", "2026-03-17", ["revision"])
+    assert (finding.check, finding.found, finding.suggestion) == ("schema_invalid", "2026-13-45", "2026-03-17")
+    assert "2026-13-45" in course.calls[0].question["failed_checks"][0]["message"]
+    unfixed = Course(invoice("a", read_as={"total": "abc"}), PROPOSE, {"revision": {"total": "7.00"}})
+    assert unfixed.verdict == unfixed.draft
+
+
+@pytest.mark.parametrize(("reading", "status"), [({}, "accept"), ({"total": "12.00"}, "review")])
+def test_a_revised_document_still_needs_the_second_reading_to_agree(reading, status):
+    course = Course(invoice("a", read_as={"total": "12.00"}), ACCEPT | {"mode": "all"}, {"reading": reading})
+    assert (course.verdict.status, course.tasks[:2]) == (status, ["revision", "reading"])
