@@ -109,7 +109,8 @@ def test_each_kind_of_field_is_repaired_from_the_page(read_as):
 
 
 @pytest.mark.parametrize(
-    ("answer", "status"), [("Halden Machine Works Ltd", "accept"), ("Tidewater Labs", "review"), ("Halden plc", "review")]
+    ("answer", "status"),
+    [("Halden Machine Works Ltd", "accept"), ("Tidewater Labs", "review"), ("Halden plc", "review")],
 )
 def test_a_name_is_repaired_only_to_the_suppliers(answer, status):
     event = invoice_4471(read_as="12480.00")
