@@ -1,6 +1,7 @@
 """The measurements. Each prints its figures as it gets them."""
 
 import os
+import re
 import resource
 import shlex
 import shutil
@@ -12,6 +13,7 @@ from statistics import median
 
 from benchmarks.documents import invoices
 from benchmarks.rig import Drain, Rig
+from crossfoot.checks.catalog import all_checks
 from crossfoot.documents import jsontext
 from tests.support.gate import ROOT, Gate, Instance
 
@@ -55,9 +57,9 @@ def against_baseline(events: Path, baseline: str, policy: Path | None) -> None:
     report("verify against the baseline, CPU", f"{ours:,.0f} µs against {theirs:,.0f} µs: {ours / theirs:.1f} times")
 
 
-def start(gate: Gate, *arguments: str, name: str = "a") -> Instance:
+def start(gate: Gate, *arguments: str, name: str = "a", policy: str | None = None) -> Instance:
     gate.create_topics(PARTITIONS)
-    return gate.start(*_AS_SHIPPED, *arguments, name=name)
+    return gate.start(*_AS_SHIPPED, *arguments, name=name, policy=policy)
 
 
 def side_by_side(ours: Gate, theirs: Gate, count: int, quix_python: Path) -> None:
@@ -108,7 +110,9 @@ def one_tenant(gate: Gate, count: int) -> None:
 
 
 def at_scale(gate: Gate, count: int, kafka_folder: Path) -> None:
-    service = start(gate)
+    """The checks that read the page are off. They keep no state, and their cost would hide a register that slows."""
+    page_checks = [name for name in all_checks() if re.search("on_page|role|document_type|ambiguous", name)]
+    service = start(gate, policy="[checks]\n" + "".join(f'{name} = "off"\n' for name in page_checks))
     with Rig(gate) as rig:
         for _ in range(10):
             drain = rig.drain(service.process.pid, count // 10)
