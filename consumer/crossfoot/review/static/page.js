@@ -3,6 +3,14 @@
 const page = document.getElementById("page");
 const MOST_PLACES = 50;
 const LONGEST_VALUE = 200;
+const WIDEST_LAYOUT = 200;
+
+// Wrapping would part a table's amounts from their rows, so a page that is laid out in columns is shrunk to fit.
+if (page && /\S {3,}\S/.test(page.textContent)) {
+  const width = page.textContent.split("\n").reduce((most, line) => Math.max(most, line.trimEnd().length), 1);
+  page.classList.toggle("columns", width <= WIDEST_LAYOUT);
+  page.style.setProperty("--width", width);
+}
 
 // Matches the value however its digits are grouped or its words are spaced.
 function patternFor(input) {

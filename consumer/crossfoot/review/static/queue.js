@@ -1,5 +1,6 @@
-import { bind, edit, step } from "./keys.js";
+import { bind, edit, isTyping, step } from "./keys.js";
 
+const REFRESH_MS = 15_000;
 const rows = [...document.querySelectorAll("a.row")];
 const search = document.getElementById("search");
 
@@ -11,6 +12,9 @@ for (const link of rows) {
     if (!event.target.closest("a") && getSelection().isCollapsed) link.click();
   });
 }
+
+// Only an empty list refreshes itself: rows must not move under the cursor.
+if (!rows.length) setInterval(() => isTyping(document.activeElement) || location.reload(), REFRESH_MS);
 
 // The fragment would otherwise outlive the search, and take the focus from its results.
 if (location.hash === "#search") {
