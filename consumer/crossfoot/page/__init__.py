@@ -21,7 +21,7 @@ from crossfoot.page.parties import Parties
 from crossfoot.page.sheet import Sheet
 from crossfoot.page.spellings import Spellings
 from crossfoot.page.titles import Title, title_of
-from crossfoot.page.totals import labelled_total, unlabelled_total
+from crossfoot.page.totals import in_one_currency, labelled_total, unlabelled_total
 from crossfoot.page.vocabulary import vocabulary_with
 
 Notice = Literal[
@@ -92,7 +92,7 @@ class Page:
     @cached_property
     def total(self) -> Figure | None:
         """The figure that the page labels as its total."""
-        figures = [figure for figure in self.amounts.figures if figure.label]
+        figures = in_one_currency(self.amounts.labelled(), self.currencies)
         return (
             labelled_total(figures)
             or unlabelled_total(figures)

@@ -58,6 +58,7 @@ class Amounts:
         self._numbers = list(NUMBER.finditer(sheet.text))
         self._by_value: dict[Decimal, list[re.Match[str]]] = {}
         self._found: dict[Decimal, list[Figure]] = {}
+        self._labels: dict[re.Match[str], Label | None] = {}
         for number in self._numbers:
             for value in meanings(number[0]):
                 self._by_value.setdefault(value, []).append(number)
@@ -85,14 +86,11 @@ class Amounts:
     @cached_property
     def figures(self) -> list[Figure]:
         """Every figure in page order, each in its likeliest meaning."""
-        return [
-            Figure(self._likeliest(number[0]), number.start(), number.end(), self._label(number))
-            for number in self._numbers
-            if meanings(number[0]) and self._is_figure(number)
-        ]
+        return [self._figure(number) for number in self._numbers if meanings(number[0]) and self._is_figure(number)]
 
     def labelled(self, *roles: Role) -> list[Figure]:
-        return [figure for figure in self.figures if figure.label and figure.label.role in roles]
+        """The figures with a label, or with one of some roles."""
+        return [figure for figure in self._labelled if figure.role in roles] if roles else self._labelled
 
     def largest_under(self, *roles: Role) -> Figure | None:
         """The largest figure in a column that is headed so."""
@@ -119,6 +117,14 @@ class Amounts:
         if _MINUS_BEFORE.search(before) or (has_decimals and _MINUS_AFTER.match(after)):
             return True
         return None if _DASH_NEAR.search(before) or after.lstrip().startswith("-") else False
+
+    @cached_property
+    def _labelled(self) -> list[Figure]:
+        numbers = [number for number in self._numbers if self._label(number) and meanings(number[0])]
+        return [self._figure(number) for number in numbers if self._is_figure(number)]
+
+    def _figure(self, number: re.Match[str]) -> Figure:
+        return Figure(self._likeliest(number[0]), number.start(), number.end(), self._label(number))
 
     @cached_property
     def _parts(self) -> frozenset[Decimal]:
@@ -161,10 +167,15 @@ class Amounts:
         return not (letters and letters[0]) or is_mark(letters[0])
 
     def _label(self, number: re.Match[str]) -> Label | None:
+        if number[0].isdigit() and not _ENDS_ITS_ROW.match(self._text, number.end()):
+            return None  # a count within a label: "Total 3 items"
+        if number not in self._labels:
+            self._labels[number] = self._read_label(number)
+        return self._labels[number]
+
+    def _read_label(self, number: re.Match[str]) -> Label | None:
         """The label beside a figure or, for one that has its line to itself, above it."""
         start, end = number.span()
-        if number[0].isdigit() and not _ENDS_ITS_ROW.match(self._text, end):
-            return None  # a count within a label: "Total 3 items"
         before = self._sheet.before(start)
         if _YEAR.fullmatch(number[0]) and _DAY_AND_MONTH.search(before[-20:]):
             return None  # "Please pay by 20 Jan 2026"
@@ -176,7 +187,7 @@ class Amounts:
         if has_words(beside, self._vocabulary) and not (earlier and _UNIT.fullmatch(beside)):
             return None
         if earlier:
-            # One of several figures in a row. Only a tax row says which is meant: the last, after its base.
+            # One of several figures in a row: the row's label may be about any of them.
             label = self._row_label(before)
             return label and Label(label.role, exact=False)
         return self._stacked_label(start) if self._is_lone_figure(self._sheet.after(start)) else None

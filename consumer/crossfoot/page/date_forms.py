@@ -20,7 +20,7 @@ _NUMERIC = re.compile(
         \ ?(?P<mark>[-/.])\ ? [0-9]{1,2} \ ?(?P=mark)\ ? (?:(?:19|20|25)[0-9]{2}|[0-9]{1,2}(?![0-9]))
             (?!(?P=mark)[0-9]{1,3}(?![0-9:])(?!(?P=mark)[0-9]{1,2}(?P=mark)))
       | \ ?[年년]\ ? [0-9]{1,2} \ ?[月월]\ ? [0-9]{1,2} \ ?[日일]?
-      | \ thang\ [0-9]{1,2}\ nam\ [0-9]{4}
+      | \ thang\ [0-9]{1,2}(?:,|\ nam)\ [0-9]{4}
     )""",
     re.VERBOSE,
 )
@@ -30,10 +30,11 @@ _DAY_BEFORE = re.compile(rf"(?<![0-9]){_DAY}[-/., ]{{0,3}}(?:de |of |d')?\Z")
 _YEAR_BEFORE = re.compile(r"(?<![0-9])((?:19|20)[0-9]{2})(?: m)?[-/. ]{1,2}\Z")
 _YEAR_AFTER = re.compile(rf"[-/., ]{{0,3}}\n?(?:del? )?{_YEAR}")
 _DAY_AFTER = re.compile(r"[-/. ]{1,2}([0-9]{1,2})(?![0-9])")
-_DAY_AND_YEAR_AFTER = re.compile(rf"[-/. ]{{0,2}}{_DAY}[-/., ]{{1,3}}\n?{_YEAR}")
+_DAY_AND_YEAR_AFTER = re.compile(rf"[-/. ]{{0,2}}{_DAY}[-/., ]{{1,3}}(?:[0-9:]{{8}} )?\n?{_YEAR}")
 _DAY_IN_THE_MIDDLE = re.compile(r"20[0-9]{2}[-/.](?:1[3-9]|2[0-9]|3[01])[-/.](?:0[1-9]|1[0-2])")
 _DIGITS = re.compile(r"[0-9]+")
 _ERAS = {"令和": 2018, "平成": 1988, "民國": 1911, "民国": 1911, "r": 2018}
+_ERA_BEFORE = re.compile(r"(令和|平成|民國|民国|\br(?! )) ?\Z")
 _BUDDHIST_ERA = 543
 
 
@@ -75,9 +76,10 @@ def compact_spellings(day: date) -> dict[str, Order]:
 
 def _numeric(text: str, match: re.Match[str], day_in_the_middle: bool) -> DateForm:
     start, end = match.span()
-    lead = text[max(0, start - 3) : start].rstrip()
-    era = _ERAS.get(lead[-2:]) or _ERAS.get(lead.lstrip(" :\n"))
-    return DateForm(start, end, _days_of(match[0], era, day_in_the_middle), match["mark"] or "")
+    era = _ERA_BEFORE.search(text, max(0, start - 3), start)
+    return DateForm(
+        start, end, _days_of(match[0], _ERAS[era[1]] if era else None, day_in_the_middle), match["mark"] or ""
+    )
 
 
 @lru_cache(maxsize=4096)

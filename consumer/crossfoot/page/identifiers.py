@@ -21,11 +21,11 @@ from crossfoot.page.spellings import Spellings, squeezed
 from crossfoot.page.text import fold
 from crossfoot.page.vocabulary import Vocabulary
 
-_TOKEN = re.compile(r"[a-z0-9]+(?:[-/_.][a-z0-9]+)*")
-_TOKEN_OR_GROUPS = re.compile(r"[a-z0-9]+(?:[-/_.][a-z0-9]+)*(?: [0-9]{2,4}(?![-/.,\w]))*")
+_TOKEN = re.compile(r"[a-z0-9]+(?:(?:[-/_]|(?<=[0-9])\.)[a-z0-9]+)*")
+_TOKEN_OR_GROUPS = re.compile(_TOKEN.pattern + r"(?: [0-9]{2,4}(?![-/.,\w]))*")
 _PART_BEFORE = re.compile(r"(?:[a-z0-9]+[-/_]|[0-9]+[.,]|[a-z0-9]+)\Z")
 _PART_AFTER = re.compile(r"[a-z0-9]|[-/_][a-z0-9]|[.,][0-9]")
-_LABELLED_NUMBER = re.compile(r"[ \t:#.°]+([a-z]{0,8}[-/_]?[0-9][-/_.a-z0-9]*(?<![-/_.]))")
+_LABELLED_NUMBER = re.compile(r"(?<=[ \t:#.°])([a-z]{0,8}+[-/_]?[0-9][-/_.a-z0-9]*(?<![-/_.]))")
 _TAX_AFFIXES = re.compile(r"^[a-z]{2}(?=.{7})|(?:mwst|tva|iva|mva)$")
 _GROUP = re.compile(r" [0-9]{1,4}(?![^\s,])")
 _PREFIX = re.compile(r"[a-z]{2,}")
@@ -125,7 +125,7 @@ class Identifiers:
             elif numbers:
                 above = next(sheet.lines_above(line.start(), 1), "")
                 if not has_digits(above) and heads_a_number(above, self._vocabulary):
-                    return numbers
+                    return [place for place in numbers if self.role(place) == "own"] or numbers
         return []
 
     def _is_whole(self, place: Place) -> bool:

@@ -11,13 +11,13 @@ from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
 
 _TITLES = ("credit_note", "not_a_bill", "invoice", "receipt")
 _KINDS = (*_TITLES, "number")
-# The words that open a cell, up to any value, and then the rest of the cell.
+# The words that open a cell, which may be s p a c e d  o u t, and then the rest of the cell.
 _CELL = re.compile(
-    r"((?:[^\W\d] {1,3}){2,30}[^\W\d](?!\S)|[^\W\d][^\s|:0-9]*+(?: [^\s|:0-9]++(?![0-9]))*+)((?: ?[^\s|])*+)"
+    r"([^\W\d](?:(?: {1,3}[^\W\d](?!\S)){2,30}|[^\s|:0-9]*+(?: [^\s|:0-9]++(?![0-9]))*+))[^\s|]*+(?: [^\s|]++)*+"
 )
 _SPACED_OUT = re.compile(r"(?<!\S\S) (?=\S(?!\S))")
 _AN_AMOUNT = re.compile(r"[^0-9]{0,20}[0-9,.]+[.,][0-9]{2}(?![0-9./-])")
-_MOST_CELLS = 80
+_MOST_CELLS = 60
 _LONGEST_TITLE = 50
 _ORNAMENTS = " \t*-=#_|"
 

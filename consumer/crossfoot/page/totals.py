@@ -10,10 +10,21 @@ from itertools import pairwise
 
 from crossfoot.page.amount_labels import TOTALS
 from crossfoot.page.amounts import Figure
+from crossfoot.page.currencies import Currencies
 
 _PAYMENTS = ("tendered", "change", "prepaid", "withheld")
 _SIGNS = {"tax": (1,), "charge": (1,), "discount": (-1,), "rounding": (1, -1)}
 _MOST_STEPS = 6
+
+
+def in_one_currency(figures: Sequence[Figure], currencies: Currencies) -> list[Figure]:
+    """Without the totals that convert an earlier one into another currency."""
+    totals = [figure for figure in figures if figure.role in TOTALS]
+    if len({figure.value for figure in totals}) < 2:
+        return list(figures)
+    marks = {figure.start: codes for figure in totals if (codes := currencies.beside(figure.start, figure.end))}
+    first = next(iter(marks.values()), frozenset())
+    return [figure for figure in figures if figure.start not in marks or marks[figure.start] & first]
 
 
 def labelled_total(figures: Sequence[Figure]) -> Figure | None:

@@ -8,7 +8,8 @@ from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK, Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.page import Page
 
-_MOST_CANDIDATES = 500
+_MOST_CANDIDATES = 50
+_SHIFTS = (-3, -2, -1, 1, 2, 3)
 
 
 @check()
@@ -49,8 +50,9 @@ def _unprinted(page: Page, invoice: Invoice, head: dict[str, Decimal], slack: De
 
 
 def _finding(page: Page, field: str, value: Decimal) -> Finding:
-    candidates = [figure for figure in page.amounts.figures if figure.role == field] or page.amounts.figures
-    near = {figure.value: figure for figure in candidates[:_MOST_CANDIDATES] if misreading(value, figure.value)}
+    candidates = [figure for figure in page.amounts.labelled() if figure.role == field]
+    slips = {figure.value: figure for figure in candidates[:_MOST_CANDIDATES] if misreading(value, figure.value)}
+    near = slips or {figure.value: figure for shift in _SHIFTS for figure in page.amounts.find(value.scaleb(shift))}
     if len(near) != 1:
         return amount_finding(page, field, value, "is not on the page", "not_printed", None)
     printed, figure = near.popitem()

@@ -34,5 +34,4 @@ def _contradicts(page: Page, title: Title, given: str, invoice: Invoice) -> bool
         return title.kind == "credit_note" and invoice.total > 0
     if title.kind == "credit_note" or page.mentions("credit_note"):
         return False
-    signs = {page.amounts.is_negative(figure) for figure in page.amounts.find(invoice.total)}
-    return False in signs and True not in signs
+    return all(page.amounts.is_negative(figure) is False for figure in page.amounts.find(invoice.total)[-1:])

@@ -11,14 +11,15 @@ _FAULTS = {"order": "is the order number on the page", "other": "numbers somethi
 def number_role_mismatch(subject: Subject[Invoice]) -> Findings:
     """The invoice number is printed, but as an order, customer or other number; or the order number is not one.
 
-    A receipt that has no number of its own may go by its order number.
+    A receipt that has no number of its own may go by its order number. A quote's number is not tested.
 
     Cannot see: the role of a number that has no known label, on a page that labels no invoice number either.
     """
     page, invoice = subject.page, subject.document
     if page is None:
         return None
-    number = _of_invoice(page, invoice, subject.event.document_type == "receipt")
+    given = subject.event.document_type
+    number = None if given == "quote" else _of_invoice(page, invoice, given == "receipt")
     order = _of_order(page, invoice.purchase_order) if invoice.purchase_order else []
     return [*(number or []), *order] if order else number
 
