@@ -13,6 +13,8 @@ _TAX_SCHEMES = (
     (re.compile(r"(?P<number>[0-9]{2}[A-Z]{5}[0-9]{4}[A-Z][0-9A-Z]Z[0-9A-Z])"), "in_.gstin"),
     (re.compile(r"T(?P<number>[0-9]{13})"), "jp.cn"),
 )
+# A Mexican RFC starts with the company's initials, which may spell a European prefix.
+_MEXICAN_RFC = re.compile(r"[A-Z]{3,4}[0-9]{6}(?![0-9]{3})[A-Z0-9]{3}")
 _MASKED = re.compile(r"[*•…]|[Xx]{4}")
 
 
@@ -23,17 +25,18 @@ def identifier_checksum(subject: Subject[Invoice]) -> Findings:
     One misread character in an IBAN sends a payment nowhere. A tax id is tested where its shape names its scheme:
     a European VAT number with its country prefix, an Indian GSTIN, a Japanese registration number.
 
-    Cannot see: a valid identifier that is someone else's, a tax id without a prefix, or an IBAN printed in part.
+    Cannot see: a valid identifier that is someone else's, a tax id without a prefix, or one that is printed in part.
     """
     invoice = subject.document
     testable = []
     if invoice.iban and not _MASKED.search(invoice.iban):
-        testable.append(("iban", invoice.iban, "iban", identifier_key(invoice.iban)))
+        testable.append(("iban", invoice.iban, "iban", identifier_key(invoice.iban).removeprefix("IBAN")))
     # A slash marks a tax office's file number, which some issuers print after the country's prefix.
-    if invoice.supplier_tax_id and "/" not in invoice.supplier_tax_id:
+    tax_id = invoice.supplier_tax_id
+    if tax_id and "/" not in tax_id and not _MASKED.search(tax_id) and not _MEXICAN_RFC.fullmatch(tax_id):
         for shape, scheme in _TAX_SCHEMES:
-            if match := shape.fullmatch(identifier_key(invoice.supplier_tax_id)):
-                testable.append(("supplier_tax_id", invoice.supplier_tax_id, scheme, _completed(match["number"])))
+            if match := shape.fullmatch(identifier_key(tax_id)):
+                testable.append(("supplier_tax_id", tax_id, scheme, _completed(match["number"])))
     if not testable:
         return None
     return [finding for each in testable if (finding := _fault(*each))]

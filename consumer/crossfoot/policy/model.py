@@ -10,7 +10,7 @@ from crossfoot.documents import jsontext
 from crossfoot.documents.aliases import parts_of
 from crossfoot.documents.event import DocumentType
 from crossfoot.documents.extraction import DOCUMENT_MODELS
-from crossfoot.documents.names import identifier_key, name_key
+from crossfoot.documents.names import identifier_key, name_key, tax_id_key
 from crossfoot.documents.values import FormatVersion
 from crossfoot.policy.history import Audit, Duplicates, PurchaseOrders, SupplierHistory
 from crossfoot.policy.second_pass import SecondPass
@@ -60,7 +60,8 @@ class AlwaysReview(Section):
 
     @cached_property
     def supplier_keys(self) -> frozenset[str]:
-        return frozenset(key(supplier) for supplier in self.suppliers for key in (name_key, identifier_key))
+        keys = (key_of(supplier) for supplier in self.suppliers for key_of in (name_key, identifier_key, tax_id_key))
+        return frozenset(key for key in keys if key)
 
 
 class Tenant(Section):

@@ -1,0 +1,48 @@
+"""Documents written as their figures alone, and the arithmetic's view of them."""
+
+from decimal import localcontext
+
+import crossfoot
+from crossfoot.checks.arithmetic.workings import work_out
+from crossfoot.checks.catalog import document_checks
+from crossfoot.checks.frame import Subject
+from crossfoot.documents.event import Event
+from crossfoot.documents.invoice import Invoice
+from crossfoot.documents.limits import EXACT_ARITHMETIC
+from crossfoot.policy import Policy
+
+ARITHMETIC = ("line_product_mismatch", "line_sum_mismatch", "tax_mismatch", "total_mismatch", "amount_due_mismatch")
+_OTHERS_OFF = {each.name: "off" for each in document_checks() if each.name not in ARITHMETIC}
+_POLICY = Policy(checks=_OTHERS_OFF)
+
+
+def line(quantity, unit_price, amount, **more):
+    return {"quantity": quantity, "unit_price": unit_price, "amount": amount} | more
+
+
+def amounts(*values):
+    return [{"amount": value} for value in values]
+
+
+def tax_line(rate, base, amount):
+    return {"rate": rate, "base": base, "amount": amount}
+
+
+def document(page=None, document_type="invoice", currency="EUR", **fields):
+    extraction = {"currency": currency} | fields
+    return {"event_id": "a", "document_type": document_type, "source_text": page, "extraction": extraction}
+
+
+def arithmetic(event, **policy):
+    """The verdict of the arithmetic checks alone."""
+    return crossfoot.verify(event, {"checks": _OTHERS_OFF} | policy if policy else _POLICY)
+
+
+def failed(verdict):
+    return {name for name, result in verdict.checks.items() if result == "failed"}
+
+
+def branches_taken(event):
+    subject = Subject(Event.model_validate(event), Invoice.model_validate(event["extraction"]), _POLICY)
+    with localcontext(EXACT_ARITHMETIC):
+        return {branch for route in work_out(subject).routes if route.ties for branch in route.branches}
