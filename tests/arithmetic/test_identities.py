@@ -33,7 +33,7 @@ def test_a_document_with_every_part_passes_every_check():
     ("change", "checks"),
     [
         ({"subtotal": "154.00"}, {"line_sum_mismatch", "total_mismatch"}),
-        ({"discount": None}, {"total_mismatch", "tax_mismatch"}),
+        ({"discount": None}, {"total_mismatch"}),
         ({"charges": "-7.00"}, {"total_mismatch"}),
         ({"tax": "19.09"}, {"tax_mismatch", "total_mismatch"}),
         ({"rounding": "-0.10"}, {"total_mismatch"}),

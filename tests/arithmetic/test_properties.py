@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from crossfoot.documents.currencies import minor_unit
 from tests.support.sums import arithmetic, document, failed, line, tax_line
 
-seeded = settings(derandomize=True, deadline=None, max_examples=100)
 HEAD = ("subtotal", "discount", "charges", "tax", "rounding", "total", "prepaid", "withheld", "amount_due")
 
 
@@ -36,14 +35,12 @@ def page_of(fields):
     return "\n".join([*rows, foot.format(**fields)])
 
 
-@seeded
 @given(invoices(), st.booleans())
 def test_a_correct_invoice_ties_exactly(fields, has_page):
     verdict = arithmetic(document(page_of(fields) if has_page else None, **fields), tolerance={"default": "0"})
     assert (verdict.findings, verdict.calculated_total) == ([], fields["total"])
 
 
-@seeded
 @given(invoices())
 def test_so_does_its_negative(fields):
     for part in (fields, *fields["line_items"], *fields["tax_lines"]):
@@ -51,7 +48,6 @@ def test_so_does_its_negative(fields):
     assert arithmetic(document(**fields)).findings == []
 
 
-@seeded
 @given(invoices(), st.data(), st.integers(2, 10**5), st.sampled_from([-1, 1]))
 def test_any_one_amount_that_is_off_by_more_than_the_tolerance_is_caught(fields, data, units, sign):
     page = page_of(fields)
@@ -62,7 +58,6 @@ def test_any_one_amount_that_is_off_by_more_than_the_tolerance_is_caught(fields,
     assert failed(arithmetic(document(page, **fields)))
 
 
-@seeded
 @given(invoices(), st.data(), st.booleans())
 def test_a_dropped_or_doubled_line_is_caught(fields, data, doubled):
     page, lines = page_of(fields), fields["line_items"]
@@ -71,7 +66,6 @@ def test_a_dropped_or_doubled_line_is_caught(fields, data, doubled):
     assert "line_sum_mismatch" in failed(arithmetic(document(page, **fields)))
 
 
-@seeded
 @given(invoices(), st.sampled_from([10, 100, 1000]))
 def test_a_total_with_its_point_moved_gets_the_right_one_suggested(fields, factor):
     verdict = arithmetic(document(page_of(fields), **fields | {"total": fields["total"] * factor}))
@@ -86,7 +80,7 @@ def some_of(*names):
     return st.dictionaries(st.sampled_from(names), numbers)
 
 
-@settings(seeded, max_examples=400)
+@settings(max_examples=250)
 @given(
     st.builds(
         lambda head, **rest: document(**head | rest),

@@ -16,7 +16,8 @@ def due_before_issue(subject: Subject[Invoice]) -> Findings:
     """
     invoice = subject.document
     issued, due = invoice.invoice_date, invoice.due_date
-    left_to_pay = invoice.total - abs(invoice.prepaid or 0) if invoice.amount_due is None else invoice.amount_due
+    unpaid = invoice.total - abs(invoice.prepaid) if invoice.prepaid else invoice.total
+    left_to_pay = unpaid if invoice.amount_due is None else invoice.amount_due
     if issued is None or due is None or left_to_pay <= 0:
         return None
     if due >= issued:

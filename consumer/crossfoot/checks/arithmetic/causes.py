@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, product_of
+from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures, product_of
 from crossfoot.checks.arithmetic.printing import Printing, line_of
 from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.rows import is_in_foot
@@ -113,7 +113,7 @@ class Inquest:
             # Of two figures that are both called a total, the later one has the tax.
             if labelled and (rival is None or (term.field == "total" and rival.start < labelled.start)):
                 return labelled
-        elif route.is_product and (place := _in_row(printing, route, term, right)):
+        elif route.is_product and (place := _in_row(self._figures, route, term, right)):
             return place
         is_likely = unprinted and _shape(term.value, right) and not term.field.endswith((".quantity", ".rate"))
         if line_of(self._figures.invoice, term.field):
@@ -184,14 +184,14 @@ class Inquest:
         return Cause(PAGE_CONFLICT if is_conflict else UNEXPLAINED, place=place)
 
 
-def _in_row(printing: Printing, route: Route, term: Term, right: Decimal) -> Located | None:
+def _in_row(figures: Figures, route: Route, term: Term, right: Decimal) -> Located | None:
     """Where `right` stands in the product's row, if it stands nearer than the value read."""
     if term.field != route.field:
-        rows = printing.rows(route.stated)
+        rows = figures.rows(route.stated)
         return rows.place_of(right) if rows.reach_of(right) < rows.reach_of(term.value) else None
     factor = route.terms[0] if route.term("base") else route.terms[1]
-    rows = printing.rows(right)
-    is_nearer = rows.reach_of(factor.value) < printing.rows(route.stated).reach_of(factor.value)
+    rows = figures.rows(right)
+    is_nearer = rows.reach_of(factor.value) < figures.rows(route.stated).reach_of(factor.value)
     return rows.amount_beside(factor.value) if is_nearer else None
 
 

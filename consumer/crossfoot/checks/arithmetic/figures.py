@@ -5,16 +5,19 @@ from decimal import Decimal
 from functools import cached_property
 
 from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term, explore
+from crossfoot.checks.arithmetic.rows import Rows, run_on_amounts
 from crossfoot.checks.frame import Subject
 from crossfoot.documents.currencies import minor_unit
 from crossfoot.documents.invoice import Invoice, LineItem, TaxLine
 from crossfoot.page import Page
 from crossfoot.page.amount_labels import Role
 from crossfoot.page.amounts import Figure
+from crossfoot.page.sheet import Sheet
 
 # Issuers round up, down or to the nearest, so a rounded product is anywhere short of a whole step from the exact one.
 SHORT_OF_A_STEP = Decimal("0.999")
 
+_MOST_RUN_ON = 20
 _TOTALS: tuple[Role, ...] = ("total", "grand_total", "amount_due")
 ROLES_OF_FIELD: dict[str, tuple[Role, ...]] = {
     "total": _TOTALS,
@@ -44,6 +47,7 @@ class Figures:
         self.lines = Term(LINES, sum([amount for _, amount in self.priced_lines], ZERO)) if self.priced_lines else None
         self.net = self.lines if invoice.subtotal is None else Term("subtotal", invoice.subtotal)
         self.tax = tax_of(invoice)
+        self._rows: dict[Decimal, Rows] = {}
         self.taken: set[str] = set()
         """The branches by which identities have tied so far. They are evidence for the later ones."""
 
@@ -75,6 +79,21 @@ class Figures:
 
     def places(self, value: Decimal) -> list[Figure]:
         return self.page.amounts.find(value) if self.page else []
+
+    def rows(self, amount: Decimal) -> Rows:
+        """The rows in which a line's amount is printed. Without a page there are none."""
+        if amount not in self._rows:
+            printings = self.places(amount) + self._run_on_amounts.get(abs(amount), [])[:_MOST_RUN_ON]
+            self._rows[amount] = Rows(self._sheet, printings)
+        return self._rows[amount]
+
+    @cached_property
+    def _sheet(self) -> Sheet:
+        return self.page.sheet if self.page else Sheet("")
+
+    @cached_property
+    def _run_on_amounts(self) -> dict[Decimal, list[Figure]]:
+        return run_on_amounts(self._sheet)
 
     def labels(self, value: Decimal, *roles: str) -> bool:
         return any(figure.role in roles for figure in self.places(value))

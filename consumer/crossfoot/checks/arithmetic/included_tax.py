@@ -10,7 +10,8 @@ from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures
 from crossfoot.checks.arithmetic.routes import HUNDRED, ZERO
 from crossfoot.checks.arithmetic.rows import is_in_foot
 
-_USUAL_RATES = tuple(Decimal(halves) / 2 for halves in range(1, 55))  # up to 27%, the highest VAT
+HIGHEST_RATE = Decimal(27)  # Hungary's
+_USUAL_RATES = tuple(Decimal(halves) / 2 for halves in range(1, 2 * int(HIGHEST_RATE) + 1))
 _MOST_ROUNDINGS = 10
 
 

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from crossfoot.checks.arithmetic import rounding, signs
 from crossfoot.checks.arithmetic.figures import Figures, product_of
+from crossfoot.checks.arithmetic.included_tax import HIGHEST_RATE
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, explore, first_tie, terms_of
-from crossfoot.checks.arithmetic.rows import Number, Row, Rows, holds, without
+from crossfoot.checks.arithmetic.rows import Number, Row, holds, without
 from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK
 
 _PRICE_BASES = frozenset(map(Decimal, (10, 12, 100, 1000)))
@@ -36,8 +37,10 @@ class Line:
     @cached_property
     def rows(self) -> list[Row]:
         """The rows that print the quantity, price and amount as extracted, each without those three."""
-        page = self.figures.page
-        rows = [without(row, self.price) for row in Rows(page, self.amount).holding(self.price)] if page else []
+        around = self.figures.rows(self.amount)
+        if abs(self.quantity) != 1 and around.reach_of(self.quantity) > around.reach_of(self.price):
+            return []
+        rows = [without(row, self.price) for row in around.holding(self.price)]
         return [without(row, self.quantity) for row in rows if abs(self.quantity) == 1 or holds(row, self.quantity)]
 
     @cached_property
@@ -135,11 +138,17 @@ def adjustment_in_row(line: Line, route: Route) -> Route | None:
 
 
 def amount_includes_tax(line: Line, route: Route) -> Route | None:
-    """The price is without tax and the amount with it, on a document whose lines add up with tax."""
+    """The price is without tax and the amount with it: the row shows it, or the lines add up with tax."""
     figures = line.figures
-    if not (line.rows if figures.page else figures.taken & {"lines_include_tax", "tax_included"}):
+    adds_up_with_tax = not figures.taken.isdisjoint({"lines_include_tax", "tax_included"})
+    if not (line.rows if figures.page else adds_up_with_tax):
         return None
-    return _tie_at_some(line, route, [1 + rate / HUNDRED for rate in _rates(line)], with_discount=True)
+    rates = _rates(line)
+    if adds_up_with_tax and line.item.tax_rate is None:
+        rates += sorted(value for value in line.beside if value <= HIGHEST_RATE)[:_MOST_RATES]
+    factors = [1 + rate / HUNDRED for rate in rates]
+    discounts = sorted({number.value for row in line.rows for number in row if number.is_percentage})[:_MOST_RATES]
+    return _tie_at_some(line, route, factors + [each * (1 - off / HUNDRED) for each in factors for off in discounts])
 
 
 def price_includes_tax(line: Line, route: Route) -> Route | None:
@@ -184,11 +193,8 @@ def _last_digit(number: Decimal) -> Decimal:
     return ONE.scaleb(int(number.as_tuple().exponent))
 
 
-def _tie_at_some(line: Line, route: Route, factors: list[Decimal], *, with_discount: bool = False) -> Route | None:
+def _tie_at_some(line: Line, route: Route, factors: list[Decimal]) -> Route | None:
     """The route at the first factor that ties, allowing for a unit price that was rounded on the way."""
-    if with_discount:
-        percentages = {number.value for row in line.rows for number in row if number.is_percentage}
-        factors += [factor * (1 - each / HUNDRED) for factor in factors for each in sorted(percentages)[:_MOST_RATES]]
     per_unit = min(abs(route.terms[1].weight) * line.figures.unit / 2, abs(route.stated) / 1000)
     slack = route.slack + per_unit
     return next(

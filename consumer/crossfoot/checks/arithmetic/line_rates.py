@@ -1,7 +1,7 @@
 """tax = the sum of each line's amount x its rate; where lines have no rates, no more than the net amount can bear"""
 
 from crossfoot.checks.arithmetic.figures import Figures
-from crossfoot.checks.arithmetic.included_tax import rounding_slack, tax_in_lines
+from crossfoot.checks.arithmetic.included_tax import HIGHEST_RATE, rounding_slack, tax_in_lines
 from crossfoot.checks.arithmetic.rounding import coarse_rounding
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, first_tie
 from crossfoot.checks.arithmetic.signs import sign_on_result_only
@@ -97,7 +97,7 @@ def unrated_parts(figures: Figures, route: Route) -> Route | None:
         parts.append(-figures.line_discounts)
     if figures.taken & {"deduction_by_size", "credit_signs"}:
         parts += [-part for part in parts]
-    share = max(figures.rates, default=ZERO) / HUNDRED
+    share = max(figures.rates, default=HIGHEST_RATE) / HUNDRED
     reach = sum((abs(part) * share for part in parts if part * route.gap > 0), ZERO)
     return route.within(reach + rounding_slack(figures)) if reach else None
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures
 from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, Route, Term
-from crossfoot.checks.arithmetic.rows import Rows, holds, is_in_foot, without
+from crossfoot.checks.arithmetic.rows import holds, is_in_foot, without
 from crossfoot.documents.invoice import Invoice, LineItem
 from crossfoot.page import Page
 from crossfoot.page.amounts import Figure
@@ -16,12 +16,6 @@ from crossfoot.page.amounts import Figure
 class Printing:
     def __init__(self, figures: Figures, page: Page) -> None:
         self._figures, self._page, self._amounts = figures, page, page.amounts
-        self._rows: dict[Decimal, Rows] = {}
-
-    def rows(self, amount: Decimal) -> Rows:
-        if amount not in self._rows:
-            self._rows[amount] = Rows(self._page, amount)
-        return self._rows[amount]
 
     @cached_property
     def _extracted(self) -> Counter[Decimal]:
@@ -59,8 +53,10 @@ class Printing:
         """Whether a product's factors stand beside its amount, each as a number of its own."""
         first, second = (term.value for term in route.terms[:2])
         if route.term("rate"):
-            return any(abs(second) in {each.value for each in row} for row in self.rows(route.stated).holding(first))
-        rows = self.rows(route.stated).holding(second)
+            return any(
+                abs(second) in {each.value for each in row} for row in self._figures.rows(route.stated).holding(first)
+            )
+        rows = self._figures.rows(route.stated).holding(second)
         return any(first == 1 or holds([n for n in without(row, second) if n.on_own_line], first) for row in rows)
 
     def uses_a_figure_twice(self, terms: list[Term]) -> bool:
@@ -69,7 +65,7 @@ class Printing:
         return any(count > 1 and len(self._amounts.find(value)) < count for value, count in used.items())
 
     def unread_above(self, route: Route) -> list[Figure]:
-        """The amounts that could be part of the gap: they end a row above the stated figure, and were not extracted."""
+        """What could be part of the gap: amounts that end a row above the stated figure, and were not extracted."""
         places, sheet = self._amounts.find(route.stated), self._page.sheet
         if not places or route.is_product:
             return []

@@ -3,9 +3,9 @@
 from decimal import Decimal
 from typing import NamedTuple
 
-from crossfoot.page import Page
 from crossfoot.page.amounts import Figure
 from crossfoot.page.numbers import NUMBER, meanings, meanings_of_parts
+from crossfoot.page.sheet import Sheet
 
 # A receipt prints the price above or below the amount, and OCR may give each cell a line of its own.
 _OWN_LINE, _NEXT_LINES, _SCATTERED = _REACHES = (0, 1, 6)
@@ -27,9 +27,9 @@ Row = list[Number]
 class Rows:
     """The numbers around each printing of a line's amount, without the amount itself."""
 
-    def __init__(self, page: Page, amount: Decimal) -> None:
-        self._sheet = page.sheet
-        self._figures = [figure for figure in page.amounts.find(amount) if not is_in_foot(figure)]
+    def __init__(self, sheet: Sheet, printings: list[Figure]) -> None:
+        self._sheet = sheet
+        self._figures = [figure for figure in printings if not is_in_foot(figure)]
         self._read: dict[tuple[int, int, int], Row] = {}
 
     def reach_of(self, value: Decimal) -> int:
@@ -66,16 +66,26 @@ class Rows:
                 start = sheet.line_start(max(start - 1, 0))
             for _ in range(below):
                 end = sheet.line_end(min(end + 1, len(sheet.text)))
-            self._read[key] = [
+            row = [
                 Number(value, *match.span(), self._is_percentage(match.end()), own_start <= match.start() < own_end)
                 for match in NUMBER.finditer(sheet.text, start, end)
                 for value in (*meanings(match[0]), *(meanings_of_parts(match[0]) if " " in match[0] else ()))
-                if not (match.start() <= figure.start < match.end() and value == figure.value)
             ]
+            itself = next((each for each in row if (each.start, each.value) == (figure.start, figure.value)), None)
+            self._read[key] = [number for number in row if number is not itself]
         return self._read[key]
 
     def _is_percentage(self, end: int) -> bool:
         return self._sheet.text.startswith(("%", " %"), end)
+
+
+def run_on_amounts(sheet: Sheet) -> dict[Decimal, list[Figure]]:
+    """Where single spaces part the columns, "2 150.00" may end in an amount of 150.00."""
+    amounts: dict[Decimal, list[Figure]] = {}
+    for match in NUMBER.finditer(sheet.text):
+        for value in meanings(match[0].rpartition(" ")[2]) if " " in match[0] else ():
+            amounts.setdefault(value, []).append(Figure(value, *match.span(), None))
+    return amounts
 
 
 def is_in_foot(figure: Figure) -> bool:

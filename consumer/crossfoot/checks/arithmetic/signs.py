@@ -14,7 +14,10 @@ def deduction_by_size(figures: Figures, route: Route) -> Route | None:
         term = route.term(name)
         if term is None or term.value * term.weight * rest.value <= 0:
             continue
-        as_printed = figures.prints_negative(term.value) if term.value < 0 else figures.prints(term.value)
+        if term.value < 0:
+            as_printed = figures.prints_negative(term.value)
+        else:
+            as_printed = figures.prints(term.value) and (figures.is_credit or figures.prints_negative(route.stated))
         if as_printed and not figures.labels(term.value, "rounding"):
             turned = turned.weighing(term, -term.weight)
     return None if turned is route else turned
