@@ -166,3 +166,13 @@ def test_a_policy_that_reads_what_the_reviewer_added_lets_no_error_through(gate,
     report = replay(gate, "--policy", policy).json
     assert (report["changed"], report["errors_let_through"]) == (1, 0)
     assert "other values: 1" in report["notes"][0]
+
+
+def test_a_discard_that_a_replay_overtook_is_a_known_error(gate, tmp_path):
+    desk = Desk(tmp_path / "books.sqlite", OLD)
+    review = desk.read(invoice("a", total="600.00"))
+    desk.replay(review, {})
+    desk.answer(review, "discard")
+    archive(desk, gate)
+    report = replay(gate).json
+    assert (report["let_through"][0]["reviewer_said"], report["requests"]["to_book"]) == ("voided", 0)

@@ -9,7 +9,6 @@ from decimal import Decimal
 from confluent_kafka import ConsumerGroupTopicPartitions
 
 from crossfoot.replay.applying import IN_FLIGHT
-from crossfoot.stream.reader import Reader
 from tests.support.archive import crossfoot
 from tests.support.events import decision, invoice
 from tests.support.model_server import ModelServer
@@ -115,8 +114,6 @@ def test_applying_among_traffic_decisions_and_kills_books_each_document_once(gat
         try:
             replays = gate.cluster.partitions_of(gate.topics.replays)
             gate.wait(lambda: sum(gate.cluster.ends(replays).values()) == IN_FLIGHT, "the first requests")
-            with Reader.of(gate.cluster, gate.topics.replays) as reader:
-                requested = {record.key.decode() for record in reader}
             answers = [decision(each, ("confirm", "discard")[n % 2]) for n, each in enumerate(reviews[::4])]
             gate.send(answers, to="decisions")
             gate.send(invoice(f"live-{n}", event={"tenant": f"t{n % 3}"}) for n in range(30))
@@ -133,15 +130,17 @@ def test_applying_among_traffic_decisions_and_kills_books_each_document_once(gat
     )
     assert apply(gate, "").json["requests"]["sent"] == 0
 
-    decided = [entry for entry in gate.journal() if entry.kind == "decision" and entry.result == "applied"]
-    discarded = {entry.document_id for entry in decided if entry.decision.outcome == "discard"}
+    assert {each.result for each in gate.results()} == {"applied"}
+    discarded = {each["document_id"] for each in answers if each["outcome"] == "discard"}
     accepts = gate.verdicts("accept")
-    assert discarded >= {each["document_id"] for each in answers if each["outcome"] == "discard"} - requested
-    assert discarded
+    booked = Counter(each.document_id for each in accepts if each.action == "book")
+    voided = {each.document_id for each in accepts if each.action == "void"}
     assert {each.decided_by for each in accepts} == {"checks", "reviewer", "replay"}
-    assert len(accepts) == len({each.document_id for each in accepts} - discarded) == count + 30 - len(discarded)
+    assert set(booked.values()) == {1}
+    assert booked.keys() & discarded == voided
+    assert len(booked) - len(voided) == count + 30 - len(discarded)
     ledger = gate.ledger()
-    assert ledger["documents"] == len(accepts)
+    assert ledger["documents"] == len(booked)
     assert Decimal(ledger["balances"]["EUR"]) == 600 * (count - len(discarded)) + 120 * 30
 
 

@@ -30,7 +30,7 @@ def _print_errors(report: Report) -> None:
         (each.document_id, each.before, wording.amount(each.payable, each.currency), wording.correction(each))
         for each in report.let_through[:_ERRORS_SHOWN]
     ]
-    print_table("", ["document", "was", "as read", "the reviewer"], rows, "  #")
+    print_table("", ["document", "was", "as read", "reviewer"], rows, "  #")
     if more := report.after.errors_accepted - len(rows):
         say(f"and {more:,} more", "dim", indent=2)
 

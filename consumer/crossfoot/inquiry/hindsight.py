@@ -67,7 +67,9 @@ class Hindsight:
 def _rulings_in(entry: Entry, before: Document) -> Iterator[tuple[int, Said]]:
     if entry.decision is None:
         return
-    outcome, waiting, booking = entry.decision.outcome, before.open, before.booking
+    waiting, booking = before.open, before.booking
+    # Discarding a review that a replay has just booked voids the booking.
+    outcome = "void" if entry.verdict and entry.verdict.action == "void" else entry.decision.outcome
     if waiting and outcome != "void":
         yield waiting.case, "discarded" if outcome == "discard" else _right_or_not(is_confirmation(entry))
     if booking and outcome == "void":

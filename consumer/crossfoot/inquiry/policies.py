@@ -33,7 +33,9 @@ def summary_of(settings: dict[str, Any]) -> str:
 
 
 def as_toml(policy: Policy) -> str:
-    return f"# policy {policy.digest}\n{tomli_w.dumps(with_defaults(policy))}"
+    tolerance = "[tolerance]\n"
+    remark = "# A currency that is not covered here gets one minor unit, or none if it has no decimals.\n"
+    return f"# policy {policy.digest}\n" + tomli_w.dumps(with_defaults(policy)).replace(tolerance, tolerance + remark)
 
 
 def differences(old: Policy, new: Policy) -> list[Change]:

@@ -17,8 +17,8 @@ def page_of(report: Report) -> str:
         verdicts=_verdicts(report),
         rates=_rates(report),
         sweep=_sweep(report),
-        checks=_causes(report.by_check, "no longer fails", "now fails"),
-        suppliers=_causes(report.by_supplier, "milder", "stricter"),
+        checks=_causes(report.by_check, "no longer fails on {:,}", "now fails on {:,}"),
+        suppliers=_causes(report.by_supplier, "{:,} milder", "{:,} stricter"),
     )
 
 
@@ -52,9 +52,9 @@ def _sweep(report: Report) -> Plot:
 
 def _causes(causes: Sequence[Cause], cleared: str, raised: str) -> BarChart:
     bars = [
-        Bar(cause.name or "(no name)", count, f"{count:,} {word}", tone="plain" if word == cleared else "warn")
+        Bar(cause.name or "(no name)", count, words.format(count), tone="plain" if words == cleared else "warn")
         for cause in causes
-        for count, word in ((cause.cleared, cleared), (cause.raised, raised))
+        for count, words in ((cause.cleared, cleared), (cause.raised, raised))
         if count
     ]
     return BarChart(bars)

@@ -91,12 +91,12 @@ def _is_wrong(trial: Trial, ruling: Ruling | None) -> bool | None:
 
 
 def _money(changes: Iterable[Row]) -> list[Money]:
-    sums: dict[tuple[str, Outcome, Outcome], Money] = {}
+    sums: dict[tuple[Outcome, Outcome, str], Money] = {}
     for row in changes:
         currency, payable = row.particulars.currency, row.particulars.payable
         if payable is not None:
             nothing = Money(currency=currency, before=row.before, after=row.after, payable=Decimal(0))
-            money = sums.setdefault((currency or "", row.before, row.after), nothing)
+            money = sums.setdefault((row.before, row.after, currency or ""), nothing)
             money.count += 1
             money.payable = EXACT_ARITHMETIC.add(money.payable, payable)
     return [sums[key] for key in sorted(sums)]

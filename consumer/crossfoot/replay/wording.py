@@ -53,7 +53,7 @@ def errors(report: Report) -> str:
     elif report.before.reviews_decided:
         text = "This policy would have accepted no document that a reviewer corrected or threw out in review."
     else:
-        text = "No review in this range has been decided, so nothing shows whether this policy lets errors through."
+        text = "There is no decided review to compare with, so nothing shows whether this policy lets errors through."
     return f"{text} Both policies accept {anyway:,} that turned out wrong after booking." if anyway else text
 
 
@@ -76,7 +76,8 @@ def requests(report: Report) -> str:
         others = {"applied before": asked.repeated, "refused": sum(asked.refused.values())}
         others |= {"left to a reviewer who has just decided": asked.left_to_people, "not answered": asked.unanswered}
         return ", ".join([done, *(f"{count:,} {fate}" for fate, count in others.items() if count)]) + "."
-    if not (asked.to_book or asked.to_audit):
+    steps = [f"book {counted(asked.to_book, 'open review')}"] if asked.to_book else []
+    steps += [f"open {counted(asked.to_audit, 'booking')} for audit"] if asked.to_audit else []
+    if not steps:
         return "This was a dry run, and there is nothing to apply."
-    booked, audited = counted(asked.to_book, "open review"), counted(asked.to_audit, "booking")
-    return f"This was a dry run. --apply would ask the register to book {booked} and to open {audited} for audit."
+    return f"This was a dry run. --apply would ask the register to {' and '.join(steps)}."
