@@ -4,14 +4,17 @@ import json
 import subprocess
 import sys
 import threading
+import tomllib
 
 import pytest
 
 import crossfoot
 from crossfoot.api import examine
-from crossfoot.files import item_of
+from crossfoot.documents.paths import leaves
+from crossfoot.files import item_of, read_items
 from crossfoot.policy_file import policy_from
 from tests.support.events import invoice
+from tests.support.gate import ROOT
 from tests.support.model_server import Failure
 from tests.support.waiting import wait_for
 
@@ -114,3 +117,28 @@ def test_the_command_answers_each_line_of_a_pipe_before_the_next_comes(model, tm
         print(json.dumps(invoice("b")), file=process.stdin, flush=True)
         assert process.wait(120) == 1
         assert process.stderr.read() == "crossfoot: the API refuses the key in ANTHROPIC_API_KEY (401)\n"
+
+
+def test_the_example_for_the_live_api_makes_every_kind_of_request(model):
+    pages = {
+        "HALDEN": {"invoice_number": "4471", "supplier_name": "HALDEN MACHINE WORKS LTD", "total": "12,480.00"},
+        "Brenneke": {"invoice_number": "RE-2026-0187", "supplier_name": "Brenneke Laborbedarf", "total": "2.499,00"},
+    }
+    dates = {"HALDEN": "2 March 2026", "Brenneke": "17.02.2026"}
+
+    def script(call):
+        name = call.page.split()[0]
+        return {} if call.task == "critic" else pages[name] | {"invoice_date": dates[name], "currency": ""}
+
+    model.script, example = script, ROOT / "examples/second_pass"
+    right, misread = examine(read_items(example / "events.jsonl"), crossfoot.load_policy(example / "policy.toml"))
+    assert (right.verdict.status, misread.verdict.status) == ("accept", "review")
+    assert {finding.suggestion for finding in misread.verdict.findings} == {"12480.00"}
+    assert sorted(call.task for call in model.calls) == ["arbitration", "critic", "reading", "reading", "revision"]
+
+
+def test_the_documented_settings_are_valid_and_complete():
+    text = (ROOT / "docs/second-pass.md").read_text().partition("```toml")[2].partition("```")[0]
+    tables = tomllib.loads(text)
+    settings = policy_from(tables).second_pass.model_dump()
+    assert dict(leaves(tables["second_pass"])).keys() == dict(leaves(settings)).keys()

@@ -42,8 +42,8 @@ class Client:
         await self._api.close()
 
     async def check_model(self, model: str, setting: str) -> None:
-        """Costs no tokens. A gateway that does not list models is given the benefit of the doubt."""
-        with _failures():
+        """Costs no tokens. A gateway that does not list models, or a key that may not, has the benefit of the doubt."""
+        with _failures(), suppress(anthropic.PermissionDeniedError):
             with suppress(anthropic.NotFoundError):
                 if (await self._api.models.retrieve(model, timeout=_CONNECT_SECONDS)).lifecycle == "retired":
                     raise CallFailed("model", f'{setting}: the model "{model}" is retired')
