@@ -118,6 +118,19 @@ def test_a_name_is_repaired_only_to_the_suppliers(answer, status):
     assert Course(event, ACCEPT, {"revision": {"supplier_name": answer}}).verdict.status == status
 
 
+def test_swapped_parties_are_not_half_repaired():
+    event = invoice_4471(read_as="12480.00")
+    event["extraction"] |= {"supplier_name": "Tidewater Labs", "customer_name": "Halden Machine Works Ltd"}
+    assert Course(event, ACCEPT, {"revision": {"supplier_name": "Halden Machine Works Ltd"}}).verdict.status == "review"
+
+
+@pytest.mark.parametrize(("last_lines", "status"), [("", "accept"), ("Amount due   118.00 EUR\n", "review")])
+def test_a_total_that_no_sum_vouches_for_must_be_the_only_one_on_the_page(last_lines, status):
+    event = invoice("a", line_items=[], subtotal=None, tax=None, read_as={"total": "12.00"})
+    event["source_text"] += last_lines
+    assert Course(event, ACCEPT).verdict.status == status
+
+
 def test_a_value_whose_role_the_checks_cannot_tell_is_not_kept():
     course = Course(invoice("a", read_as={"supplier_name": "Dockside Hoists Ltd"}), ACCEPT)
     assert (course.tasks, course.verdict.findings) == (["revision"], course.draft.findings)

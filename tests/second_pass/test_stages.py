@@ -39,10 +39,11 @@ def stored_batches(gate):
     return [value["batch_id"] for key, value in Catalog(gate.cluster).read().items() if key.startswith("batch/")]
 
 
-def test_a_slow_reply_holds_up_no_other_document_and_causes_no_rebalance(gate, model):
+def test_a_slow_reply_holds_up_no_other_document_causes_no_rebalance_and_outlasts_an_abort(gate, model):
     model.script = lambda call: {"invoice_date": "2026-03-18"} if "HC-DISPUTED" in call.page else None
     model.hold()
-    service = gate.start("-X", "max.poll.interval.ms=3000", policy=LARGE_ONLY)
+    abort_once = {"module": "tests.support.faulty", "env": {"PLANTED_FAULT": "second-pass:commit_transaction:abort"}}
+    service = gate.start("-X", "max.poll.interval.ms=3000", policy=LARGE_ONLY, **abort_once)
     gate.send([large("slow"), large("disputed"), invoice("small")])
     gate.wait(lambda: model.in_flight == 2 and gate.journal())
     assert statuses(gate) == {"small": "accept"}
@@ -56,7 +57,7 @@ def test_a_slow_reply_holds_up_no_other_document_and_causes_no_rebalance(gate, m
     assert statuses(gate) == {"small": "accept", "slow": "accept", "disputed": "review"}
     assert Counter(call.task for call in model.calls) == {"reading": 2, "arbitration": 1}
     moves = [line["message"] for line in service.log() if line.get("stage") == "second-pass"]
-    assert moves == ["partitions assigned"]
+    assert moves == ["partitions assigned", "transaction aborted: planted"]
 
     with Reader.of(gate.cluster, gate.topics.cases) as reader:
         (case,) = [case for case in map(case_of, reader) if case.draft.document_id == "disputed"]

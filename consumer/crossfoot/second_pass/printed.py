@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from crossfoot.documents.finding import Span
+from crossfoot.documents.names import name_key
 from crossfoot.documents.paths import value_at
 from crossfoot.page import Located, Page
 from crossfoot.page.amount_labels import TOTALS, Role
@@ -41,9 +42,10 @@ def offers_another_value(page: Page, fields: dict[str, Any], field: str) -> bool
         return printed is not None and read not in map(str, printed.days)
     if field == "currency":
         return bool(_currencies(page).keys() - {str(read)})
-    if field in ("invoice_number", "purchase_order", "iban", "supplier_tax_id"):
-        announced = field == "invoice_number" and page.identifiers.announced()
-        return bool(announced or (isinstance(read, str) and _near_identifier(page, read)))
+    if field == "invoice_number":
+        return any(page.printed(place) != read for place in page.identifiers.announced())
+    if field in ("purchase_order", "iban", "supplier_tax_id"):
+        return isinstance(read, str) and _near_identifier(page, read) is not None
     if field == "supplier_name":
         return bool(page.names.first_company() or (isinstance(read, str) and page.names.resembling(read)))
     return False
@@ -62,10 +64,16 @@ def place_in_role(page: Page, fields: dict[str, Any], field: str, value: str) ->
     elif field == "currency":
         places = [place for code, place in _currencies(page).items() if code == value]
     elif field == "supplier_name":
-        places = page.names.find(value)
+        places = _supplier_places(page, value, fields.get("customer_name"))
     else:
         places = _identifier_places(page, field, value)
     return page.span(places[0]) if places else None
+
+
+def has_one_total(page: Page) -> bool:
+    """Whether the page's total is plainly labelled, and no other figure could be taken for it."""
+    rivals = {figure.value for figure in page.amounts.labelled(*TOTALS, "rounding") if figure.value}
+    return page.total is not None and page.total.is_exact and rivals == {page.total.value}
 
 
 def _figures(page: Page, fields: dict[str, Any], field: str) -> list[Figure]:
@@ -97,6 +105,16 @@ def _currencies(page: Page) -> dict[str, Located]:
     return {**page.currencies.declared, **page.currencies.priced_in}
 
 
+def _supplier_places(page: Page, name: str, customer: object) -> Sequence[Located]:
+    """A company at the head of the page or labelled as the supplier. Not being the buyer is too little."""
+    if isinstance(customer, str) and name_key(customer) == name_key(name):
+        return []
+    places, head = page.names.find(name), page.names.first_company()
+    if head and name_key(page.printed(head)) == name_key(name):
+        return places
+    return places if page.names.has_legal_form(name) and "supplier" in page.parties.labels_of(places, []) else []
+
+
 def _near_identifier(page: Page, read: str) -> Located | None:
     return (
         None if page.identifiers.find(read) else page.identifiers.resembling(read) or page.identifiers.containing(read)
@@ -111,4 +129,9 @@ def _identifier_places(page: Page, field: str, value: str) -> Sequence[Located]:
         return identifiers.find_tax_id(value)
     if field == "purchase_order":
         return [place for place in identifiers.find(value) if identifiers.role(place) == "order"]
-    return sorted(identifiers.find(value), key=lambda place: identifiers.role(place) != "own")
+    announced = identifiers.announced()
+    return [place for place in identifiers.find(value) if any(_overlap(place, each) for each in announced)]
+
+
+def _overlap(one: Located, other: Located) -> bool:
+    return one.start < other.end and other.start < one.end

@@ -8,6 +8,9 @@ from typing import Any
 
 from crossfoot.checks.catalog import all_checks, document_checks
 from crossfoot.checks.frame import Subject
+from crossfoot.checks.required_missing import required_missing
+from crossfoot.checks.schema_invalid import schema_invalid
+from crossfoot.checks.total_mismatch import total_mismatch
 from crossfoot.documents import jsontext
 from crossfoot.documents.answer import Answer
 from crossfoot.documents.event import INVOICE_TYPES, Event
@@ -19,10 +22,11 @@ from crossfoot.documents.verdict import Change, Verdict
 from crossfoot.judge import judge_fields
 from crossfoot.policy import Policy
 from crossfoot.second_pass.notation import spellings
-from crossfoot.second_pass.printed import offers_another_value, place_in_role
+from crossfoot.second_pass.printed import has_one_total, offers_another_value, place_in_role
 from crossfoot.second_pass.requests import Recorded, Request
 
 _MOST_SUSPECTS = 20
+_REQUIRING = (required_missing.name, schema_invalid.name)
 _EVIDENCE = {"check", "field", "message", "expected", "found"}
 
 
@@ -88,8 +92,14 @@ class _Revision:
         return suspects[0] if suspects else None
 
     def _is_worth_asking(self, field: str) -> bool:
+        if field == "total" and self._verdict.status != "reject" and self._total_is_in_doubt():
+            return False
         try:
-            return field not in self._settled and offers_another_value(self._page, self._fields, field)
+            # Adding a figure that nothing requires is a way to make any sum tie.
+            is_wanted = self._shown(field) or any(each.check in _REQUIRING for each in self._findings_on(field))
+            return (
+                bool(is_wanted) and field not in self._settled and offers_another_value(self._page, self._fields, field)
+            )
         except BadPath:  # a user's own check may name anything
             return False
 
@@ -131,8 +141,14 @@ class _Revision:
             return None
         if any(finding.field in changed and not _only_asks(finding) for finding in verdict.findings):
             return None  # not even a check in shadow may doubt it
+        if "total" in changed and self._total_is_in_doubt():
+            return None
         verdict.verdict_id, verdict.decided_by, verdict.changes = self._verdict_id, "revision", self._changes
         return verdict
+
+    def _total_is_in_doubt(self) -> bool:
+        """Where no sum can vouch for a total, its label must leave no doubt."""
+        return self._verdict.checks.get(total_mismatch.name) == "skipped" and not has_one_total(self._page)
 
     def _findings_on(self, field: str) -> list[Finding]:
         return [finding for finding in _faults(self._verdict) if finding.field == field]
