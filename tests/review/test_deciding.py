@@ -89,6 +89,14 @@ def test_an_audit_that_a_colleague_confirmed_is_not_decided_again_unseen(tmp_pat
     assert office.last.decision.outcome == "confirm"
 
 
+def test_a_replay_that_books_a_document_on_the_screen_does_not_beat_its_reviewer(office):
+    entry = office.read(invoice("a", read_as={"conflict_detected": True}))
+    screen = office.open("a")
+    office.desk.replay(entry, {"checks": {"conflict_reported": "off"}})
+    office.catch_up()
+    assert "voided, revision 2" in office.press(screen, "discard").text
+
+
 def test_a_booking_is_amended_and_voided(office):
     office.read(invoice("a"), MISREAD | {"document_id": "b"})
     amended = office.press(office.open("a"), typed={"amount_due": "120"})

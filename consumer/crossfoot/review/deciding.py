@@ -6,6 +6,7 @@ from typing import Any
 from crossfoot.documents import jsontext
 from crossfoot.documents.decision import Decision
 from crossfoot.documents.verdict import Verdict
+from crossfoot.review.index import State
 from crossfoot.review.sheet import corrections_in
 
 ACTS = ("accept", "override", "discard", "void")
@@ -27,3 +28,11 @@ def decision_from(form: Mapping[str, str], verdict: Verdict, fields: dict[str, A
         "note": form.get("note", "").strip(),
     }
     return Decision.model_validate({"decision_id": jsontext.digest("page", form["nonce"], content), **content})
+
+
+def is_outdated(verdict_id: str, stamp: int, state: State) -> bool:
+    """The register goes by the verdict alone, and a colleague's confirming an audit gives no new one."""
+    booking = state.document.booking
+    if booking and booking.overtook == verdict_id:
+        return False  # only a replay came between, and a person's decision wins over that
+    return stamp < state.stamp

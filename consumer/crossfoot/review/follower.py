@@ -6,10 +6,11 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from confluent_kafka import KafkaException
+from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from crossfoot.errors import CrossfootError
 from crossfoot.review.index import Index, Position, delete, writing
@@ -103,7 +104,7 @@ class Follower(threading.Thread):
         unproven = index.positions()
         starts = {each: unproven[each.number].offset if each.number in unproven else None for each in partitions}
         self._refuse_lost_records([each for each, start in starts.items() if start is None])
-        with Reader(self._cluster, starts) as reader:
+        with Reader(self._cluster, starts) as reader, closing(self._cluster.consumer("reader")) as sentry:
             if any(reader.ends[each] <= start for each, start in starts.items() if start is not None):
                 raise _Distrusted("the journal ends before it does")
             last_offsets: dict[int, int] = {}
@@ -120,7 +121,7 @@ class Follower(threading.Thread):
                         raise _Distrusted("its last entry is not in the journal")
                     self.ready.set()
                 if records or time.monotonic() - heard > _SILENCE_SECONDS:
-                    self.in_touch, heard = bool(records) or self._kafka_answers(partitions), time.monotonic()
+                    self.in_touch, heard = bool(records) or _answers(sentry, partitions[0]), time.monotonic()
         raise _Distrusted("it is damaged")
 
     def _refuse_lost_records(self, partitions: list[Partition]) -> None:
@@ -128,11 +129,13 @@ class Follower(threading.Thread):
             if offset > 0:
                 raise CrossfootError(f"records were removed from {partition.topic}/{partition.number}")
 
-    def _kafka_answers(self, partitions: list[Partition]) -> bool:
-        try:
-            return bool(self._cluster.ends(partitions, timeout_seconds=_ANSWER_SECONDS))
-        except KafkaException:
-            return False
+
+def _answers(sentry: Consumer, partition: Partition) -> bool:
+    """A reader hears nothing from a quiet journal, and nothing from a cluster that is down."""
+    try:
+        return sentry.get_watermark_offsets(TopicPartition(*partition), timeout=_ANSWER_SECONDS) is not None
+    except KafkaException:
+        return False
 
 
 def _next_position(record: Record, unproven: dict[int, Position], last_offsets: dict[int, int]) -> Position:

@@ -17,7 +17,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.register.journal import Entry
 from crossfoot.review import queue
 from crossfoot.review.courier import Courier
-from crossfoot.review.deciding import ACTS, decision_from
+from crossfoot.review.deciding import ACTS, decision_from, is_outdated
 from crossfoot.review.dossier import dossier_of, starting_fields
 from crossfoot.review.evidence import remarks_on, stretches
 from crossfoot.review.follower import Follower
@@ -90,8 +90,7 @@ class Views:
                 abort(422, "; ".join(finding.message for finding in findings_of(error, "the decision")))
             answered = index.outcome(decision.decision_id)
         if not answered:
-            # The register refuses an outdated verdict. This also covers an audit, whose confirmation gives no new one.
-            if state.stamp > form.get("stamp", -1, type=int):
+            if is_outdated(decision.verdict_id, form.get("stamp", -1, type=int), state):
                 return self._document(name, Setback("stale", "", decision)), 409
             if setback := self._deliver(decision):
                 return self._document(name, setback), 503 if setback.reason == "unsent" else 422
