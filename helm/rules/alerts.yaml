@@ -97,13 +97,14 @@ groups:
           description: "{{ $value }} policies are in force, so a verdict depends on which replica gets the document."
           runbook: docs/runbook.md#crossfootmixedpolicies
 
-  - name: crossfoot.quality
+  # One supplier's batch stays in the recent hour for 60 minutes, so drift must last longer than that.
+  - name: crossfoot.drift-alerts
     rules:
       - alert: CrossfootVerdictDrift
         expr: |
           job:crossfoot_outcomes:drift{job="crossfoot", scope="service"}
           and abs(job:crossfoot_outcomes:drift{job="crossfoot"}) >= 0.03 # driftVerdictShift
-        for: 15m
+        for: 75m
         labels: {severity: warning}
         annotations:
           summary: The mix of verdicts has left its usual range.
@@ -118,7 +119,7 @@ groups:
           and abs(job:crossfoot_outcomes:drift{job="crossfoot"}) >= 0.03 # driftVerdictShift
           unless on (namespace, job, outcome)
           abs(job:crossfoot_outcomes:drift{job="crossfoot", scope="service"}) >= 0.03 # driftVerdictShift
-        for: 15m
+        for: 75m
         labels: {severity: warning}
         annotations:
           summary: One extractor has drifted, though the service as a whole has not.
@@ -130,7 +131,7 @@ groups:
       - alert: CrossfootCheckFailing
         expr: |
           job:crossfoot_outcomes:drift{job="crossfoot", scope="check", outcome="failed"} >= 0.05 # driftFailedShift
-        for: 15m
+        for: 75m
         labels: {severity: info}
         annotations:
           summary: A check fails far more often than it used to.
@@ -141,13 +142,15 @@ groups:
         # What is printed varies by supplier, so one supplier's batch moves skips further than failures.
         expr: |
           job:crossfoot_outcomes:drift{job="crossfoot", scope="check", outcome="skipped"} >= 0.25 # driftSkippedShift
-        for: 30m
+        for: 75m
         labels: {severity: warning}
         annotations:
           summary: A check has stopped running on many documents.
           description: "{{ $labels.check }} is skipped on {{ $value | humanizePercentage }} of readings beyond its usual range."
           runbook: docs/runbook.md#crossfootcheckskipped
 
+  - name: crossfoot.reviews
+    rules:
       - alert: CrossfootReviewsTooStrict
         expr: |
           job:crossfoot_unnecessary_review:ratio{job="crossfoot"} > 0.7 # unnecessaryReviewShare

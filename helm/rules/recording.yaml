@@ -46,14 +46,14 @@ groups:
             increase(crossfoot_check_results_total{job="crossfoot"}[1h]), "outcome", "$1", "result", "(.*)"
           ))
 
-      # "Recent" is the last hour where an average hour has 100 readings, and the last 24 whole hours elsewhere.
+      # "Recent" is the last hour where a fifth of the week's hours have 250 readings, else the last 24 whole hours.
       # The third case is for a new installation, until its first whole hour.
       - record: job:crossfoot_outcomes:recent
         expr: |
           (
             job:crossfoot_outcomes:increase1h{job="crossfoot"}
             and ignoring (outcome)
-            sum without (outcome) (avg_over_time(job:crossfoot_outcomes:increase1h{job="crossfoot"}[7d:1h])) >= 100
+            quantile_over_time(0.8, sum without (outcome) (job:crossfoot_outcomes:increase1h{job="crossfoot"})[7d:1h]) >= 250
           )
           or sum_over_time(job:crossfoot_outcomes:increase1h{job="crossfoot"}[1d:1h])
           or job:crossfoot_outcomes:increase1h{job="crossfoot"}
@@ -84,6 +84,7 @@ groups:
 
       # How far the share is outside that range, or 0 if chance explains it. Of n readings, 2 asin(sqrt(share)) has a
       # standard deviation of 1 / sqrt(n) whatever the share is, which makes one bound fit rare and common outcomes.
+      # n is capped, because invoices come in suppliers' batches that fare alike: more of them is not more evidence.
       - record: job:crossfoot_outcomes:drift
         expr: |
           (job:crossfoot_outcomes:share{job="crossfoot"} - job:crossfoot_outcomes:nearest_usual{job="crossfoot"})
@@ -92,6 +93,6 @@ groups:
               asin(sqrt(job:crossfoot_outcomes:share{job="crossfoot"}))
               - asin(sqrt(job:crossfoot_outcomes:nearest_usual{job="crossfoot"}))
             )
-            * ignoring (outcome) group_left sqrt(job:crossfoot_readings:recent{job="crossfoot"})
+            * ignoring (outcome) group_left sqrt(clamp_max(job:crossfoot_readings:recent{job="crossfoot"}, 200))
             >= bool 4 # driftDeviations
           )

@@ -52,15 +52,17 @@ def usually(total, hits, days=3):
     return [(total, hits)] * (days * DAY + 4)
 
 
-def office_days(days, readings_a_day, share, seed):
-    """Random arrivals from 8 to 18, a tenth as many at the weekend, and a share that wanders by a fifth each day."""
-    chance, steps = random.Random(seed), []
+def office_days(days, readings_a_day, seed):
+    """Suppliers' batches of up to 100, from 8 to 18 and few at the weekend. One supplier in twelve is hard to read."""
+    chance, steps = random.Random(seed), [[0, 0] for _ in range(days * DAY)]
     for day in range(days):
-        todays_share = share * chance.uniform(0.8, 1.2)
-        totals = [0] * DAY
-        for _ in range(readings_a_day // (10 if day % 7 > 4 else 1)):
-            totals[chance.randrange(32, 72)] += 1
-        steps += [(total, sum(chance.random() < todays_share for _ in range(total))) for total in totals]
+        left = readings_a_day // (10 if day % 7 > 4 else 1)
+        while left > 0:
+            size, share = min(int(chance.paretovariate(1.3)), 100), chance.choice([0.8] + [0.04] * 11)
+            step = steps[day * DAY + chance.randrange(32, 72)]
+            step[0] += size
+            step[1] += sum(chance.random() < share for _ in range(size))
+            left -= size
     return steps
 
 
@@ -157,32 +159,40 @@ REVIEWS = [
 ]
 
 BUSY = usually(100, 10)
-NIGHTLY_BATCH = ([(100, 10)] * 8 + [(400, 240)] * 2 + [(100, 10)] * (DAY - 10)) * 4
-SCANS = verdicts(usually(1000, 100) + [(1000, 100)] * 8)
-MOVED = verdicts([(0, 0)] * len(BUSY) + [(100, 10)] * 8, pod="b") + verdicts(BUSY)
+HARD_NIGHTS = ([(100, 10)] * 8 + [(400, 240)] * 12 + [(100, 10)] * (DAY - 20)) * 4
+IDLE = [(0, 0)] * (DAY - 1)
+SCANS = verdicts(usually(1000, 100) + [(1000, 100)] * 12)
+MOVED = verdicts([(0, 0)] * len(BUSY) + [(100, 10)] * 12, pod="b") + verdicts(BUSY)
 
 DRIFT = [
     over_days(*case)
     for case in [
-        (fires, "VerdictDrift", "reviews rise", verdicts(BUSY + [(100, 25)] * 8)),
-        (fires, "VerdictDrift", "reviews vanish", verdicts(BUSY + [(100, 1)] * 8)),
-        (fires, "VerdictDrift", "rejects begin", verdicts(usually(100, 0) + [(100, 5)] * 8, outcome="reject")),
-        (fires, "VerdictDrift", "a small office", verdicts(usually(2, 0) + [(2, 2)] * 16)),
-        (fires, "VerdictDrift", "a noisy past", verdicts(office_days(4, 4000, 0.1, seed=1) + [(100, 35)] * 8)),
-        (quiet, "VerdictDrift", "chance explains it", verdicts(BUSY + [(100, 15)] * 8)),
-        (quiet, "VerdictDrift", "certain but small", verdicts(usually(10000, 1000) + [(10000, 1200)] * 8)),
-        (quiet, "VerdictDrift", "a quiet Sunday", verdicts(BUSY + [(0, 0)] * 8 + [(10, 10)] * 16)),
-        (quiet, "VerdictDrift", "a young installation", verdicts(usually(100, 10, days=2) + [(100, 90)] * 8)),
-        (quiet, "VerdictDrift", "a hard batch every night", verdicts(NIGHTLY_BATCH)),
+        (fires, "VerdictDrift", "reviews rise", verdicts(BUSY + [(100, 25)] * 12)),
+        (fires, "VerdictDrift", "reviews vanish", verdicts(BUSY + [(100, 1)] * 12)),
+        (fires, "VerdictDrift", "rejects begin", verdicts(usually(100, 0) + [(100, 5)] * 12, outcome="reject")),
+        (fires, "VerdictDrift", "a small office", verdicts(usually(2, 0) + [(2, 2)] * 20)),
+        (fires, "VerdictDrift", "a noisy past", verdicts(office_days(4, 4000, seed=1) + [(100, 45)] * 12)),
+        (
+            fires,
+            "VerdictDrift",
+            "all of a day at once",
+            verdicts([(5000, 500), *IDLE] * 3 + [(5000, 2000), *IDLE[:16]]),
+        ),
+        (quiet, "VerdictDrift", "one hard batch", verdicts([*BUSY, (400, 360), *BUSY[:12]])),
+        (quiet, "VerdictDrift", "chance explains it", verdicts(BUSY + [(100, 15)] * 12)),
+        (quiet, "VerdictDrift", "certain but small", verdicts(usually(10000, 0) + [(10000, 250)] * 12)),
+        (quiet, "VerdictDrift", "a quiet Sunday", verdicts(BUSY + [(0, 0)] * 12 + [(10, 10)] * 16)),
+        (quiet, "VerdictDrift", "a young installation", verdicts(usually(100, 10, days=2) + [(100, 90)] * 12)),
+        (quiet, "VerdictDrift", "a hard batch every night", verdicts(HARD_NIGHTS)),
         (quiet, "VerdictDrift", "partitions move", MOVED),
-        (quiet, "VerdictDrift", "a large office's week", verdicts(office_days(8, 4000, 0.1, seed=2))),
-        (quiet, "VerdictDrift", "a small office's week", verdicts(office_days(8, 150, 0.2, seed=3))),
-        (fires, "ExtractorDrift", "hidden in the sum", SCANS + verdicts(usually(30, 3) + [(30, 20)] * 8, "photos")),
-        (quiet, "ExtractorDrift", "it was always poor", SCANS + verdicts(usually(30, 20) + [(30, 20)] * 8, "photos")),
-        (fires, "CheckFailing", "it never failed before", results(usually(100, 0) + [(100, 8)] * 8, "failed")),
-        (quiet, "CheckFailing", "a few documents", results(usually(100, 0) + [(100, 3)] * 8, "failed")),
-        (fires, "CheckSkipped", "the page text is gone", results(BUSY + [(100, 100)] * 8, "skipped")),
-        (quiet, "CheckSkipped", "it always was", results(usually(100, 80) + [(100, 95)] * 8, "skipped")),
+        (quiet, "VerdictDrift", "a large office's week", verdicts(office_days(8, 4000, seed=2))),
+        (quiet, "VerdictDrift", "a small office's week", verdicts(office_days(8, 500, seed=3))),
+        (fires, "ExtractorDrift", "hidden in the sum", SCANS + verdicts(usually(30, 3) + [(30, 20)] * 12, "photos")),
+        (quiet, "ExtractorDrift", "it was always poor", SCANS + verdicts(usually(30, 20) + [(30, 20)] * 12, "photos")),
+        (fires, "CheckFailing", "it never failed before", results(usually(100, 0) + [(100, 8)] * 12, "failed")),
+        (quiet, "CheckFailing", "a few documents", results(usually(100, 0) + [(100, 3)] * 12, "failed")),
+        (fires, "CheckSkipped", "the page text is gone", results(BUSY + [(100, 100)] * 12, "skipped")),
+        (quiet, "CheckSkipped", "it always was", results(usually(100, 80) + [(100, 95)] * 12, "skipped")),
     ]
 ]
 

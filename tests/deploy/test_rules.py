@@ -42,10 +42,10 @@ def test_replicas_are_summed_before_dividing_and_nothing_is_not_zero(tmp_path):
 @pytest.mark.parametrize(
     ("afterwards", "firing"),
     [
-        pytest.param([(100, 50)] * 8 + [(100, 10)] * 5, False, id="it ends when the extractor recovers"),
+        pytest.param([(100, 50)] * 12 + [(100, 10)] * 5, False, id="it ends when the extractor recovers"),
         pytest.param([(100, 50)] * DAY, True, id="it lasts past midnight"),
         pytest.param([(100, 50)] * 4 * DAY, False, id="a lasting change becomes usual"),
-        pytest.param([(100, 50)] * 40 + BUSY[:DAY] + [(100, 25)] * 8, True, id="an incident does not hide the next"),
+        pytest.param([(100, 50)] * 40 + BUSY[:DAY] + [(100, 25)] * 12, True, id="an incident does not hide the next"),
     ],
 )
 def test_the_course_of_a_drift_alert(afterwards, firing, tmp_path):
