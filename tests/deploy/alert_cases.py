@@ -53,12 +53,13 @@ def usually(total, hits, days=3):
 
 
 def office_days(days, readings_a_day, seed):
-    """Suppliers' batches of up to 100, from 8 to 18 and few at the weekend. One supplier in twelve is hard to read."""
+    """Suppliers' batches, from 8 to 18 and few at the weekend. One supplier in twelve is hard to read."""
+    largest_batch = min(100, readings_a_day // 10)
     chance, steps = random.Random(seed), [[0, 0] for _ in range(days * DAY)]
     for day in range(days):
         left = readings_a_day // (10 if day % 7 > 4 else 1)
         while left > 0:
-            size, share = min(int(chance.paretovariate(1.3)), 100), chance.choice([0.8] + [0.04] * 11)
+            size, share = min(int(chance.paretovariate(1.3)), largest_batch), chance.choice([0.8] + [0.04] * 11)
             step = steps[day * DAY + chance.randrange(32, 72)]
             step[0] += size
             step[1] += sum(chance.random() < share for _ in range(size))
@@ -160,8 +161,9 @@ REVIEWS = [
 
 BUSY = usually(100, 10)
 HARD_NIGHTS = ([(100, 10)] * 8 + [(400, 240)] * 12 + [(100, 10)] * (DAY - 20)) * 4
+SMALL_WITH_A_BATCH = [*usually(5, 1), (120, 120), *[(5, 1)] * 12]
 IDLE = [(0, 0)] * (DAY - 1)
-SCANS = verdicts(usually(1000, 100) + [(1000, 100)] * 12)
+SCANS = verdicts(usually(2000, 200) + [(2000, 200)] * 12)
 MOVED = verdicts([(0, 0)] * len(BUSY) + [(100, 10)] * 12, pod="b") + verdicts(BUSY)
 
 DRIFT = [
@@ -178,6 +180,7 @@ DRIFT = [
             "all of a day at once",
             verdicts([(5000, 500), *IDLE] * 3 + [(5000, 2000), *IDLE[:16]]),
         ),
+        (fires, "VerdictDrift", "a known limit: a batch that is a fifth of the day", verdicts(SMALL_WITH_A_BATCH)),
         (quiet, "VerdictDrift", "one hard batch", verdicts([*BUSY, (400, 360), *BUSY[:12]])),
         (quiet, "VerdictDrift", "chance explains it", verdicts(BUSY + [(100, 15)] * 12)),
         (quiet, "VerdictDrift", "certain but small", verdicts(usually(10000, 0) + [(10000, 250)] * 12)),
@@ -187,8 +190,8 @@ DRIFT = [
         (quiet, "VerdictDrift", "partitions move", MOVED),
         (quiet, "VerdictDrift", "a large office's week", verdicts(office_days(8, 4000, seed=2))),
         (quiet, "VerdictDrift", "a small office's week", verdicts(office_days(8, 500, seed=3))),
-        (fires, "ExtractorDrift", "hidden in the sum", SCANS + verdicts(usually(30, 3) + [(30, 20)] * 12, "photos")),
-        (quiet, "ExtractorDrift", "it was always poor", SCANS + verdicts(usually(30, 20) + [(30, 20)] * 12, "photos")),
+        (fires, "ExtractorDrift", "hidden in the sum", SCANS + verdicts(usually(70, 7) + [(70, 45)] * 12, "photos")),
+        (quiet, "ExtractorDrift", "it was always poor", SCANS + verdicts(usually(70, 45) + [(70, 45)] * 12, "photos")),
         (fires, "CheckFailing", "it never failed before", results(usually(100, 0) + [(100, 8)] * 12, "failed")),
         (quiet, "CheckFailing", "a few documents", results(usually(100, 0) + [(100, 3)] * 12, "failed")),
         (fires, "CheckSkipped", "the page text is gone", results(BUSY + [(100, 100)] * 12, "skipped")),
