@@ -14,6 +14,7 @@ from crossfoot.version import VERSION
 COMMANDS = (
     "verify",
     "checks",
+    "calibrate",
     "run",
     "send",
     "tail",

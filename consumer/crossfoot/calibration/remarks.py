@@ -1,0 +1,39 @@
+"""What the report says in words, at a terminal and on its page alike."""
+
+from collections.abc import Iterator
+
+from crossfoot.calibration.report import Report, SecondPass
+
+
+def cautions(report: Report) -> Iterator[str]:
+    """Reasons not to take the headline figures at face value."""
+    if report.second_pass and (unanswered := report.second_pass.unanswered):
+        yield (
+            f"Documents that the model did not answer for: {unanswered:,}. They went to review, right or wrong, "
+            "so coverage and false alarms are both too high. Run it again."
+        )
+    if report.caught_by_chance:
+        yield (
+            f"Errors caught by chance: {report.caught_by_chance:,}. Their true extraction gets the same findings, "
+            "so no check is credited, and they may get through once those false alarms are cured."
+        )
+    if report.weighted:
+        yield "Rates count each event by its weight. Counts are of events."
+
+
+def second_pass_effects(report: Report, second: SecondPass) -> list[tuple[str, str]]:
+    per_document = round(second.tokens / second.documents.count)
+    effects = [
+        ("Documents sent to a model", f"{second.documents.counts} ({second.documents.percent})"),
+        ("Coverage", f"{second.coverage_without.percent} without, {report.coverage.percent} with"),
+        ("False alarms", f"{second.false_alarms_without.percent} without, {report.false_alarms.percent} with"),
+        ("Errors that only it caught", f"{second.errors_added:,}"),
+        ("False alarms that it added", f"{second.false_alarms_added:,}"),
+        ("Tokens", f"{second.tokens:,}, or {per_document:,} for each document sent"),
+    ]
+    if second.errors_added:
+        effects.append(("Tokens for each error added", f"{round(second.tokens / second.errors_added):,}"))
+    if second.revised_rightly or second.revised_wrongly:
+        revisions = f"{second.revised_rightly:,} to the truth, {second.revised_wrongly:,} not borne out by the label"
+        effects.append(("Revised and accepted", revisions))
+    return effects

@@ -1,0 +1,75 @@
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import track
+
+from crossfoot.calibration.labels import read_examples
+from crossfoot.calibration.tally import Tally
+from crossfoot.calibration.thresholds import read_rate, thresholds_of
+from crossfoot.calibration.trials import run_trials
+from crossfoot.calibration.web_page import web_page
+from crossfoot.charts import write_report
+from crossfoot.cli.calibration_tables import print_report
+from crossfoot.cli.options import AsJson, InputFile, PolicyPath, option
+from crossfoot.cli.output import complain, for_people, write_line
+from crossfoot.errors import CrossfootError
+from crossfoot.files import STANDARD_INPUT, read_items
+from crossfoot.policy_file import load_policy
+
+THRESHOLD_MISSED = 3
+
+
+def _rate(text: str) -> float:
+    try:
+        return read_rate(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def _limit(name: str, condition: str) -> Any:
+    return option(name, "RATE", f"Exit with {THRESHOLD_MISSED} if {condition}.", parser=_rate)
+
+
+def calibrate(
+    file: InputFile,
+    policy: PolicyPath = None,
+    html: Annotated[Path | None, option("html", "FILE", "Also write the report as one HTML page.")] = None,
+    max_false_alarms: Annotated[
+        float | None, _limit("max-false-alarms", "more of the correct events are stopped, such as 2%")
+    ] = None,
+    min_coverage: Annotated[float | None, _limit("min-coverage", "fewer of the wrong events are caught")] = None,
+    min_class_coverage: Annotated[
+        float | None, _limit("min-class-coverage", "fewer are caught in any one class of error")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure false alarms and coverage on labelled events."""
+    if html and html.resolve() in (file.resolve(), policy and policy.resolve()):
+        raise CrossfootError(f"--html would overwrite {html}, which is being read")
+    loaded = load_policy(policy)
+    examples = read_examples(read_items(file), loaded)
+    trials = track(
+        run_trials(examples, loaded),
+        "Judging",
+        len(examples),
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )
+    report = Tally(list(trials), loaded).report()
+    report.thresholds = thresholds_of(
+        report, max_false_alarms=max_false_alarms, min_coverage=min_coverage, min_class_coverage=min_class_coverage
+    )
+    if for_people(as_json):
+        print_report(report)
+    else:
+        write_line(report.to_json())
+    sys.stdout.flush()
+    if html:
+        write_report(html, web_page(report, "standard input" if file == STANDARD_INPUT else file.name))
+    if missed := [threshold for threshold in report.thresholds if not threshold.met]:
+        complain("\n".join(f"threshold missed: {threshold.message}" for threshold in missed))
+        raise typer.Exit(THRESHOLD_MISSED)
