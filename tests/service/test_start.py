@@ -171,3 +171,16 @@ def test_send_and_tail_carry_a_file_through_and_orders_go_before_their_invoices(
     assert review["findings"][0]["detected_pattern"] == "order_exceeded"
     assert [(each.decision_id, each.refusal) for each in gate.results()] == [("x", "malformed")]
     assert json.loads(gate.run("tail", "decision-results").stdout)["result"] == "refused"
+
+
+def test_the_end_of_a_partition_is_told_with_and_without_its_open_transaction(gate):
+    gate.create_topics(partitions=1)
+    (partition,) = gate.cluster.partitions_of(gate.topics.accept)
+    producer = gate.cluster.producer(required={"transactional.id": gate.prefix})
+    producer.init_transactions()
+    producer.begin_transaction()
+    producer.produce(partition.topic, b"pending")
+    producer.flush()
+    assert gate.cluster.ends([partition]) == gate.cluster.beginnings([partition]) == {partition: 0}
+    assert gate.cluster.ends([partition], open_transactions=True) == {partition: 1}
+    producer.abort_transaction()

@@ -1,14 +1,16 @@
 """A Kafka cluster, and the clients that Crossfoot makes for it."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from confluent_kafka import Consumer, IsolationLevel, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient
 
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.codec import RegistrySettings
@@ -59,6 +61,8 @@ class Cluster:
     wait_seconds: float = 60
     """How long a cluster that does not answer is waited for."""
     _last_error: KafkaError | None = field(default=None, init=False, repr=False)
+    _askers: dict[str, Consumer] = field(default_factory=dict, init=False, repr=False)
+    _asking: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
     def consumer(self, group: str, preferred: Mapping[str, Any] = {}, required: Mapping[str, Any] = {}) -> Consumer:
         """The user's settings win over those that are `preferred`, and lose to those that are `required`."""
@@ -115,20 +119,33 @@ class Cluster:
         timeout_seconds: float = REQUEST_SECONDS,
     ) -> dict[Partition, int]:
         """The offset after the last record that can be read; or, with `open_transactions`, that was written."""
-        level = IsolationLevel.READ_UNCOMMITTED if open_transactions else IsolationLevel.READ_COMMITTED
-        return self._offsets(partitions, OffsetSpec.latest(), level, timeout_seconds)
+        level = "read_uncommitted" if open_transactions else "read_committed"
+        return _all_known(self._offsets(partitions, OFFSET_END, level, timeout_seconds))
 
     def beginnings(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
-        return self._offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED, REQUEST_SECONDS)
+        return _all_known(self._offsets(partitions, OFFSET_BEGINNING, "read_committed", REQUEST_SECONDS))
+
+    def offsets_at(self, partitions: Iterable[Partition], moment: datetime) -> dict[Partition, int | None]:
+        """The first record from that time on, or None where there is none."""
+        offsets = self._offsets(partitions, max(0, int(moment.timestamp() * 1000)), "read_committed", REQUEST_SECONDS)
+        return {partition: offset if offset >= 0 else None for partition, offset in offsets.items()}
 
     def _offsets(
-        self, partitions: Iterable[Partition], spec: Any, level: IsolationLevel, timeout_seconds: float
+        self, partitions: Iterable[Partition], when: int, level: str, timeout_seconds: float
     ) -> dict[Partition, int]:
-        asked = {TopicPartition(*partition): spec for partition in partitions}
+        # Not the admin client's list_offsets: while leaders move it gives -1001 as if that were an answer,
+        # and a broker that answers after the timeout makes it abort the process.
+        asked = [TopicPartition(*partition, when) for partition in partitions]
         if not asked:
             return {}
-        answers = self.admin.list_offsets(asked, isolation_level=level, request_timeout=timeout_seconds)
-        return {Partition(each.topic, each.partition): answer.result().offset for each, answer in answers.items()}
+        with self._asking:
+            if level not in self._askers:
+                self._askers[level] = self.consumer("reader", required={"isolation.level": level})
+            self._askers[level].poll(0)  # hands over its log
+            answers = self._askers[level].offsets_for_times(asked, timeout_seconds)
+        if error := next((answer.error for answer in answers if answer.error), None):
+            raise KafkaException(error)
+        return {Partition(answer.topic, answer.partition): answer.offset for answer in answers}
 
     def patiently(self, ask: Callable[[], T]) -> T:
         """Ask again while leaders move or a new topic spreads, for as long as the cluster is waited for."""
@@ -168,6 +185,12 @@ class Cluster:
     def _note_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:  # that one only sums up the others
             self._last_error = error
+
+
+def _all_known(offsets: dict[Partition, int]) -> dict[Partition, int]:
+    if any(offset < 0 for offset in offsets.values()):
+        raise KafkaException(KafkaError(KafkaError.OFFSET_NOT_AVAILABLE))
+    return offsets
 
 
 def _is_news(record: logging.LogRecord) -> bool:
