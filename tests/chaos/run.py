@@ -69,9 +69,9 @@ def _strike_under_traffic(faults, seed, events, count, say):
     last_fault = [time.monotonic()]
 
     def allowed():
-        """Each fault has its share of the readings, which flow for a few seconds around it."""
-        flowed = min(1, (time.monotonic() - last_fault[0]) / 4)
-        return events if done.is_set() else events * (struck.total() + flowed) / count
+        """Each fault has its share of the readings, which flows for a few seconds and then trickles."""
+        seconds = time.monotonic() - last_fault[0]
+        return events if done.is_set() else events * (struck.total() + min(1, seconds / 4)) / (count + 1) + seconds
 
     with ThreadPoolExecutor() as threads:
         flows = [
