@@ -36,6 +36,7 @@ THIRDS = [line("1", "0.333", "0.33")] * 9
 SMALL_TAXES = [line("1", "0.13", "0.13", tax_rate="20")] * 10
 NET_AND_GROSS = "Trolley 2 50.00 20% 120.00\nNet 100.00\nVAT 20.00\nTotal 120.00"
 REDUCED_BASE = {"line_items": [{"amount": "500", "tax_rate": "21"}], "tax_lines": [tax_line("21", "490", "102.90")]}
+TWO_RATES = [tax_line("7", None, "0.16"), tax_line("19", None, "1.28")]
 COUPONS = "Tea 10.00\nCoupon -1.00\nCoupon -2.00\nSubtotal 7.00\nDiscount 3.00\nTotal 7.00"
 
 # The branch, a correct document, and its lookalike with an error.
@@ -69,6 +70,16 @@ LINE_CASES = [
         "price_base_in_row",
         one_line("Labels 500 20.00 per 100 100.00", "500", "20.00", "100.00"),
         one_line("Labels 500 0.20 100.00\nPostage 20.00", "500", "20.00", "100.00"),
+    ),
+    (
+        "period_in_row",
+        one_line("Licence 5 users 12 months 10.00 600.00", "5", "10.00", "600.00"),
+        one_line("1 Licence 12 10.00 120.00", "1", "10.00", "120.00"),
+    ),
+    (
+        "rounded_factors",
+        one_line("Nasi 4 x 22,727 90,910", "4", "22727", "90910", currency="IDR"),
+        one_line("Tiles 4 x 22,727 90,910", "4", "22727", "90910", currency="USD"),
     ),
     (
         "rounded_factors",
@@ -180,6 +191,11 @@ SUM_CASES = [
         taxed("100.00", "20.00", "120.00", "Hire 100.00\nVAT 20.00\nTotal 120.00", line_items=amounts("120.00")),
     ),
     (
+        "lines_include_tax",
+        taxed("100.00", "20.00", "120.00", "Hire 120.00\nNet 100.00\nVAT 20.00", line_items=amounts("120.00")),
+        taxed("100.00", "25.00", "100.00", "Hire 125.00\nNet 100.00\nVAT 25.00", line_items=amounts("125.00")),
+    ),
+    (
         "subtotal_includes_tax",
         taxed("110.00", "10.00", "110.00", "Tea 100.00\nVAT 10.00\nSubtotal 110.00", line_items=amounts("100.00")),
         taxed("110.00", "10.00", "110.00", "Tea 100.00\nVAT 10.00\nTotal 110.00", line_items=amounts("100.00")),
@@ -283,6 +299,11 @@ TOTAL_CASES = [
         taxed("53.17", "1.02", "53.17", "Subtotal 53.17\nVAT 1.02\nTotal 54.19"),
     ),
     (
+        "tax_included",
+        document("Summe 10,48", line_items=amounts("2.49", "7.99"), tax_lines=TWO_RATES, total="10.48"),
+        document("Summe 11,92\nNetto 10,48", line_items=amounts("2.49", "7.99"), tax_lines=TWO_RATES, total="10.48"),
+    ),
+    (
         "tax_from_line_rates",
         document("Total 120.00", line_items=[{"amount": "100.00", "tax_rate": "20"}], total="120.00"),
         document("VAT 20.00\nTotal 120.00", line_items=[{"amount": "100.00", "tax_rate": "20"}], total="120.00"),
@@ -341,6 +362,11 @@ TOTAL_CASES = [
         "due_before_payment",
         document("Amount due 60.00\nPaid 60.00", total="60.00", prepaid="60.00", amount_due="60.00"),
         document("Amount due 60.00\nPaid 20.00", total="60.00", prepaid="20.00", amount_due="60.00"),
+    ),
+    (
+        "balance_brought_forward",
+        document("Last bill 12.00\nTotal 60.00\nAmount due 72.00", total="60.00", amount_due="72.00"),
+        document("Total 60.00\nVAT 12.00\nAmount due 72.00", total="60.00", amount_due="72.00"),
     ),
     (
         "paid_in_full",

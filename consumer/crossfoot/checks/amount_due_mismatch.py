@@ -10,7 +10,6 @@ def amount_due_mismatch(subject: Subject[Invoice]) -> Findings:
 
     A deposit that is overlooked is paid twice.
 
-    Cannot see: a deposit and a withholding that changed places. A balance carried over from an earlier bill has no
-    field, so it fails.
+    Cannot see: a deposit and a withholding that changed places. Nor whether a balance brought forward is owed.
     """
     return findings_on(subject, subject.once(work_out).amount_due)

@@ -12,7 +12,10 @@ from crossfoot.documents.invoice import Invoice
 
 def calculated_total(subject: Subject[Invoice]) -> Decimal | None:
     """What the parts come to, by the route that the document takes. None where it has no parts."""
-    workings = subject.once(work_out)
+    try:
+        workings = subject.once(work_out)
+    except Exception:
+        return None  # the arithmetic checks have failed for it, and a verdict must still be given
     return as_money(workings.figures, workings.total[0].value) if workings.total else None
 
 

@@ -48,6 +48,15 @@ def paid_in_full(figures: Figures, route: Route) -> Route | None:
     return route.shifted(-route.value)
 
 
+def balance_brought_forward(figures: Figures, route: Route) -> Route | None:
+    """A bill adds what is still owed from an earlier one. The page prints it, and not as a part of this bill."""
+    if route.gap <= 0 or not figures.labels(route.stated, "amount_due") or not figures.places(route.gap):
+        return None
+    is_a_part = figures.labels(route.gap, "tax", "charge", "subtotal", "prepaid", "withheld", "discount", "rounding")
+    is_a_line = any(amount == route.gap for _, amount in figures.priced_lines)
+    return None if is_a_part or is_a_line or route.term("prepaid") else route.shifted(route.gap)
+
+
 BRANCHES = (
     rounding_after_total,
     deduction_by_size,
@@ -56,4 +65,5 @@ BRANCHES = (
     paid_in_full,
     whole_units,
     cash_rounding,
+    balance_brought_forward,
 )

@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures, product_of
+from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures, is_evident, product_of
 from crossfoot.checks.arithmetic.printing import Printing, line_of
 from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.rows import is_in_foot
@@ -170,17 +170,17 @@ class Inquest:
         """If each figure is printed as what it was read as, and none is left over, it is the page that is wrong."""
         places = self._figures.places(route.stated)
         place = printing.labelled(route.field, route.stated) or (places[-1] if places else None)
-        if any(printing.is_out_of_place(term) for term in suspects if term.field not in self._proved):
+        doubtful = [term for term in suspects if term.field not in self._proved]
+        if any(map(printing.is_out_of_place, (suspects[0], *doubtful))):
             return Cause("another_figure", place=place)
         if route.is_product:
             is_whole = printing.has_in_one_row(route) and "lines_include_tax" not in self._figures.taken
         else:
             is_whole = not printing.uses_a_figure_twice(suspects[1:]) and not printing.unread_above(route)
-        doubtful = (term for term in suspects if term.field not in self._proved and abs(term.value) not in (0, 1))
-        as_read = all(self._figures.prints(term.value) for term in doubtful)
+        as_read = all(self._figures.prints(term.value) for term in doubtful if abs(term.value) not in (0, 1))
         # Where the page also has the right result, it more likely holds a second figure than a wrong sum.
         has_result = self._figures.places(route.value) and all(term.value != route.value for term in suspects)
-        is_conflict = route.terms and is_whole and as_read and not has_result
+        is_conflict = route.terms and is_whole and as_read and not has_result and is_evident(route)
         return Cause(PAGE_CONFLICT if is_conflict else UNEXPLAINED, place=place)
 
 

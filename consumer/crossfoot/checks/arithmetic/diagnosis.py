@@ -53,6 +53,8 @@ def _causes(subject: Subject[Invoice]) -> dict[int, Cause]:
 def _finding(figures: Figures, route: Route, cause: Cause) -> Finding:
     field, found, expected = route.field, route.stated, as_money(figures, route.value)
     message = f"{field} is {show_number(found)}, but {route.wording} {show_number(expected)}"
+    if route.branches:
+        message += f" ({', '.join(route.branches).replace('_', ' ')})"
     suggestion = None
     if cause.term and cause.right is not None:
         field, found = cause.term.field, cause.term.value

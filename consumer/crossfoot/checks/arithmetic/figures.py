@@ -59,7 +59,7 @@ class Figures:
         if routes[-1].ties:
             self.taken.update(routes[-1].branches)
             return routes[-1]
-        evident = [route for route in routes if _SELF_EVIDENT.issuperset(route.branches)]
+        evident = [route for route in routes if is_evident(route)]
         roles = ROLES_OF_FIELD.get(plain.field, ())
         printed = [route for route in evident if self.labels(route.value, *roles)]
         if plain.term(LINES):
@@ -132,6 +132,11 @@ class Figures:
     def line_discounts(self) -> Decimal:
         """The lines' discounts, by size."""
         return sum((line.discount.copy_sign(amount) for line, amount in self.priced_lines if line.discount), ZERO)
+
+
+def is_evident(route: Route) -> bool:
+    """Whether the document is known to take this route even though it does not tie."""
+    return _SELF_EVIDENT.issuperset(route.branches)
 
 
 def product_of(line: LineItem) -> Decimal | None:

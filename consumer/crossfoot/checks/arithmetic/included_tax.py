@@ -35,10 +35,10 @@ def tax_is_included(figures: Figures) -> bool:
     rates = figures.rates or (page and page.amounts.percentages) or _USUAL_RATES
     if _fits(sums, rates, tax, figures.product_slack):
         return _is_said_to_be_included(figures) and _fits(sums, _shares(rates), tax, slack)
-    # Where only some goods are taxed no rate fits, and the page's labels are all that there is.
+    # Where goods are taxed at several rates no one rate fits, and the page's labels are all that there is.
     is_total = figures.prints(invoice.total) and any(abs(each - abs(invoice.total)) < 1 for each in sums)
-    is_tax = figures.labels(tax, "tax") or _is_said_to_be_included(figures)
-    return _fits(sums, _shares(rates), tax, slack) or (is_total and is_tax)
+    is_tax = invoice.tax_lines or figures.labels(tax, "tax") or _is_said_to_be_included(figures)
+    return _fits(sums, _shares(rates), tax, slack) or bool(is_total and is_tax)
 
 
 def summary_is_a_line(figures: Figures) -> bool:

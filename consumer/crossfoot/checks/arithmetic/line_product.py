@@ -12,6 +12,7 @@ from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK
 
 _PRICE_BASES = frozenset(map(Decimal, (10, 12, 100, 1000)))
 _LEAST_QUANTITY_DECIMALS = Decimal("0.01")
+_LONGEST_PERIOD = 366
 _MOST_RATES = 12
 _MOST_PERCENTAGES = 4
 
@@ -107,6 +108,13 @@ def price_base_in_row(line: Line, route: Route) -> Route | None:
     return first_tie(routes)
 
 
+def period_in_row(line: Line, route: Route) -> Route | None:
+    """The row prints a third factor, such as months or nights. Beside a quantity of one, that is the quantity."""
+    periods = {number.value for row in line.rows for number in row if number.on_own_line and not number.is_percentage}
+    whole = (period for period in sorted(periods) if 1 < period <= _LONGEST_PERIOD and not period % 1)
+    return first_tie(route.scaled(period) for period in whole) if abs(line.quantity) != 1 else None
+
+
 def percentage_in_row(line: Line, route: Route) -> Route | None:
     """The row prints a discount only as a percentage, or as two in succession, or a surcharge so."""
     discount = route.term("discount")
@@ -183,7 +191,8 @@ def _may_be_percentage(number: Number) -> bool:
 
 def _hidden_by_rounding(line: Line, route: Route) -> Decimal:
     quantity, price = route.terms[:2]
-    hidden = abs(price.weight) * min(_last_digit(price.value), line.figures.unit) / 2 if price.value else ZERO
+    coarsest = ONE if rounding.has_petty_unit(line.figures) else line.figures.unit
+    hidden = abs(price.weight) * min(_last_digit(price.value), coarsest) / 2 if price.value else ZERO
     if quantity.value % 1:
         hidden += abs(quantity.weight) * min(_last_digit(quantity.value), _LEAST_QUANTITY_DECIMALS) / 2
     return hidden
@@ -222,6 +231,7 @@ BRANCHES = (
     coarse_rounding,
     rounded_factors,
     price_base_in_row,
+    period_in_row,
     amount_includes_tax,
     percentage_in_row,
     price_includes_tax,

@@ -69,9 +69,11 @@ def subtotal_includes_tax(figures: Figures, route: Route) -> Route | None:
 
 
 def _is_only_subtotal(figures: Figures) -> bool:
-    """The page calls the stated figure a subtotal, or does not print the sum of the lines."""
+    """The page has the stated figure as its subtotal or its tax base, or does not print the sum of the lines."""
     subtotal, lines = figures.invoice.subtotal or ZERO, figures.lines
-    return figures.labels(subtotal, "subtotal") or (lines is not None and figures.omits(lines.value))
+    bases = sum(each.base or ZERO for each in figures.invoice.tax_lines)
+    is_base = subtotal == bases != figures.invoice.total and figures.prints(subtotal)
+    return is_base or figures.labels(subtotal, "subtotal") or (lines is not None and figures.omits(lines.value))
 
 
 BRANCHES = (

@@ -22,7 +22,7 @@ _MOST_UNITS_LOST = 5
 
 def coarse_rounding(figures: Figures, route: Route) -> Route | None:
     """A product is rounded to the coin in which the whole document is written: kronor, five centimes, two decimals."""
-    step = ONE if _has_petty_unit(figures) else _COIN.get(figures.invoice.currency or "", _CENT)
+    step = ONE if has_petty_unit(figures) else _COIN.get(figures.invoice.currency or "", _CENT)
     if step <= figures.unit or route.stated % step or figures.invoice.total % step:
         return None
     return route.within(step * SHORT_OF_A_STEP)
@@ -30,7 +30,7 @@ def coarse_rounding(figures: Figures, route: Route) -> Route | None:
 
 def whole_units(figures: Figures, route: Route) -> Route | None:
     """Rupiah and their like are added up with their fractions and printed without: one unit for each figure cut."""
-    if figures.unit == ONE or abs(route.gap) > _MOST_UNITS_LOST or not _has_petty_unit(figures):
+    if figures.unit == ONE or abs(route.gap) > _MOST_UNITS_LOST or not has_petty_unit(figures):
         return None
     values = [term.value for term in route.terms if term.field != LINES]
     if route.term(LINES):
@@ -59,7 +59,7 @@ def cash_rounding(figures: Figures, route: Route) -> Route | None:
 
 def cash_step(figures: Figures, amount: Decimal) -> Decimal:
     """The largest coin or note to which an amount may have been rounded."""
-    steps = _CASH_STEPS + _PETTY_CASH_STEPS if figures.unit == ONE or _has_petty_unit(figures) else _CASH_STEPS
+    steps = _CASH_STEPS + _PETTY_CASH_STEPS if figures.unit == ONE or has_petty_unit(figures) else _CASH_STEPS
     return max((step for step in steps if not amount % step), default=figures.unit)
 
 
@@ -68,9 +68,10 @@ def _is_subtotal(figures: Figures, route: Route) -> bool:
     return abs(route.gap) < _CASH_STEPS[0] and figures.labels(route.value, "subtotal")
 
 
-def _has_petty_unit(figures: Figures) -> bool:
-    """Receipts in such a currency seldom name it; a large total and no fraction anywhere stand in for the name."""
+def has_petty_unit(figures: Figures) -> bool:
+    """Receipts in such a currency seldom name it; a large, whole total stands in for the name."""
     invoice = figures.invoice
     if invoice.currency is not None:
         return invoice.currency in _PETTY_UNITS
-    return abs(invoice.total) >= _LEAST_PETTY_TOTAL and invoice.total.as_tuple().exponent == 0
+    least = _LEAST_PETTY_TOTAL if invoice.total.as_tuple().exponent == 0 else 10 * _LEAST_PETTY_TOTAL
+    return abs(invoice.total) >= least and not invoice.total % 1

@@ -58,11 +58,13 @@ def prove_untaxed_base(figures: Figures) -> list[Route]:
 
 
 def base_includes_tax(figures: Figures, route: Route) -> Route | None:
-    """The base is given with its tax, as on a till receipt: the bases add up to the total."""
+    """The base is given with its tax, as on a till receipt: the total has no room for both."""
     rate = route.terms[1].value
-    bases = sum(each.base or ZERO for each in figures.invoice.tax_lines)
-    gross = figures.invoice.total - (figures.invoice.rounding or ZERO)
-    if rate <= 0 or min(abs(bases - gross), abs(bases - figures.invoice.total)) > figures.tolerance:
+    invoice = figures.invoice
+    room = abs(invoice.total) - abs(sum((each.base or ZERO for each in invoice.tax_lines), ZERO))
+    slack = figures.tolerance + abs(invoice.rounding or ZERO)
+    tax = abs(figures.tax.value if figures.tax else route.stated)
+    if rate <= 0 or not (abs(room) <= slack or 0 < room < tax - slack):
         return None
     return route.scaled(HUNDRED / (HUNDRED + rate))
 

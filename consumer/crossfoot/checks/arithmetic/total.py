@@ -51,7 +51,8 @@ def _from_tax_bases(figures: Figures) -> list[Route]:
 def tax_included(figures: Figures, route: Route) -> Route | None:
     """The subtotal or the lines hold the tax already, and it is stated for information."""
     without_tax = route.without("tax", "tax_lines")
-    return without_tax if without_tax and tax_is_included(figures) else None
+    is_net = "lines_include_tax" in figures.taken
+    return without_tax if without_tax and not is_net and tax_is_included(figures) else None
 
 
 def tax_from_line_rates(figures: Figures, route: Route) -> Route | None:
