@@ -61,6 +61,7 @@ def test_a_rate_a_code_or_part_of_a_figure_is_not_the_total(page):
         ("Total -60.00", {"document_type": "credit_note"}),
         ("Deposit 15.00\nBalance due 45.00", {"prepaid": "15.00", "amount_due": "45.00"}),
         ("Total 60,-", {}),
+        ("Total 60. 00", {}),
     ],
 )
 def test_a_total_may_be_printed_loosely(page, fields):

@@ -6,31 +6,20 @@ from decimal import Decimal
 from functools import cached_property
 from heapq import nlargest
 
-from crossfoot.page.amount_labels import Label, Role, has_words, label_in
+from crossfoot.page.amount_labels import Label, Role
 from crossfoot.page.currencies import is_mark
-from crossfoot.page.numbers import NUMBER, meanings, meanings_of_parts
+from crossfoot.page.figure_labels import FigureLabels
+from crossfoot.page.numbers import NUMBER, PER_CENT, meanings, meanings_of_parts
 from crossfoot.page.sheet import Sheet
 from crossfoot.page.vocabulary import Vocabulary
 
-_PER_CENT = re.compile(r" ?%")
 _LETTERS_BEFORE = re.compile(r"[a-z]*\Z")
 _CODE_BEFORE = re.compile(r"(?<=[0-9][/:-])|(?<=[a-z][/-])(?=[0-9]+(?![0-9.,]))|(?<=#)")
 _CODE_AFTER = re.compile(r" ?%|[/:-][0-9]")
-_ENDS_ITS_ROW = re.compile(r"[^0-9\n]{0,6}(?:\n|$)|\s\s|\t| ?[^\x00-\x7f]")
-_UP_TO_LAST_MONEY = re.compile(r".*[0-9](?:[.,][0-9]{2,3}(?![0-9.,]| ?%)| ?[円元원€])")
-_MORE_MONEY = re.compile(
-    r"(?: [a-z]{1,3})?[ \t|]++(?:[^\w\s] ?)?[0-9][0-9., ]{0,20}[.,][0-9]{2}(?![0-9]{2}| ?%|[./][0-9])"
-)
-_YEAR = re.compile(r"20[0-9]{2}")
-_DAY_AND_MONTH = re.compile(
-    r"(?:[0-9](?:st|nd|rd|th|\.)? (?:de )?[a-z]{3,10}\.?(?: de)?|[a-z]\.? [0-9]{1,2}(?:st|nd|rd|th)? ?),? $"
-)
-_UNIT = re.compile(r" [a-z]{1,3}\W*")
-_DIGIT_OUTSIDE_A_RATE = re.compile(r"[0-9](?![0-9.,]{0,5} ?%)")
+_SPACE_AT_A_SEPARATOR = re.compile(r"(?<![0-9.,])[0-9]{1,9}+(?: ?[.,] ?[0-9]{2,3}){1,4}(?![0-9])")
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
 _MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
 _DASH_NEAR = re.compile(r"(?:[-▲△][^0-9a-z]{0,3}(?:[a-z]{2,3}[ .]?)?|\([^0-9)]{0,6})$")
-_TALLEST_STACK = 8
 _MOST_PLACES = 60
 
 
@@ -58,26 +47,27 @@ class Amounts:
         self._numbers = list(NUMBER.finditer(sheet.text))
         self._by_value: dict[Decimal, list[re.Match[str]]] = {}
         self._found: dict[Decimal, list[Figure]] = {}
-        self._labels: dict[re.Match[str], Label | None] = {}
+        self._labels = FigureLabels(sheet, vocabulary)
         for number in self._numbers:
             for value in meanings(number[0]):
                 self._by_value.setdefault(value, []).append(number)
 
     def has(self, value: Decimal) -> bool:
         """Whether any number on the page can be read as this value, be it a price, a quantity or a rate."""
-        return abs(value) in self._by_value or abs(value) in self._parts
+        return abs(value) in self._by_value or abs(value) in self._parts or abs(value) in self._rejoined
 
-    def is_among_columns(self, value: Decimal) -> bool:
-        """Whether this is the 150.00 of "2 150.00". Where spaces part thousands, the decimal mark is a comma."""
+    def has_but_for_a_space(self, value: Decimal) -> bool:
+        """Whether this is OCR's "150. 00", or the end of "2 150.00", where the space parts two columns."""
         tails = (number[0].partition(" ")[2] for number in self._numbers if "." in number[0])
-        return abs(value) in self._parts and any(abs(value) in meanings(tail) for tail in tails if tail)
+        is_a_tail = abs(value) in self._parts and any(abs(value) in meanings(tail) for tail in tails if tail)
+        return is_a_tail or abs(value) in self._rejoined
 
     def find(self, value: Decimal) -> list[Figure]:
         """Where this value is printed whole and as money, with its labels. Of very many, the last."""
         value = abs(value)
         if value not in self._found:
             self._found[value] = [
-                Figure(value, number.start(), number.end(), self._label(number) or self._column_label(number))
+                Figure(value, number.start(), number.end(), self._labels.of(number) or self._labels.of_column(number))
                 for number in self._by_value.get(value, [])[-_MOST_PLACES:]
                 if value in self._as_money(number[0]) and self._is_figure(number)
             ]
@@ -107,7 +97,7 @@ class Amounts:
     @cached_property
     def percentages(self) -> frozenset[Decimal]:
         """The values that are printed with a per cent sign."""
-        numbers = [number[0] for number in self._numbers if _PER_CENT.match(self._text, number.end())]
+        numbers = [number[0] for number in self._numbers if PER_CENT.match(self._text, number.end())]
         return frozenset(value for number in numbers for value in meanings(number.rpartition(" ")[2]))
 
     def is_negative(self, figure: Figure) -> bool | None:
@@ -120,16 +110,21 @@ class Amounts:
 
     @cached_property
     def _labelled(self) -> list[Figure]:
-        numbers = [number for number in self._numbers if self._label(number) and meanings(number[0])]
+        numbers = [number for number in self._numbers if self._labels.of(number) and meanings(number[0])]
         return [self._figure(number) for number in numbers if self._is_figure(number)]
 
     def _figure(self, number: re.Match[str]) -> Figure:
-        return Figure(self._likeliest(number[0]), number.start(), number.end(), self._label(number))
+        return Figure(self._likeliest(number[0]), number.start(), number.end(), self._labels.of(number))
 
     @cached_property
     def _parts(self) -> frozenset[Decimal]:
         spaced = {number[0] for number in self._numbers if " " in number[0]}
         return frozenset(value for number in spaced for value in meanings_of_parts(number))
+
+    @cached_property
+    def _rejoined(self) -> frozenset[Decimal]:
+        split = [number for number in _SPACE_AT_A_SEPARATOR.findall(self._text) if " " in number]
+        return frozenset(value for number in split for value in meanings(number.replace(" ", ""))[:1])
 
     def _as_money(self, number: str) -> tuple[Decimal, ...]:
         """1.250 is one and a quarter only in a currency of three decimals, or among prices such as 1.25."""
@@ -165,55 +160,3 @@ class Amounts:
             return False
         letters = _LETTERS_BEFORE.search(self._text, max(0, start - 4), start)
         return not (letters and letters[0]) or is_mark(letters[0])
-
-    def _label(self, number: re.Match[str]) -> Label | None:
-        if number[0].isdigit() and not _ENDS_ITS_ROW.match(self._text, number.end()):
-            return None  # a count within a label: "Total 3 items"
-        if number not in self._labels:
-            self._labels[number] = self._read_label(number)
-        return self._labels[number]
-
-    def _read_label(self, number: re.Match[str]) -> Label | None:
-        """The label beside a figure or, for one that has its line to itself, above it."""
-        start, end = number.span()
-        before = self._sheet.before(start)
-        if _YEAR.fullmatch(number[0]) and _DAY_AND_MONTH.search(before[-20:]):
-            return None  # "Please pay by 20 Jan 2026"
-        earlier = _UP_TO_LAST_MONEY.match(before)
-        beside = before[earlier.end() :] if earlier else before
-        if label := label_in(beside, self._vocabulary):
-            is_in_a_sentence = earlier is not None and "  " not in beside and "\t" not in beside
-            return Label(label.role, exact=False) if is_in_a_sentence or _MORE_MONEY.match(self._text, end) else label
-        if has_words(beside, self._vocabulary) and not (earlier and _UNIT.fullmatch(beside)):
-            return None
-        if earlier:
-            # One of several figures in a row: the row's label may be about any of them.
-            label = self._row_label(before)
-            return label and Label(label.role, exact=False)
-        return self._stacked_label(start) if self._is_lone_figure(self._sheet.after(start)) else None
-
-    def _row_label(self, before: str) -> Label | None:
-        first = next(number for number in NUMBER.finditer(before + "0") if not _PER_CENT.match(before, number.end()))
-        return label_in(before[: first.start()], self._vocabulary)
-
-    def _is_lone_figure(self, line: str) -> bool:
-        return len(NUMBER.findall(line)) == 1 and "%" not in line and not has_words(line, self._vocabulary)
-
-    def _stacked_label(self, start: int) -> Label | None:
-        """OCR may give a column of labels and then the column of their figures: the two are paired from the end."""
-        above = list(self._sheet.lines_above(start, 2 * _TALLEST_STACK))
-        below = [self._text[line.start : line.end] for line in self._sheet.lines_below(start, _TALLEST_STACK)]
-        height = self._lone_figures(above) + 1 + self._lone_figures(below)
-        labels = [label_in(line, self._vocabulary) for line in above[self._lone_figures(above) :][:height]]
-        if height > len(labels) or not all(labels) or _DIGIT_OUTSIDE_A_RATE.search(above[self._lone_figures(above)]):
-            return None
-        return labels[self._lone_figures(below)]
-
-    def _lone_figures(self, lines: list[str]) -> int:
-        return next((count for count, line in enumerate(lines) if not self._is_lone_figure(line)), len(lines))
-
-    def _column_label(self, number: re.Match[str]) -> Label | None:
-        """The heading of a figure's column. It is never exact, since a table's lines stand under "Total" too."""
-        heading = next(self._sheet.cells_above(number.start(), number.end(), 3), "")
-        label = None if _DIGIT_OUTSIDE_A_RATE.search(heading) else label_in(heading, self._vocabulary)
-        return label and Label(label.role, exact=False)

@@ -71,16 +71,23 @@ class Dates:
                 return found
         excluded = {printed.days for printed, role in self.labelled if role == "due"}
         left = [(printed, role) for printed, role in self.labelled if role != "other" and printed.days not in excluded]
-        unclear = [printed for printed, role in left if role == "unclear"]
-        timed = [printed for printed, _ in left if _TIME_AFTER.match(self._sheet.text, printed.end)]
-        for candidates in ([printed for printed, _ in left], timed, unclear):
-            if len({printed.days for printed in candidates}) == 1:
-                return candidates[0]
-        return None
+        if not left:
+            return None
+        first, role = left[0]
+        is_the_only_day = all(printed.days == first.days for printed, _ in left)
+        return first if is_the_only_day or role == "unclear" or self._is_a_stamp(first) else None
 
     @property
     def of_payment(self) -> PrintedDate | None:
         return next((printed for printed, role in self.labelled if role == "due"), None)
+
+    def _is_a_stamp(self, printed: PrintedDate) -> bool:
+        """Whether a date stands as a till or a letter prints its own: with the time, or in the very first line."""
+        text = self._sheet.text
+        is_beside_a_name = self._sheet.before(printed.start).endswith("  ") and not any(
+            self._sheet.lines_above(printed.start, 1)
+        )
+        return is_beside_a_name or _TIME_AFTER.match(text, printed.end) is not None
 
     def _with_due_date(self, dates: list[Labelled]) -> list[Labelled]:
         """Where a page says "due" but its layout is lost, the later of just two dates is the due date."""

@@ -61,6 +61,8 @@ def _is_a_bare_label(line: str, vocabulary: Vocabulary) -> bool:
 
 @lru_cache(maxsize=4096)
 def date_role(label: str, vocabulary: Vocabulary) -> DateRole | None:
+    if label.startswith("/"):
+        return "unclear"  # the second half of "Invoice date / Delivery date"
     return _date_role(vocabulary.read(label, _DATE_KINDS)[-_LONGEST_LABEL_WORDS:])
 
 

@@ -110,9 +110,14 @@ class Identifiers:
             before, place = sheet.before(match.start(1)), Place(*match.span(1))
             if announces_a_number(own_words(before), vocabulary):
                 return [place]
-            if vocabulary.read(before, _DOCUMENTS) in _A_TITLE and _could_be_a_number(match[1]) and "." not in match[1]:
+            if _could_be_a_number(match[1]) and "." not in match[1] and self._is_a_title(before):
                 after_a_title.append(place)
         return after_a_title[:1] or self._under_a_heading()
+
+    def _is_a_title(self, text: str) -> bool:
+        """As in "Invoice 17", but not "Invoice amount 17"."""
+        read = self._vocabulary.read
+        return read(text, _DOCUMENTS) in _A_TITLE and bool(read(text.split()[-1], _DOCUMENTS))
 
     def _under_a_heading(self) -> list[Place]:
         sheet = self._sheet

@@ -19,6 +19,7 @@ NUMBER = re.compile(
     )""",
     re.VERBOSE,
 )
+PER_CENT = re.compile(r" ?%")
 _LONGEST_NUMBER = 2 * MAX_WHOLE_DIGITS + MAX_DECIMALS
 # Groups of two are the Indian lakh and crore. OCR drops a space now and then, so the first group may be long.
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:(?:,[0-9]{2})+,[0-9]{3}|(?:[.,' ][0-9]{3})+)|[0-9]+")

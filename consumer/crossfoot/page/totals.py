@@ -31,7 +31,9 @@ def labelled_total(figures: Sequence[Figure]) -> Figure | None:
     """Among labelled figures, the total that no later one supersedes."""
     total, since = None, list[Figure]()
     for figure in figures:
-        if figure.role in TOTALS and figure.value and (total is None or _supersedes(figure, total, since)):
+        # "Balance" is too common a word to count among others that are not known.
+        is_a_total = figure.role in TOTALS and (figure.is_exact or figure.role != "amount_due")
+        if is_a_total and figure.value and (total is None or _supersedes(figure, total, since)):
             total, since = figure, []
         elif figure.value:
             since = [*since[-_MOST_STEPS:], figure]

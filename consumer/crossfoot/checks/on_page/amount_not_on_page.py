@@ -4,6 +4,7 @@ from decimal import Decimal
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.on_page.evidence import amount_finding, misreading
 from crossfoot.checks.on_page.workings import head_amounts, is_worked_out, unprinted_in_line
+from crossfoot.documents.currencies import minor_unit
 from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK, Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.page import Page
@@ -27,24 +28,24 @@ def amount_not_on_page(subject: Subject[Invoice]) -> Findings:
     if page is None or not (head or invoice.line_items or invoice.tax_lines):
         return None
     findings = []
-    for field, value in _unprinted(page, invoice, head, subject.tolerance()):
+    for field, value in _unprinted(page, invoice, head):
         findings.append(_finding(page, field, value))
         if len(findings) == MAX_FINDINGS_PER_CHECK:
             break
     return findings
 
 
-def _unprinted(page: Page, invoice: Invoice, head: dict[str, Decimal], slack: Decimal) -> Iterator[tuple[str, Decimal]]:
-    has = page.amounts.has
+def _unprinted(page: Page, invoice: Invoice, head: dict[str, Decimal]) -> Iterator[tuple[str, Decimal]]:
+    has, unit = page.amounts.has, minor_unit(invoice.currency)
     for field, value in head.items():
         if value and not has(value) and not is_worked_out(page, invoice, field, abs(value)):
             yield field, value
     for index, line in enumerate(invoice.line_items):
-        for name in unprinted_in_line(page, line, slack):
+        for name in unprinted_in_line(page, line, unit):
             yield f"line_items[{index}].{name}", getattr(line, name)
     for index, row in enumerate(invoice.tax_lines):
         if row.amount and not has(row.amount) and row.amount != invoice.tax:
-            follows = row.base and row.rate and abs(row.base * row.rate / 100 - row.amount) <= slack
+            follows = row.base and row.rate and abs(row.base * row.rate / 100 - row.amount) < unit
             if not follows:
                 yield f"tax_lines[{index}].amount", row.amount
 

@@ -35,23 +35,24 @@ def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
     page, invoice = subject.page, subject.document
     if page is None:
         return None
-    findings, is_told = [], False
-    for field, role in _ROLES.items():
-        value: Decimal | None = getattr(invoice, field)
-        own = page.amounts.find(value) if value else []
-        labelled = [figure for figure in own if figure.is_exact]
-        if not value or any(figure.role == role for figure in labelled):
-            is_told = is_told or bool(value)
-        elif labelled and all(figure.role in _RIVALS[field] for figure in labelled):
-            better = _only(page, role)
-            if better is None and len(labelled) < len(own):
-                continue
-            fault = f"is labelled as {labelled[-1].role} on the page"
-            fault += f", which gives {shown(page, better)} for it" if better else ""
-            findings.append(
-                amount_finding(page, field, value, fault, f"{labelled[-1].role}_as_{field}", labelled[-1], better)
-            )
-    return findings if findings or is_told else None
+    results = [_of(page, field, value) for field in _ROLES if (value := getattr(invoice, field))]
+    told = [findings for findings in results if findings is not None]
+    return [finding for findings in told for finding in findings] if told else None
+
+
+def _of(page: Page, field: str, value: Decimal) -> Findings:
+    own = page.amounts.find(value)
+    labelled = [figure for figure in own if figure.is_exact]
+    if any(figure.role == _ROLES[field] for figure in labelled):
+        return []
+    if not labelled or not all(figure.role in _RIVALS[field] for figure in labelled):
+        return None
+    rival, better = labelled[-1], _only(page, _ROLES[field])
+    if better is None and len(labelled) < len(own):
+        return None
+    fault = f"is labelled as {rival.role} on the page"
+    fault += f", which gives {shown(page, better)} for it" if better else ""
+    return [amount_finding(page, field, value, fault, f"{rival.role}_as_{field}", rival, better)]
 
 
 def _only(page: Page, role: Role) -> Figure | None:

@@ -33,13 +33,11 @@ def _of_issue(page: Page, invoice: Invoice) -> Findings:
     roles, best = {role for _, role in own}, dates.of_issue
     if best and day in best.days:
         return [] if roles & {"issue", "plain"} or len(dates.all) == len(own) else None
-    has_a_rival = any(role in (None, "unclear") for _, role in dates.labelled)
-    if best is None and roles != {"due"} and not (has_a_rival and roles <= _FAULTS.keys()):
-        if day != invoice.due_date or "due" not in roles:
-            return None
-        best = next((printed for printed in dates.all if printed.days[0] < own[0][0].days[0]), None)
-        if best is None:
-            return None
+    rivals = [printed for printed, role in dates.labelled if role not in _FAULTS and day not in printed.days]
+    if best is None and day == invoice.due_date:
+        best = next((printed for printed in rivals if printed.days < own[0][0].days), None)
+    if best is None and roles != {"due"} and not (rivals and roles <= _FAULTS.keys()):
+        return None
     printed, role = next((each for each in own if each[1] in _FAULTS), own[0])
     fault = _FAULTS.get(role or "", "is another date on the page")
     fault += f", whose own date is {shown(page, best)}" if best else ""

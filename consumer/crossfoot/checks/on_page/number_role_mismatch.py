@@ -3,8 +3,10 @@ from crossfoot.checks.on_page.evidence import shown, text_finding
 from crossfoot.documents.finding import Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.page import Page
+from crossfoot.page.field_labels import NumberRole
+from crossfoot.page.sheet import Place
 
-_FAULTS = {"order": "is the order number on the page", "other": "numbers something else on the page"}
+_MOST_PLACES = 20
 
 
 @check(role_of="invoice_number")
@@ -25,35 +27,36 @@ def number_role_mismatch(subject: Subject[Invoice]) -> Findings:
 
 
 def _of_invoice(page: Page, invoice: Invoice, is_receipt: bool) -> Findings:
-    number, identifiers = invoice.invoice_number, page.identifiers
-    places = identifiers.find(number) if number else []
+    number = invoice.invoice_number
+    places = page.identifiers.find(number)[:_MOST_PLACES] if number else []
     if not number or not places:
         return None
-    roles = []
-    for place in places:
-        roles.append(identifiers.role(place))
-        if roles[-1] == "own":
-            return []
-    announced = identifiers.announced()
-    role = next((role for role in roles if role in _FAULTS), None)
-    if any(place.start < each.end and each.start < place.end for place in places for each in announced):
-        if len(announced) == 1:
-            return []
-        announced = []  # one of a row of numbers
-    if roles[0] == "plain" and announced and places[0] < announced[0]:
+    if any(page.identifiers.role(place) == "own" for place in places):
         return []
-    is_labelled_otherwise = role and "plain" not in roles and (None not in roles or number == invoice.purchase_order)
-    if not announced and (is_receipt or not is_labelled_otherwise):
-        if number == invoice.purchase_order and not is_receipt and len(places) == 1:
-            fault = "is printed once, and is also given as the purchase order"
-            return [text_finding(page, "invoice_number", number, fault, "order_as_invoice_number", places[0])]
-        return [] if "plain" in roles else None
+    roles = [page.identifiers.role(place) for place in places]
+    announced = page.identifiers.announced()
+    is_announced = any(place.start < each.end and each.start < place.end for place in places for each in announced)
+    if (is_announced and len(announced) == 1) or (roles[0] == "plain" and not (announced and announced[0] < places[0])):
+        return []
+    if announced and not is_announced:
+        return [_finding(page, number, places, roles, announced)]
+    if is_receipt or "plain" in roles:
+        return None
+    if None not in roles or (number == invoice.purchase_order and (len(places) == 1 or "order" in roles)):
+        return [_finding(page, number, places, roles, [])]
+    return None
+
+
+def _finding(
+    page: Page, number: str, places: list[Place], roles: list[NumberRole | None], announced: list[Place]
+) -> Finding:
     better = shown(page, announced[0]) if len(announced) == 1 else None
-    fault = _FAULTS.get(role or "", _FAULTS["other"]) + (f', whose own number is "{better}"' if better else "")
-    pattern = "order_as_invoice_number" if role == "order" else "other_number_as_invoice_number"
-    return [
-        text_finding(page, "invoice_number", number, fault, pattern, places[roles.index(role) if role else 0], better)
-    ]
+    is_the_order = "order" in roles
+    fault = "is the order number on the page" if is_the_order else "numbers something else on the page"
+    fault += f', whose own number is "{better}"' if better else ""
+    pattern = "order_as_invoice_number" if is_the_order else "other_number_as_invoice_number"
+    place = places[roles.index("order") if is_the_order else 0]
+    return text_finding(page, "invoice_number", number, fault, pattern, place, better)
 
 
 def _of_order(page: Page, order: str) -> list[Finding]:

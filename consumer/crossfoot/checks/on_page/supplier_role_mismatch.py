@@ -36,7 +36,7 @@ def _of_name(page: Page, name: str, customer: str | None) -> Findings:
     if "supplier" in ours and "buyer" not in ours:
         return []
     theirs = parties.labels_of(others, places)
-    if "buyer" in ours and "supplier" not in ours and "buyer" not in theirs:
+    if "buyer" in ours and "supplier" not in ours and ("buyer" not in theirs or ours < theirs):
         return _wrong(page, name, "is the buyer on the page", "buyer_as_supplier", customer if others else None)
     if others == places:
         is_both = {"supplier", "buyer"} <= ours

@@ -21,7 +21,7 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
         return None
     if page.amounts.find(invoice.total):
         return [] if subject.event.document_type == "credit_note" else _wrong_sign(page, invoice)
-    if page.amounts.is_among_columns(invoice.total) or _follows_from_amount_due(page, invoice):
+    if page.amounts.has_but_for_a_space(invoice.total) or _follows_from_amount_due(page, invoice):
         return []
     printed = page.total
     if printed is None:
@@ -34,6 +34,8 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
 def _follows_from_amount_due(page: Page, invoice: Invoice) -> bool:
     parts = [part for part in (invoice.amount_due, invoice.prepaid, invoice.withheld) if part]
     if not parts or not all(map(page.amounts.find, parts)):
+        return False
+    if page.total and page.total.value not in map(abs, parts):
         return False
     return sum(map(abs, parts)) - abs(invoice.total) in (0, invoice.rounding)
 

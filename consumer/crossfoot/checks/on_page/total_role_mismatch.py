@@ -54,11 +54,13 @@ def _agrees(page: Page, invoice: Invoice, own: list[Figure], total: Figure) -> b
     roles_of_gap = {figure.role for figure in page.amounts.find(gap)}
     if "rounding" in roles_of_gap and gap * 10 < total.value:
         return True
+    is_labelled = any(figure.is_exact and figure.role in TOTALS for figure in own) and "tax" not in roles_of_gap
+    if is_labelled and total.role == "amount_due" and "count" in roles_of_gap:
+        return True  # what is due includes a balance brought forward
     # The extraction knows that what is left to pay is not the total, and the arithmetic judges the difference.
     is_the_balance = invoice.amount_due is not None and abs(invoice.amount_due) == total.value
     settled = abs(invoice.prepaid or _ZERO) + abs(invoice.withheld or _ZERO)
     is_explained = gap in (settled, abs(settled - (invoice.rounding or 0)))
-    is_labelled = any(figure.is_exact and figure.role in TOTALS for figure in own) and "tax" not in roles_of_gap
     return is_the_balance and (is_explained or is_labelled)
 
 

@@ -60,7 +60,7 @@ def _sums_of_some(values: list[Decimal]) -> set[Decimal]:
     return sums | {sum(values, _ZERO)}
 
 
-def unprinted_in_line(page: Page, line: LineItem, slack: Decimal) -> list[str]:
+def unprinted_in_line(page: Page, line: LineItem, unit: Decimal) -> list[str]:
     """Of quantity, price and amount, one may be missing from the page if the other two give it."""
     has = page.amounts.has
     missing = [name for name in ("amount", "unit_price") if (value := getattr(line, name)) and not has(value)]
@@ -70,6 +70,5 @@ def unprinted_in_line(page: Page, line: LineItem, slack: Decimal) -> list[str]:
         return missing
     product = line.quantity * line.unit_price / (line.price_base_quantity or 1)
     product += (line.charges or _ZERO) - abs(line.discount or _ZERO)
-    if missing != ["amount"]:
-        slack *= max(Decimal(1), abs(line.quantity))  # a price that was worked out is rounded
-    return [] if abs(product - line.amount) <= slack else missing
+    rounding = unit if missing == ["amount"] else unit * max(Decimal(1), abs(line.quantity))
+    return [] if abs(product - line.amount) < rounding else missing
