@@ -16,6 +16,10 @@ def test_removing_what_is_not_there_adds_nothing():
     assert with_values(DOCUMENT, {"line_items[3].amount": None, "tax_lines[0].rate": None, "tax": None}) == DOCUMENT
 
 
+def test_a_line_that_is_null_can_be_removed():
+    assert with_values({"line_items": [None, {}]}, {"line_items[0]": None}) == {"line_items": [{}]}
+
+
 @pytest.mark.parametrize(
     "path", ["", "a..b", "[0]", "line_items[-1]", "line_items[9].amount", "total.net", "line_items.x"]
 )

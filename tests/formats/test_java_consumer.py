@@ -46,7 +46,7 @@ def test_java_reads_each_committed_action_and_nothing_that_was_aborted(java, gat
         [
             invoice("zoë", number="1", total="12480.00", own_field={"kept": [1]}, event={"metadata": {"batch": 7}}),
             invoice("credit", event={"document_type": "credit_note"}),
-            invoice("quote", invoice_number=None, event={"document_type": "quote"}),
+            invoice("quote", event={"document_type": "quote"}),
         ]
     )
     gate.wait_for_entries(3)

@@ -1,5 +1,6 @@
 """Currencies: which exist, how they are spelt, and how finely they divide."""
 
+import unicodedata
 from decimal import Decimal
 from functools import cache
 
@@ -46,13 +47,13 @@ def _spellings() -> dict[str, str]:
 def read_currency(text: str) -> str:
     """The ISO 4217 code for a code, an English name, or a symbol that only one currency uses.
 
-    >>> read_currency("eur"), read_currency("£"), read_currency("Euro")
-    ('EUR', 'GBP', 'EUR')
+    >>> read_currency("eur"), read_currency("£"), read_currency("Euro"), read_currency("ＪＰＹ")
+    ('EUR', 'GBP', 'EUR', 'JPY')
     """
-    if text.upper() in currency_codes():
-        return text.upper()
+    if (code := unicodedata.normalize("NFKC", text).upper().removesuffix(".")) in currency_codes():
+        return code
     if text.casefold() in SHARED_SYMBOLS:
         raise ValueError("is ambiguous: several currencies use this symbol; give the ISO 4217 code")
-    if code := _spellings().get(text.casefold()):
-        return code
+    if text.casefold() in _spellings():
+        return _spellings()[text.casefold()]
     raise ValueError("is not an ISO 4217 currency")

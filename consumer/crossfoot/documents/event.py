@@ -1,5 +1,6 @@
 """The extraction event: one reading of one document."""
 
+from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
@@ -17,6 +18,8 @@ PAYABLE_TYPES: frozenset[DocumentType] = frozenset({"invoice", "credit_note", "r
 INVOICE_TYPES: frozenset[DocumentType] = PAYABLE_TYPES | {"quote"}
 DEFAULT_TENANT = "default"
 
+_in_camel_case = cache(to_camel)
+
 
 class Incoming(Model):
     """A message that another program wrote. Its names may be in camelCase, and null or "" means absent."""
@@ -28,7 +31,9 @@ class Incoming(Model):
             return message
         given = {key: value for key, value in message.items() if value is not None and value != ""}
         if not given.keys() <= cls.model_fields.keys():
-            given = {name: given[camel] for name in cls.model_fields if (camel := to_camel(name)) in given} | given
+            given = {
+                name: given[camel] for name in cls.model_fields if (camel := _in_camel_case(name)) in given
+            } | given
         return given
 
 

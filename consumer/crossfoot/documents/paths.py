@@ -44,8 +44,6 @@ def with_values(document: dict[str, Any], values: Mapping[str, Any]) -> dict[str
     """A changed copy. None removes a field or a line, and the index after a list's last adds a line."""
     changed = copy.deepcopy(document)
     for path, value in values.items():
-        if value is None and value_at(changed, path) is None:
-            continue  # or removing a field of a line that is not there would add the line
         _put(changed, steps_of(path), _REMOVED if value is None else copy.deepcopy(value), path)
     # Lines go only now, so that every index means the line that the sender saw.
     result: dict[str, Any] = _without_removed(changed)
@@ -66,6 +64,8 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 
 def _put(container: Any, steps: list[str | int], value: Any, path: str) -> None:
     step, *rest = steps
+    if value is _REMOVED and _is_vacant(container, step):
+        return  # or removing a field of a line that is not there would add the line
     empty: Any = [] if rest and isinstance(rest[0], int) else {}
     if isinstance(container, list) and isinstance(step, int) and step <= len(container):
         if step == len(container):
@@ -78,6 +78,12 @@ def _put(container: Any, steps: list[str | int], value: Any, path: str) -> None:
         _put(container[step], rest, value, path)
     else:
         container[step] = value
+
+
+def _is_vacant(container: Any, step: str | int) -> bool:
+    if isinstance(container, list):
+        return step == len(container)
+    return isinstance(container, dict) and step not in container
 
 
 def _without_removed(value: Any) -> Any:
