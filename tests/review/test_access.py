@@ -111,6 +111,7 @@ def test_colleagues_see_each_other_are_led_apart_and_are_recorded(tmp_path):
         ({}, "0.0.0.0", "could book invoices"),
         ({}, "", "could book invoices"),
         ({"public_url": "https://review.example"}, "127.0.0.1", "needs --token-file"),
+        ({"token": f"{TOKEN}\n{TOKEN}"}, "0.0.0.0", "one line"),
         ({"token": ""}, "0.0.0.0", "at least 16"),
         ({"token": TOKEN, "auth_header": "X-User"}, "::1", "not both"),
         ({"token": TOKEN, "public_url": "review.example"}, "::1", "takes an address"),

@@ -30,8 +30,8 @@ class Access:
         authenticated = self.token is not None or self.auth_header is not None
         faults = {
             "give a token or --auth-header, not both": self.token is not None and self.auth_header is not None,
-            f"the token must be at least {SHORTEST_TOKEN} characters long": self.token is not None
-            and len(self.token) < SHORTEST_TOKEN,
+            f"the token must be one line of at least {SHORTEST_TOKEN} characters": self.token is not None
+            and (len(self.token) < SHORTEST_TOKEN or not self.token.isprintable()),
             "--auth-header takes a header's name, such as X-Forwarded-Email": self.auth_header is not None
             and not re.fullmatch("[A-Za-z0-9-]+", self.auth_header),
             "--trusted-proxy needs --auth-header": self.trusted_proxies and not self.auth_header,
