@@ -33,9 +33,16 @@ def test_a_file_needs_no_broker_and_is_compared_with_a_baseline(folder):
     report = crossfoot("replay", "--file", "events.jsonl", "--policy", "strict.toml").json
     assert (report["replayed"], report["changed"], report["left_out"]) == (3, 2, {"unreadable": 1})
     assert report["money"][0]["payable"] == "1320.00"
+    assert "at line 4: not valid JSON" in report["notes"][0]
 
     report = crossfoot("replay", "--file", "events.jsonl", "--baseline", "strict.toml", "--since", "2026-04-15").json
     assert (report["replayed"], report["reviews_saved"], report["left_out"]["undated"]) == (1, 1, 1)
+
+
+def test_a_name_in_a_variable_keeps_its_spaces(folder, monkeypatch):
+    monkeypatch.setenv("CROSSFOOT_SUPPLIER", "Harbour Cranes Ltd\nOther Oy")
+    assert crossfoot("replay", "--file", "events.jsonl").json["replayed"] == 3
+    assert crossfoot("replay", "--file", "events.jsonl", "--supplier", "Other Oy").json["replayed"] == 0
 
 
 def test_a_document_that_was_read_twice_moves_its_money_once(folder):

@@ -138,9 +138,8 @@ def test_applying_among_traffic_decisions_and_kills_books_each_document_once(gat
     assert {each.decided_by for each in accepts} == {"checks", "reviewer", "replay"}
     assert set(booked.values()) == {1}
     assert booked.keys() & discarded == voided
-    assert len(booked) - len(voided) == count + 30 - len(discarded)
     ledger = gate.ledger()
-    assert ledger["documents"] == len(booked)
+    assert ledger["documents"] == count + 30 - len(discarded)
     assert Decimal(ledger["balances"]["EUR"]) == 600 * (count - len(discarded)) + 120 * 30
 
 

@@ -1,6 +1,7 @@
 """What the commands that look at the past share: their scope, their progress and their tables."""
 
 import inspect
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Annotated, Concatenate
 
+import typer
 from rich import progress
 from rich.console import Console
 from rich.table import Column, Table
@@ -19,10 +21,19 @@ from crossfoot.inquiry.past import Progress
 from crossfoot.inquiry.scope import Scope, read_moment
 from crossfoot.stream.cluster import Cluster
 
+
+def _whole(parameter: typer.CallbackParam, names: list[str] | None) -> list[str] | None:
+    """Names have spaces in them, so a variable holds one to a line. Typer would split it into words."""
+    text = os.environ.get(str(parameter.envvar), "")
+    return list(filter(None, map(str.strip, text.splitlines()))) if names == text.split() else names
+
+
 Since = Annotated[str | None, option("since", "TIME", "From this date, time or age, such as 2026-03-01 or 30d.")]
 Until = Annotated[str | None, option("until", "TIME", "Up to this one, which is not included.")]
-Tenants = Annotated[list[str] | None, option("tenant", "NAME", "Only this tenant. May be repeated.")]
-Suppliers = Annotated[list[str] | None, option("supplier", "NAME", "Only this name or tax id. May be repeated.")]
+Tenants = Annotated[list[str] | None, option("tenant", "NAME", "Only this tenant. Repeatable.", callback=_whole)]
+Suppliers = Annotated[
+    list[str] | None, option("supplier", "NAME", "Only this name or tax id. Repeatable.", callback=_whole)
+]
 
 _DRAW_SECONDS, _LOG_SECONDS = 0.1, 10.0
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from crossfoot.documents.finding import Invalid
+from crossfoot.documents.finding import Invalid, quote
 from crossfoot.documents.jsontext import Undecodable
 from crossfoot.errors import CrossfootError
 from crossfoot.files import read_items
@@ -32,7 +32,7 @@ class Origin:
     scope: Scope
     left_out: Counter[Omission] = field(default_factory=Counter, init=False)
     gaps: list[str] = field(default_factory=list, init=False)
-    """What retention has removed, in words."""
+    """What is missing and why, in words."""
 
 
 @dataclass
@@ -80,11 +80,16 @@ class _Unjudged(Origin):
     def policy_named(self, digest: str) -> Policy | None:
         return self.baseline
 
-    def _judged(self, message: Any, received_at: datetime | None) -> Iterator[tuple[Reading, Judged]]:
+    def _unreadable(self, position: object, fault: Exception) -> None:
+        if not self.left_out["unreadable"]:
+            self.gaps.append(f"The first record that is not an event is at {position}: {quote(str(fault))}.")
+        self.left_out["unreadable"] += 1
+
+    def _judged(self, message: Any, position: object, received_at: datetime | None) -> Iterator[tuple[Reading, Judged]]:
         try:
             event = read_event(message)
-        except Invalid:
-            self.left_out["unreadable"] += 1
+        except Invalid as problem:
+            self._unreadable(position, problem)
             return
         if not self.scope.has_tenant(event.tenant):
             return
@@ -111,11 +116,12 @@ class RawTopic(_Unjudged):
                 continue
             try:
                 message = codec.decode(self.name, record.value, record.headers)
-            except Undecodable:
-                message = None
+            except Undecodable as error:
+                self._unreadable(record.source, error)
+                continue
             except Unavailable as error:
                 raise CrossfootError(f"cannot read {record.source}: {error}") from None
-            yield from self._judged(message, record.time)
+            yield from self._judged(message, record.source, record.time)
         self.gaps += stretch.gaps()
 
 
@@ -130,7 +136,10 @@ class File(_Unjudged):
     def readings(self, hindsight: Hindsight, progress: Progress) -> Iterator[tuple[Reading, Judged]]:
         for item in read_items(self.path):
             progress(None)
-            yield from self._judged(item.message, None)
+            if item.error:
+                self._unreadable(item.position, item.error)
+            else:
+                yield from self._judged(item.message, item.position, None)
 
 
 Source = Journal | RawTopic | File
