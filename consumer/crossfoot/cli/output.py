@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 STATUS_STYLES = {"accept": "bold green", "review": "bold yellow", "reject": "bold red"}
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_EVIDENCE_CHARACTERS = 40
+_EVIDENCE_CHARACTERS = 50
+_LONGEST_LINE = 200
 
 
 def for_people(as_json: bool) -> bool:
@@ -90,9 +91,12 @@ def _evidence(finding: Finding, page: str | None) -> list[str]:
     lines = []
     if finding.span and page:
         start, end = finding.span.start, finding.span.end
-        before = page[max(0, start - _EVIDENCE_CHARACTERS) : start].rpartition("\n")[2]
-        after = page[end : end + _EVIDENCE_CHARACTERS].partition("\n")[0]
-        lines.append("page: " + " ".join(f"{before}«{page[start:end][:200]}»{after}".split()))
+        line_start = page.rfind("\n", 0, start) + 1
+        before = re.sub(r"\s+", " ", page[max(line_start, start - _LONGEST_LINE) : start]).lstrip()
+        after = re.sub(r"\s+", " ", page[end : end + _LONGEST_LINE].partition("\n")[0]).rstrip()
+        before = before if len(before) <= _EVIDENCE_CHARACTERS else "…" + before[-_EVIDENCE_CHARACTERS:]
+        after = after if len(after) <= _EVIDENCE_CHARACTERS else after[:_EVIDENCE_CHARACTERS] + "…"
+        lines.append(f"page: {before}«{' '.join(page[start:end][:_LONGEST_LINE].split())}»{after}")
     if finding.suggestion:
         pattern = f" ({finding.detected_pattern})" if finding.detected_pattern else ""
         lines.append(f"suggestion: {finding.field} = {finding.suggestion}{pattern}")
