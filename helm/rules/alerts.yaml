@@ -109,8 +109,9 @@ groups:
         annotations:
           summary: The mix of verdicts has left its usual range.
           description: >-
-            The share of readings that go to {{ $labels.outcome }} is {{ if gt $value 0.0 }}above{{ else }}below{{ end }}
-            its usual range ({{ $value | humanizePercentage }} of all readings).
+            The share of readings that go to {{ $labels.outcome }} is
+            {{ $value | humanizePercentage | reReplaceAll "[-%]" "" }} points
+            {{ if gt $value 0.0 }}above{{ else }}below{{ end }} its usual range.
           runbook: docs/runbook.md#crossfootverdictdrift
 
       - alert: CrossfootExtractorDrift
@@ -125,7 +126,8 @@ groups:
           summary: One extractor has drifted, though the service as a whole has not.
           description: >-
             The share of readings by {{ $labels.extractor }} that go to {{ $labels.outcome }} is
-            {{ if gt $value 0.0 }}above{{ else }}below{{ end }} its usual range ({{ $value | humanizePercentage }} of its readings).
+            {{ $value | humanizePercentage | reReplaceAll "[-%]" "" }} points
+            {{ if gt $value 0.0 }}above{{ else }}below{{ end }} its usual range.
           runbook: docs/runbook.md#crossfootextractordrift
 
       - alert: CrossfootCheckFailing
@@ -135,7 +137,9 @@ groups:
         labels: {severity: info}
         annotations:
           summary: A check fails far more often than it used to.
-          description: "{{ $labels.check }} fails on {{ $value | humanizePercentage }} of readings beyond its usual range."
+          description: >-
+            The share of readings on which {{ $labels.check }} fails is
+            {{ $value | humanizePercentage | reReplaceAll "[-%]" "" }} points above its usual range.
           runbook: docs/runbook.md#crossfootcheckfailing
 
       - alert: CrossfootCheckSkipped
@@ -146,7 +150,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A check has stopped running on many documents.
-          description: "{{ $labels.check }} is skipped on {{ $value | humanizePercentage }} of readings beyond its usual range."
+          description: >-
+            The share of readings on which {{ $labels.check }} is skipped is
+            {{ $value | humanizePercentage | reReplaceAll "[-%]" "" }} points above its usual range.
           runbook: docs/runbook.md#crossfootcheckskipped
 
   - name: crossfoot.reviews

@@ -39,7 +39,7 @@ def test_a_degrading_extractor_fires_the_drift_alert_and_fills_the_dashboard(gat
 
     gate.send(invoices(range(100, 150), misread_every=1))
     [alert] = gate.wait(lambda: firing(prometheus, "CrossfootVerdictDrift"), "the drift alert")
-    assert "go to review is above its usual range" in alert["annotations"]["description"]
+    assert re.search(r"go to review is [\d.]+ points above its usual range", alert["annotations"]["description"])
     assert all(replica.metric("crossfoot_verdicts_total", verdict="review") for replica in replicas)
 
     gate.wait_for_entries(127)
