@@ -84,7 +84,8 @@ class Amounts:
 
     def largest_under(self, *roles: Role) -> Figure | None:
         """The largest figure in a column that is headed so."""
-        largest = nlargest(_MOST_PLACES, {figure.value for figure in self.figures})
+        unlabelled = {figure.value for figure in self.figures if figure.value and not figure.label}
+        largest = nlargest(_MOST_PLACES, unlabelled)
         return next((figure for value in largest for figure in self.find(value) if figure.role in roles), None)
 
     def ending_lines_of(self, kind: str) -> list[Decimal]:

@@ -20,7 +20,7 @@ _US_POSTCODE = re.compile(rf" (?:{_US_STATES.replace(' ', '|')}),? [0-9]{{5}}(?:
 _UK_POSTCODE = re.compile(r" [a-z]{1,2}[0-9][0-9a-z]? [0-9][abd-hjlnp-uw-z]{2}(?=,|\s\s|\s*$)", re.M)
 _MARK_BEFORE = re.compile(r"([^\s0-9():=*-]{1,8}?)\.?[ :)-]{0,40}$")
 _MARK_AFTER = re.compile(r"(?:[.,]-)? {0,3}\(?([^\s0-9().,*]{1,8})")
-_BESIDE_A_DIGIT = re.compile(r"[0-9] ?\0|\0\.? ?-?[0-9]|\(\0\)")
+_BESIDE_A_DIGIT = re.compile(r"[0-9] ?\0|\0\.? ?-?[0-9]++(?![a-z/])|\(\0\)")
 _MARK_IN_TEXT = re.compile(r"[a-z]+\$?|[^\x00-\x7f]+|\$")
 
 
@@ -130,7 +130,7 @@ class Currencies:
 
     def _is_beside_a_digit(self, place: Place) -> bool:
         text = self._sheet.text
-        around = f"{text[max(0, place.start - 2) : place.start]}\0{text[place.end : place.end + 4]}"
+        around = f"{text[max(0, place.start - 2) : place.start]}\0{text[place.end : place.end + 12]}"
         return _BESIDE_A_DIGIT.search(around) is not None
 
 

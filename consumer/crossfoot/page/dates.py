@@ -90,14 +90,13 @@ class Dates:
         return is_beside_a_name or _TIME_AFTER.match(text, printed.end) is not None
 
     def _with_due_date(self, dates: list[Labelled]) -> list[Labelled]:
-        """Where a page says "due" but its layout is lost, the later of just two dates is the due date."""
-        days = {printed.days for printed, role in dates if role != "other"}
-        if len(days) != 2 or any(role == "due" for _, role in dates):
+        """Where a page says "due" but its layout is lost, the second and later of just two dates is that."""
+        days = list({printed.days: None for printed, role in dates if role != "other"})
+        if len(days) != 2 or days[0] > days[1] or any(role == "due" for _, role in dates):
             return dates
         if not self._vocabulary.find(self._sheet, ("due",)):
             return dates
-        last = max(days)
-        return [(printed, "due" if printed.days == last and role is None else role) for printed, role in dates]
+        return [(printed, "due" if printed.days == days[1] and role is None else role) for printed, role in dates]
 
     def _settled(self, form: DateForm) -> PrintedDate:
         """Each kind of evidence in turn narrows the orders, unless it would leave none."""

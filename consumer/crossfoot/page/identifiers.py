@@ -96,7 +96,8 @@ class Identifiers:
         before = self._sheet.before(place.start)
         if role := number_role(own_words(before), self._vocabulary):
             return role
-        if len(cells(before + self._sheet.after(place.start))) > 1 or not before.strip(" :#"):
+        after = self._sheet.after(place.end)
+        if len(cells(before + "0" + after)) > 1 or not (before.strip(" :#") or has_digits(after)):
             role = number_role(heading_of(place, self._sheet, self._vocabulary), self._vocabulary)
         # Failing a label, a number may say what it is: PO-1881.
         prefix = _PREFIX.match(self._sheet.text, place.start, place.end)

@@ -62,6 +62,8 @@ def _supersedes(later: Figure, total: Figure, between: list[Figure]) -> bool:
         return later.is_exact and (total.role == "total" or not total.is_exact)
     if _leads_to(total.value, between, later.value):
         return later.is_exact or not is_paid
+    if "." in str(total.value) and "." not in str(later.value):
+        return later.is_exact and not total.is_exact  # a bare number among prices is a count or a code
     if later.is_exact != total.is_exact:
         return later.is_exact and (later.value > total.value or not is_paid)
     if later.value < total.value:
