@@ -28,3 +28,9 @@ def test_dismissed_findings_are_counted_by_pattern_and_supplier(history):
     assert rows[1]["detected_pattern"] == "proposed_amendment"
     words = crossfoot("examples", *history.options, "dismissed", terminal=True).words
     assert "already_booked proposed_amendment Harbour Cranes Ltd 1 1" in words
+
+
+def test_calibrate_reads_the_labelled_events(history, tmp_path):
+    (tmp_path / "labelled.jsonl").write_text(crossfoot("examples", *history.options, "labelled").out)
+    report = crossfoot("calibrate", tmp_path / "labelled.jsonl").json
+    assert (report["documents"], report["weighted"], report["coverage"]["rate"]) == (4, True, 1)

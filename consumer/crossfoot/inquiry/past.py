@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from datetime import datetime, timedelta
-
-from confluent_kafka import TopicPartition
-from confluent_kafka.admin import OffsetSpec
+from datetime import UTC, datetime, timedelta
 
 from crossfoot.inquiry.scope import Scope, show_moment
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
+from crossfoot.stream.cluster import Cluster, Partition
 from crossfoot.stream.layout import partition_of
 from crossfoot.stream.reader import Reader, Record
 from crossfoot.stream.stored import case_of, entry_of
@@ -20,6 +17,7 @@ Progress = Callable[[float | None], None]
 
 # The range is by the producer's clock and the journal's timestamps are by ours, which may be behind it.
 _CLOCK_SKEW = timedelta(days=1)
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class Stretch:
@@ -29,7 +27,7 @@ class Stretch:
         self._cluster = cluster
         self._ends = cluster.patiently(lambda: cluster.ends(partitions))
         beginnings = cluster.patiently(lambda: cluster.beginnings(partitions))
-        self._starts = cluster.patiently(lambda: self._offsets_at(since)) if since else beginnings
+        self._starts = cluster.patiently(lambda: self._offsets_at(since)) if since and since > _EPOCH else beginnings
         self._cut_short = [each for each in partitions if self._starts[each] <= beginnings[each] > 0]
         self._first_times: dict[Partition, datetime] = {}
 
@@ -55,11 +53,8 @@ class Stretch:
             yield f"Retention has removed {lost} from partition {partition.number} of {partition.topic}."
 
     def _offsets_at(self, moment: datetime) -> dict[Partition, int]:
-        spec = OffsetSpec.for_timestamp(max(0, int(moment.timestamp() * 1000)))
-        asked = {TopicPartition(*partition): spec for partition in self._ends}
-        answers = self._cluster.admin.list_offsets(asked, request_timeout=REQUEST_SECONDS)
-        found = {each.partition: answer.result().offset for each, answer in answers.items()}
-        return {each: end if found[each.number] < 0 else found[each.number] for each, end in self._ends.items()}
+        found = self._cluster.offsets_at(list(self._ends), moment)
+        return {each: self._ends[each] if offset is None else offset for each, offset in found.items()}
 
 
 class Past(ExitStack):
@@ -69,8 +64,7 @@ class Past(ExitStack):
         super().__init__()
         self._cluster, self._scope = cluster, scope
         partitions = journal_partitions(cluster, scope.tenants)
-        start = scope.since - _CLOCK_SKEW if scope.since and scope.since.year > 1970 else None
-        self.journal = Stretch(cluster, partitions, start)
+        self.journal = Stretch(cluster, partitions, scope.since and max(scope.since, _EPOCH) - _CLOCK_SKEW)
         self._partition = 0
         self._cases: Iterator[Record] | None = None
         self._case: Record | None = None
