@@ -149,7 +149,7 @@ def test_a_long_invoice_shows_the_lines_in_question_and_keeps_the_others(office,
     assert office.last.verdict.document["line_items"] == lines
 
 
-@pytest.mark.parametrize("broken", [{"total": "lots"}, {"line_items": "none"}, {"line_items": [7, "x"]}, {"tax": {}}])
+@pytest.mark.parametrize("broken", [{"total": "lots"}, {"line_items": "none"}, {"line_items": [7, None]}, {"tax": {}}])
 def test_a_reject_is_corrected_whatever_its_shape(office, broken):
     office.read(invoice("a", read_as=broken))
     office.press(office.open("a"), typed={"total": "120.00", "tax": "20.00"})
