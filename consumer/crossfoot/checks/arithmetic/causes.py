@@ -171,12 +171,12 @@ class Inquest:
         places = self._figures.places(route.stated)
         place = printing.labelled(route.field, route.stated) or (places[-1] if places else None)
         doubtful = [term for term in suspects if term.field not in self._proved]
-        if any(map(printing.is_out_of_place, (suspects[0], *doubtful))):
+        if any(map(printing.is_out_of_place, (Term(route.field, route.stated), *doubtful))):
             return Cause("another_figure", place=place)
         if route.is_product:
             is_whole = printing.has_in_one_row(route) and "lines_include_tax" not in self._figures.taken
         else:
-            is_whole = not printing.uses_a_figure_twice(suspects[1:]) and not printing.unread_above(route)
+            is_whole = not printing.uses_a_figure_twice(suspects[1:]) and not printing.may_have_more(route)
         as_read = all(self._figures.prints(term.value) for term in doubtful if abs(term.value) not in (0, 1))
         # Where the page also has the right result, it more likely holds a second figure than a wrong sum.
         has_result = self._figures.places(route.value) and all(term.value != route.value for term in suspects)

@@ -12,6 +12,8 @@ from crossfoot.documents.invoice import Invoice, LineItem
 from crossfoot.page import Page
 from crossfoot.page.amounts import Figure
 
+_LARGEST_EVERYDAY_NUMBER = 100  # days, house numbers and counts are on every page
+
 
 class Printing:
     def __init__(self, figures: Figures, page: Page) -> None:
@@ -63,6 +65,13 @@ class Printing:
         """Whether a sum adds up more figures of one value than the page prints."""
         used = Counter(abs(term.value) for term in terms)
         return any(count > 1 and len(self._amounts.find(value)) < count for value, count in used.items())
+
+    def may_have_more(self, route: Route) -> bool:
+        """Whether the page has amounts, unknown to the extraction, that may account for the gap."""
+        gap = abs(route.gap)
+        is_telling = gap % 1 or gap > _LARGEST_EVERYDAY_NUMBER
+        is_left_over = self._amounts.has(gap) and (self.is_free(gap) or not self._extracted[gap])
+        return bool((is_telling and is_left_over) or self.unread_above(route))
 
     def unread_above(self, route: Route) -> list[Figure]:
         """What could be part of the gap: amounts that end a row above the stated figure, and were not extracted."""
