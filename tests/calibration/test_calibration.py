@@ -153,8 +153,7 @@ def test_an_unusable_line_is_named(change, complaint):
         calibrated(right("a"), right("b") | change)
 
 
-def test_wilsons_interval_matches_the_published_one():
-    # Newcombe (1998), Statistics in Medicine 17, table I.
+def test_wilsons_interval_on_known_values():
     found = [share([1] * count, [1] * of) for count, of in ((81, 263), (0, 20), (1, 29))]
     assert [(round(each.low, 4), round(each.high, 4)) for each in found] == [
         (0.2553, 0.3662),
@@ -204,6 +203,21 @@ def test_the_second_pass_reports_what_it_adds_and_costs(model):
     assert sum(row.calls for row in second.usage) == len(model.calls)
     assert second.tokens == 1150 * len(model.calls)
     assert "Errors that only it caught" in web_page(report, "file")
+
+
+@pytest.mark.parametrize(
+    ("mode", "event", "caught", "revisions"),
+    [
+        ("accept", with_truth("a", {"total": "12.00"}), 1, (1, 0)),
+        ("accept", with_truth("a", {"total": "12.00", "cost_centre": "x"}), 0, (0, 1)),
+        ("accept", wrong("a", "total", {"total": "12.00"}), 0, (0, 1)),
+        ("propose", wrong("a", "total", {"total": "12.00"}), 1, (0, 0)),
+    ],
+)
+def test_an_accepted_revision_counts_only_if_it_is_the_truth(model, mode, event, caught, revisions):
+    report = calibrated(event, second_pass={"revision": {"mode": mode, "accept_up_to": {"EUR": "500"}}})
+    assert report.coverage.count == caught == report.classes[0].caught_by.get("total_mismatch", 0)
+    assert (report.second_pass.revised_rightly, report.second_pass.revised_wrongly) == revisions
 
 
 def test_no_model_is_asked_unless_the_policy_says_so(model):

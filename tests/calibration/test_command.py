@@ -26,7 +26,10 @@ def file(tmp_path):
 def test_a_missed_threshold_fails_with_every_report_still_written(file, tmp_path):
     page = tmp_path / "report.html"
     result = crossfoot("calibrate", file, "--html", page, "--max-false-alarms", "2%", CROSSFOOT_MIN_COVERAGE="0.9")
-    assert (result.returncode, result.stderr) == (3, "threshold missed: coverage is 50.0%; the least allowed is 90%\n")
+    assert (result.returncode, result.stderr) == (
+        3,
+        "threshold missed: coverage is 50.0% (1 of 2); the least allowed is 90%\n",
+    )
     assert [threshold["met"] for threshold in json.loads(result.stdout)["thresholds"]] == [True, False]
     html = page.read_text(encoding="utf-8")
     assert "Threshold missed" in html

@@ -28,7 +28,7 @@ def thresholds_of(
     thresholds = []
     if max_false_alarms is not None:
         rate = report.false_alarms.rate
-        said = "no event is labelled correct" if rate is None else f"false alarms are {report.false_alarms.percent}"
+        said = "no event is labelled correct" if rate is None else f"false alarms are {_shown(report.false_alarms)}"
         met = rate is not None and rate <= max_false_alarms
         message = f"{said}; the most allowed is {100 * max_false_alarms:g}%"
         thresholds.append(Threshold(name="max_false_alarms", limit=max_false_alarms, met=met, message=message))
@@ -41,11 +41,15 @@ def thresholds_of(
     return thresholds
 
 
+def _shown(share: Share) -> str:
+    return f"{share.percent} ({share.counts})"
+
+
 def _at_least(name: ThresholdName, limit: float, report: Report, caught: Share, subject: str) -> Threshold:
     if caught.rate is None:
         met, said = False, "no event is labelled wrong"
     elif report.second_pass and report.second_pass.unanswered:
         met, said = False, "coverage is unknown, because the model left documents unanswered"
     else:
-        met, said = caught.rate >= limit, f"{subject} is {caught.percent}"
+        met, said = caught.rate >= limit, f"{subject} is {_shown(caught)}"
     return Threshold(name=name, limit=limit, met=met, message=f"{said}; the least allowed is {100 * limit:g}%")
