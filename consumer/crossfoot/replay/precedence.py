@@ -4,9 +4,9 @@ Decisions and replay requests travel on two topics, and Kafka keeps no order bet
 if a decision on its document has been sent and may not have reached the register yet.
 """
 
-from contextlib import suppress
+from contextlib import closing, suppress
 
-from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka import TopicPartition
 
 from crossfoot.documents.event import DEFAULT_TENANT
 from crossfoot.documents.jsontext import Undecodable
@@ -46,9 +46,7 @@ class Precedence:
 
     def _forwarded(self) -> dict[Partition, int]:
         """Decisions before these offsets are among the cases, ahead of any request that is sent from now on."""
-        topics = self._cluster.topics
-        partitions = [TopicPartition(*each) for each in self._cluster.partitions_of(topics.decisions)]
-        group = ConsumerGroupTopicPartitions(f"{topics.prefix}.{ForwardStage.name}", partitions)
-        (answer,) = self._cluster.admin.list_consumer_group_offsets([group], request_timeout=REQUEST_SECONDS).values()
-        offsets = answer.result().topic_partitions
+        partitions = [TopicPartition(*each) for each in self._cluster.partitions_of(self._cluster.topics.decisions)]
+        with closing(self._cluster.consumer(ForwardStage.name)) as onlooker:  # it never subscribes, so it never joins
+            offsets = onlooker.committed(partitions, REQUEST_SECONDS)
         return {Partition(each.topic, each.partition): max(each.offset, 0) for each in offsets}
