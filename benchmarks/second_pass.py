@@ -62,14 +62,18 @@ def measure(gate: Gate, model: ModelServer, count: int) -> None:
         rig.latencies(OTHERS_PER_SECOND, 5)  # warms up
         report("other documents, model idle", percentiles(rig.latencies(OTHERS_PER_SECOND, LATENCY_SECONDS)))
         backlog = [invoice(f"twice-{number}", event={"document_type": "credit_note"}) for number in range(count)]
-        started, cpu_before = time.monotonic(), sum(process.cpu_times()[:2])
+        # The burst must be past the check stage first, or the other documents would queue behind it there.
+        model.hold()
         gate.send(backlog)
-        gate.wait(lambda: model.in_flight == CONCURRENCY, "the model to be busy")
+        gate.wait(lambda: service.metric("crossfoot_second_pass_waiting") == count, "the backlog to be checked")
+        model.release()
+        started, cpu_before = time.monotonic(), sum(process.cpu_times()[:2])
         report("other documents, model busy", percentiles(rig.latencies(OTHERS_PER_SECOND, LATENCY_SECONDS)))
         rig.wait_for_second_passes(count)
         seconds, cpu = rig.second_passes[-1] - started, sum(process.cpu_times()[:2]) - cpu_before
     assert (len(model.calls), model.most_in_flight) == (count, CONCURRENCY)
-    report("second passes, from sending to the last verdict", f"{count / seconds:.1f} a second")
+    # The first calls were made before the clock started.
+    report("second passes, to the last committed verdict", f"{(count - CONCURRENCY) / seconds:.1f} a second")
     report("the service's CPU meanwhile", f"{cpu / seconds:.0%} of a core")
 
 

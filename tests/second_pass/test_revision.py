@@ -1,6 +1,8 @@
 from decimal import Decimal
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crossfoot.local.samples import sample_events
 from tests.second_pass.scripted import Course
@@ -56,6 +58,11 @@ def test_a_misread_of_that_page_is_repaired_neither_to_what_ties_nor_to_what_is_
     course = Course(invoice_4471("12,484.00"), ACCEPT, {"revision": {"total": answer}})
     assert (course.verdict.status, course.verdict.findings) == ("review", course.draft.findings)
     assert 1 <= len(course.calls) <= 3
+
+
+@given(st.sampled_from(invoice_4471()["source_text"].split()) | st.text("0123456789.,-() ") | st.text(max_size=20))
+def test_whatever_the_model_says_only_the_printed_total_is_booked(answer):
+    assert Course(invoice_4471(), ACCEPT, {"revision": {"total": answer}}).verdict.payable in (None, 12480)
 
 
 def test_a_number_that_only_ties_is_thrown_away_even_with_the_page_checks_off():

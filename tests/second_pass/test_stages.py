@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from functools import partial
 
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.reader import Reader
@@ -137,14 +138,18 @@ def test_the_days_tokens_outlast_a_restart_and_the_backlog_drains_once_the_polic
     assert service.metric("crossfoot_model_tokens_left") == 0
     gate.send([invoice("live"), patient("batched")])
     gate.wait(lambda: service.metric("crossfoot_second_pass_waiting") == 2)
-    assert service.stop() == 0
 
-    service = gate.start(env={"ANTHROPIC_API_KEY": "", "PYTHONPROFILEIMPORTTIME": "1"})
+    without = gate.start(name="b", env={"ANTHROPIC_API_KEY": "", "PYTHONPROFILEIMPORTTIME": "1"})
+    looked = partial(without.metric, "crossfoot_lag_timestamp_seconds", stage="second-pass")
+    first_look = looked()
+    gate.wait(lambda: looked() > first_look, "the new replica to look at the backlog")
+    assert (len(gate.journal()), service.metric("crossfoot_second_pass_waiting")) == (1, 2)
+    assert service.stop() == 0
     gate.wait_for_entries(3)
     assert statuses(gate) == {"first": "accept", "live": "review", "batched": "review"}
     assert all("turned off" in each.findings[0].message for each in gate.verdicts("review"))
     assert len(model.calls) == 1
-    imported = {line.rpartition("|")[2].strip() for line in service.log_path.read_text().splitlines()}
+    imported = {line.rpartition("|")[2].strip() for line in without.log_path.read_text().splitlines()}
     assert ("confluent_kafka" in imported, "anthropic" in imported) == (True, False)
 
 
