@@ -28,12 +28,12 @@ from tests.support.json_values import json_values, nested
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"
 FORMATS = pytest.mark.parametrize("output_format", ["avro", "json"])
-AVRO_EVENT = Codec().encode("topic", Event(**invoice("a", event={"event_id": "a", "metadata": {"batch": 7}})))[0]
+AVRO_EVENT = Codec().encode("topic", Event(**invoice("a", event={"event_id": "a", "metadata": {"batch": 7}})))
 
 
 def there_and_back(message, output_format="avro"):
     codec = Codec(output_format)
-    return codec.read_published(type(message), *codec.encode("topic", message))
+    return codec.read_published(type(message), codec.encode("topic", message))
 
 
 @FORMATS
@@ -108,7 +108,7 @@ def test_a_verdict_on_input_at_the_limits_can_still_be_read(event, output_format
 
 def test_apaches_avro_library_reads_a_verdict_from_the_schema_file():
     schema = avro.schema.parse((SCHEMAS / "verdict.avsc").read_text())
-    value, _ = Codec().encode("topic", crossfoot.verify(invoice("a", event={"metadata": {"batch": 7}})))
+    value = Codec().encode("topic", crossfoot.verify(invoice("a", event={"metadata": {"batch": 7}})))
     record = avro.io.DatumReader(schema).read(avro.io.BinaryDecoder(io.BytesIO(value[10:])))
     assert (record["payable"], record["document"]["invoice_date"]) == ("120.00", "2026-03-17")
     assert json.loads(record["metadata"]) == {"batch": 7}
@@ -130,20 +130,20 @@ def test_apaches_avro_library_reads_a_verdict_from_the_schema_file():
 )
 def test_a_record_that_will_never_be_readable_says_why(value, headers, fault):
     with pytest.raises(Undecodable, match=fault):
-        Codec().decode("topic", value, headers)
+        Codec().decode(value, headers)
 
 
 def test_no_truncation_of_an_avro_record_passes():
     for length in range(len(AVRO_EVENT)):
         with pytest.raises(Undecodable):
-            Codec().decode("topic", AVRO_EVENT[:length])
+            Codec().decode(AVRO_EVENT[:length])
 
 
 @settings(max_examples=300)
 @given(st.integers(10, len(AVRO_EVENT)), st.binary(min_size=1, max_size=10) | st.just(b"\xfe" + b"\xff" * 8 + b"\x01"))
 def test_damaged_avro_is_refused_or_read_as_an_object(at, junk):
     with contextlib.suppress(Undecodable):
-        assert isinstance(Codec().decode("topic", AVRO_EVENT[:at] + junk + AVRO_EVENT[at + 1 :]), dict)
+        assert isinstance(Codec().decode(AVRO_EVENT[:at] + junk + AVRO_EVENT[at + 1 :]), dict)
 
 
 def test_a_foreign_message_on_a_verdict_topic_is_named_as_such():

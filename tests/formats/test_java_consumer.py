@@ -38,7 +38,7 @@ def test_java_reads_each_committed_action_and_nothing_that_was_aborted(java, gat
     crashed = gate.cluster.producer(required={"transactional.id": f"{gate.prefix}.crashed"})
     crashed.init_transactions()
     crashed.begin_transaction()
-    crashed.produce(gate.topics.accept, gate.codec.encode(gate.topics.accept, crossfoot.verify(invoice("aborted")))[0])
+    crashed.produce(gate.topics.accept, gate.codec.encode(gate.topics.accept, crossfoot.verify(invoice("aborted"))))
     crashed.flush()
     crashed.abort_transaction()
     gate.start()

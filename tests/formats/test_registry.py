@@ -174,19 +174,19 @@ def test_no_fault_of_the_registry_is_blamed_on_the_record(registry, fault, monke
     codec, value = codec_of(registry), framed(registry.register("s", record("A", event_id="string")))
     registry.fault = fault
     with pytest.raises(Unavailable):
-        codec.decode("topic", value)
+        codec.decode(value)
     registry.fault = None
-    assert codec.decode("topic", value) == {"event_id": "a"}
+    assert codec.decode(value) == {"event_id": "a"}
     registry.fault = fault
-    assert codec.decode("topic", value) == {"event_id": "a"}
+    assert codec.decode(value) == {"event_id": "a"}
 
 
 def test_a_replica_that_has_not_yet_heard_of_a_schema_is_asked_again(registry):
     codec = codec_of(registry)
     with pytest.raises(Unavailable, match="not yet"):
-        codec.decode("topic", framed(1))
+        codec.decode(framed(1))
     registry.register("s", record("A", event_id="string"))
-    assert codec.decode("topic", framed(1)) == {"event_id": "a"}
+    assert codec.decode(framed(1)) == {"event_id": "a"}
 
 
 def test_references_are_followed_and_json_schema_is_read_as_json(registry):
@@ -195,8 +195,8 @@ def test_references_are_followed_and_json_schema_is_read_as_json(registry):
     avro_id = registry.register("s", record("A", net="Money", gross="Money"), references=references)
     json_id = registry.register("j", {"type": "object"}, schemaType="JSON")
     codec = codec_of(registry)
-    assert codec.decode("t", framed(avro_id, b"\x021\x022")) == {"net": {"amount": "1"}, "gross": {"amount": "2"}}
-    assert codec.decode("t", framed(json_id, b'{"total": 1.10}')) == {"total": Decimal("1.10")}
+    assert codec.decode(framed(avro_id, b"\x021\x022")) == {"net": {"amount": "1"}, "gross": {"amount": "2"}}
+    assert codec.decode(framed(json_id, b'{"total": 1.10}')) == {"total": Decimal("1.10")}
 
 
 def test_a_record_that_no_registry_could_help_is_refused_at_once(registry):
@@ -241,5 +241,5 @@ def test_a_wrong_setting_names_the_cause_and_no_secret(registry, address, settin
     registry.authorization = BASIC
     url = address.format(registry.url.removeprefix("http://"))
     with pytest.raises(crossfoot.CrossfootError, match=cause) as failure:
-        Codec(registry=RegistrySettings(url, settings)).decode("topic", framed(1))
+        Codec(registry=RegistrySettings(url, settings)).decode(framed(1))
     assert "s3cret" not in str(failure.value)

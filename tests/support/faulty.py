@@ -87,11 +87,11 @@ def plant():
             made = make_producer(cluster, dict(preferred), dict(required))
         return Trapped(made, call, fault) if f".{stage}." in dict(required).get("transactional.id", "") else made
 
-    def start_knowing_the_consumer(transactions, producer, consumer, while_waiting):
+    def start_knowing_the_consumer(transactions, producer, consumer, *rest):
         plain = producer._producer if isinstance(producer, Trapped) else producer
         if isinstance(plain, Plain):
             plain.consumer = consumer
-        start(transactions, producer, consumer, while_waiting)
+        start(transactions, producer, consumer, *rest)
 
     Cluster.producer, Transactions.__init__ = producer, start_knowing_the_consumer
     signal.signal(signal.SIGUSR1, cut_connections)

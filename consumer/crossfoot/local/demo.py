@@ -60,4 +60,4 @@ class Demo(ExitStack):
         ends = self.cluster.patiently(lambda: self.cluster.ends(partitions, open_transactions=True))
         with Reader(self.cluster, dict.fromkeys(partitions), ends) as reader:
             for record in reader:
-                yield Verdict.model_validate(codec.decode(None, record.value))
+                yield codec.read_published(Verdict, record.value)

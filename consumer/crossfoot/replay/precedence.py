@@ -38,7 +38,7 @@ class Precedence:
     def _note(self, record: Record) -> None:
         try:
             with suppress(Undecodable):  # the register will refuse it
-                decision = self._codec.decode(record.partition.topic, record.value, record.headers)
+                decision = self._codec.decode(record.value, record.headers)
                 tenant = salvaged_id(decision, "tenant") or DEFAULT_TENANT
                 self._decided.add((tenant, salvaged_id(decision, "document_id")))
         except Unavailable as error:

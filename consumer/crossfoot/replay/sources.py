@@ -115,7 +115,7 @@ class RawTopic(_Unjudged):
             if not self.scope.has_time(record.time):
                 continue
             try:
-                message = codec.decode(self.name, record.value, record.headers)
+                message = codec.decode(record.value, record.headers)
             except Undecodable as error:
                 self._unreadable(record.source, error)
                 continue

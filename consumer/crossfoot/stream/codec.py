@@ -24,10 +24,9 @@ from crossfoot.stream.formats.reader import AvroReader, fingerprint
 from crossfoot.stream.formats.settings import RegistrySettings, Unavailable
 from crossfoot.stream.formats.writer import AvroWriter
 
-__all__ = ["Codec", "Format", "Headers", "RegistrySettings", "Unavailable", "subject_of"]
+__all__ = ["Codec", "Format", "RegistrySettings", "Unavailable", "subject_of"]
 
 Format = Literal["avro", "json"]
-Headers = list[tuple[str, str | bytes | None]]
 GivenHeaders = Sequence[tuple[str, Any]] | Mapping[str, Any] | None
 M = TypeVar("M", bound=Model)
 
@@ -50,7 +49,7 @@ class Codec:
 
             self._registry = Registry(registry)
 
-    def decode(self, topic: str | None, value: bytes | None, headers: GivenHeaders = None) -> Any:
+    def decode(self, value: bytes | None, headers: GivenHeaders = None) -> Any:
         """The message as JSON would give it, with Decimal for a fraction.
 
         Raises `Undecodable` for a record that will never be readable, and `Unavailable` for one that may be later.
@@ -64,12 +63,12 @@ class Codec:
         except ValidationError:
             raise Undecodable("not a message that this version of Crossfoot wrote") from None
 
-    def encode(self, topic: str, message: Model) -> tuple[bytes, Headers | None]:
-        """The record's value and headers. Raises `Unavailable` until the registry has named the topic's schema."""
+    def encode(self, topic: str, message: Model) -> bytes:
+        """The record's value. Raises `Unavailable` until the registry has named the topic's schema."""
         if self.output_format == "json":
-            return message.to_json(), None
+            return message.to_json()
         model = type(message)
-        return _writer(model).write(self._prefix(topic, model), message), None
+        return _writer(model).write(self._prefix(topic, model), message)
 
     def _decode(self, value: bytes | None, headers: GivenHeaders, limits: jsontext.Limits) -> Any:
         if value is None:

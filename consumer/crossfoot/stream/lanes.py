@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 BATCH_RECORDS = 500
 BATCH_BYTES = 4 * 1024 * 1024
 _BACKLOG_BYTES = 16 * 1024 * 1024
+_PERMANENT = NOT_ALLOWED | {KafkaError.INVALID_SESSION_TIMEOUT, KafkaError.INCONSISTENT_GROUP_PROTOCOL}
 
 
 @dataclass
@@ -147,7 +148,7 @@ class Lanes:
 
 
 def _weigh(error: KafkaError) -> None:
-    if error.code() in NOT_ALLOWED:
+    if error.code() in _PERMANENT:
         raise CrossfootError(f"Kafka refuses the consumer: {error.str()}")
     if error.fatal():
         raise StartOver(error.str())

@@ -15,7 +15,7 @@ from crossfoot.stream.layout import Layout
 from crossfoot.stream.metrics import Metrics
 from crossfoot.stream.reader import NoAnswer
 from crossfoot.stream.stage import Output, Stage, StartOver
-from crossfoot.stream.transactions import Aborted, Transactions
+from crossfoot.stream.transactions import Aborted, Transactions, Unanswered
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +76,8 @@ class Loop:
                 try:
                     self._run_until_spent()
                 except StartOver as reason:
+                    if isinstance(reason, Unanswered):
+                        starts.clear()  # an outage is waited out
                     if len(starts) == _MAX_STARTS and time.monotonic() - starts[0] < _STARTS_WINDOW_SECONDS:
                         raise CrossfootError(f"the {self.stage.name} stage keeps failing: {reason}") from None
                     log.warning("starting over: %s", reason, extra={"stage": self.stage.name})
@@ -88,7 +90,7 @@ class Loop:
         consumer, producer = self._consumer(), self._producer()
         lanes = Lanes(consumer, self.stage)
         try:
-            transactions = Transactions(producer, consumer, self._while_waiting)
+            transactions = Transactions(producer, consumer, self._transaction_timeout_ms / 1000, self._while_waiting)
             while self._stop_by is None:
                 self._turn(lanes, transactions)
                 producer.poll(0)  # hands over its log
@@ -107,10 +109,15 @@ class Loop:
             required["partition.assignment.strategy"] = "cooperative-sticky"
         return self._cluster.consumer(self.stage.name, preferred, required)
 
+    @property
+    def _transaction_timeout_ms(self) -> int:
+        given = self._cluster.given("producer").get("transaction.timeout.ms", "")
+        return int(given) if given.isdecimal() else 30_000
+
     def _producer(self) -> Producer:
         # A batch that is larger than a topic takes is refused whole, however small its records.
         preferred = {
-            "transaction.timeout.ms": 30_000,
+            "transaction.timeout.ms": self._transaction_timeout_ms,
             "batch.size": min(1_000_000, *self._layout.message_bytes.values()),
         }
         transactional_id = f"{self._cluster.topics.prefix}.{self.stage.name}.{self._instance_id}"

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from confluent_kafka import KafkaError, Message
 
 from crossfoot.stream.cluster import Partition
-from crossfoot.stream.codec import Headers
 from crossfoot.stream.reader import Record
 
 ANY_PARTITION = -1
@@ -19,7 +18,6 @@ class Output(NamedTuple):
     value: bytes
     partition: int = ANY_PARTITION
     """By default, the key's."""
-    headers: Headers | None = None
     on_delivery: Callable[[KafkaError | None, Message], None] | None = None
 
 

@@ -1,5 +1,6 @@
 """One transaction: outputs and offsets are committed together, or not at all."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
@@ -17,12 +18,19 @@ class Aborted(Exception):
     """Nothing of the transaction was published. The same work may be tried again."""
 
 
+class Unanswered(StartOver):
+    """A call outlasted the transaction's timeout. Kafka may be down, or the client may have lost track of it."""
+
+
 class Transactions:
     """Any method raises `StartOver` if the producer is spent. Its last transaction may then have committed."""
 
-    def __init__(self, producer: Producer, consumer: Consumer, while_waiting: Callable[[], None]) -> None:
+    def __init__(
+        self, producer: Producer, consumer: Consumer, timeout_seconds: float, while_waiting: Callable[[], None]
+    ) -> None:
         """Fences earlier producers of this transactional id, and ends the transaction that they left open."""
         self._producer, self._consumer, self._while_waiting = producer, consumer, while_waiting
+        self._timeout_seconds = timeout_seconds
         try:
             self._until_answered(producer.init_transactions)
         except KafkaException as failure:
@@ -45,10 +53,10 @@ class Transactions:
             raise _spent(error) if error.code() in _PERMANENT else Aborted(error.str()) from None
 
     def _produce(self, output: Output) -> None:
-        topic, key, value, partition, headers, on_delivery = output
+        topic, key, value, partition, on_delivery = output
         while True:
             try:
-                self._producer.produce(topic, value, key, partition, on_delivery, headers=headers)
+                self._producer.produce(topic, value, key, partition, on_delivery)
                 return
             except BufferError:
                 self._while_waiting()
@@ -70,7 +78,8 @@ class Transactions:
 
     def _until_answered(self, call: Callable[[float], object]) -> None:
         """A call that timed out may yet succeed, so it is repeated; aborting it instead would guess at its outcome."""
-        while True:
+        deadline = time.monotonic() + self._timeout_seconds
+        while time.monotonic() < deadline:
             try:
                 call(_ATTEMPT_SECONDS)
                 return
@@ -79,6 +88,8 @@ class Transactions:
                     raise
             self._producer.poll(0.05)
             self._while_waiting()
+        # After cut connections, librdkafka can wait for ever. A new producer settles the old one's transaction.
+        raise Unanswered(f"no answer from the transaction coordinator in {self._timeout_seconds:g} s")
 
 
 def _spent(error: KafkaError) -> Exception:

@@ -34,7 +34,7 @@ class CheckStage(Stage):
     def process(self, record: Record) -> list[Output]:
         now, message = datetime.now(UTC), None
         try:
-            message = self._codec.decode(record.partition.topic, record.value, record.headers)
+            message = self._codec.decode(record.value, record.headers)
             output = self._judged(record, message, now)
         except Undecodable as error:
             output = self._rejected(record, None, undecodable(error), now)

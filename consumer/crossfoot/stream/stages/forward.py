@@ -38,7 +38,7 @@ class ForwardStage(Stage):
     def process(self, record: Record) -> list[Output]:
         kind, message = self._kinds[record.partition.topic], None
         try:
-            message = self._codec.decode(record.partition.topic, record.value, record.headers)
+            message = self._codec.decode(record.value, record.headers)
             output = self._site.to_register(_case(kind, message, record))
             if len(output.value) <= MAX_MESSAGE_BYTES:
                 return [output]

@@ -32,18 +32,18 @@ class Publisher:
     def _verdict(self, topic: str, verdict: Verdict) -> Output:
         room = self._layout.room(topic)
         for version in ever_shorter(verdict):
-            value, headers = self._codec.encode(topic, version)
+            value = self._codec.encode(topic, version)
             if len(value) <= room:
-                return Output(topic, verdict.document_id, value, headers=headers)
+                return Output(topic, verdict.document_id, value)
         raise CrossfootError(f"{topic} has no room for even the shortest verdict: raise its max.message.bytes")
 
     def _result(self, result: DecisionResult) -> Output:
         topic = self._topics.decision_results
         result.findings, result.message = result.findings[:_RESULT_FINDINGS], result.message[:_RESULT_CHARACTERS]
-        value, headers = self._codec.encode(topic, result)
+        value = self._codec.encode(topic, result)
         if len(value) > self._layout.room(topic):
-            value, headers = self._codec.encode(topic, result.model_copy(update={"findings": []}))
-        return Output(topic, result.document_id or str(result.source), value, headers=headers)
+            value = self._codec.encode(topic, result.model_copy(update={"findings": []}))
+        return Output(topic, result.document_id or str(result.source), value)
 
 
 def _with_page(verdict: Verdict, page: str | None) -> Verdict:
