@@ -46,7 +46,7 @@ lock: ## write requirements/ from pyproject.toml (needs uv)
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Crossfoot needs Python 3.11 or later: try make PYTHON=python3.11")'
 	@echo "Installing into .venv ..." >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(PIP_INSTALL) --no-compile --requirement requirements/dev.txt >&2
+	@$(PIP_INSTALL) --requirement requirements/dev.txt >&2
 	@$(PIP_INSTALL) --no-build-isolation --editable . >&2
 	@$(BIN)/python -c 'from crossfoot.local.java import find_java; find_java()' 2>/dev/null \
 		|| $(PIP_INSTALL) --requirement requirements/java.txt >&2
