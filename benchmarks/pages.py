@@ -3,6 +3,7 @@
 python benchmarks/pages.py
 """
 
+import gc
 import time
 from collections.abc import Callable
 from typing import Any
@@ -57,6 +58,7 @@ PAGES: dict[str, tuple[Callable[[int], Event], int]] = {
 
 
 def seconds_for(event: Event) -> tuple[float, str]:
+    gc.collect()  # of the last page, which is not this one's cost
     started = time.process_time()
     verdict = crossfoot.verify(event | {"event_id": "benchmark"})
     return time.process_time() - started, verdict.status

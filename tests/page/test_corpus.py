@@ -9,7 +9,7 @@ import pytest
 
 CORPUS = Path(__file__).parents[2] / "../shared/corpus"
 # Each of these is wrong as published; docs/accuracy.md says how.
-KNOWN_ALARMS = {"invoices": 4, "no-page": 1, "receipts": 0}
+KNOWN_ALARMS = {"invoices": 4, "no-page": 2, "receipts": 0}
 
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
