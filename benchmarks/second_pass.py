@@ -71,6 +71,7 @@ def measure(gate: Gate, model: ModelServer, count: int) -> None:
         report("other documents, model busy", percentiles(rig.latencies(OTHERS_PER_SECOND, LATENCY_SECONDS)))
         rig.wait_for_second_passes(count)
         seconds, cpu = rig.second_passes[-1] - started, sum(process.cpu_times()[:2]) - cpu_before
+        report("other documents, model idle again", percentiles(rig.latencies(OTHERS_PER_SECOND, LATENCY_SECONDS)))
     assert (len(model.calls), model.most_in_flight) == (count, CONCURRENCY)
     # The first calls were made before the clock started.
     report("second passes, to the last committed verdict", f"{(count - CONCURRENCY) / seconds:.1f} a second")
