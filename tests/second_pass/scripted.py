@@ -1,10 +1,11 @@
-"""Takes a document through `advance` without a server."""
+"""Takes a document through `advance` without a server, and makes invoice 4471."""
 
 import json
 from datetime import UTC, datetime
 
 from crossfoot.documents.answer import Tokens
 from crossfoot.judge import judge, read_event
+from crossfoot.local.samples import sample_events
 from crossfoot.policy_file import policy_from
 from crossfoot.second_pass import advance
 from crossfoot.second_pass.requests import Reply
@@ -12,6 +13,12 @@ from tests.support.model_rules import request_fault
 from tests.support.model_server import Call, Says
 
 NOW = datetime(2026, 12, 1, tzinfo=UTC)
+
+
+def invoice_4471(printed_total="12,480.00", read_as="1248.00"):
+    event = next(event for event in sample_events() if event["event_id"] == "halden-4471")
+    page = event["source_text"].replace("12,480.00", printed_total)
+    return event | {"source_text": page, "extraction": event["extraction"] | {"total": read_as}}
 
 
 class Course:

@@ -4,20 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.local.samples import sample_events
-from tests.second_pass.scripted import Course
+from tests.second_pass.scripted import Course, invoice_4471
 from tests.support.events import invoice
 from tests.support.model_server import Says
 
 ACCEPT = {"revision": {"mode": "accept", "accept_up_to": {"default": "20000"}}}
 PROPOSE = {"revision": {"mode": "propose"}}
 PRINTED = {"revision": {"total": "12,480.00"}}
-
-
-def invoice_4471(printed_total="12,480.00", read_as="1248.00"):
-    event = next(event for event in sample_events() if event["event_id"] == "halden-4471")
-    page = event["source_text"].replace("12,480.00", printed_total)
-    return event | {"source_text": page, "extraction": event["extraction"] | {"total": read_as}}
 
 
 def test_invoice_4471_is_revised_and_keeps_its_old_value_and_the_evidence():

@@ -2,11 +2,13 @@
 
 import time
 from collections import Counter
+from decimal import Decimal
 from functools import partial
 
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.reader import Reader
 from crossfoot.stream.stored import case_of
+from tests.second_pass.scripted import invoice_4471
 from tests.support.events import invoice
 from tests.support.model_server import Failure, Says
 
@@ -151,6 +153,18 @@ def test_the_days_tokens_outlast_a_restart_and_the_backlog_drains_once_the_polic
     assert len(model.calls) == 1
     imported = {line.rpartition("|")[2].strip() for line in without.log_path.read_text().splitlines()}
     assert ("confluent_kafka" in imported, "anthropic" in imported) == (True, False)
+
+
+def test_invoice_4471_is_booked_as_revised_and_a_page_that_is_4_00_off_is_not(gate, model):
+    model.script = lambda call: {"total": "12,480.00"}
+    service = gate.start(policy='[second_pass.revision]\nmode = "accept"\naccept_up_to = { GBP = "20000" }')
+    off = invoice_4471("12,484.00", read_as="12484.00") | {"event_id": "off", "tenant": "other"}
+    gate.send([invoice_4471(), off])
+    gate.wait_for_entries(2)
+    (booked,), (review,) = gate.verdicts("accept"), gate.verdicts("review")
+    assert (booked.payable, booked.decided_by, booked.changes[0].old) == (Decimal("12480.00"), "revision", "1248.00")
+    assert (review.document["total"], review.conflict_detected, len(model.calls)) == ("12484.00", True, 1)
+    gate.wait(lambda: service.metric("crossfoot_revisions_total", result="accepted") == 1)
 
 
 def test_a_wrong_key_stops_the_service_at_once(gate, model):
