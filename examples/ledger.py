@@ -10,6 +10,7 @@ import argparse
 import io
 import json
 import sqlite3
+import sys
 from collections import defaultdict
 from contextlib import closing, suppress
 from decimal import Decimal
@@ -28,7 +29,7 @@ def decode(value: bytes) -> dict[str, Any]:
     if value.startswith(b"{"):
         return json.loads(value)
     if not value.startswith(AVRO_PREFIX):
-        raise SystemExit("this record was written with another schema than schemas/verdict.avsc")
+        raise SystemExit("this record is framed for a Schema Registry, or has another schema than schemas/verdict.avsc")
     return fastavro.schemaless_reader(io.BytesIO(value.removeprefix(AVRO_PREFIX)), SCHEMA)
 
 
@@ -44,7 +45,8 @@ class Ledger:
 
     def post(self, verdict: dict[str, Any]) -> None:
         """`book` and `amend` bring a total, `void` brings zero, and `record` brings nothing to pay."""
-        currency = verdict["document"].get("currency") if verdict["action"] in ("book", "amend") else None
+        document = verdict["document"]  # null after a void, or if the verdict had to be shortened
+        currency = document.get("currency") if isinstance(document, dict) else None
         identity = verdict["tenant"], verdict["document_id"], verdict["revision"]
         row = (*identity, verdict["action"], currency, verdict["payable"])
         self.db.execute("INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, ?)", row)
@@ -70,8 +72,10 @@ def follow(consumer: Consumer, ledger: Ledger, until_end: bool) -> None:
                 posted = True
             elif message.error().code() == KafkaError._PARTITION_EOF:
                 finished.add(message.partition())
-            else:
+            elif message.error().fatal() or message.error().code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
                 raise SystemExit(message.error().str())
+            else:
+                print(message.error().str(), file=sys.stderr)
         if posted:
             # The books first, then the offsets: a crash in between only brings the same records again.
             ledger.db.commit()

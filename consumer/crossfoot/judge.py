@@ -14,7 +14,7 @@ from crossfoot.checks.crossfooting import calculated_total, page_contradicts_its
 from crossfoot.checks.frame import Subject, run_checks
 from crossfoot.checks.schema_invalid import schema_invalid
 from crossfoot.documents import jsontext
-from crossfoot.documents.event import DEFAULT_TENANT, Event
+from crossfoot.documents.event import DEFAULT_TENANT, DOCUMENT_TYPES, DocumentType, Event
 from crossfoot.documents.extraction import named_fields, normalised, read_document, unchecked_fields
 from crossfoot.documents.finding import Finding, Invalid, findings_of
 from crossfoot.documents.invoice import Invoice
@@ -74,6 +74,7 @@ def reject_record(
         event_id=event_id,
         document_id=document_id or event_id or position,
         tenant=tenant or DEFAULT_TENANT,
+        document_type=salvaged_type(message) or "invoice",
         status="reject",
         document=message,
         metadata=message.get("metadata") if isinstance(message, dict) else None,
@@ -94,6 +95,12 @@ def salvaged_id(message: Any, name: str) -> str | None:
         with contextlib.suppress(ValidationError):
             return _ID.validate_python(message.get(name, message.get(to_camel(name))))
     return None
+
+
+def salvaged_type(message: Any) -> DocumentType | None:
+    """None if the message names a type that there is not."""
+    named = message.get("document_type", message.get("documentType")) if isinstance(message, dict) else None
+    return next((known for known in DOCUMENT_TYPES if known == (named or "invoice")), None)
 
 
 def _raw(record: bytes) -> Raw:

@@ -39,6 +39,26 @@ def test_what_is_a_duplicate(desk, second, expected):
     assert [finding.expected for finding in entry.verdict.findings] == ["first"] * len(expected)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("INV-2026-007", "inv 2026/7", ["duplicate"]),
+        ("2026-0042", "20260042", ["duplicate"]),
+        ("26-01-15", "26-11-05", []),
+    ],
+)
+def test_leading_zeros_count_for_nothing_in_any_group(desk, first, second, expected):
+    desk.read(invoice("a", number=first))
+    assert failed(desk.read(invoice("b", number=second))) == expected
+
+
+def test_an_account_cannot_be_brought_in_under_a_new_name(desk):
+    desk.read(invoice("a", iban=IBAN, supplier_tax_id=TAX_ID))
+    assert failed(desk.read(invoice("b", iban=OTHER_IBAN, supplier_name="HC Lifting"))) == []
+    linked = invoice("c", iban=OTHER_IBAN, supplier_name="HC Lifting", supplier_tax_id=TAX_ID)
+    assert failed(desk.read(linked)) == ["iban_changed"]
+
+
 def test_another_number_on_the_same_day_for_the_same_amount_is_suspect_only_by_policy(desk_with):
     desk = desk_with({"duplicates": {"same_date_and_amount": True}})
     desk.read(invoice("a"))
@@ -129,6 +149,7 @@ ORDER = {"order_number": "PO-77", "supplier_name": "Harbour Cranes", "currency":
     ("order", "patterns"),
     [
         ({}, []),
+        ({"supplier_name": "The Harbour Cranes Company"}, []),
         ({"supplier_name": "Quay Ropes"}, ["other_supplier"]),
         ({"supplier_tax_id": OTHER_TAX_ID}, ["other_supplier"]),
         ({"supplier_name": "HC Group", "supplier_tax_id": TAX_ID}, []),

@@ -102,6 +102,11 @@ def test_an_earlier_reading_never_overrides_a_later_one(desk):
     assert desk.store.document("default", "a").open.verdict_id == later.verdict.verdict_id
 
 
+def test_a_mistyped_year_does_not_silence_a_document(desk):
+    desk.read(invoice("a", read_as=NO_CURRENCY, event={"extracted_at": "2062-09-01T10:00:00Z"}))
+    assert outcome(desk.read(invoice("a", event={"extracted_at": "2026-09-01T11:00:00Z"}))) == "book"
+
+
 def test_a_reading_that_was_overtaken_on_its_way_is_late(desk):
     desk.read(invoice("a", read_as=NO_CURRENCY), offset=9)
     assert outcome(desk.read(invoice("a"), offset=8)) == "late"

@@ -65,3 +65,19 @@ def test_a_record_that_is_no_event_is_rejected_and_the_partition_moves_on(gate):
         assert record.startswith(kept)
         assert (reject.raw.size, reject.raw.truncated) == (len(record), len(kept) < len(record))
     assert [each.document_id for each in gate.verdicts("accept")] == ["after"]
+
+
+def test_a_broken_envelope_keeps_its_type_or_must_be_given_one(gate):
+    credit = invoice("a", event={"document_type": "credit_note", "extracted_at": "soon", "source_text": None})
+    gate.send([credit, credit | {"document_id": "b", "document_type": "credit-note"}])
+    gate.send([b'{"event_id": "c", "format_version": 1e99999999}'])
+    request = {"document_id": "a", "replaces": "x", "policy": "x", "action": "audit"}
+    evidence = {"span": {"start": 2**70, "end": 1}}, {"delta": Decimal("1e99999999")}
+    gate.send([request | {"findings": [{"message": "", **each}]} for each in evidence], to="replays")
+    gate.start()
+    assert [entry.refusal for entry in gate.wait_for_entries(5) if entry.kind == "replay"] == ["malformed"] * 2
+    rejects = by_document(gate.verdicts("reject"))
+    gate.send([decision(rejects[name], "confirm") for name in "ab"], to="decisions")
+    gate.wait_for_entries(7)
+    assert {each.document_id: each.refusal for each in gate.results()} == {"a": None, "b": "invalid_correction"}
+    assert [each.payable for each in gate.verdicts("accept")] == [-120]

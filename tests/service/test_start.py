@@ -2,6 +2,8 @@
 
 import json
 import random
+import sys
+import threading
 
 import pytest
 from confluent_kafka import TopicPartition
@@ -12,6 +14,8 @@ from crossfoot.local.broker import free_port
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.layout import create_topics, inspect_layout
+from crossfoot.stream.loop import BATON
+from crossfoot.stream.restore import Cancelled, restore
 from tests.support.events import invoice
 from tests.support.waiting import wait_for
 
@@ -184,3 +188,17 @@ def test_the_end_of_a_partition_is_told_with_and_without_its_open_transaction(ga
     assert gate.cluster.ends([partition]) == gate.cluster.beginnings([partition]) == {partition: 0}
     assert gate.cluster.ends([partition], open_transactions=True) == {partition: 1}
     producer.abort_transaction()
+
+
+def test_a_restore_can_be_cancelled_by_a_thread_that_holds_the_baton(gate):
+    gate.create_topics(partitions=1)
+    gate.send([invoice("a")])
+    gate.start()
+    gate.wait_for_entries(1)
+
+    class AsItAsksForTheBaton(threading.Event):
+        def is_set(self):
+            return sys._getframe(1).f_code.co_name == "_post"
+
+    with BATON, pytest.raises(Cancelled):
+        restore(gate.cluster, 0, gate.folder / "books.sqlite", AsItAsksForTheBaton())

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from crossfoot.documents import jsontext
-from crossfoot.documents.values import Model, Sum
+from crossfoot.documents.values import Model, Sum, Whole
 
 _LONGEST_QUOTATION = 120
 MAX_FINDINGS_PER_CHECK = 50
@@ -22,8 +22,8 @@ _PLAIN_WORDS = {
 class Span(Model):
     """A stretch of the page text, in Unicode code points. The end is not included."""
 
-    start: int
-    end: int
+    start: Whole
+    end: Whole
 
 
 class Finding(Model):

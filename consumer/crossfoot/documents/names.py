@@ -15,6 +15,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _TAX_AFFIXES = re.compile("^[A-Z]{2}|(?:MWST|TVA|IVA|MVA)$")
 _LEADING_ZEROS = re.compile("(?<![0-9])0+(?=[0-9])")
 _NO_NUMBER = frozenset({"", "NA", "NONE", "NULL", "SN", "UNKNOWN"})
+_LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -32,6 +33,8 @@ def name_key(name: str) -> str:
     """
     words = _WORD.findall(_ATTACHED_LEGAL_FORMS.sub(" ", _fold(name)).replace(".", ""))
     words = [word for word in words if word != "and"] or words
+    if len(words) > 1 and words[0] == "the":
+        del words[0]
     while len(words) > 1 and words[-1] in _LEGAL_FORMS:
         words.pop()
     return "".join(words) or name
@@ -64,3 +67,12 @@ def number_key(number: str) -> str | None:
     """
     key = "".join(_WORD.findall(_fold(number))).upper()
     return None if key in _NO_NUMBER else _LEADING_ZEROS.sub("", key)
+
+
+def number_parts_key(number: str) -> str:
+    """For zeros that lead a later group, which `number_key` cannot tell from those within one.
+
+    >>> number_parts_key("INV-2026-007"), number_parts_key("inv 2026/7")
+    ('INV.2026.7', 'INV.2026.7')
+    """
+    return _LEADING_ZEROS.sub("", ".".join(_LETTERS_OR_DIGITS.findall(_fold(number)))).upper()

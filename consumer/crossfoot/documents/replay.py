@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from crossfoot.documents.event import DEFAULT_TENANT, Incoming
 from crossfoot.documents.finding import Finding
+from crossfoot.documents.limits import EXACT_ARITHMETIC
 from crossfoot.documents.values import FormatVersion, Id
 
 
@@ -23,3 +24,10 @@ class ReplayRequest(Incoming):
     """Book an open review, which the register first judges again itself; or show a booking to a reviewer."""
     findings: list[Finding] = Field(default_factory=list)
     """For an audit: what the policy finds."""
+
+    @field_validator("findings")
+    @classmethod
+    def _deltas_can_be_written_out(cls, findings: list[Finding]) -> list[Finding]:
+        if any(each.delta and abs(each.delta.adjusted()) > EXACT_ARITHMETIC.prec for each in findings):
+            raise ValueError("has a delta that is out of range")
+        return findings

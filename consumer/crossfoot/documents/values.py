@@ -18,7 +18,7 @@ from pydantic import (
 from crossfoot.documents import jsontext
 from crossfoot.documents.currencies import read_currency
 from crossfoot.documents.dates import read_date
-from crossfoot.documents.limits import MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS
+from crossfoot.documents.limits import MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS, MAX_WHOLE_DIGITS
 from crossfoot.documents.numbers import read_number, show_number
 
 
@@ -61,6 +61,13 @@ def _day(value: object) -> date:
 
 def _currency(value: object) -> str:
     return read_currency(_text(value))
+
+
+def _of_few_digits(value: object) -> object:
+    # Turning 1e99999999 into an int would take minutes.
+    if isinstance(value, int | Decimal) and not -(10**MAX_WHOLE_DIGITS) < value < 10**MAX_WHOLE_DIGITS:
+        raise ValueError("is out of range")
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def _no_decimal(value: object) -> object:
@@ -118,7 +125,9 @@ Moment = Annotated[datetime, BeforeValidator(_no_decimal), AfterValidator(_in_ut
 FreeJson = Any
 """Someone else's JSON, passed through untouched."""
 
+Whole = Annotated[int, BeforeValidator(_of_few_digits)]
+
 FormatVersion = Annotated[
-    int, AfterValidator(_known_format), WithJsonSchema({"type": "integer", "minimum": 1, "maximum": 1})
+    Whole, AfterValidator(_known_format), WithJsonSchema({"type": "integer", "minimum": 1, "maximum": 1})
 ]
 """A message from a later format is refused, not half understood."""

@@ -1,5 +1,6 @@
 """What a document claims, in the terms under which the books look it up."""
 
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -7,8 +8,10 @@ from msgspec import Struct
 
 from crossfoot.documents.event import DocumentType
 from crossfoot.documents.limits import EXACT_ARITHMETIC
-from crossfoot.documents.names import identifier_key, name_key, number_key, tax_id_key
+from crossfoot.documents.names import identifier_key, name_key, number_key, number_parts_key, tax_id_key
 from crossfoot.documents.verdict import payable_of
+
+_DIGIT_GROUPS = re.compile(r"\d\.\d")
 
 
 class Claim(Struct, frozen=True, array_like=True):
@@ -20,6 +23,8 @@ class Claim(Struct, frozen=True, array_like=True):
     """With its country, to show to a reviewer."""
     iban: str | None
     number: str | None
+    number_parts: str | None
+    """Only where the number has groups of digits that follow each other."""
     order: str | None
     day: str | None
     payable: Decimal
@@ -32,12 +37,13 @@ class Claim(Struct, frozen=True, array_like=True):
     @property
     def keys(self) -> list[str]:
         """Where the claim is filed."""
-        return [self.by_number, self.by_amount(numbered=True)] if self.number else [self.by_amount(numbered=False)]
+        return [*self.by_number, self.by_amount(numbered=True)] if self.number else [self.by_amount(numbered=False)]
 
     @property
-    def by_number(self) -> str:
+    def by_number(self) -> list[str]:
         # A credit note often carries the number of the invoice that it credits.
-        return f"{'credit' if self.payable < 0 else 'debit'} {self.number}"
+        series = "credit" if self.payable < 0 else "debit"
+        return [f"{series} {number}" for number in (self.number, self.number_parts) if number]
 
     def by_amount(self, *, numbered: bool) -> str:
         return f"{'numbered' if numbered else 'bare'} {self.day} {self.payable.normalize(EXACT_ARITHMETIC):f}"
@@ -57,12 +63,14 @@ def claim_of(document_type: DocumentType, document: dict[str, Any]) -> Claim | N
     if payable is None:
         return None
     tax_id = tax_id_key(document.get("supplier_tax_id") or "")
+    parts = number_parts_key(document.get("invoice_number") or "")
     return Claim(
         name=name_key(document.get("supplier_name") or ""),
         tax_id=tax_id,
         whole_tax_id=identifier_key(document["supplier_tax_id"]) if tax_id else None,
         iban=identifier_key(document.get("iban") or "") or None,
         number=number_key(document.get("invoice_number") or ""),
+        number_parts=parts if _DIGIT_GROUPS.search(parts) else None,
         order=number_key(document.get("purchase_order") or ""),
         day=document.get("invoice_date"),
         payable=payable,

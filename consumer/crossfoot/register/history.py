@@ -62,7 +62,7 @@ def _facts(verdict: Verdict, claim: Claim | None, document: Document, rank: int,
 
 def _twins(verdict: Verdict, claim: Claim, rank: int, books: Books) -> list[Twin]:
     """The first twin under each key. Those with another number are recorded too, for a policy that wants them."""
-    places: list[tuple[str, Likeness]] = [(claim.by_number, "same_number")] if claim.number else []
+    places: list[tuple[str, Likeness]] = [(key, "same_number") for key in claim.by_number]
     places.append((claim.by_amount(numbered=False), "no_number"))
     places.append((claim.by_amount(numbered=True), "other_number" if claim.number else "no_number"))
     twins: dict[str, Twin] = {}
@@ -83,12 +83,14 @@ def _supplier(tenant: str, claim: Claim, books: Books) -> SupplierFacts | None:
     records = [record for key in claim.supplier_keys if (record := books.supplier(tenant, key))]
     if not records:
         return None
-    ibans = list(dict.fromkeys(iban for record in records for iban in record.ibans))
+    # A record that lacks the IBAN outweighs one that has it, or an account could be brought in under a new name.
+    accounts = [list(record.ibans) for record in records if record.ibans]
+    others = next((known for known in accounts if claim.iban not in known), None)
     tax_ids = list(dict.fromkeys(tax_id for record in records for tax_id in record.tax_ids))
     own_tax_ids = [tax_id for tax_id in tax_ids if tax_id_key(tax_id) == claim.tax_id]
     fullest = max(records, key=lambda record: record.bookings)
     return SupplierFacts(
-        ibans=[claim.iban] if claim.iban and claim.iban in ibans else ibans[-_KNOWN_VALUES_KEPT:],
+        ibans=others[-_KNOWN_VALUES_KEPT:] if others else [claim.iban] if accounts and claim.iban else [],
         tax_ids=own_tax_ids[:1] or tax_ids[-_KNOWN_VALUES_KEPT:],
         troubled=[fullest.bookings - place + 1 for place in fullest.troubled],
     )

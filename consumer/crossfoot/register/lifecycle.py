@@ -1,5 +1,7 @@
 """How an entry that was applied moves its document on."""
 
+from datetime import timedelta
+
 from msgspec.structs import replace
 
 from crossfoot.documents import jsontext
@@ -9,6 +11,7 @@ from crossfoot.register.claims import claim_of
 from crossfoot.register.journal import Entry
 
 DISAGREEMENT_CHECK = "second_pass_disagreement"
+_MISTYPED_YEAR = timedelta(days=366)
 
 
 def moved_on(document: Document, entry: Entry) -> Document:
@@ -78,5 +81,7 @@ def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
 
 
 def _latest(document: Document, verdict: Verdict, entry: Entry) -> Latest:
-    extracted_at = verdict.extracted_at or (document.latest.extracted_at if document.latest else None)
+    extracted_at = verdict.extracted_at
+    if extracted_at is None or extracted_at > entry.decided_at + _MISTYPED_YEAR:  # or no reading could ever follow
+        extracted_at = document.latest.extracted_at if document.latest else None
     return Latest(extracted_at, entry.received_at, entry.source.topic, entry.source.partition, entry.source.offset)

@@ -46,6 +46,10 @@ _GUARANTEES: dict[str, dict[str, Any]] = {
 _RESERVED = frozenset({"group.id", "transactional.id", "enable.partition.eof"})
 
 
+class NoAnswer(CrossfootError):
+    """Kafka did not answer in time. It may if asked again."""
+
+
 class Partition(NamedTuple):
     topic: str
     number: int
@@ -162,7 +166,8 @@ class Cluster:
         said = f"Kafka at {self.brokers} answered: {error.str()}"
         if missing := _MISSING_ACLS.get(error.code()):
             said = f"{said.rstrip('.')}; this user lacks {missing}, and docs/security.md lists what it needs"
-        return CrossfootError(said)
+            return CrossfootError(said)
+        return NoAnswer(said)
 
     def _client(
         self,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from crossfoot.errors import CrossfootError
-from crossfoot.stream.cluster import NOT_ALLOWED, Partition
+from crossfoot.stream.cluster import NOT_ALLOWED, NoAnswer, Partition
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Stage, StartOver
 
@@ -67,7 +67,11 @@ class Lanes:
                 lane.next_offset = lane.committed or 0
         for lane in lanes:
             if lane.settled and not lane.ready:
-                lane.ready = self._stage.ready(lane.partition, lane.committed)
+                try:
+                    lane.ready = self._stage.ready(lane.partition, lane.committed)
+                except NoAnswer as trouble:
+                    log.warning("waiting: %s", trouble, extra={"stage": self._stage.name})
+                    return
 
     def regulate(self) -> None:
         """Pause what cannot be worked on, so that the loop can go on polling without reading more of it."""

@@ -8,12 +8,11 @@ from collections import deque
 from confluent_kafka import Consumer, KafkaException, Producer
 
 from crossfoot.errors import CrossfootError
-from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
+from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partition
 from crossfoot.stream.codec import Unavailable
 from crossfoot.stream.lanes import Lane, Lanes
 from crossfoot.stream.layout import Layout
 from crossfoot.stream.metrics import Metrics
-from crossfoot.stream.reader import NoAnswer
 from crossfoot.stream.stage import Output, Stage, StartOver
 from crossfoot.stream.transactions import Aborted, Transactions, Unanswered
 

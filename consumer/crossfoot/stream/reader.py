@@ -9,7 +9,7 @@ from confluent_kafka import OFFSET_BEGINNING, KafkaError, Message, TopicPartitio
 
 from crossfoot.documents.verdict import Source
 from crossfoot.errors import CrossfootError
-from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.cluster import Cluster, NoAnswer, Partition
 
 _SETTINGS = {"enable.partition.eof": True, "auto.offset.reset": "earliest"}
 
@@ -92,7 +92,7 @@ class Reader(AbstractContextManager["Reader"]):
                 heard = time.monotonic()
             elif time.monotonic() - heard > self._cluster.wait_seconds:
                 topic = min(each.topic for each, end in self.ends.items() if self.positions[each] < end)
-                raise CrossfootError(f"Kafka at {self._cluster.brokers} stopped answering before the end of {topic}")
+                raise NoAnswer(f"Kafka at {self._cluster.brokers} stopped answering before the end of {topic}")
 
 
 def _raise_if_lasting(error: KafkaError, topic: str | None) -> None:
@@ -101,10 +101,6 @@ def _raise_if_lasting(error: KafkaError, topic: str | None) -> None:
         raise CrossfootError(f"cannot read from Kafka: this user lacks Read on the topic {topic}")
     if error.fatal():
         raise CrossfootError(f"cannot read from Kafka: {error.str()}")
-
-
-class NoAnswer(CrossfootError):
-    """Kafka did not answer in time. It may if asked again."""
 
 
 class Fetcher:

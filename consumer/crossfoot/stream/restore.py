@@ -68,16 +68,22 @@ def _post_from(
                     break
                 records, unproven = records[1:], None
             if records:
-                _post(records, store)
+                _post(records, store, cancel)
                 count += len(records)
     if unproven:
         raise _OtherJournal("its last entry is not in the journal")
     return count
 
 
-def _post(records: list[Record], store: Store) -> None:
-    with BATON:
+def _post(records: list[Record], store: Store, cancel: threading.Event) -> None:
+    # The loop may hold the baton while it waits for this restore to end, when a poll takes the partition away.
+    while not BATON.acquire(timeout=0.05):
+        if cancel.is_set():
+            raise Cancelled
+    try:
         for record in records:
             entry = entry_of(record)
             post(entry, store)
         store.commit(Position(record.offset, zlib.crc32(record.value or b""), entry.case))
+    finally:
+        BATON.release()

@@ -10,7 +10,7 @@ from crossfoot.documents.finding import Invalid, field_path, quote
 from crossfoot.documents.limits import MAX_RECORD_BYTES
 from crossfoot.documents.paths import BadPath, steps_of, value_at, with_values
 from crossfoot.documents.verdict import Verdict
-from crossfoot.judge import judge_fields
+from crossfoot.judge import judge_fields, salvaged_type
 from crossfoot.register.books import Open, Version
 from crossfoot.register.rules.context import Context, Refused
 
@@ -19,11 +19,13 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> V
     """The verdict of the checks that need no history. Raises `Refused` unless the result is a readable document."""
     corrections = dict(decision.corrections)
     event = event_behind(decision, version, context)
-    document_type = corrections.pop("document_type", version.document_type)
-    if document_type not in DOCUMENT_TYPES:
-        raise Refused("invalid_correction", f"document_type must be one of {', '.join(DOCUMENT_TYPES)}")
-    event.document_type = document_type
     broken = isinstance(version, Open) and version.status == "reject"
+    # Taking a "credit-note" for an invoice would book it with the wrong sign.
+    untyped = broken and _names_no_type(version)
+    document_type = corrections.pop("document_type", None if untyped else version.document_type)
+    if document_type not in DOCUMENT_TYPES:
+        raise Refused("invalid_correction", f"document_type must be corrected to one of {', '.join(DOCUMENT_TYPES)}")
+    event.document_type = document_type
     fields = _readable_part(event, context) if broken else version.values
     try:
         corrected = with_values(fields, corrections)
@@ -57,6 +59,11 @@ def event_behind(decision: Decision, version: Version, context: Context) -> Even
         )
     event.document_type = version.document_type
     return event
+
+
+def _names_no_type(version: Version) -> bool:
+    received = version.values
+    return isinstance(received, dict) and "extraction" in received and salvaged_type(received) is None
 
 
 def _readable_part(event: Event, context: Context) -> dict[str, Any]:
