@@ -1,7 +1,6 @@
 """The measurements. Each prints its figures as it gets them."""
 
 import os
-import re
 import resource
 import shlex
 import shutil
@@ -18,6 +17,8 @@ from crossfoot.documents import jsontext
 from tests.support.gate import ROOT, Gate, Instance
 
 PARTITIONS = 6
+_PAGE_CHECKS = [name for name, each in all_checks().items() if ".on_page." in each.run.__module__]
+WITHOUT_PAGE_CHECKS = "[checks]\n" + "".join(f'{name} = "off"\n' for name in _PAGE_CHECKS)
 VERIFY = [sys.executable, "-m", "crossfoot", "verify"]
 _AS_SHIPPED = [
     "-X",
@@ -111,8 +112,7 @@ def one_tenant(gate: Gate, count: int) -> None:
 
 def at_scale(gate: Gate, count: int, kafka_folder: Path) -> None:
     """The checks that read the page are off. They keep no state, and their cost would hide a register that slows."""
-    page_checks = [name for name in all_checks() if re.search("on_page|role|document_type|ambiguous", name)]
-    service = start(gate, policy="[checks]\n" + "".join(f'{name} = "off"\n' for name in page_checks))
+    service = start(gate, policy=WITHOUT_PAGE_CHECKS)
     with Rig(gate) as rig:
         for _ in range(10):
             drain = rig.drain(service.process.pid, count // 10)

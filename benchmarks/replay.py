@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from benchmarks.documents import invoices
-from benchmarks.measures import VERIFY, report
+from benchmarks.measures import VERIFY, WITHOUT_PAGE_CHECKS, report
 from crossfoot.documents import jsontext
 from crossfoot.stream.layout import partition_of
 from crossfoot.stream.reader import Reader
@@ -90,9 +90,9 @@ def write_history(gate: Gate, sample: list[tuple[bytes, dict[str, Any]]], events
     producer.flush()
 
 
-def measure(brokers: str, folder: Path, events: int, rounds: int, stack: ExitStack) -> None:
+def measure(brokers: str, folder: Path, events: int, rounds: int, checks: str, stack: ExitStack) -> None:
     name, policy, output = f"replay-{uuid.uuid4().hex[:8]}", folder / "policy.toml", folder / "output"
-    policy.write_text(POLICY)
+    policy.write_text(f"{POLICY}\n{checks}")
     sample = judged_sample(stack.enter_context(Gate(brokers, name, folder)))
     sizes, replay, verify = (1, events // 10, events), {}, {}
     for size in sizes:
@@ -131,6 +131,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("events", type=int, help="the length of history; a tenth of it is replayed too")
     parser.add_argument("--rounds", type=int, default=1, metavar="N", help="report the median of this many")
+    parser.add_argument("--without-page-checks", action="store_true", help="quicker, and leaves replay's own cost bare")
     arguments = parser.parse_args()
     if arguments.events < 1000:
         parser.error("below 1000 events, start-up is all that would be measured")
@@ -139,7 +140,8 @@ def main() -> None:
     with ExitStack() as stack:
         brokers = stack.enter_context(throwaway_broker()).address
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="crossfoot-bench-")))
-        measure(brokers, folder, arguments.events, arguments.rounds, stack)
+        checks = WITHOUT_PAGE_CHECKS if arguments.without_page_checks else ""
+        measure(brokers, folder, arguments.events, arguments.rounds, checks, stack)
 
 
 if __name__ == "__main__":
