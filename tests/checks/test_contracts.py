@@ -187,6 +187,14 @@ def test_what_only_looks_like_a_period(text):
     assert periods_in(text) == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["half a year", "a year and a half", "un an et demi", "un año y medio", "um ano e meio", "1年半", "一个月半"],
+)
+def test_a_period_with_a_fraction_in_words_is_not_taken_for_the_whole_number(text):
+    assert periods_in(text) == []
+
+
 ONES = ["", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 TENS = ["", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 

@@ -17,6 +17,7 @@ from crossfoot.page.text import UNSPACED, FoldedText, fold
 Role = Literal["notice", "renewal", "initial"]
 ROLES: dict[str, Role] = {"notice_period": "notice", "termination_notice": "notice", "renewal_term": "renewal"}
 
+_Cues = tuple[re.Pattern[str], re.Pattern[str]]
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _TOKEN = re.compile(rf"[0-9]+(?:[.,/][0-9]+)*|quatre-vingts?|{_LETTER}+|[^\s()\[\]-]")
 _NET_DAYS = re.compile(r"\bnet[ -]?([0-9]{1,3})(?![\w%]|[.,][0-9])")
@@ -99,10 +100,12 @@ class _Language:
         self._numbers = {word: int(value) for word, value in map(str.split, words["numbers"])}
         self._between = frozenset(words.get("between", ()))
         self._cues = {role: _cues(words[role]) for role in get_args(Role) if role in words}
+        self._fraction = _cues(words.get("fraction", []))
 
     def periods(self, page: FoldedText) -> Iterator[Period]:
         for unit in self._unit.finditer(page.text):
-            if numerals := self._numerals_before(page.text, unit.start()):
+            numerals = self._numerals_before(page.text, unit.start())
+            if numerals and not _is_cued(self._fraction, page.text, numerals[0].start, unit.end()):
                 start = numerals[0].start
                 yield Period(
                     frozenset(numeral.value for numeral in numerals),
@@ -149,12 +152,15 @@ class _Language:
         return _Numeral(Decimal(total), start, end) if total else None
 
     def _role(self, text: str, start: int, end: int) -> Role | None:
-        lead = text[max(0, start - _LONGEST_LEAD) : start]
-        roles = (role for role, (before, after) in self._cues.items() if before.search(lead) or after.match(text, end))
-        return next(roles, None)
+        return next((role for role, cues in self._cues.items() if _is_cued(cues, text, start, end)), None)
 
 
-def _cues(phrases: list[str]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def _is_cued(cues: _Cues, text: str, start: int, end: int) -> bool:
+    before, after = cues
+    return bool(before.search(text[max(0, start - _LONGEST_LEAD) : start]) or after.match(text, end))
+
+
+def _cues(phrases: list[str]) -> _Cues:
     """What may end the text before a period, and what may begin the text after it."""
     before = _any_of([phrase[:-1].strip() for phrase in phrases if phrase.endswith("_")])
     after = _any_of([phrase[1:].strip() for phrase in phrases if phrase.startswith("_")])
