@@ -40,7 +40,7 @@ def names_of(text: str, quoted: Sequence[Quotation], lexicon: Lexicon) -> Iterat
     lead: Kinds = ()
     for index, quotation in enumerate(quoted):
         previous = quoted[index - 1].form if index and len(gaps[index]) == 1 else None
-        lead = _lead(lexicon.read(gaps[index][-1]), lead, previous)
+        lead = _lead(_last_phrase(gaps[index], lexicon), lead, previous)
         after = lexicon.read(gaps[index + 1][0][:_LONGEST_TRAILER])
         if quotation.form == "rate":
             names = _trailing(_unqualified(after)) or _leading(_unqualified(lead[::-1])[::-1])
@@ -52,6 +52,14 @@ def names_of(text: str, quoted: Sequence[Quotation], lexicon: Lexicon) -> Iterat
         # "You pay" is said of a part too: "you pay 237.50 in VAT".
         adds_to_it = not named or ("total" in named and trailing != _qualified("including"))
         yield named | trailing if adds_to_it else named
+
+
+def _last_phrase(phrases: list[str], lexicon: Lexicon) -> Kinds:
+    """The words since the last break, unless that only closes a qualifier: "the total, including VAT, is"."""
+    last = lexicon.read(phrases[-1])
+    if len(phrases) > 2 and last[:1] == ("verb",) and _QUALIFIERS.intersection(lexicon.read(phrases[-2])[:1]):
+        return lexicon.read(" ".join(phrases[-3:]))
+    return last
 
 
 def _lead(before: Kinds, earlier: Kinds, previous: Form | None) -> Kinds:
