@@ -32,7 +32,7 @@ topics:
 policy: {}
 policyToml: ""
 
-# For a policy that asks for a second pass.
+# For a policy that asks for a model.
 anthropic:
   apiKey: {} # {name: SECRET, key: KEY}
   baseUrl: ""

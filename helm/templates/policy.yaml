@@ -1,11 +1,12 @@
 {{- $policy := include "crossfoot.policy" .Values }}
-{{- $mode := dig "second_pass" "mode" "off" (fromToml $policy) }}
+{{- $pass := dig "second_pass" dict (fromToml $policy) }}
+{{- $modes := list (dig "mode" "off" $pass) (dig "revision" "mode" "off" $pass) (dig "critic" "mode" "off" $pass) }}
 {{- $keyIsGiven := not (empty .Values.anthropic.apiKey) }}
 {{- range .Values.extraEnv }}
-{{- $keyIsGiven = or $keyIsGiven (hasPrefix "ANTHROPIC_" .name) }}
+{{- $keyIsGiven = or $keyIsGiven (eq .name "ANTHROPIC_API_KEY") }}
 {{- end }}
-{{- if and (has $mode (list "risky" "all")) (not $keyIsGiven) }}
-{{- fail "the policy asks for a second pass: set anthropic.apiKey to a Secret's name and key" }}
+{{- if and (without $modes "off") (not $keyIsGiven) }}
+{{- fail "the policy asks for a model: set anthropic.apiKey to a Secret's name and key" }}
 {{- end }}
 apiVersion: v1
 kind: ConfigMap

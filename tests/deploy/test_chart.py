@@ -75,6 +75,8 @@ def test_by_default_it_needs_no_custom_resource_and_runs_this_version():
         ({"policy": {"audit": {"rate": 0.1}}, "policyToml": "[audit]"}, "not as both"),
         ({"policy": {"second_pass": {"mode": "all"}}}, "anthropic.apiKey"),
         ({"policyToml": '[second_pass]\nmode = "risky"'}, "anthropic.apiKey"),
+        ({"policy": {"second_pass": {"revision": {"mode": "propose"}}}}, "anthropic.apiKey"),
+        ({"policy": {"second_pass": {"critic": {"mode": "all"}}}}, "anthropic.apiKey"),
         ({"policyToml": "[audit"}, "not valid TOML"),
         ({"review": {"enabled": True}}, "exactly one of"),
         ({"review": {"enabled": True, "authHeader": "X-Forwarded-Email"}}, "needs a proxy"),
