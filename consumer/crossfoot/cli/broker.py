@@ -4,18 +4,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from crossfoot.cli.options import option
 from crossfoot.cli.output import complain
 from crossfoot.local.broker import Broker
 from crossfoot.local.jars import KAFKA_VERSION, cache_dir, missing_jars
 
-Port = Annotated[
-    int, typer.Option(envvar="CROSSFOOT_PORT", min=1, max=65535, metavar="N", help="The port for clients.")
-]
-DataDir = Annotated[
-    Path, typer.Option(envvar="CROSSFOOT_DATA_DIR", metavar="DIR", help="Where the topics are kept between runs.")
-]
+Port = Annotated[int, option("port", "N", "The port for clients.", min=1, max=65535)]
+DataDir = Annotated[Path, option("data-dir", "DIR", "Where the topics are kept between runs.")]
 
 
 def broker(port: Port = 9092, data_dir: DataDir = Path("crossfoot-kafka")) -> None:

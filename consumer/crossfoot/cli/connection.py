@@ -35,8 +35,10 @@ def _cluster(
     kafka_config: Annotated[Path | None, option("kafka-config", "FILE", "librdkafka settings, one a line.")] = None,
     schema_registry: RegistryUrl = None,
     registry: RegistryPairs = None,
-    wait_seconds: Annotated[int, option("wait-seconds", "N", "How long to wait for Kafka and its topics.")] = 60,
+    wait_seconds: Annotated[int, option("wait-seconds", "N", "How long to wait for Kafka and its topics.", min=1)] = 60,
 ) -> Cluster:
+    if not brokers.strip():
+        raise CrossfootError("--brokers is empty: give Kafka's address, such as 127.0.0.1:9092")
     settings = _settings_in(kafka_config) if kafka_config else {}
     settings |= _variables("CROSSFOOT_KAFKA_") | _pairs(kafka or [], "--kafka")
     return Cluster(

@@ -2,7 +2,7 @@ import logging
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +15,7 @@ from crossfoot.cli.output import complain, for_people, print_verdict
 from crossfoot.cli.send import send_items
 from crossfoot.documents import jsontext
 from crossfoot.documents.verdict import STATUSES
+from crossfoot.errors import CrossfootError
 from crossfoot.files import Item, item_of, read_items
 from crossfoot.local.broker import Broker
 from crossfoot.local.demo import Demo
@@ -69,8 +70,11 @@ def _summary(service: Demo) -> str:
 def _stay(service: Demo, folder: Path) -> None:
     from crossfoot.review.server import review_page  # Flask is needed only here
 
-    with suppress(KeyboardInterrupt), review_page(service.cluster, folder) as address:
-        complain(f"\nReview page:  {address}")
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        try:
+            complain(f"\nReview page:  {stack.enter_context(review_page(service.cluster, folder))}")
+        except CrossfootError as error:  # Kafka and the service are of use without it
+            complain(f"\nNo review page: {error}")
         complain(f"Metrics:      http://127.0.0.1:{service.metrics_port}/metrics")
         complain(f"For other commands:  export CROSSFOOT_BROKERS={service.cluster.brokers}")
         complain("Ctrl-C stops it all and deletes the data.")

@@ -170,10 +170,6 @@ class Broker:
         self._held.close()
         self._process = None
 
-    def restart(self) -> None:
-        self.stop()
-        self.start()
-
     @property
     def _jvm(self) -> subprocess.Popen[bytes]:
         assert self._process, "the broker has not been started"
