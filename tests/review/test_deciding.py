@@ -4,8 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crossfoot.api import first_pass
+from crossfoot.documents import jsontext
 from crossfoot.documents.paths import with_values
+from crossfoot.files import item_of
 from crossfoot.local.samples import sample_events
+from crossfoot.register.cases import ReadingCase
 from crossfoot.review import sheet, views
 from tests.support.events import invoice
 from tests.support.office import Office
@@ -154,6 +158,22 @@ def test_a_reject_is_corrected_whatever_its_shape(office, broken):
     office.read(invoice("a", read_as=broken))
     office.press(office.open("a"), typed={"total": "120.00", "tax": "20.00"})
     assert office.last.message == "book, revision 1"
+
+
+@pytest.mark.parametrize(("chosen", "payable"), [("invoice", 120), ("credit_note", -120)])
+def test_a_reject_of_an_unknown_type_is_booked_only_as_the_type_that_is_chosen(office, chosen, payable):
+    message = invoice("a", event={"document_type": chosen}) | {"document_type": "Rechnung"}
+    _, draft = first_pass(item_of("line 1", jsontext.render(message)), office.desk.policy)
+    office.desk._take(ReadingCase, draft.tenant, fingerprint="a", draft=draft)
+    office.catch_up()
+    screen = office.open("a")
+    assert ("unknown type" in screen.text, screen.form.get("document_type")) == (True, None)
+    screen = office.press(screen, typed={"document_type": ""})
+    assert "must be corrected to one of" in screen.text
+    screen = office.press(screen, typed={"document_type": chosen, "total": "abc"})
+    assert screen.form["document_type"] == chosen
+    office.press(screen, typed={"total": "120.00"})
+    assert (office.last.verdict.document_type, office.last.verdict.payable) == (chosen, payable)
 
 
 def test_a_reject_is_shown_under_the_policys_field_names(tmp_path):

@@ -7,6 +7,7 @@ from crossfoot.documents import jsontext
 from crossfoot.documents.decision import Decision
 from crossfoot.documents.verdict import Verdict
 from crossfoot.review.index import State
+from crossfoot.review.listing import lacks_type
 from crossfoot.review.sheet import corrections_in
 
 ACTS = ("accept", "override", "discard", "void")
@@ -17,6 +18,8 @@ def decision_from(form: Mapping[str, str], verdict: Verdict, fields: dict[str, A
     act = form["act"]
     closes = act in ("discard", "void")
     corrections = {} if closes else corrections_in(form, fields, verdict.document_type)
+    if lacks_type(verdict) and not closes:
+        corrections["document_type"] = form.get("document_type") or None
     content = {
         "tenant": verdict.tenant,
         "document_id": verdict.document_id,

@@ -12,7 +12,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.register.journal import Entry
 from crossfoot.review.courier import Courier
 from crossfoot.review.index import Index, State, current_verdict_id
-from crossfoot.review.listing import fields_of
+from crossfoot.review.listing import fields_of, lacks_type
 from crossfoot.review.queue import Name, Row, row_of
 from crossfoot.review.sheet import shown
 
@@ -38,6 +38,11 @@ class Dossier:
     @property
     def closed(self) -> bool:
         return current_verdict_id(self.state.document) is None
+
+    @property
+    def document_type(self) -> str:
+        """Empty if the reviewer has to say."""
+        return "" if lacks_type(self.verdict) else self.verdict.document_type
 
     @property
     def unchecked(self) -> list[tuple[str, Any]]:

@@ -9,6 +9,7 @@ from crossfoot.documents.finding import Invalid, quote
 from crossfoot.documents.names import identifier_key
 from crossfoot.documents.numbers import read_number
 from crossfoot.documents.verdict import Verdict, payable_of
+from crossfoot.judge import salvaged_type
 from crossfoot.register.books import Document
 
 Standing = Literal["review", "amendment", "audit", "reject", "booked", "discarded", "voided"]
@@ -58,6 +59,11 @@ def fields_of(verdict: Verdict, own_names: dict[str, str]) -> dict[str, Any]:
         return named_fields(received, verdict.document_type, own_names)
     except Invalid:
         return {}
+
+
+def lacks_type(verdict: Verdict) -> bool:
+    """A record that names a type that there is not is filed as an invoice, and may be a credit note."""
+    return verdict.raw is not None and salvaged_type(verdict.document) is None
 
 
 def _total(verdict: Verdict, fields: dict[str, Any]) -> Decimal | None:

@@ -72,7 +72,8 @@ class Table:
 
 @dataclass
 class Sheet:
-    document_type: str
+    chosen_type: str | None
+    """By an edit."""
     types: list[DocumentType]
     """Those that have the same fields."""
     cells: list[Cell] = field(default_factory=list)
@@ -121,7 +122,7 @@ def sheet_of(
         return Row(path, cells, path in removed)
 
     types = [each for each in DOCUMENT_TYPES if DOCUMENT_MODELS[each] is model]
-    sheet, terms = Sheet(edits.get("document_type", document_type), types), []
+    sheet, terms = Sheet(edits.get("document_type"), types), []
     for name in model.model_fields:
         part = parts_of(model).get(name)
         if part is None:
