@@ -1,4 +1,8 @@
-from tests.support.archive import crossfoot
+import json
+
+from tests.support.archive import archive, crossfoot
+from tests.support.desk import Desk
+from tests.support.events import invoice
 
 
 def test_few_shot_examples_hold_the_page_and_the_right_answer(history):
@@ -34,3 +38,30 @@ def test_calibrate_reads_the_labelled_events(history, tmp_path):
     (tmp_path / "labelled.jsonl").write_text(crossfoot("examples", *history.options, "labelled").out)
     report = crossfoot("calibrate", tmp_path / "labelled.jsonl").json
     assert (report["documents"], report["weighted"], report["coverage"]["rate"]) == (4, True, 1)
+
+
+def test_only_real_mistakes_are_taught_and_calibrate_reads_every_kind_of_correction(gate, tmp_path):
+    policy = tmp_path / "policy.toml"
+    policy.write_text('[fields]\ntotal = "gross"')
+    desk = Desk(tmp_path / "books.sqlite", {"fields": {"total": "gross"}})
+    spelt = {"total": None, "gross": "120,00 €", "currency": "eur", "invoice_date": "2026-13-45"}
+    text = invoice("text", read_as=spelt)
+    text["extraction"] = json.dumps(text["extraction"])
+    desk.answer(desk.read(text), "correct", {"invoice_date": "2026-03-17"})
+    misnamed = desk.read(invoice("misnamed", read_as={"supplier_name": "Dockside Hoists Ltd"}))
+    desk.answer(misnamed, "correct", {"supplier_name": "Harbour Cranes Ltd"})
+    credit = desk.read(invoice("credit", event={"document_type": "credit_note"}) | {"document_type": "invoice"})
+    desk.answer(credit, "correct", {"document_type": "credit_note"})
+    contract = desk.read({"event_id": "contract", "extraction": {"payment_period": {"value": 14}}})
+    desk.answer(contract, "correct", {"document_type": "contract"}, override="it is one")
+    assert [entry.result for entry in desk.journal] == ["applied"] * 8
+    archive(desk, gate)
+
+    shots = crossfoot("examples", *gate.options, "--supplier", "Harbour Cranes").lines
+    assert [each["mistakes"] for each in shots] == [
+        [{"field": "invoice_date", "read": "2026-13-45", "right": "2026-03-17"}],
+        [{"field": "supplier_name", "read": "Dockside Hoists Ltd", "right": "Harbour Cranes Ltd"}],
+        [{"field": "document_type", "read": "invoice", "right": "credit_note"}],
+    ]
+    (tmp_path / "labelled.jsonl").write_text(crossfoot("examples", *gate.options, "labelled").out)
+    assert crossfoot("calibrate", tmp_path / "labelled.jsonl", "--policy", policy).json["documents"] == 3

@@ -40,8 +40,8 @@ class Hindsight:
         if entry.result != "applied" or entry.document_id is None:
             return
         before = self.document(entry.tenant, entry.document_id) or Document()
-        if entry.kind != "reading" and not (before.open or before.booking):
-            return  # it answers a reading from before we joined
+        if entry.kind != "reading" and not _knows_what_is_answered(entry, before):
+            return
         for reading, said in _rulings_in(entry, before):
             # Confirming a booking that was corrected earlier does not make its reading right.
             verb = "INSERT OR IGNORE" if said == "confirmed" else "REPLACE"
@@ -62,6 +62,13 @@ class Hindsight:
         query = "SELECT said, entry FROM rulings WHERE tenant = ? AND reading = ?"
         row = self._db.execute(query, (tenant, reading)).fetchone()
         return Ruling(row[0], Entry.from_json(row[1])) if row else None
+
+
+def _knows_what_is_answered(entry: Entry, before: Document) -> bool:
+    """The reading may be from before we joined, and then a broken one since only seems to be open."""
+    if before.open and before.open.status == "reject":
+        return entry.decision is not None and entry.decision.verdict_id == before.open.verdict_id
+    return bool(before.open or before.booking)
 
 
 def _rulings_in(entry: Entry, before: Document) -> Iterator[tuple[int, Said]]:

@@ -1,17 +1,21 @@
 """What reviewers' decisions teach: the extractor, the calibration, and whoever tunes the checks."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from crossfoot.documents.changes import changes_between
-from crossfoot.documents.finding import quote
+from crossfoot.documents.extraction import DOCUMENT_MODELS, named_fields, normalised, read_document
+from crossfoot.documents.finding import Invalid, quote
 from crossfoot.documents.names import name_key
-from crossfoot.documents.verdict import Verdict
+from crossfoot.documents.paths import BadPath, value_at, with_values
+from crossfoot.documents.verdict import Change, Verdict
 from crossfoot.inquiry.hindsight import Hindsight, Ruling
 from crossfoot.inquiry.past import Past, Progress
 from crossfoot.inquiry.scope import Scope, text_in
 from crossfoot.inquiry.scratch import scratch_database
+from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
@@ -28,6 +32,8 @@ class Lesson(NamedTuple):
     ruling: Ruling
     weight: float
     """How many documents it stands for: more than one if it was drawn for audit."""
+    own_names: Mapping[str, str]
+    """The names under which its policy found the extractor's fields."""
 
     @property
     def truth(self) -> Any:
@@ -46,11 +52,14 @@ def lessons(cluster: Cluster, scope: Scope, progress: Progress) -> Generator[Les
         for entry in past.entries(lambda share: progress((share or 0) / 2)):
             hindsight.follow(entry)
         for entry in past.entries(lambda share: progress(0.5 + (share or 0) / 2)):
-            ruling = hindsight.ruling_on(entry.tenant, entry.case) if past.is_reading_in_scope(entry) else None
-            if ruling and entry.verdict:
-                policy = catalog.policy(entry.verdict.policy) if entry.audit else None
-                weight = 1 / policy.audit.rate if policy and policy.audit.rate else 1
-                yield Lesson(past.reading_of(entry), entry.verdict, ruling, weight)
+            ruling = hindsight.ruling_on(entry.tenant, entry.case) if scope.has_time(entry.received_at) else None
+            if not ruling or not entry.verdict:
+                continue
+            # The supplier may be the very thing that was misread.
+            if any(scope.has_supplier_of(each.document) for each in (entry.verdict, ruling.entry.verdict) if each):
+                policy = catalog.policy(entry.verdict.policy) or Policy()
+                weight = 1 / policy.audit.rate if entry.audit and policy.audit.rate else 1
+                yield Lesson(past.reading_of(entry), entry.verdict, ruling, weight, policy.fields)
 
 
 def few_shot(lesson: Lesson) -> dict[str, Any] | None:
@@ -61,8 +70,9 @@ def few_shot(lesson: Lesson) -> dict[str, Any] | None:
     booked, decision = lesson.ruling.entry.verdict, lesson.ruling.entry.decision
     assert booked is not None
     assert decision is not None
-    read = lesson.verdict.document if isinstance(lesson.verdict.document, dict) else {}
-    mistakes = changes_between(read, lesson.truth)
+    mistakes = changes_between(_as_read(lesson), lesson.truth)
+    if event.document_type != booked.document_type:
+        mistakes.insert(0, Change(field="document_type", old=event.document_type, new=booked.document_type))
     return {
         "format_version": FORMAT_VERSION,
         "tenant": event.tenant,
@@ -76,10 +86,28 @@ def few_shot(lesson: Lesson) -> dict[str, Any] | None:
     }
 
 
+def _as_read(lesson: Lesson) -> Any:
+    """Of a broken reading, what is sound is spelt as in the truth, so that a name or a notation is no mistake."""
+    verdict = lesson.verdict
+    if verdict.status != "reject":
+        return verdict.document
+    fields: dict[str, Any] = {}
+    with suppress(Invalid, BadPath):
+        fields = named_fields(verdict.document, verdict.document_type, lesson.own_names)
+        broken = [finding.field for finding in verdict.findings if finding.field]
+        mended = with_values(fields, {path: value_at(lesson.truth, path) for path in broken})
+        spelt = normalised(read_document(mended, verdict.document_type))
+        return with_values(spelt, {path: value_at(fields, path) for path in broken})
+    return fields
+
+
 def labelled(lesson: Lesson) -> dict[str, Any] | None:
     """The event as it came, with the label that `calibrate` reads."""
     if not lesson.case or not isinstance(lesson.case.message, dict) or lesson.truth is None:
         return None
+    booked = lesson.ruling.entry.verdict or lesson.verdict
+    if DOCUMENT_MODELS[booked.document_type] is not DOCUMENT_MODELS[lesson.verdict.document_type]:
+        return None  # the truth cannot be read as the event's type, and `calibrate` would refuse the whole file
     # A revision that a person confirmed leaves the extractor's own reading wrong.
     right = lesson.ruling.said == "confirmed" and not lesson.verdict.changes
     label = {"format_version": FORMAT_VERSION, "correct": right, "weight": lesson.weight}
