@@ -4,11 +4,19 @@ import time
 from collections import Counter
 from decimal import Decimal
 from functools import partial
+from unittest.mock import Mock
 
+import pytest
+
+from crossfoot.policy import Policy
 from crossfoot.stream.catalog import Catalog
+from crossfoot.stream.cluster import NoAnswer
 from crossfoot.stream.reader import Reader
+from crossfoot.stream.stages.second_pass.live import LiveStage
 from crossfoot.stream.stored import case_of
+from crossfoot.stream.transactions import Unanswered
 from tests.second_pass.scripted import invoice_4471
+from tests.support.desk import Desk
 from tests.support.events import invoice
 from tests.support.model_server import Failure, Says
 
@@ -171,3 +179,11 @@ def test_a_wrong_key_stops_the_service_at_once(gate, model):
     service = gate.start(policy=LARGE_ONLY, env={"ANTHROPIC_API_KEY": "not-the-key"}, wait=False, create=False)
     assert service.process.wait(120) == 1
     assert service.log()[-1]["message"] == "the API refuses the key in ANTHROPIC_API_KEY (401)"
+
+
+def test_a_catalog_that_is_silent_about_an_earlier_policy_is_waited_out_like_any_outage(tmp_path):
+    desk, site = Desk(tmp_path / "books.sqlite"), Mock(policy=Policy())
+    desk.read(invoice("a"))
+    site.catalog.policy.side_effect = NoAnswer("Kafka timed out")
+    with pytest.raises(Unanswered, match="Kafka timed out"):
+        LiveStage(site, None, Mock()).admit(Mock(value=desk.cases[0].to_json()))

@@ -17,12 +17,13 @@ from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
 from crossfoot.second_pass.course import Conclusion, abandoned, conclude
 from crossfoot.second_pass.requests import Request
-from crossfoot.stream.cluster import Partition
+from crossfoot.stream.cluster import NoAnswer, Partition
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
 from crossfoot.stream.stages.second_pass.metrics import Lane, ModelMetrics
 from crossfoot.stream.stages.site import Site
 from crossfoot.stream.stored import case_of
+from crossfoot.stream.transactions import Unanswered
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller
@@ -73,7 +74,10 @@ class WaitingStage(Stage):
         if not isinstance(case, ReadingCase) or (event := case.event()) is None:
             raise CrossfootError(f"{record.source} is not a reading that waits for the second pass")
         # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
-        policy = self._site.catalog.policy(case.draft.policy)
+        try:
+            policy = self._site.catalog.policy(case.draft.policy)
+        except NoAnswer as trouble:  # a record is admitted only once, so it has to be read again
+            raise Unanswered(str(trouble)) from None
         if policy is None:
             policy = self._site.policy
             case.draft = judge(event, policy, datetime.now(UTC))
