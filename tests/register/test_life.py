@@ -1,5 +1,6 @@
 """The table of a document's life, cell by cell."""
 
+import json
 from decimal import Decimal
 
 import pytest
@@ -191,6 +192,14 @@ def test_an_extraction_that_was_no_json_can_be_typed_in(desk):
     event = invoice("a")
     reject = desk.read(event | {"extraction": "Sorry, I cannot read this."})
     assert desk.answer(reject, "correct", event["extraction"]).verdict.payable == 120
+
+
+@pytest.mark.parametrize("written", [dict, json.dumps])
+def test_a_corrected_reject_lists_only_what_was_corrected(desk, written):
+    event = invoice("a", read_as={"invoice_date": "2026-13-45", "currency": "eur", "document_type": "Bill"})
+    reject = desk.read(event | {"extraction": written(event["extraction"])})
+    (change,) = desk.answer(reject, "correct", {"invoice_date": "2026-03-17"}).verdict.changes
+    assert (change.field, change.old, change.new) == ("invoice_date", "2026-13-45", "2026-03-17")
 
 
 def test_the_type_can_be_corrected_but_a_payable_never_becomes_a_record(desk):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from crossfoot.documents import jsontext
+from crossfoot.documents.changes import changes_between
 from crossfoot.documents.decision import Decision
 from crossfoot.documents.event import DOCUMENT_TYPES, Event
 from crossfoot.documents.extraction import DOCUMENT_MODELS, named_fields
@@ -12,16 +13,20 @@ from crossfoot.documents.paths import BadPath, steps_of, value_at, with_values
 from crossfoot.documents.verdict import Verdict
 from crossfoot.judge import judge_fields, salvaged_type
 from crossfoot.register.books import Open, Version
+from crossfoot.register.history import differences
 from crossfoot.register.rules.context import Context, Refused
 
 
 def judge_corrected(decision: Decision, version: Version, context: Context) -> Verdict:
-    """The verdict of the checks that need no history. Raises `Refused` unless the result is a readable document."""
+    """The verdict of the checks that need no history, with the corrections as its changes.
+
+    Raises `Refused` unless the result is a readable document.
+    """
     corrections = dict(decision.corrections)
     event = event_behind(decision, version, context)
     broken = isinstance(version, Open) and version.status == "reject"
     # Taking a "credit-note" for an invoice would book it with the wrong sign.
-    untyped = broken and _names_no_type(version)
+    untyped = broken and salvaged_type(version.values) is None and _was_no_event(version, context)
     document_type = corrections.pop("document_type", None if untyped else version.document_type)
     if document_type not in DOCUMENT_TYPES:
         raise Refused("invalid_correction", f"document_type must be corrected to one of {', '.join(DOCUMENT_TYPES)}")
@@ -39,6 +44,10 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> V
         faults = "; ".join(finding.message for finding in verdict.findings)
         raise Refused("invalid_correction", f"the document cannot be read: {faults}", verdict.findings)
     _refuse_misspelt_fields(corrections, fields, verdict)
+    verdict.changes = differences(version, verdict)
+    if broken:  # what was received is in the extractor's own names and notation, so most of it would differ
+        retyped = [change for change in verdict.changes if change.field == "document_type"]
+        verdict.changes = retyped + changes_between(fields, corrected)
     return verdict
 
 
@@ -61,9 +70,10 @@ def event_behind(decision: Decision, version: Version, context: Context) -> Even
     return event
 
 
-def _names_no_type(version: Version) -> bool:
-    received = version.values
-    return isinstance(received, dict) and "extraction" in received and salvaged_type(received) is None
+def _was_no_event(version: Version, context: Context) -> bool:
+    """If it was one, the values are its extraction, and a `document_type` among them is the extractor's own."""
+    reading = context.reading_at(version.case)
+    return reading is None or reading.message is None
 
 
 def _readable_part(event: Event, context: Context) -> dict[str, Any]:

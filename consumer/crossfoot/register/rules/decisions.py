@@ -95,7 +95,8 @@ def _confirm_or_correct(decision: Decision, document: Document, entry: Entry, co
     if in_the_way and not decision.override:
         names = ", ".join(dict.fromkeys(finding.check for finding in in_the_way))
         raise Refused("override_needed", f"checks still fail ({names}); correct more, or give an override", in_the_way)
-    verdict.changes = differences(booking or answered, verdict)
+    if booking:
+        verdict.changes = differences(booking, verdict)
     verdict.accept(document.revision + 1, amends=was_payable)
     entry.verdict, entry.facts, entry.fingerprints = verdict, facts, [fingerprint]
 
