@@ -43,11 +43,12 @@ def facts_for_person(verdict: Verdict, document: Document, books: Books) -> Fact
 
 
 def differences(version: Version, verdict: Verdict) -> list[Change]:
-    values = version.values
-    changes = changes_between(values if isinstance(values, dict) else {}, verdict.document)
-    if version.document_type != verdict.document_type:
-        changes.insert(0, Change(field="document_type", old=version.document_type, new=verdict.document_type))
-    return changes
+    return change_of_type(version, verdict) + changes_between(version.values, verdict.document)
+
+
+def change_of_type(version: Version, verdict: Verdict) -> list[Change]:
+    old, new = version.document_type, verdict.document_type
+    return [] if old == new else [Change(field="document_type", old=old, new=new)]
 
 
 def _facts(verdict: Verdict, claim: Claim | None, document: Document, rank: int, books: Books) -> Facts:

@@ -13,7 +13,7 @@ from crossfoot.documents.paths import BadPath, steps_of, value_at, with_values
 from crossfoot.documents.verdict import Verdict
 from crossfoot.judge import judge_fields, salvaged_type
 from crossfoot.register.books import Open, Version
-from crossfoot.register.history import differences
+from crossfoot.register.history import change_of_type
 from crossfoot.register.rules.context import Context, Refused
 
 
@@ -44,10 +44,9 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> V
         faults = "; ".join(finding.message for finding in verdict.findings)
         raise Refused("invalid_correction", f"the document cannot be read: {faults}", verdict.findings)
     _refuse_misspelt_fields(corrections, fields, verdict)
-    verdict.changes = differences(version, verdict)
-    if broken:  # what was received is in the extractor's own names and notation, so most of it would differ
-        retyped = [change for change in verdict.changes if change.field == "document_type"]
-        verdict.changes = retyped + changes_between(fields, corrected)
+    # What a reject holds is in the extractor's own names and notation, so most of it would differ.
+    changes = changes_between(fields, corrected if broken else verdict.document)
+    verdict.changes = change_of_type(version, verdict) + changes
     return verdict
 
 
