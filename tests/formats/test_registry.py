@@ -146,7 +146,7 @@ def test_the_command_registers_what_a_read_only_service_then_needs(registry):
     assert "crossfoot.extractions-value" in registry.subjects
 
     registry.read_only = True
-    assert codec_of(registry).encode("ledger.in", crossfoot.verify(invoice("a")))[0].startswith(framed(1, b""))
+    assert codec_of(registry).encode("ledger.in", crossfoot.verify(invoice("a"))).startswith(framed(1, b""))
     refused = register("--topic-prefix", "us")
     assert refused.returncode == 1
     assert "to register us.accept-value, and answered 403: User is denied operation Write" in refused.stderr
@@ -203,7 +203,7 @@ def test_a_record_that_no_registry_could_help_is_refused_at_once(registry):
     protobuf = registry.register("p", 'syntax = "proto3";', schemaType="PROTOBUF")
     for schema_id, fault in [(protobuf, "only Avro and JSON"), (0, "no registry gives"), (2**31, "no registry gives")]:
         with pytest.raises(Undecodable, match=fault):
-            codec_of(registry).decode("topic", framed(schema_id))
+            codec_of(registry).decode(framed(schema_id))
 
 
 def test_a_token_is_sent_over_tls_to_a_trusted_registry_only(tmp_path):
@@ -220,9 +220,9 @@ def test_a_token_is_sent_over_tls_to_a_trusted_registry_only(tmp_path):
         registry.authorization = "Bearer s3cret"
         value = framed(registry.register("s", '"string"'))
         with pytest.raises(Unavailable, match="certificate verify failed"):
-            codec_of(registry, **token).decode("topic", value)
+            codec_of(registry, **token).decode(value)
         assert registry.requests == []
-        assert codec_of(registry, **token, ssl_ca_location=str(certificate)).decode("topic", value) == "a"
+        assert codec_of(registry, **token, ssl_ca_location=str(certificate)).decode(value) == "a"
 
 
 @pytest.mark.parametrize(

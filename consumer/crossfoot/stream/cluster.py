@@ -143,12 +143,15 @@ class Cluster:
         if not asked:
             return {}
         with self._asking:
-            if level not in self._askers:
-                self._askers[level] = self.consumer("reader", required={"isolation.level": level})
-            self._askers[level].poll(0)  # hands over its log
-            answers = self._askers[level].offsets_for_times(asked, timeout_seconds)
-        if error := next((answer.error for answer in answers if answer.error), None):
-            raise KafkaException(error)
+            asker = self._askers.pop(level, None)
+            if asker is None:
+                asker = self.consumer("reader", required={"isolation.level": level})
+            asker.poll(0)  # hands over its log
+            answers = asker.offsets_for_times(asked, timeout_seconds)
+            if error := next((answer.error for answer in answers if answer.error), None):
+                raise KafkaException(error)
+            # Kept only after an answer: a consumer that reads nothing may never learn that a leader has moved.
+            self._askers[level] = asker
         return {Partition(answer.topic, answer.partition): answer.offset for answer in answers}
 
     def patiently(self, ask: Callable[[], T]) -> T:
