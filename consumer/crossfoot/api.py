@@ -63,11 +63,6 @@ def verify(
     return examined.verdict
 
 
-def verify_items(items: Iterable[Item], policy: Policy) -> Iterator[Verdict]:
-    """One verdict for each item, in order."""
-    return (examined.verdict for examined in examine(items, policy))
-
-
 def examine(items: Iterable[Item], policy: Policy) -> Iterator[Examined]:
     """Each item with its verdicts, in order. If the policy asks for a model, several are before it at once."""
     if not policy.second_pass.models:

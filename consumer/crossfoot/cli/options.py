@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -14,6 +14,11 @@ def option(name: str, metavar: str | None, help_text: str, *aliases: str, **limi
 
 PolicyPath = Annotated[Path | None, option("policy", "FILE", "The policy, a TOML file.")]
 AsJson = Annotated[bool, option("json", None, "Print JSON, even at a terminal.")]
+LogLevel = Annotated[
+    Literal["debug", "info", "warning", "error"], option("log-level", None, "The least that is logged.")
+]
+StateDir = Annotated[Path, option("state-dir", "DIR", "For the cache of the journal.")]
+DEFAULT_STATE_DIR = Path("crossfoot-state")
 InputFile = Annotated[
     Path,
     typer.Argument(metavar="FILE", allow_dash=True, help="JSON Lines, one object or an array. - is standard input."),

@@ -2,10 +2,10 @@ import logging
 import signal
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from crossfoot.cli.connection import connected, text_of
-from crossfoot.cli.options import AsJson, option
+from crossfoot.cli.options import DEFAULT_STATE_DIR, AsJson, LogLevel, StateDir, option
 from crossfoot.cli.output import for_people
 from crossfoot.documents import jsontext
 from crossfoot.errors import CrossfootError
@@ -13,9 +13,6 @@ from crossfoot.logs import log_as_json
 from crossfoot.review.access import Access
 from crossfoot.review.server import LOOPBACK, serving
 from crossfoot.stream.cluster import Cluster
-
-Level = Literal["debug", "info", "warning", "error"]
-_STATE_DIR = Path("crossfoot-state")
 
 
 @connected
@@ -25,7 +22,7 @@ def review(
         str, option("host", "ADDRESS", "Where to listen. Off loopback, only with authentication.")
     ] = LOOPBACK,
     port: Annotated[int, option("port", "N", "0 takes a free one.", min=0, max=65535)] = 8080,
-    state_dir: Annotated[Path, option("state-dir", "DIR", "For the page's index of the journal.")] = _STATE_DIR,
+    state_dir: StateDir = DEFAULT_STATE_DIR,
     reviewer: Annotated[str | None, option("reviewer", "NAME", "Without authentication; default: your login.")] = None,
     token: Annotated[str | None, option("token", "SECRET", "Reviewers sign in with this and their name.")] = None,
     token_file: Annotated[Path | None, option("token-file", "FILE", "Holds that token.")] = None,
@@ -34,7 +31,7 @@ def review(
         list[str] | None, option("trusted-proxy", "NETWORK", "Where that proxy connects from; default: loopback.")
     ] = None,
     public_url: Annotated[str | None, option("public-url", "URL", "The address that reviewers open.")] = None,
-    log_level: Annotated[Level, option("log-level", None, "The least that is logged.")] = "info",
+    log_level: LogLevel = "info",
     as_json: AsJson = False,
 ) -> None:
     """Serve the reviewers' page, until SIGTERM or Ctrl-C."""

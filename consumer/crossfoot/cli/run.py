@@ -2,14 +2,13 @@ import logging
 import re
 import signal
 from datetime import tzinfo
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
 import typer
 
 from crossfoot.cli.connection import connected
-from crossfoot.cli.options import PolicyPath, option
+from crossfoot.cli.options import DEFAULT_STATE_DIR, LogLevel, PolicyPath, StateDir, option
 from crossfoot.errors import CrossfootError
 from crossfoot.logs import log_as_json
 from crossfoot.policy_file import load_policy
@@ -20,16 +19,13 @@ from crossfoot.stream.layout import DEFAULT_PARTITIONS
 
 log = logging.getLogger(__name__)
 
-Level = Literal["debug", "info", "warning", "error"]
-_STATE_DIR = Path("crossfoot-state")
-
 
 @connected
 def run(
     cluster: Cluster,
     policy: PolicyPath = None,
     output_format: Annotated[Format, option("format", None, "Of what is published.")] = "avro",
-    state_dir: Annotated[Path, option("state-dir", "DIR", "For the cache of the journal.")] = _STATE_DIR,
+    state_dir: StateDir = DEFAULT_STATE_DIR,
     instance_id: Annotated[str | None, option("instance-id", "ID", "Unique, and the same after a restart.")] = None,
     create_topics: Annotated[bool, option("create-topics", None, "Make the topics that are missing.")] = False,
     partitions: Annotated[int, option("partitions", "N", "Of topics that are made.", min=1)] = DEFAULT_PARTITIONS,
@@ -40,7 +36,7 @@ def run(
     metrics_host: Annotated[str, option("metrics-host", "ADDRESS", "Where that port listens.")] = "127.0.0.1",
     time_zone: Annotated[str, option("time-zone", "ZONE", "Of the daily metrics, as in Europe/Berlin.")] = "UTC",
     stage: Annotated[list[str] | None, option("stage", "NAME", f"Run only these: {', '.join(STAGES)}.")] = None,
-    log_level: Annotated[Level, option("log-level", None, "The least that is logged.")] = "info",
+    log_level: LogLevel = "info",
 ) -> None:
     """Run the service, until SIGTERM or Ctrl-C."""
     if unknown := set(stage or ()) - set(STAGES):
