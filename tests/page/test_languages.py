@@ -9,7 +9,8 @@ import pytest
 import crossfoot
 
 DOCUMENTS = tomllib.loads(Path(__file__).with_name("pages.toml").read_text(encoding="utf-8"))
-NOTHING_REQUIRED = {"required": {"invoice": [], "receipt": []}}
+AWKWARD = tomllib.loads(Path(__file__).with_name("awkward_pages.toml").read_text(encoding="utf-8"))
+NOTHING_REQUIRED = {"required": {"invoice": [], "receipt": [], "credit_note": []}}
 PARTS = ("subtotal", "discount", "tax", "rounding", "prepaid", "withheld", "amount_due")
 PAIRS = [
     ("supplier_name", "customer_name"),
@@ -27,11 +28,11 @@ def verdict_on(document, extraction, page=None, document_type=None):
 
 def wrong_values(document):
     right = document["right"]
-    yield from ((field, value) for field, values in document["decoys"].items() for value in values)
+    yield from ((field, value) for field, values in document.get("decoys", {}).items() for value in values)
     yield from (
         ("total", right[part]) for part in ("subtotal", "tax") if right.get(part, right["total"]) != right["total"]
     )
-    yield from ((first, right[second]) for first, second in PAIRS if second in right)
+    yield from ((first, right[second]) for first, second in PAIRS if first in right and second in right)
     yield from (("currency", code) for code in ("USD", "EUR", "GBP") if code != right["currency"])
     yield "total", str(Decimal(right["total"]) * 100)
     year, month, day = right["invoice_date"].split("-")
@@ -47,24 +48,39 @@ def test_the_right_extraction_is_accepted(name, line_end):
     assert [finding.message for finding in verdict.findings] == []
 
 
-@pytest.mark.parametrize("name", DOCUMENTS)
-def test_a_wrong_value_is_caught_by_the_page_alone(name):
-    document = DOCUMENTS[name]
+def missed_by_the_page(document):
     # Without its parts and its counterparts, a value has nothing but the page to contradict it.
-    left_out = {*PARTS, *(second for _, second in PAIRS)}
+    left_out = {*PARTS, "line_items", *(second for _, second in PAIRS)}
     bare = {field: value for field, value in document["right"].items() if field not in left_out}
-    missed = [
-        (field, value)
+    return [
+        field
         for field, value in wrong_values(document)
         if field not in {finding.field for finding in verdict_on(document, bare | {field: value}).findings}
     ]
-    assert [field for field, _ in missed] == document.get("cannot_see", [])
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_a_wrong_value_is_caught_by_the_page_alone(name):
+    assert missed_by_the_page(DOCUMENTS[name]) == DOCUMENTS[name].get("cannot_see", [])
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_an_awkward_page_draws_no_new_false_alarm(name):
+    document = AWKWARD[name]
+    findings = verdict_on(document, document["right"]).findings
+    assert [finding.check for finding in findings] == document.get("false_alarms", [])
+
+
+def test_wrong_values_on_awkward_pages_are_mostly_caught():
+    documents = [document for document in AWKWARD.values() if "false_alarms" not in document]
+    missed = sum(len(missed_by_the_page(document)) for document in documents)
+    assert missed < 0.04 * sum(len(list(wrong_values(document))) for document in documents)
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_swapped_fields_are_caught(name):
     document, right = DOCUMENTS[name], DOCUMENTS[name]["right"]
-    swaps = [{one: right[other], other: right[one]} for one, other in PAIRS if other in right]
+    swaps = [{one: right[other], other: right[one]} for one, other in PAIRS if one in right and other in right]
     assert [swap for swap in swaps if verdict_on(document, right | swap).status == "accept"] == []
 
 

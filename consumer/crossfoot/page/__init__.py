@@ -24,7 +24,7 @@ from crossfoot.page.titles import Title, title_of
 from crossfoot.page.totals import in_one_currency, labelled_total, unlabelled_total
 from crossfoot.page.vocabulary import vocabulary_with
 
-Notice = Literal["tax_included", "reverse_charge", "credit_note"]
+Notice = Literal["tax_included", "reverse_charge", "credit_note", "self_billed"]
 
 
 class Located(Protocol):

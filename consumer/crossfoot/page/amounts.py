@@ -15,7 +15,7 @@ from crossfoot.page.vocabulary import Vocabulary
 
 _LETTERS_BEFORE = re.compile(r"[a-z]*\Z")
 _CODE_BEFORE = re.compile(r"(?<=[0-9][/:-])|(?<=[a-z][/-])(?=[0-9]+(?![0-9.,]))|(?<=#)")
-_CODE_AFTER = re.compile(r" ?%|[/:-][0-9]")
+_CODE_AFTER = re.compile(r" ?%|[/:-][0-9]| ?(?:kgs?|lbs|[kmg]b|kwh|km|m3|cbm|mins?|hrs|pts)(?= *$|  )", re.MULTILINE)
 _SPACE_AT_A_SEPARATOR = re.compile(r"(?<![0-9.,])[0-9]{1,9}+(?: ?[.,] ?[0-9]{2,3}){1,4}(?![0-9])")
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
 _MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
@@ -25,7 +25,7 @@ _MOST_PLACES = 60
 
 @dataclass(slots=True)
 class Figure:
-    """A number that may be money: not a percentage, nor part of a date, a time or a code."""
+    """A number that may be money: not a percentage or a measure, nor part of a date, a time or a code."""
 
     value: Decimal
     start: int
@@ -43,7 +43,7 @@ class Figure:
 
 class Amounts:
     def __init__(self, sheet: Sheet, vocabulary: Vocabulary, decimals: int) -> None:
-        self._sheet, self._text, self._vocabulary, self._decimals = sheet, sheet.text, vocabulary, decimals
+        self._sheet, self._text, self._vocabulary, self.decimals = sheet, sheet.text, vocabulary, decimals
         self._numbers = list(NUMBER.finditer(sheet.text))
         self._by_value: dict[Decimal, list[re.Match[str]]] = {}
         self._found: dict[Decimal, list[Figure]] = {}
@@ -82,6 +82,10 @@ class Amounts:
         """The figures with a label, or with one of some roles."""
         return [figure for figure in self._labelled if figure.role in roles] if roles else self._labelled
 
+    def labels(self, value: Decimal, *roles: Role) -> bool:
+        """Whether this value is printed in one of some roles."""
+        return any(figure.role in roles for figure in self.find(value))
+
     def largest_under(self, *roles: Role) -> Figure | None:
         """The largest figure in a column that is headed so."""
         unlabelled = {figure.value for figure in self.figures if figure.value and not figure.label}
@@ -104,7 +108,7 @@ class Amounts:
     def is_negative(self, figure: Figure) -> bool | None:
         """None where a dash or bracket stands near that may be only punctuation."""
         before, after = self._sheet.before(figure.start)[-8:], self._sheet.after(figure.end)
-        has_decimals = not self._text[figure.start : figure.end].isdigit()
+        has_decimals = self._text[figure.end - 3 : figure.end - 2] in (".", ",")  # "¥12,100-" only closes the figure
         if _MINUS_BEFORE.search(before) or (has_decimals and _MINUS_AFTER.match(after)):
             return True
         return None if _DASH_NEAR.search(before) or after.lstrip().startswith("-") else False
@@ -130,9 +134,9 @@ class Amounts:
     def _as_money(self, number: str) -> tuple[Decimal, ...]:
         """1.250 is one and a quarter only in a currency of three decimals, or among prices such as 1.25."""
         values = meanings(number)
-        if len(values) == 2 and self._decimals == 3 and "." in number:
+        if len(values) == 2 and self.decimals == 3 and "." in number:
             return values[1:]
-        if len(values) < 2 or self._decimals == 3 or number[-4] in self._decimal_marks:
+        if len(values) < 2 or self.decimals == 3 or number[-4] in self._decimal_marks:
             return values
         return values[:1]
 

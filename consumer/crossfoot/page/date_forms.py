@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from crossfoot.page.vocabulary import word_list
@@ -36,6 +37,8 @@ _DIGITS = re.compile(r"[0-9]+")
 _ERAS = {"令和": 2018, "平成": 1988, "民國": 1911, "民国": 1911, "r": 2018}
 _ERA_BEFORE = re.compile(r"(令和|平成|民國|民国|\br(?! )) ?\Z")
 _BUDDHIST_ERA = 543
+_A_WORD = r"[^\W\d][^\s0-9:]{2,14}"
+_MOST_UNKNOWN = 10
 
 
 class DateForm(NamedTuple):
@@ -72,6 +75,22 @@ def compact_spellings(day: date) -> dict[str, Order]:
     d, m, y = f"{day.day:02}", f"{day.month:02}", str(day.year)
     spellings: dict[str, Order] = {m + d + y: "month_first", d + m + y: "day_first", y + m + d: "certain"}
     return spellings | {f"{d} {m} {y}": "day_first", f"{y} {m} {d}": "certain", d + m + y[2:]: "day_first"}
+
+
+def in_unknown_words(text: str, day: date) -> list[tuple[int, int]]:
+    """Where a day and its year stand with a word between or beside them.
+
+    >>> in_unknown_words("2026. gada 11. marts", date(2026, 3, 11))
+    [(0, 20)]
+    """
+    d, y = (
+        rf"(?<![0-9.,/-])0?{day.day}(?![0-9])\.?",
+        rf"(?<![0-9])(?:{day.year}|{day.year + _BUDDHIST_ERA})(?![0-9])\.?",
+    )
+    if str(day.year) not in text and str(day.year + _BUDDHIST_ERA) not in text:
+        return []
+    matches = re.finditer(rf"{d}[- ]?{_A_WORD}[-, ]{{0,2}}{y}|{y} {_A_WORD} {d}(?: {_A_WORD})?", text)
+    return [match.span() for match in islice(matches, _MOST_UNKNOWN)]
 
 
 def _numeric(text: str, match: re.Match[str], day_in_the_middle: bool) -> DateForm:

@@ -34,7 +34,7 @@ def customary_orders(sheet: Sheet, currencies: Currencies, currency: str | None)
         only_american = currencies.of_places == {"USD"}
         return _BY_CURRENCY.get(currency, _DAY) | (_MONTH if only_american else frozenset())
     orders = frozenset(order for code in currencies.of_places for order in _BY_CURRENCY.get(code, _DAY))
-    if b"vat" in sheet.words or _DIALLING_CODE_OUTSIDE_AMERICA.search(sheet.text):
+    if (b"vat" in sheet.words and not orders) or _DIALLING_CODE_OUTSIDE_AMERICA.search(sheet.text):
         orders |= _DAY
     codes = [currency] if currency else currencies.priced_in
     return orders or frozenset(order for code in codes for order in _BY_CURRENCY.get(code, _DAY))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from crossfoot.page.date_forms import DateForm, Order, compact_spellings, printed_dates
+from crossfoot.page.date_forms import DateForm, Order, compact_spellings, in_unknown_words, printed_dates
 from crossfoot.page.date_order import Orders
 from crossfoot.page.field_labels import (
     DateRole,
@@ -25,6 +25,7 @@ _TIME_AFTER = re.compile(r"[ ,t#@-]{0,4}[0-9]{1,2} ?: ?[0-9]{2}")
 _BETWEEN_ENDS_OF_A_PERIOD = re.compile(r" ?(?:[-~〜]|to|bis|au|al|a|t/m|tot|till|至|から) ?")
 _MONEY = re.compile(r"(?<![0-9.])[0-9]+[.,][0-9]{2}(?![0-9./])")
 _MOST_DATES = 400
+_WIDEST_ROW = 80
 
 
 @dataclass(slots=True)
@@ -56,6 +57,11 @@ class Dates:
     def find(self, day: date) -> list[PrintedDate]:
         return [printed for printed in self.all if day in printed.days] or self._compact(day)
 
+    def may_spell(self, day: date) -> bool:
+        """Whether the day and the year stand around a word that may be the month in a language that is not listed."""
+        matches = in_unknown_words(self._sheet.text, day)
+        return any(not any(each.start < end and start < each.end for each in self.all) for start, end in matches)
+
     @cached_property
     def labelled(self) -> list[Labelled]:
         """The dates with their roles, in page order. Of very many, those at the head and the foot."""
@@ -81,13 +87,27 @@ class Dates:
     def of_payment(self) -> PrintedDate | None:
         return next((printed for printed, role in self.labelled if role == "due"), None)
 
+    def heads_a_row(self, printed: PrintedDate) -> bool:
+        """Whether it dates a priced line, as on a hotel's or a carrier's bill."""
+        is_priced = _MONEY.search(self._sheet.after(printed.end)[:_WIDEST_ROW]) is not None
+        return is_priced and not self._sheet.before(printed.start).strip()
+
+    def is_of_a_payment(self, printed: PrintedDate) -> bool:
+        return "tendered" in self._vocabulary.read(own_words(self._sheet.before(printed.start)), ("tendered",))
+
+    def has_a_time(self, printed: PrintedDate) -> bool:
+        return _TIME_AFTER.match(self._sheet.text, printed.end) is not None
+
+    def earns_a_discount(self, printed: PrintedDate) -> bool:
+        """Whether a rate stands beside it, as in "2% if paid by"."""
+        return "%" in self._sheet.before(printed.start)[-_WIDEST_ROW:] + self._sheet.after(printed.end)[:_WIDEST_ROW]
+
     def _is_a_stamp(self, printed: PrintedDate) -> bool:
         """Whether a date stands as a till or a letter prints its own: with the time, or in the very first line."""
-        text = self._sheet.text
         is_beside_a_name = self._sheet.before(printed.start).endswith("  ") and not any(
             self._sheet.lines_above(printed.start, 1)
         )
-        return is_beside_a_name or _TIME_AFTER.match(text, printed.end) is not None
+        return is_beside_a_name or self.has_a_time(printed)
 
     def _with_due_date(self, dates: list[Labelled]) -> list[Labelled]:
         """Where a page says "due" but its layout is lost, the second and later of just two dates is that."""

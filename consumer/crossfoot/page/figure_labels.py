@@ -1,6 +1,8 @@
 """Where a figure's label stands: in front of it, at the start of its row, in a stack of labels, or over its column."""
 
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 
 from crossfoot.page.amount_labels import Label, has_words, label_in
 from crossfoot.page.numbers import NUMBER, PER_CENT
@@ -63,16 +65,16 @@ class FigureLabels:
     def _in_stack(self, start: int) -> Label | None:
         """OCR may give a column of labels and then the column of their figures: the two are paired from the end."""
         above = list(self._sheet.lines_above(start, 2 * _TALLEST_STACK))
-        below = [self._text[line.start : line.end] for line in self._sheet.lines_below(start, _TALLEST_STACK)]
-        earlier, later = self._lone_figures(above), self._lone_figures(below)
+        below = (self._text[line.start : line.end] for line in self._sheet.lines_below(start, 2 * _TALLEST_STACK))
+        earlier, later = self._lone_figures(above), self._lone_figures(filter(str.strip, below))
         lines = above[earlier:][: earlier + 1 + later]
         if len(lines) <= earlier + later or _DIGIT_OUTSIDE_A_RATE.search(lines[0]):
             return None
         labels = [label_in(line, self._vocabulary) for line in lines]
         return labels[later] if all(labels) else None
 
-    def _lone_figures(self, lines: list[str]) -> int:
-        return next((count for count, line in enumerate(lines) if not self._is_lone_figure(line)), len(lines))
+    def _lone_figures(self, lines: Iterable[str]) -> int:
+        return len(list(takewhile(self._is_lone_figure, lines)))
 
     def _is_lone_figure(self, line: str) -> bool:
         return len(NUMBER.findall(line)) == 1 and "%" not in line and not has_words(line, self._vocabulary)

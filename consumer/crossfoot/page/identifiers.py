@@ -28,6 +28,7 @@ _PART_AFTER = re.compile(r"[a-z0-9]|[-/_][a-z0-9]|[.,][0-9]")
 _LABELLED_NUMBER = re.compile(r"(?<=[ \t:#.°])([a-z]{0,8}+[-/_]?[0-9][-/_.a-z0-9]*(?<![-/_.]))")
 _TAX_AFFIXES = re.compile(r"^[a-z]{2}(?=.{7})|(?:mwst|tva|iva|mva)$")
 _GROUP = re.compile(r" [0-9]{1,4}(?![^\s,])")
+_SERIES_AND_NUMBER = re.compile(r"([a-z][a-z0-9]{0,7}?)[-/ ]?([0-9]+)")
 _PREFIX = re.compile(r"[a-z]{2,}")
 _DOCUMENTS = ("invoice", "receipt", "credit_note")
 _A_TITLE = [(kind,) for kind in _DOCUMENTS]
@@ -50,8 +51,18 @@ class Identifiers:
                 [place for place in self._sheet.places_of(value) if self._is_whole(place)]
                 or [place for place in self._spellings.find(value) if self._is_respelt(place, value)]
                 or self._spellings.find_wrapped(value)
+                or self._after_its_series(value)
             )
         return self._found[identifier]
+
+    def _after_its_series(self, value: str) -> list[Place]:
+        """AB 17 may be printed as "Series AB No. 17"."""
+        parts = _SERIES_AND_NUMBER.fullmatch(value)
+        if parts is None:
+            return []
+        series = re.compile(rf"\b{parts[1]}\b[ ,]+[^\W\d]{{1,8}}[ .:°#]*\Z")
+        places = filter(self._is_whole, self._sheet.places_of(parts[2]))
+        return [place for place in places if series.search(self._sheet.before(place.start))]
 
     def find_tax_id(self, tax_id: str) -> list[Place]:
         """As `find`, but the country in front and the tax's name behind may be missing on either side."""
@@ -111,14 +122,19 @@ class Identifiers:
             before, place = sheet.before(match.start(1)), Place(*match.span(1))
             if announces_a_number(own_words(before), vocabulary):
                 return [place]
-            if _could_be_a_number(match[1]) and "." not in match[1] and self._is_a_title(before):
+            if (
+                _could_be_a_number(match[1])
+                and "." not in match[1]
+                and self._is_a_title(before)
+                and self._is_whole(place)
+            ):
                 after_a_title.append(place)
         return after_a_title[:1] or self._under_a_heading()
 
     def _is_a_title(self, text: str) -> bool:
         """As in "Invoice 17", but not "Invoice amount 17"."""
         read = self._vocabulary.read
-        return read(text, _DOCUMENTS) in _A_TITLE and bool(read(text.split()[-1], _DOCUMENTS))
+        return not has_digits(text) and read(text, _DOCUMENTS) in _A_TITLE and bool(read(text.split()[-1], _DOCUMENTS))
 
     def _under_a_heading(self) -> list[Place]:
         sheet = self._sheet

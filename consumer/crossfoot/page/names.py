@@ -13,10 +13,11 @@ from crossfoot.page.vocabulary import word_list
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _REST_OF_NAME = re.compile(r"(?:[,.]? ?(?:& )?\(?[^\W\d_]++\.?\)?){1,7}")
 _IN_AN_ADDRESS = re.compile(r"[-\w.]*(?:@|\.[a-z]{2,3}\b)")
+_ASIDE = re.compile(r" ?\([^()\n]{1,20}\)")
 _AND = re.compile(r" (?:and|und|et|y|e|en|och) ")
 _TRADING_AS = re.compile(r" (?:t/a|trading as|d/?b/?a) | \(|\)$")
 _SPELT_OUT_UMLAUT = re.compile(r"(?<=[aou])e")
-_TWO_MORE_WORDS = re.compile(r"(?: (?:& )?[^\W\d_]++){2,5}(?= *$|  | \()")
+_TWO_MORE_WORDS = re.compile(r"(?: (?:& )?[^\W\d_]++(?:[-&'][^\W\d_]++)?){2,6}(?= *$|  | \()")
 _LINE_OF_WORDS = re.compile(r"^ *+([^\n:0-9]{4,60}?)(?:[ (]*+(?:[0-9]|$)|  | [-·•|] )", re.MULTILINE)
 _HEAD_OF_PAGE = 600
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
@@ -67,8 +68,15 @@ class Names:
         if self.has_legal_form(name):
             return None
         places = [place for place in self.find(name) if not _IN_AN_ADDRESS.match(self._sheet.after(place.end))]
-        longer = [self._continued(place) for place in places]
-        return longer[0] if longer and all(longer) else None
+        continued = {place: self._continued(place) for place in places}
+        longer = next(filter(None, continued.values()), None)
+        if longer is None:
+            return None
+        next_words = {self._next_word(place) for place in places if continued[place]}
+        return longer if all(self._next_word(place) in next_words for place in places) else None
+
+    def _next_word(self, place: Place) -> str:
+        return self._sheet.after(place.end)[:_LONGEST_NAME].removeprefix(" ").partition(" ")[0]
 
     def _continued(self, place: Place) -> Place | None:
         """A brand may be followed by one word, as in Acme Superstore, unless a legal form shows it to be a name."""
@@ -104,10 +112,18 @@ class Names:
             core, form = without_legal_form(spelling)
             if places := [place for place in self._respelt(core) if self._allows(place, form)]:
                 return places
+        if places := self._around_an_aside(value):
+            return places
         parts = [part for part in _TRADING_AS.split(value) if part]
         if len(parts) == 2 and all(found := [self._whole(without_legal_form(part)[0]) for part in parts]):
             return found[0]
         return []
+
+    def _around_an_aside(self, value: str) -> list[Place]:
+        """Acme (UK) Ltd goes by Acme Ltd."""
+        core, form = without_legal_form(value)
+        asides = [(place, _ASIDE.match(self._sheet.text, place.end)) for place in self._whole(core)]
+        return [place for place, aside in asides if aside and self._allows(Place(place.start, aside.end()), form)]
 
     def _whole(self, value: str) -> list[Place]:
         sheet = self._sheet

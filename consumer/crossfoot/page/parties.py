@@ -1,18 +1,23 @@
 """Whose name or number a stretch of the page is: the supplier's, the buyer's or a third party's."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
-from crossfoot.page.field_labels import own_words
+from crossfoot.page.field_labels import has_digits, own_words
 from crossfoot.page.sheet import Place, Sheet, cells, last_cell
-from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
+from crossfoot.page.vocabulary import UNKNOWN, Vocabulary, word_list
 
 Party = Literal["supplier", "buyer", "third_party"]
 
 _PARTIES: tuple[Party, ...] = ("supplier", "buyer", "third_party")
 _KINDS = (*_PARTIES, "addressee", "number", "tax_id", "reference", "invoice")
-_NOTHING_BUT_LABELS = ("invoice", "receipt", "credit_note", "total", "subtotal", "date", "number", "tendered")
+_NOTHING_BUT_LABELS = (
+    *("invoice", "receipt", "credit_note", "date", "number", "due", "order", "currency"),
+    *("total", "grand_total", "amount_due", "subtotal", "tax", "excluding", "including", "count", "tendered"),
+)
+_FIELD_OR_SENTENCE = re.compile(r":(?!\w)|^:|\w@\w+\.|[0-9][.,][0-9]{2}\b|(?:\S+ ){11}|^[\W\d]{1,2}$")
+_POSTCODE_AND_TOWN = re.compile(r"[0-9]{5}[ ,]+[^\W\d]|.*, [a-z]{2} [0-9]{5}$")
 _PRICED = re.compile(r".{0,50}[0-9][.,][0-9]{2}(?![0-9./-])")
 _WEB_ADDRESS = re.compile(r"(?:@|www\.|//)([-a-z0-9.]{3,60})")
 _CONTACT_DETAILS = re.compile(r"[a-z0-9]@[a-z]|www\.|\b(?:iban|bic|tel|phone|fax|hrb|rcs|kvk)\b")
@@ -24,16 +29,24 @@ _LINES_IN_AN_ADDRESS = 12
 _WIDEST_LABEL = 30
 _LINES_IN_A_HEAD = 6
 _MOST_PLACES = 8
+_WIDEST_ROW = 200
+_LONGEST_LABEL_WORDS = 3
 
 
 @lru_cache(maxsize=8192)
 def party_in(label: str, vocabulary: Vocabulary) -> Party | None:
     """The party that a label announces. "Customer" does; "Customer no. 17" and "Customer care" do not."""
     kinds = vocabulary.read(label, _KINDS)
-    if UNKNOWN in kinds or "number" in kinds or any(map(str.isdigit, label)):
+    if UNKNOWN in kinds or "number" in kinds or kinds[-1:] == ("invoice",) or any(map(str.isdigit, label)):
         return None
     parties = [party for party in _PARTIES if party in kinds]
     return parties[0] if len(parties) == 1 else None
+
+
+@cache
+def _not_names(kind: str) -> re.Pattern[str]:
+    """Any of the patterns that words/companies.toml lists under a kind."""
+    return re.compile(rf"\b(?:{'|'.join(word_list('companies')['not_names'][kind])})(?![^\W\d])")
 
 
 class Parties:
@@ -52,7 +65,7 @@ class Parties:
     def is_the_buyers(self, tax_id: Place, buyer: list[Place]) -> bool:
         """By its own label, as in "Customer VAT no.", or as the second VAT number, which closes the buyer's address."""
         before = self._sheet.before(tax_id.start)
-        if "buyer" in self._vocabulary.read(own_words(before), _KINDS):
+        if "buyer" in self._vocabulary.read(own_words(before), _KINDS)[-_LONGEST_LABEL_WORDS:]:
             return True
         name = next((name for name in reversed(buyer) if self._is_under(tax_id, name)), None)
         if name is None:
@@ -80,16 +93,36 @@ class Parties:
         label = last_cell(before).rstrip(": ").rpartition(":")[2]
         # With a gap and no colon, the cell in front may head a column of its own.
         is_attached = before.rstrip().endswith(":") or not before.endswith("  ")
-        beside = party_in(label, vocabulary)
+        beside = party_in(label, vocabulary) or (self._party_ending(label) if before.rstrip().endswith(":") else None)
         if beside and is_attached:
             return beside
         if vocabulary.read(sheet.after(place.end)[:4], _KINDS)[:1] == ("addressee",):
             return "buyer"
         return self._heading(place, lines_up) or beside or self._heading_of_label(place, before, lines_up)
 
+    def _party_ending(self, text: str) -> Party | None:
+        """A label may follow another column or language. "To" alone may end any sentence."""
+        words = text.split()
+        endings = (" ".join(words[-count:]) for count in range(min(_LONGEST_LABEL_WORDS, len(words) - 1), 0, -1))
+        parties = (party_in(ending, self._vocabulary) for ending in endings if len(ending) > len("from"))
+        return next(filter(None, parties), None)
+
+    def opens_the_page(self, place: Place, rival: Place) -> bool:
+        """Whether a name is on one of the first two lines, and its rival on a later one."""
+        is_ahead = self._sheet.line_end(place.start) < rival.start
+        return is_ahead and len(list(self._sheet.lines_above(place.start, 2))) < 2
+
     def is_an_item(self, place: Place) -> bool:
         """Whether a price follows on the same line."""
-        return _PRICED.match(self._sheet.after(place.start)) is not None
+        is_one_line = self._sheet.line_end(place.start) - self._sheet.line_start(place.start) > _WIDEST_ROW
+        return not is_one_line and _PRICED.match(self._sheet.after(place.start)) is not None
+
+    def is_other_text(self, name: str, place: Place) -> bool:
+        """Whether a folded name is a field, a set phrase or an address. A shop may be named after its street."""
+        if _FIELD_OR_SENTENCE.search(name) or _not_names("phrases").search(name):
+            return True
+        is_an_address = _POSTCODE_AND_TOWN.match(name) or (has_digits(name) and _not_names("streets").search(name))
+        return bool(is_an_address) and any(self._sheet.lines_above(place.start, 1))
 
     def is_below_the_head(self, place: Place) -> bool:
         return len(list(self._sheet.lines_above(place.start, _LINES_IN_A_HEAD))) == _LINES_IN_A_HEAD

@@ -4,12 +4,20 @@ import calendar
 import re
 from datetime import date, timedelta
 
+from crossfoot.page.dates import PrintedDate
 from crossfoot.page.sheet import Sheet
 
 _DAYS = r"days?|tage?n?|jours?|j|dias?|giorni|gg|dag(?:en|ar|e|er)?|dni|dnu|pv|paivaa|nap|zile|gun|hari|日|天|일"
 _TERM = re.compile(
     rf"(?<![0-9.,])([0-9]{{1,3}})[ -]?(?:[a-z]+ )?(?:{_DAYS})(?![a-z])|\bnet(?:to)?[ -]?([0-9]{{1,3}})\b"
 )
+_COUNTS = {"one": 1, "einer": 1, "two": 2, "zwei": 2, "deux": 2, "twee": 2, "three": 3, "drei": 3, "four": 4, "vier": 4}
+_WEEKS = re.compile(rf"\b([1-9]|{'|'.join(_COUNTS)}) (?:weeks?|wochen?|semaines?|semanas?|settimane|weken|veckor)\b")
+_BY_THE_MONTH = re.compile(
+    r"end of (?:the )?month|(?:following|next) month|\beom\b|monatsende|folgemonat|fin de mois|mois suivant|fine mese"
+    r"|fin de mes|月末|翌月|月底|次月"
+)
+_DAY_OF_A_MONTH = re.compile(r"(?<![0-9])[0-9]{1,2}(?![0-9])")
 _LAST_YEAR = 9000
 
 
@@ -20,10 +28,33 @@ def due_dates(sheet: Sheet, issued: date) -> set[date]:
     ['2026-03-17', '2026-04-16', '2026-04-30']
     """
     days = {issued}
-    terms = {int(days or net) for days, net in _TERM.findall(sheet.text)} if issued.year < _LAST_YEAR else set()
+    if issued.year >= _LAST_YEAR:
+        return days
+    terms = _terms_in_days(sheet)
+    terms |= {7 * (_COUNTS.get(count) or int(count)) for count in _WEEKS.findall(sheet.text)}
     for term in map(timedelta, terms):
         days |= {issued + term, _end_of_month(issued + term), _end_of_month(issued) + term}
+    if monthly := _BY_THE_MONTH.search(sheet.text):
+        days |= _by_the_month(sheet.before(monthly.start())[-20:] + sheet.after(monthly.start())[:30], issued)
     return days
+
+
+def by_the_terms(sheet: Sheet, dates: list[PrintedDate], issued: date) -> PrintedDate | None:
+    """A printed date that lies a printed number of days after the day of issue."""
+    later = [printed for printed in dates if printed.days[0] > issued]
+    terms = _terms_in_days(sheet) if later else set()
+    return next((printed for printed in later if (printed.days[0] - issued).days in terms), None)
+
+
+def _terms_in_days(sheet: Sheet) -> set[int]:
+    return {int(days or net) for days, net in _TERM.findall(sheet.text)}
+
+
+def _by_the_month(terms: str, issued: date) -> set[date]:
+    """The end of this month or the next, or the day of the next that the terms name."""
+    end = _end_of_month(issued)
+    named = {end + timedelta(int(day)) for day in _DAY_OF_A_MONTH.findall(terms)}
+    return {end, _end_of_month(end + timedelta(1)), *named}
 
 
 def _end_of_month(day: date) -> date:

@@ -9,7 +9,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from crossfoot.page.amount_labels import TOTALS
-from crossfoot.page.amounts import Figure
+from crossfoot.page.amounts import Amounts, Figure
 from crossfoot.page.currencies import Currencies
 
 _PAYMENTS = ("tendered", "change", "prepaid", "withheld")
@@ -35,7 +35,7 @@ def labelled_total(figures: Sequence[Figure]) -> Figure | None:
         is_a_total = figure.role in TOTALS and (figure.is_exact or figure.role != "amount_due")
         if is_a_total and figure.value and (total is None or _supersedes(figure, total, since)):
             total, since = figure, []
-        elif figure.value:
+        elif figure.value or figure.role == "change":
             since = [*since[-_MOST_STEPS:], figure]
     return total
 
@@ -54,6 +54,46 @@ def unlabelled_total(figures: Sequence[Figure]) -> Figure | None:
     """On a receipt with no "Total": a subtotal that is paid to the penny."""
     paid = {figure.value for figure in figures if figure.role == "tendered"}
     return next((figure for figure in figures if figure.role == "subtotal" and figure.value in paid), None)
+
+
+def rivals(figure: Figure, total: Figure, amounts: Amounts) -> bool:
+    """Whether a figure has a claim of its own beside the one that the labels pick, so that the page settles nothing."""
+    if figure.role not in (None, "tendered", *TOTALS):
+        return False
+    if not figure.is_exact and amounts.labels(total.value, "tendered"):
+        return False
+    if figure.is_exact and (figure.role, total.role) == ("grand_total", "amount_due"):
+        return True  # what is due may include other bills
+    return _is_labelled_as_well(figure, total, amounts) or follows_from(figure, total, amounts)
+
+
+def _is_labelled_as_well(figure: Figure, total: Figure, amounts: Amounts) -> bool:
+    """A label with an unknown word, as in "Total insured", overrules a plain one only if the sums lead to it."""
+    return figure.is_exact and figure.role in TOTALS and not (total.is_exact or follows_from(total, figure, amounts))
+
+
+def follows_from(figure: Figure, total: Figure, amounts: Amounts) -> bool:
+    """Sums need no vocabulary: "Total 180.00", two words that are not listed, 43.20 and 223.20."""
+    is_larger = figure.value > total.value
+    if is_larger and total.role == "total" and amounts.labels(figure.value - total.value, "tax", "charge"):
+        return True
+    between = [each for each in amounts.figures if total.end <= each.start < figure.start]
+    if len(between) > 2 * _MOST_STEPS:
+        return False
+    if is_larger:
+        steps = [each for each in between if each.role not in (*_PAYMENTS, "count")]
+    else:
+        steps = [each for each in between if _may_be_deducted(each, figure, amounts)]
+    gaps = {Decimal(0)}
+    for step in steps[-_MOST_STEPS:]:
+        gaps |= {gap + step.value for gap in gaps}
+    return abs(figure.value - total.value) in gaps
+
+
+def _may_be_deducted(step: Figure, result: Figure, amounts: Amounts) -> bool:
+    if step.role is None:
+        return (result.is_exact and result.role in TOTALS) or amounts.is_negative(step) is True
+    return step.role in ("discount", "rounding")
 
 
 def _supersedes(later: Figure, total: Figure, between: list[Figure]) -> bool:

@@ -17,6 +17,8 @@ Kinds = tuple[str, ...]
 _WORD = re.compile(rf"[{UNSPACED}#]|[^\W\d_{UNSPACED}]+")
 _LEADING_WORD = re.compile(r"[a-z\u00c0-\u0dff]+")
 _EAST_ASIAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_KANA = re.compile(r"[\u3041-\u30fa]")
+_HANGUL = re.compile(r"[\uac00-\ud7af]")
 _OPEN_ENDINGS = ("date", "number", "invoice")  # these keep their sense after a stem that is not listed
 _SHORTEST_STEM = 3
 _LONGEST_COMPOUND = 32
@@ -147,7 +149,7 @@ def _telling_words() -> dict[bytes, str]:
 def language_of(sheet: Sheet) -> str | None:
     """The language with the most label words on the page, if it has at least two."""
     if not sheet.text.isascii() and len(_EAST_ASIAN.findall(sheet.text)) > 10:
-        return "zh"  # or Japanese or Korean, which order their dates alike
+        return "ko" if _HANGUL.search(sheet.text) else "ja" if _KANA.search(sheet.text) else "zh"
     telling = _telling_words()
     counts = Counter(telling[word] for word in sheet.words & telling.keys())
     language = max(sorted(counts), key=lambda language: (counts[language], language == "en"), default=None)

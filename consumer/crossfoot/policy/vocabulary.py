@@ -48,6 +48,7 @@ KINDS = {
     "filler": "a word that leaves a label as it is: of, the, Amount",
     "tax_included": "says that prices include tax",
     "reverse_charge": "says that the buyer accounts for the tax",
+    "self_billed": "says that the buyer wrote the invoice, which some languages title as a credit note",
 }
 
 

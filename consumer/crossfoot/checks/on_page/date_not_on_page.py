@@ -15,18 +15,23 @@ def date_not_on_page(subject: Subject[Invoice]) -> Findings:
     A date such as 04/03/2026 is read in the order that the page's other dates, language, country or currency show,
     so a swapped day and month fail here. A due date may also follow from printed terms, such as "30 days".
 
-    Cannot see: a swapped day and month on a page that breaks with its country's custom and has no date to show it.
+    Cannot see: a swapped day and month on a page that breaks with its country's custom and has no date to show it,
+    or a wrong month whose name is in no known language.
     """
     page, invoice = subject.page, subject.document
     issued, due = invoice.invoice_date, invoice.due_date
     if page is None or not (issued or due):
         return None
     findings = []
-    if issued and not page.dates.find(issued):
+    if issued and not _is_printed(page, issued):
         findings.append(_finding(page, "invoice_date", issued))
-    if due and not page.dates.find(due) and not (issued and due in due_dates(page.sheet, issued)):
+    if due and not _is_printed(page, due) and not (issued and due in due_dates(page.sheet, issued)):
         findings.append(_finding(page, "due_date", due))
     return findings
+
+
+def _is_printed(page: Page, day: date) -> bool:
+    return bool(page.dates.find(day)) or page.dates.may_spell(day)
 
 
 def _finding(page: Page, field: str, day: date) -> Finding:

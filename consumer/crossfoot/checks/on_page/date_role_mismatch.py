@@ -5,6 +5,9 @@ from crossfoot.checks.on_page.evidence import shown, text_finding
 from crossfoot.documents.finding import Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.page import Page
+from crossfoot.page.dates import Labelled, PrintedDate
+from crossfoot.page.field_labels import DateRole
+from crossfoot.page.terms import by_the_terms
 
 _FAULTS = {"due": "is the due date on the page", "other": "dates an order, a delivery or the like on the page"}
 
@@ -20,12 +23,12 @@ def date_role_mismatch(subject: Subject[Invoice]) -> Findings:
     page, invoice = subject.page, subject.document
     if page is None:
         return None
-    issue = _of_issue(page, invoice) if invoice.invoice_date else None
-    payment = _of_payment(page, invoice.due_date) if invoice.due_date else []
+    issue = _of_issue(page, invoice, subject.event.document_type) if invoice.invoice_date else None
+    payment = _of_payment(page, invoice.due_date, invoice.invoice_date) if invoice.due_date else []
     return [*(issue or []), *payment] if payment else issue
 
 
-def _of_issue(page: Page, invoice: Invoice) -> Findings:
+def _of_issue(page: Page, invoice: Invoice, given: str) -> Findings:
     day, dates = invoice.invoice_date, page.dates
     own = [(printed, role) for printed, role in dates.labelled if day in printed.days]
     if not own:
@@ -33,6 +36,8 @@ def _of_issue(page: Page, invoice: Invoice) -> Findings:
     roles, best = {role for _, role in own}, dates.of_issue
     if best and day in best.days:
         return [] if roles & {"issue", "plain"} or len(dates.all) == len(own) else None
+    if best and not _gives_way(own, best, page, given):
+        return None
     rivals = [printed for printed, role in dates.labelled if role not in _FAULTS and day not in printed.days]
     if best is None and day == invoice.due_date:
         best = next((printed for printed in rivals if printed.days < own[0][0].days), None)
@@ -45,10 +50,35 @@ def _of_issue(page: Page, invoice: Invoice) -> Findings:
     return [text_finding(page, "invoice_date", day, fault, pattern, printed, best.iso if best else None)]
 
 
-def _of_payment(page: Page, day: date) -> list[Finding]:
+def _gives_way(own: list[Labelled], best: PrintedDate, page: Page, given: str) -> bool:
+    """Whether the page's likeliest date is shown well enough to overrule this one."""
+    roles = {role for _, role in own}
+    best_role = next(role for printed, role in page.dates.labelled if printed is best)
+    if given == "credit_note" and not roles.isdisjoint({"issue", "plain", "unclear"}):
+        return False  # its "Invoice date" may be that of the invoice that it corrects
+    if given == "receipt" and any(_dates_the_sale(page, *each, best) for each in own):
+        return False
+    if best_role == "issue" or roles <= _FAULTS.keys() or "due" in roles:
+        return True
+    if best_role == "plain":
+        return own[0][0].start > best.start or own[0][1] in _FAULTS
+    are_both_stamps = best_role is None and page.dates.has_a_time(best) and page.dates.has_a_time(own[0][0])
+    return not (are_both_stamps or page.dates.heads_a_row(best))
+
+
+def _dates_the_sale(page: Page, printed: PrintedDate, role: DateRole | None, best: PrintedDate) -> bool:
+    """A till's own stamp, ahead of the date of a permit in its footer, or the day on which the bill was paid."""
+    if role is None:
+        return printed.start < best.start and page.dates.has_a_time(printed)
+    return role == "other" and page.dates.is_of_a_payment(printed)
+
+
+def _of_payment(page: Page, day: date, issued: date | None) -> list[Finding]:
     own = [(printed, role) for printed, role in page.dates.labelled if day in printed.days]
-    best = page.dates.of_payment
+    best = page.dates.of_payment or (by_the_terms(page.sheet, page.dates.all, day) if day == issued else None)
     if best is None or not own or any(role == "due" for _, role in own):
+        return []
+    if day > best.days[0] and page.dates.earns_a_discount(best):
         return []
     fault = f"is another date on the page, whose due date is {shown(page, best)}"
     return [text_finding(page, "due_date", day, fault, "other_date_as_due_date", own[0][0], best.iso)]

@@ -12,7 +12,7 @@ def document_type_mismatch(subject: Subject[Invoice]) -> Findings:
     Invoices and receipts pass for each other, since both are paid. A credit note passes as an invoice with a negative
     total, and the reverse.
 
-    Cannot see: the type of a page without a title, and a self-billed invoice that is titled as a credit note.
+    Cannot see: the type of a page without a title, and a self-billed invoice that says only "credit note".
     """
     page, given = subject.page, subject.event.document_type
     title = page.title if page else None
@@ -31,7 +31,7 @@ def _contradicts(page: Page, title: Title, given: str, invoice: Invoice) -> bool
     if title.kind == "not_a_bill":
         return True
     if given != "credit_note":
-        return title.kind == "credit_note" and invoice.total > 0
+        return title.kind == "credit_note" and invoice.total > 0 and not page.mentions("self_billed")
     if title.kind == "credit_note" or page.mentions("credit_note"):
         return False
     return all(page.amounts.is_negative(figure) is False for figure in page.amounts.find(invoice.total)[-1:])

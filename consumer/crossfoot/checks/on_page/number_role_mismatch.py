@@ -21,12 +21,12 @@ def number_role_mismatch(subject: Subject[Invoice]) -> Findings:
     if page is None:
         return None
     given = subject.event.document_type
-    number = None if given == "quote" else _of_invoice(page, invoice, given == "receipt")
+    number = None if given == "quote" else _of_invoice(page, invoice, given)
     order = _of_order(page, invoice.purchase_order) if invoice.purchase_order else []
     return [*(number or []), *order] if order else number
 
 
-def _of_invoice(page: Page, invoice: Invoice, is_receipt: bool) -> Findings:
+def _of_invoice(page: Page, invoice: Invoice, given: str) -> Findings:
     number = invoice.invoice_number
     places = page.identifiers.find(number)[:_MOST_PLACES] if number else []
     if not number or not places:
@@ -38,9 +38,11 @@ def _of_invoice(page: Page, invoice: Invoice, is_receipt: bool) -> Findings:
     is_announced = any(place.start < each.end and each.start < place.end for place in places for each in announced)
     if (is_announced and len(announced) == 1) or (roles[0] == "plain" and not (announced and announced[0] < places[0])):
         return []
+    if given == "credit_note" and {"order", "other"}.isdisjoint(roles):
+        return None  # its "Invoice no." may be that of the invoice that it corrects
     if announced and not is_announced:
         return [_finding(page, number, places, roles, announced)]
-    if is_receipt or "plain" in roles:
+    if given == "receipt" or "plain" in roles:
         return None
     if None not in roles or (number == invoice.purchase_order and (len(places) == 1 or "order" in roles)):
         return [_finding(page, number, places, roles, [])]

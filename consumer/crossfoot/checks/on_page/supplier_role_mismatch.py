@@ -4,11 +4,12 @@ from crossfoot.documents.finding import Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.documents.names import name_key
 from crossfoot.page import Page
+from crossfoot.page.text import fold
 
 
 @check(role_of="supplier_name")
 def supplier_role_mismatch(subject: Subject[Invoice]) -> Findings:
-    """The name or tax id given as the supplier's is the buyer's, or the name is a bank's, an item's or a label.
+    """The name or tax id given as the supplier's is the buyer's, or the name is a bank's, an item or an address.
 
     The buyer is known by its label, such as "Bill to", and by the tenant's own names in the policy. Where neither
     party has a label, the supplier is the one with a letterhead's marks: first place, contact details, a web address.
@@ -43,15 +44,24 @@ def _of_name(page: Page, name: str, customer: str | None) -> Findings:
         return [] if is_both else _wrong(page, name, "is also given as the customer", "buyer_as_supplier")
     if "supplier" in theirs and "buyer" not in theirs and "supplier" not in ours:
         return _wrong(page, name, "is not the name that the page labels as the supplier", "parties_swapped", customer)
-    if ours == {"third_party"} or all(parties.is_an_item(place) or parties.is_a_label(place) for place in places):
+    if ours == {"third_party"} or _is_no_name(page, name):
         return _wrong(page, name, "is not the name of a party on the page", "other_text_as_supplier")
     if "buyer" in theirs:
         return []
     if not others:
         return _beside_the_letterhead(page, name) if len(places) == 1 else None
-    if parties.letterhead_marks(others, places) > max(1, parties.letterhead_marks(places, others)):
+    least = 0 if parties.opens_the_page(others[0], places[0]) else 1
+    if parties.letterhead_marks(others, places) > max(least, parties.letterhead_marks(places, others)):
         return _wrong(page, name, "is not in the letterhead, where the customer is", "parties_swapped", customer)
     return None
+
+
+def _is_no_name(page: Page, name: str) -> bool:
+    parties, places = page.parties, page.names.find(name)
+    if page.names.has_legal_form(name):
+        return False
+    is_listed = all(parties.is_an_item(place) or parties.is_a_label(place) for place in places)
+    return is_listed or parties.is_other_text(fold(name), places[0])
 
 
 def _beside_the_letterhead(page: Page, name: str) -> Findings:

@@ -2,11 +2,13 @@ from decimal import Decimal
 
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.on_page.evidence import amount_finding, shown
+from crossfoot.checks.on_page.workings import parts_come_to_the_total
 from crossfoot.documents.invoice import Invoice
 from crossfoot.page import Page
 from crossfoot.page.amount_labels import TOTALS
 from crossfoot.page.amounts import Figure
-from crossfoot.page.totals import paid_less_change
+from crossfoot.page.parts import is_in_its_row, whole_of
+from crossfoot.page.totals import follows_from, paid_less_change, rivals
 
 _ZERO = Decimal(0)
 _CASH_ROUNDING = Decimal("0.05")
@@ -18,9 +20,10 @@ def total_role_mismatch(subject: Subject[Invoice]) -> Findings:
     """The total is printed, but the page gives another figure as its total.
 
     The subtotal, the tax, a line or the cash tendered was taken for it. Either side of a cash rounding passes, and so
-    does a figure that equals the cash tendered less the change.
+    does a figure that equals the cash tendered less the change. The check is skipped where the page's own figures
+    lead from its "Total" to this one.
 
-    Cannot see: the role of a figure on a page whose labels are missing or in no known language.
+    Cannot see: on a page whose labels are missing or in no known language, a figure that no sum shows to be a part.
     """
     page, invoice = subject.page, subject.document
     own = page.amounts.find(invoice.total) if page else []
@@ -33,18 +36,28 @@ def total_role_mismatch(subject: Subject[Invoice]) -> Findings:
     if value in paid:
         return []
     if total is None or not total.is_exact:
-        if total and (_agrees(page, invoice, own, total) or _is_in_its_row(page, value, total)):
+        if total and (_agrees(page, invoice, own, total) or is_in_its_row(value, total, page.amounts, page.sheet)):
             return []
         total = next((figure for value in sorted(paid) for figure in page.amounts.find(value)), total)
-    if _parts_come_to_it(page, invoice) and not any(figure.role in ("total", "subtotal") for figure in own):
+    if parts_come_to_the_total(page, invoice) and not _is_a_step_towards(total, own, page):
         return None  # the arithmetic speaks for it and the labels against it
+    if total and not paid and any(rivals(figure, total, page.amounts) for figure in own):
+        return None
     figure = next((figure for figure in reversed(own) if figure.label), own[-1])
     if total is None and not all(each.is_exact and each.role in _NEVER_THE_TOTAL for each in own):
-        return None
+        return _by_arithmetic(page, invoice, figure)
     role = "another_figure" if figure.role in (None, "total", "grand_total") else figure.role
     fault = f"is {_DESCRIPTIONS.get(role or '', 'another figure')} on the page"
     fault += f", whose total is {shown(page, total)}" if total else ""
     return [amount_finding(page, "total", invoice.total, fault, f"{role}_as_total", figure, total)]
+
+
+def _by_arithmetic(page: Page, invoice: Invoice, figure: Figure) -> Findings:
+    whole = whole_of(figure.value, page.amounts, page.sheet)
+    if whole is None:
+        return None
+    fault = f"is only a part of {shown(page, whole)} on the page"
+    return [amount_finding(page, "total", invoice.total, fault, "another_figure_as_total", figure)]
 
 
 def _agrees(page: Page, invoice: Invoice, own: list[Figure], total: Figure) -> bool:
@@ -64,17 +77,14 @@ def _agrees(page: Page, invoice: Invoice, own: list[Figure], total: Figure) -> b
     return is_the_balance and (is_explained or is_labelled)
 
 
-def _is_in_its_row(page: Page, value: Decimal, total: Figure) -> bool:
-    """The last row of a tax summary has the net and the tax under "Total", with or without their sum."""
-    end = page.sheet.line_end(total.start)
-    row = [figure.value for figure in page.amounts.figures if total.start <= figure.start < end]
-    return len(row) > 1 and value in (row[-1], sum(row)) and 2 * value > row[0]
-
-
-def _parts_come_to_it(page: Page, invoice: Invoice) -> bool:
-    if not (invoice.subtotal and invoice.tax and page.amounts.has(invoice.subtotal) and page.amounts.has(invoice.tax)):
-        return False
-    return invoice.subtotal + invoice.tax + (invoice.charges or 0) - abs(invoice.discount or _ZERO) == invoice.total
+def _is_a_step_towards(total: Figure | None, own: list[Figure], page: Page) -> bool:
+    """The parts also come to a sum that the page goes on to add to."""
+    if any(figure.role == "subtotal" for figure in own):
+        return True
+    sums = [figure for figure in own if figure.role == "total"]
+    if not sums or total is None or total.role != "total":
+        return bool(sums)
+    return total.value < sums[0].value or any(follows_from(total, figure, page.amounts) for figure in sums)
 
 
 _DESCRIPTIONS = {

@@ -24,6 +24,12 @@ def head_amounts(invoice: Invoice) -> dict[str, Decimal]:
     return {field: value for field in _HEAD if (value := getattr(invoice, field)) is not None}
 
 
+def parts_come_to_the_total(page: Page, invoice: Invoice) -> bool:
+    if not (invoice.subtotal and invoice.tax and page.amounts.has(invoice.subtotal) and page.amounts.has(invoice.tax)):
+        return False
+    return invoice.subtotal + invoice.tax + (invoice.charges or 0) - abs(invoice.discount or _ZERO) == invoice.total
+
+
 def is_worked_out(page: Page, invoice: Invoice, field: str, value: Decimal) -> bool:
     """A result may be rounded, but not a whole penny out: that is how a misread last digit looks."""
     unit = minor_unit(invoice.currency)
@@ -36,12 +42,15 @@ def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
         yield sum((line.amount or _ZERO for line in invoice.line_items), _ZERO)
         yield sum((row.base or _ZERO for row in invoice.tax_lines), _ZERO)
         places = page.amounts.find(tax)
-        if any(figure.role == "tax" for figure in places) if places else not any(row.base for row in invoice.tax_lines):
+        is_tax = any(figure.role == "tax" for figure in places) or _is_at_a_printed_rate(page, tax, invoice)
+        if is_tax if places else not any(row.base for row in invoice.tax_lines):
             yield total - tax - abs(invoice.charges or _ZERO) + abs(invoice.discount or _ZERO)
     elif field == "tax":
         yield sum((row.amount or _ZERO for row in invoice.tax_lines), _ZERO)
         for rate in page.amounts.percentages:
             yield total * rate / (100 + rate)
+        if len(page.amounts.find(tax / 2)) > 1:  # India's central and state tax, each in a column of its own
+            yield tax
     elif field == "amount_due":
         yield total - abs(invoice.prepaid or _ZERO) - abs(invoice.withheld or _ZERO)
     elif field == "rounding":
@@ -51,6 +60,11 @@ def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
     if field in _ROWS:
         yield from _sums_of_some([figure.value for figure in page.amounts.labelled(_ROWS[field]) if figure.value])
         yield from _sums_of_some(page.amounts.ending_lines_of(_ROWS[field]))
+
+
+def _is_at_a_printed_rate(page: Page, tax: Decimal, invoice: Invoice) -> bool:
+    included = (abs(invoice.total) * rate / (100 + rate) for rate in page.amounts.percentages)
+    return any(abs(each - tax) < minor_unit(invoice.currency) for each in included)
 
 
 def _sums_of_some(values: list[Decimal]) -> set[Decimal]:
