@@ -108,7 +108,9 @@ def test_a_zombie_that_sleeps_past_its_transaction_s_timeout_is_fenced_and_rejoi
     assert violations(gate.brokers, gate.prefix) == []
 
 
-@pytest.mark.parametrize("fault", ["commit_transaction:abort", "commit_transaction:kill_after"])
+@pytest.mark.parametrize(
+    "fault", ["commit_transaction:abort", "commit_transaction:kill_after", "send_offsets_to_transaction:hang"]
+)
 def test_the_books_follow_kafka_whichever_way_a_commit_ends(gate, fault):
     first = invoices(range(40))
     gate.send(first)

@@ -1,7 +1,7 @@
 """Runs the `crossfoot` command with a fault planted at an exact point of a transaction.
 
 PLANTED_FAULT=STAGE:CALL:FAULT strikes once, just before that stage's producer makes that call. The fault is
-`freeze`, `kill` or `abort`, or `kill_after`, which strikes when the call has returned.
+`freeze`, `kill`, `abort` or `hang`, or `kill_after`, which strikes when the call has returned.
 WITHOUT_TRANSACTIONS=1 publishes first and commits the offsets afterwards, as a plain consumer would.
 SIGUSR1 cuts every connection that the process has open.
 """
@@ -10,6 +10,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -56,6 +57,8 @@ class Trapped:
         print('{"message": "fault struck"}', file=sys.stderr, flush=True)
         if self._fault == "abort":
             raise KafkaException(KafkaError(KafkaError.ILLEGAL_GENERATION, "planted", txn_requires_abort=True))
+        if self._fault == "hang":
+            threading.Event().wait()
         if self._fault == "kill_after":
             method(*arguments, **options)
         signal.raise_signal(signal.SIGSTOP if self._fault == "freeze" else signal.SIGKILL)

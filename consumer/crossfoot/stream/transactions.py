@@ -1,7 +1,9 @@
 """One transaction: outputs and offsets are committed together, or not at all."""
 
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from functools import partial
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
@@ -31,19 +33,25 @@ class Transactions:
         """Fences earlier producers of this transactional id, and ends the transaction that they left open."""
         self._producer, self._consumer, self._while_waiting = producer, consumer, while_waiting
         self._timeout_seconds = timeout_seconds
-        try:
-            self._until_answered(producer.init_transactions)
-        except KafkaException as failure:
-            raise _spent(failure.args[0]) from None
+        self._abandoned = False
+        self._watched(self._initialise)
 
     def commit(self, outputs: Sequence[Output], offsets: Mapping[Partition, int]) -> None:
+        # The proof, for the broker to check, that these partitions are still ours.
+        membership = self._consumer.consumer_group_metadata()
+        # A consumer that was put out of its group has no member id, and the broker lets offsets without one through.
+        if not self._consumer.memberid():
+            raise Aborted("no longer a member of the group")
+        positions = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
+        self._watched(partial(self._commit, outputs, positions, membership))
+
+    def _commit(self, outputs: Sequence[Output], positions: list[TopicPartition], membership: object) -> None:
         producer = self._producer
         try:
             producer.begin_transaction()
             for output in outputs:
                 self._produce(output)
-            positions = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
-            self._until_answered(partial(producer.send_offsets_to_transaction, positions, self._membership()))
+            self._until_answered(partial(producer.send_offsets_to_transaction, positions, membership))
             self._until_answered(producer.commit_transaction)
         except KafkaException as failure:
             error = failure.args[0]
@@ -54,21 +62,19 @@ class Transactions:
 
     def _produce(self, output: Output) -> None:
         topic, key, value, partition, on_delivery = output
-        while True:
+        while not self._abandoned:
             try:
                 self._producer.produce(topic, value, key, partition, on_delivery)
                 return
             except BufferError:
-                self._while_waiting()
                 self._producer.poll(0.1)
+        raise Unanswered
 
-    def _membership(self) -> object:
-        """The proof, for the broker to check, that these partitions are still ours."""
-        membership = self._consumer.consumer_group_metadata()
-        # A consumer that was put out of its group has no member id, and the broker lets offsets without one through.
-        if not self._consumer.memberid():
-            raise KafkaException(KafkaError(KafkaError.UNKNOWN_MEMBER_ID, "no longer a member of the group"))
-        return membership
+    def _initialise(self) -> None:
+        try:
+            self._until_answered(self._producer.init_transactions)
+        except KafkaException as failure:
+            raise _spent(failure.args[0]) from None
 
     def _abort(self) -> None:
         try:
@@ -78,8 +84,7 @@ class Transactions:
 
     def _until_answered(self, call: Callable[[float], object]) -> None:
         """A call that timed out may yet succeed, so it is repeated; aborting it instead would guess at its outcome."""
-        deadline = time.monotonic() + self._timeout_seconds
-        while time.monotonic() < deadline:
+        while not self._abandoned:
             try:
                 call(_ATTEMPT_SECONDS)
                 return
@@ -87,9 +92,31 @@ class Transactions:
                 if not failure.args[0].retriable():
                     raise
             self._producer.poll(0.05)
-            self._while_waiting()
-        # After cut connections, librdkafka can wait for ever. A new producer settles the old one's transaction.
-        raise Unanswered(f"no answer from the transaction coordinator in {self._timeout_seconds:g} s")
+        raise Unanswered
+
+    def _watched(self, work: Callable[[], None]) -> None:
+        """On a thread that can be left behind: after a cut connection, librdkafka may never return from a call,
+        whatever its timeout. The next producer fences this one and settles its transaction.
+        """
+        outcome: Future[None] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except BaseException as failure:
+                outcome.set_exception(failure)
+
+        threading.Thread(target=run, name="transaction", daemon=True).start()
+        deadline = time.monotonic() + self._timeout_seconds
+        try:
+            while not wait([outcome], 0.5).done:
+                self._while_waiting()
+                if time.monotonic() > deadline:
+                    raise Unanswered(f"no answer from the transaction coordinator in {self._timeout_seconds:g} s")
+        except BaseException:
+            self._abandoned = True
+            raise
+        outcome.result()
 
 
 def _spent(error: KafkaError) -> Exception:
