@@ -66,7 +66,7 @@ def label_in(text: str, vocabulary: Vocabulary) -> Label | None:
                     continue  # an aside: "Total  (3 items)"
                 unknown = kinds.count(UNKNOWN)
                 is_label = unknown <= _MOST_UNKNOWN_WORDS or kinds[-1] == "grand_total"
-                is_exact = not unknown and not (role == "total" and "included" in kinds)
+                is_exact = not unknown and not (role == "total" and ("included" in kinds or "tax" in kinds))
                 return Label(role, is_exact) if role and is_label else None
     return None
 
@@ -93,6 +93,8 @@ def _qualified_role(head: Kinds, qualifier: str, tail: Kinds) -> Role | None:
     role = _role_of(head)
     if qualifier == "excluding":
         return "subtotal" if role is None or role in TOTALS else role
+    if role == "tax" and not tail and TOTALS.intersection(head):
+        return "total"  # "Total VAT included" may be either, so it is never exact
     if qualifier == "included":
         # "Total includes VAT" heads the tax on one receipt and the total on the next.
         return "total" if role in TOTALS and "tax" in tail else role or ("tax" if "tax" in tail else None)

@@ -17,6 +17,7 @@ _LETTERS_BEFORE = re.compile(r"[a-z]*\Z")
 _CODE_BEFORE = re.compile(r"(?<=[0-9][/:-])|(?<=[a-z][/-])(?=[0-9]+(?![0-9.,]))|(?<=#)")
 _CODE_AFTER = re.compile(r" ?%|[/:-][0-9]| ?(?:kgs?|lbs|[kmg]b|kwh|km|m3|cbm|mins?|hrs|pts)(?= *$|  )", re.MULTILINE)
 _SPACE_AT_A_SEPARATOR = re.compile(r"(?<![0-9.,])[0-9]{1,9}+(?: ?[.,] ?[0-9]{2,3}){1,4}(?![0-9])")
+_GAP_AT_A_SEPARATOR = re.compile(r"[.,](?: [0-9]{2}|(?<=[0-9] .)[0-9])")  # far quicker to rule out
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
 _MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
 _DASH_NEAR = re.compile(r"(?:[-▲△][^0-9a-z]{0,3}(?:[a-z]{2,3}[ .]?)?|\([^0-9)]{0,6})$")
@@ -54,7 +55,8 @@ class Amounts:
 
     def has(self, value: Decimal) -> bool:
         """Whether any number on the page can be read as this value, be it a price, a quantity or a rate."""
-        return abs(value) in self._by_value or abs(value) in self._parts or abs(value) in self._rejoined
+        value = abs(value)
+        return value in self._by_value or value in self._parts or value in self._rejoined
 
     def has_but_for_a_space(self, value: Decimal) -> bool:
         """Whether this is OCR's "150. 00", or the end of "2 150.00", where the space parts two columns."""
@@ -102,6 +104,8 @@ class Amounts:
     @cached_property
     def percentages(self) -> frozenset[Decimal]:
         """The values that are printed with a per cent sign."""
+        if "%" not in self._text:
+            return frozenset()
         numbers = [number[0] for number in self._numbers if PER_CENT.match(self._text, number.end())]
         return frozenset(value for number in numbers for value in meanings(number.rpartition(" ")[2]))
 
@@ -115,8 +119,8 @@ class Amounts:
 
     @cached_property
     def _labelled(self) -> list[Figure]:
-        numbers = [number for number in self._numbers if self._labels.of(number) and meanings(number[0])]
-        return [self._figure(number) for number in numbers if self._is_figure(number)]
+        numbers = filter(self._labels.of, self._numbers)
+        return [self._figure(number) for number in numbers if self._is_figure(number) and meanings(number[0])]
 
     def _figure(self, number: re.Match[str]) -> Figure:
         return Figure(self._likeliest(number[0]), number.start(), number.end(), self._labels.of(number))
@@ -128,6 +132,8 @@ class Amounts:
 
     @cached_property
     def _rejoined(self) -> frozenset[Decimal]:
+        if not _GAP_AT_A_SEPARATOR.search(self._text):
+            return frozenset()
         split = [number for number in _SPACE_AT_A_SEPARATOR.findall(self._text) if " " in number]
         return frozenset(value for number in split for value in meanings(number.replace(" ", ""))[:1])
 

@@ -46,8 +46,15 @@ def _phrases(*columns: str) -> PhraseSet:
 @cache
 def _marks_of_unlisted(code: str) -> PhraseSet:
     english = Locale("en")
-    marks = (code, english.currencies.get(code, code), english.currency_symbols.get(code, code))
+    name = english.currencies.get(code, code)
+    marks = (code, name, *_own_unit(name), english.currency_symbols.get(code, code))
     return PhraseSet(fold(mark) for mark in marks)
+
+
+def _own_unit(name: str) -> list[str]:
+    """Lek for the Albanian lek, but not dollar for the Fijian."""
+    unit = fold(name).rpartition(" ")[2]
+    return [] if unit in _marks() else [unit]
 
 
 def is_mark(text: str) -> bool:

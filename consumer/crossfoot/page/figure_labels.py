@@ -19,6 +19,7 @@ _MORE_MONEY = re.compile(
 )
 _UNIT = re.compile(r" [a-z]{1,3}\W*")
 _YEAR = re.compile(r"20[0-9]{2}")
+# "Pay by 20 Jan 2026" labels no amount.
 _DAY_AND_MONTH = re.compile(r"(?:[0-9][a-z.]{0,2} (?:de )?[a-z.]{3,10}(?: de)?|[a-z.] [0-9]{1,2}[a-z]{0,2} ?),? $")
 _DIGIT_OUTSIDE_A_RATE = re.compile(r"[0-9](?![0-9.,]{0,5} ?%)")
 _TALLEST_STACK = 8
@@ -37,13 +38,13 @@ class FigureLabels:
             return None  # a count within a label: "Total 3 items"
         if start not in self._known:
             before = self._sheet.before(start)
-            is_a_year = _YEAR.fullmatch(number[0]) and _DAY_AND_MONTH.search(before[-20:])  # "Pay by 20 Jan 2026"
+            is_a_year = end - start == 4 and _YEAR.match(number[0]) and _DAY_AND_MONTH.search(before[-20:])
             self._known[start] = None if is_a_year else self._beside(before, start, end)
         return self._known[start]
 
     def of_column(self, number: re.Match[str]) -> Label | None:
         """It is never exact, since a table's lines stand under "Total" too."""
-        heading = next(self._sheet.cells_above(number.start(), number.end(), _HIGHEST_HEADING), "")
+        heading = next(self._sheet.cells_above(*number.span(), _HIGHEST_HEADING), "")
         return None if _DIGIT_OUTSIDE_A_RATE.search(heading) else _inexact(label_in(heading, self._vocabulary))
 
     def _beside(self, before: str, start: int, end: int) -> Label | None:
@@ -64,6 +65,9 @@ class FigureLabels:
 
     def _in_stack(self, start: int) -> Label | None:
         """OCR may give a column of labels and then the column of their figures: the two are paired from the end."""
+        nearest = next(self._sheet.lines_above(start, 1), "")
+        if not (label_in(nearest, self._vocabulary) or self._is_lone_figure(nearest)):
+            return None
         above = list(self._sheet.lines_above(start, 2 * _TALLEST_STACK))
         below = (self._text[line.start : line.end] for line in self._sheet.lines_below(start, 2 * _TALLEST_STACK))
         earlier, later = self._lone_figures(above), self._lone_figures(filter(str.strip, below))

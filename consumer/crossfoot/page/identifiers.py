@@ -122,12 +122,8 @@ class Identifiers:
             before, place = sheet.before(match.start(1)), Place(*match.span(1))
             if announces_a_number(own_words(before), vocabulary):
                 return [place]
-            if (
-                _could_be_a_number(match[1])
-                and "." not in match[1]
-                and self._is_a_title(before)
-                and self._is_whole(place)
-            ):
+            is_an_amount = "." in match[1] or not self._is_whole(place)
+            if not is_an_amount and self._is_a_title(before) and _could_be_a_number(match[1]):
                 after_a_title.append(place)
         return after_a_title[:1] or self._under_a_heading()
 

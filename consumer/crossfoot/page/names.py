@@ -138,6 +138,9 @@ class Names:
 
     def _allows(self, place: Place, form: str | None) -> bool:
         """A legal form may be left out, but Acme Ltd is neither Acme GmbH nor Acme Foods Ltd."""
+        word_before = "".join(self._sheet.before(place.start).split()[-1:])
+        if form and _legal_forms().get(squeezed(word_before)) == form:
+            return True
         _, words_before, printed_form = self._legal_form_after(place)
         return not (form and printed_form) or (printed_form == form and not words_before)
 

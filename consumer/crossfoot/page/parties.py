@@ -108,9 +108,9 @@ class Parties:
         return next(filter(None, parties), None)
 
     def opens_the_page(self, place: Place, rival: Place) -> bool:
-        """Whether a name is on one of the first two lines, and its rival on a later one."""
-        is_ahead = self._sheet.line_end(place.start) < rival.start
-        return is_ahead and len(list(self._sheet.lines_above(place.start, 2))) < 2
+        """Whether nothing stands before a name, not even a title, and its rival is on a later line."""
+        sheet = self._sheet
+        return sheet.line_end(place.start) < rival.start and not sheet.text[: place.start].strip()
 
     def is_an_item(self, place: Place) -> bool:
         """Whether a price follows on the same line."""

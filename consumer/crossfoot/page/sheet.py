@@ -14,7 +14,7 @@ from crossfoot.page.text import FoldedText, is_spaced_letter
 _WIDEST_LINE = 400
 _MOST_BLANK_LINES = 4
 _MOST_PLACES = 200
-_CELL = re.compile(r"[^\s|]+(?: [^\s|]+)*")
+_CELL = re.compile(r"[^\s|]++(?: [^\s|]++)*+")
 _LETTERS_ONLY = bytes(byte if chr(byte).isalpha() or byte > 127 else ord(" ") for byte in range(256))
 
 
@@ -36,11 +36,11 @@ class Sheet(FoldedText):
 
     def before(self, position: int) -> str:
         """The line up to a position."""
-        return self.text[self.line_start(position) : position]
+        return self.text[position - _WIDEST_LINE if position > _WIDEST_LINE else 0 : position].rpartition("\n")[2]
 
     def after(self, position: int) -> str:
         """The line from a position on."""
-        return self.text[position : self.line_end(position)]
+        return self.text[position : position + _WIDEST_LINE].partition("\n")[0]
 
     def lines_above(self, position: int, count: int) -> Iterator[str]:
         """The nearest lines that are not blank, nearest first."""

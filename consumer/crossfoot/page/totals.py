@@ -62,6 +62,8 @@ def rivals(figure: Figure, total: Figure, amounts: Amounts) -> bool:
         return False
     if not figure.is_exact and amounts.labels(total.value, "tendered"):
         return False
+    if figure.role in TOTALS and not total.is_exact and _has_decimals(figure) and not _has_decimals(total):
+        return True  # "Total cartons 200"
     if figure.is_exact and (figure.role, total.role) == ("grand_total", "amount_due"):
         return True  # what is due may include other bills
     return _is_labelled_as_well(figure, total, amounts) or follows_from(figure, total, amounts)
@@ -91,7 +93,7 @@ def follows_from(figure: Figure, total: Figure, amounts: Amounts) -> bool:
 
 
 def _may_be_deducted(step: Figure, result: Figure, amounts: Amounts) -> bool:
-    if step.role is None:
+    if step.role is None or (step.role == "total" and not step.is_exact):  # "Total" of something that is not listed
         return (result.is_exact and result.role in TOTALS) or amounts.is_negative(step) is True
     return step.role in ("discount", "rounding")
 
@@ -102,7 +104,7 @@ def _supersedes(later: Figure, total: Figure, between: list[Figure]) -> bool:
         return later.is_exact and (total.role == "total" or not total.is_exact)
     if _leads_to(total.value, between, later.value):
         return later.is_exact or not is_paid
-    if "." in str(total.value) and "." not in str(later.value):
+    if _has_decimals(total) and not _has_decimals(later):
         return later.is_exact and not total.is_exact  # a bare number among prices is a count or a code
     if later.is_exact != total.is_exact:
         return later.is_exact and (later.value > total.value or not is_paid)
@@ -112,6 +114,10 @@ def _supersedes(later: Figure, total: Figure, between: list[Figure]) -> bool:
         return True
     is_carried_over = any(figure.role == "count" and figure.value == later.value - total.value for figure in between)
     return total.role == "total" and not is_paid and not is_carried_over
+
+
+def _has_decimals(figure: Figure) -> bool:
+    return "." in str(figure.value)
 
 
 def _leads_to(start: Decimal, steps: list[Figure], end: Decimal) -> bool:

@@ -34,14 +34,14 @@ def _of_name(page: Page, name: str, customer: str | None) -> Findings:
     parties, places = page.parties, page.names.find(name)
     others = page.names.find(customer) if customer else []
     ours = parties.labels_of(places, others)
+    if others == places:
+        is_both = {"supplier", "buyer"} <= ours
+        return [] if is_both else _wrong(page, name, "is also given as the customer", "buyer_as_supplier")
     if "supplier" in ours and "buyer" not in ours:
         return []
     theirs = parties.labels_of(others, places)
     if "buyer" in ours and "supplier" not in ours and ("buyer" not in theirs or ours < theirs):
         return _wrong(page, name, "is the buyer on the page", "buyer_as_supplier", customer if others else None)
-    if others == places:
-        is_both = {"supplier", "buyer"} <= ours
-        return [] if is_both else _wrong(page, name, "is also given as the customer", "buyer_as_supplier")
     if "supplier" in theirs and "buyer" not in theirs and "supplier" not in ours:
         return _wrong(page, name, "is not the name that the page labels as the supplier", "parties_swapped", customer)
     if ours == {"third_party"} or _is_no_name(page, name):
