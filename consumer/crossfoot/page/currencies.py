@@ -57,6 +57,11 @@ def _own_unit(name: str) -> list[str]:
     return [] if unit in _marks() else [unit]
 
 
+def is_listed(code: str) -> bool:
+    """Whether the places that use a currency are known."""
+    return code in word_list("currencies")
+
+
 def is_mark(text: str) -> bool:
     return text in _marks() or text.upper() in currency_codes()
 
@@ -91,7 +96,7 @@ class Currencies:
 
     def names(self, code: str) -> bool:
         """Whether the page has a mark that only this currency has."""
-        if code not in word_list("currencies"):
+        if not is_listed(code):
             return bool(_marks_of_unlisted(code).find(self._sheet))
         return any(_table("code", "marks").get(mark) == frozenset({code}) for mark in self._printed)
 

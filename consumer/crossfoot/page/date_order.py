@@ -27,6 +27,7 @@ def customary_orders(sheet: Sheet, currencies: Currencies, currency: str | None)
     language = language_of(sheet)
     if language not in (None, "en"):
         orders = _BY_LANGUAGE.get(language or "", _DAY)
+        orders |= _DAY if currency in ("HKD", "MOP", "SGD", "MYR") else frozenset()  # in Chinese too
         is_american = currency == "USD" and "USD" in currencies.of_places
         return orders | _MONTH if is_american or currency == "CAD" else orders
     if currency and currency != "USD":

@@ -5,6 +5,7 @@ from crossfoot.checks.on_page.evidence import text_finding
 from crossfoot.documents.finding import Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.page import Located, Page
+from crossfoot.page.currencies import is_listed
 
 
 @check()
@@ -32,7 +33,7 @@ def currency_not_on_page(subject: Subject[Invoice]) -> Findings:
     return _by_marks_elsewhere(page, code, beside)
 
 
-def _by_marks_elsewhere(page: Page, code: str, beside: frozenset[str]) -> list[Finding]:
+def _by_marks_elsewhere(page: Page, code: str, beside: frozenset[str]) -> Findings:
     currencies = page.currencies
     if code in currencies.priced_in:
         return []
@@ -50,6 +51,8 @@ def _by_marks_elsewhere(page: Page, code: str, beside: frozenset[str]) -> list[F
         return []
     if shared or places:
         return _other(page, code, places & shared or shared or places, "points to", None)
+    if not is_listed(code):
+        return None  # the page may well show its country
     return [text_finding(page, "currency", code, "is not on the page", "not_printed", None)]
 
 
