@@ -95,14 +95,17 @@ class Transactions:
         raise Unanswered
 
     def _watched(self, work: Callable[[], None]) -> None:
-        """On a thread that can be left behind: after a cut connection, librdkafka may never return from a call,
-        whatever its timeout. The next producer fences this one and settles its transaction.
+        """Do the work on a thread that can be left behind.
+
+        After a cut connection, librdkafka may never return from a call, whatever its timeout.
+        The next producer fences this one and settles its transaction.
         """
         outcome: Future[None] = Future()
 
         def run() -> None:
             try:
-                outcome.set_result(work())
+                work()
+                outcome.set_result(None)
             except BaseException as failure:
                 outcome.set_exception(failure)
 
