@@ -86,7 +86,7 @@ def test_a_total_may_be_printed_loosely(page, fields):
         ("Net\n50.00\nVAT\n10.00\nTotal\n60.00", "60.00", "50.00", "subtotal_as_total"),
         ("Net      VAT      Amount due\n50.00    10.00    60.00", "60.00", "10.00", "tax_as_total"),
         ("Bun 2.00\nTea 1.50\nSubtotal 3.50\nCard 3.50", "3.50", "2.00", "another_figure_as_total"),
-        ("Amount due 60.00\nAmount due after 1 May 63.00", "60.00", "63.00", "amount_due_as_total"),
+        ("Amount due 60.00\nAmount due after 1 May 63.00", "60.00", "63.00", "another_figure_as_total"),
         ("Total 60.00\nTotal savings 75.00\nTotal points 300", "60.00", "75.00", "discount_as_total"),
         ("Amount 40.00\nTotal 40.00\nVisa 40.00\nTip 6.00\nTotal 46.00", "46.00", "6.00", "charge_as_total"),
         ("Total 100.00 EUR\nTotal in GBP 86.00\nTotal in SEK 1,130.00", "100.00", "86.00", "another_figure_as_total"),

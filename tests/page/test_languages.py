@@ -32,7 +32,11 @@ def wrong_values(document):
     yield from (
         ("total", right[part]) for part in ("subtotal", "tax") if right.get(part, right["total"]) != right["total"]
     )
-    yield from ((first, right[second]) for first, second in PAIRS if first in right and second in right)
+    yield from (
+        (first, right[second])
+        for first, second in PAIRS
+        if first in right and right.get(second, right[first]) != right[first]
+    )
     yield from (("currency", code) for code in ("USD", "EUR", "GBP") if code != right["currency"])
     yield "total", str(Decimal(right["total"]) * 100)
     year, month, day = right["invoice_date"].split("-")

@@ -90,7 +90,7 @@ class Parties:
         """By the label in front of a place, the honorific after it, or the heading of its block."""
         sheet, vocabulary = self._sheet, self._vocabulary
         before = sheet.before(place.start)
-        label = last_cell(before).rstrip(": ").rpartition(":")[2]
+        label = last_cell(before).rstrip(":* ").rpartition(":")[2]
         # With a gap and no colon, the cell in front may head a column of its own.
         is_attached = before.rstrip().endswith(":") or not before.endswith("  ")
         beside = party_in(label, vocabulary) or (self._party_ending(label) if before.rstrip().endswith(":") else None)

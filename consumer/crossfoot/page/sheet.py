@@ -14,6 +14,7 @@ from crossfoot.page.text import FoldedText, is_spaced_letter
 _WIDEST_LINE = 400
 _MOST_BLANK_LINES = 4
 _MOST_PLACES = 200
+_TABLE_RULES = ("|--", "| --", "|:-", "| :-")
 _CELL = re.compile(r"[^\s|]++(?: [^\s|]++)*+")
 _LETTERS_ONLY = bytes(byte if chr(byte).isalpha() or byte > 127 else ord(" ") for byte in range(256))
 
@@ -43,12 +44,12 @@ class Sheet(FoldedText):
         return self.text[position : position + _WIDEST_LINE].partition("\n")[0]
 
     def lines_above(self, position: int, count: int) -> Iterator[str]:
-        """The nearest lines that are not blank, nearest first."""
+        """The nearest lines that are neither blank nor the rule in a Markdown table, nearest first."""
         start, blank_lines = self.line_start(position), 0
         while start and count and blank_lines <= _MOST_BLANK_LINES:
             end, start = start - 1, self.line_start(start - 1)
             line = self.text[start:end]
-            if line.strip():
+            if line.strip() and not line.startswith(_TABLE_RULES):
                 yield line
                 count, blank_lines = count - 1, 0
             else:

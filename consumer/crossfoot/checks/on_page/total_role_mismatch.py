@@ -46,7 +46,7 @@ def total_role_mismatch(subject: Subject[Invoice]) -> Findings:
     figure = next((figure for figure in reversed(own) if figure.label), own[-1])
     if total is None and not all(each.is_exact and each.role in _NEVER_THE_TOTAL for each in own):
         return _by_arithmetic(page, invoice, figure)
-    role = "another_figure" if figure.role in (None, "total", "grand_total") else figure.role
+    role = "another_figure" if figure.role in (None, "total", "grand_total", "count") else figure.role
     fault = f"is {_DESCRIPTIONS.get(role or '', 'another figure')} on the page"
     fault += f", whose total is {shown(page, total)}" if total else ""
     return [amount_finding(page, "total", invoice.total, fault, f"{role}_as_total", figure, total)]
