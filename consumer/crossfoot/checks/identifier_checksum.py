@@ -1,4 +1,5 @@
 import re
+from functools import lru_cache
 from importlib import import_module
 
 from crossfoot.checks.frame import Findings, Subject, check
@@ -16,6 +17,7 @@ _TAX_SCHEMES = (
 # A Mexican RFC starts with the company's initials, which may spell a European prefix.
 _MEXICAN_RFC = re.compile(r"[A-Z]{3,4}[0-9]{6}(?![0-9]{3})[A-Z0-9]{3}")
 _MASKED = re.compile(r"[*•…]|[Xx]{4}")
+_FAULTS = {"check_digits_wrong": "fails its check digits", "malformed": "does not have the length or form of its kind"}
 
 
 @check()
@@ -39,7 +41,7 @@ def identifier_checksum(subject: Subject[Invoice]) -> Findings:
                 testable.append(("supplier_tax_id", tax_id, scheme, _completed(match["number"])))
     if not testable:
         return None
-    return [finding for each in testable if (finding := _fault(*each))]
+    return [finding for each in testable if (finding := _finding(*each))]
 
 
 def _completed(number: str) -> str:
@@ -47,7 +49,16 @@ def _completed(number: str) -> str:
     return f"{number}MWST" if re.fullmatch("CHE[0-9]{9}", number) else re.sub("^(NO[0-9]{9})$", r"\1MVA", number)
 
 
-def _fault(field: str, value: str, scheme: str, number: str) -> Finding | None:
+def _finding(field: str, value: str, scheme: str, number: str) -> Finding | None:
+    pattern = _fault(scheme, number)
+    if pattern is None:
+        return None
+    message = f'{field} "{quote(value)}" {_FAULTS[pattern]}'
+    return Finding(field=field, message=message, found=value, detected_pattern=pattern)
+
+
+@lru_cache(maxsize=4096)  # a supplier's identifiers come again with each of its invoices
+def _fault(scheme: str, number: str) -> str | None:
     # Imported here because python-stdnum loads its tables on import, and many documents need none of them.
     from stdnum.exceptions import InvalidChecksum, ValidationError
 
@@ -56,9 +67,7 @@ def _fault(field: str, value: str, scheme: str, number: str) -> Finding | None:
     try:
         import_module(f"stdnum.{scheme}").validate(number, **options)
     except InvalidChecksum:
-        fault, pattern = "fails its check digits", "check_digits_wrong"
+        return "check_digits_wrong"
     except ValidationError:
-        fault, pattern = "does not have the length or form of its kind", "malformed"
-    else:
-        return None
-    return Finding(field=field, message=f'{field} "{quote(value)}" {fault}', found=value, detected_pattern=pattern)
+        return "malformed"
+    return None

@@ -9,7 +9,6 @@ from crossfoot.checks.arithmetic.rows import Rows, run_on_amounts
 from crossfoot.checks.frame import Subject
 from crossfoot.documents.currencies import minor_unit
 from crossfoot.documents.invoice import Invoice, LineItem, TaxLine
-from crossfoot.page import Page
 from crossfoot.page.amount_labels import Role
 from crossfoot.page.amounts import Figure
 from crossfoot.page.sheet import Sheet
@@ -38,7 +37,8 @@ Branch = Callable[["Figures", Route], Route | None]
 
 class Figures:
     def __init__(self, subject: Subject[Invoice]) -> None:
-        self._subject = subject
+        # The subject keeps this object. Were it kept here too, every page would wait for the cycle collector.
+        self.page, self._document_type = subject.page, subject.event.document_type
         self.invoice = invoice = subject.document
         self.tolerance = subject.tolerance()
         self.unit = minor_unit(invoice.currency)
@@ -65,10 +65,6 @@ class Figures:
         if plain.term(LINES):
             printed += [route for route in routes if self.places(route.gap)]
         return printed[0] if printed else min(evident, key=lambda route: abs(route.gap))
-
-    @property
-    def page(self) -> Page | None:
-        return self._subject.page
 
     def prints(self, value: Decimal) -> bool:
         return self.page is not None and self.page.amounts.has(value)
@@ -107,7 +103,7 @@ class Figures:
 
     @cached_property
     def is_credit(self) -> bool:
-        if self._subject.event.document_type == "credit_note":
+        if self._document_type == "credit_note":
             return True
         page, total = self.page, self.invoice.total
         return total < 0 and page is not None and any(map(page.amounts.is_negative, self.places(total)))
