@@ -10,6 +10,9 @@ import crossfoot
 
 DOCUMENTS = tomllib.loads(Path(__file__).with_name("pages.toml").read_text(encoding="utf-8"))
 AWKWARD = tomllib.loads(Path(__file__).with_name("awkward_pages.toml").read_text(encoding="utf-8"))
+ORDINARY = tomllib.loads(Path(__file__).with_name("ordinary_pages.toml").read_text(encoding="utf-8"))
+DOCUMENTS |= {name: document for name, document in ORDINARY.items() if "false_alarms" not in document}
+AWKWARD |= {name: document for name, document in ORDINARY.items() if "false_alarms" in document}
 NOTHING_REQUIRED = {"required": {"invoice": [], "receipt": [], "credit_note": []}}
 PARTS = ("subtotal", "discount", "tax", "rounding", "prepaid", "withheld", "amount_due")
 PAIRS = [
@@ -94,3 +97,11 @@ def test_swapped_fields_are_caught(name):
 def test_an_invoice_is_not_a_credit_note(name):
     verdict = verdict_on(DOCUMENTS[name], DOCUMENTS[name]["right"], document_type="credit_note")
     assert verdict.checks["document_type_mismatch"] == "failed"
+
+
+@pytest.mark.parametrize("name", [name for name, each in ORDINARY.items() if "supplier_tax_id" in each["decoys"]])
+def test_the_buyers_tax_id_is_caught_once_the_customer_is_named(name):
+    document = ORDINARY[name]
+    (tax_id,) = document["decoys"]["supplier_tax_id"]
+    findings = verdict_on(document, document["right"] | {"supplier_tax_id": tax_id}).findings
+    assert [finding.detected_pattern for finding in findings] == ["buyer_as_supplier"]

@@ -187,3 +187,32 @@ def test_a_negative_invoice_and_a_credit_note_pass_for_each_other():
     assert result_of("document_type_mismatch", "Credit note\nTotal -60.00", total="-60.00") == "passed"
     assert result_of("document_type_mismatch", "Invoice\nTotal -60.00", document_type="credit_note") == "passed"
     assert result_of("document_type_mismatch", "Total 60.00") == "skipped"
+
+
+@pytest.mark.parametrize("page", [None, "Tern Freight Ltd\nBill to: Gull Ltd\nTern Freight GmbH"])
+def test_one_name_is_not_both_parties(page):
+    def result(customer):
+        return result_of("supplier_role_mismatch", page, supplier_name="Tern Freight Ltd", customer_name=customer)
+
+    assert result("Tern Freight Ltd") == result("TERN FREIGHT LIMITED") == "failed"
+    assert result("Tern Freight GmbH") != "failed"
+
+
+def test_a_supplier_may_have_an_attention_line():
+    page = "Invoice\nTern Freight Ltd\nAttn: Billing\n\nGull Ltd"
+    parties = {"supplier_name": "Tern Freight Ltd", "customer_name": "Gull Ltd"}
+    assert result_of("supplier_role_mismatch", page, **parties) != "failed"
+
+
+def test_the_customer_number_is_not_the_order():
+    page = "Customer no. 5510\nCustomer PO no. 7731\nCustomer reference no. 9904"
+    found = evidence("number_role_mismatch", page, purchase_order="5510")
+    assert found == ("customer_number_as_order", None, "5510")
+    assert result_of("number_role_mismatch", page, purchase_order="7731") != "failed"
+    assert result_of("number_role_mismatch", page, purchase_order="9904") != "failed"
+
+
+def test_a_credit_note_does_not_go_by_the_number_of_its_invoice():
+    page, given = "Credit note no. 219\nInvoice no. 8812", {"document_type": "credit_note"}
+    assert result_of("number_role_mismatch", page, invoice_number="219", **given) == "passed"
+    assert evidence("number_role_mismatch", page, invoice_number="8812", **given)[1:] == ("219", "8812")

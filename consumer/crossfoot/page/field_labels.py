@@ -134,6 +134,11 @@ def announces_a_number(label: str, vocabulary: Vocabulary) -> bool:
     return len(kinds) <= 3 and _names_own_number(kinds[-2:]) and number_role(label, vocabulary) == "own"
 
 
+def numbers_a(kind: str, label: str, vocabulary: Vocabulary) -> bool:
+    """Whether a label is a word of this kind with "No." and nothing else: "Customer no.", "Credit note no."."""
+    return sorted(vocabulary.read(label, _NUMBER_KINDS)) == sorted((kind, "number"))
+
+
 def heads_a_number(line: str, vocabulary: Vocabulary) -> bool:
     """Whether a row of headings has "Invoice no." among them."""
     kinds = vocabulary.read(line, _NUMBER_KINDS)

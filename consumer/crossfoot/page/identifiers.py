@@ -14,6 +14,7 @@ from crossfoot.page.field_labels import (
     heading_of,
     heads_a_number,
     number_role,
+    numbers_a,
     own_words,
 )
 from crossfoot.page.sheet import Place, Sheet, cells
@@ -113,6 +114,11 @@ class Identifiers:
         # Failing a label, a number may say what it is: PO-1881.
         prefix = _PREFIX.match(self._sheet.text, place.start, place.end)
         return role or ("order" if prefix and number_role(prefix[0], self._vocabulary) == "order" else None)
+
+    def is_the_number_of(self, kind: str, place: Place) -> bool:
+        """Whether it is labelled as the number of a buyer, say, or of a credit note."""
+        label = own_words(self._sheet.before(place.start)) or heading_of(place, self._sheet, self._vocabulary)
+        return numbers_a(kind, label, self._vocabulary)
 
     def announced(self) -> list[Place]:
         """The number that a label such as "Invoice no." points to, or the row of numbers under such a heading."""

@@ -19,6 +19,7 @@ _TRADING_AS = re.compile(r" (?:t/a|trading as|d/?b/?a) | \(|\)$")
 _SPELT_OUT_UMLAUT = re.compile(r"(?<=[aou])e")
 _TWO_MORE_WORDS = re.compile(r"(?: (?:& )?[^\W\d_]++(?:[-&'][^\W\d_]++)?){2,6}(?= *$|  | \()")
 _LINE_OF_WORDS = re.compile(r"^ *+([^\n:0-9]{4,60}?)(?:[ (]*+(?:[0-9]|$)|  | [-·•|] )", re.MULTILINE)
+_FIRST_CELL = re.compile(r"\s*+(\S++(?: \S++)*+)")
 _HEAD_OF_PAGE = 600
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _LONGEST_LEGAL_FORM_WORDS = 6
@@ -59,6 +60,13 @@ class Names:
         if name not in self._found:
             self._found[name] = self._find(name[:_LONGEST_NAME])
         return self._found[name]
+
+    def with_its_heading(self, name: str) -> list[Place]:
+        """The places of a name that is printed, and the page's heading if that is the name without its legal form."""
+        core, form = without_legal_form(fold(name[:_LONGEST_NAME]))
+        places = self.find(name)
+        heading = _FIRST_CELL.match(self._sheet.text, 0, places[0].start)
+        return [Place(*heading.span(1)), *places] if form and heading and heading[1] == core else places
 
     def has_legal_form(self, name: str) -> bool:
         return without_legal_form(fold(name[:_LONGEST_NAME]))[1] is not None

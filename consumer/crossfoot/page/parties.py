@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Literal
 
 from crossfoot.page.field_labels import has_digits, own_words
@@ -21,11 +22,14 @@ _POSTCODE_AND_TOWN = re.compile(r"[0-9]{5}[ ,]+[^\W\d]|.*, [a-z]{2} [0-9]{5}$")
 _PRICED = re.compile(r".{0,50}[0-9][.,][0-9]{2}(?![0-9./-])")
 _WEB_ADDRESS = re.compile(r"(?:@|www\.|//)([-a-z0-9.]{3,60})")
 _CONTACT_DETAILS = re.compile(r"[a-z0-9]@[a-z]|www\.|\b(?:iban|bic|tel|phone|fax|hrb|rcs|kvk)\b")
+_ATTENTION = re.compile(r"\b(?:attn|attention ?:|fao\b|t\.a\.v|z\. ?hd|a l'attention)(?!.{0,20}receivable)")
+_TAX_NUMBER = re.compile(r"(?<![\w-])[a-z]{0,3}[0-9]{7,}[0-9a-z]*+")
 _VAT_NUMBER = re.compile(
     r"\b(?:at|be|cz|de|dk|el|es|fi|fr|gb|hu|ie|it|lu|nl|pl|pt|ro|se) ?[a-z]?(?:[0-9] ?){7,12}(?![0-9 ]{4})"
 )
 _LINES_ABOVE_A_NAME = 3
 _LINES_IN_AN_ADDRESS = 12
+_LINES_TO_A_TAX_ID = 4
 _WIDEST_LABEL = 30
 _LINES_IN_A_HEAD = 6
 _MOST_PLACES = 8
@@ -71,10 +75,25 @@ class Parties:
         if name is None:
             return False
         earlier = [Place(*match.span()) for match in _VAT_NUMBER.finditer(self._sheet.text, 0, tax_id.start)]
+        if not earlier and self._sheet.text.count("\n", name.end, tax_id.start) <= _LINES_TO_A_TAX_ID:
+            earlier = self._earlier_of_its_kind(tax_id)
         return bool(earlier) and not any(self._is_under(number, name) for number in earlier)
 
+    def _earlier_of_its_kind(self, tax_id: Place) -> list[Place]:
+        """At home a tax id has no country in front, and is known by its label and its length."""
+        sheet = self._sheet
+        return [
+            Place(*match.span())
+            for match in islice(_TAX_NUMBER.finditer(sheet.text, 0, tax_id.start), _MOST_PLACES)
+            if len(match[0]) == tax_id.end - tax_id.start
+            and "tax_id" in self._vocabulary.read(own_words(sheet.before(match.start())), _KINDS)
+        ]
+
     def letterhead_marks(self, places: list[Place], rivals: list[Place]) -> int:
-        """How many signs of the issuer a name has: it comes first, recurs, has contact details or a web address."""
+        """How many signs of the issuer a name has.
+
+        It comes first, recurs, has contact details or a web address, or its rival is marked for someone's attention.
+        """
         text, first_word = self._sheet.text, self._sheet.text[places[0].start : places[0].end].split()[0]
         # An e-mail address right under a name may be the buyer's. One elsewhere on the page is the issuer's.
         far_from = self._end_of_address(places[0])
@@ -82,7 +101,8 @@ class Parties:
         return (
             (places[0] < rivals[0])
             + (len(places) > len(rivals))
-            + any(map(self._has_contact_details, places[:_MOST_PLACES]))
+            + any(self._has_contact_details(place, rivals[0]) for place in places[:_MOST_PLACES])
+            + self._has_an_attention_line(rivals[0])
             + 2 * any(first_word in address[1] for address in addresses)
         )
 
@@ -94,6 +114,8 @@ class Parties:
         # With a gap and no colon, the cell in front may head a column of its own.
         is_attached = before.rstrip().endswith(":") or not before.endswith("  ")
         beside = party_in(label, vocabulary) or (self._party_ending(label) if before.rstrip().endswith(":") else None)
+        if beside is None and before.rstrip().endswith(":") and not vocabulary.read(label, _KINDS):
+            beside = party_in(last_cell(before.rpartition(label or ":")[0]), vocabulary)  # "Buyer   Name:"
         if beside and is_attached:
             return beside
         if vocabulary.read(sheet.after(place.end)[:4], _KINDS)[:1] == ("addressee",):
@@ -138,9 +160,21 @@ class Parties:
         kinds = self._vocabulary.read(self._sheet.text[place.start : place.end], _NOTHING_BUT_LABELS)
         return bool(kinds) and UNKNOWN not in kinds
 
-    def _has_contact_details(self, place: Place) -> bool:
-        """Whether a telephone, bank or register entry follows closely, as in a letterhead or a footer."""
-        return _CONTACT_DETAILS.search(self._sheet.text, place.end, self._end_of_address(place)) is not None
+    def _has_contact_details(self, place: Place, rival: Place) -> bool:
+        """Whether a telephone, bank or register entry follows closely, and not in the column of a name alongside."""
+        details = _CONTACT_DETAILS.finditer(self._sheet.text, place.end, self._end_of_address(place))
+        return any(
+            self._is_under(each, place) or not self._is_under(each, rival)
+            for each in (Place(*match.span()) for match in details)
+        )
+
+    def _has_an_attention_line(self, name: Place) -> bool:
+        """Whether "Attn:" stands right above or below a name, in its column."""
+        sheet = self._sheet
+        indent = name.start - sheet.line_start(name.start)
+        below = (sheet.text[line.start : line.end] for line in sheet.lines_below(name.end, 1))
+        above = sheet.lines_above(name.start, sheet.height_of_block(name.start, 1))
+        return any(_ATTENTION.match(line, indent) for line in (*above, *below))
 
     def _end_of_address(self, name: Place) -> int:
         return max((line.end for line in self._sheet.lines_below(name.end, 5)), default=len(self._sheet.text))

@@ -34,9 +34,11 @@ def _of_issue(page: Page, invoice: Invoice, given: str) -> Findings:
     if not own:
         return None
     roles, best = {role for _, role in own}, dates.of_issue
-    if best and day in best.days:
+    if given == "credit_note" and (later := _later_date_above(page, own[0][0])):
+        best = later
+    elif best and day in best.days:
         return [] if roles & {"issue", "plain"} or len(dates.all) == len(own) else None
-    if best and not _gives_way(own, best, page, given):
+    elif best and not _gives_way(own, best, page, given):
         return None
     rivals = [printed for printed, role in dates.labelled if role not in _FAULTS and day not in printed.days]
     if best is None and day == invoice.due_date:
@@ -48,6 +50,12 @@ def _of_issue(page: Page, invoice: Invoice, given: str) -> Findings:
     fault += f", whose own date is {shown(page, best)}" if best else ""
     pattern = "due_date_as_invoice_date" if role == "due" else "other_date_as_invoice_date"
     return [text_finding(page, "invoice_date", day, fault, pattern, printed, best.iso if best else None)]
+
+
+def _later_date_above(page: Page, own: PrintedDate) -> PrintedDate | None:
+    """A credit note gives its own date first, and then the earlier one of the invoice that it corrects."""
+    above = (each for each, role in page.dates.labelled if role in ("issue", "plain") and each.start < own.start)
+    return next((each for each in above if min(each.days) > max(own.days)), None)
 
 
 def _gives_way(own: list[Labelled], best: PrintedDate, page: Page, given: str) -> bool:

@@ -4,6 +4,8 @@ from crossfoot.documents.finding import Finding
 from crossfoot.documents.invoice import Invoice
 from crossfoot.documents.names import name_key
 from crossfoot.page import Page
+from crossfoot.page.names import without_legal_form
+from crossfoot.page.sheet import Place
 from crossfoot.page.text import fold
 
 
@@ -13,6 +15,7 @@ def supplier_role_mismatch(subject: Subject[Invoice]) -> Findings:
 
     The buyer is known by its label, such as "Bill to", and by the tenant's own names in the policy. Where neither
     party has a label, the supplier is the one with a letterhead's marks: first place, contact details, a web address.
+    One name given for both parties fails, with or without a page, unless the page labels it as both.
 
     Cannot see: which of two unlabelled names is the supplier, if the extraction gives only one of them.
     """
@@ -24,17 +27,25 @@ def supplier_role_mismatch(subject: Subject[Invoice]) -> Findings:
     if own_names and name_key(name) in map(name_key, own_names):
         message = "supplier_name is one of the tenant's own names"
         return [Finding(field="supplier_name", message=message, found=name, detected_pattern="buyer_as_supplier")]
+    if page is None and customer and _is_the_same(name, customer):
+        message = "supplier_name is also given as the customer"
+        return [Finding(field="supplier_name", message=message, found=name, detected_pattern="buyer_as_supplier")]
     if page is None or not page.names.find(name):
         return None
     findings = _of_name(page, name, customer)
     return findings or _of_tax_id(page, invoice) or findings
 
 
+def _is_the_same(name: str, other: str) -> bool:
+    """Acme Ltd is Acme Limited, but Acme GmbH is its sister."""
+    return without_legal_form(fold(name)) == without_legal_form(fold(other))
+
+
 def _of_name(page: Page, name: str, customer: str | None) -> Findings:
     parties, places = page.parties, page.names.find(name)
     others = page.names.find(customer) if customer else []
     ours = parties.labels_of(places, others)
-    if others == places:
+    if _coincide(places, others):
         is_both = {"supplier", "buyer"} <= ours
         return [] if is_both else _wrong(page, name, "is also given as the customer", "buyer_as_supplier")
     if "supplier" in ours and "buyer" not in ours:
@@ -48,12 +59,20 @@ def _of_name(page: Page, name: str, customer: str | None) -> Findings:
         return _wrong(page, name, "is not the name of a party on the page", "other_text_as_supplier")
     if "buyer" in theirs:
         return []
-    if not others:
+    if not (customer and others):
         return _beside_the_letterhead(page, name) if len(places) == 1 else None
+    places, others = page.names.with_its_heading(name), page.names.with_its_heading(customer)
     least = 0 if parties.opens_the_page(others[0], places[0]) else 1
     if parties.letterhead_marks(others, places) > max(least, parties.letterhead_marks(places, others)):
         return _wrong(page, name, "is not in the letterhead, where the customer is", "parties_swapped", customer)
     return None
+
+
+def _coincide(places: list[Place], others: list[Place]) -> bool:
+    """Whether two names are printed only as one another, as Acme is within Acme Ltd."""
+    return len(places) == len(others) and all(
+        one.start == other.start or one.end == other.end for one, other in zip(places, others, strict=True)
+    )
 
 
 def _is_no_name(page: Page, name: str) -> bool:

@@ -68,7 +68,7 @@ def _agrees(page: Page, invoice: Invoice, own: list[Figure], total: Figure) -> b
     if "rounding" in roles_of_gap and gap * 10 < total.value:
         return True
     is_labelled = any(figure.is_exact and figure.role in TOTALS for figure in own) and "tax" not in roles_of_gap
-    if is_labelled and total.role == "amount_due" and "count" in roles_of_gap:
+    if is_labelled and total.role == "amount_due" and "count" in roles_of_gap and "discount" not in roles_of_gap:
         return True  # what is due includes a balance brought forward
     # The extraction knows that what is left to pay is not the total, and the arithmetic judges the difference.
     is_the_balance = invoice.amount_due is not None and abs(invoice.amount_due) == total.value
