@@ -12,13 +12,10 @@ from statistics import median
 
 from benchmarks.documents import invoices
 from benchmarks.rig import Drain, Rig
-from crossfoot.checks.catalog import all_checks
 from crossfoot.documents import jsontext
 from tests.support.gate import ROOT, Gate, Instance
 
 PARTITIONS = 6
-_PAGE_CHECKS = [name for name, each in all_checks().items() if ".on_page." in each.run.__module__]
-WITHOUT_PAGE_CHECKS = "[checks]\n" + "".join(f'{name} = "off"\n' for name in _PAGE_CHECKS)
 VERIFY = [sys.executable, "-m", "crossfoot", "verify"]
 _AS_SHIPPED = [
     "-X",
@@ -58,9 +55,9 @@ def against_baseline(events: Path, baseline: str, policy: Path | None) -> None:
     report("verify against the baseline, CPU", f"{ours:,.0f} µs against {theirs:,.0f} µs: {ours / theirs:.1f} times")
 
 
-def start(gate: Gate, *arguments: str, name: str = "a", policy: str | None = None) -> Instance:
+def start(gate: Gate, *arguments: str, name: str = "a") -> Instance:
     gate.create_topics(PARTITIONS)
-    return gate.start(*_AS_SHIPPED, *arguments, name=name, policy=policy)
+    return gate.start(*_AS_SHIPPED, *arguments, name=name)
 
 
 def side_by_side(ours: Gate, theirs: Gate, count: int, quix_python: Path) -> None:
@@ -111,8 +108,7 @@ def one_tenant(gate: Gate, count: int) -> None:
 
 
 def at_scale(gate: Gate, count: int, kafka_folder: Path) -> None:
-    """The checks that read the page are off. They keep no state, and their cost would hide a register that slows."""
-    service = start(gate, policy=WITHOUT_PAGE_CHECKS)
+    service = start(gate)
     with Rig(gate) as rig:
         for _ in range(10):
             drain = rig.drain(service.process.pid, count // 10)

@@ -1,6 +1,6 @@
 """Crossfoot's job on Quix Streams: the same checks and rules, regrouped by tenant, on its state, exactly once.
 
-Its changelog stands in for the journal. It publishes JSON, which is cheaper than Avro, and keeps no metrics.
+Its changelog stands in for the journal. It publishes the same Avro, and keeps no metrics.
 """
 
 import sys
@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 from quixstreams import Application, State, message_context
-from quixstreams.models import Serializer
+from quixstreams.models import SerializationContext, Serializer
 
 from crossfoot.documents import jsontext
 from crossfoot.documents.verdict import STATUSES, Source
@@ -21,8 +21,9 @@ from crossfoot.register.cases import ReadingCase, read_case
 from crossfoot.register.claims import Claim
 from crossfoot.register.posting import post
 from crossfoot.register.rules import Context, decide
+from crossfoot.stream.codec import Codec
 
-POLICY = Policy()
+POLICY, CODEC = Policy(), Codec()
 
 
 class Books:
@@ -91,6 +92,11 @@ class AsJson(Serializer):
         return message.to_json()
 
 
+class AsAvro(Serializer):
+    def __call__(self, message: Any, ctx: SerializationContext) -> bytes:
+        return CODEC.encode(ctx.topic, message)
+
+
 def main(brokers: str, prefix: str, state_dir: str) -> None:
     app = Application(
         brokers,
@@ -105,7 +111,7 @@ def main(brokers: str, prefix: str, state_dir: str) -> None:
         loglevel="WARNING",
     )
     outputs = {
-        name: app.topic(f"{prefix}.{name}", key_serializer="str", value_serializer=AsJson()) for name in STATUSES
+        name: app.topic(f"{prefix}.{name}", key_serializer="str", value_serializer=AsAvro()) for name in STATUSES
     }
     cases = app.dataframe(app.topic(f"{prefix}.extractions", value_deserializer="bytes")).apply(check)
     by_tenant = cases.group_by(

@@ -22,7 +22,8 @@ from typing import Any, NamedTuple
 import psutil
 
 from benchmarks.documents import invoices
-from benchmarks.measures import VERIFY, WITHOUT_PAGE_CHECKS, report
+from benchmarks.measures import VERIFY, report
+from crossfoot.checks.catalog import all_checks
 from crossfoot.documents import jsontext
 from crossfoot.stream.layout import partition_of
 from crossfoot.stream.reader import Reader
@@ -33,6 +34,8 @@ from tests.support.gate import Gate
 SAMPLE = 2000
 PARTITIONS = 6
 POLICY = '[review]\nabove = { EUR = "70000" }'  # changes about one verdict in ten
+_PAGE_CHECKS = [name for name, each in all_checks().items() if ".on_page." in each.run.__module__]
+WITHOUT_PAGE_CHECKS = "[checks]\n" + "".join(f'{name} = "off"\n' for name in _PAGE_CHECKS)
 
 
 class Cost(NamedTuple):
