@@ -49,8 +49,9 @@ def cpu_microseconds(command: list[str], events: Path) -> float:
 
 
 def against_baseline(events: Path, baseline: str, policy: Path | None) -> None:
+    """Nine rounds, because the baseline's whole run is so short that its time varies by half."""
     verify = [*VERIFY, *(["--policy", str(policy)] if policy else [])]
-    rounds = [(cpu_microseconds(verify, events), cpu_microseconds(shlex.split(baseline), events)) for _ in range(3)]
+    rounds = [(cpu_microseconds(verify, events), cpu_microseconds(shlex.split(baseline), events)) for _ in range(9)]
     ours, theirs = map(median, zip(*rounds, strict=True))
     report("verify against the baseline, CPU", f"{ours:,.0f} µs against {theirs:,.0f} µs: {ours / theirs:.1f} times")
 
