@@ -191,7 +191,7 @@ class Dates:
         line = self._sheet.text[margin:line_end]
         if len(cells(line)) == 1 and (len(row) > 1 or line.strip() != self._sheet.text[printed.start : printed.end]):
             above = next(self._sheet.lines_above(printed.start, 1), "")
-            headings = [] if has_digits(above) else date_headings(above, self._vocabulary)
+            headings = [] if has_digits(above) else date_headings(above, len(row), self._vocabulary)
             return headings[row.index(printed)] if len(headings) == len(row) else None
         role = role_of_heading(
             heading_of(Place(printed.start, printed.end), self._sheet, self._vocabulary), self._vocabulary

@@ -84,9 +84,12 @@ def role_of_dated(before: str, vocabulary: Vocabulary) -> DateRole | None:
     return "due" if named[-1] == "due" else "plain" if DOCUMENTS.issuperset(named[-2:]) else "other"
 
 
-def date_headings(line: str, vocabulary: Vocabulary) -> list[DateRole | None]:
-    """The roles of the dates that a row of headings announces, where only single spaces part its columns."""
-    kinds = [kind for kind in vocabulary.read(line, _DATE_KINDS) if kind in ("date", "due")]
+def date_headings(line: str, count: int, vocabulary: Vocabulary) -> list[DateRole | None]:
+    """The roles that a row of headings gives to some dates, where only single spaces part its columns."""
+    words = vocabulary.read(line, _DATE_KINDS)
+    kinds = [kind for kind in words if kind in ("date", "due")]
+    if count == len(kinds) == 2 and words[:2] == ("date", "due"):
+        return ["plain", "due"]  # over one date, "Date due" is one heading
     headings = re.findall("date due|due date|due|date", " ".join(kinds).replace("date due date", "date,due"))
     return ["due" if "due" in heading else "unclear" for heading in headings]
 
@@ -143,6 +146,11 @@ def heads_a_number(line: str, vocabulary: Vocabulary) -> bool:
     """Whether a row of headings has "Invoice no." among them."""
     kinds = vocabulary.read(line, _NUMBER_KINDS)
     return "reference" not in kinds and any(map(_names_own_number, pairwise(kinds)))
+
+
+def opens_with_a_number(line: str, vocabulary: Vocabulary) -> bool:
+    """Whether "Invoice no." is the first of a row of headings, at the margin."""
+    return not line[:1].isspace() and _names_own_number(vocabulary.read(line, _NUMBER_KINDS)[:2])
 
 
 def _names_own_number(kinds: Kinds) -> bool:

@@ -34,8 +34,8 @@ class FigureLabels:
     def of(self, number: re.Match[str]) -> Label | None:
         """The label beside a figure or, for one that has its line to itself, above it."""
         start, end = number.span()
-        if number[0].isdigit() and not _ENDS_ITS_CELL.match(self._text, end):
-            return None  # a count within a label: "Total 3 items"
+        if self._is_within_words(number):
+            return None
         if start not in self._known:
             before = self._sheet.before(start)
             is_a_year = end - start == 4 and _YEAR.match(number[0]) and _DAY_AND_MONTH.search(before[-20:])
@@ -44,8 +44,14 @@ class FigureLabels:
 
     def of_column(self, number: re.Match[str]) -> Label | None:
         """It is never exact, since a table's lines stand under "Total" too."""
+        if self._is_within_words(number):
+            return None
         heading = next(self._sheet.cells_above(*number.span(), _HIGHEST_HEADING), "")
         return None if _DIGIT_OUTSIDE_A_RATE.search(heading) else _inexact(label_in(heading, self._vocabulary))
+
+    def _is_within_words(self, number: re.Match[str]) -> bool:
+        """A count or a day: "Total 3 items", "Received 14 March 2026"."""
+        return number[0].isdigit() and not _ENDS_ITS_CELL.match(self._text, number.end())
 
     def _beside(self, before: str, start: int, end: int) -> Label | None:
         earlier = _UP_TO_LAST_MONEY.match(before)

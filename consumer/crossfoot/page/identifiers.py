@@ -15,6 +15,7 @@ from crossfoot.page.field_labels import (
     heads_a_number,
     number_role,
     numbers_a,
+    opens_with_a_number,
     own_words,
 )
 from crossfoot.page.sheet import Place, Sheet, cells
@@ -148,7 +149,11 @@ class Identifiers:
                     return numbers[:1]
             elif numbers:
                 above = next(sheet.lines_above(line.start(), 1), "")
-                if not has_digits(above) and heads_a_number(above, self._vocabulary):
+                if has_digits(above):
+                    continue
+                if numbers[0].start == line.start() and opens_with_a_number(above, self._vocabulary):
+                    return numbers[:1]
+                if heads_a_number(above, self._vocabulary):
                     return [place for place in numbers if self.role(place) == "own"] or numbers
         return []
 

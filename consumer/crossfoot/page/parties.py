@@ -185,7 +185,17 @@ class Parties:
             party = party_in(cell, self._vocabulary)
             if party:
                 return None if party == "third_party" and distance else party
-        return None
+        return self._heading_in_a_pair(place)
+
+    def _heading_in_a_pair(self, place: Place) -> Party | None:
+        """Under "Seller: Buyer:", where one space parts the columns, one name opens the line and the other ends it."""
+        sheet = self._sheet
+        first, _, second = next(sheet.lines_above(place.start, 1), "").partition(":")
+        opens, ends = not sheet.before(place.start).strip(), not sheet.after(place.end).strip(" .")
+        if opens == ends or not second.rstrip().endswith(":"):
+            return None
+        left, right = party_in(first, self._vocabulary), party_in(second, self._vocabulary)
+        return (left if opens else right) if left and right else None
 
     def _heading_of_label(self, place: Place, before: str, lines_up: int) -> Party | None:
         """In a form, "Buyer" stands over "Name:" and not over the name."""
