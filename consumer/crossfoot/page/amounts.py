@@ -101,6 +101,11 @@ class Amounts:
         last = {self._sheet.line_start(figure.start): figure.value for figure in self.figures}
         return [value for line, value in last.items() if line in lines]
 
+    def after_a_rate(self) -> list[Decimal]:
+        """The figures whose only label is a percentage."""
+        bare = (figure for figure in self.figures if figure.label is None)
+        return [figure.value for figure in bare if self._sheet.before(figure.start).rstrip(" :$€£¥").endswith("%")]
+
     @cached_property
     def percentages(self) -> frozenset[Decimal]:
         """The values that are printed with a per cent sign."""

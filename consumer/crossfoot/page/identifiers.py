@@ -30,7 +30,7 @@ _PART_AFTER = re.compile(r"[a-z0-9]|[-/_][a-z0-9]|[.,][0-9]")
 _LABELLED_NUMBER = re.compile(r"(?<=[ \t:#.°])([a-z]{0,8}+[-/_]?[0-9][-/_.a-z0-9]*(?<![-/_.]))")
 _TAX_AFFIXES = re.compile(r"^[a-z]{2}(?=.{7})|(?:mwst|tva|iva|mva)$")
 _GROUP = re.compile(r" [0-9]{1,4}(?![^\s,])")
-_SERIES_AND_NUMBER = re.compile(r"([a-z][a-z0-9]{0,7}?)[-/ ]?([0-9]+)")
+_SERIES_AND_NUMBER = re.compile(r"([a-z][a-z0-9]{0,7}?|0[0-9]{2,4}(?=[-/ ]))[-/ ]?([0-9]+)")
 _PREFIX = re.compile(r"[a-z]{2,}")
 _DOCUMENTS = ("invoice", "receipt", "credit_note")
 _A_TITLE = [(kind,) for kind in _DOCUMENTS]
@@ -58,11 +58,11 @@ class Identifiers:
         return self._found[identifier]
 
     def _after_its_series(self, value: str) -> list[Place]:
-        """AB 17 may be printed as "Series AB No. 17"."""
+        """AB 17 may be printed as "Series AB No. 17", and 004-17 as "Branch 004 Doc. no. 17"."""
         parts = _SERIES_AND_NUMBER.fullmatch(value)
         if parts is None:
             return []
-        series = re.compile(rf"\b{parts[1]}\b[ ,]+[^\W\d]{{1,8}}[ .:°#]*\Z")
+        series = re.compile(rf"\b{parts[1]}\b[ ,]+(?:[^\W\d]{{1,8}}\.? )?[^\W\d]{{1,8}}[ .:°#]*\Z")
         places = filter(self._is_whole, self._sheet.places_of(parts[2]))
         return [place for place in places if series.search(self._sheet.before(place.start))]
 

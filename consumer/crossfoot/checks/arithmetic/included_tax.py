@@ -38,7 +38,14 @@ def tax_is_included(figures: Figures) -> bool:
     # Where goods are taxed at several rates no one rate fits, and the page's labels are all that there is.
     is_total = figures.prints(invoice.total) and any(abs(each - abs(invoice.total)) < 1 for each in sums)
     is_tax = invoice.tax_lines or figures.labels(tax, "tax") or _is_said_to_be_included(figures)
-    return _fits(sums, _shares(rates), tax, slack) or bool(is_total and is_tax)
+    return _fits(sums, _shares(rates), tax, slack) or bool(is_total and (is_tax or _has_its_net(figures, tax)))
+
+
+def _has_its_net(figures: Figures, tax: Decimal) -> bool:
+    """Whether the page prints the tax and the total less it, as a tax summary does. Two lines add up so too."""
+    net = abs(figures.invoice.total) - tax
+    is_a_line = any(abs(amount) == tax for _, amount in figures.priced_lines)
+    return not is_a_line and tax * HUNDRED <= net * HIGHEST_RATE and figures.prints(tax) and figures.prints(net)
 
 
 def summary_is_a_line(figures: Figures) -> bool:

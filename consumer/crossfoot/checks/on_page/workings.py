@@ -49,6 +49,7 @@ def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
         yield sum((row.amount or _ZERO for row in invoice.tax_lines), _ZERO)
         for rate in page.amounts.percentages:
             yield total * rate / (100 + rate)
+        yield from _sums_of_some(page.amounts.after_a_rate())
         if len(page.amounts.find(tax / 2)) > 1:  # India's central and state tax, each in a column of its own
             yield tax
     elif field == "amount_due":
