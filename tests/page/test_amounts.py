@@ -179,3 +179,12 @@ def test_the_currency_is_the_one_shown(page, right, wrong, suggestion):
 
 def test_a_currency_without_any_sign_is_a_guess():
     assert evidence("currency_not_on_page", "Total 60.00", currency="USD") == ("not_printed", None, None)
+
+
+@pytest.mark.parametrize(
+    ("rows", "result"),
+    [("40,00 7,60 47,60", "failed"), ("40,00 7,60 47,60\n11,59 0,81 12,40", "skipped")],
+    ids=["one row ends in the total", "a row for each rate does not"],
+)
+def test_headings_that_one_space_parts(rows, result):
+    assert result_of("total_role_mismatch", f"Kiosk\nxyz 60,00\nNetto MwSt Brutto\n{rows}") == result

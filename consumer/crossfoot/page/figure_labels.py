@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from crossfoot.page.amount_labels import Label, has_words, label_in
 from crossfoot.page.numbers import NUMBER, PER_CENT
-from crossfoot.page.sheet import Sheet
+from crossfoot.page.sheet import Sheet, cells
 from crossfoot.page.vocabulary import Vocabulary
 
 _ENDS_ITS_CELL = re.compile(r"[^0-9\n]{0,6}(?:\n|$)|\s\s|\t| ?[^\x00-\x7f]")
@@ -24,6 +24,8 @@ _DAY_AND_MONTH = re.compile(r"(?:[0-9][a-z.]{0,2} (?:de )?[a-z.]{3,10}(?: de)?|[
 _DIGIT_OUTSIDE_A_RATE = re.compile(r"[0-9](?![0-9.,]{0,5} ?%)")
 _TALLEST_STACK = 8
 _HIGHEST_HEADING = 3
+_LONGEST_HEADING = 4
+_LAST_TOTALS = ("grand_total", "amount_due")
 
 
 class FigureLabels:
@@ -47,7 +49,24 @@ class FigureLabels:
         if self._is_within_words(number):
             return None
         heading = next(self._sheet.cells_above(*number.span(), _HIGHEST_HEADING), "")
-        return None if _DIGIT_OUTSIDE_A_RATE.search(heading) else _inexact(label_in(heading, self._vocabulary))
+        if _DIGIT_OUTSIDE_A_RATE.search(heading):
+            return None
+        return _inexact(self._closing_label(number, heading) or label_in(heading, self._vocabulary))
+
+    def _closing_label(self, number: re.Match[str], headings: str) -> Label | None:
+        """Where one space parts the columns, a row of figures may end in the total, as its headings do."""
+        sheet = self._sheet
+        before = sheet.before(number.start())
+        if sheet.after(number.end()).strip(" €") or len(cells(before + number[0])) > 1 or not self._is_a_row(before):
+            return None
+        if any(self._is_a_row(self._text[line.start : line.end]) for line in sheet.lines_below(number.end(), 1)):
+            return None  # a tax summary, with a row for each rate
+        words = headings.split()
+        endings = (label_in(" ".join(words[-count:]), self._vocabulary) for count in range(_LONGEST_HEADING, 0, -1))
+        return next((each for each in endings if each and each.exact and each.role in _LAST_TOTALS), None)
+
+    def _is_a_row(self, text: str) -> bool:
+        return _UP_TO_LAST_MONEY.match(text) is not None and not has_words(text, self._vocabulary)
 
     def _is_within_words(self, number: re.Match[str]) -> bool:
         """A count or a day: "Total 3 items", "Received 14 March 2026"."""
