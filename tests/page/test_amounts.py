@@ -188,3 +188,17 @@ def test_a_currency_without_any_sign_is_a_guess():
 )
 def test_headings_that_one_space_parts(rows, result):
     assert result_of("total_role_mismatch", f"Kiosk\nxyz 60,00\nNetto MwSt Brutto\n{rows}") == result
+
+
+def test_the_balance_at_the_end_of_a_row_does_not_overrule_the_total():
+    page = "Total HT TVA Total TTC Acompte Net à payer\n50,00 10,00 60,00 20,00 40,00"
+    assert result_of("total_role_mismatch", page) != "failed"
+
+
+def test_a_total_of_cartons_does_not_overrule_the_total():
+    assert result_of("total_role_mismatch", "Total USD 60.00\nPacking\nTotal 45 cartons 1,250.50") == "passed"
+
+
+def test_lines_that_follow_their_rates_do_not_add_up_to_the_tax():
+    page = "Valve  20%  29.00\nHose  20%  12.00\nClip  20%  9.00\nVAT  10.00\nTotal  60.00"
+    assert result_of("amount_not_on_page", page, tax="21.00") == "failed"

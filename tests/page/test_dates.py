@@ -130,3 +130,8 @@ def test_the_due_date_is_the_one_labelled_so():
     page = "Date 2026-05-09\nDue 2026-05-23"
     found = evidence("date_role_mismatch", page, invoice_date="2026-05-09", due_date="2026-05-09")
     assert found == ("other_date_as_due_date", "2026-05-23", "2026-05-09")
+
+
+def test_date_due_is_one_heading_where_another_follows():
+    page = "Date Due Shipped\n31/03/2026 13/03/2026\nTotal 60.00"
+    assert result_of("date_role_mismatch", page, due_date="2026-03-31") != "failed"

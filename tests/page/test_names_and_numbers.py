@@ -216,3 +216,13 @@ def test_a_credit_note_does_not_go_by_the_number_of_its_invoice():
     page, given = "Credit note no. 219\nInvoice no. 8812", {"document_type": "credit_note"}
     assert result_of("number_role_mismatch", page, invoice_number="219", **given) == "passed"
     assert evidence("number_role_mismatch", page, invoice_number="8812", **given)[1:] == ("219", "8812")
+
+
+def test_of_two_headings_for_the_documents_number_the_first_does_not_win():
+    page = "Document No. Invoice No. Date\n22315512 INV-4471 15.03.2026\nTotal 60.00"
+    assert result_of("number_role_mismatch", page, invoice_number="INV-4471") != "failed"
+
+
+def test_a_name_after_an_article_is_not_in_the_second_column():
+    page = "Seller: Buyer:\nThe Acme Company\nBeta LLC\nTotal 60.00"
+    assert result_of("supplier_role_mismatch", page, supplier_name="Acme Company") != "failed"

@@ -41,7 +41,7 @@ _BY_PRECEDENCE: tuple[Role, ...] = (
     "total",
 )
 _KINDS = (*_BY_PRECEDENCE, "including", "included", "excluding")
-_COUNTED = re.compile(r"[0-9] ?[^\W\d]+\W*$")
+_ENDS_IN_A_COUNT = re.compile(r"[0-9] ?[^\W\d]+\W*$")
 _MOST_UNKNOWN_WORDS = 3
 
 
@@ -63,8 +63,8 @@ def label_in(text: str, vocabulary: Vocabulary) -> Label | None:
         # What stands before a colon belongs to another value: "Items: 3 Total".
         for part in reversed(cell[0].split(":")):
             if kinds := vocabulary.read(part, _KINDS):
-                if kinds[-2:] == ("total", "count") and _COUNTED.search(part):
-                    kinds = kinds[:-1]  # "Total for 3 items"
+                if kinds[-2:] == ("total", "count") and _ENDS_IN_A_COUNT.search(part):
+                    return None  # after "Total for 3 items" stands the total, a subtotal or a weight
                 role = _role_of(kinds)
                 if role in (None, "count", "tax") and part.lstrip().startswith("("):
                     continue  # an aside: "Total  (3 items)"

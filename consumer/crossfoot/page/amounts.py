@@ -21,6 +21,7 @@ _GAP_AT_A_SEPARATOR = re.compile(r"[.,](?: [0-9]{2}|(?<=[0-9] .)[0-9])")  # far 
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
 _MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
 _DASH_NEAR = re.compile(r"(?:[-▲△][^0-9a-z]{0,3}(?:[a-z]{2,3}[ .]?)?|\([^0-9)]{0,6})$")
+_BARE_RATE = re.compile(r" *+[^\W\d]{0,2} *+[0-9.,]{1,6} ?%[ :$€£¥]*+")
 _MOST_PLACES = 60
 
 
@@ -102,9 +103,8 @@ class Amounts:
         return [value for line, value in last.items() if line in lines]
 
     def after_a_rate(self) -> list[Decimal]:
-        """The figures whose only label is a percentage."""
-        bare = (figure for figure in self.figures if figure.label is None)
-        return [figure.value for figure in bare if self._sheet.before(figure.start).rstrip(" :$€£¥").endswith("%")]
+        """The figures that have only a rate in front, and perhaps its code: "A 19% 0.19"."""
+        return [figure.value for figure in self.figures if _BARE_RATE.fullmatch(self._sheet.before(figure.start))]
 
     @cached_property
     def percentages(self) -> frozenset[Decimal]:

@@ -85,11 +85,11 @@ def role_of_dated(before: str, vocabulary: Vocabulary) -> DateRole | None:
 
 
 def date_headings(line: str, count: int, vocabulary: Vocabulary) -> list[DateRole | None]:
-    """The roles that a row of headings gives to some dates, where only single spaces part its columns."""
+    """The roles that a row of headings gives to `count` dates, where only single spaces part its columns."""
     words = vocabulary.read(line, _DATE_KINDS)
     kinds = [kind for kind in words if kind in ("date", "due")]
-    if count == len(kinds) == 2 and words[:2] == ("date", "due"):
-        return ["plain", "due"]  # over one date, "Date due" is one heading
+    if count == len(kinds) == 2 and words[:2] == ("date", "due") and words[2:3] not in (("reference",), ("issue",)):
+        return ["plain", "due"]  # nothing else heads the second date, so "Date Due" is two headings
     headings = re.findall("date due|due date|due|date", " ".join(kinds).replace("date due date", "date,due"))
     return ["due" if "due" in heading else "unclear" for heading in headings]
 
@@ -149,8 +149,10 @@ def heads_a_number(line: str, vocabulary: Vocabulary) -> bool:
 
 
 def opens_with_a_number(line: str, vocabulary: Vocabulary) -> bool:
-    """Whether "Invoice no." is the first of a row of headings, at the margin."""
-    return not line[:1].isspace() and _names_own_number(vocabulary.read(line, _NUMBER_KINDS)[:2])
+    """Whether "Invoice no." is the first of a row of headings, at the margin, and no "Document no." follows."""
+    kinds = vocabulary.read(line, _NUMBER_KINDS)
+    has_a_rival = any(map(_names_own_number, pairwise(kinds[2:])))
+    return not line[:1].isspace() and _names_own_number(kinds[:2]) and not has_a_rival
 
 
 def _names_own_number(kinds: Kinds) -> bool:

@@ -25,7 +25,6 @@ _DIGIT_OUTSIDE_A_RATE = re.compile(r"[0-9](?![0-9.,]{0,5} ?%)")
 _TALLEST_STACK = 8
 _HIGHEST_HEADING = 3
 _LONGEST_HEADING = 4
-_LAST_TOTALS = ("grand_total", "amount_due")
 
 
 class FigureLabels:
@@ -54,19 +53,19 @@ class FigureLabels:
         return _inexact(self._closing_label(number, heading) or label_in(heading, self._vocabulary))
 
     def _closing_label(self, number: re.Match[str], headings: str) -> Label | None:
-        """Where one space parts the columns, a row of figures may end in the total, as its headings do."""
+        """Where one space parts the columns, a row of figures ends in the grand total if its headings do."""
         sheet = self._sheet
         before = sheet.before(number.start())
-        if sheet.after(number.end()).strip(" €") or len(cells(before + number[0])) > 1 or not self._is_a_row(before):
+        if sheet.after(number.end()).strip(" €") or len(cells(before + number[0])) > 1:
             return None
-        if any(self._is_a_row(self._text[line.start : line.end]) for line in sheet.lines_below(number.end(), 1)):
+        if not _UP_TO_LAST_MONEY.match(before) or has_words(before, self._vocabulary):
+            return None
+        below = (self._text[line.start : line.end] for line in sheet.lines_below(number.end(), 2))
+        if _MORE_MONEY.search(next(filter(str.strip, below), "")):
             return None  # a tax summary, with a row for each rate
         words = headings.split()
         endings = (label_in(" ".join(words[-count:]), self._vocabulary) for count in range(_LONGEST_HEADING, 0, -1))
-        return next((each for each in endings if each and each.exact and each.role in _LAST_TOTALS), None)
-
-    def _is_a_row(self, text: str) -> bool:
-        return _UP_TO_LAST_MONEY.match(text) is not None and not has_words(text, self._vocabulary)
+        return next((each for each in endings if each == Label("grand_total", exact=True)), None)
 
     def _is_within_words(self, number: re.Match[str]) -> bool:
         """A count or a day: "Total 3 items", "Received 14 March 2026"."""

@@ -62,7 +62,8 @@ class Identifiers:
         parts = _SERIES_AND_NUMBER.fullmatch(value)
         if parts is None:
             return []
-        series = re.compile(rf"\b{parts[1]}\b[ ,]+(?:[^\W\d]{{1,8}}\.? )?[^\W\d]{{1,8}}[ .:°#]*\Z")
+        words = 2 if parts[1].isdigit() else 1
+        series = re.compile(rf"\b{parts[1]}\b[ ,]+(?:[^\W\d]{{1,8}}(?![^\W\d])[ .:°#]*){{{words}}}\Z")
         places = filter(self._is_whole, self._sheet.places_of(parts[2]))
         return [place for place in places if series.search(self._sheet.before(place.start))]
 

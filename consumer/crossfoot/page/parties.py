@@ -27,6 +27,7 @@ _TAX_NUMBER = re.compile(r"(?<![\w-])[a-z]{0,3}[0-9]{7,}[0-9a-z]*+")
 _VAT_NUMBER = re.compile(
     r"\b(?:at|be|cz|de|dk|el|es|fi|fr|gb|hu|ie|it|lu|nl|pl|pt|ro|se) ?[a-z]?(?:[0-9] ?){7,12}(?![0-9 ]{4})"
 )
+_TWO_WORDS = re.compile(r"\w{3}\W+\w{3}")  # another name, and not "Mr" or "The"
 _LINES_ABOVE_A_NAME = 3
 _LINES_IN_AN_ADDRESS = 12
 _LINES_TO_A_TAX_ID = 4
@@ -191,7 +192,9 @@ class Parties:
         """Under "Seller: Buyer:", where one space parts the columns, one name opens the line and the other ends it."""
         sheet = self._sheet
         first, _, second = next(sheet.lines_above(place.start, 1), "").partition(":")
-        opens, ends = not sheet.before(place.start).strip(), not sheet.after(place.end).strip(" .")
+        before = sheet.before(place.start)
+        opens = not before.strip()
+        ends = (opens or _TWO_WORDS.search(before) is not None) and not sheet.after(place.end).strip(" .")
         if opens == ends or not second.rstrip().endswith(":"):
             return None
         left, right = party_in(first, self._vocabulary), party_in(second, self._vocabulary)

@@ -42,10 +42,10 @@ def tax_is_included(figures: Figures) -> bool:
 
 
 def _has_its_net(figures: Figures, tax: Decimal) -> bool:
-    """Whether the page prints the tax and the total less it, as a tax summary does. Two lines add up so too."""
-    net = abs(figures.invoice.total) - tax
-    is_a_line = any(abs(amount) == tax for _, amount in figures.priced_lines)
-    return not is_a_line and tax * HUNDRED <= net * HIGHEST_RATE and figures.prints(tax) and figures.prints(net)
+    """Whether the page prints the tax and the total less it, as a tax summary does."""
+    net, lines = abs(figures.invoice.total) - tax, [abs(amount) for _, amount in figures.priced_lines]
+    may_be_a_line = not lines or tax in lines  # two lines add up to the total as well
+    return not may_be_a_line and tax * HUNDRED <= net * HIGHEST_RATE and figures.prints(tax) and figures.prints(net)
 
 
 def summary_is_a_line(figures: Figures) -> bool:
