@@ -47,6 +47,12 @@ def test_a_broken_file_is_refused_without_quoting_it(settings, content, cause):
     assert "s3cret" not in str(failure.value)
 
 
+def test_a_command_that_needs_kafka_refuses_empty_brokers():
+    unused = dict.fromkeys(["topic", "kafka", "kafka_config", "schema_registry", "registry"])
+    with pytest.raises(CrossfootError, match="--brokers is empty"):
+        connected(lambda cluster: None)(brokers=" ", topic_prefix="p", wait_seconds=1, **unused)
+
+
 def test_a_secret_file_that_is_missing_is_named(settings, monkeypatch, tmp_path):
     monkeypatch.setenv("CROSSFOOT_KAFKA_SASL_PASSWORD_FILE", str(tmp_path / "absent"))
     with pytest.raises(CrossfootError, match=r"cannot read .*absent: No such file"):

@@ -81,7 +81,7 @@ def test_a_command_that_is_refused_names_the_cause_and_no_secret(gate, user, tmp
     for env, arguments, cause in [
         (producer, ["send", "-X", "sasl.password=s3cret-but-wrong"], "invalid credentials"),
         (producer, ["send", "-X", f"ssl.ca.location={stranger}"], "certificate could not be verified"),
-        (None, ["send", "--wait-seconds", 0], "security.protocol"),
+        (None, ["send", "--wait-seconds", 1], "security.protocol"),
         (ledger, ["send"], f"{gate.topics.extractions} does not exist, or this user may not see it"),
         (ledger, ["send", *swapped], "this user lacks Write on its topic"),
         (producer, ["tail", "accept", *swapped], f"this user lacks Read on the topic {gate.topics.extractions}"),

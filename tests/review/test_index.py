@@ -105,7 +105,7 @@ def test_the_command_serves_under_a_path_with_a_token_from_a_file(gate, journal,
 
 def test_the_command_names_what_is_wrong(gate, tmp_path):
     def complaint(*options):
-        result = crossfoot("review", *gate.options, "--state-dir", tmp_path, "--wait-seconds", 0, *options)
+        result = crossfoot("review", *gate.options, "--state-dir", tmp_path, "--wait-seconds", 1, *options)
         assert (result.returncode, result.stdout) == (1, "")
         return result.stderr
 

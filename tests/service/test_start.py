@@ -42,7 +42,7 @@ def last_words(instance):
 def test_an_unreachable_broker_is_named_with_the_cause(gate):
     gate.brokers = f"127.0.0.1:{free_port()}"
     for command in (["tail"], ["send", "-"], ["run", "--state-dir", gate.folder]):
-        result = gate.run(*command, "--wait-seconds", 0, input="")
+        result = gate.run(*command, "--wait-seconds", 1, input="")
         assert result.returncode == 1
         assert f"cannot reach Kafka at {gate.brokers}" in result.stderr
         assert "Connection refused" in result.stderr

@@ -37,13 +37,10 @@ def _cluster(
     registry: RegistryPairs = None,
     wait_seconds: Annotated[int, option("wait-seconds", "N", "How long to wait for Kafka and its topics.", min=1)] = 60,
 ) -> Cluster:
-    if not brokers.strip():
-        raise CrossfootError("--brokers is empty: give Kafka's address, such as 127.0.0.1:9092")
     settings = _settings_in(kafka_config) if kafka_config else {}
     settings |= _variables("CROSSFOOT_KAFKA_") | _pairs(kafka or [], "--kafka")
-    return Cluster(
-        brokers, topics_from(topic_prefix, topic), settings, registry_from(schema_registry, registry), wait_seconds
-    )
+    topics = topics_from(topic_prefix, topic)
+    return Cluster(brokers.strip(), topics, settings, registry_from(schema_registry, registry), wait_seconds)
 
 
 def topics_from(prefix: str, names: list[str] | None) -> Topics:
@@ -58,7 +55,18 @@ def registry_from(url: str | None, pairs: list[str] | None) -> RegistrySettings 
 
 def connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..., None]:
     """Give a command these options, and pass it the cluster that they describe as its first argument."""
-    shared = inspect.signature(_cluster).parameters
+    return _with_options(command, needs_brokers=True)
+
+
+def maybe_connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..., None]:
+    """As `connected`, for a command that can do without Kafka. It then gets a cluster with no brokers."""
+    return _with_options(command, needs_brokers=False)
+
+
+def _with_options(command: Callable[Concatenate[Cluster, ...], None], *, needs_brokers: bool) -> Callable[..., None]:
+    shared = dict(inspect.signature(_cluster).parameters)
+    if not needs_brokers:
+        shared["brokers"] = shared["brokers"].replace(default="")
     own = list(inspect.signature(command).parameters.values())[1:]
 
     @wraps(command)
@@ -66,6 +74,8 @@ def connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..
         logging.basicConfig(format="%(message)s")
         logging.getLogger("librdkafka").setLevel(logging.CRITICAL)  # the cause comes in our own message
         cluster = _cluster(**{name: values.pop(name) for name in shared})
+        if needs_brokers and not cluster.brokers:
+            raise CrossfootError("--brokers is empty: give Kafka's address, such as 127.0.0.1:9092")
         try:
             command(cluster, **values)
         except KafkaException as failure:

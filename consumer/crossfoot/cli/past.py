@@ -1,25 +1,22 @@
 """What the commands that look at the past share: their scope, their progress and their tables."""
 
-import inspect
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Annotated, Concatenate
+from typing import Annotated
 
 import typer
 from rich import progress
 from rich.console import Console
 from rich.table import Column, Table
 
-from crossfoot.cli.connection import connected
 from crossfoot.cli.options import option
 from crossfoot.cli.output import complain, console, printable
 from crossfoot.inquiry.past import Progress
 from crossfoot.inquiry.scope import Scope, read_moment
-from crossfoot.stream.cluster import Cluster
 
 
 def _whole(parameter: typer.CallbackParam, names: list[str] | None) -> list[str] | None:
@@ -42,15 +39,6 @@ def scope_from(since: str | None, until: str | None, tenants: list[str] | None, 
     now = datetime.now(UTC)
     start, end = (read_moment(text, now) if text else None for text in (since, until))
     return Scope(start, end, tuple(tenants or ()), tuple(suppliers or ()))
-
-
-def maybe_connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..., None]:
-    """As `connected`, for a command that can do without Kafka. It then gets a cluster with no brokers."""
-    with_options = connected(command)
-    own = inspect.signature(with_options).parameters.values()
-    parameters = [each.replace(default="") if each.name == "brokers" else each for each in own]
-    vars(with_options)["__signature__"] = inspect.Signature(parameters)
-    return with_options
 
 
 @contextmanager

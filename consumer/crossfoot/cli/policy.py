@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from crossfoot.cli.connection import maybe_connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, printable, write_line
-from crossfoot.cli.past import maybe_connected
 from crossfoot.documents import jsontext
 from crossfoot.errors import CrossfootError
 from crossfoot.inquiry.policies import (

@@ -3,9 +3,10 @@ from pathlib import Path
 from typing import Annotated
 
 from crossfoot.charts import write_report
+from crossfoot.cli.connection import maybe_connected
 from crossfoot.cli.options import AsJson, PolicyPath, option
 from crossfoot.cli.output import complain, for_people, write_line
-from crossfoot.cli.past import Since, Suppliers, Tenants, Until, maybe_connected, scope_from, showing_progress
+from crossfoot.cli.past import Since, Suppliers, Tenants, Until, scope_from, showing_progress
 from crossfoot.cli.replay_report import print_report
 from crossfoot.errors import CrossfootError
 from crossfoot.inquiry.scope import Scope
