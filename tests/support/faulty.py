@@ -90,11 +90,15 @@ def plant():
             made = make_producer(cluster, dict(preferred), dict(required))
         return Trapped(made, call, fault) if f".{stage}." in dict(required).get("transactional.id", "") else made
 
-    def start_knowing_the_consumer(transactions, producer, consumer, *rest):
-        plain = producer._producer if isinstance(producer, Trapped) else producer
-        if isinstance(plain, Plain):
-            plain.consumer = consumer
-        start(transactions, producer, consumer, *rest)
+    def start_knowing_the_consumer(transactions, new_producer, consumer, *rest):
+        def introduced():
+            made = new_producer()
+            plain = made._producer if isinstance(made, Trapped) else made
+            if isinstance(plain, Plain):
+                plain.consumer = consumer
+            return made
+
+        start(transactions, introduced, consumer, *rest)
 
     Cluster.producer, Transactions.__init__ = producer, start_knowing_the_consumer
     signal.signal(signal.SIGUSR1, cut_connections)

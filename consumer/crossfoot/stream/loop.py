@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
+from contextlib import closing
 
 from confluent_kafka import Consumer, KafkaException, Producer
 
@@ -86,18 +87,17 @@ class Loop:
             self.stage.close()
 
     def _run_until_spent(self) -> None:
-        consumer, producer = self._consumer(), self._producer()
+        consumer, timeout_seconds = self._consumer(), self._transaction_timeout_ms / 1000
         lanes = Lanes(consumer, self.stage)
         try:
-            transactions = Transactions(producer, consumer, self._transaction_timeout_ms / 1000, self._while_waiting)
-            while self._stop_by is None:
-                self._turn(lanes, transactions)
-                producer.poll(0)  # hands over its log
+            with closing(Transactions(self._producer, consumer, timeout_seconds, self._while_waiting)) as transactions:
+                while self._stop_by is None:
+                    self._turn(lanes, transactions)
+                    transactions.pass_on_log()
         finally:
             self._progress = None
             self.stage.aborted()
             lanes.close()
-            producer.purge()
 
     def _consumer(self) -> Consumer:
         preferred: dict[str, object] = {"fetch.wait.max.ms": 100}

@@ -28,13 +28,22 @@ class Transactions:
     """Any method raises `StartOver` if the producer is spent. Its last transaction may then have committed."""
 
     def __init__(
-        self, producer: Producer, consumer: Consumer, timeout_seconds: float, while_waiting: Callable[[], None]
+        self,
+        new_producer: Callable[[], Producer],
+        consumer: Consumer,
+        timeout_seconds: float,
+        while_waiting: Callable[[], None],
     ) -> None:
-        """Fences earlier producers of this transactional id, and ends the transaction that they left open."""
-        self._producer, self._consumer, self._while_waiting = producer, consumer, while_waiting
+        self._new_producer, self._consumer, self._while_waiting = new_producer, consumer, while_waiting
         self._timeout_seconds = timeout_seconds
         self._abandoned = False
-        self._watched(self._initialise)
+        self._take_over()
+
+    def pass_on_log(self) -> None:
+        self._producer.poll(0)
+
+    def close(self) -> None:
+        self._producer.purge()
 
     def commit(self, outputs: Sequence[Output], offsets: Mapping[Partition, int]) -> None:
         # The proof, for the broker to check, that these partitions are still ours.
@@ -43,7 +52,18 @@ class Transactions:
         if not self._consumer.memberid():
             raise Aborted("no longer a member of the group")
         positions = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
-        self._watched(partial(self._commit, outputs, positions, membership))
+        try:
+            self._watched(partial(self._commit, outputs, positions, membership))
+        except Aborted:
+            # librdkafka gives the sequence numbers of unacknowledged records to the next transaction. If the broker
+            # did store them, it drops the new ones as repeats and reports success. A new epoch rules that out.
+            self._take_over()
+            raise
+
+    def _take_over(self) -> None:
+        """Fences earlier producers of this transactional id, and ends the transaction that they left open."""
+        self._producer = self._new_producer()
+        self._watched(self._initialise)
 
     def _commit(self, outputs: Sequence[Output], positions: list[TopicPartition], membership: object) -> None:
         producer = self._producer
