@@ -39,7 +39,7 @@ class Faults:
             self._linger(0.4)
 
     def delete_state(self):
-        self._while_down(lambda instance: shutil.rmtree(instance.state_dir))
+        self._while_down(lambda instance: shutil.rmtree(instance.state_dir, ignore_errors=True))
 
     def delete_state_in_use(self):
         shutil.rmtree(self._instance().state_dir, ignore_errors=True)
