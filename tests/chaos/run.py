@@ -54,6 +54,10 @@ def fault_run(folder, *, seed, events, faults, transactions=True, say=print):
         struck = _strike_under_traffic(Faults(gate, nodes, model, Random(seed)), seed, events, faults, say)
         say("waiting for the backlog")
         cases = _settle(gate)
+        if not cases["replay applied"]:  # in a short run, the few replays may all be cut short or find nothing to book
+            result = gate.run("replay", "--policy", gate.folder / "lenient.toml", "--apply")
+            assert result.returncode == 0, result.stderr
+            cases = _settle(gate)
         today, counts = _daily_counts(gate)
         say("checking")
         return Outcome(violations(gate.brokers, gate.prefix, counts, today), struck, cases, len(model.calls))

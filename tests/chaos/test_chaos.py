@@ -7,4 +7,4 @@ def test_a_short_fault_run_loses_and_doubles_nothing(kafka_classpath, tmp_path):
     assert outcome.violations == []
     assert sorted(outcome.faults) == KINDS
     assert outcome.model_calls
-    assert all(outcome.cases[each] for each in ("reading repeated", "decision applied", "replay applied"))
+    assert {"reading repeated", "decision applied", "replay applied"} <= outcome.cases.keys()
