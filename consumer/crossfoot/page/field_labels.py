@@ -42,8 +42,7 @@ def heading_of(place: Place, sheet: Sheet, vocabulary: Vocabulary) -> str:
         earlier = len(list(takewhile(has_digits, above)))
         labels = list(takewhile(lambda line: _is_a_bare_label(line.strip(), vocabulary), above[earlier:]))
         if len(labels) > max(1, earlier):
-            lines = (sheet.text[line.start : line.end] for line in sheet.lines_below(place.end, 2 * _TALLEST_STACK))
-            below = filter(str.strip, lines)
+            below = sheet.text_below(place.end, 2 * _TALLEST_STACK)
             values = earlier + 1 + len(list(takewhile(has_digits, below)))
             return labels[min(len(labels), values) - 1 - earlier].strip()
     return "" if has_digits(heading) or heading.count(" ") > _LONGEST_LABEL_WORDS else heading

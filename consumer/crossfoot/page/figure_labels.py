@@ -60,8 +60,7 @@ class FigureLabels:
             return None
         if not _UP_TO_LAST_MONEY.match(before) or has_words(before, self._vocabulary):
             return None
-        below = (self._text[line.start : line.end] for line in sheet.lines_below(number.end(), 2))
-        if _MORE_MONEY.search(next(filter(str.strip, below), "")):
+        if _MORE_MONEY.search(next(sheet.text_below(number.end(), 2), "")):
             return None  # a tax summary, with a row for each rate
         words = headings.split()
         endings = (label_in(" ".join(words[-count:]), self._vocabulary) for count in range(_LONGEST_HEADING, 0, -1))
@@ -93,8 +92,8 @@ class FigureLabels:
         if not (label_in(nearest, self._vocabulary) or self._is_lone_figure(nearest)):
             return None
         above = list(self._sheet.lines_above(start, 2 * _TALLEST_STACK))
-        below = (self._text[line.start : line.end] for line in self._sheet.lines_below(start, 2 * _TALLEST_STACK))
-        earlier, later = self._lone_figures(above), self._lone_figures(filter(str.strip, below))
+        below = self._sheet.text_below(start, 2 * _TALLEST_STACK)
+        earlier, later = self._lone_figures(above), self._lone_figures(below)
         lines = above[earlier:][: earlier + 1 + later]
         if len(lines) <= earlier + later or _DIGIT_OUTSIDE_A_RATE.search(lines[0]):
             return None

@@ -71,6 +71,10 @@ class Sheet(FoldedText):
             start, end, count = end + 1, self.line_end(end + 1), count - 1
             yield Place(start, end)
 
+    def text_below(self, position: int, count: int) -> Iterator[str]:
+        """Of that many lines below, those that are not blank."""
+        return filter(str.strip, (self.text[line.start : line.end] for line in self.lines_below(position, count)))
+
     def cells_above(self, start: int, end: int, count: int) -> Iterator[str]:
         """What stands in the same column on the nearest lines, nearest first."""
         margin = self.line_start(start)
