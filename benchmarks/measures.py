@@ -12,7 +12,7 @@ from statistics import median
 
 from benchmarks.documents import invoices
 from benchmarks.rig import Drain, Rig
-from crossfoot.documents import jsontext
+from crossfoot.text import jsontext
 from tests.support.gate import ROOT, Gate, Instance
 
 PARTITIONS = 6

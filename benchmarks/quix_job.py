@@ -12,16 +12,16 @@ import msgspec
 from quixstreams import Application, State, message_context
 from quixstreams.models import SerializationContext, Serializer
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.verdict import STATUSES, Source
+from crossfoot.books.projection import post
 from crossfoot.judge import judge, read_event
+from crossfoot.messages.verdict import STATUSES, Source
 from crossfoot.policy import Policy
 from crossfoot.register.books import Claimant, Document, Supplier
 from crossfoot.register.cases import ReadingCase, read_case
 from crossfoot.register.claims import Claim
-from crossfoot.register.posting import post
 from crossfoot.register.rules import Context, decide
 from crossfoot.stream.codec import Codec
+from crossfoot.text import jsontext
 
 POLICY, CODEC = Policy(), Codec()
 

@@ -24,9 +24,9 @@ import psutil
 from benchmarks.documents import invoices
 from benchmarks.measures import VERIFY, report
 from crossfoot.checks.catalog import all_checks
-from crossfoot.documents import jsontext
 from crossfoot.stream.layout import partition_of
 from crossfoot.stream.reader import Reader
+from crossfoot.text import jsontext
 from tests.support.broker import throwaway_broker
 from tests.support.events import decision
 from tests.support.gate import Gate

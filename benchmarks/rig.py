@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import psutil
 
 from benchmarks.documents import invoices
-from crossfoot.documents import jsontext
-from crossfoot.documents.verdict import STATUSES
+from crossfoot.messages.verdict import STATUSES
 from crossfoot.stream.reader import Reader
 from crossfoot.stream.sender import Sender
+from crossfoot.text import jsontext
 from tests.support.gate import Gate
 
 _WARM_UP_EVENTS = 1000

@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.limits import MAX_NESTING
 from crossfoot.errors import CrossfootError
+from crossfoot.text import jsontext
+from crossfoot.text.limits import MAX_NESTING
 
 STANDARD_INPUT = Path("-")
 _OPENINGS = (b"[", b"{", b"[{", b"[ {")

@@ -9,19 +9,19 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
+from crossfoot.checks.arithmetic.crossfooting import calculated_total, page_contradicts_itself
 from crossfoot.checks.catalog import document_checks
-from crossfoot.checks.crossfooting import calculated_total, page_contradicts_itself
 from crossfoot.checks.frame import Subject, run_checks
-from crossfoot.checks.schema_invalid import schema_invalid
-from crossfoot.documents import jsontext
-from crossfoot.documents.event import DEFAULT_TENANT, DOCUMENT_TYPES, DocumentType, Event
-from crossfoot.documents.extraction import named_fields, normalised, read_document, unchecked_fields
-from crossfoot.documents.finding import Finding, Invalid, findings_of
-from crossfoot.documents.invoice import Invoice
-from crossfoot.documents.limits import EXACT_ARITHMETIC
-from crossfoot.documents.values import Id
-from crossfoot.documents.verdict import Raw, Verdict
+from crossfoot.checks.plausibility.schema_invalid import schema_invalid
+from crossfoot.messages.event import DEFAULT_TENANT, DOCUMENT_TYPES, DocumentType, Event
+from crossfoot.messages.extraction import named_fields, normalised, read_document, unchecked_fields
+from crossfoot.messages.finding import Finding, Invalid, findings_of
+from crossfoot.messages.invoice import Invoice
+from crossfoot.messages.values import Id
+from crossfoot.messages.verdict import Raw, Verdict
 from crossfoot.policy import Policy
+from crossfoot.text import jsontext
+from crossfoot.text.limits import EXACT_ARITHMETIC
 
 MAX_RAW_BYTES = 256 * 1024
 _ID = TypeAdapter(Id)

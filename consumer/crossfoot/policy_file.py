@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from crossfoot.checks.catalog import all_checks
-from crossfoot.documents.finding import field_path
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.finding import field_path
 from crossfoot.policy import Policy
 from crossfoot.policy.section import refuse_unknown
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from pathlib import Path
 
-from crossfoot.documents import jsontext
 from crossfoot.errors import CrossfootError
 from crossfoot.policy import Policy
 from crossfoot.stream.catalog import Catalog
@@ -29,6 +28,7 @@ from crossfoot.stream.stages.forward import ForwardStage
 from crossfoot.stream.stages.register import RegisterStage
 from crossfoot.stream.stages.second_pass import MODEL_STAGES, ModelStages
 from crossfoot.stream.stages.site import Site
+from crossfoot.text import jsontext
 from crossfoot.version import VERSION
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossfoot.documents.currencies import minor_unit
+from crossfoot.text.currencies import minor_unit
 from tests.support.sums import arithmetic, document, failed, line, tax_line
 
 HEAD = ("subtotal", "discount", "charges", "tax", "rounding", "total", "prepaid", "withheld", "amount_due")

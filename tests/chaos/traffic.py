@@ -3,10 +3,10 @@
 import random
 import time
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.verdict import Verdict
+from crossfoot.messages.verdict import Verdict
 from crossfoot.stream.reader import Reader
 from crossfoot.stream.sender import Sender
+from crossfoot.text import jsontext
 from tests.support.events import decision, invoice
 
 TENANTS = 12

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.documents.jsontext import Undecodable
 from crossfoot.stream.formats.reader import AvroReader
+from crossfoot.text.jsontext import Undecodable
 
 ID = uuid.UUID(int=7)
 MOMENT = datetime(2026, 3, 17, 9, 30, 0, 250_000, UTC)

@@ -14,15 +14,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crossfoot
-from crossfoot.documents.decision import Decision, DecisionResult
-from crossfoot.documents.event import Event
-from crossfoot.documents.jsontext import Undecodable
-from crossfoot.documents.limits import MAX_NESTING, MAX_RECORD_BYTES
-from crossfoot.documents.order import PurchaseOrder
-from crossfoot.documents.replay import ReplayRequest
-from crossfoot.documents.verdict import Verdict
 from crossfoot.local.samples import sample_events
+from crossfoot.messages.decision import Decision, DecisionResult
+from crossfoot.messages.event import Event
+from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.verdict import Verdict
 from crossfoot.stream.codec import Codec
+from crossfoot.text.jsontext import Undecodable
+from crossfoot.text.limits import MAX_NESTING, MAX_RECORD_BYTES
 from tests.support.events import invoice
 from tests.support.json_values import json_values, nested
 

@@ -14,10 +14,10 @@ from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerialize
 from confluent_kafka.serialization import MessageField, SerializationContext
 
 import crossfoot
-from crossfoot.documents.jsontext import Undecodable
 from crossfoot.stream.codec import Codec, RegistrySettings, Unavailable
 from crossfoot.stream.formats import registry as registry_module
 from crossfoot.stream.reader import Reader
+from crossfoot.text.jsontext import Undecodable
 from tests.support.certificates import self_signed
 from tests.support.events import decision, invoice
 from tests.support.registry import running_registry

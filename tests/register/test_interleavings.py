@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from crossfoot.register.posting import post
-from crossfoot.register.store import Position, Store
+from crossfoot.books.projection import post
+from crossfoot.books.sqlite import Position, Store
 from tests.support.events import decision, invoice
 
 NUMBERS = {"A-1": 1, "a 1": 1, "A-2": 2, "A/02": 2, "A-3": 3}

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossfoot.api import first_pass
-from crossfoot.documents import jsontext
-from crossfoot.documents.paths import with_values
 from crossfoot.files import item_of
 from crossfoot.local.samples import sample_events
+from crossfoot.messages.paths import with_values
 from crossfoot.register.cases import ReadingCase
 from crossfoot.review import sheet, views
+from crossfoot.text import jsontext
 from tests.support.events import invoice
 from tests.support.office import Office
 

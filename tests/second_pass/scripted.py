@@ -3,9 +3,9 @@
 import json
 from datetime import UTC, datetime
 
-from crossfoot.documents.answer import Tokens
 from crossfoot.judge import judge, read_event
 from crossfoot.local.samples import sample_events
+from crossfoot.messages.answer import Tokens
 from crossfoot.policy_file import policy_from
 from crossfoot.second_pass import advance
 from crossfoot.second_pass.requests import Reply

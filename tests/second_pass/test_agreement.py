@@ -6,8 +6,8 @@ from babel.numbers import format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.documents.answer import COMPARABLE_FIELDS
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.answer import COMPARABLE_FIELDS
 from crossfoot.policy_file import policy_from
 from crossfoot.second_pass.notation import means, spellings
 from tests.second_pass.scripted import Course

@@ -10,8 +10,8 @@ import pytest
 
 import crossfoot
 from crossfoot.api import examine
-from crossfoot.documents.paths import leaves
 from crossfoot.files import item_of, read_items
+from crossfoot.messages.paths import leaves
 from crossfoot.policy_file import policy_from
 from tests.support.events import invoice
 from tests.support.gate import ROOT

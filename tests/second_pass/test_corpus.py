@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import crossfoot
-from crossfoot.documents.changes import changes_between
 from crossfoot.files import read_items
+from crossfoot.messages.changes import changes_between
 from tests.second_pass.scripted import Course
 
 CORPUS = Path(__file__).parents[2] / "../shared/corpus"

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from crossfoot import load_policy
-from crossfoot.documents.decision import DecisionResult
-from crossfoot.documents.paths import leaves
-from crossfoot.documents.verdict import Verdict
+from crossfoot.books.projection import post
+from crossfoot.messages.decision import DecisionResult
+from crossfoot.messages.paths import leaves
+from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import read_case
 from crossfoot.register.journal import Entry
-from crossfoot.register.posting import post
 from crossfoot.second_pass.batches import Receipt
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.codec import Codec

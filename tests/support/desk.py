@@ -2,17 +2,17 @@
 
 from datetime import UTC, datetime, timedelta
 
-from crossfoot.documents.decision import Decision
-from crossfoot.documents.order import PurchaseOrder
-from crossfoot.documents.replay import ReplayRequest
-from crossfoot.documents.verdict import Source
+from crossfoot.books.projection import post
+from crossfoot.books.sqlite import Position, Store
 from crossfoot.judge import judge, read_event
+from crossfoot.messages.decision import Decision
+from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.verdict import Source
 from crossfoot.policy_file import policy_from
 from crossfoot.register.cases import DecisionCase, OrderCase, ReadingCase, ReplayCase, read_case
 from crossfoot.register.journal import Entry
-from crossfoot.register.posting import post
 from crossfoot.register.rules import Context, decide
-from crossfoot.register.store import Position, Store
 from tests.support.events import decision
 
 START = datetime(2026, 9, 1, 12, tzinfo=UTC)

@@ -12,10 +12,9 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.decision import DecisionResult
-from crossfoot.documents.verdict import STATUSES, Verdict
 from crossfoot.local.broker import free_port
+from crossfoot.messages.decision import DecisionResult
+from crossfoot.messages.verdict import STATUSES, Verdict
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Codec
 from crossfoot.stream.layout import create_topics
@@ -23,6 +22,7 @@ from crossfoot.stream.reader import Reader
 from crossfoot.stream.sender import Sender
 from crossfoot.stream.stored import entry_of
 from crossfoot.stream.topics import Topics
+from crossfoot.text import jsontext
 from tests.support.waiting import wait_for
 
 ROOT = Path(__file__).parents[2]

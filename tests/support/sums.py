@@ -6,10 +6,10 @@ import crossfoot
 from crossfoot.checks.arithmetic.workings import work_out
 from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Subject
-from crossfoot.documents.event import Event
-from crossfoot.documents.invoice import Invoice
-from crossfoot.documents.limits import EXACT_ARITHMETIC
+from crossfoot.messages.event import Event
+from crossfoot.messages.invoice import Invoice
 from crossfoot.policy import Policy
+from crossfoot.text.limits import EXACT_ARITHMETIC
 
 ARITHMETIC = ("line_product_mismatch", "line_sum_mismatch", "tax_mismatch", "total_mismatch", "amount_due_mismatch")
 _OTHERS_OFF = {each.name: "off" for each in document_checks() if each.name not in ARITHMETIC}

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crossfoot
-from crossfoot.documents import jsontext
-from crossfoot.documents.limits import MAX_LINES, MAX_RECORD_BYTES
-from crossfoot.documents.paths import leaves, with_values
-from crossfoot.documents.verdict import Verdict
+from crossfoot.messages.paths import leaves, with_values
+from crossfoot.messages.verdict import Verdict
+from crossfoot.text import jsontext
+from crossfoot.text.limits import MAX_LINES, MAX_RECORD_BYTES
 from tests.support.events import invoice
 from tests.support.json_values import json_values
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from crossfoot.documents.changes import changes_between
-from crossfoot.documents.contract import CLAUSE_KINDS
-from crossfoot.documents.names import identifier_key, name_key
+from crossfoot.messages.changes import changes_between
+from crossfoot.messages.contract import CLAUSE_KINDS
+from crossfoot.text.names import identifier_key, name_key
 
 _SPELT_FREELY: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(["supplier_name", "customer_name"], name_key),

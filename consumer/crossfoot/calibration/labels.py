@@ -8,13 +8,13 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_snake
 
 from crossfoot.calibration.differences import class_of, differing_fields
-from crossfoot.documents.event import Event, Incoming
-from crossfoot.documents.extraction import named_fields, normalised, read_document
-from crossfoot.documents.finding import Invalid, findings_of
-from crossfoot.documents.values import FormatVersion, FreeJson, Id
 from crossfoot.errors import CrossfootError
 from crossfoot.files import Item
 from crossfoot.judge import read_event
+from crossfoot.messages.event import Event, Incoming
+from crossfoot.messages.extraction import named_fields, normalised, read_document
+from crossfoot.messages.finding import Invalid, findings_of
+from crossfoot.messages.values import FormatVersion, FreeJson, Id
 from crossfoot.policy import Policy
 from crossfoot.policy.section import refuse_unknown
 

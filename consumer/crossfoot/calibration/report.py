@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from crossfoot.calibration.shares import Share
-from crossfoot.documents.answer import Ending, Task, Tokens
-from crossfoot.documents.values import FormatVersion, Model
+from crossfoot.messages.answer import Ending, Task, Tokens
+from crossfoot.messages.values import FormatVersion, Model
 from crossfoot.version import VERSION
 
 ThresholdName = Literal["max_false_alarms", "min_coverage", "min_class_coverage"]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from crossfoot.documents.values import Model
+from crossfoot.messages.values import Model
 
 _Z_95 = 1.959964
 

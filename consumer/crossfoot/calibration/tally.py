@@ -7,7 +7,7 @@ from crossfoot.calibration.report import CheckRow, ErrorClass, Pattern, Report, 
 from crossfoot.calibration.shares import Share, share, trial_weight_of
 from crossfoot.calibration.trials import Trial
 from crossfoot.checks.catalog import all_checks
-from crossfoot.documents.answer import Answer, Task, Tokens
+from crossfoot.messages.answer import Answer, Task, Tokens
 from crossfoot.policy import Policy
 
 Trials = Sequence[Trial]

@@ -7,10 +7,10 @@ from typing import Any
 from crossfoot.api import examine
 from crossfoot.calibration.differences import differing_fields
 from crossfoot.calibration.labels import Example
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.finding import Finding
-from crossfoot.documents.verdict import Result, Verdict
 from crossfoot.judge import judge_fields
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.verdict import Result, Verdict
 from crossfoot.policy import Policy
 
 _Page = tuple[str, str, str]

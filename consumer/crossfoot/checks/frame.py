@@ -12,13 +12,13 @@ from decimal import Decimal, localcontext
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from crossfoot.documents.event import INVOICE_TYPES, DocumentType, Event
-from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK, Finding
-from crossfoot.documents.invoice import Invoice
-from crossfoot.documents.limits import EXACT_ARITHMETIC
-from crossfoot.documents.verdict import Result
+from crossfoot.messages.event import INVOICE_TYPES, DocumentType, Event
+from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK, Finding
+from crossfoot.messages.invoice import Invoice
+from crossfoot.messages.verdict import Result
 from crossfoot.page import Page
 from crossfoot.policy import Policy
+from crossfoot.text.limits import EXACT_ARITHMETIC
 
 Findings = list[Finding] | None
 D = TypeVar("D")

@@ -8,8 +8,8 @@ from typing import Any
 
 from crossfoot.checks.catalog import DOCUMENT_CHECKS, HISTORY_CHECKS, MODEL_CHECKS, document_checks
 from crossfoot.checks.frame import Check
-from crossfoot.checks.schema_invalid import schema_invalid
-from crossfoot.documents.event import DOCUMENT_TYPES, INVOICE_TYPES
+from crossfoot.checks.plausibility.schema_invalid import schema_invalid
+from crossfoot.messages.event import DOCUMENT_TYPES, INVOICE_TYPES
 
 OWN_GROUP = "Your own"
 MARKER = "<!-- From here on, `make docs` writes this page from the checks' docstrings. -->\n"

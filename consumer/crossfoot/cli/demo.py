@@ -13,15 +13,15 @@ from crossfoot.cli.broker import running
 from crossfoot.cli.options import AsJson, PolicyPath, option
 from crossfoot.cli.output import complain, for_people, print_verdict
 from crossfoot.cli.send import send_items
-from crossfoot.documents import jsontext
-from crossfoot.documents.verdict import STATUSES
 from crossfoot.errors import CrossfootError
 from crossfoot.files import Item, item_of, read_items
 from crossfoot.local.broker import Broker
 from crossfoot.local.demo import Demo
 from crossfoot.local.samples import sample_events
+from crossfoot.messages.verdict import STATUSES
 from crossfoot.policy_file import load_policy
 from crossfoot.stream.cluster import Cluster
+from crossfoot.text import jsontext
 
 Events = Annotated[
     Path | None, typer.Argument(metavar="FILE", allow_dash=True, help="Your own events, in place of the samples.")

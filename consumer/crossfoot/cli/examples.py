@@ -8,9 +8,9 @@ from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.cli.past import Since, Suppliers, Tenants, Until, print_table, say, scope_from, showing_progress
-from crossfoot.documents import jsontext
 from crossfoot.inquiry.lessons import FORMAT_VERSION, Dismissals, Lesson, dismissals, few_shot, labelled, lessons
 from crossfoot.stream.cluster import Cluster
+from crossfoot.text import jsontext
 
 Kind = Literal["few-shot", "labelled", "dismissed"]
 

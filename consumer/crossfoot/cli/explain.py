@@ -8,14 +8,14 @@ from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, print_verdict, write_line
 from crossfoot.cli.past import Tenants, say, showing_progress
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.decision import Decision
-from crossfoot.documents.finding import quote
-from crossfoot.documents.verdict import Verdict
 from crossfoot.inquiry.policies import summary_of
 from crossfoot.inquiry.scope import show_moment
 from crossfoot.inquiry.story import Step, Story, stories_of
 from crossfoot.judge import read_event
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.decision import Decision
+from crossfoot.messages.finding import quote
+from crossfoot.messages.verdict import Verdict
 from crossfoot.stream.cluster import Cluster
 
 _INDENT = 7  # where `print_verdict` sets its findings

@@ -6,8 +6,8 @@ from collections import Counter
 from functools import cache
 from typing import TYPE_CHECKING
 
-from crossfoot.documents.finding import Finding
-from crossfoot.documents.verdict import STATUSES, Status, Verdict
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.verdict import STATUSES, Status, Verdict
 
 if TYPE_CHECKING:
     from rich.console import Console

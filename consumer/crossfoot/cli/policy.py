@@ -7,7 +7,6 @@ import typer
 from crossfoot.cli.connection import maybe_connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, printable, write_line
-from crossfoot.documents import jsontext
 from crossfoot.errors import CrossfootError
 from crossfoot.inquiry.policies import (
     as_toml,
@@ -20,6 +19,7 @@ from crossfoot.inquiry.policies import (
 from crossfoot.policy import Policy
 from crossfoot.policy_file import load_policy, policy_from
 from crossfoot.stream.cluster import Cluster
+from crossfoot.text import jsontext
 
 _DIGEST = re.compile("[0-9a-f]{4,16}")
 _FORMAT = {"format_version": 1}

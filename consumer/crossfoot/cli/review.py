@@ -7,12 +7,12 @@ from typing import Annotated
 from crossfoot.cli.connection import connected, text_of
 from crossfoot.cli.options import DEFAULT_STATE_DIR, AsJson, LogLevel, StateDir, option
 from crossfoot.cli.output import for_people
-from crossfoot.documents import jsontext
 from crossfoot.errors import CrossfootError
 from crossfoot.logs import log_as_json
 from crossfoot.review.access import Access
 from crossfoot.review.server import LOOPBACK, serving
 from crossfoot.stream.cluster import Cluster
+from crossfoot.text import jsontext
 
 
 @connected

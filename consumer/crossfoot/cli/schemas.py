@@ -4,12 +4,12 @@ from typing import Annotated
 from crossfoot.cli.connection import RegistryPairs, RegistryUrl, TopicNames, TopicPrefix, registry_from, topics_from
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import complain, for_people, write_line
-from crossfoot.documents import jsontext
-from crossfoot.documents.avro import avro_schema
-from crossfoot.documents.schemas import MESSAGES, schema_files
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.codec import RegistrySettings, subject_of
+from crossfoot.stream.formats.avro_schema import avro_schema
+from crossfoot.stream.formats.schemas import MESSAGES, schema_files
 from crossfoot.stream.topics import DEFAULT_PREFIX
+from crossfoot.text import jsontext
 
 _OUTGOING = dict.fromkeys(("accept", "review", "reject", "audit"), "verdict") | {"decision-results": "decision-result"}
 _INCOMING = {

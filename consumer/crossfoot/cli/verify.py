@@ -6,8 +6,8 @@ from pathlib import Path
 from crossfoot.api import examine
 from crossfoot.cli.options import AsJson, InputFile, PolicyPath
 from crossfoot.cli.output import complain, for_people, print_verdict, tally_line
-from crossfoot.documents.verdict import Status
 from crossfoot.files import STANDARD_INPUT, Item, read_items
+from crossfoot.messages.verdict import Status
 from crossfoot.policy_file import load_policy
 from crossfoot.second_pass.usage import Usage
 

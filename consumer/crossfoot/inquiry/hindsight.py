@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from crossfoot.books.lifecycle import moved_on
+from crossfoot.books.tallies import is_confirmation
 from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
-from crossfoot.register.lifecycle import moved_on
-from crossfoot.register.tallies import is_confirmation
 
 Said = Literal["confirmed", "corrected", "superseded", "discarded", "voided"]
 """Superseded: the booking was amended to the values of a later reading."""

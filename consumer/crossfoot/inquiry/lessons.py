@@ -5,20 +5,20 @@ from collections.abc import Generator, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from crossfoot.documents.changes import changes_between
-from crossfoot.documents.extraction import DOCUMENT_MODELS, named_fields, normalised, read_document
-from crossfoot.documents.finding import Invalid, quote
-from crossfoot.documents.names import name_key
-from crossfoot.documents.paths import BadPath, value_at, with_values
-from crossfoot.documents.verdict import Change, Verdict
 from crossfoot.inquiry.hindsight import Hindsight, Ruling
 from crossfoot.inquiry.past import Past, Progress
 from crossfoot.inquiry.scope import Scope, text_in
 from crossfoot.inquiry.scratch import scratch_database
+from crossfoot.messages.changes import changes_between
+from crossfoot.messages.extraction import DOCUMENT_MODELS, named_fields, normalised, read_document
+from crossfoot.messages.finding import Invalid, quote
+from crossfoot.messages.paths import BadPath, value_at, with_values
+from crossfoot.messages.verdict import Change, Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
+from crossfoot.text.names import name_key
 
 FORMAT_VERSION = 1
 

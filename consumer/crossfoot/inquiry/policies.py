@@ -5,11 +5,11 @@ from typing import Any
 import tomli_w
 
 from crossfoot.checks.catalog import all_checks
-from crossfoot.documents import jsontext
-from crossfoot.documents.verdict import Change
+from crossfoot.messages.verdict import Change
 from crossfoot.policy import Policy
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
+from crossfoot.text import jsontext
 
 _MARK = "policy/"
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from crossfoot.documents.finding import quote
-from crossfoot.documents.names import name_key, tax_id_key
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.finding import quote
+from crossfoot.text.names import name_key, tax_id_key
 
 _AGE = re.compile(r"([0-9]{1,5}) ?([mhdw])")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}

@@ -6,20 +6,20 @@ from typing import Literal
 
 from pydantic import Field
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.finding import quote
-from crossfoot.documents.values import FormatVersion, FreeJson, Model
+from crossfoot.books.lifecycle import moved_on
 from crossfoot.errors import CrossfootError
 from crossfoot.inquiry.past import Progress, Stretch, journal_partitions
 from crossfoot.inquiry.policies import recorded_policies
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.finding import quote
+from crossfoot.messages.values import FormatVersion, FreeJson, Model
 from crossfoot.register.books import Document
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.register.lifecycle import moved_on
 from crossfoot.stream.cluster import Cluster, Partition
 from crossfoot.stream.reader import Fetcher
 from crossfoot.stream.stored import case_of, entry_of
+from crossfoot.text import jsontext
 
 Standing = Literal["booked", "recorded", "in_review", "rejected", "discarded", "voided", "unknown"]
 

@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from crossfoot.documents.verdict import STATUSES, Verdict
 from crossfoot.local.broker import free_port
+from crossfoot.messages.verdict import STATUSES, Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.journal import FATES
 from crossfoot.service import Service, Settings

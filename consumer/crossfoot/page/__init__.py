@@ -8,8 +8,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from typing import Literal, Protocol
 
-from crossfoot.documents.currencies import decimals_of
-from crossfoot.documents.finding import Span
+from crossfoot.messages.finding import Span
 from crossfoot.page.amounts import Amounts, Figure
 from crossfoot.page.currencies import Currencies
 from crossfoot.page.date_forms import Order
@@ -23,6 +22,7 @@ from crossfoot.page.spellings import Spellings
 from crossfoot.page.titles import Title, title_of
 from crossfoot.page.totals import in_one_currency, labelled_total, unlabelled_total
 from crossfoot.page.vocabulary import vocabulary_with
+from crossfoot.text.currencies import decimals_of
 
 Notice = Literal["tax_included", "reverse_charge", "credit_note", "self_billed"]
 

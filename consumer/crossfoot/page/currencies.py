@@ -5,10 +5,10 @@ from functools import cache, cached_property
 
 from babel import Locale
 
-from crossfoot.documents.currencies import currency_codes
 from crossfoot.page.sheet import Place, Sheet
 from crossfoot.page.text import fold
 from crossfoot.page.vocabulary import PhraseSet, Vocabulary, language_of, word_list
+from crossfoot.text.currencies import currency_codes
 
 Codes = frozenset[str]
 

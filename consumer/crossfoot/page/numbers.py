@@ -10,7 +10,7 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 
-from crossfoot.documents.limits import MAX_DECIMALS, MAX_WHOLE_DIGITS
+from crossfoot.text.limits import MAX_DECIMALS, MAX_WHOLE_DIGITS
 
 NUMBER = re.compile(
     r"""[0-9.] (?:

@@ -6,17 +6,17 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.aliases import parts_of
-from crossfoot.documents.event import DocumentType
-from crossfoot.documents.extraction import DOCUMENT_MODELS
-from crossfoot.documents.names import identifier_key, name_key, tax_id_key
-from crossfoot.documents.values import FormatVersion
+from crossfoot.messages.aliases import parts_of
+from crossfoot.messages.event import DocumentType
+from crossfoot.messages.extraction import DOCUMENT_MODELS
+from crossfoot.messages.values import FormatVersion
 from crossfoot.policy.history import Audit, Duplicates, PurchaseOrders, SupplierHistory
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency, refuse_unknown
 from crossfoot.policy.tolerance import Bands, tolerance_in
 from crossfoot.policy.vocabulary import Vocabulary
+from crossfoot.text import jsontext
+from crossfoot.text.names import identifier_key, name_key, tax_id_key
 
 Mode = Literal["enforce", "shadow", "off"]
 

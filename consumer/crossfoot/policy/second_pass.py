@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from crossfoot.documents.answer import COMPARABLE_FIELDS
-from crossfoot.documents.event import DocumentType
+from crossfoot.messages.answer import COMPARABLE_FIELDS
+from crossfoot.messages.event import DocumentType
 from crossfoot.policy.section import Amount, CurrencyKey, Section, Share, refuse_unknown
 
 Scope = Literal["off", "risky", "all"]

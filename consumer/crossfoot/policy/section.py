@@ -6,9 +6,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
-from crossfoot.documents.currencies import read_currency
-from crossfoot.documents.finding import quote
-from crossfoot.documents.values import Model, Number
+from crossfoot.messages.finding import quote
+from crossfoot.messages.values import Model, Number
+from crossfoot.text.currencies import read_currency
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
-from crossfoot.documents.currencies import decimals_of, minor_unit
 from crossfoot.policy.section import Amount, Section
+from crossfoot.text.currencies import decimals_of, minor_unit
 
 
 class Band(Section):

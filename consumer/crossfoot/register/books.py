@@ -7,10 +7,10 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.decision import Refusal
-from crossfoot.documents.event import DocumentType
+from crossfoot.messages.decision import Refusal
+from crossfoot.messages.event import DocumentType
 from crossfoot.register.claims import Claim
+from crossfoot.text import jsontext
 
 Waiting = Literal["review", "reject", "audit"]
 

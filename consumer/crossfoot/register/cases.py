@@ -4,16 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.decision import Decision
-from crossfoot.documents.event import Event
-from crossfoot.documents.finding import Finding, Invalid
-from crossfoot.documents.order import PurchaseOrder
-from crossfoot.documents.replay import ReplayRequest
-from crossfoot.documents.values import FormatVersion, FreeJson, Model, Moment
-from crossfoot.documents.verdict import Source, Verdict
 from crossfoot.judge import read_event
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.decision import Decision
+from crossfoot.messages.event import Event
+from crossfoot.messages.finding import Finding, Invalid
+from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment
+from crossfoot.messages.verdict import Source, Verdict
+from crossfoot.text import jsontext
 
 Kind = Literal["reading", "decision", "order", "replay"]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from crossfoot.documents.event import DocumentType
-from crossfoot.documents.limits import EXACT_ARITHMETIC
-from crossfoot.documents.names import identifier_key, name_key, number_key, number_parts_key, tax_id_key
-from crossfoot.documents.verdict import payable_of
+from crossfoot.messages.event import DocumentType
+from crossfoot.messages.verdict import payable_of
+from crossfoot.text.limits import EXACT_ARITHMETIC
+from crossfoot.text.names import identifier_key, name_key, number_key, number_parts_key, tax_id_key
 
 _DIGIT_GROUPS = re.compile(r"\d\.\d")
 

@@ -5,15 +5,15 @@ from decimal import Decimal, localcontext
 from crossfoot.checks.catalog import HISTORY_CHECKS
 from crossfoot.checks.frame import run_checks
 from crossfoot.checks.history.facts import BookingFacts, Facts, Likeness, OrderFacts, Past, SupplierFacts, Twin
-from crossfoot.documents.changes import changes_between
-from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK
-from crossfoot.documents.limits import EXACT_ARITHMETIC
-from crossfoot.documents.names import tax_id_key
-from crossfoot.documents.order import PurchaseOrder
-from crossfoot.documents.verdict import Change, Verdict
+from crossfoot.messages.changes import changes_between
+from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
+from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.verdict import Change, Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.books import Books, Document, Version
 from crossfoot.register.claims import Claim, claim_of
+from crossfoot.text.limits import EXACT_ARITHMETIC
+from crossfoot.text.names import tax_id_key
 
 _KNOWN_VALUES_KEPT = 3
 _BEFORE_EVERYONE = -1

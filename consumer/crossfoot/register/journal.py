@@ -6,14 +6,14 @@ from typing import Any, Literal
 from pydantic import Field
 
 from crossfoot.checks.history.facts import Facts
-from crossfoot.documents import jsontext
-from crossfoot.documents.decision import Decision, DecisionResult, Refusal
-from crossfoot.documents.finding import Finding
-from crossfoot.documents.order import PurchaseOrder
-from crossfoot.documents.replay import ReplayRequest
-from crossfoot.documents.values import Moment
-from crossfoot.documents.verdict import Verdict
+from crossfoot.messages.decision import Decision, DecisionResult, Refusal
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.values import Moment
+from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import Arrival, Kind
+from crossfoot.text import jsontext
 
 Fate = Literal["applied", "repeated", "late", "refused"]
 FATES: dict[Kind, tuple[Fate, ...]] = {

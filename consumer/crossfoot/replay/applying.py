@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from crossfoot.documents.replay import ReplayRequest
 from crossfoot.errors import CrossfootError
 from crossfoot.inquiry.hindsight import Hindsight
 from crossfoot.inquiry.past import Progress
+from crossfoot.messages.replay import ReplayRequest
 from crossfoot.policy import Policy
 from crossfoot.register.journal import Entry
 from crossfoot.replay.precedence import Precedence

@@ -8,15 +8,15 @@ from contextlib import closing, suppress
 
 from confluent_kafka import TopicPartition
 
-from crossfoot.documents.event import DEFAULT_TENANT
-from crossfoot.documents.jsontext import Undecodable
-from crossfoot.documents.replay import ReplayRequest
 from crossfoot.errors import CrossfootError
 from crossfoot.judge import salvaged_id
+from crossfoot.messages.event import DEFAULT_TENANT
+from crossfoot.messages.replay import ReplayRequest
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
 from crossfoot.stream.codec import Codec, Unavailable
 from crossfoot.stream.reader import Reader, Record
 from crossfoot.stream.stages.forward import ForwardStage
+from crossfoot.text.jsontext import Undecodable
 
 
 class Precedence:

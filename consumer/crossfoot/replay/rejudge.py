@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple, get_args
 
 from crossfoot.checks.history.facts import Facts
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.event import Event
-from crossfoot.documents.verdict import Verdict
 from crossfoot.judge import judge
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.event import Event
+from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.history import weigh_history
 from crossfoot.second_pass import advance

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field, computed_field
 
-from crossfoot.documents.decision import Refusal
-from crossfoot.documents.finding import Finding
-from crossfoot.documents.values import FormatVersion, Model, Moment, Sum
-from crossfoot.documents.verdict import Change
 from crossfoot.inquiry.hindsight import Said
+from crossfoot.messages.decision import Refusal
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.values import FormatVersion, Model, Moment, Sum
+from crossfoot.messages.verdict import Change
 from crossfoot.replay.rejudge import Outcome
 
 Direction = Literal["cleared", "raised"]

@@ -8,19 +8,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from crossfoot.documents.finding import Invalid, quote
-from crossfoot.documents.jsontext import Undecodable
 from crossfoot.errors import CrossfootError
 from crossfoot.files import read_items
 from crossfoot.inquiry.hindsight import Hindsight
 from crossfoot.inquiry.past import Past, Progress, Stretch
 from crossfoot.inquiry.scope import Scope, show_moment
 from crossfoot.judge import read_event
+from crossfoot.messages.finding import Invalid, quote
 from crossfoot.policy import Policy
 from crossfoot.replay.rejudge import Judged, Reading, rejudge
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Codec, Unavailable
+from crossfoot.text.jsontext import Undecodable
 
 Omission = Literal["expired", "unreadable", "undated"]
 

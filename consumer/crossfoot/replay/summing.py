@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import groupby
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.changes import changes_between
-from crossfoot.documents.limits import EXACT_ARITHMETIC
 from crossfoot.inquiry.hindsight import Hindsight, Ruling
+from crossfoot.messages.changes import changes_between
 from crossfoot.replay.rejudge import OUTCOMES, Outcome
 from crossfoot.replay.report import Cause, Comparison, Example, Money, Move, Rates, Report
 from crossfoot.replay.worksheet import Row, Trial, Worksheet, findings_in, supplier_key
+from crossfoot.text import jsontext
+from crossfoot.text.limits import EXACT_ARITHMETIC
 
 _ERRORS_SHOWN = 50
 _SUPPLIERS_SHOWN = 15

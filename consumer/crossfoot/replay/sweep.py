@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from crossfoot.documents.finding import quote
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.finding import quote
 from crossfoot.policy import Policy
 from crossfoot.policy_file import policy_from
 

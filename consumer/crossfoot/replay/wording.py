@@ -2,9 +2,9 @@
 
 from decimal import Decimal
 
-from crossfoot.documents.finding import Finding
 from crossfoot.inquiry.policies import describe_change
 from crossfoot.inquiry.scope import show_moment
+from crossfoot.messages.finding import Finding
 from crossfoot.replay.report import EarlierPolicy, Example, Rates, Report
 
 

@@ -8,12 +8,12 @@ from decimal import Decimal
 import msgspec
 from msgspec import Struct
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.finding import Finding, quote
-from crossfoot.documents.names import name_key
-from crossfoot.documents.verdict import Verdict, payable_of
 from crossfoot.inquiry.scope import text_in
+from crossfoot.messages.finding import Finding, quote
+from crossfoot.messages.verdict import Verdict, payable_of
 from crossfoot.replay.rejudge import Judged, Outcome, Reading
+from crossfoot.text import jsontext
+from crossfoot.text.names import name_key
 
 _FINDINGS_KEPT = 20
 

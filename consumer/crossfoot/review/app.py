@@ -6,9 +6,8 @@ from flask import Flask, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
-from crossfoot.documents.event import PAYABLE_TYPES
-from crossfoot.documents.limits import MAX_TEXT_CHARACTERS
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.review import wording
 from crossfoot.review.access import Access
 from crossfoot.review.courier import Courier
@@ -16,6 +15,7 @@ from crossfoot.review.follower import Follower
 from crossfoot.review.guard import PLAIN_TEXT, Guard
 from crossfoot.review.sheet import label_of, shown
 from crossfoot.review.views import Views
+from crossfoot.text.limits import MAX_TEXT_CHARACTERS
 
 _CATCHING_UP = "The page is catching up with the journal."
 

@@ -7,8 +7,8 @@ from functools import partial
 
 from confluent_kafka import KafkaError, KafkaException
 
-from crossfoot.documents.decision import Decision
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.decision import Decision
 from crossfoot.register.cases import ReadingCase
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster, Partition

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.decision import Decision
-from crossfoot.documents.verdict import Verdict
+from crossfoot.messages.decision import Decision
+from crossfoot.messages.verdict import Verdict
 from crossfoot.review.index import State
 from crossfoot.review.listing import lacks_type
 from crossfoot.review.sheet import corrections_in
+from crossfoot.text import jsontext
 
 ACTS = ("accept", "override", "discard", "void")
 

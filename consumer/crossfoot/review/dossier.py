@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.event import Event
-from crossfoot.documents.paths import leaves
-from crossfoot.documents.verdict import Verdict
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.event import Event
+from crossfoot.messages.paths import leaves
+from crossfoot.messages.verdict import Verdict
 from crossfoot.register.journal import Entry
 from crossfoot.review.courier import Courier
 from crossfoot.review.index import Index, State, current_verdict_id
 from crossfoot.review.listing import fields_of, lacks_type
 from crossfoot.review.queue import Name, Row, row_of
 from crossfoot.review.sheet import shown
+from crossfoot.text import jsontext
 
 _TRAIL_ENTRIES = 50
 _UNCHECKED_VALUES = 100

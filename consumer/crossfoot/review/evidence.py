@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from crossfoot.documents.finding import Finding, Span
+from crossfoot.messages.finding import Finding, Span
 
 _ROW = re.compile(r"(\w+)\[([0-9]{1,6})\]")
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from crossfoot.books.lifecycle import moved_on
+from crossfoot.books.sqlite import CACHE_VERSION
 from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
-from crossfoot.register.lifecycle import moved_on
-from crossfoot.register.store import CACHE_VERSION
 from crossfoot.review.listing import WAITING, Listing, listing_of, standing_of
 
 _TABLES_VERSION = 1

@@ -4,13 +4,13 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
-from crossfoot.documents.extraction import named_fields
-from crossfoot.documents.finding import Invalid, quote
-from crossfoot.documents.names import identifier_key
-from crossfoot.documents.numbers import read_number
-from crossfoot.documents.verdict import Verdict, payable_of
 from crossfoot.judge import salvaged_type
+from crossfoot.messages.extraction import named_fields
+from crossfoot.messages.finding import Invalid, quote
+from crossfoot.messages.verdict import Verdict, payable_of
 from crossfoot.register.books import Document
+from crossfoot.text.names import identifier_key
+from crossfoot.text.numbers import read_number
 
 Standing = Literal["review", "amendment", "audit", "reject", "booked", "discarded", "voided"]
 WAITING: tuple[Standing, ...] = ("review", "amendment", "audit", "reject")

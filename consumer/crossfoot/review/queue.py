@@ -6,9 +6,9 @@ from collections.abc import Container, Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
-from crossfoot.documents.names import identifier_key
 from crossfoot.review.index import Index
 from crossfoot.review.listing import WAITING
+from crossfoot.text.names import identifier_key
 
 PAGE_ROWS = 50
 VIEWS: dict[str, str] = {

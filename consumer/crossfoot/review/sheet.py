@@ -12,12 +12,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_origin
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.aliases import parts_of
-from crossfoot.documents.event import DOCUMENT_TYPES, DocumentType
-from crossfoot.documents.extraction import DOCUMENT_MODELS
-from crossfoot.documents.invoice import Extracted
-from crossfoot.documents.paths import BadPath, value_at, with_values
+from crossfoot.messages.aliases import parts_of
+from crossfoot.messages.event import DOCUMENT_TYPES, DocumentType
+from crossfoot.messages.extraction import DOCUMENT_MODELS
+from crossfoot.messages.invoice import Extracted
+from crossfoot.messages.paths import BadPath, value_at, with_values
+from crossfoot.text import jsontext
 
 Kind = Literal["text", "number", "date", "prose", "span"]
 FIRST_ROWS = 100

@@ -10,10 +10,10 @@ from flask import abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 
-from crossfoot.documents.decision import Decision
-from crossfoot.documents.event import DEFAULT_TENANT
-from crossfoot.documents.finding import Finding, findings_of
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.decision import Decision
+from crossfoot.messages.event import DEFAULT_TENANT
+from crossfoot.messages.finding import Finding, findings_of
 from crossfoot.register.journal import Entry
 from crossfoot.review import queue
 from crossfoot.review.courier import Courier

@@ -6,14 +6,14 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 
 from crossfoot.checks.model.opinions import Comparison
-from crossfoot.documents import jsontext
-from crossfoot.documents.answer import CONTRACT_FIELDS, INVOICE_FIELDS, Answer
-from crossfoot.documents.event import INVOICE_TYPES
-from crossfoot.documents.paths import leaves, value_at
-from crossfoot.documents.verdict import Verdict
+from crossfoot.messages.answer import CONTRACT_FIELDS, INVOICE_FIELDS, Answer
+from crossfoot.messages.event import INVOICE_TYPES
+from crossfoot.messages.paths import leaves, value_at
+from crossfoot.messages.verdict import Verdict
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.second_pass.notation import means, spellings
 from crossfoot.second_pass.requests import Recorded, Request
+from crossfoot.text import jsontext
 
 # An extractor may rightly work these out, from payment terms or a country, where the auditor may not.
 _OFTEN_NOT_PRINTED = frozenset({"due_date", "currency", "subtotal", "tax", "amount_due"})

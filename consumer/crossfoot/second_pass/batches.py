@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.values import Model
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.values import Model
 from crossfoot.policy.second_pass import Batch
 from crossfoot.second_pass.failures import CallFailed, GaveUp
 from crossfoot.second_pass.requests import Reply, Request

@@ -11,10 +11,10 @@ from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
 
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.event import Event
-from crossfoot.documents.verdict import Verdict
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.event import Event
+from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.second_pass.budget import Budget

@@ -12,8 +12,8 @@ from typing import Any
 import anthropic
 import httpx2
 
-from crossfoot.documents.answer import Tokens
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.answer import Tokens
 from crossfoot.second_pass.failures import CallFailed
 from crossfoot.second_pass.requests import Reply, Request
 

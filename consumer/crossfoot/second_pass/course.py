@@ -12,18 +12,18 @@ from crossfoot.checks.model.critic_objection import critic_objection
 from crossfoot.checks.model.opinions import Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
 from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailable
-from crossfoot.checks.schema_invalid import schema_invalid
-from crossfoot.documents import jsontext
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.event import Event
-from crossfoot.documents.finding import Finding
-from crossfoot.documents.verdict import Verdict
+from crossfoot.checks.plausibility.schema_invalid import schema_invalid
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.event import Event
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.policy.section import for_currency
 from crossfoot.second_pass.agreement import arbitrated, compare, key_values, reading_request
 from crossfoot.second_pass.requests import Recorded, Request
 from crossfoot.second_pass.revision import revise
 from crossfoot.second_pass.risk import is_in_scope
+from crossfoot.text import jsontext
 
 RevisionResult = Literal["discarded", "proposed", "accepted"]
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from crossfoot.documents.answer import Answer
+from crossfoot.messages.answer import Answer
 
 Cause = Literal["connection", "timeout", "rate_limit", "spend_limit", "server", "credentials", "model", "request"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)

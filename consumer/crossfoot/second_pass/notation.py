@@ -15,11 +15,11 @@ from decimal import Decimal
 
 from babel.numbers import get_currency_symbol
 
-from crossfoot.documents.answer import CONTRACT_FIELDS
-from crossfoot.documents.currencies import read_currency
-from crossfoot.documents.dates import read_date
-from crossfoot.documents.names import identifier_key, name_key, number_key, tax_id_key
-from crossfoot.documents.numbers import read_number, show_number
+from crossfoot.messages.answer import CONTRACT_FIELDS
+from crossfoot.text.currencies import read_currency
+from crossfoot.text.dates import read_date
+from crossfoot.text.names import identifier_key, name_key, number_key, tax_id_key
+from crossfoot.text.numbers import read_number, show_number
 
 AMOUNT_FIELDS = frozenset(
     {"subtotal", "discount", "charges", "tax", "rounding", "total", "prepaid", "withheld", "amount_due"}

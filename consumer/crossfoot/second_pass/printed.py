@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from crossfoot.documents.finding import Span
-from crossfoot.documents.names import name_key
-from crossfoot.documents.paths import value_at
+from crossfoot.messages.finding import Span
+from crossfoot.messages.paths import value_at
 from crossfoot.page import Located, Page
 from crossfoot.page.amount_labels import TOTALS, Role
 from crossfoot.page.amounts import Figure
 from crossfoot.page.dates import PrintedDate
 from crossfoot.page.text import fold
 from crossfoot.second_pass.notation import AMOUNT_FIELDS, DATE_FIELDS
+from crossfoot.text.names import name_key
 
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _ROLES: dict[str, frozenset[Role]] = {

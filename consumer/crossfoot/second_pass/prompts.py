@@ -6,7 +6,7 @@ because the API compiles each new one, and a changed schema empties the prompt c
 
 from typing import Any
 
-from crossfoot.documents.answer import COMPARABLE_FIELDS, CONTRACT_FIELDS, INVOICE_FIELDS, Task
+from crossfoot.messages.answer import COMPARABLE_FIELDS, CONTRACT_FIELDS, INVOICE_FIELDS, Task
 
 PROMPT_VERSION = 1
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.answer import Answer, Ending, Task, Tokens
-from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK, quote
+from crossfoot.messages.answer import Answer, Ending, Task, Tokens
+from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK, quote
 from crossfoot.second_pass.prompts import PROMPT_VERSION, SCHEMAS, system_prompt
+from crossfoot.text import jsontext
 
 _MAX_TOKENS = 16_000  # thinking counts against it, and what is not used costs nothing
 _LONGEST_VALUE = 500

@@ -6,24 +6,24 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from crossfoot.checks.arithmetic.total_mismatch import total_mismatch
 from crossfoot.checks.catalog import all_checks, document_checks
 from crossfoot.checks.frame import Subject
-from crossfoot.checks.required_missing import required_missing
-from crossfoot.checks.schema_invalid import schema_invalid
-from crossfoot.checks.total_mismatch import total_mismatch
-from crossfoot.documents import jsontext
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.event import INVOICE_TYPES, Event
-from crossfoot.documents.extraction import named_fields
-from crossfoot.documents.finding import Finding, Invalid, quote
-from crossfoot.documents.invoice import Invoice
-from crossfoot.documents.paths import BadPath, value_at, with_values
-from crossfoot.documents.verdict import Change, Verdict
+from crossfoot.checks.plausibility.required_missing import required_missing
+from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.judge import judge_fields
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.event import INVOICE_TYPES, Event
+from crossfoot.messages.extraction import named_fields
+from crossfoot.messages.finding import Finding, Invalid, quote
+from crossfoot.messages.invoice import Invoice
+from crossfoot.messages.paths import BadPath, value_at, with_values
+from crossfoot.messages.verdict import Change, Verdict
 from crossfoot.policy import Policy
 from crossfoot.second_pass.notation import spellings
 from crossfoot.second_pass.printed import has_one_total, offers_another_value, place_in_role
 from crossfoot.second_pass.requests import Recorded, Request
+from crossfoot.text import jsontext
 
 _MOST_SUSPECTS = 20
 _REQUIRING = (required_missing.name, schema_invalid.name)

@@ -3,11 +3,11 @@
 from decimal import Decimal
 
 from crossfoot.checks.catalog import document_checks
-from crossfoot.documents import jsontext
-from crossfoot.documents.event import INVOICE_TYPES
-from crossfoot.documents.verdict import Verdict
+from crossfoot.messages.event import INVOICE_TYPES
+from crossfoot.messages.verdict import Verdict
 from crossfoot.policy.second_pass import Scope, SecondPass
 from crossfoot.policy.section import for_currency
+from crossfoot.text import jsontext
 
 
 def is_in_scope(scope: Scope, verdict: Verdict, settings: SecondPass) -> bool:

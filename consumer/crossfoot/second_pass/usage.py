@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from crossfoot.documents.answer import Answer, Tokens
+from crossfoot.messages.answer import Answer, Tokens
 
 
 class Usage:

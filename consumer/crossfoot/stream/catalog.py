@@ -6,12 +6,12 @@ from typing import Any
 
 from confluent_kafka import KafkaError
 
-from crossfoot.documents import jsontext
 from crossfoot.errors import CrossfootError
 from crossfoot.policy import Policy
 from crossfoot.policy_file import policy_from
 from crossfoot.stream.cluster import Cluster, Partition
 from crossfoot.stream.reader import Reader
+from crossfoot.text import jsontext
 
 FORMAT_VERSION = 1
 log = logging.getLogger(__name__)

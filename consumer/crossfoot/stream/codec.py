@@ -15,14 +15,14 @@ from uuid import UUID
 
 from pydantic import ValidationError
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.avro import avro_schema
-from crossfoot.documents.jsontext import Undecodable
-from crossfoot.documents.schemas import MESSAGES, earlier_avro_schemas
-from crossfoot.documents.values import Model
+from crossfoot.messages.values import Model
+from crossfoot.stream.formats.avro_schema import avro_schema
 from crossfoot.stream.formats.reader import AvroReader, fingerprint
+from crossfoot.stream.formats.schemas import MESSAGES, earlier_avro_schemas
 from crossfoot.stream.formats.settings import RegistrySettings, Unavailable
 from crossfoot.stream.formats.writer import AvroWriter
+from crossfoot.text import jsontext
+from crossfoot.text.jsontext import Undecodable
 
 __all__ = ["Codec", "Format", "RegistrySettings", "Unavailable", "subject_of"]
 

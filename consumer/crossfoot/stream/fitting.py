@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.finding import quote
-from crossfoot.documents.verdict import Verdict
+from crossfoot.messages.finding import quote
+from crossfoot.messages.verdict import Verdict
+from crossfoot.text import jsontext
 
 _KEPT_FINDINGS = 10
 _SMALL_METADATA_BYTES = 16 * 1024  # a ledger may route on it, so this much outlasts the lines

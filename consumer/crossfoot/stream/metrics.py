@@ -9,7 +9,7 @@ from typing import NamedTuple
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
 from crossfoot.checks.catalog import all_checks
-from crossfoot.documents.verdict import RESULTS, STATUSES
+from crossfoot.messages.verdict import RESULTS, STATUSES
 from crossfoot.policy import Policy
 from crossfoot.register.journal import FATES, Entry
 from crossfoot.version import VERSION

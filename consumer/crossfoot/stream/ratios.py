@@ -9,10 +9,10 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from crossfoot.books.sqlite import Store
+from crossfoot.books.tallies import Measure
 from crossfoot.checks.catalog import all_checks
-from crossfoot.documents.verdict import STATUSES
-from crossfoot.register.store import Store
-from crossfoot.register.tallies import Measure
+from crossfoot.messages.verdict import STATUSES
 
 Counts = Counter[tuple[str, bool]]
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from confluent_kafka import OFFSET_BEGINNING, KafkaError, Message, TopicPartition
 
-from crossfoot.documents.verdict import Source
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.verdict import Source
 from crossfoot.stream.cluster import Cluster, NoAnswer, Partition
 
 _SETTINGS = {"enable.partition.eof": True, "auto.offset.reset": "earliest"}

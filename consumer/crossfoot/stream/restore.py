@@ -7,9 +7,9 @@ import time
 import zlib
 from pathlib import Path
 
+from crossfoot.books.projection import post
+from crossfoot.books.sqlite import Position, Store
 from crossfoot.errors import CrossfootError
-from crossfoot.register.posting import post
-from crossfoot.register.store import Position, Store
 from crossfoot.stream.cluster import Cluster, Partition
 from crossfoot.stream.loop import BATON
 from crossfoot.stream.reader import Reader, Record

@@ -10,7 +10,7 @@ from crossfoot.checks.arithmetic.printing import Printing, line_of
 from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.rows import is_in_foot
 from crossfoot.checks.arithmetic.workings import Workings
-from crossfoot.checks.on_page.evidence import misreading
+from crossfoot.checks.page.evidence import misreading
 from crossfoot.page import Located
 
 PAGE_CONFLICT = "page_conflict"

@@ -7,9 +7,9 @@ from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.routes import Route
 from crossfoot.checks.arithmetic.workings import work_out
 from crossfoot.checks.frame import Findings, Subject
-from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK, Finding
-from crossfoot.documents.invoice import Invoice
-from crossfoot.documents.numbers import show_number
+from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK, Finding
+from crossfoot.messages.invoice import Invoice
+from crossfoot.text.numbers import show_number
 
 _REMARKS = {
     "line_missing": "the page has a line that the extraction lacks",

@@ -7,11 +7,11 @@ from functools import cached_property
 from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term, explore
 from crossfoot.checks.arithmetic.rows import Rows, run_on_amounts
 from crossfoot.checks.frame import Subject
-from crossfoot.documents.currencies import minor_unit
-from crossfoot.documents.invoice import Invoice, LineItem, TaxLine
+from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
 from crossfoot.page.amount_labels import Role
 from crossfoot.page.amounts import Figure
 from crossfoot.page.sheet import Sheet
+from crossfoot.text.currencies import minor_unit
 
 # Issuers round up, down or to the nearest, so a rounded product is anywhere short of a whole step from the exact one.
 SHORT_OF_A_STEP = Decimal("0.999")

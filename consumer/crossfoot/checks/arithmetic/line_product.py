@@ -8,7 +8,7 @@ from crossfoot.checks.arithmetic.figures import Figures, product_of
 from crossfoot.checks.arithmetic.included_tax import HIGHEST_RATE
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, explore, first_tie, terms_of
 from crossfoot.checks.arithmetic.rows import Number, Row, holds, without
-from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK
+from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
 
 _PRICE_BASES = frozenset(map(Decimal, (10, 12, 100, 1000)))
 _LEAST_QUANTITY_DECIMALS = Decimal("0.01")

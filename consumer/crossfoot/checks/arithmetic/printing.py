@@ -8,7 +8,7 @@ from functools import cached_property
 from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures
 from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, Route, Term
 from crossfoot.checks.arithmetic.rows import holds, is_in_foot, without
-from crossfoot.documents.invoice import Invoice, LineItem
+from crossfoot.messages.invoice import Invoice, LineItem
 from crossfoot.page import Page
 from crossfoot.page.amounts import Figure
 

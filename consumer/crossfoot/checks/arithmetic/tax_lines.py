@@ -7,7 +7,7 @@ from crossfoot.checks.arithmetic.included_tax import rounding_slack
 from crossfoot.checks.arithmetic.rounding import coarse_rounding, whole_units
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, first_tie, terms_of
 from crossfoot.checks.arithmetic.signs import sign_on_result_only
-from crossfoot.documents.finding import MAX_FINDINGS_PER_CHECK
+from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
 
 
 def prove_tax_lines(figures: Figures) -> list[Route]:

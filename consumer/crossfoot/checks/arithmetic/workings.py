@@ -11,7 +11,7 @@ from crossfoot.checks.arithmetic.routes import Route
 from crossfoot.checks.arithmetic.tax_lines import prove_tax_lines, prove_tax_sum, prove_untaxed_base
 from crossfoot.checks.arithmetic.total import prove_total
 from crossfoot.checks.frame import Subject
-from crossfoot.documents.invoice import Invoice
+from crossfoot.messages.invoice import Invoice
 
 
 class Workings(NamedTuple):

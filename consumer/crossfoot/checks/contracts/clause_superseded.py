@@ -3,8 +3,8 @@ from datetime import date
 from crossfoot.checks.contracts.periods import ROLES
 from crossfoot.checks.contracts.places import clauses_around, is_of_kind, periods_at, places_of, shown
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.documents.contract import CLAUSE_KINDS, Amendment, Clause, Contract, Term
-from crossfoot.documents.finding import Finding, quote
+from crossfoot.messages.contract import CLAUSE_KINDS, Amendment, Clause, Contract, Term
+from crossfoot.messages.finding import Finding, quote
 
 
 @check(document_types={"contract"})

@@ -1,6 +1,6 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.documents.contract import Contract
-from crossfoot.documents.finding import Finding
+from crossfoot.messages.contract import Contract
+from crossfoot.messages.finding import Finding
 
 
 @check(document_types={"contract"}, asks_for_a_look=True)

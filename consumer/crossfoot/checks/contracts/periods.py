@@ -9,8 +9,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal, get_args
 
-from crossfoot.documents.contract import Term, Unit
-from crossfoot.documents.finding import Span
+from crossfoot.messages.contract import Term, Unit
+from crossfoot.messages.finding import Span
 from crossfoot.page.numbers import meanings
 from crossfoot.page.text import UNSPACED, FoldedText, fold
 

@@ -4,9 +4,9 @@ from bisect import bisect_left, bisect_right
 
 from crossfoot.checks.contracts.periods import Period, holds, periods_in
 from crossfoot.checks.frame import Subject
-from crossfoot.documents.contract import Clause, Contract, Term
-from crossfoot.documents.finding import Span
-from crossfoot.documents.names import identifier_key
+from crossfoot.messages.contract import Clause, Contract, Term
+from crossfoot.messages.finding import Span
+from crossfoot.text.names import identifier_key
 
 _MOST_PLACES = 20
 

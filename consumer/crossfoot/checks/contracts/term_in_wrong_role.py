@@ -1,8 +1,8 @@
 from crossfoot.checks.contracts.periods import ROLES, Role
 from crossfoot.checks.contracts.places import periods_at, shown
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.documents.contract import Contract
-from crossfoot.documents.finding import Finding
+from crossfoot.messages.contract import Contract
+from crossfoot.messages.finding import Finding
 
 _IN_WORDS: dict[Role, str] = {"notice": "a notice period", "renewal": "a renewal term", "initial": "the initial term"}
 

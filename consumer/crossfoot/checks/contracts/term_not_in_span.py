@@ -1,8 +1,8 @@
 from crossfoot.checks.contracts.periods import Period
 from crossfoot.checks.contracts.places import all_periods, periods_at, shown
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.documents.contract import Contract, Term
-from crossfoot.documents.finding import Finding
+from crossfoot.messages.contract import Contract, Term
+from crossfoot.messages.finding import Finding
 
 
 @check(document_types={"contract"})

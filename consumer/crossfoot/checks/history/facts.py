@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from crossfoot.documents.event import DocumentType
-from crossfoot.documents.order import PurchaseOrder
-from crossfoot.documents.values import Model, Sum
-from crossfoot.documents.verdict import Change
+from crossfoot.messages.event import DocumentType
+from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.values import Model, Sum
+from crossfoot.messages.verdict import Change
 from crossfoot.policy import Policy
 
 Likeness = Literal["same_number", "no_number", "other_number"]

@@ -2,12 +2,12 @@ from decimal import Decimal
 
 from crossfoot.checks.frame import Findings, check
 from crossfoot.checks.history.facts import OrderFacts, Past
-from crossfoot.documents.event import PAYABLE_TYPES
-from crossfoot.documents.finding import Finding, quote
-from crossfoot.documents.names import name_key, tax_id_key
-from crossfoot.documents.numbers import show_number
-from crossfoot.documents.order import PurchaseOrder
-from crossfoot.documents.verdict import payable_of
+from crossfoot.messages.event import PAYABLE_TYPES
+from crossfoot.messages.finding import Finding, quote
+from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.verdict import payable_of
+from crossfoot.text.names import name_key, tax_id_key
+from crossfoot.text.numbers import show_number
 
 
 @check(document_types=PAYABLE_TYPES)

@@ -1,7 +1,7 @@
 from crossfoot.checks.frame import Findings, check
 from crossfoot.checks.history.facts import Past
-from crossfoot.documents.event import PAYABLE_TYPES
-from crossfoot.documents.finding import Finding, quote
+from crossfoot.messages.event import PAYABLE_TYPES
+from crossfoot.messages.finding import Finding, quote
 
 
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)

@@ -1,8 +1,8 @@
 from crossfoot.checks.frame import Findings, check
 from crossfoot.checks.history.facts import Past
-from crossfoot.documents.event import PAYABLE_TYPES
-from crossfoot.documents.finding import Finding, quote
-from crossfoot.documents.names import tax_id_key
+from crossfoot.messages.event import PAYABLE_TYPES
+from crossfoot.messages.finding import Finding, quote
+from crossfoot.text.names import tax_id_key
 
 
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)

@@ -1,8 +1,8 @@
 from crossfoot.checks.frame import Findings, check
 from crossfoot.checks.model.opinions import Opinions
-from crossfoot.documents.event import DOCUMENT_TYPES
-from crossfoot.documents.finding import Finding
-from crossfoot.documents.paths import BadPath, steps_of
+from crossfoot.messages.event import DOCUMENT_TYPES
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.paths import BadPath, steps_of
 
 
 @check(document_types=DOCUMENT_TYPES, asks_for_a_look=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from crossfoot.documents.answer import Answer
+from crossfoot.messages.answer import Answer
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 from crossfoot.checks.frame import Findings, check
 from crossfoot.checks.model.opinions import Comparison, Opinions
-from crossfoot.documents.event import INVOICE_TYPES
-from crossfoot.documents.finding import Finding, quote
+from crossfoot.messages.event import INVOICE_TYPES
+from crossfoot.messages.finding import Finding, quote
 
 
 @check(document_types=INVOICE_TYPES | {"contract"}, asks_for_a_look=True)

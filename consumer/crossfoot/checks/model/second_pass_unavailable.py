@@ -1,7 +1,7 @@
 from crossfoot.checks.frame import Findings, check
 from crossfoot.checks.model.opinions import Opinions
-from crossfoot.documents.event import DOCUMENT_TYPES
-from crossfoot.documents.finding import Finding
+from crossfoot.messages.event import DOCUMENT_TYPES
+from crossfoot.messages.finding import Finding
 
 
 @check(document_types=DOCUMENT_TYPES, asks_for_a_look=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from crossfoot.checks.frame import Subject
 from crossfoot.checks.pricing.quotations import MONEY, RATES, Quotation, figures_by_value, quotations_in
 from crossfoot.checks.pricing.wording import Names, label_name, lexicon_with, names_of
-from crossfoot.documents.finding import Finding, Span, quote
-from crossfoot.documents.numbers import show_number
-from crossfoot.documents.pricing import EngineFigure, PricingExplanation
+from crossfoot.messages.finding import Finding, Span, quote
+from crossfoot.messages.pricing import EngineFigure, PricingExplanation
 from crossfoot.page import Page
+from crossfoot.text.numbers import show_number
 
 _PARTS = frozenset({"subtotal", "line_amount"})
 # "Fee" and "service" are said of what is sold as well as of what is added.

@@ -1,7 +1,7 @@
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.pricing.comparison import Comparison, comparisons, finding_on
-from crossfoot.documents.finding import Finding
-from crossfoot.documents.pricing import PricingExplanation
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.pricing import PricingExplanation
 
 
 @check(document_types={"pricing_explanation"})

@@ -1,6 +1,6 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.documents.finding import Finding
-from crossfoot.documents.pricing import PricingExplanation
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.pricing import PricingExplanation
 
 
 @check(document_types={"pricing_explanation"}, asks_for_a_look=True)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 from typing import Literal
 
-from crossfoot.documents.currencies import decimals_of, minor_unit
-from crossfoot.documents.pricing import EngineFigure, FigureRole, Pricing
+from crossfoot.messages.pricing import EngineFigure, FigureRole, Pricing
 from crossfoot.page import Page
 from crossfoot.page.date_forms import month_names, printed_dates
 from crossfoot.page.numbers import NUMBER, meanings
+from crossfoot.text.currencies import decimals_of, minor_unit
 
 Form = Literal["money", "rate", "bare"]
 RATES: frozenset[FigureRole] = frozenset({"tax_rate", "discount_rate"})

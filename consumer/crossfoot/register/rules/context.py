@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from crossfoot.documents.decision import Refusal
-from crossfoot.documents.finding import Finding
+from crossfoot.messages.decision import Refusal
+from crossfoot.messages.finding import Finding
 from crossfoot.policy import Policy
 from crossfoot.register.books import Books
 from crossfoot.register.cases import ReadingCase

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.changes import changes_between
-from crossfoot.documents.decision import Decision
-from crossfoot.documents.event import DOCUMENT_TYPES, Event
-from crossfoot.documents.extraction import DOCUMENT_MODELS, named_fields
-from crossfoot.documents.finding import Invalid, field_path, quote
-from crossfoot.documents.limits import MAX_RECORD_BYTES
-from crossfoot.documents.paths import BadPath, steps_of, value_at, with_values
-from crossfoot.documents.verdict import Verdict
 from crossfoot.judge import judge_fields, salvaged_type
+from crossfoot.messages.changes import changes_between
+from crossfoot.messages.decision import Decision
+from crossfoot.messages.event import DOCUMENT_TYPES, Event
+from crossfoot.messages.extraction import DOCUMENT_MODELS, named_fields
+from crossfoot.messages.finding import Invalid, field_path, quote
+from crossfoot.messages.paths import BadPath, steps_of, value_at, with_values
+from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Open, Version
 from crossfoot.register.history import change_of_type
 from crossfoot.register.rules.context import Context, Refused
+from crossfoot.text import jsontext
+from crossfoot.text.limits import MAX_RECORD_BYTES
 
 
 def judge_corrected(decision: Decision, version: Version, context: Context) -> Verdict:

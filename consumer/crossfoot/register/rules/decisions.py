@@ -3,17 +3,17 @@
 from decimal import Decimal
 
 from crossfoot.checks.catalog import all_checks
-from crossfoot.documents import jsontext
-from crossfoot.documents.decision import Decision
-from crossfoot.documents.event import PAYABLE_TYPES
-from crossfoot.documents.finding import Finding
-from crossfoot.documents.verdict import Review, Verdict
+from crossfoot.messages.decision import Decision
+from crossfoot.messages.event import PAYABLE_TYPES
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.verdict import Review, Verdict
 from crossfoot.register.books import Booking, Decided, Document, Version
 from crossfoot.register.cases import DecisionCase
 from crossfoot.register.history import differences, facts_for_person, weigh_history
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
+from crossfoot.text import jsontext
 
 
 def decide_decision(case: DecisionCase, context: Context) -> Entry:

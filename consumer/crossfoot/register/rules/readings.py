@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.verdict import Verdict
+from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.books import Document, Latest
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.history import differences, facts_for_machine, weigh_history
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context
+from crossfoot.text import jsontext
 
 
 def decide_reading(case: ReadingCase, context: Context) -> Entry:

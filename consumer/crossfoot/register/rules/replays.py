@@ -1,10 +1,9 @@
 """What becomes of a replay's request. It may book what is still in review, and never undoes what was decided."""
 
 from crossfoot.checks.history.facts import Facts
-from crossfoot.documents import jsontext
-from crossfoot.documents.replay import ReplayRequest
-from crossfoot.documents.verdict import Verdict
 from crossfoot.judge import judge
+from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.books import Document
 from crossfoot.register.cases import ReplayCase
@@ -13,6 +12,7 @@ from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.readings import is_sampled
 from crossfoot.second_pass import advance
+from crossfoot.text import jsontext
 
 
 def decide_replay(case: ReplayCase, context: Context) -> Entry:

@@ -11,10 +11,10 @@ from typing import Any
 import fastavro
 from fastavro.schema import to_parsing_canonical_form
 
-from crossfoot.documents.avro import MARK, Schema
-from crossfoot.documents.jsontext import Undecodable
-from crossfoot.documents.limits import MAX_NESTING
+from crossfoot.stream.formats.avro_schema import MARK, Schema
 from crossfoot.stream.formats.values import TOO_DEEP, with_conversion
+from crossfoot.text.jsontext import Undecodable
+from crossfoot.text.limits import MAX_NESTING
 
 
 def fingerprint(schema: Schema) -> bytes:

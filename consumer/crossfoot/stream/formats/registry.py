@@ -12,10 +12,10 @@ from uuid import UUID
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 from confluent_kafka.schema_registry.error import SchemaRegistryError
 
-from crossfoot.documents.jsontext import Undecodable
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.formats.reader import AvroReader
 from crossfoot.stream.formats.settings import RegistrySettings, Unavailable
+from crossfoot.text.jsontext import Undecodable
 
 T = TypeVar("T")
 

@@ -11,9 +11,9 @@ from typing import Any, NoReturn
 
 from fastavro.read import LOGICAL_READERS
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.avro import EXTRACTED, MARK, OTHER_FIELDS, Schema
-from crossfoot.documents.limits import MAX_NESTING
+from crossfoot.stream.formats.avro_schema import EXTRACTED, MARK, OTHER_FIELDS, Schema
+from crossfoot.text import jsontext
+from crossfoot.text.limits import MAX_NESTING
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICKS_PER_SECOND = {"millis": 10**3, "micros": 10**6, "nanos": 10**9}

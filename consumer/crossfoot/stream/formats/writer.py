@@ -7,12 +7,21 @@ from typing import Any
 
 import fastavro
 
-from crossfoot.documents import jsontext
-from crossfoot.documents.avro import EXTRACTED, JSON_TEXT, MARK, NAMESPACE, OTHER_FIELDS, Schema, avro_schema, full_name
-from crossfoot.documents.event import Event
-from crossfoot.documents.extraction import DOCUMENT_MODELS
-from crossfoot.documents.values import Model
-from crossfoot.documents.verdict import Verdict
+from crossfoot.messages.event import Event
+from crossfoot.messages.extraction import DOCUMENT_MODELS
+from crossfoot.messages.values import Model
+from crossfoot.messages.verdict import Verdict
+from crossfoot.stream.formats.avro_schema import (
+    EXTRACTED,
+    JSON_TEXT,
+    MARK,
+    NAMESPACE,
+    OTHER_FIELDS,
+    Schema,
+    avro_schema,
+    full_name,
+)
+from crossfoot.text import jsontext
 
 Convert = Callable[[Any], Any]
 """From a value as its model dumps it to the value as fastavro takes it."""

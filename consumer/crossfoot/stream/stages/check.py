@@ -6,10 +6,9 @@ import threading
 from datetime import UTC, datetime
 from typing import Any
 
-from crossfoot.documents.finding import Finding, Invalid
-from crossfoot.documents.jsontext import Undecodable
-from crossfoot.documents.verdict import Verdict
 from crossfoot.judge import judge, read_event, reject_record, salvaged_id, undecodable
+from crossfoot.messages.finding import Finding, Invalid
+from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import ReadingCase
 from crossfoot.second_pass import advance
 from crossfoot.stream.cluster import Partition
@@ -17,6 +16,7 @@ from crossfoot.stream.codec import Unavailable
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
 from crossfoot.stream.stages.site import Site
+from crossfoot.text.jsontext import Undecodable
 
 log = logging.getLogger(__name__)
 

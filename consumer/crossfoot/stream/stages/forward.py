@@ -7,17 +7,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from crossfoot.documents.decision import Decision
-from crossfoot.documents.event import DEFAULT_TENANT
-from crossfoot.documents.finding import Finding, findings_of
-from crossfoot.documents.jsontext import Undecodable
-from crossfoot.documents.order import PurchaseOrder
-from crossfoot.documents.replay import ReplayRequest
 from crossfoot.judge import salvaged_id, undecodable
+from crossfoot.messages.decision import Decision
+from crossfoot.messages.event import DEFAULT_TENANT
+from crossfoot.messages.finding import Finding, findings_of
+from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.replay import ReplayRequest
 from crossfoot.register.cases import Case, DecisionCase, Kind, MalformedCase, OrderCase, ReplayCase
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
 from crossfoot.stream.stages.site import Site
+from crossfoot.text.jsontext import Undecodable
 
 MAX_MESSAGE_BYTES = 256 * 1024
 

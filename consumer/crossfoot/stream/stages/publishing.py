@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from crossfoot.documents.decision import DecisionResult
-from crossfoot.documents.verdict import Verdict
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.decision import DecisionResult
+from crossfoot.messages.verdict import Verdict
 from crossfoot.register.journal import Entry
 from crossfoot.stream.fitting import ever_shorter
 from crossfoot.stream.stage import Output

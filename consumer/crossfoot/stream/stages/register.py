@@ -17,12 +17,12 @@ from pathlib import Path
 
 from confluent_kafka import KafkaError, Message
 
+from crossfoot.books.projection import post
+from crossfoot.books.sqlite import Position, Store
 from crossfoot.errors import CrossfootError
 from crossfoot.register.cases import Case, ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.register.posting import post
 from crossfoot.register.rules import Context, decide
-from crossfoot.register.store import Position, Store
 from crossfoot.stream.cluster import Partition
 from crossfoot.stream.reader import Fetcher, Record
 from crossfoot.stream.restore import restore

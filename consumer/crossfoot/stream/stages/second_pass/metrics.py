@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, Literal, get_args
 
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
-from crossfoot.documents.answer import COMPARABLE_FIELDS, ENDINGS, TASKS, Answer, Tokens
+from crossfoot.messages.answer import COMPARABLE_FIELDS, ENDINGS, TASKS, Answer, Tokens
 from crossfoot.second_pass.course import Conclusion, RevisionResult
 from crossfoot.second_pass.failures import CAUSES, CallFailed, Watcher
 from crossfoot.stream.metrics import Metrics

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from crossfoot.documents.answer import Answer
-from crossfoot.documents.event import Event
 from crossfoot.errors import CrossfootError
 from crossfoot.judge import judge
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.event import Event
 from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
 from crossfoot.second_pass.course import Conclusion, abandoned, conclude

@@ -1,0 +1,15 @@
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.checks.page.evidence import missing_name
+from crossfoot.messages.invoice import Invoice
+
+
+@check()
+def customer_not_on_page(subject: Subject[Invoice]) -> Findings:
+    """The customer's name is not printed. It is matched as the supplier's is.
+
+    Cannot see: whether the customer is the tenant whose books these are.
+    """
+    page, name = subject.page, subject.document.customer_name
+    if page is None or not name:
+        return None
+    return [] if page.names.find(name) else [missing_name(page, "customer_name", name)]

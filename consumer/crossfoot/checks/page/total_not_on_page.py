@@ -1,0 +1,52 @@
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.checks.page.evidence import amount_finding, misreading, shown
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.invoice import Invoice
+from crossfoot.page import Page
+from crossfoot.page.amount_labels import TOTALS
+
+
+@check()
+def total_not_on_page(subject: Subject[Invoice]) -> Findings:
+    """The total is not printed as a whole figure, or is printed with the other sign.
+
+    This catches a misread total, and one that the extractor worked out to make its sums tie. A page that prints
+    only what is left to pay passes if that, the prepayment and the withholding are printed and come to the total.
+    A credit note may be printed with either sign.
+
+    Cannot see: a figure that is already wrong in the page text, as after bad OCR.
+    """
+    page, invoice = subject.page, subject.document
+    if page is None:
+        return None
+    if page.amounts.find(invoice.total):
+        return [] if subject.event.document_type == "credit_note" else _wrong_sign(page, invoice)
+    if page.amounts.has_but_for_a_space(invoice.total) or _follows_from_amount_due(page, invoice):
+        return []
+    printed = page.total
+    if printed is None:
+        return [amount_finding(page, "total", invoice.total, "is not on the page", "not_printed", None)]
+    pattern = misreading(invoice.total, printed.value) or "not_printed"
+    fault = f"is not on the page, whose total is {shown(page, printed)}"
+    return [amount_finding(page, "total", invoice.total, fault, pattern, printed, printed)]
+
+
+def _follows_from_amount_due(page: Page, invoice: Invoice) -> bool:
+    parts = [part for part in (invoice.amount_due, invoice.prepaid, invoice.withheld) if part]
+    if not parts or not all(map(page.amounts.find, parts)):
+        return False
+    if page.total and page.total.value not in map(abs, parts):
+        return False
+    return sum(map(abs, parts)) - abs(invoice.total) in (0, invoice.rounding)
+
+
+def _wrong_sign(page: Page, invoice: Invoice) -> list[Finding]:
+    figures = page.amounts.find(invoice.total)
+    figures = [figure for figure in figures if figure.role in TOTALS] or figures
+    signs = {page.amounts.is_negative(figure) for figure in figures}
+    if not invoice.total or signs != {invoice.total > 0} or (invoice.total < 0 and page.is_a_credit_note):
+        return []
+    fault = f"is printed {'with' if invoice.total > 0 else 'without'} a minus sign"
+    finding = amount_finding(page, "total", invoice.total, fault, "sign_flipped", figures[-1])
+    finding.expected = finding.suggestion = f"{-invoice.total:f}"
+    return [finding]

@@ -1,0 +1,29 @@
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.invoice import Invoice
+
+_TIME_ZONE_DAYS = 1  # `extracted_at` is in UTC, and east of Greenwich it may be tomorrow already
+
+
+@check()
+def date_in_future(subject: Subject[Invoice]) -> Findings:
+    """The invoice date is more than a day after the event's `extracted_at`.
+
+    A document cannot be read before it is written: the year is misread, or the due date was taken.
+
+    Cannot see: a wrong date in the past, or any date in an event without `extracted_at`.
+    """
+    issued, read_at = subject.document.invoice_date, subject.event.extracted_at
+    if issued is None or read_at is None:
+        return None
+    if (issued - read_at.date()).days <= _TIME_ZONE_DAYS:
+        return []
+    return [
+        Finding(
+            field="invoice_date",
+            message=f"invoice_date {issued} is after the document was read, on {read_at.date()}",
+            expected=f"{read_at.date()} or earlier",
+            found=str(issued),
+            detected_pattern="after_extraction",
+        )
+    ]

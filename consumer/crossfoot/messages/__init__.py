@@ -1,0 +1,1 @@
+"""The messages that Crossfoot reads and writes, as types."""

@@ -1,0 +1,79 @@
+"""The extraction event: one reading of one document."""
+
+from functools import cache
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import Field, model_validator
+from pydantic.alias_generators import to_camel
+
+from crossfoot.messages.contract import Amendment, Clause, refuse_loose_references
+from crossfoot.messages.pricing import Pricing
+from crossfoot.messages.values import ANY_SPELLING, FormatVersion, FreeJson, Id, Model, Moment
+from crossfoot.text import jsontext
+from crossfoot.text.limits import MAX_LINES
+
+DocumentType = Literal["invoice", "credit_note", "receipt", "quote", "contract", "pricing_explanation"]
+DOCUMENT_TYPES: tuple[DocumentType, ...] = get_args(DocumentType)
+PAYABLE_TYPES: frozenset[DocumentType] = frozenset({"invoice", "credit_note", "receipt"})
+INVOICE_TYPES: frozenset[DocumentType] = PAYABLE_TYPES | {"quote"}
+DEFAULT_TENANT = "default"
+
+_in_camel_case = cache(to_camel)
+
+
+class Incoming(Model):
+    """A message that another program wrote. Its names may be in camelCase, and null or "" means absent."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_named_here(cls, message: Any) -> Any:
+        if not isinstance(message, dict):
+            return message
+        given = {key: value for key, value in message.items() if value is not None and value != ""}
+        if not given.keys() <= cls.model_fields.keys():
+            given = {
+                name: given[camel] for name in cls.model_fields if (camel := _in_camel_case(name)) in given
+            } | given
+        return given
+
+
+class Event(Incoming):
+    """One reading of one document by an extractor."""
+
+    format_version: FormatVersion = 1
+    event_id: Id
+    """Names this reading."""
+    document_id: Id = ""
+    """Names the document across readings. By default, the event's id."""
+    tenant: Id = DEFAULT_TENANT
+    """The buyer whose books these are."""
+    document_type: Annotated[DocumentType, ANY_SPELLING] = "invoice"
+    source_text: str | None = None
+    """The page text that the extractor read."""
+    extraction: FreeJson = None
+    """An object, or its JSON text as a model returns it."""
+    extracted_at: Moment | None = None
+    extractor: Id | None = None
+    metadata: FreeJson = None
+    clauses: list[Clause] = Field(default_factory=list, max_length=MAX_LINES)
+    """Of a contract: its labelled clauses, those of its amendments among them."""
+    amendments: list[Amendment] = Field(default_factory=list, max_length=MAX_LINES)
+    """Of a contract."""
+    pricing: Pricing | None = None
+    """Of a pricing explanation: the figures that it explains."""
+
+    @model_validator(mode="after")
+    def _clauses_and_amendments_fit(self) -> Self:
+        refuse_loose_references(self.clauses, self.amendments)
+        return self
+
+    def model_post_init(self, context: Any) -> None:
+        self.document_id = self.document_id or self.event_id
+
+    def fingerprint(self, extraction: FreeJson) -> str:
+        """Names the content that is judged, with `extraction` as it came or as it was normalised."""
+        content = self.model_dump(exclude=_NOT_CONTENT, exclude_defaults=True)
+        return jsontext.digest(content, extraction)
+
+
+_NOT_CONTENT = {"event_id", "document_id", "tenant", "extraction", "extracted_at", "extractor", "metadata"}

@@ -1,0 +1,94 @@
+"""Reads and changes a document's fields by path.
+
+>>> document = {"total": "9.00", "line_items": [{"amount": "9.00"}]}
+>>> changed = with_values(document, {"line_items[0].amount": "90.00", "total": None})
+>>> changed, value_at(document, "line_items.0.amount")
+({'line_items': [{'amount': '90.00'}]}, '9.00')
+"""
+
+import copy
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from crossfoot.messages.finding import quote
+
+_PATH = re.compile(r"[^.\[\]]+(?:\.[^.\[\]]+|\[[0-9]{1,6}\]){0,8}")
+_STEP = re.compile(r"[^.\[\]]+")
+_REMOVED = object()
+
+
+class BadPath(ValueError):
+    pass
+
+
+def steps_of(path: str) -> list[str | int]:
+    if not _PATH.fullmatch(path):
+        raise BadPath(f'"{quote(path)}" is not a field path such as total or line_items[0].amount')
+    return [int(step) if re.fullmatch("[0-9]{1,6}", step) else step for step in _STEP.findall(path)]
+
+
+def value_at(document: Any, path: str) -> Any:
+    """The value at the path, or None where there is none."""
+    for step in steps_of(path):
+        if isinstance(document, dict):
+            document = document.get(step)
+        elif isinstance(document, list) and isinstance(step, int) and step < len(document):
+            document = document[step]
+        else:
+            return None
+    return document
+
+
+def with_values(document: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """A changed copy. None removes a field or a line, and the index after a list's last adds a line."""
+    changed = copy.deepcopy(document)
+    for path, value in values.items():
+        _put(changed, steps_of(path), _REMOVED if value is None else copy.deepcopy(value), path)
+    # Lines go only now, so that every index means the line that the sender saw.
+    result: dict[str, Any] = _without_removed(changed)
+    return result
+
+
+def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Every plain value in a document, with its path."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from leaves(inner, f"{path}.{name}" if path else name)
+    elif isinstance(value, list):
+        for index, inner in enumerate(value):
+            yield from leaves(inner, f"{path}[{index}]")
+    else:
+        yield path, value
+
+
+def _put(container: Any, steps: list[str | int], value: Any, path: str) -> None:
+    step, *rest = steps
+    if value is _REMOVED and _is_vacant(container, step):
+        return  # or removing a field of a line that is not there would add the line
+    empty: Any = [] if rest and isinstance(rest[0], int) else {}
+    if isinstance(container, list) and isinstance(step, int) and step <= len(container):
+        if step == len(container):
+            container.append(empty)
+    elif isinstance(container, dict) and isinstance(step, str):
+        container.setdefault(step, empty)
+    else:
+        raise BadPath(f'the document has no place for "{quote(path)}"')
+    if rest:
+        _put(container[step], rest, value, path)
+    else:
+        container[step] = value
+
+
+def _is_vacant(container: Any, step: str | int) -> bool:
+    if isinstance(container, list):
+        return step == len(container)
+    return isinstance(container, dict) and step not in container
+
+
+def _without_removed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_removed(inner) for name, inner in value.items() if inner is not _REMOVED}
+    if isinstance(value, list):
+        return [_without_removed(inner) for inner in value if inner is not _REMOVED]
+    return value

@@ -1,0 +1,142 @@
+"""The verdict: what Crossfoot decided about a document, and why."""
+
+from decimal import Decimal
+from typing import Any, Literal, get_args
+
+from pydantic import Field
+
+from crossfoot.messages.event import DEFAULT_TENANT, PAYABLE_TYPES, DocumentType
+from crossfoot.messages.finding import Finding, Span
+from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment, Sum
+from crossfoot.version import VERSION
+
+Status = Literal["accept", "review", "reject"]
+Action = Literal["book", "amend", "void", "record"]
+Result = Literal["passed", "failed", "skipped"]
+Outcome = Literal["confirm", "correct", "discard", "void"]
+Decider = Literal["checks", "revision", "reviewer", "replay"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+RESULTS: tuple[Result, ...] = get_args(Result)
+
+
+class Source(Model):
+    """Where a record stood in Kafka."""
+
+    topic: str
+    partition: int
+    offset: int
+
+    def __str__(self) -> str:
+        return f"{self.topic}/{self.partition}/{self.offset}"
+
+
+class Raw(Model):
+    """The bytes of a record that could not be read."""
+
+    base64: str
+    size: int
+    """Of the whole record."""
+    truncated: bool
+
+
+class Change(Model):
+    """A value that a reviewer or a revision replaced."""
+
+    field: str
+    old: str | None = None
+    new: str | None = None
+    reason: str | None = None
+    """The finding that led to a revision."""
+    span: Span | None = None
+    """Where the new value is printed."""
+
+
+class Review(Model):
+    """Who decided, and how."""
+
+    decision_id: str
+    reviewer: str
+    outcome: Outcome
+    override: str | None = None
+    note: str | None = None
+
+
+class Verdict(Model):
+    """What Crossfoot decided about a document, and why."""
+
+    format_version: FormatVersion = 1
+    verdict_id: str
+    """The same decision always has the same id."""
+    event_id: str | None = None
+    document_id: str
+    """Also the Kafka key."""
+    tenant: str = DEFAULT_TENANT
+    document_type: DocumentType = "invoice"
+    status: Status
+    action: Action | None = None
+    """On accept: what the ledger should do."""
+    revision: int | None = None
+    """On accept: counts from 1 for each document. A ledger is idempotent on tenant, document and revision."""
+    payable: Sum | None = None
+    """On accept: the signed total that the document now stands for."""
+    decided_by: Decider = "checks"
+    document: FreeJson = None
+    """The normalised extraction. A reject of a broken one carries what was received."""
+    unchecked: list[str] = Field(default_factory=list)
+    """Fields of the document that Crossfoot does not know."""
+    calculated_total: Sum | None = None
+    """What the parts come to."""
+    conflict_detected: bool = False
+    """The page contradicts itself."""
+    findings: list[Finding] = Field(default_factory=list)
+    checks: dict[str, Result] = Field(default_factory=dict)
+    changes: list[Change] = Field(default_factory=list)
+    review: Review | None = None
+    replaces: str | None = None
+    """The verdict that this one answers or supersedes."""
+    source_text: str | None = None
+    """The page, on review and audit."""
+    raw: Raw | None = None
+    shortened: list[str] = Field(default_factory=list)
+    """Fields that were cut or left out so that the verdict fits its topic."""
+    extractor: str | None = None
+    extracted_at: Moment | None = None
+    metadata: FreeJson = None
+    policy: str
+    """The digest of the policy."""
+    version: str = VERSION
+    """Of Crossfoot."""
+    source: Source | None = None
+    decided_at: Moment
+
+    @property
+    def deciding_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.shadow]
+
+    def settle(self, page: str | None) -> None:
+        """Let the findings set the status of a readable document, as if it had no history."""
+        if self.deciding_findings:
+            self.send_to_review(page)
+        else:
+            self.accept(revision=1)
+
+    def send_to_review(self, page: str | None) -> None:
+        self.status, self.source_text = "review", page
+        self.action = self.revision = self.payable = None
+
+    def accept(self, revision: int, *, amends: bool = False) -> None:
+        self.status, self.revision, self.source_text = "accept", revision, None
+        self.payable = payable_of(self.document_type, self.document)
+        self.action = "record" if self.payable is None else "amend" if amends else "book"
+
+
+def payable_of(document_type: DocumentType, document: dict[str, Any]) -> Decimal | None:
+    """What a normalised document adds to the books.
+
+    >>> payable_of("credit_note", {"total": "40.00"}), payable_of("quote", {"total": "40.00"})
+    (Decimal('-40.00'), None)
+    """
+    if document_type not in PAYABLE_TYPES:
+        return None
+    total = Decimal(document["total"])
+    return total.copy_abs().copy_negate() if document_type == "credit_note" else total
