@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from crossfoot.books.projection import post
-from crossfoot.books.sqlite import Position, Store
+from crossfoot.books.sqlite import Store
+from tests.support.desk import post_to
 from tests.support.events import decision, invoice
 
 NUMBERS = {"A-1": 1, "a 1": 1, "A-2": 2, "A/02": 2, "A-3": 3}
@@ -74,8 +74,7 @@ def test_nothing_is_booked_twice_and_the_journal_alone_rebuilds_the_books(desk_w
 
         rebuilt = Store(tmp_path / f"rebuilt-{run}.sqlite")
         for entry in desk.journal:
-            post(entry, rebuilt)
-        rebuilt.commit(Position(entry.case, 0, entry.case))
+            post_to(rebuilt, entry)
         rebuilt.close()
         assert rows_of(rebuilt.path) == rows_of(desk.store.path)
     assert all(happened[word] for word in ("book", "amend", "void", "reviewer", "replay"))

@@ -123,7 +123,7 @@ def test_reset_offsets_and_a_damaged_cache_book_nothing_again(gate):
     assert "is rebuilt" in service.log_path.read_text()
 
 
-def test_a_lost_journal_stops_the_register_and_a_cache_of_other_topics_is_dropped(gate):
+def test_a_lost_journal_stops_the_register_and_its_cache_is_kept(gate):
     gate.create_topics(partitions=1)
     gate.send([invoice("a")])
     service = gate.start()
@@ -138,8 +138,8 @@ def test_a_lost_journal_stops_the_register_and_a_cache_of_other_topics_is_droppe
 
     make_anew(gate.topics.journal)
     service.launch()
-    assert "the journal ends at 0" in last_words(service)
-    assert "rebuilding the cache" in service.log_path.read_text()
+    assert "is not the entry that it was" in last_words(service)
+    assert list(service.state_dir.rglob("0.sqlite"))
 
 
 def test_a_verdict_too_large_for_its_topic_is_shortened(gate):
@@ -198,7 +198,7 @@ def test_a_restore_can_be_cancelled_by_a_thread_that_holds_the_baton(gate):
 
     class AsItAsksForTheBaton(threading.Event):
         def is_set(self):
-            return sys._getframe(1).f_code.co_name == "_post"
+            return sys._getframe(1).f_code.co_name == "_catch_up"
 
     with BATON, pytest.raises(Cancelled):
         restore(gate.cluster, 0, gate.folder / "books.sqlite", AsItAsksForTheBaton())

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from crossfoot import load_policy
-from crossfoot.books.projection import post
 from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.paths import leaves
 from crossfoot.messages.verdict import Verdict
@@ -18,7 +17,7 @@ from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.codec import Codec
 from crossfoot.stream.layout import inspect_layout
 from crossfoot.stream.sender import Sender
-from tests.support.desk import Desk
+from tests.support.desk import Desk, post_to
 from tests.support.events import invoice
 
 FOLDER = Path(__file__).parent / "v1"
@@ -61,7 +60,7 @@ def test_the_books_are_rebuilt_and_go_on_as_they_would_have(tmp_path):
     cases = {offset: read_case(value) for offset, _, value in records("cases")}
     desk.cases = [cases.get(offset) for offset in range(max(cases) + 1)]
     for entry in JOURNAL:
-        post(entry, desk.store)
+        post_to(desk.store, entry)
     latest = {entry.document_id: entry for entry in JOURNAL if entry.verdict}
 
     judged = [cases[entry.case] for entry in JOURNAL if entry.kind == "reading" and entry.verdict]

@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
+from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.projection import post
-from crossfoot.books.sqlite import Position, Store
+from crossfoot.books.sqlite import Store
 from crossfoot.judge import judge, read_event
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.order import PurchaseOrder
@@ -59,7 +60,14 @@ class Desk:
         self.cases.append(read_case(case.to_json()))
         context = Context(offset, self.now, self.store, self.policy, self.policies.get, self.cases.__getitem__)
         entry = decide(self.cases[-1], context)
-        post(entry, self.store)
-        self.store.commit(Position(offset, 0, offset))
+        post_to(self.store, entry)
         self.journal.append(Entry.from_json(entry.to_json()))
         return entry
+
+
+def post_to(store, entry):
+    """As the next entry of partition 0."""
+    last = store.position(0)
+    sequence = last.sequence + 1 if last else 1
+    post(StoredEntry(0, sequence, entry, entry.to_json()), store)
+    store.commit(Position(0, sequence, entry.case, 0, entry.case))

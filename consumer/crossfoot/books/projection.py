@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from crossfoot.books.lifecycle import DISAGREEMENT_CHECK, moved_on
+from crossfoot.books.position import StoredEntry
 from crossfoot.books.sqlite import Store
 from crossfoot.books.tallies import tallies_of
 from crossfoot.policy.history import LONGEST_WINDOW
@@ -14,7 +15,9 @@ from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import number_key
 
 
-def post(entry: Entry, store: Store) -> None:
+def post(stored: StoredEntry, store: Store) -> None:
+    entry = stored.entry
+    store.append(stored)
     if entry.order:
         key = number_key(entry.order.order_number) or ""
         order = store.order(entry.tenant, key) or Order()

@@ -1,4 +1,4 @@
-"""The books of one partition, in SQLite. They are only a cache of the journal, and may be deleted at any time.
+"""The books, in SQLite. They are a cache of the journal, from which they can be rebuilt.
 
 Writes are seen at once by this store's own reads, and last once `commit` is called.
 """
@@ -8,20 +8,22 @@ import threading
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
+from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.tallies import Measure, Tally
 from crossfoot.register.books import Claimant, Decided, Document, Order, Supplier, Waiting
 from crossfoot.register.claims import Claim
 
 T = TypeVar("T")
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 """Raise this with any change to the tables, the structs or the keys. A cache of another version is rebuilt."""
 
 # Every time zone is a whole number of quarter hours from UTC, so any zone's day is a run of buckets.
@@ -37,30 +39,24 @@ CREATE TABLE suppliers (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT RO
 CREATE TABLE orders (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE decisions (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE tallies (measure, bucket, label, hit, count, PRIMARY KEY (measure, bucket, label, hit)) WITHOUT ROWID;
-CREATE TABLE position (journal_offset, checksum, case_offset);
+CREATE TABLE entries (partition, sequence, body, UNIQUE (partition, sequence));
+CREATE TABLE positions (partition PRIMARY KEY, body);
 """
 _encode = msgspec.msgpack.Encoder().encode
-
-
-class Position(NamedTuple):
-    """The last entry that was posted."""
-
-    offset: int
-    checksum: int
-    case: int
 
 
 class Store:
     """Any method raises `sqlite3.DatabaseError` if the file is damaged. `counts` and `queue` are for any thread."""
 
     def __init__(self, path: Path) -> None:
-        """Open the cache. One that is missing, damaged or of another version starts empty."""
+        """Open the cache, or make an empty one. A damaged one, or one of another version, raises and is kept."""
         self.path = path
         self._uncounted: Counter[tuple[Measure, int, str, bool]] = Counter()
         self._observer_lock = threading.Lock()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not _is_sound(path):
+        if not path.exists():
             _create(path)
+        elif not _is_sound(path):
+            raise sqlite3.DatabaseError("it is damaged, or of another version")
         self._db = sqlite3.connect(path, check_same_thread=False)
         self._db.executescript(
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 8000"
@@ -68,16 +64,17 @@ class Store:
         self._observer = sqlite3.connect(path, check_same_thread=False)
         self.queue()  # opens the files now, while they are sure to exist
 
-    def close(self, *, delete: bool = False) -> None:
+    def close(self) -> None:
         with self._observer_lock:
             self._observer.close()
         self._db.close()
-        if delete:
-            _delete(self.path)
 
-    def position(self) -> Position | None:
-        row = self._db.execute("SELECT * FROM position").fetchone()
-        return Position(*row) if row else None
+    def position(self, partition: int) -> Position | None:
+        return _position(self._db, partition)
+
+    def append(self, stored: StoredEntry) -> None:
+        row = (stored.partition, stored.sequence, zlib.compress(stored.body, 1))
+        self._db.execute("INSERT INTO entries VALUES (?, ?, ?)", row)
 
     def commit(self, position: Position) -> None:
         self._db.executemany(
@@ -85,9 +82,7 @@ class Store:
             [(*key, count) for key, count in self._uncounted.items()],
         )
         self._uncounted.clear()
-        self._db.execute(
-            "REPLACE INTO position (rowid, journal_offset, checksum, case_offset) VALUES (1, ?, ?, ?)", position
-        )
+        self._db.execute("REPLACE INTO positions VALUES (?, ?)", (position.partition, _packed(position)))
         self._db.commit()
 
     def rollback(self) -> None:
@@ -209,16 +204,50 @@ def _is_sound(path: Path) -> bool:
         db.close()
 
 
+def _position(db: sqlite3.Connection, partition: int) -> Position | None:
+    row = db.execute("SELECT body FROM positions WHERE partition = ?", (partition,)).fetchone()
+    return _unpacked(row[0], Position) if row else None
+
+
+def last_position(path: Path, partition: int) -> Position | None:
+    """Of a cache of any version, even a damaged one. None if it is empty, or if that cannot be read."""
+    if not path.exists():
+        return None
+    with closing(sqlite3.connect(path)) as db, suppress(sqlite3.DatabaseError, UnicodeDecodeError):
+        if db.execute("PRAGMA user_version").fetchone()[0] != 1:
+            return _position(db, partition)
+        if row := db.execute("SELECT * FROM position").fetchone():
+            return Position(partition, 0, *row)  # version 1 did not count its entries
+    return None
+
+
+def stored_entries(path: Path, partition: int) -> Iterator[bytes]:
+    """The bytes of each entry, as the journal held them and in its order."""
+    with closing(sqlite3.connect(path)) as db:
+        for (body,) in db.execute("SELECT body FROM entries WHERE partition = ? ORDER BY sequence", (partition,)):
+            yield zlib.decompress(body)
+
+
+def move(path: Path, folder: Path) -> None:
+    """Move a cache that is not open, with its log."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for file in _files_of(path):
+        (folder / file.name).unlink(missing_ok=True)
+        if file.exists():
+            file.rename(folder / file.name)
+
+
 def _create(path: Path) -> None:
-    _delete(path)
-    db = sqlite3.connect(path)
-    db.executescript(
-        f"PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN; {_TABLES}"
-        f" PRAGMA user_version = {CACHE_VERSION}; COMMIT"
-    )
-    db.close()
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for file in _files_of(path):
+        file.unlink(missing_ok=True)
+    path.touch(mode=0o600)  # SQLite gives its log the same mode
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(
+            f"PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN; {_TABLES}"
+            f" PRAGMA user_version = {CACHE_VERSION}; COMMIT"
+        )
 
 
-def _delete(path: Path) -> None:
-    for suffix in ("-wal", "-shm", ""):
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
+def _files_of(path: Path) -> list[Path]:
+    return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm", "")]

@@ -30,6 +30,8 @@ class Entry(Arrival):
     """Only an entry that is applied changes a document."""
     case: int
     """The offset of the case, in the partition of the same number."""
+    sequence: int | None = None
+    """Counts the partition's entries from 1, so that a missing one shows. Version 1.0 wrote none."""
     decided_at: Moment
     document_id: str | None = None
     event_id: str | None = None

@@ -9,7 +9,16 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    OFFSET_END,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
 from confluent_kafka.admin import AdminClient
 
 from crossfoot.errors import CrossfootError
@@ -53,6 +62,9 @@ class NoAnswer(CrossfootError):
 class Partition(NamedTuple):
     topic: str
     number: int
+
+    def __str__(self) -> str:
+        return f"{self.topic}/{self.number}"
 
 
 @dataclass
@@ -114,6 +126,11 @@ class Cluster:
                 "Check --topic-prefix; `crossfoot run --create-topics` makes the topics"
             )
         return [Partition(topic, number) for number in range(count)]
+
+    def topic_ids(self, names: Iterable[str], timeout_seconds: float = REQUEST_SECONDS) -> dict[str, str]:
+        """Kafka's id of each topic, which no later topic of the same name has. Raises if one does not exist."""
+        answers = self.admin.describe_topics(TopicCollection(list(names)), request_timeout=timeout_seconds)
+        return {name: str(answer.result().topic_id) for name, answer in answers.items()}
 
     def ends(
         self,

@@ -11,25 +11,20 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from confluent_kafka import KafkaError, Message
 
-from crossfoot.books.projection import post
-from crossfoot.books.sqlite import Position, Store
+from crossfoot.books.position import Position
+from crossfoot.books.sqlite import Store
 from crossfoot.errors import CrossfootError
-from crossfoot.register.cases import Case, ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.register.rules import Context, decide
 from crossfoot.stream.cluster import Partition
-from crossfoot.stream.reader import Fetcher, Record
+from crossfoot.stream.reader import Record
 from crossfoot.stream.restore import restore
 from crossfoot.stream.stage import Output, Stage, StartOver
-from crossfoot.stream.stages.publishing import Publisher
+from crossfoot.stream.stages.deciding import Decider
 from crossfoot.stream.stages.site import Site
-from crossfoot.stream.stored import case_of
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +37,7 @@ class _Desk:
 
     store: Store
     last_case: int
+    sequence: int
     entries: list[Entry] = field(default_factory=list)
     last_entry: bytes = b""
     last_offset: int = 0
@@ -57,7 +53,8 @@ class RegisterStage(Stage):
     def __init__(self, site: Site, folder: Path) -> None:
         self.topics = [site.cluster.topics.cases]
         self._site, self._folder = site, folder
-        self._publisher, self._fetcher = Publisher(site), Fetcher(site.cluster)
+        self._decider = Decider(site)
+        self._damaged: set[Partition] = set()
         self._desks: dict[Partition, _Desk] = {}
         self._restoring: dict[Partition, tuple[Future[_Desk], threading.Event]] = {}
         self._restorers = ThreadPoolExecutor(_RESTORES_AT_ONCE, "restore")
@@ -84,16 +81,11 @@ class RegisterStage(Stage):
         desk, site = self._desks[record.partition], self._site
         if record.offset <= desk.last_case:
             return []  # the group's offsets expired or were reset, and the journal knows better
-        case = case_of(record)
-        reading_at = partial(self._reading_at, record.partition)
-        context = Context(record.offset, datetime.now(UTC), desk.store, site.policy, site.catalog.policy, reading_at)
         with self._distrusting(record.partition):
-            entry = decide(case, context)
-            # Whatever may have to wait comes before the books are touched.
-            outputs = self._publisher.outputs_of(entry, partial(_page, case, context))
-            post(entry, desk.store)
+            stored, outputs = self._decider.decide(record, desk.sequence + len(desk.entries) + 1, desk.store)
+        entry = stored.entry
         desk.entries.append(entry)
-        desk.last_entry = entry.to_json()
+        desk.last_entry = stored.body
         journal, number = site.cluster.topics.journal, record.partition.number
         return [*outputs, Output(journal, entry.tenant, desk.last_entry, number, on_delivery=desk.delivered)]
 
@@ -101,10 +93,19 @@ class RegisterStage(Stage):
         for partition, desk in list(self._desks.items()):
             if entries := desk.entries:
                 desk.entries, desk.last_case = [], entries[-1].case
+                desk.sequence += len(entries)
                 self._site.metrics.count_committed(entries)
                 _log_refusals(entries)
                 with self._distrusting(partition):
-                    desk.store.commit(Position(desk.last_offset, zlib.crc32(desk.last_entry), desk.last_case))
+                    desk.store.commit(
+                        Position(
+                            partition.number,
+                            desk.sequence,
+                            desk.last_offset,
+                            zlib.crc32(desk.last_entry),
+                            desk.last_case,
+                        )
+                    )
 
     def aborted(self) -> None:
         for desk in self._desks.values():
@@ -123,12 +124,19 @@ class RegisterStage(Stage):
 
     def close(self) -> None:
         self._restorers.shutdown()
-        self._fetcher.close()
+        self._decider.close()
 
     def _restore(self, partition: Partition, committed: int | None, cancel: threading.Event) -> _Desk:
         cluster = self._site.cluster
-        store = restore(cluster, partition.number, self._folder / f"{partition.number}.sqlite", cancel)
-        position = store.position()
+        store = restore(
+            cluster,
+            partition.number,
+            self._folder / f"{partition.number}.sqlite",
+            cancel,
+            damaged=partition in self._damaged,
+        )
+        self._damaged.discard(partition)
+        position = store.position(partition.number)
         next_case = position.case + 1 if position else 0
         end = cluster.patiently(lambda: cluster.ends([partition], open_transactions=True))[partition]
         where = f"{partition.topic}/{partition.number}"
@@ -140,32 +148,18 @@ class RegisterStage(Stage):
                 "If the group's offsets were moved, reset them to the earliest; if the journal was lost, restore it"
             )
         else:
-            return _Desk(store, next_case - 1)
+            return _Desk(store, next_case - 1, position.sequence if position else 0)
         store.close()
         raise CrossfootError(fault)
-
-    def _reading_at(self, partition: Partition, offset: int) -> ReadingCase | None:
-        record = self._fetcher.fetch(partition, offset)
-        case = case_of(record) if record else None
-        return case if isinstance(case, ReadingCase) else None
 
     @contextmanager
     def _distrusting(self, partition: Partition) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            self._desks.pop(partition).store.close(delete=True)
+            self._desks.pop(partition).store.close()
+            self._damaged.add(partition)
             raise StartOver(f"the cache of partition {partition.number} failed, and is rebuilt: {error}") from None
-
-
-def _page(case: Case, context: Context) -> str | None:
-    reading: Case | None = case
-    if case.kind == "replay":
-        document = context.books.document(case.tenant, case.request.document_id)
-        version = document and (document.booking or document.open)
-        reading = context.reading_at(version.case) if version else None
-    event = reading.event() if isinstance(reading, ReadingCase) else None
-    return event.source_text if event else None
 
 
 def _log_refusals(entries: list[Entry]) -> None:

@@ -1,0 +1,59 @@
+"""Finds the case behind a journal entry. An offset only says where to look: what is found there is checked."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from crossfoot.register.cases import Arrival, Case, ReadingCase
+from crossfoot.register.journal import Entry
+from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.reader import Fetcher, Reader, Record
+from crossfoot.stream.stored import case_of
+
+
+class CaseFetcher:
+    """For single cases. Not for several threads at once."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._topic, self._fetcher = cluster.topics.cases, Fetcher(cluster)
+
+    def close(self) -> None:
+        self._fetcher.close()
+
+    def reading(
+        self, partition: int, offset: int, tenant: str, document_id: str, timeout_seconds: float = 3
+    ) -> ReadingCase | None:
+        """None if the reading has expired, or if its offset now holds anything but a reading of this document."""
+        case = _case_in(self._fetcher.fetch(Partition(self._topic, partition), offset, timeout_seconds))
+        is_it = isinstance(case, ReadingCase) and (case.tenant, case.draft.document_id) == (tenant, document_id)
+        return case if is_it and isinstance(case, ReadingCase) else None
+
+
+class CaseScanner(ExitStack):
+    """For the cases of many entries, which are asked for one partition after another, each in its order."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__()
+        self._cluster = cluster
+        self._partition: int | None = None
+        self._records: Iterator[Record] = iter(())
+        self._record: Record | None = None
+
+    def reading(self, partition: int, entry: Entry) -> ReadingCase | None:
+        """None if the reading has expired, or if its offset now holds another case."""
+        if partition != self._partition:
+            self.close()
+            reader = Reader(self._cluster, {Partition(self._cluster.topics.cases, partition): entry.case})
+            self._partition, self._records, self._record = partition, iter(self.enter_context(reader)), None
+        if self._record is None or self._record.offset < entry.case:
+            self._record = next((record for record in self._records if record.offset >= entry.case), None)
+        case = _case_in(self._record) if self._record and self._record.offset == entry.case else None
+        return case if isinstance(case, ReadingCase) and is_case_of(entry, case) else None
+
+
+def is_case_of(entry: Entry, case: Arrival) -> bool:
+    return (case.tenant, case.source, case.received_at) == (entry.tenant, entry.source, entry.received_at)
+
+
+def _case_in(record: Record | None) -> Case | None:
+    """A record without a value keeps the place of a case that had expired before the books were restored."""
+    return case_of(record) if record and record.value is not None else None
