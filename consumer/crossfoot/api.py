@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from crossfoot.errors import CrossfootError
 from crossfoot.files import Item, item_of
-from crossfoot.judge import judge, read_event, reject_record, undecodable
+from crossfoot.judge import judge, read_event
 from crossfoot.messages.answer import Answer, Tokens
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Invalid
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.policy_file import load_policy, policy_from
+from crossfoot.salvage import reject_record, undecodable
 from crossfoot.second_pass import advance
 from crossfoot.second_pass.read_ahead import read_ahead
 from crossfoot.text import jsontext

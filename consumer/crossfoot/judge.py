@@ -1,30 +1,24 @@
 """From a record to a verdict, by the checks that need nothing but the event. Pure: even the time is an argument."""
 
-import base64
-import contextlib
 from datetime import datetime
 from decimal import localcontext
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic import ValidationError
 
 from crossfoot.checks.arithmetic.crossfooting import calculated_total, page_contradicts_itself
 from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Subject, run_checks
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
-from crossfoot.messages.event import DEFAULT_TENANT, DOCUMENT_TYPES, DocumentType, Event
+from crossfoot.messages.event import Event
 from crossfoot.messages.extraction import named_fields, normalised, read_document, unchecked_fields
-from crossfoot.messages.finding import Finding, Invalid, findings_of
+from crossfoot.messages.finding import Invalid, findings_of
 from crossfoot.messages.invoice import Invoice
-from crossfoot.messages.values import Id
-from crossfoot.messages.verdict import Raw, Verdict
+from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
+from crossfoot.salvage import rejected
 from crossfoot.text import jsontext
 from crossfoot.text.limits import EXACT_ARITHMETIC
-
-MAX_RAW_BYTES = 256 * 1024
-_ID = TypeAdapter(Id)
 
 
 def read_event(message: Any) -> Event:
@@ -64,60 +58,8 @@ def judge_fields(event: Event, fields: dict[str, Any], policy: Policy, now: date
     return verdict
 
 
-def reject_record(
-    record: bytes | None, message: Any, problem: Invalid, position: str, policy: Policy, now: datetime
-) -> Verdict:
-    """The verdict on a record that is not an event. It keeps the ids that can be read, and else its `position`."""
-    event_id, document_id, tenant = (salvaged_id(message, name) for name in ("event_id", "document_id", "tenant"))
-    verdict = Verdict(
-        verdict_id=position,
-        event_id=event_id,
-        document_id=document_id or event_id or position,
-        tenant=tenant or DEFAULT_TENANT,
-        document_type=salvaged_type(message) or "invoice",
-        status="reject",
-        document=message,
-        metadata=message.get("metadata") if isinstance(message, dict) else None,
-        raw=None if record is None else _raw(record),
-        policy=policy.digest,
-        decided_at=now,
-    )
-    return _rejected(verdict, problem, policy)
-
-
-def undecodable(error: jsontext.Undecodable) -> Invalid:
-    return Invalid([Finding(message=f"the record is {error}", detected_pattern="undecodable")])
-
-
-def salvaged_id(message: Any, name: str) -> str | None:
-    """An id from a message that is otherwise broken."""
-    if isinstance(message, dict):
-        with contextlib.suppress(ValidationError):
-            return _ID.validate_python(message.get(name, message.get(to_camel(name))))
-    return None
-
-
-def salvaged_type(message: Any) -> DocumentType | None:
-    """None if the message names a type that there is not."""
-    named = message.get("document_type", message.get("documentType")) if isinstance(message, dict) else None
-    return next((known for known in DOCUMENT_TYPES if known == (named or "invoice")), None)
-
-
-def _raw(record: bytes) -> Raw:
-    kept = record[:MAX_RAW_BYTES]
-    return Raw(base64=base64.b64encode(kept).decode(), size=len(record), truncated=len(kept) < len(record))
-
-
 def _reject_extraction(event: Event, problem: Invalid, policy: Policy, now: datetime) -> Verdict:
-    return _rejected(_verdict_on(event, event.extraction, policy, now), problem, policy)
-
-
-def _rejected(verdict: Verdict, problem: Invalid, policy: Policy) -> Verdict:
-    verdict.checks, verdict.findings = run_checks([schema_invalid], problem, verdict.document_type, policy)
-    verdict.checks |= {
-        each.name: "skipped" for each in document_checks() if verdict.document_type in each.document_types
-    }
-    return verdict
+    return rejected(_verdict_on(event, event.extraction, policy, now), problem, policy)
 
 
 def _verdict_on(event: Event, document: Any, policy: Policy, now: datetime) -> Verdict:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import STATUSES, Status, Verdict
+from crossfoot.text.controls import escaped, escaped_json
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 STATUS_STYLES = {"accept": "bold green", "review": "bold yellow", "reject": "bold red"}
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _EVIDENCE_CHARACTERS = 50
 _LONGEST_LINE = 200
 
@@ -35,19 +35,15 @@ def printable(text: object) -> str:
     >>> print(printable("a\x1b[2J\nb"))
     a\x1b[2J b
     """
-    return _escaped(str(text).replace("\n", " "))
-
-
-def _escaped(text: str) -> str:
-    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return escaped(str(text).replace("\n", " "))
 
 
 def complain(message: str) -> None:
-    print(_escaped(message), file=sys.stderr)
+    print("\n".join(map(escaped, message.split("\n"))), file=sys.stderr)
 
 
 def write_line(json: bytes) -> None:
-    sys.stdout.buffer.write(json + b"\n")
+    sys.stdout.buffer.write(escaped_json(json) + b"\n")
 
 
 def print_verdict(verdict: Verdict, *, readable: bool) -> None:

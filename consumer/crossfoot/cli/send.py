@@ -10,7 +10,7 @@ from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, InputFile, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.files import STANDARD_INPUT, Item, read_items
-from crossfoot.judge import salvaged_id
+from crossfoot.salvage import salvaged_id
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.sender import Sender
 from crossfoot.text import jsontext

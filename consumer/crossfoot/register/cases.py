@@ -13,6 +13,7 @@ from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment
 from crossfoot.messages.verdict import Source, Verdict
+from crossfoot.register.ids import is_named_after
 from crossfoot.text import jsontext
 
 Kind = Literal["reading", "decision", "order", "replay"]
@@ -41,6 +42,10 @@ class ReadingCase(Arrival):
             return read_event(self.message)
         except Invalid:
             return None
+
+    def is_of(self, tenant: str, document_id: str) -> bool:
+        """Whether the register may have filed this reading under that document."""
+        return tenant == self.tenant and is_named_after(document_id, self.draft.document_id)
 
 
 class DecisionCase(Arrival):

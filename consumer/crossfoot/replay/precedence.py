@@ -9,9 +9,9 @@ from contextlib import closing, suppress
 from confluent_kafka import TopicPartition
 
 from crossfoot.errors import CrossfootError
-from crossfoot.judge import salvaged_id
 from crossfoot.messages.event import DEFAULT_TENANT
 from crossfoot.messages.replay import ReplayRequest
+from crossfoot.salvage import salvaged_id
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
 from crossfoot.stream.codec import Codec, Unavailable
 from crossfoot.stream.reader import Reader, Record

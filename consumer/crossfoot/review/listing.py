@@ -4,11 +4,11 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
-from crossfoot.judge import salvaged_type
 from crossfoot.messages.extraction import named_fields
 from crossfoot.messages.finding import Invalid, quote
 from crossfoot.messages.verdict import Verdict, payable_of
 from crossfoot.register.books import Document
+from crossfoot.salvage import salvaged_type
 from crossfoot.text.names import identifier_key
 from crossfoot.text.numbers import read_number
 

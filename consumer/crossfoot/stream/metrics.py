@@ -12,6 +12,7 @@ from crossfoot.checks.catalog import all_checks
 from crossfoot.messages.verdict import RESULTS, STATUSES
 from crossfoot.policy import Policy
 from crossfoot.register.journal import FATES, Entry
+from crossfoot.text.controls import escaped
 from crossfoot.version import VERSION
 
 MAX_EXTRACTORS = 20
@@ -107,7 +108,7 @@ class Metrics:
 
     def _extractor_label(self, extractor: str | None) -> str:
         """The first few names get a label each, so that a producer cannot make series without end."""
-        label = (extractor or NO_EXTRACTOR)[:_LONGEST_LABEL]
+        label = escaped(extractor or NO_EXTRACTOR)[:_LONGEST_LABEL]
         if label not in self._extractors:
             if len(self._extractors) >= MAX_EXTRACTORS + 2:
                 return OTHER_EXTRACTORS

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crossfoot.judge import judge_fields, salvaged_type
+from crossfoot.judge import judge_fields
 from crossfoot.messages.changes import changes_between
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import DOCUMENT_TYPES, Event
@@ -13,6 +13,7 @@ from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Open, Version
 from crossfoot.register.history import change_of_type
 from crossfoot.register.rules.context import Context, Refused
+from crossfoot.salvage import salvaged_type
 from crossfoot.text import jsontext
 from crossfoot.text.limits import MAX_RECORD_BYTES
 

@@ -6,10 +6,11 @@ import threading
 from datetime import UTC, datetime
 from typing import Any
 
-from crossfoot.judge import judge, read_event, reject_record, salvaged_id, undecodable
+from crossfoot.judge import judge, read_event
 from crossfoot.messages.finding import Finding, Invalid
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import ReadingCase
+from crossfoot.salvage import reject_record, salvaged_id, undecodable
 from crossfoot.second_pass import advance
 from crossfoot.stream.cluster import Partition
 from crossfoot.stream.codec import Unavailable

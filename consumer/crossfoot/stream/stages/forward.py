@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from crossfoot.judge import salvaged_id, undecodable
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import DEFAULT_TENANT
 from crossfoot.messages.finding import Finding, findings_of
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.register.cases import Case, DecisionCase, Kind, MalformedCase, OrderCase, ReplayCase
+from crossfoot.salvage import salvaged_id, undecodable
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
 from crossfoot.stream.stages.site import Site
