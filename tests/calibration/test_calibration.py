@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.calibration.labels import read_examples
+from crossfoot.calibration.aggregate import Aggregator
+from crossfoot.calibration.html import render_html
+from crossfoot.calibration.labels import read_labelled
 from crossfoot.calibration.shares import share
-from crossfoot.calibration.tally import Tally
 from crossfoot.calibration.thresholds import read_rate, thresholds_of
 from crossfoot.calibration.trials import run_trials
-from crossfoot.calibration.web_page import web_page
 from crossfoot.checks.catalog import all_checks
 from crossfoot.errors import CrossfootError
 from crossfoot.files import item_of
@@ -38,7 +38,7 @@ def with_truth(name, read_as, **fields):
 def calibrated(*events, **settings):
     policy = policy_from(settings)
     items = [item_of(f"line {number}", json.dumps(event).encode()) for number, event in enumerate(events, 1)]
-    return Tally(list(run_trials(read_examples(items, policy), policy)), policy).report()
+    return Aggregator(list(run_trials(read_labelled(items, policy), policy)), policy).report()
 
 
 def row_of(report, check):
@@ -202,7 +202,7 @@ def test_the_second_pass_reports_what_it_adds_and_costs(model):
     assert report.classes[0].caught_by == {"second_pass_disagreement": 1}
     assert sum(row.calls for row in second.usage) == len(model.calls)
     assert second.tokens == 1150 * len(model.calls)
-    assert "Errors that only it caught" in web_page(report, "file")
+    assert "Errors that only it caught" in render_html(report, "file")
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def body_of(page):
 
 @given(st.floats(0, 1) | st.integers(0, 10**9))
 def test_an_axis_reaches_its_largest_value_in_a_few_steps(largest):
-    axis = Axis.reaching(largest, smallest_step=0.001)
+    axis = Axis.covering(largest, smallest_step=0.001)
     assert axis.percent(largest) <= 100
     assert 1 <= axis.steps <= 5
 

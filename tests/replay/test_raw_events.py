@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crossfoot.books.scope import read_moment
 from crossfoot.errors import CrossfootError
-from crossfoot.inquiry.scope import read_moment
 from crossfoot.policy import Policy
 from crossfoot.replay.sweep import read_sweep
 from tests.support.archive import crossfoot, expire

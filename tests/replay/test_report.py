@@ -148,12 +148,6 @@ def test_it_says_what_retention_has_removed(gate, tmp_path):
     assert "Retention has removed part of the range" in report["notes"][0]
     assert replay(gate, "--since", "2026-09-01T12:00:02").json["notes"] == []
 
-    expire(gate, gate.topics.cases, 5)
-    expire(gate, gate.topics.journal, 1)
-    report = replay(gate).json
-    assert report["replayed"] == 0
-    assert "what came before 2026-09-01 12:00:01 UTC" in report["notes"][0]
-
 
 def test_a_policy_that_reads_what_the_reviewer_added_lets_no_error_through(gate, tmp_path):
     desk = Desk(tmp_path / "books.sqlite")

@@ -9,7 +9,8 @@ from crossfoot.files import item_of
 from crossfoot.local.samples import sample_events
 from crossfoot.messages.paths import with_values
 from crossfoot.register.cases import ReadingCase
-from crossfoot.review import sheet, views
+from crossfoot.review import views
+from crossfoot.review.form import corrections_in
 from crossfoot.text import jsontext
 from tests.support.events import invoice
 from tests.support.office import Office
@@ -141,7 +142,7 @@ def test_lines_are_changed_dropped_and_added_and_a_refusal_keeps_all_three(offic
 
 
 def test_a_long_invoice_shows_the_lines_in_question_and_keeps_the_others(office, monkeypatch):
-    monkeypatch.setattr(sheet, "FIRST_ROWS", 2)
+    monkeypatch.setattr("crossfoot.review.form.FIRST_ROWS", 2)
     lines = [{"description": f"Part {n}", "quantity": "2", "unit_price": "5.00", "amount": "10.00"} for n in range(10)]
     misread = with_values({"line_items": lines}, {"line_items[6].amount": "70.00"})
     office.read(invoice("a", line_items=lines, read_as=misread))
@@ -254,5 +255,5 @@ def test_the_corrections_give_the_lines_that_the_form_shows(rows, added):
     form = {f"line_items[{n}].amount": typed for n, typed in enumerate([typed for _, typed, _ in rows] + added)}
     form |= {f"line_items[{n}].remove": "on" for n, (_, _, dropped) in enumerate(rows) if dropped}
     kept = [{"amount": typed, "sku": n} for n, (_, typed, dropped) in enumerate(rows) if not dropped]
-    corrected = with_values(fields, sheet.corrections_in(form, fields, "invoice"))
+    corrected = with_values(fields, corrections_in(form, fields, "invoice"))
     assert corrected["line_items"] == kept + [{"amount": typed} for typed in added if typed]

@@ -65,9 +65,9 @@ class Desk:
         return entry
 
 
-def post_to(store, entry):
+def post_to(store, entry, **options):
     """As the next entry of partition 0."""
     last = store.position(0)
     sequence = last.sequence + 1 if last else 1
-    post(StoredEntry(0, sequence, entry, entry.to_json()), store)
+    post(StoredEntry(0, sequence, entry, entry.to_json()), store, **options)
     store.commit(Position(0, sequence, entry.case, 0, entry.case))

@@ -1,24 +1,25 @@
-"""The review page without Kafka or a browser: its own application and index, in front of the register's own rules."""
+"""The review page without Kafka or a browser: its own application and books, in front of the register's own rules."""
 
+from contextlib import closing
 from html.parser import HTMLParser
 
+from crossfoot.books.sqlite import Store
 from crossfoot.errors import CrossfootError
 from crossfoot.review.access import Access
 from crossfoot.review.app import make_app
 from crossfoot.review.follower import Follower
-from crossfoot.review.index import Position, writing
 from crossfoot.stream.cluster import Cluster
-from tests.support.desk import Desk
+from tests.support.desk import Desk, post_to
 
 OWN_ORIGIN = {"Origin": "http://localhost"}
 
 
 class Office:
-    """Stands where the page's courier does. Decisions wait in `sent` while it is `paused`, and fail while `down`."""
+    """Is the page's Kafka client. Decisions wait in `sent` while it is `paused`, and fail while `down`."""
 
     def __init__(self, folder, policy=None, access=None):
         self.desk = Desk(folder / "books.sqlite", policy)
-        self.sent, self.paused, self.down, self._indexed = [], False, False, 0
+        self.sent, self.paused, self.down, self._posted = [], False, False, 0
         self.follower = Follower(Cluster("unused"), folder)
         self.follower.ready.set()
         self.app = make_app(self.follower, self, access or Access(reviewer="ana"))
@@ -34,18 +35,19 @@ class Office:
     def catch_up(self):
         while self.sent and not self.paused:
             self.desk.decide(self.sent.pop(0).model_dump())
-        with writing(self.follower.path) as index:
-            index.take((Position(0, entry.case, 0), entry) for entry in self.desk.journal[self._indexed :])
-        self._indexed = len(self.desk.journal)
+        with closing(Store(self.follower.path)) as store:
+            for entry in self.desk.journal[self._posted :]:
+                post_to(store, entry, lookups=False)
+        self._posted = len(self.desk.journal)
 
-    def reading(self, partition, offset):
+    def reading(self, partition, entry):
         self._reach_kafka()
-        return self.desk.cases[offset]
+        return self.desk.cases[entry.case]
 
-    def own_names(self, digest):
+    def field_names(self, digest):
         return self.desk.policy.fields
 
-    def deliver(self, decision):
+    def send(self, decision):
         self._reach_kafka()
         self.sent.append(decision)
         self.catch_up()

@@ -1,96 +1,94 @@
-"""The books, in SQLite. They are a cache of the journal, from which they can be rebuilt.
+"""The books in SQLite: the projection's writes, the register's lookups, and the file that holds them.
 
-Writes are seen at once by this store's own reads, and last once `commit` is called.
+The file is a cache of the journal, from which it can be rebuilt.
 """
 
+import json
 import sqlite3
 import threading
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
-from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
-
+from crossfoot.books.feedback import Said
+from crossfoot.books.listing import DocumentKey, Summary, standing_of
 from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.sqlite_queries import TABLES, Queries, decompressed, packed, unpacked
+from crossfoot.books.store import ReadModel, StoreDamaged, StoreError
 from crossfoot.books.tallies import Measure, Tally
 from crossfoot.register.books import Claimant, Decided, Document, Order, Supplier, Waiting
 from crossfoot.register.claims import Claim
 
-T = TypeVar("T")
-
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 """Raise this with any change to the tables, the structs or the keys. A cache of another version is rebuilt."""
 
 # Every time zone is a whole number of quarter hours from UTC, so any zone's day is a run of buckets.
 _BUCKET_SECONDS = 900
-_TABLES = """
-CREATE TABLE documents (tenant, key, body, waiting, since, UNIQUE (tenant, key));
-CREATE INDEX queue ON documents (waiting, since) WHERE waiting IS NOT NULL;
-CREATE TABLE fingerprints (tenant, document_id, fingerprint, PRIMARY KEY (tenant, document_id, fingerprint))
-    WITHOUT ROWID;
-CREATE TABLE claims (tenant, key, in_review, rank, document_id, name, tax_id, body,
-    PRIMARY KEY (tenant, key, in_review, rank, document_id)) WITHOUT ROWID;
-CREATE TABLE suppliers (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
-CREATE TABLE orders (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
-CREATE TABLE decisions (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
-CREATE TABLE tallies (measure, bucket, label, hit, count, PRIMARY KEY (measure, bucket, label, hit)) WITHOUT ROWID;
-CREATE TABLE entries (partition, sequence, body, UNIQUE (partition, sequence));
-CREATE TABLE positions (partition PRIMARY KEY, body);
-"""
-_encode = msgspec.msgpack.Encoder().encode
+_LOCK_SECONDS = 30
+_PUT_LISTING = (
+    "REPLACE INTO listings VALUES (?1, ?2,"
+    " 1 + coalesce((SELECT changes FROM listings WHERE tenant = ?1 AND document_id = ?2), 0),"
+    f" ?, ?, ?{', ?' * len(Summary._fields)})"
+)
+_CLOSE_LISTING = (
+    "UPDATE listings SET changes = changes + 1, standing = ?3, waiting = ?4, since = ?5, reason = '', checks = '[]'"
+    " WHERE tenant = ?1 AND document_id = ?2"
+)
+_FIRST_RELEASE_POSITIONS = {
+    1: "SELECT ?, 0, * FROM position",
+    1001: "SELECT partition, 0, offset, checksum, -1 FROM positions WHERE partition = ?",
+}
+"""By the version of the register's file and of the review page's. Neither counted its entries."""
 
 
-class Store:
-    """Any method raises `sqlite3.DatabaseError` if the file is damaged. `counts` and `queue` are for any thread."""
+class Writer(Queries):
+    """Implements `store.WriteModel` on one connection."""
 
-    def __init__(self, path: Path) -> None:
-        """Open the cache, or make an empty one. A damaged one, or one of another version, raises and is kept."""
-        self.path = path
+    def __init__(self, db: sqlite3.Connection) -> None:
+        super().__init__(db)
         self._uncounted: Counter[tuple[Measure, int, str, bool]] = Counter()
-        self._observer_lock = threading.Lock()
-        if not path.exists():
-            _create(path)
-        elif not _is_sound(path):
-            raise sqlite3.DatabaseError("it is damaged, or of another version")
-        self._db = sqlite3.connect(path, check_same_thread=False)
-        self._db.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 8000"
-        )
-        self._observer = sqlite3.connect(path, check_same_thread=False)
-        self.queue()  # opens the files now, while they are sure to exist
-
-    def close(self) -> None:
-        with self._observer_lock:
-            self._observer.close()
-        self._db.close()
 
     def position(self, partition: int) -> Position | None:
-        return _position(self._db, partition)
+        row = self._db.execute("SELECT body FROM positions WHERE partition = ?", (partition,)).fetchone()
+        return unpacked(row[0], Position) if row else None
 
-    def append(self, stored: StoredEntry) -> None:
-        row = (stored.partition, stored.sequence, zlib.compress(stored.body, 1))
-        self._db.execute("INSERT INTO entries VALUES (?, ?, ?)", row)
+    def begin(self) -> None:
+        self._db.execute("BEGIN IMMEDIATE")
 
-    def commit(self, position: Position) -> None:
+    def commit(self, *positions: Position) -> None:
         self._db.executemany(
             "INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
             [(*key, count) for key, count in self._uncounted.items()],
         )
         self._uncounted.clear()
-        self._db.execute("REPLACE INTO positions VALUES (?, ?)", (position.partition, _packed(position)))
+        rows = [(position.partition, packed(position)) for position in positions]
+        self._db.executemany("REPLACE INTO positions VALUES (?, ?)", rows)
         self._db.commit()
 
     def rollback(self) -> None:
         self._uncounted.clear()
         self._db.rollback()
 
-    def document(self, tenant: str, document_id: str) -> Document | None:
-        return self._get("documents", tenant, document_id, Document)
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        if not self._db.in_transaction:
+            self.begin()  # or releasing the savepoint would commit
+        uncounted = self._uncounted.copy()
+        self._db.execute("SAVEPOINT entry")
+        try:
+            yield
+        except BaseException:
+            self._uncounted = uncounted
+            if self._db.in_transaction:  # after some errors SQLite has rolled everything back
+                self._db.execute("ROLLBACK TO entry")
+            raise
+        finally:
+            if self._db.in_transaction:
+                self._db.execute("RELEASE entry")
 
     def supplier(self, tenant: str, key: str) -> Supplier | None:
         return self._get("suppliers", tenant, key, Supplier)
@@ -112,18 +110,40 @@ class Store:
             (tenant, key, like.name, like.tax_id),
         )
         for document_id, in_review, rank, body in rows:
-            yield Claimant(document_id, not in_review, rank, _unpacked(body, Claim))
+            yield Claimant(document_id, not in_review, rank, unpacked(body, Claim))
 
-    def put_document(self, tenant: str, document_id: str, before: Document, after: Document) -> None:
-        kind, since = (after.waiting[0], after.waiting[1].timestamp()) if after.waiting else (None, None)
-        row = (tenant, document_id, _packed(after), kind, since)
-        self._db.execute("REPLACE INTO documents VALUES (?, ?, ?, ?, ?)", row)
+    def append(self, stored: StoredEntry) -> None:
+        entry = stored.entry
+        ids = entry.tenant, entry.document_id, entry.decision_id, entry.verdict and entry.verdict.verdict_id
+        read_at = entry.received_at.timestamp() if entry.kind == "reading" and entry.verdict else None
+        row = (stored.partition, stored.sequence, *ids, read_at, zlib.compress(stored.body, 1))
+        self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def put_document(self, tenant: str, document_id: str, document: Document) -> None:
+        self._put("documents", tenant, document_id, document)
+
+    def put_listing(self, key: DocumentKey, document: Document, changed_at: datetime, summary: Summary | None) -> None:
+        waiting, since = document.waiting or (None, changed_at)
+        row = (*key, standing_of(document), waiting, since.timestamp())
+        if summary:
+            self._db.execute(_PUT_LISTING, (*row, *summary[:-1], json.dumps(summary.checks)))
+        else:
+            self._db.execute(_CLOSE_LISTING, row)
+
+    def put_feedback(self, reading_case: int, said: Said, decision: StoredEntry, *, overrule: bool) -> None:
+        entry = decision.entry
+        row = (entry.tenant, entry.document_id, reading_case, said, decision.partition, decision.sequence)
+        self._db.execute(
+            f"INSERT OR {'REPLACE' if overrule else 'IGNORE'} INTO feedback VALUES (?, ?, ?, ?, ?, ?)", row
+        )
+
+    def put_claims(self, tenant: str, document_id: str, before: Document, after: Document) -> None:
         for place, _ in _filed_claims(tenant, document_id, before):
             query = "DELETE FROM claims WHERE (tenant, key, in_review, rank, document_id) = (?, ?, ?, ?, ?)"
             self._db.execute(query, place)
         for place, claim in _filed_claims(tenant, document_id, after):
             query = "REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-            self._db.execute(query, (*place, claim.name, claim.tax_id, _packed(claim)))
+            self._db.execute(query, (*place, claim.name, claim.tax_id, packed(claim)))
 
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
         rows = [(tenant, document_id, fingerprint) for fingerprint in fingerprints]
@@ -143,6 +163,36 @@ class Store:
         for measure, label, hit in tallies:
             self._uncounted[measure, bucket, label, hit] += 1
 
+    def _put(self, table: str, tenant: str, key: str, value: object) -> None:
+        self._db.execute(f"REPLACE INTO {table} VALUES (?, ?, ?)", (tenant, key, packed(value)))
+
+
+class Store(Writer):
+    """The books in a file. `counts` and `queue` are for any thread."""
+
+    def __init__(self, path: Path, *, scan: bool = True) -> None:
+        """Opens the file, or makes an empty one. With `scan`, all of it is checked for damage first.
+
+        One that is damaged or of another version raises `sqlite3.DatabaseError`, and is left as it is.
+        """
+        self.path = path
+        self._observer_lock = threading.Lock()
+        if not path.exists():
+            _create(path)
+        elif not _is_sound(path, scan):
+            raise sqlite3.DatabaseError("it is damaged, or of another version")
+        super().__init__(sqlite3.connect(path, _LOCK_SECONDS, check_same_thread=False))
+        self._db.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 8000"
+        )
+        self._observer = sqlite3.connect(path, check_same_thread=False)
+        self.queue()  # opens the files now, while they are sure to exist
+
+    def close(self) -> None:
+        with self._observer_lock:
+            self._observer.close()
+        self._db.close()
+
     def counts(self, measure: Measure, since: datetime) -> Counter[tuple[str, bool]]:
         """Committed tallies by label and hit, from the quarter hour of `since`."""
         query = "SELECT label, hit, sum(count) FROM tallies WHERE measure = ? AND bucket >= ? GROUP BY label, hit"
@@ -151,19 +201,31 @@ class Store:
 
     def queue(self) -> dict[Waiting, tuple[int, float]]:
         """How many documents wait for a person, and the time of the oldest in seconds since 1970."""
-        query = "SELECT waiting, count(*), min(since) FROM documents WHERE waiting IS NOT NULL GROUP BY waiting"
+        query = "SELECT waiting, count(*), min(since) FROM listings WHERE waiting IS NOT NULL GROUP BY waiting"
         return {waiting: (size, oldest) for waiting, size, oldest in self._observe(query)}
 
     def _observe(self, query: str, *values: object) -> list[Any]:
         with self._observer_lock:
             return self._observer.execute(query, values).fetchall()
 
-    def _get(self, table: str, tenant: str, key: str, kind: type[T]) -> T | None:
-        row = self._db.execute(f"SELECT body FROM {table} WHERE tenant = ? AND key = ?", (tenant, key)).fetchone()
-        return _unpacked(row[0], kind) if row else None
 
-    def _put(self, table: str, tenant: str, key: str, value: object) -> None:
-        self._db.execute(f"REPLACE INTO {table} VALUES (?, ?, ?)", (tenant, key, _packed(value)))
+@contextmanager
+def snapshot(path: Path) -> Iterator[ReadModel]:
+    """Yields the books as they are at one moment, on a connection of its own. Raises `StoreError`."""
+    with store_errors(path), closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
+        db.execute("BEGIN")
+        yield Queries(db)
+
+
+@contextmanager
+def store_errors(path: Path) -> Iterator[None]:
+    """Turns the failures of SQLite and the file system into `StoreError` and `StoreDamaged`."""
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        raise StoreError(f"cannot keep the books in {path.parent}: {error}") from None
+    except sqlite3.DatabaseError as error:
+        raise StoreDamaged(f"cannot read the books in {path.parent}: {error}") from None
 
 
 def _filed_claims(tenant: str, document_id: str, document: Document) -> Iterator[tuple[tuple[object, ...], Claim]]:
@@ -177,59 +239,35 @@ def _bucket(moment: datetime) -> int:
     return int(moment.timestamp()) // _BUCKET_SECONDS
 
 
-def _packed(value: object) -> bytes:
-    # SQLite checks its structure and not its content, so each row carries a checksum of its own.
-    body = _encode(value)
-    return zlib.crc32(body).to_bytes(4) + body
-
-
-def _unpacked(row: object, kind: type[T]) -> T:
-    if not isinstance(row, bytes) or row[:4] != zlib.crc32(row[4:]).to_bytes(4):
-        raise sqlite3.DatabaseError("a row does not match its checksum")
-    value: T = _decoder(kind).decode(row[4:])
-    return value
-
-
-_decoder: Any = cache(msgspec.msgpack.Decoder)
-
-
-def _is_sound(path: Path) -> bool:
-    db = sqlite3.connect(path)
-    try:
-        version = db.execute("PRAGMA user_version").fetchone()[0]
-        return bool(version == CACHE_VERSION and db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
-    except (sqlite3.DatabaseError, UnicodeDecodeError):
-        return False
-    finally:
-        db.close()
-
-
-def _position(db: sqlite3.Connection, partition: int) -> Position | None:
-    row = db.execute("SELECT body FROM positions WHERE partition = ?", (partition,)).fetchone()
-    return _unpacked(row[0], Position) if row else None
+def _is_sound(path: Path, scan: bool) -> bool:
+    with closing(sqlite3.connect(path, _LOCK_SECONDS)) as db, suppress(sqlite3.DatabaseError, UnicodeDecodeError):
+        if db.execute("PRAGMA user_version").fetchone()[0] == CACHE_VERSION:
+            return not scan or db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
+    return False
 
 
 def last_position(path: Path, partition: int) -> Position | None:
-    """Of a cache of any version, even a damaged one. None if it is empty, or if that cannot be read."""
+    """Reads it from a file of any version, even a damaged one. None if the file is empty, or if that cannot be read."""
     if not path.exists():
         return None
     with closing(sqlite3.connect(path)) as db, suppress(sqlite3.DatabaseError, UnicodeDecodeError):
-        if db.execute("PRAGMA user_version").fetchone()[0] != 1:
-            return _position(db, partition)
-        if row := db.execute("SELECT * FROM position").fetchone():
-            return Position(partition, 0, *row)  # version 1 did not count its entries
+        query = _FIRST_RELEASE_POSITIONS.get(db.execute("PRAGMA user_version").fetchone()[0])
+        if query is None:
+            return Writer(db).position(partition)
+        if row := db.execute(query, (partition,)).fetchone():
+            return Position(*row)
     return None
 
 
 def stored_entries(path: Path, partition: int) -> Iterator[bytes]:
-    """The bytes of each entry, as the journal held them and in its order."""
+    """Yields the bytes of each entry, as the journal held them and in its order."""
     with closing(sqlite3.connect(path)) as db:
         for (body,) in db.execute("SELECT body FROM entries WHERE partition = ? ORDER BY sequence", (partition,)):
-            yield zlib.decompress(body)
+            yield decompressed(body)
 
 
 def move(path: Path, folder: Path) -> None:
-    """Move a cache that is not open, with its log."""
+    """Moves a cache that is not open, with its log."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for file in _files_of(path):
         (folder / file.name).unlink(missing_ok=True)
@@ -237,14 +275,18 @@ def move(path: Path, folder: Path) -> None:
             file.rename(folder / file.name)
 
 
-def _create(path: Path) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+def delete(path: Path) -> None:
     for file in _files_of(path):
         file.unlink(missing_ok=True)
+
+
+def _create(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    delete(path)
     path.touch(mode=0o600)  # SQLite gives its log the same mode
     with closing(sqlite3.connect(path)) as db:
         db.executescript(
-            f"PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN; {_TABLES}"
+            f"PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN; {TABLES}"
             f" PRAGMA user_version = {CACHE_VERSION}; COMMIT"
         )
 

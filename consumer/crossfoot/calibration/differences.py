@@ -1,4 +1,4 @@
-"""In which fields an extraction departs from the true one, and the class of error that this makes it."""
+"""Compares an extraction with the true one, and classifies the error by the fields that differ."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from crossfoot.messages.changes import changes_between
 from crossfoot.messages.contract import CLAUSE_KINDS
 from crossfoot.text.names import identifier_key, name_key
 
-_SPELT_FREELY: dict[str, Callable[[str], str]] = {
+_COMPARED_BY_KEY: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(["supplier_name", "customer_name"], name_key),
     **dict.fromkeys(["supplier_tax_id", "iban", "invoice_number", "purchase_order"], identifier_key),
 }
@@ -23,20 +23,20 @@ def differing_fields(document: dict[str, Any], truth: dict[str, Any]) -> list[st
     ['total']
     """
     names = sorted((document.keys() | truth.keys()) - {"conflict_detected"})
-    return [name for name in names if changes_between(_essence(name, document), _essence(name, truth))]
+    return [name for name in names if changes_between(_comparable(name, document), _comparable(name, truth))]
 
 
-def _essence(name: str, document: dict[str, Any]) -> dict[str, Any]:
+def _comparable(name: str, document: dict[str, Any]) -> dict[str, Any]:
     value = document.get(name)
-    if value and name in _SPELT_FREELY:
-        value = _SPELT_FREELY[name](value)
+    if value and name in _COMPARED_BY_KEY:
+        value = _COMPARED_BY_KEY[name](value)
     elif name in CLAUSE_KINDS and isinstance(value, dict):
         value = {"quantity": value.get("value"), "unit": value.get("unit", "days")}  # a span is evidence, not a value
     return {name: value}
 
 
 def class_of(fields: Sequence[str]) -> str:
-    """Few enough classes that each gathers examples.
+    """Names the error class. Errors in many fields share one, so that each class has enough events.
 
     >>> class_of(["total"]), class_of(["due_date", "invoice_date"]), class_of(["subtotal", "total"])
     ('total', 'due_date+invoice_date', 'several_amounts')

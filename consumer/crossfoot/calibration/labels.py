@@ -1,4 +1,4 @@
-"""Reads what a file says of each event: whether its extraction is right and, if not, what is wrong with it."""
+"""Reads each event's label: whether its extraction is right and, if not, the class of error."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from crossfoot.policy.section import refuse_unknown
 
 UNCLASSIFIED = "unclassified"
 MALFORMED = "malformed"
-_MOST_PROBLEMS_SHOWN = 5
+_MAX_PROBLEMS_SHOWN = 5
 
 
 class Label(Incoming):
@@ -37,7 +37,7 @@ class Label(Incoming):
     """How many documents this one stands for."""
 
     @model_validator(mode="after")
-    def _says_one_thing(self) -> Self:
+    def _is_consistent(self) -> Self:
         if self.correct is None and self.extraction is None and self.error_class is None:
             raise ValueError('needs "correct", "error_class" or the true "extraction"')
         if self.correct and self.error_class:
@@ -46,7 +46,7 @@ class Label(Incoming):
 
 
 @dataclass(frozen=True)
-class Example:
+class LabelledEvent:
     item: Item
     event: Event
     error_class: str | None
@@ -56,24 +56,24 @@ class Example:
     weight: float
 
 
-def read_examples(items: Iterable[Item], policy: Policy) -> list[Example]:
-    """All of them or none: a rate that left out the lines it could not read would be a wrong rate."""
+def read_labelled(items: Iterable[Item], policy: Policy) -> list[LabelledEvent]:
+    """Reads every event or raises `CrossfootError`, since skipping unreadable lines would skew the rates."""
     examples, problems = [], []
     for item in items:
         try:
-            examples.append(_example(item, policy))
+            examples.append(_labelled_event(item, policy))
         except ValueError as problem:
             problems.append(f"{item.position} {problem}")
     if problems:
-        more = len(problems) - _MOST_PROBLEMS_SHOWN
-        shown = problems[:_MOST_PROBLEMS_SHOWN] + [f"and {more:,} more"] * (more > 0)
+        more = len(problems) - _MAX_PROBLEMS_SHOWN
+        shown = problems[:_MAX_PROBLEMS_SHOWN] + [f"and {more:,} more"] * (more > 0)
         raise CrossfootError("\n  ".join(["not every event is usable:", *shown]))
     if not examples:
         raise CrossfootError("there are no events to calibrate on")
     return examples
 
 
-def _example(item: Item, policy: Policy) -> Example:
+def _labelled_event(item: Item, policy: Policy) -> LabelledEvent:
     label = _label_of(item)
     try:
         event = read_event(item.message)
@@ -89,7 +89,7 @@ def _example(item: Item, policy: Policy) -> Example:
     except Invalid:
         document = None
     error_class = _error_class(label, document, truth)
-    return Example(item, event, error_class, truth if error_class else document, label.weight)
+    return LabelledEvent(item, event, error_class, truth if error_class else document, label.weight)
 
 
 def _label_of(item: Item) -> Label:

@@ -1,4 +1,4 @@
-"""The calibration report, as its JSON has it."""
+"""The calibration report. `calibrate --json` prints it."""
 
 from typing import Literal
 
@@ -67,7 +67,7 @@ class SecondPass(Model):
     revised_wrongly: int
     """Accepted after a revision that the label does not bear out."""
     unanswered: int
-    """Documents that waited for the model in vain. They went to review, whether right or wrong."""
+    """Documents that the model did not answer for. They went to review, whether right or wrong."""
     usage: list[Usage]
 
     @property

@@ -31,9 +31,9 @@ class Share(Model):
 
 
 def share(part: Sequence[float], whole: Sequence[float], trial_weight: float = 1) -> Share:
-    """From the weights of some events and of the events that they are among.
+    """Computes the weighted share of `part` in `whole`, each given as event weights.
 
-    Wilson's interval stays honest at 0% and 100%, where most of these rates lie.
+    Wilson's interval stays valid at 0% and 100%, where most of these rates lie.
 
     >>> none_of_20 = share([], [1] * 20)
     >>> none_of_20.percent, none_of_20.interval
@@ -42,10 +42,10 @@ def share(part: Sequence[float], whole: Sequence[float], trial_weight: float = 1
     if not whole:
         return Share(count=0, of=0)
     rate, trials = math.fsum(part) / math.fsum(whole), math.fsum(whole) / trial_weight
-    pull = _Z_95**2 / trials
-    centre = (rate + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * (rate * (1 - rate) + pull / 4)) / (1 + pull)
-    low, high = (round(end, 9) for end in (max(0.0, centre - reach), min(1.0, centre + reach)))
+    correction = _Z_95**2 / trials
+    centre = (rate + correction / 2) / (1 + correction)
+    half_width = math.sqrt(correction * (rate * (1 - rate) + correction / 4)) / (1 + correction)
+    low, high = (round(end, 9) for end in (max(0.0, centre - half_width), min(1.0, centre + half_width)))
     return Share(count=len(part), of=len(whole), rate=round(rate, 9), low=low, high=high)
 
 
@@ -59,7 +59,7 @@ def trial_weight_of(weights: Sequence[float]) -> float:
 
 
 def percent(rate: float) -> str:
-    """Only none is 0% and only all is 100%.
+    """Formats a rate without rounding it to 0% or 100%.
 
     >>> [percent(rate) for rate in (0, 0.00001, 0.0004, 0.125, 0.9999, 1)]
     ['0%', '<0.01%', '0.04%', '12.5%', '>99.9%', '100%']

@@ -24,13 +24,15 @@ def read_rate(text: str) -> float:
 def thresholds_of(
     report: Report, *, max_false_alarms: float | None, min_coverage: float | None, min_class_coverage: float | None
 ) -> list[Threshold]:
-    """A limit on something that was not measured is not met."""
+    """Checks the report against each given limit. A limit on a rate that was not measured is not met."""
     thresholds = []
     if max_false_alarms is not None:
         rate = report.false_alarms.rate
-        said = "no event is labelled correct" if rate is None else f"false alarms are {_shown(report.false_alarms)}"
+        measured = (
+            "no event is labelled correct" if rate is None else f"false alarms are {_with_counts(report.false_alarms)}"
+        )
         met = rate is not None and rate <= max_false_alarms
-        message = f"{said}; the most allowed is {100 * max_false_alarms:g}%"
+        message = f"{measured}; the most allowed is {100 * max_false_alarms:g}%"
         thresholds.append(Threshold(name="max_false_alarms", limit=max_false_alarms, met=met, message=message))
     if min_coverage is not None:
         thresholds.append(_at_least("min_coverage", min_coverage, report, report.coverage, "coverage"))
@@ -41,15 +43,15 @@ def thresholds_of(
     return thresholds
 
 
-def _shown(share: Share) -> str:
+def _with_counts(share: Share) -> str:
     return f"{share.percent} ({share.counts})"
 
 
 def _at_least(name: ThresholdName, limit: float, report: Report, caught: Share, subject: str) -> Threshold:
     if caught.rate is None:
-        met, said = False, "no event is labelled wrong"
+        met, measured = False, "no event is labelled wrong"
     elif report.second_pass and report.second_pass.unanswered:
-        met, said = False, "coverage is unknown, because the model left documents unanswered"
+        met, measured = False, "coverage is unknown, because the model left documents unanswered"
     else:
-        met, said = caught.rate >= limit, f"{subject} is {_shown(caught)}"
-    return Threshold(name=name, limit=limit, met=met, message=f"{said}; the least allowed is {100 * limit:g}%")
+        met, measured = caught.rate >= limit, f"{subject} is {_with_counts(caught)}"
+    return Threshold(name=name, limit=limit, met=met, message=f"{measured}; the least allowed is {100 * limit:g}%")

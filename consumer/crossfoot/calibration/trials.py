@@ -1,4 +1,4 @@
-"""Judges each example, and works out which findings its error is to thank for."""
+"""Judges each labelled event, and attributes each finding to the labelled error that caused it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,24 +6,26 @@ from typing import Any
 
 from crossfoot.api import examine
 from crossfoot.calibration.differences import differing_fields
-from crossfoot.calibration.labels import Example
+from crossfoot.calibration.labels import LabelledEvent
 from crossfoot.judge import judge_fields
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import Result, Verdict
 from crossfoot.policy import Policy
 
-_Page = tuple[str, str, str]
+_PageKey = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
 class Trial:
+    """The result of judging one labelled event."""
+
     event_id: str
     error_class: str | None
     weight: float
     checks: dict[str, Result]
     findings: list[Finding]
-    """For an error, less those that the true extraction gets too: they would have come anyway."""
+    """For a wrong event, without the findings that its true extraction gets too."""
     stopped: bool
     """It was not accepted as it was extracted."""
     stopped_by_first_pass: bool
@@ -34,7 +36,7 @@ class Trial:
 
     @property
     def caught(self) -> bool:
-        """A revision that the label does not bear out has booked a wrong document all the same."""
+        """Whether the error was kept out of the books. A revision counts only if it matches the label."""
         return self.revised_to_truth if self.revised else self.stopped
 
     @property
@@ -42,11 +44,11 @@ class Trial:
         return {finding.check for finding in self.findings if not finding.shadow}
 
 
-def run_trials(examples: Sequence[Example], policy: Policy) -> Iterator[Trial]:
-    truths = {_page_of(each): each.truth for each in examples if each.error_class is None and each.event.source_text}
+def run_trials(examples: Sequence[LabelledEvent], policy: Policy) -> Iterator[Trial]:
+    truths = {_page_key(each): each.truth for each in examples if each.error_class is None and each.event.source_text}
     for example, examined in zip(examples, examine((each.item for each in examples), policy), strict=True):
         first, final = examined.draft, examined.verdict
-        truth = example.truth or truths.get(_page_of(example))
+        truth = example.truth or truths.get(_page_key(example))
         revised = final.decided_by == "revision" and final.status == "accept"
         # A revised verdict no longer holds the findings that set the revision off.
         findings = first.findings if revised else final.findings
@@ -55,7 +57,7 @@ def run_trials(examples: Sequence[Example], policy: Policy) -> Iterator[Trial]:
             error_class=example.error_class,
             weight=example.weight,
             checks=first.checks if revised else final.checks,
-            findings=_owed_to_the_error(findings, example, truth, final, policy),
+            findings=_caused_by_error(findings, example, truth, final, policy),
             stopped=revised or final.status != "accept",
             stopped_by_first_pass=first.status != "accept",
             revised=revised,
@@ -64,18 +66,18 @@ def run_trials(examples: Sequence[Example], policy: Policy) -> Iterator[Trial]:
         )
 
 
-def _page_of(example: Example) -> _Page:
+def _page_key(example: LabelledEvent) -> _PageKey:
     return example.event.tenant, example.event.document_type, example.event.source_text or ""
 
 
-def _owed_to_the_error(
-    findings: list[Finding], example: Example, truth: dict[str, Any] | None, verdict: Verdict, policy: Policy
+def _caused_by_error(
+    findings: list[Finding], example: LabelledEvent, truth: dict[str, Any] | None, verdict: Verdict, policy: Policy
 ) -> list[Finding]:
     # Where an error is extracted faithfully, it is the page that is wrong, and every finding is deserved.
     if not (findings and example.error_class and truth) or truth == verdict.document:
         return findings
-    anyway = judge_fields(example.event, truth, policy, verdict.decided_at).findings
-    known = {_identity(finding) for finding in anyway}
+    on_truth = judge_fields(example.event, truth, policy, verdict.decided_at).findings
+    known = {_identity(finding) for finding in on_truth}
     return [finding for finding in findings if _identity(finding) not in known]
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-_MOST_STEPS = 5
+_MAX_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -13,14 +13,14 @@ class Axis:
     steps_below_zero: int = 0
 
     @classmethod
-    def reaching(cls, largest: float, *, smallest_step: float, down_to: float = 0) -> "Axis":
+    def covering(cls, largest: float, *, smallest_step: float, down_to: float = 0) -> "Axis":
         """
-        >>> Axis.reaching(37, smallest_step=1).ticks, Axis.reaching(0, smallest_step=1).ticks
+        >>> Axis.covering(37, smallest_step=1).ticks, Axis.covering(0, smallest_step=1).ticks
         ([0, 10, 20, 30, 40], [0, 1])
-        >>> Axis.reaching(25, smallest_step=1, down_to=-12).ticks
+        >>> Axis.covering(25, smallest_step=1, down_to=-12).ticks
         [-20, -10, 0, 10, 20, 30]
         """
-        least = max((largest - down_to) / _MOST_STEPS, smallest_step)
+        least = max((largest - down_to) / _MAX_STEPS, smallest_step)
         power = 10 ** math.floor(math.log10(least))
         step = next(power * factor for factor in (1, 2, 5, 10) if round(power * factor / least, 9) >= 1)
         return cls(step, max(1, math.ceil(round(largest / step, 9))), math.ceil(-down_to / step))

@@ -1,4 +1,4 @@
-"""What a chart shows. The macros of `charts.html` draw it."""
+"""The data of each kind of chart. The macros of `charts.html` draw it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -32,9 +32,9 @@ class BarChart:
     @cached_property
     def axis(self) -> Axis:
         largest = max((bar.interval[1] if bar.interval else bar.value for bar in self.bars), default=0)
-        return Axis.reaching(largest, smallest_step=0.001 if self.shares else 1)
+        return Axis.covering(largest, smallest_step=0.001 if self.shares else 1)
 
-    def mark(self, tick: float) -> str:
+    def tick_label(self, tick: float) -> str:
         return f"{100 * tick:g}%" if self.shares else f"{tick:,}"
 
 
@@ -43,8 +43,7 @@ class Point:
     x: int
     y: int
     label: str = ""
-    marked: bool = False
-    """Drawn to stand out."""
+    highlighted: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,20 +57,22 @@ class Plot:
     @cached_property
     def x_axis(self) -> Axis:
         values = [0, *(point.x for point in self.points)]
-        return Axis.reaching(max(values), smallest_step=1, down_to=min(values))
+        return Axis.covering(max(values), smallest_step=1, down_to=min(values))
 
     @cached_property
     def y_axis(self) -> Axis:
-        return Axis.reaching(max((point.y for point in self.points), default=0), smallest_step=1)
+        return Axis.covering(max((point.y for point in self.points), default=0), smallest_step=1)
 
     @cached_property
-    def places(self) -> list[Point]:
+    def merged_points(self) -> list[Point]:
         """The points, with those that coincide as one, so that their labels do not overprint."""
         together: dict[tuple[int, int], list[Point]] = {}
         for point in self.points:
             together.setdefault((point.x, point.y), []).append(point)
         return [
-            Point(x, y, ", ".join(each.label for each in points if each.label), any(each.marked for each in points))
+            Point(
+                x, y, ", ".join(each.label for each in points if each.label), any(each.highlighted for each in points)
+            )
             for (x, y), points in together.items()
         ]
 

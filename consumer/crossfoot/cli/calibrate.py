@@ -6,11 +6,11 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from crossfoot.calibration.labels import read_examples
-from crossfoot.calibration.tally import Tally
+from crossfoot.calibration.aggregate import Aggregator
+from crossfoot.calibration.html import render_html
+from crossfoot.calibration.labels import read_labelled
 from crossfoot.calibration.thresholds import read_rate, thresholds_of
 from crossfoot.calibration.trials import run_trials
-from crossfoot.calibration.web_page import web_page
 from crossfoot.charts import write_report
 from crossfoot.cli.calibration_tables import print_report
 from crossfoot.cli.options import AsJson, InputFile, PolicyPath, option
@@ -50,7 +50,7 @@ def calibrate(
     if html and html.resolve() in (file.resolve(), policy and policy.resolve()):
         raise CrossfootError(f"--html would overwrite {html}, which is being read")
     loaded = load_policy(policy)
-    examples = read_examples(read_items(file), loaded)
+    examples = read_labelled(read_items(file), loaded)
     trials = track(
         run_trials(examples, loaded),
         "Judging",
@@ -59,7 +59,7 @@ def calibrate(
         transient=True,
         disable=not sys.stderr.isatty(),
     )
-    report = Tally(list(trials), loaded).report()
+    report = Aggregator(list(trials), loaded).report()
     report.thresholds = thresholds_of(
         report, max_false_alarms=max_false_alarms, min_coverage=min_coverage, min_class_coverage=min_class_coverage
     )
@@ -69,7 +69,7 @@ def calibrate(
         write_line(report.to_json())
     sys.stdout.flush()
     if html:
-        write_report(html, web_page(report, "standard input" if file == STANDARD_INPUT else file.name))
+        write_report(html, render_html(report, "standard input" if file == STANDARD_INPUT else file.name))
     if missed := [threshold for threshold in report.thresholds if not threshold.met]:
         complain("\n".join(f"threshold missed: {threshold.message}" for threshold in missed))
         raise typer.Exit(THRESHOLD_MISSED)

@@ -4,18 +4,18 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from crossfoot.calibration.remarks import cautions, second_pass_effects
 from crossfoot.calibration.report import ErrorClass, Report, SecondPass
+from crossfoot.calibration.wording import caveats, second_pass_effects
 from crossfoot.cli.output import console, printable
 
-_MOST_NAMED = 3
+_MAX_CHECKS_SHOWN = 3
 
 
 def print_report(report: Report) -> None:
     console().print(Text(f"{report.documents:,} labelled events under policy {report.policy}\n", "bold"))
     console().print(_headline(report))
-    for caution in cautions(report):
-        console().print(Text(f"\n{caution}", "yellow"))
+    for caveat in caveats(report):
+        console().print(Text(f"\n{caveat}", "yellow"))
     if report.false_alarms.of:
         _section("False alarms, of the correct events on which each check ran", _false_alarms(report))
     if report.classes:
@@ -70,15 +70,14 @@ def _coverage(report: Report) -> Table:
     for row in report.classes:
         rate = Text(row.caught.percent, "yellow" if row.uncovered.count else "green")
         table.add_row(Text(printable(row.error_class), "cyan"), rate, row.caught.interval, row.caught.counts)
-        for name, count in _catchers(row):
+        for name, count in _caught_by(row):
             table.add_row(f"  {name}", "", "", f"{count:,}", style="dim")
     return table
 
 
-def _catchers(row: ErrorClass) -> list[tuple[str, int]]:
-    return list(row.caught_by.items())[:_MOST_NAMED] + [("by chance", row.caught_by_chance)] * (
-        row.caught_by_chance > 0
-    )
+def _caught_by(row: ErrorClass) -> list[tuple[str, int]]:
+    checks = list(row.caught_by.items())[:_MAX_CHECKS_SHOWN]
+    return [*checks, ("by chance", row.caught_by_chance)] if row.caught_by_chance else checks
 
 
 def _uncovered(report: Report) -> Table:

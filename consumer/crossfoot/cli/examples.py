@@ -7,18 +7,27 @@ import typer
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import complain, for_people, write_line
-from crossfoot.cli.past import Since, Suppliers, Tenants, Until, print_table, say, scope_from, showing_progress
-from crossfoot.inquiry.lessons import FORMAT_VERSION, Dismissals, Lesson, dismissals, few_shot, labelled, lessons
+from crossfoot.cli.reporting import Since, Suppliers, Tenants, Until, print_table, say, scope_from, showing_progress
+from crossfoot.replay.examples import (
+    FORMAT_VERSION,
+    Dismissals,
+    ReviewedReading,
+    dismissals,
+    few_shot,
+    labelled,
+    reviewed_readings,
+)
+from crossfoot.replay.history import loaded_books
 from crossfoot.stream.cluster import Cluster
 from crossfoot.text import jsontext
 
-Kind = Literal["few-shot", "labelled", "dismissed"]
+Export = Literal["few-shot", "labelled", "dismissed"]
 
 
 @connected
 def examples(
     cluster: Cluster,
-    kind: Annotated[Kind, typer.Argument(help="What to make of the decisions.")] = "few-shot",
+    kind: Annotated[Export, typer.Argument(help="What to make of the decisions.")] = "few-shot",
     since: Since = None,
     until: Until = None,
     tenant: Tenants = None,
@@ -34,7 +43,8 @@ def examples(
     scope, readable = scope_from(since, until, tenant, supplier), for_people(as_json)
     with (
         showing_progress("Reading", bar=kind == "dismissed" or not readable) as progress,
-        closing(lessons(cluster, scope, progress)) as decided,
+        loaded_books(cluster, scope, lambda share: progress((share or 0) / 2)) as books,
+        closing(reviewed_readings(cluster, books, scope, lambda share: progress(0.5 + (share or 0) / 2))) as decided,
     ):
         rows = dismissals(decided)[:limit] if kind == "dismissed" else None
         summary = _export(decided, kind, limit) if rows is None else ""
@@ -44,12 +54,12 @@ def examples(
         _print_dismissals(rows, readable)
 
 
-def _export(decided: Iterable[Lesson], kind: Kind, limit: int | None) -> str:
+def _export(decided: Iterable[ReviewedReading], kind: Export, limit: int | None) -> str:
     seen = written = expired = 0
-    for lesson in decided:
+    for reading in decided:
         seen += 1
-        expired += lesson.case is None
-        if line := (few_shot if kind == "few-shot" else labelled)(lesson):
+        expired += reading.case is None
+        if line := (few_shot if kind == "few-shot" else labelled)(reading):
             write_line(jsontext.render(line))
             written += 1
             if written == limit:

@@ -3,19 +3,19 @@ from typing import Annotated, Any
 
 import typer
 
+from crossfoot.books.scope import show_moment
 from crossfoot.checks.history.facts import Facts
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, print_verdict, write_line
-from crossfoot.cli.past import Tenants, say, showing_progress
-from crossfoot.inquiry.policies import summary_of
-from crossfoot.inquiry.scope import show_moment
-from crossfoot.inquiry.story import Step, Story, stories_of
+from crossfoot.cli.reporting import Tenants, say, showing_progress
 from crossfoot.judge import read_event
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Verdict
+from crossfoot.replay.explanation import Explanation, Step, explanations
+from crossfoot.replay.policies import summary_of
 from crossfoot.stream.cluster import Cluster
 
 _INDENT = 7  # where `print_verdict` sets its findings
@@ -32,32 +32,34 @@ def explain(
 ) -> None:
     """Print every reading, check, model answer, policy and decision of one document, in order."""
     with showing_progress("Searching") as progress:
-        stories = stories_of(cluster, document_id.strip(), tenant or [], progress)
-    for story in stories:
+        found = explanations(cluster, document_id.strip(), tenant or [], progress)
+    for explanation in found:
         if for_people(as_json):
-            _print_story(story, page)
+            _print_explanation(explanation, page)
         else:
-            write_line(story.to_json())
+            write_line(explanation.to_json())
 
 
-def _print_story(story: Story, with_page: bool) -> None:
-    standing = [story.standing.replace("_", " ")]
-    standing += [f"revision {story.revision}"] if story.revision else []
-    standing += [_QUEUES[story.waiting_for]] if story.waiting_for and story.standing != "in_review" else []
-    say(f"{story.document_id}, of tenant {story.tenant}: {', '.join(standing)}", "bold")
-    for number, step in enumerate(story.steps, 1):
+def _print_explanation(explanation: Explanation, with_page: bool) -> None:
+    standing = [explanation.standing.replace("_", " ")]
+    standing += [f"revision {explanation.revision}"] if explanation.revision else []
+    standing += (
+        [_QUEUES[explanation.waiting_for]] if explanation.waiting_for and explanation.standing != "in_review" else []
+    )
+    say(f"{explanation.document_id}, of tenant {explanation.tenant}: {', '.join(standing)}", "bold")
+    for number, step in enumerate(explanation.steps, 1):
         entry, page = step.entry, _page_of(step)
         say()
-        fate = "" if entry.result == "applied" else f", {entry.result}"
-        say(f"{number}. {show_moment(entry.decided_at)}  {_title(step)}{fate}", "bold")
+        result = "" if entry.result == "applied" else f", {entry.result}"
+        say(f"{number}. {show_moment(entry.decided_at)}  {_title(step)}{result}", "bold")
         if entry.verdict:
             print_verdict(entry.verdict.model_copy(update={"source_text": page}), readable=True)
-        for label, text in _details(step, story):
+        for label, text in _details(step, explanation):
             say(f"{label}: {text}", indent=_INDENT)
         for line in page.splitlines() if page and with_page else ():
             say(f"│ {line.expandtabs()}", "dim", _INDENT)
     say()
-    for digest, settings in story.policies.items():
+    for digest, settings in explanation.policies.items():
         say(f"Policy {digest}: {'not recorded' if settings is None else summary_of(settings)}")
 
 
@@ -74,7 +76,7 @@ def _title(step: Step) -> str:
     return f"{entry.kind} {entry.event_id or entry.decision_id or ''}".strip()
 
 
-def _details(step: Step, story: Story) -> Iterator[tuple[str, str]]:
+def _details(step: Step, explanation: Explanation) -> Iterator[tuple[str, str]]:
     entry, verdict = step.entry, step.entry.verdict
     if entry.decision:
         yield from _decision(entry.decision)
@@ -88,7 +90,7 @@ def _details(step: Step, story: Story) -> Iterator[tuple[str, str]]:
     if entry.facts:
         yield from _facts(entry.facts)
     if verdict:
-        yield from _checks(verdict, story.policies[verdict.policy] or {})
+        yield from _checks(verdict, explanation.policies[verdict.policy] or {})
         reader = f", read by {verdict.extractor}" if verdict.extractor else ""
         yield "verdict", f"{verdict.verdict_id}, policy {verdict.policy}, Crossfoot {verdict.version}{reader}"
     if entry.audit:

@@ -8,7 +8,9 @@ from crossfoot.cli.connection import maybe_connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, printable, write_line
 from crossfoot.errors import CrossfootError
-from crossfoot.inquiry.policies import (
+from crossfoot.policy import Policy
+from crossfoot.policy_file import load_policy, policy_from
+from crossfoot.replay.policies import (
     as_toml,
     describe_change,
     differences,
@@ -16,8 +18,6 @@ from crossfoot.inquiry.policies import (
     summary_of,
     with_defaults,
 )
-from crossfoot.policy import Policy
-from crossfoot.policy_file import load_policy, policy_from
 from crossfoot.stream.cluster import Cluster
 from crossfoot.text import jsontext
 

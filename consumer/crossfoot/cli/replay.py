@@ -1,21 +1,22 @@
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
+from crossfoot.books.scope import Scope
 from crossfoot.charts import write_report
 from crossfoot.cli.connection import maybe_connected
 from crossfoot.cli.options import AsJson, PolicyPath, option
 from crossfoot.cli.output import complain, for_people, write_line
-from crossfoot.cli.past import Since, Suppliers, Tenants, Until, scope_from, showing_progress
 from crossfoot.cli.replay_report import print_report
+from crossfoot.cli.reporting import Since, Suppliers, Tenants, Until, scope_from, showing_progress
 from crossfoot.errors import CrossfootError
-from crossfoot.inquiry.scope import Scope
-from crossfoot.inquiry.scratch import scratch_database
 from crossfoot.policy_file import load_policy
-from crossfoot.replay.page import page_of
+from crossfoot.replay.history import loaded_books
+from crossfoot.replay.html import render_html
 from crossfoot.replay.report import Example, Report
 from crossfoot.replay.run import Replay
-from crossfoot.replay.sources import File, Journal, RawTopic, Source
+from crossfoot.replay.sources import File, History, RawTopic, Source
 from crossfoot.replay.sweep import read_sweep
 from crossfoot.stream.cluster import Cluster
 
@@ -42,24 +43,26 @@ def replay(
     if apply and (sweep or extractions or file or not policy):
         raise CrossfootError("--apply needs --policy, and cannot go with --sweep, --extractions or --file")
     _refuse_unusable([html, changes], inputs=[policy, file, baseline])
-    new = load_policy(policy)
-    source = _source(cluster, scope_from(since, until, tenant, supplier), extractions, file, baseline)
-    with scratch_database() as database:
-        run = Replay(source, new, read_sweep(sweep, new) if sweep else None, database)
+    new, scope = load_policy(policy), scope_from(since, until, tenant, supplier)
+    swept = read_sweep(sweep, new) if sweep else None
+    with ExitStack() as stack:
+        run = stack.enter_context(Replay(_source(cluster, scope, extractions, file, baseline, stack), new, swept))
         with showing_progress("Replaying") as progress:
             run.judge(progress)
         if changes:
-            _write_changes(changes, run.changes())
+            _write_changes(changes, run.changes)
         if apply:
             with showing_progress("Applying") as progress:
                 run.apply(apply_seconds, progress)
     _show(run.report, for_people(as_json))
     if html:
-        write_report(html, page_of(run.report))
-    _refuse_silence(run.report, apply_seconds)
+        write_report(html, render_html(run.report))
+    _fail_if_unanswered(run.report, apply_seconds)
 
 
-def _source(cluster: Cluster, scope: Scope, topic: str | None, file: Path | None, baseline: Path | None) -> Source:
+def _source(
+    cluster: Cluster, scope: Scope, topic: str | None, file: Path | None, baseline: Path | None, stack: ExitStack
+) -> Source:
     if file and topic:
         raise CrossfootError("give --file or --extractions, not both")
     if file:
@@ -70,11 +73,12 @@ def _source(cluster: Cluster, scope: Scope, topic: str | None, file: Path | None
         return RawTopic(scope, load_policy(baseline), cluster, topic)
     if baseline:
         raise CrossfootError("--baseline goes with --file or --extractions; history is compared with its own verdicts")
-    return Journal(scope, cluster)
+    with showing_progress("Reading the journal") as progress:
+        return History(scope, cluster, stack.enter_context(loaded_books(cluster, scope, progress)))
 
 
 def _refuse_unusable(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Now, not after an hour's work."""
+    """Refuses output paths that cannot be written, before the work starts."""
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):
         if path.resolve() in taken:
@@ -101,7 +105,7 @@ def _show(report: Report, readable: bool) -> None:
         complain(note)
 
 
-def _refuse_silence(report: Report, seconds: int) -> None:
+def _fail_if_unanswered(report: Report, seconds: int) -> None:
     requests = report.requests
     if requests.unanswered:
         unsent = requests.to_book + requests.to_audit - requests.sent - requests.left_to_people

@@ -1,6 +1,6 @@
 """A replay's report at a terminal."""
 
-from crossfoot.cli.past import print_table, say
+from crossfoot.cli.reporting import print_table, say
 from crossfoot.replay import wording
 from crossfoot.replay.report import Report
 

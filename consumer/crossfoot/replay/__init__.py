@@ -1,5 +1,5 @@
-"""Judges history again under another policy.
+"""The commands that read history: replay, `explain`, `examples` and `policy`.
 
-`sources` gives the readings, `rejudge` judges each under every policy on trial, and the `worksheet` keeps the
-outcomes until the journal has told what people said of them. `summing` then makes the `report`. Only `applying` writes.
+`history` loads the journal into scratch books. In a replay, `sources` gives the readings, `rejudge` judges each under
+every policy, and `totals` adds them up into the `report`. Only `applying` writes to Kafka.
 """

@@ -4,76 +4,80 @@ Nothing is remembered between runs. The register refuses what is stale, so a run
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
+from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
-from crossfoot.inquiry.hindsight import Hindsight
-from crossfoot.inquiry.past import Progress
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.policy import Policy
+from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
-from crossfoot.replay.precedence import Precedence
+from crossfoot.replay.history import Progress, from_the_start
+from crossfoot.replay.pending import PendingDecisions
+from crossfoot.replay.rejudge import Judged
 from crossfoot.replay.report import Requests
-from crossfoot.replay.worksheet import Row, findings_in
+from crossfoot.replay.sources import Recorded
+from crossfoot.replay.totals import main_findings
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster, Partition
-from crossfoot.stream.reader import Reader
+from crossfoot.stream.journal import JournalReader
 from crossfoot.stream.sender import Sender
-from crossfoot.stream.stored import entry_of
 
 IN_FLIGHT = 100
 """Requests share the register with live traffic, and a reviewer's decision waits behind at most this many."""
-_REFUSALS_SHOWN = 20
+_MAX_REFUSALS = 20
 
 
-def requests_for(rows: Iterable[Row], hindsight: Hindsight, policy: Policy) -> Iterator[ReplayRequest]:
-    """For the readings that their documents still stand on, and on which no person has ruled."""
-    for row in rows:
-        if row.after == "undetermined" or row.before == row.after == "accept":
-            continue
-        document = hindsight.document(row.tenant, row.document_id)
-        if document is None:
-            continue
-        waiting, booking = document.open, document.booking
-        about = {"tenant": row.tenant, "document_id": row.document_id, "policy": policy.digest}
-        if row.after == "accept":
-            if waiting and waiting.case == row.case and waiting.status == "review":
-                yield ReplayRequest(action="book", replaces=waiting.verdict_id, **about)
-        elif booking and booking.case == row.case and not booking.reviewed and not document.audit:
-            findings = findings_in(row.particulars.findings_after)
-            yield ReplayRequest(action="audit", replaces=booking.verdict_id, findings=findings, **about)
+def request_for(recorded: Recorded, after: Judged, books: ReadModel, policy: Policy) -> ReplayRequest | None:
+    """Returns the request for a reading that its document still stands on, and that no person has decided."""
+    verdict, case = recorded.before.verdict, recorded.reading.case
+    if after.outcome == "undetermined" or verdict.status == after.outcome == "accept":
+        return None
+    document = books.document(verdict.tenant, verdict.document_id) or Document()
+    waiting, booking = document.open, document.booking
+    request = partial(ReplayRequest, tenant=verdict.tenant, document_id=verdict.document_id, policy=policy.digest)
+    if after.outcome == "accept":
+        if waiting and waiting.case == case and waiting.status == "review":
+            return request(action="book", replaces=waiting.verdict_id)
+    elif booking and booking.case == case and not booking.reviewed and not document.audit:
+        return request(action="audit", replaces=booking.verdict_id, findings=main_findings(after.verdict))
+    return None
 
 
-class Application:
-    def __init__(self, cluster: Cluster, policy: Policy, tally: Requests) -> None:
-        self._cluster, self._policy, self._tally = cluster, policy, tally
+class Applier:
+    """Sends requests with a bounded number in flight, and counts the register's answers."""
+
+    def __init__(self, cluster: Cluster, policy: Policy, counts: Requests) -> None:
+        self._cluster, self._policy, self._counts = cluster, policy, counts
         self._waiting: set[tuple[str, str]] = set()
-        self._precedence = Precedence(cluster)
+        self._pending = PendingDecisions(cluster)
         replays = cluster.partitions_of(cluster.topics.replays)
         # Requests of a run that was killed may still be on their way, and their answers are not ours to count.
         self._first_offsets = cluster.patiently(lambda: cluster.ends(replays, open_transactions=True))
 
-    def run(self, requests: Iterator[ReplayRequest], patience_seconds: float, progress: Progress) -> None:
+    def run(self, requests: Iterator[ReplayRequest], timeout_seconds: float, progress: Progress) -> None:
         """Returns early, with requests unanswered, if the register is silent for that long."""
-        cluster, tally = self._cluster, self._tally
+        cluster, counts = self._cluster, self._counts
         Catalog(cluster).record_policy(self._policy)
-        journal = cluster.partitions_of(cluster.topics.journal)
-        ends = cluster.patiently(lambda: cluster.ends(journal))
-        with Reader(cluster, ends, ends) as reader, Sender(cluster, cluster.topics.replays) as sender:
+        with (
+            JournalReader(cluster, from_the_start(cluster), start="end") as journal,
+            Sender(cluster, cluster.topics.replays) as sender,
+        ):
             heard = time.monotonic()
-            while self._top_up(requests, sender) and time.monotonic() - heard < patience_seconds:
-                for entry in filter(self._is_answer, map(entry_of, reader.poll(0.2))):
+            while self._top_up(requests, sender) and time.monotonic() - heard < timeout_seconds:
+                for entry in filter(self._is_answer, (stored.entry for stored in journal.poll(0.2))):
                     self._count(entry)
-                    progress((tally.sent - tally.unanswered) / (tally.to_book + tally.to_audit))
+                    progress((counts.sent - counts.unanswered) / (counts.to_book + counts.to_audit))
                     heard = time.monotonic()
 
     def _top_up(self, requests: Iterator[ReplayRequest], sender: Sender) -> bool:
-        """Whether any request is still waiting."""
+        """Sends requests up to the limit, and returns whether any is still unanswered."""
         while due := list(islice(requests, IN_FLIGHT - len(self._waiting))):
-            free = self._precedence.uncontested(due)
-            self._tally.left_to_people += len(due) - len(free)
-            self._tally.sent += len(free)
+            free = self._pending.uncontested(due)
+            self._counts.left_to_people += len(due) - len(free)
+            self._counts.sent += len(free)
             for request in free:
                 sender.send(request.document_id, request.to_json(), f"the request for {request.document_id}")
                 self._waiting.add((request.tenant, request.replaces))
@@ -90,17 +94,17 @@ class Application:
         return source.offset >= first_offset and (request.tenant, request.replaces) in self._waiting
 
     def _count(self, entry: Entry) -> None:
-        request, tally = entry.replay, self._tally
+        request, counts = entry.replay, self._counts
         assert request is not None
         self._waiting.remove((request.tenant, request.replaces))
         if entry.refusal:
-            tally.refused[entry.refusal] = tally.refused.get(entry.refusal, 0) + 1
-            if len(tally.refusals) < _REFUSALS_SHOWN:
+            counts.refused[entry.refusal] = counts.refused.get(entry.refusal, 0) + 1
+            if len(counts.refusals) < _MAX_REFUSALS:
                 reasons = [entry.message, *(finding.message for finding in entry.findings[:1])]
-                tally.refusals.append(f"{request.document_id}: {': '.join(reasons)}")
+                counts.refusals.append(f"{request.document_id}: {': '.join(reasons)}")
         elif entry.result == "repeated":
-            tally.repeated += 1
+            counts.repeated += 1
         elif request.action == "book":
-            tally.booked += 1
+            counts.booked += 1
         else:
-            tally.audited += 1
+            counts.audited += 1

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, computed_field
 
-from crossfoot.inquiry.hindsight import Said
+from crossfoot.books.feedback import Said
 from crossfoot.messages.decision import Refusal
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.values import FormatVersion, Model, Moment, Sum

@@ -1,31 +1,33 @@
-"""One replay, from its source to its report."""
+"""Runs one replay, from its source to its report."""
 
-import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import islice
 
-from crossfoot.inquiry.hindsight import Hindsight
-from crossfoot.inquiry.past import Progress
-from crossfoot.inquiry.policies import differences
+from crossfoot.books.scratch import spool
+from crossfoot.messages.replay import ReplayRequest
 from crossfoot.policy import Policy
-from crossfoot.replay.applying import Application, requests_for
-from crossfoot.replay.rejudge import Judged, Reading, rejudge
+from crossfoot.replay.applying import Applier, request_for
+from crossfoot.replay.history import Progress
+from crossfoot.replay.policies import differences
+from crossfoot.replay.rejudge import Judged, rejudge
 from crossfoot.replay.report import EarlierPolicy, Example, Report, SweepPoint
-from crossfoot.replay.sources import Journal, Source
-from crossfoot.replay.summing import example_of, sum_up
+from crossfoot.replay.sources import History, Recorded, Source
 from crossfoot.replay.sweep import Sweep
-from crossfoot.replay.worksheet import Worksheet, row_of
+from crossfoot.replay.totals import Totals
 
 _BATCH = 32
-"""Reading, judging and storing take turns by the batch, which keeps each one's code in the processor's cache."""
+"""Reading, judging and counting take turns by the batch, which keeps each one's code in the processor's cache."""
 
 
-class Replay:
-    def __init__(self, source: Source, policy: Policy, sweep: Sweep | None, database: sqlite3.Connection) -> None:
+class Replay(ExitStack):
+    """Holds temporary files until it is closed."""
+
+    def __init__(self, source: Source, policy: Policy, sweep: Sweep | None) -> None:
+        super().__init__()
         self._source, self._policy = source, policy
-        self._on_trial = [policy, *(sweep.policies.values() if sweep else ())]
-        self._worksheet, self._hindsight = Worksheet(database), Hindsight(database)
+        self._policies = [policy, *(sweep.policies.values() if sweep else ())]
         scope = source.scope
         self.report = Report(
             policy=policy.digest,
@@ -38,40 +40,44 @@ class Replay:
         if sweep:
             points = sweep.policies.items()
             self.report.sweep = [SweepPoint(policy=each.digest, key=sweep.key, value=value) for value, each in points]
+        self.changes = self.enter_context(spool(Example))
+        self._requests = self.enter_context(spool(ReplayRequest))
+        self._totals = Totals(self.report, self.changes, self.enter_context(spool(Example)))
 
     def judge(self, progress: Progress) -> None:
-        """Fill in the report. This writes nothing to Kafka."""
+        """Fills in `report` and `changes`. This writes nothing to Kafka."""
         earlier: Counter[str] = Counter()
-        read_otherwise = 0
-        readings = self._source.readings(self._hindsight, progress)
+        report, read_otherwise = self.report, 0
+        readings = self._source.readings(progress)
         while batch := list(islice(readings, _BATCH)):
-            earlier.update(before.verdict.policy for _, before in batch)
-            trials = [self._tried(reading, before) for reading, before in batch]
-            for (reading, before), tried in zip(batch, trials, strict=True):
-                row = row_of(reading, before, tried)
-                self._worksheet.add(row)
-                read_otherwise += row.trials[0].values is not None and row.after != "undetermined"
-        report = self.report
-        sum_up(report, self._worksheet, self._hindsight)
+            for recorded, results in zip(batch, [self._results(each) for each in batch], strict=True):
+                old, (outcome, new) = recorded.before.verdict, results[0]
+                earlier[old.policy] += 1
+                read_otherwise += outcome != "undetermined" and new.document != old.document
+                self._totals.add(recorded, results)
+                self._plan(recorded, results[0])
+        self._totals.finish()
         report.earlier_policies = [self._earlier(digest, count) for digest, count in earlier.most_common()]
         report.left_out = {str(reason): count for reason, count in self._source.left_out.items()}
-        report.notes = [*self._source.gaps, *self._notes(read_otherwise)]
-        actions = Counter(each.action for each in requests_for(self._worksheet.rows(), self._hindsight, self._policy))
-        report.requests.to_book, report.requests.to_audit = actions["book"], actions["audit"]
+        report.notes = [*self._source.notes, *self._notes(read_otherwise)]
 
-    def apply(self, patience_seconds: float, progress: Progress) -> None:
-        assert isinstance(self._source, Journal)
+    def apply(self, timeout_seconds: float, progress: Progress) -> None:
+        assert isinstance(self._source, History)
         self.report.dry_run = False
-        requests = requests_for(self._worksheet.rows(), self._hindsight, self._policy)
-        Application(self._source.cluster, self._policy, self.report.requests).run(requests, patience_seconds, progress)
+        applier = Applier(self._source.cluster, self._policy, self.report.requests)
+        applier.run(iter(self._requests), timeout_seconds, progress)
 
-    def changes(self) -> Iterator[Example]:
-        return (example_of(row, self._hindsight) for row in self._worksheet.changes())
+    def _results(self, recorded: Recorded) -> list[Judged]:
+        reading, distinct = recorded.reading, {policy.digest: policy for policy in self._policies}
+        after = {key: rejudge(reading, each) if reading.event else recorded.before for key, each in distinct.items()}
+        return [after[policy.digest] for policy in self._policies]
 
-    def _tried(self, reading: Reading, before: Judged) -> list[Judged]:
-        distinct = {policy.digest: policy for policy in self._on_trial}
-        after = {digest: rejudge(reading, policy) if reading.event else before for digest, policy in distinct.items()}
-        return [after[policy.digest] for policy in self._on_trial]
+    def _plan(self, recorded: Recorded, after: Judged) -> None:
+        source, counts = self._source, self.report.requests
+        if isinstance(source, History) and (request := request_for(recorded, after, source.books, self._policy)):
+            self._requests.add(request)
+            counts.to_book += request.action == "book"
+            counts.to_audit += request.action == "audit"
 
     def _earlier(self, digest: str, readings: int) -> EarlierPolicy:
         policy = self._source.policy_named(digest)
@@ -79,7 +85,7 @@ class Replay:
 
     def _notes(self, read_otherwise: int) -> Iterator[str]:
         left_out = self._source.left_out
-        if not isinstance(self._source, Journal):
+        if not isinstance(self._source, History):
             yield "These events have no history: nothing is known of duplicates, suppliers or reviewers' decisions."
         elif read_otherwise:
             yield (

@@ -1,4 +1,4 @@
-"""Where the readings to be judged again come from: the journal, a raw topic or a file."""
+"""The sources of readings to judge again: the books, a raw topic or a file."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,38 +6,49 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+from crossfoot.books.feedback import Feedback
+from crossfoot.books.scope import Scope, show_moment
+from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.files import read_items
-from crossfoot.inquiry.hindsight import Hindsight
-from crossfoot.inquiry.past import Past, Progress, Stretch
-from crossfoot.inquiry.scope import Scope, show_moment
 from crossfoot.judge import read_event
 from crossfoot.messages.finding import Invalid, quote
 from crossfoot.policy import Policy
+from crossfoot.replay.history import EPOCH, Progress, readings_in
 from crossfoot.replay.rejudge import Judged, Reading, rejudge
+from crossfoot.stream.cases import CaseScanner
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Codec, Unavailable
+from crossfoot.stream.reader import Reader, Record
 from crossfoot.text.jsontext import Undecodable
 
 Omission = Literal["expired", "unreadable", "undated"]
 
 
+class Recorded(NamedTuple):
+    """A reading, with its first verdict and what a reviewer has said of it."""
+
+    reading: Reading
+    before: Judged
+    feedback: Feedback | None = None
+
+
 @dataclass
-class Origin:
-    """A source of readings, each with the verdict that it had. What it left out is known once it has been read."""
+class _Source:
+    """`left_out` and `notes` are complete once the readings have been iterated."""
 
     scope: Scope
     left_out: Counter[Omission] = field(default_factory=Counter, init=False)
-    gaps: list[str] = field(default_factory=list, init=False)
-    """What is missing and why, in words."""
+    notes: list[str] = field(default_factory=list, init=False)
 
 
 @dataclass
-class Journal(Origin):
+class History(_Source):
     cluster: Cluster
+    books: ReadModel
 
     @property
     def name(self) -> str:
@@ -50,30 +61,28 @@ class Journal(Origin):
     def _catalog(self) -> Catalog:
         return Catalog(self.cluster)
 
-    def readings(self, hindsight: Hindsight, progress: Progress) -> Iterator[tuple[Reading, Judged]]:
+    def readings(self, progress: Progress) -> Iterator[Recorded]:
         last_expired = None
-        with Past(self.cluster, self.scope) as past:
-            for entry in past.entries(progress):
-                hindsight.follow(entry)
-                if not entry.verdict or not past.is_reading_in_scope(entry):
+        with CaseScanner(self.cluster) as cases:
+            for (partition, _, entry, _), feedback in readings_in(self.books, self.scope, progress):
+                if not entry.verdict or not self.scope.has_supplier_of(entry.verdict.document):
                     continue
-                if case := past.reading_of(entry):
+                if case := cases.reading(partition, entry):
                     reading = Reading(case.event(), entry.received_at, entry.case, case.answers, entry.facts)
-                    yield reading, Judged(entry.verdict.status, entry.verdict)
+                    yield Recorded(reading, Judged(entry.verdict.status, entry.verdict), feedback)
                 else:
                     self.left_out["expired"] += 1
                     last_expired = max(entry.received_at, last_expired or entry.received_at)
-        self.gaps += past.journal.gaps()
         if last_expired:
-            self.gaps.append(
+            self.notes.append(
                 f"Retention has removed part of the range from {self.cluster.topics.cases}, up to "
                 f"{show_moment(last_expired)}. Readings left out for that: {self.left_out['expired']:,}."
             )
 
 
 @dataclass
-class _Unjudged(Origin):
-    """Events that Crossfoot has never seen. What a baseline policy makes of them stands in for a recorded verdict."""
+class _RawEvents(_Source):
+    """Events that Crossfoot has never judged. The baseline policy's verdict stands in for a recorded one."""
 
     baseline: Policy
 
@@ -82,10 +91,10 @@ class _Unjudged(Origin):
 
     def _unreadable(self, position: object, fault: Exception) -> None:
         if not self.left_out["unreadable"]:
-            self.gaps.append(f"The first record that is not an event is at {position}: {quote(str(fault))}.")
+            self.notes.append(f"The first record that is not an event is at {position}: {quote(str(fault))}.")
         self.left_out["unreadable"] += 1
 
-    def _judged(self, message: Any, position: object, received_at: datetime | None) -> Iterator[tuple[Reading, Judged]]:
+    def _judged(self, message: Any, position: object, received_at: datetime | None) -> Iterator[Recorded]:
         try:
             event = read_event(message)
         except Invalid as problem:
@@ -100,18 +109,17 @@ class _Unjudged(Origin):
             reading = Reading(event, time)
             before = rejudge(reading, self.baseline)
             if self.scope.has_supplier_of(before.verdict.document):
-                yield reading, before
+                yield Recorded(reading, before)
 
 
 @dataclass
-class RawTopic(_Unjudged):
+class RawTopic(_RawEvents):
     cluster: Cluster
     name: str
 
-    def readings(self, hindsight: Hindsight, progress: Progress) -> Iterator[tuple[Reading, Judged]]:
+    def readings(self, progress: Progress) -> Iterator[Recorded]:
         codec = Codec(registry=self.cluster.registry)
-        stretch = Stretch(self.cluster, self.cluster.partitions_of(self.name), self.scope.since)
-        for record in stretch.read(progress):
+        for record in self._records(progress):
             if not self.scope.has_time(record.time):
                 continue
             try:
@@ -122,18 +130,38 @@ class RawTopic(_Unjudged):
             except Unavailable as error:
                 raise CrossfootError(f"cannot read {record.source}: {error}") from None
             yield from self._judged(message, record.source, record.time)
-        self.gaps += stretch.gaps()
+
+    def _records(self, progress: Progress) -> Iterator[Record]:
+        """Yields one partition after another, and notes those in which retention may have cut into the scope."""
+        cluster, since, partitions = self.cluster, self.scope.since, self.cluster.partitions_of(self.name)
+        ends = cluster.patiently(lambda: cluster.ends(partitions))
+        starts = beginnings = cluster.patiently(lambda: cluster.beginnings(partitions))
+        if since and since > EPOCH:
+            found = cluster.patiently(lambda: cluster.offsets_at(partitions, since))
+            starts = {each: ends[each] if offset is None else min(offset, ends[each]) for each, offset in found.items()}
+        done, whole = 0, sum(ends.values()) - sum(starts.values())
+        for each in partitions:
+            lost = ""
+            with Reader(cluster, {each: starts[each]}, {each: ends[each]}) as reader:
+                for record in reader:
+                    lost = lost or f"what came before {show_moment(record.time)}"
+                    progress((done + record.offset - starts[each]) / whole)
+                    yield record
+            done += ends[each] - starts[each]
+            if starts[each] <= beginnings[each] > 0:
+                where = f"partition {each.number} of {self.name}"
+                self.notes.append(f"Retention has removed {lost or 'everything'} from {where}.")
 
 
 @dataclass
-class File(_Unjudged):
+class File(_RawEvents):
     path: Path
 
     @property
     def name(self) -> str:
         return str(self.path)
 
-    def readings(self, hindsight: Hindsight, progress: Progress) -> Iterator[tuple[Reading, Judged]]:
+    def readings(self, progress: Progress) -> Iterator[Recorded]:
         for item in read_items(self.path):
             progress(None)
             if item.error:
@@ -142,4 +170,4 @@ class File(_Unjudged):
                 yield from self._judged(item.message, item.position, None)
 
 
-Source = Journal | RawTopic | File
+Source = History | RawTopic | File

@@ -1,4 +1,4 @@
-"""One setting, tried at several values."""
+"""Parses `--sweep`: one setting, tried at several values."""
 
 import copy
 import re
@@ -13,8 +13,8 @@ from crossfoot.messages.finding import quote
 from crossfoot.policy import Policy
 from crossfoot.policy_file import policy_from
 
-MOST_VALUES = 20
-_FORM = "--sweep takes KEY=V1,V2,..., as in tolerance.EUR=0.01,0.05"
+MAX_VALUES = 20
+_USAGE = "--sweep takes KEY=V1,V2,..., as in tolerance.EUR=0.01,0.05"
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ def read_sweep(text: str, base: Policy) -> Sweep:
     key, _, listed = (part.strip() for part in text.partition("="))
     values = list(dict.fromkeys(filter(None, map(str.strip, listed.split(",")))))
     if not key or not values:
-        raise CrossfootError(_FORM)
-    if len(values) > MOST_VALUES:
-        raise CrossfootError(f"--sweep takes at most {MOST_VALUES} values")
+        raise CrossfootError(_USAGE)
+    if len(values) > MAX_VALUES:
+        raise CrossfootError(f"--sweep takes at most {MAX_VALUES} values")
     for value in values:
         if re.match("0[0-9]", value):
-            raise CrossfootError(f'"{quote(value)}" looks like the end of a number with a comma in it. {_FORM}')
+            raise CrossfootError(f'"{quote(value)}" looks like the end of a number with a comma in it. {_USAGE}')
     return Sweep(key, {value: _with_setting(base, key, value) for value in values})
 
 
@@ -50,11 +50,11 @@ def _with_setting(base: Policy, key: str, value: str) -> Policy:
         table = table.setdefault(step, {})
         if not isinstance(table, dict):
             raise CrossfootError(f"--sweep cannot set {quote(key)}: {quote(step)} is not a table")
-    table[name] = _as_toml_reads(value)
+    table[name] = _parse_value(value)
     return policy_from(settings, f"the policy with {quote(key)} = {quote(value)}")
 
 
-def _as_toml_reads(value: str) -> Any:
+def _parse_value(value: str) -> Any:
     """A bare word is a string, since the shell has taken its quotes."""
     with suppress(ValueError, ArithmeticError, RecursionError):
         return tomllib.loads(f"value = {value}", parse_float=Decimal)["value"]

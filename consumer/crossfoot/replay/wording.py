@@ -1,10 +1,10 @@
-"""The report in words, the same at a terminal and on the page."""
+"""Sentences that the terminal and HTML reports share."""
 
 from decimal import Decimal
 
-from crossfoot.inquiry.policies import describe_change
-from crossfoot.inquiry.scope import show_moment
+from crossfoot.books.scope import show_moment
 from crossfoot.messages.finding import Finding
+from crossfoot.replay.policies import describe_change
 from crossfoot.replay.report import EarlierPolicy, Example, Rates, Report
 
 
@@ -46,7 +46,7 @@ def earlier(policy: EarlierPolicy) -> str:
 
 
 def errors(report: Report) -> str:
-    """The first thing to be said."""
+    """Returns the report's headline: the known errors that the new policy lets through."""
     stopped, anyway = report.errors_let_through, report.after.errors_accepted - report.errors_let_through
     if stopped:
         text = f"This policy would have accepted {counted(stopped, 'document')} that a reviewer corrected or threw out."
@@ -75,7 +75,7 @@ def requests(report: Report) -> str:
         done = f"Applied: {counted(asked.booked, 'review')} booked, {counted(asked.audited, 'audit')} opened"
         others = {"applied before": asked.repeated, "refused": sum(asked.refused.values())}
         others |= {"left to a reviewer who has just decided": asked.left_to_people, "not answered": asked.unanswered}
-        return ", ".join([done, *(f"{count:,} {fate}" for fate, count in others.items() if count)]) + "."
+        return ", ".join([done, *(f"{count:,} {result}" for result, count in others.items() if count)]) + "."
     steps = [f"book {counted(asked.to_book, 'open review')}"] if asked.to_book else []
     steps += [f"open {counted(asked.to_audit, 'booking')} for audit"] if asked.to_audit else []
     if not steps:

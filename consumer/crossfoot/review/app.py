@@ -1,7 +1,5 @@
 """The Flask application: its routes, probes and error pages."""
 
-import sqlite3
-
 from flask import Flask, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
@@ -10,31 +8,31 @@ from crossfoot.errors import CrossfootError
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.review import wording
 from crossfoot.review.access import Access
-from crossfoot.review.courier import Courier
+from crossfoot.review.client import KafkaClient
 from crossfoot.review.follower import Follower
+from crossfoot.review.form import input_text, label_of
 from crossfoot.review.guard import PLAIN_TEXT, Guard
-from crossfoot.review.sheet import label_of, shown
 from crossfoot.review.views import Views
 from crossfoot.text.limits import MAX_TEXT_CHARACTERS
 
 _CATCHING_UP = "The page is catching up with the journal."
 
 
-def make_app(follower: Follower, courier: Courier, access: Access) -> Flask:
+def make_app(follower: Follower, kafka: KafkaClient, access: Access) -> Flask:
     app = Flask(__package__)
     app.config["MAX_FORM_MEMORY_SIZE"] = None  # a form may have thousands of lines, and the server limits the body
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(
         longest_text=MAX_TEXT_CHARACTERS, payable_types=PAYABLE_TYPES, signs_in=access.token is not None
     )
-    app.jinja_env.filters.update(label=label_of, shown=shown)
-    for words in (wording.amount, wording.age, wording.sentence, wording.deed):
+    app.jinja_env.filters.update(label=label_of, input_text=input_text)
+    for words in (wording.amount, wording.age, wording.sentence, wording.describe_entry):
         app.add_template_filter(words)
     Guard(app, access)
     _add_probes(app, follower)
-    _add_error_pages(app, follower)
+    _add_error_pages(app)
 
-    views = Views(follower, courier)
+    views = Views(follower, kafka)
     app.get("/")(views.queue)
     app.get("/document")(views.document)
     app.post("/document")(views.decide)
@@ -42,7 +40,7 @@ def make_app(follower: Follower, courier: Courier, access: Access) -> Flask:
     app.get("/next")(views.next)
 
     @app.before_request
-    def refuse_half_an_index() -> None:
+    def refuse_until_ready() -> None:
         if hasattr(views, request.endpoint or "") and not follower.ready.is_set():
             abort(503, _CATCHING_UP)
 
@@ -59,21 +57,15 @@ def _add_probes(app: Flask, follower: Follower) -> None:
         return _probe(follower.ready.is_set(), "catching up with the journal")
 
 
-def _probe(well: bool, trouble: str) -> ResponseReturnValue:
-    return ("ok\n", 200, PLAIN_TEXT) if well else (f"{trouble}\n", 503, PLAIN_TEXT)
+def _probe(healthy: bool, fault: str) -> ResponseReturnValue:
+    return ("ok\n", 200, PLAIN_TEXT) if healthy else (f"{fault}\n", 503, PLAIN_TEXT)
 
 
-def _add_error_pages(app: Flask, follower: Follower) -> None:
+def _add_error_pages(app: Flask) -> None:
     @app.errorhandler(HTTPException)
-    def trouble(error: HTTPException) -> ResponseReturnValue:
-        return render_template("trouble.html", error=error), error.code or 500
+    def error_page(error: HTTPException) -> ResponseReturnValue:
+        return render_template("error.html", error=error), error.code or 500
 
     @app.errorhandler(CrossfootError)
-    def kafka_is_silent(error: CrossfootError) -> ResponseReturnValue:
-        return trouble(ServiceUnavailable(f"{error}."))
-
-    @app.errorhandler(sqlite3.DatabaseError)
-    def index_is_damaged(error: sqlite3.DatabaseError) -> ResponseReturnValue:
-        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CANTOPEN")):
-            follower.report_damage()
-        return trouble(ServiceUnavailable(f"The page's index cannot be read just now: {error}."))
+    def unavailable(error: CrossfootError) -> ResponseReturnValue:
+        return error_page(ServiceUnavailable(f"{error}."))

@@ -1,13 +1,13 @@
-"""From a submitted form to a decision."""
+"""Turns a submitted form into a decision."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from crossfoot.books.store import ReadModel
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.verdict import Verdict
-from crossfoot.review.index import State
-from crossfoot.review.listing import lacks_type
-from crossfoot.review.sheet import corrections_in
+from crossfoot.review.form import corrections_in
+from crossfoot.salvage import salvaged_type
 from crossfoot.text import jsontext
 
 ACTS = ("accept", "override", "discard", "void")
@@ -33,9 +33,18 @@ def decision_from(form: Mapping[str, str], verdict: Verdict, fields: dict[str, A
     return Decision.model_validate({"decision_id": jsontext.digest("page", form["nonce"], content), **content})
 
 
-def is_outdated(verdict_id: str, stamp: int, state: State) -> bool:
-    """The register goes by the verdict alone, and a colleague's confirming an audit gives no new one."""
-    booking = state.document.booking
-    if booking and booking.overtook == verdict_id:
+def lacks_type(verdict: Verdict) -> bool:
+    """Whether the record named an unknown type. It is filed as an invoice, and may be a credit note."""
+    return verdict.raw is not None and salvaged_type(verdict.document) is None
+
+
+def is_outdated(decision: Decision, changes_seen: int, books: ReadModel) -> bool:
+    """Whether the document has changed since its form was made.
+
+    The register goes by the verdict alone, and a colleague's confirming an audit gives no new one.
+    """
+    key = decision.tenant, decision.document_id
+    document, listing = books.document(*key), books.listing(*key)
+    if document and document.booking and document.booking.overtook == decision.verdict_id:
         return False  # only a replay came between, and a person's decision wins over that
-    return stamp < state.stamp
+    return listing is not None and changes_seen < listing.changes

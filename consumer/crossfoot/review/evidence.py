@@ -1,4 +1,4 @@
-"""Findings as the page shows them, and the page text cut at their evidence."""
+"""Ties findings to the form's inputs and to their evidence in the page text."""
 
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
@@ -12,7 +12,9 @@ _ROW = re.compile(r"(\w+)\[([0-9]{1,6})\]")
 
 
 @dataclass
-class Remark:
+class Annotation:
+    """A numbered finding, with the input and the span of the page that it points to."""
+
     number: int
     finding: Finding
     field: str | None
@@ -23,42 +25,42 @@ class Remark:
 
     @property
     def anchor(self) -> str:
-        return f"remark-{self.number}"
+        return f"annotation-{self.number}"
 
     @property
     def twin(self) -> str | None:
         return self.finding.expected if self.finding.check == "duplicate" else None
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     text: str
-    remarks: list[int]
-    """The numbers of those whose evidence it is."""
+    annotations: list[int]
+    """The numbers of the annotations that cover it."""
 
 
-def remarks_on(
+def annotate(
     findings: Sequence[Finding], page: str, inputs: Container[str], edits: Mapping[str, Any]
-) -> list[Remark]:
+) -> list[Annotation]:
     """The findings are about the document as the `edits` leave it. Those that decided come first."""
-    remarks, offered = [], set()
+    annotations, offered = [], set()
     for number, finding in enumerate(sorted(findings, key=lambda finding: finding.shadow), 1):
         path = _before_removals(finding.field or "", edits)
         field = next((each for each in (path, f"{path}.value") if each in inputs), None)
         offer = finding.suggestion if field and (field, finding.suggestion) not in offered else None
         offered.add((field, offer))
-        remarks.append(Remark(number, finding, field, offer, _place(finding, page)))
-    return remarks
+        annotations.append(Annotation(number, finding, field, offer, _evidence_span(finding, page)))
+    return annotations
 
 
-def stretches(page: str, remarks: Sequence[Remark]) -> Iterator[Stretch]:
-    """The whole page, in order. Evidence may overlap."""
-    spans = {remark.number: remark.span for remark in remarks if remark.span}
+def segments(page: str, annotations: Sequence[Annotation]) -> Iterator[Segment]:
+    """Cuts the whole page at the edges of the evidence, which may overlap."""
+    spans = {annotation.number: annotation.span for annotation in annotations if annotation.span}
     cuts = sorted({0, len(page), *(edge for span in spans.values() for edge in (span.start, span.end))})
     for start, end in pairwise(cuts):
-        yield Stretch(page[start:end], [number for number, span in spans.items() if span.start <= start < span.end])
+        yield Segment(page[start:end], [number for number, span in spans.items() if span.start <= start < span.end])
 
 
-def _place(finding: Finding, page: str) -> Span | None:
+def _evidence_span(finding: Finding, page: str) -> Span | None:
     """A check that does not read the page gives no span. Its value is marked if it is printed just once."""
     if span := finding.span:
         return span if 0 <= span.start < span.end <= len(page) else None

@@ -1,4 +1,4 @@
-"""What every request must pass before it reaches a view, and the signing in."""
+"""Checks the host, origin and reviewer of every request, and handles signing in."""
 
 import hashlib
 import hmac

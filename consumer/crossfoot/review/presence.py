@@ -3,7 +3,7 @@
 import threading
 import time
 
-from crossfoot.review.queue import Name
+from crossfoot.books.listing import DocumentKey
 
 _REMEMBERED_SECONDS = 300
 
@@ -11,16 +11,16 @@ _REMEMBERED_SECONDS = 300
 class Presence:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._open: dict[str, tuple[Name, float]] = {}
+        self._open: dict[str, tuple[DocumentKey, float]] = {}
 
-    def note(self, reviewer: str, name: Name | None) -> None:
+    def note(self, reviewer: str, key: DocumentKey | None) -> None:
         now = time.monotonic()
         with self._lock:
             self._open = {who: seen for who, seen in self._open.items() if who != reviewer and seen[1] > now}
-            if name:
-                self._open[reviewer] = name, now + _REMEMBERED_SECONDS
+            if key:
+                self._open[reviewer] = key, now + _REMEMBERED_SECONDS
 
-    def of_colleagues(self, reviewer: str) -> dict[Name, str]:
+    def of_colleagues(self, reviewer: str) -> dict[DocumentKey, str]:
         now = time.monotonic()
         with self._lock:
-            return {name: who for who, (name, until) in self._open.items() if who != reviewer and until > now}
+            return {key: who for who, (key, until) in self._open.items() if who != reviewer and until > now}

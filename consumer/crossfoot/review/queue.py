@@ -1,39 +1,34 @@
-"""Lists of documents: which of them, in what order, and which comes next."""
+"""The page's lists: which documents a request selects, in what order, and which comes next."""
 
-import json
-import sqlite3
 from collections.abc import Container, Mapping
-from dataclasses import asdict, dataclass, fields
-from typing import Any, Self
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, Literal, Self
 
-from crossfoot.review.index import Index
-from crossfoot.review.listing import WAITING
+from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, Standing
+from crossfoot.books.store import Filter, ReadModel
 from crossfoot.text.names import identifier_key
 
 PAGE_ROWS = 50
-VIEWS: dict[str, str] = {
-    "waiting": "waiting",
-    **{standing: f"waiting AND standing = '{standing}'" for standing in WAITING},
-    "booked": "standing IN ('booked', 'audit', 'amendment')",
-    "all": "1",
+VIEWS: dict[str, tuple[Standing, ...]] = {
+    "waiting": WAITING,
+    **{standing: (standing,) for standing in WAITING},
+    "booked": ("booked", "audit", "amendment"),
+    "all": (),
 }
-ORDERS = {
-    "oldest": ("since", "ASC"),
-    "newest": ("since", "DESC"),
-    "largest": ("size", "DESC"),
-    "smallest": ("size", "ASC"),
+_ORDERS: dict[str, tuple[Literal["since", "size"], bool]] = {
+    "oldest": ("since", False),
+    "newest": ("since", True),
+    "largest": ("size", True),
+    "smallest": ("size", False),
 }
-_MOST_WORDS = 10
-_MOST_CHOICES = 200
-
-Row = dict[str, Any]
-Name = tuple[str, str]
-"""A tenant and a document id."""
+_FILTERS: dict[str, Filter] = {"check": "check", "currency": "currency", "of_tenant": "tenant"}
+_MAX_WORDS = 10
+_MAX_CHOICES = 200
 
 
 @dataclass(frozen=True)
 class Selection:
-    """It travels in the address, under these names, so that a list can be bookmarked."""
+    """A list's query parameters. They travel in every address, so that a list can be bookmarked."""
 
     view: str = ""
     sort: str = ""
@@ -46,7 +41,7 @@ class Selection:
     def of(cls, arguments: Mapping[str, str]) -> Self:
         given = {field.name: arguments.get(field.name, "").strip() for field in fields(cls)}
         given["view"] = given["view"] if given["view"] in VIEWS else ""
-        given["sort"] = given["sort"] if given["sort"] in ORDERS else ""
+        given["sort"] = given["sort"] if given["sort"] in _ORDERS else ""
         return cls(**given)
 
     def arguments(self, **changes: object) -> dict[str, Any]:
@@ -64,83 +59,39 @@ class Selection:
     def order(self) -> str:
         return self.sort or ("oldest" if self.is_queue else "newest")
 
+    @property
+    def query(self) -> ListQuery:
+        # Summaries hold no punctuation, so the "&" of a name is left out.
+        words = [word for word in self.q.split() if any(map(str.isalnum, word))] or self.q.split()
+        keys = tuple(map(identifier_key, words[:_MAX_WORDS]))
+        standings = VIEWS[self.view or "waiting"]
+        return ListQuery(standings, self.of_tenant, self.currency, self.check, keys, *_ORDERS[self.order])
 
-def rows(index: Index, selection: Selection, page: int) -> list[Row]:
-    where, values = _where(selection)
-    query = f"SELECT * FROM documents WHERE {where} ORDER BY {_order_by(selection)} LIMIT ? OFFSET ?"
-    return _rows(index, query, [*values, PAGE_ROWS, (page - 1) * PAGE_ROWS])
+    def sort_value(self, listing: Listing) -> float:
+        """Returns where a document stands in the order. Deciding it changes that, so its form carries the value."""
+        return listing.since if self.query.sort_by == "since" else listing.summary.size
 
 
-def count(index: Index, selection: Selection) -> int:
-    where, values = _where(selection)
-    return int(index.db.execute(f"SELECT count(*) FROM documents WHERE {where}", values).fetchone()[0])
-
-
-def waiting_counts(index: Index, selection: Selection) -> dict[str, int]:
-    """For each view of the queue, under the selection's filters."""
-    where, values = _where(Selection(**selection.arguments(view="")))
-    counts = dict(index.db.execute(f"SELECT standing, count(*) FROM documents WHERE {where} GROUP BY 1", values))
+def waiting_counts(books: ReadModel, selection: Selection) -> dict[str, int]:
+    """Counts each view of the queue, under the selection's filters."""
+    counts = books.count_listings(replace(selection.query, standings=WAITING))
     return {"waiting": sum(counts.values())} | {standing: counts.get(standing, 0) for standing in WAITING}
 
 
-def choices(index: Index, selection: Selection) -> dict[str, list[str]]:
-    """What each filter can be set to, going by the documents in the view."""
-    sources = {
-        "check": "value FROM documents, json_each(checks)",
-        "currency": "currency FROM documents",
-        "of_tenant": "tenant FROM documents",
+def choices(books: ReadModel, selection: Selection) -> dict[str, list[str]]:
+    """Returns what each filter can be set to, going by the documents in the view."""
+    view = ListQuery(selection.query.standings)
+    return {
+        name: sorted((books.filter_values(view, column, _MAX_CHOICES) | {getattr(selection, name)}) - {""})
+        for name, column in _FILTERS.items()
     }
-    where, found = VIEWS[selection.view or "waiting"], {}
-    for name, source in sources.items():
-        values = index.db.execute(f"SELECT DISTINCT {source} WHERE {where} LIMIT {_MOST_CHOICES}")
-        found[name] = sorted({getattr(selection, name), *(value for (value,) in values)} - {""})
-    return found
 
 
-def row_of(index: Index, name: Name) -> Row:
-    return _rows(index, "SELECT * FROM documents WHERE tenant = ? AND document_id = ?", list(name))[0]
-
-
-def place_of(row: Row, selection: Selection) -> float:
-    """Where a document stands in the order. Deciding it changes that, so its form carries the place along."""
-    return float(row[ORDERS[selection.order][0]])
-
-
-def next_after(index: Index, selection: Selection, place: float, name: Name, taken: Container[Name]) -> Name | None:
-    """The next document, starting over at the end. Those that colleagues have `taken` come last."""
-    where, values = _where(selection)
-    column, direction = ORDERS[selection.order]
-    later, earlier = "><" if direction == "ASC" else "<>"
-    candidates: list[Name] = []
-    for side in (later, earlier):
-        query = f"SELECT tenant, document_id FROM documents WHERE {where} AND ({column}, tenant, document_id) {side}"
-        query += f" (?, ?, ?) ORDER BY {_order_by(selection)} LIMIT {PAGE_ROWS}"
-        candidates += (each for each in index.db.execute(query, [*values, place, *name]) if each != name)
+def next_after(
+    books: ReadModel, selection: Selection, sort_value: float, key: DocumentKey, taken: Container[DocumentKey]
+) -> DocumentKey | None:
+    """Returns the next document, starting over at the end. Those that colleagues have `taken` come last."""
+    query = selection.query
+    listings = books.listings(query, PAGE_ROWS, after=(sort_value, key)) + books.listings(query, PAGE_ROWS)
+    candidates = [other for each in listings if (other := (each.tenant, each.document_id)) != key]
     return min(candidates, key=lambda each: each in taken, default=None)
-
-
-def _where(selection: Selection) -> tuple[str, list[object]]:
-    filters = [
-        ("currency = ?", selection.currency),
-        ("tenant = ?", selection.of_tenant),
-        ("instr(checks, ?)", selection.check and json.dumps(selection.check)),
-        *(("instr(words, ?)", identifier_key(word)) for word in _words(selection.q)),
-    ]
-    conditions = [VIEWS[selection.view or "waiting"], *(condition for condition, value in filters if value)]
-    return " AND ".join(conditions), [value for _, value in filters if value]
-
-
-def _words(search: str) -> list[str]:
-    """Punctuation is not in the index, so the "&" of a name is left out."""
-    return ([word for word in search.split() if any(map(str.isalnum, word))] or search.split())[:_MOST_WORDS]
-
-
-def _order_by(selection: Selection) -> str:
-    column, direction = ORDERS[selection.order]
-    return f"{column} {direction}, tenant {direction}, document_id {direction}"
-
-
-def _rows(index: Index, query: str, values: list[object]) -> list[Row]:
-    cursor = index.db.cursor()
-    cursor.row_factory = sqlite3.Row
-    return [{**row, "checks": json.loads(row["checks"])} for row in cursor.execute(query, values)]

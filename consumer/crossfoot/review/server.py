@@ -11,7 +11,7 @@ from wsgiref.types import WSGIApplication
 
 from crossfoot.errors import CrossfootError
 from crossfoot.review.access import Access
-from crossfoot.review.courier import Courier
+from crossfoot.review.client import KafkaClient
 from crossfoot.review.follower import Follower
 from crossfoot.stream.cluster import Cluster
 
@@ -26,7 +26,7 @@ _SETTINGS: dict[str, Any] = {
 _STOP_SECONDS = 5
 
 
-class Page(NamedTuple):
+class Server(NamedTuple):
     url: str
     follower: Follower
 
@@ -50,7 +50,7 @@ def review_page(cluster: Cluster, state_dir: Path, port: int = 0) -> Iterator[st
 
 
 @contextmanager
-def serving(cluster: Cluster, state_dir: Path, access: Access, host: str, port: int) -> Iterator[Page]:
+def serving(cluster: Cluster, state_dir: Path, access: Access, host: str, port: int) -> Iterator[Server]:
     """Yields as soon as the probes are answered."""
     if not (find_spec("flask") and find_spec("waitress")):
         raise CrossfootError("the review page needs Flask and waitress: pip install 'crossfoot[review]'")
@@ -59,13 +59,13 @@ def serving(cluster: Cluster, state_dir: Path, access: Access, host: str, port: 
     access.check(host)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
-        courier = stack.enter_context(closing(Courier(cluster)))
+        kafka = stack.enter_context(closing(KafkaClient(cluster)))
         follower = Follower(cluster, state_dir)
         follower.start()
         stack.callback(follower.join, _STOP_SECONDS)
         stack.callback(follower.stop)
-        stack.enter_context(_answering(listener, make_app(follower, courier, access), access.path_prefix))
-        yield Page(access.public_url or _url_of(listener), follower)
+        stack.enter_context(_running_server(listener, make_app(follower, kafka, access), access.path_prefix))
+        yield Server(access.public_url or _url_of(listener), follower)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -82,7 +82,7 @@ def _url_of(listener: socket.socket) -> str:
 
 
 @contextmanager
-def _answering(listener: socket.socket, app: WSGIApplication, path_prefix: str) -> Iterator[None]:
+def _running_server(listener: socket.socket, app: WSGIApplication, path_prefix: str) -> Iterator[None]:
     from waitress import wasyncore
     from waitress.server import create_server
 

@@ -1,11 +1,11 @@
-"""How amounts, ages and outcomes are put for a reader. These are the templates' filters."""
+"""Template filters that put amounts, ages and journal entries into words."""
 
 import re
 import time
 from decimal import Decimal
 
 from crossfoot.register.journal import Entry
-from crossfoot.review.sheet import label_of
+from crossfoot.review.form import label_of
 
 _UNITS = (("d", 86400, 2), ("h", 3600, 1), ("min", 60, 1))
 _LEADING_PATH = re.compile(r"^[a-z][][a-z0-9_.]*(?= )")
@@ -34,8 +34,8 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def deed(entry: Entry) -> str:
-    """What an entry did to its document."""
+def describe_entry(entry: Entry) -> str:
+    """Says what an entry did to its document."""
     verdict = entry.verdict
     if entry.result != "applied":
         return f"{entry.result}: {entry.message}"

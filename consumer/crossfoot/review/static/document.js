@@ -2,7 +2,7 @@ import { bind, edit, step } from "./keys.js";
 import { selectedSpan, showOnPage, spanOfWords } from "./page.js";
 
 const form = document.getElementById("decision");
-const remarks = [...form.querySelectorAll("[data-remark]")];
+const annotations = [...form.querySelectorAll("[data-annotation]")];
 const override = form.elements.override;
 let current;
 
@@ -14,12 +14,12 @@ function inputs() {
   return [...form.querySelectorAll("[data-was]")].filter((input) => input.checkVisibility());
 }
 
-function point(remark) {
-  if (!remark) return;
-  current = remark;
-  for (const each of remarks) each.classList.toggle("current", each === remark);
+function point(annotation) {
+  if (!annotation) return;
+  current = annotation;
+  for (const each of annotations) each.classList.toggle("current", each === annotation);
   for (const mark of document.querySelectorAll("mark")) {
-    mark.classList.toggle("current", mark.dataset.remarks.split(" ").includes(remark.dataset.remark));
+    mark.classList.toggle("current", mark.dataset.annotations.split(" ").includes(annotation.dataset.annotation));
   }
   document.querySelector("mark.current")?.scrollIntoView({ block: "nearest" });
 }
@@ -59,7 +59,7 @@ function addLine(section) {
 }
 
 form.addEventListener("click", ({ target }) => {
-  point(target.closest("[data-remark]"));
+  point(target.closest("[data-annotation]"));
   const button = target.closest("button");
   if (button?.matches("[data-offer]")) take(button);
   if (button?.matches("[data-add]")) addLine(button.closest("section"));
@@ -80,7 +80,7 @@ form.addEventListener("change", ({ target }) => {
 
 form.addEventListener("focusin", ({ target }) => {
   if (!target.matches("input[data-was]")) return;
-  if (fieldOf(current) !== target) point(remarks.find((remark) => fieldOf(remark) === target));
+  if (fieldOf(current) !== target) point(annotations.find((annotation) => fieldOf(annotation) === target));
   showOnPage(target);
 });
 
@@ -117,19 +117,19 @@ addEventListener("beforeunload", (event) => {
 
 for (const [key, by] of [["j", 1], ["k", -1]]) {
   bind(key, () => {
-    point(step(remarks, current, by));
+    point(step(annotations, current, by));
     current?.focus();
   });
 }
 bind("e", () => edit(fieldOf(current) ?? inputs().find((input) => !input.matches("select"))));
-remarks.slice(0, 9).forEach((remark, index) => {
+annotations.slice(0, 9).forEach((annotation, index) => {
   bind(String(index + 1), () => {
-    point(remark);
-    const offer = remark.querySelector("[data-offer]");
+    point(annotation);
+    const offer = annotation.querySelector("[data-offer]");
     if (offer) take(offer);
-    else if (fieldOf(remark)) edit(fieldOf(remark));
+    else if (fieldOf(annotation)) edit(fieldOf(annotation));
   });
 });
 
 for (const input of form.querySelectorAll(".changed")) showChange(input);
-if (!form.querySelector(".settled")) point(remarks[0]);
+if (!form.querySelector(".settled")) point(annotations[0]);

@@ -8,7 +8,7 @@ from crossfoot.replay.rejudge import OUTCOMES
 from crossfoot.replay.report import Cause, Report
 
 
-def page_of(report: Report) -> str:
+def render_html(report: Report) -> str:
     return render_report(
         "crossfoot.replay",
         "replay.html",
@@ -44,7 +44,7 @@ def _rates(report: Report) -> BarChart:
 
 def _sweep(report: Report) -> Plot:
     points = [
-        Point(each.reviews_saved, each.errors_let_through, each.value, marked=each.policy == report.policy)
+        Point(each.reviews_saved, each.errors_let_through, each.value, highlighted=each.policy == report.policy)
         for each in report.sweep
     ]
     return Plot(sorted(points, key=lambda point: (point.x, point.y)), "Reviews saved", "Known errors let through")

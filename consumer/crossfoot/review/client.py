@@ -1,4 +1,4 @@
-"""The page's errands to Kafka: fetching a reading, and delivering a decision. For any thread."""
+"""The page's requests to Kafka: fetching a reading or a policy, and sending a decision. For any thread."""
 
 import threading
 from concurrent.futures import Future
@@ -10,47 +10,46 @@ from confluent_kafka import KafkaError, KafkaException
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.decision import Decision
 from crossfoot.register.cases import ReadingCase
+from crossfoot.register.journal import Entry
+from crossfoot.stream.cases import CaseFetcher, is_case_of
 from crossfoot.stream.catalog import Catalog
-from crossfoot.stream.cluster import Cluster, Partition
-from crossfoot.stream.reader import Fetcher
-from crossfoot.stream.stored import case_of
+from crossfoot.stream.cluster import Cluster
 
-_PATIENCE_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 
 
-class Courier:
+class KafkaClient:
     """Its methods block for some seconds at most, and raise `CrossfootError` if Kafka does not answer."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._topics = cluster.topics
-        self._catalog = Catalog(replace(cluster, wait_seconds=_PATIENCE_SECONDS))
-        self._new_producer = partial(cluster.producer, {"message.timeout.ms": _PATIENCE_SECONDS * 1000, "linger.ms": 0})
+        self._catalog = Catalog(replace(cluster, wait_seconds=_TIMEOUT_SECONDS))
+        self._new_producer = partial(cluster.producer, {"message.timeout.ms": _TIMEOUT_SECONDS * 1000, "linger.ms": 0})
         self._producer = self._new_producer()
-        self._fetcher, self._fetching = Fetcher(cluster), threading.Lock()
+        self._fetcher, self._fetching = CaseFetcher(cluster), threading.Lock()
 
     def close(self) -> None:
         with self._fetching:
             self._fetcher.close()
 
-    def reading(self, partition: int, offset: int) -> ReadingCase | None:
-        """None if retention has removed it."""
-        if not self._fetching.acquire(timeout=_PATIENCE_SECONDS):
+    def reading(self, partition: int, entry: Entry) -> ReadingCase | None:
+        """Returns the case of a reading's entry, or None if the cases topic no longer holds it."""
+        if not self._fetching.acquire(timeout=_TIMEOUT_SECONDS):
             raise CrossfootError("Kafka is slow to answer")
         try:
-            record = self._fetcher.fetch(Partition(self._topics.cases, partition), offset)
+            case = self._fetcher.reading(partition, entry.case, entry.tenant, entry.document_id or "")
         except KafkaException as failure:
             raise CrossfootError(failure.args[0].str()) from None
         finally:
             self._fetching.release()
-        case = case_of(record) if record else None
-        return case if isinstance(case, ReadingCase) else None
+        return case if case and is_case_of(entry, case) else None
 
-    def own_names(self, digest: str) -> dict[str, str]:
-        """The names under which a recorded policy finds the extractor's fields."""
+    def field_names(self, digest: str) -> dict[str, str]:
+        """Returns the names under which a recorded policy finds the extractor's fields."""
         policy = self._catalog.policy(digest)
         return dict(policy.fields) if policy else {}
 
-    def deliver(self, decision: Decision) -> None:
+    def send(self, decision: Decision) -> None:
         report: Future[KafkaError | None] = Future()
         producer, key = self._producer, decision.document_id.encode()
         try:

@@ -19,14 +19,14 @@ from crossfoot.stream.stages.forward import ForwardStage
 from crossfoot.text.jsontext import Undecodable
 
 
-class Precedence:
+class PendingDecisions:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self._codec = cluster, Codec(registry=cluster.registry)
         self._decided: set[tuple[str, str | None]] = set()
         self._positions = cluster.patiently(self._forwarded)
 
     def uncontested(self, requests: list[ReplayRequest]) -> list[ReplayRequest]:
-        """Those on whose documents no decision has been seen, as of now."""
+        """Returns the requests on whose documents no decision has been seen, as of now."""
         ends = self._cluster.patiently(lambda: self._cluster.ends(self._positions))
         if ends != self._positions:
             with Reader(self._cluster, self._positions, ends) as reader:
@@ -47,6 +47,6 @@ class Precedence:
     def _forwarded(self) -> dict[Partition, int]:
         """Decisions before these offsets are among the cases, ahead of any request that is sent from now on."""
         partitions = [TopicPartition(*each) for each in self._cluster.partitions_of(self._cluster.topics.decisions)]
-        with closing(self._cluster.consumer(ForwardStage.name)) as onlooker:  # it never subscribes, so it never joins
-            offsets = onlooker.committed(partitions, REQUEST_SECONDS)
+        with closing(self._cluster.consumer(ForwardStage.name)) as consumer:  # it never subscribes, so it never joins
+            offsets = consumer.committed(partitions, REQUEST_SECONDS)
         return {Partition(each.topic, each.partition): max(each.offset, 0) for each in offsets}

@@ -1,4 +1,4 @@
-"""A document as a form, and a filled-in form as corrections. The fields come from the document's model.
+"""Builds a document's form, and reads a submitted form as corrections. The fields come from the document's model.
 
 >>> fields = {"total": "1248.00", "line_items": [{"amount": "9.00"}]}
 >>> form = {"total": "12480.00", "line_items[0].amount": "9.00", "line_items[1].amount": "5"}
@@ -19,7 +19,7 @@ from crossfoot.messages.invoice import Extracted
 from crossfoot.messages.paths import BadPath, value_at, with_values
 from crossfoot.text import jsontext
 
-Kind = Literal["text", "number", "date", "prose", "span"]
+InputType = Literal["text", "number", "date", "prose", "span"]
 FIRST_ROWS = 100
 
 _LABELS = {
@@ -40,49 +40,49 @@ _UNTYPABLE = re.compile(r"[\s\x00-\x1f\x7f]+")
 
 
 @dataclass
-class Cell:
+class Input:
     path: str
     name: str
-    kind: Kind
+    input_type: InputType
     was: str
     value: str
 
 
 @dataclass
-class Row:
+class TableRow:
     path: str
-    cells: list[Cell]
+    inputs: list[Input]
     removed: bool = False
 
 
 @dataclass
 class Table:
     name: str
-    rows: list[Row]
-    blank: Row | None = None
+    rows: list[TableRow]
+    blank: TableRow | None = None
     """A row to add. A table of terms has none."""
     left_out: int = 0
 
     @property
     def unused(self) -> set[str]:
         """The columns that need not be shown."""
-        used = {cell.name for row in self.rows for cell in row.cells if cell.was or cell.value}
-        return {cell.name for cell in (self.blank or self.rows[0]).cells} - used - _USUAL_COLUMNS
+        used = {each.name for row in self.rows for each in row.inputs if each.was or each.value}
+        return {each.name for each in (self.blank or self.rows[0]).inputs} - used - _USUAL_COLUMNS
 
 
 @dataclass
-class Sheet:
+class DocumentForm:
     chosen_type: str | None
-    """By an edit."""
+    """The type that an edit chose."""
     types: list[DocumentType]
-    """Those that have the same fields."""
-    cells: list[Cell] = field(default_factory=list)
+    """The types that have the same fields."""
+    inputs: list[Input] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
 
     @property
     def paths(self) -> set[str]:
-        in_tables = [cell for table in self.tables for row in table.rows for cell in row.cells]
-        return {"document_type", *(cell.path for cell in (*self.cells, *in_tables))}
+        in_tables = [each for table in self.tables for row in table.rows for each in row.inputs]
+        return {"document_type", *(each.path for each in (*self.inputs, *in_tables))}
 
 
 def label_of(path: str) -> str:
@@ -94,8 +94,8 @@ def label_of(path: str) -> str:
     return _LABELS.get(path) or re.sub("[._]", " ", words).capitalize()
 
 
-def shown(value: Any) -> str:
-    """A value as it stands in an input."""
+def input_text(value: Any) -> str:
+    """Returns a value as the text of an input."""
     match value:
         case None:
             return ""
@@ -106,9 +106,9 @@ def shown(value: Any) -> str:
     return jsontext.render(value).decode()
 
 
-def sheet_of(
+def build_form(
     fields: dict[str, Any], document_type: DocumentType, edits: Mapping[str, Any], wanted: Collection[str] | None
-) -> Sheet:
+) -> DocumentForm:
     """`edits` are not yet applied. Past a list's first rows only the `wanted` paths are shown; None wants all."""
     model = DOCUMENT_MODELS[document_type]
     removed = {path for path, value in edits.items() if value is None and path.endswith("]")}
@@ -117,31 +117,31 @@ def sheet_of(
         edited = with_values(fields, {path: value for path, value in edits.items() if path not in removed})
     wanted_rows = None if wanted is None else {path.partition(".")[0] for path in (*wanted, *edits)}
 
-    def row(path: str, part: type[Extracted]) -> Row:
-        cells = [_cell(f"{path}.{name}", part, fields, edited) for name in part.model_fields]
-        return Row(path, cells, path in removed)
+    def row(path: str, part: type[Extracted]) -> TableRow:
+        inputs = [_input(f"{path}.{name}", part, fields, edited) for name in part.model_fields]
+        return TableRow(path, inputs, path in removed)
 
     types = [each for each in DOCUMENT_TYPES if DOCUMENT_MODELS[each] is model]
-    sheet, terms = Sheet(edits.get("document_type"), types), []
+    form, terms = DocumentForm(edits.get("document_type"), types), []
     for name in model.model_fields:
         part = parts_of(model).get(name)
         if part is None:
             if name != "conflict_detected" or name in fields:
-                sheet.cells.append(_cell(name, model, fields, edited))
+                form.inputs.append(_input(name, model, fields, edited))
         elif _is_list(model, name):
             paths = [f"{name}[{index}]" for index in range(len(_list_in(edited, name)))]
             later = [path for path in paths[FIRST_ROWS:] if wanted_rows is None or path in wanted_rows]
             rows = [row(path, part) for path in paths[:FIRST_ROWS] + later]
-            sheet.tables.append(Table(name, rows, row(f"{name}[{len(paths)}]", part), len(paths) - len(rows)))
+            form.tables.append(Table(name, rows, row(f"{name}[{len(paths)}]", part), len(paths) - len(rows)))
         else:
             terms.append(row(name, part))
     if terms:
-        sheet.tables.append(Table("terms", terms))
-    return sheet
+        form.tables.append(Table("terms", terms))
+    return form
 
 
 def corrections_in(form: Mapping[str, str], fields: dict[str, Any], document_type: DocumentType) -> dict[str, Any]:
-    """What the reviewer changed. A field that the form does not have is left as it is."""
+    """Returns what the reviewer changed. A field that the form does not have is left as it is."""
     model = DOCUMENT_MODELS[document_type]
     parts = parts_of(model)
     corrections = _changed({name: form[name] for name in model.model_fields.keys() - parts if name in form}, fields)
@@ -173,7 +173,7 @@ def _list_corrections(
 
 
 def _part_corrections(form: Mapping[str, str], path: str, part: type[Extracted], held: Any) -> dict[str, Any]:
-    """Of one line or term. Emptying it removes it, and one that is no object is replaced as a whole."""
+    """Returns the corrections to one line or term. Emptying it removes it; one that is no object is replaced."""
     typed = _typed(form, path, part)
     if f"{path}.remove" in form:
         return {path: None}
@@ -193,7 +193,7 @@ def _changed(typed: Mapping[str, str], held: dict[str, Any]) -> dict[str, Any]:
     return {
         name: _value(name, text)
         for name, text in typed.items()
-        if on_one_line(text) != on_one_line(shown(held.get(name)))
+        if on_one_line(text) != on_one_line(input_text(held.get(name)))
     }
 
 
@@ -209,20 +209,20 @@ def _value(name: str, text: str) -> Any:
     return text or None
 
 
-def _cell(path: str, model: type[Extracted], fields: dict[str, Any], edited: dict[str, Any]) -> Cell:
+def _input(path: str, model: type[Extracted], fields: dict[str, Any], edited: dict[str, Any]) -> Input:
     name = path.rpartition(".")[2]
     annotation = str(model.model_fields[name].annotation)
-    kinds: dict[Kind, bool] = {
+    input_types: dict[InputType, bool] = {
         "number": "Decimal" in annotation,
         "date": "datetime.date" in annotation,
         "span": name == "span",
         "prose": name == "explanation",
     }
-    kind: Kind = next((kind for kind, fits in kinds.items() if fits), "text")
-    was, value = shown(value_at(fields, path)), shown(value_at(edited, path))
-    if kind == "prose":
-        return Cell(path, name, kind, was.replace("\x00", " "), value.replace("\x00", " "))
-    return Cell(path, name, kind, on_one_line(was), on_one_line(value))
+    input_type: InputType = next((input_type for input_type, fits in input_types.items() if fits), "text")
+    was, value = input_text(value_at(fields, path)), input_text(value_at(edited, path))
+    if input_type == "prose":
+        return Input(path, name, input_type, was.replace("\x00", " "), value.replace("\x00", " "))
+    return Input(path, name, input_type, on_one_line(was), on_one_line(value))
 
 
 def _is_list(model: type[Extracted], name: str) -> bool:

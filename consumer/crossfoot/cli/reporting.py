@@ -1,4 +1,4 @@
-"""What the commands that look at the past share: their scope, their progress and their tables."""
+"""What the commands that read the books share: scope options, progress and tables."""
 
 import os
 import sys
@@ -13,13 +13,13 @@ from rich import progress
 from rich.console import Console
 from rich.table import Column, Table
 
+from crossfoot.books.scope import Scope, read_moment
 from crossfoot.cli.options import option
 from crossfoot.cli.output import complain, console, printable
-from crossfoot.inquiry.past import Progress
-from crossfoot.inquiry.scope import Scope, read_moment
+from crossfoot.replay.history import Progress
 
 
-def _whole(parameter: typer.CallbackParam, names: list[str] | None) -> list[str] | None:
+def _one_per_line(parameter: typer.CallbackParam, names: list[str] | None) -> list[str] | None:
     """Names have spaces in them, so a variable holds one to a line. Typer would split it into words."""
     text = os.environ.get(str(parameter.envvar), "")
     return list(filter(None, map(str.strip, text.splitlines()))) if names == text.split() else names
@@ -27,9 +27,9 @@ def _whole(parameter: typer.CallbackParam, names: list[str] | None) -> list[str]
 
 Since = Annotated[str | None, option("since", "TIME", "From this date, time or age, such as 2026-03-01 or 30d.")]
 Until = Annotated[str | None, option("until", "TIME", "Up to this one, which is not included.")]
-Tenants = Annotated[list[str] | None, option("tenant", "NAME", "Only this tenant. Repeatable.", callback=_whole)]
+Tenants = Annotated[list[str] | None, option("tenant", "NAME", "Only this tenant. Repeatable.", callback=_one_per_line)]
 Suppliers = Annotated[
-    list[str] | None, option("supplier", "NAME", "Only this name or tax id. Repeatable.", callback=_whole)
+    list[str] | None, option("supplier", "NAME", "Only this name or tax id. Repeatable.", callback=_one_per_line)
 ]
 
 _DRAW_SECONDS, _LOG_SECONDS = 0.1, 10.0
@@ -43,7 +43,7 @@ def scope_from(since: str | None, until: str | None, tenants: list[str] | None, 
 
 @contextmanager
 def showing_progress(doing: str, *, bar: bool = True) -> Iterator[Progress]:
-    """A bar at a terminal, and elsewhere a line every ten seconds, for the log of a job."""
+    """Shows a bar at a terminal, and elsewhere a line every ten seconds, for the log of a job."""
     drawn = bar and sys.stderr.isatty()
     pause = _DRAW_SECONDS if drawn else _LOG_SECONDS
     columns = (*progress.Progress.get_default_columns(), progress.TextColumn("{task.fields[count]:,} records"))
@@ -67,7 +67,7 @@ def showing_progress(doing: str, *, bar: bool = True) -> Iterator[Progress]:
 
 
 def say(text: str = "", style: str = "", indent: int = 0) -> None:
-    """Wrapped under its own indentation."""
+    """Prints text, wrapped under its own indentation."""
     grid = Table.grid(Column(overflow="fold"), padding=(0, 0, 0, indent), pad_edge=True)
     grid.add_row(printable(text), style=style)
     console().print(grid)

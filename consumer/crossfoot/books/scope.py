@@ -1,4 +1,4 @@
-"""Which part of the past a question is about."""
+"""The range of time, tenants and suppliers that a command reads from the books."""
 
 import re
 from dataclasses import dataclass
@@ -45,13 +45,13 @@ class Scope:
 
 
 def text_in(document: Any, field: str) -> str | None:
-    """A verdict's document is whatever was received if the reading was broken."""
+    """Returns a text field of a verdict's document, which for a reject may be any JSON."""
     value = document.get(field) if isinstance(document, dict) else None
     return value if isinstance(value, str) else None
 
 
 def read_moment(text: str, now: datetime) -> datetime:
-    """A date, a time or an age. One that names no zone is in UTC.
+    """Parses a date, a time or an age. One that names no zone is in UTC.
 
     >>> now = datetime(2026, 3, 31, tzinfo=UTC)
     >>> read_moment("30d", now) == read_moment("2026-03-01", now) == read_moment("2026-03-01T01:00+01:00", now)

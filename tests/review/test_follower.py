@@ -1,20 +1,24 @@
-"""The index against a real journal, and the command around it."""
+"""The page's books against a real journal, and the command around it."""
 
 import json
 import socket
+import sqlite3
 import subprocess
 import sys
 import urllib.request
-from contextlib import contextmanager
+import zlib
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from confluent_kafka import TopicPartition
 
+from crossfoot.books.listing import ListQuery
+from crossfoot.books.store import StoreDamaged, StoreError
 from crossfoot.errors import CrossfootError
 from crossfoot.local.broker import free_port
-from crossfoot.review import queue, server
+from crossfoot.review import server
 from crossfoot.review.follower import Follower
-from crossfoot.review.index import Position, reading, writing
+from crossfoot.stream.reader import Reader
 from tests.support.command import crossfoot
 from tests.support.desk import Desk
 from tests.support.events import invoice
@@ -41,33 +45,76 @@ def following(gate, state_dir):
         follower.join()
 
 
-def listed(follower):
-    with reading(follower.path) as index:
-        return sorted(row["document_id"] for row in queue.rows(index, queue.Selection(view="all"), 1))
+def listed(books):
+    return sorted(each.document_id for each in books.listings(ListQuery(), 1000))
 
 
-def test_the_index_follows_resumes_and_is_rebuilt(gate, journal, tmp_path, caplog):
-    with following(gate, tmp_path) as follower:
+def shows(follower, names):
+    return follower.wait_for(lambda books: listed(books) == list(names), 120)
+
+
+def test_the_page_follows_resumes_and_rebuilds(gate, journal, tmp_path, caplog):
+    state = tmp_path / "state"
+    with following(gate, state) as follower:
         journal("a")
-        assert follower.wait_for(lambda: listed(follower), 120) == ["a"]
+        assert shows(follower, "a")
+        assert {path.stat().st_mode & 0o077 for path in (state, *state.iterdir())} == {0}
     journal("b")
-    with following(gate, tmp_path) as follower:
-        assert listed(follower) == ["a", "b"]
-        assert follower.path.stat().st_mode & 0o077 == 0
+    with following(gate, state) as follower:
+        assert shows(follower, "ab")
     assert "rebuilding" not in caplog.text
     follower.path.write_bytes(b"not a database" * 100)
-    with following(gate, tmp_path) as follower:
-        assert listed(follower) == ["a", "b"]
+    with following(gate, state) as follower:
+        assert shows(follower, "ab")
+
+
+def test_two_pages_share_a_state_folder_and_both_get_over_damage(gate, journal, tmp_path):
+    def mended(follower):
+        with suppress(StoreError), follower.books() as books:
+            return follower.ready.is_set() and listed(books) == list("abcd") and books.document("default", "a")
+        return None
+
+    with following(gate, tmp_path) as one, following(gate, tmp_path) as other:
+        journal(*"abc")
+        assert shows(one, "abc")
+        assert shows(other, "abc")
+        with one.books() as books:
+            assert (books.listing("default", "a").changes, len(list(books.history("default", "a")))) == (1, 1)
+        with closing(sqlite3.connect(one.path)) as db, db:
+            db.execute("UPDATE documents SET body = x'00' WHERE key = 'a'")
+        with pytest.raises(StoreDamaged), one.books() as books:
+            books.document("default", "a")
+        wait_for(lambda: one.ready.is_set() and not one._damaged.is_set(), "the rebuild")
+        one.stop()
+        one.join()
+        journal("d")
+        wait_for(lambda: mended(other), "the other page")
+        assert (one.failure, other.failure) == (None, None)
 
 
 @pytest.mark.parametrize("others", ["x", "xyz"])
-def test_an_index_of_another_journal_is_not_believed(gate, journal, tmp_path, others):
+def test_books_that_the_journal_lacks_stop_the_page_and_are_kept(gate, journal, tmp_path, others):
     journal("a", "b")
-    desk = Desk(tmp_path / "other.sqlite")
-    with writing(Follower(gate.cluster, tmp_path).path) as index:
-        index.take((Position(0, offset, 0), desk.read(invoice(name))) for offset, name in enumerate(others))
+    desk = Desk(Follower(gate.cluster, tmp_path).path)
+    for name in others:
+        desk.read(invoice(name))
+    with following(gate, tmp_path) as follower, follower.books() as books:
+        assert "the journal was made anew or cut short" in str(follower.failure)
+        assert listed(books) == list(others)
+
+
+@pytest.mark.parametrize("same_journal", [True, False])
+def test_the_index_of_the_first_release_is_replaced_only_by_its_own_journal(gate, journal, tmp_path, same_journal):
+    journal("a", "b")
+    with Reader.of(gate.cluster, gate.topics.journal) as records:
+        checksum = zlib.crc32(next(iter(records)).value) if same_journal else 0
+    with closing(sqlite3.connect(Follower(gate.cluster, tmp_path).path)) as db:
+        db.executescript(
+            "CREATE TABLE positions (partition PRIMARY KEY, offset, checksum); PRAGMA user_version = 1001;"
+            f"INSERT INTO positions VALUES (0, 0, {checksum})"
+        )
     with following(gate, tmp_path) as follower:
-        assert listed(follower) == ["a", "b"]
+        assert shows(follower, "ab") if same_journal else "is kept" in str(follower.failure)
 
 
 def test_a_journal_that_is_not_whole_stops_the_page(gate, journal, tmp_path):

@@ -2,16 +2,16 @@
 
 from collections import Counter
 
-from crossfoot.calibration.remarks import cautions, second_pass_effects
 from crossfoot.calibration.report import Report
 from crossfoot.calibration.shares import Share
+from crossfoot.calibration.wording import caveats, second_pass_effects
 from crossfoot.charts import Bar, BarChart, CrossTable, render_report
 from crossfoot.charts.shapes import Tone
 
 _BY_CHANCE = "by chance"
 
 
-def web_page(report: Report, source: str) -> str:
+def render_html(report: Report, source: str) -> str:
     alarms = [
         _bar(row.check + " (shadow)" * row.shadow, row.false_alarms, "warn")
         for row in report.checks
@@ -23,10 +23,10 @@ def web_page(report: Report, source: str) -> str:
         "calibration.html",
         report=report,
         source=source,
-        cautions=list(cautions(report)),
+        caveats=list(caveats(report)),
         alarms=BarChart(alarms, shares=True),
         coverage=BarChart(coverage, shares=True),
-        catchers=_catchers(report),
+        caught_by=_caught_by(report),
         effects=report.second_pass and second_pass_effects(report, report.second_pass),
     )
 
@@ -35,7 +35,7 @@ def _bar(label: str, share: Share, tone: Tone) -> Bar:
     return Bar(label, share.rate or 0, f"{share.percent} · {share.counts}", (share.low, share.high), tone)
 
 
-def _catchers(report: Report) -> CrossTable:
+def _caught_by(report: Report) -> CrossTable:
     counts = {(row.error_class, check): count for row in report.classes for check, count in row.caught_by.items()}
     by_check: Counter[str] = Counter()
     for row in report.classes:

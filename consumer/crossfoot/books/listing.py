@@ -1,22 +1,27 @@
-"""What the queue knows of a document: enough to list, filter and find it."""
+"""A document as a row in a list, and the query that filters and sorts such rows."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from crossfoot.messages.extraction import named_fields
 from crossfoot.messages.finding import Invalid, quote
 from crossfoot.messages.verdict import Verdict, payable_of
-from crossfoot.register.books import Document
-from crossfoot.salvage import salvaged_type
+from crossfoot.register.books import Document, Waiting
 from crossfoot.text.names import identifier_key
 from crossfoot.text.numbers import read_number
 
 Standing = Literal["review", "amendment", "audit", "reject", "booked", "discarded", "voided"]
 WAITING: tuple[Standing, ...] = ("review", "amendment", "audit", "reject")
 
+DocumentKey = tuple[str, str]
+"""A tenant and a document id."""
 
-class Listing(NamedTuple):
+
+class Summary(NamedTuple):
+    """The values of a verdict that lists show, sort by and search."""
+
     document_type: str
     supplier: str
     number: str
@@ -25,9 +30,35 @@ class Listing(NamedTuple):
     total: str
     size: float
     """The total without its sign, for sorting only."""
-    reason: str
     words: str
-    """What a search looks through."""
+    reason: str
+    checks: list[str]
+
+
+class Listing(NamedTuple):
+    tenant: str
+    document_id: str
+    changes: int
+    """How many entries have changed the document. Every copy of the books counts the same."""
+    standing: Standing
+    waiting: Waiting | None
+    since: float
+    """When it began to wait, or else when it last changed, in seconds since 1970."""
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class ListQuery:
+    """Selects the documents that match every field that is set. Ties in the order go by tenant and document id."""
+
+    standings: tuple[Standing, ...] = ()
+    tenant: str = ""
+    currency: str = ""
+    check: str = ""
+    words: tuple[str, ...] = ()
+    """Each must be part of a summary's `words`."""
+    sort_by: Literal["since", "size"] = "since"
+    descending: bool = False
 
 
 def standing_of(document: Document) -> Standing:
@@ -36,20 +67,26 @@ def standing_of(document: Document) -> Standing:
     return "booked" if document.booking else "voided" if document.closed_by == "void" else "discarded"
 
 
-def listing_of(verdict: Verdict) -> Listing:
+def current_verdict_id(document: Document) -> str | None:
+    """Returns the verdict that a reviewer sees and answers, or None once the document is discarded or voided."""
+    current = document.open or document.audit or document.booking
+    return current.verdict_id if current else None
+
+
+def summary_of(verdict: Verdict) -> Summary:
     fields = fields_of(verdict, {})
     names = ("supplier_name", "invoice_number", "invoice_date", "currency", "purchase_order", "iban")
     supplier, number, day, currency, order, iban = (quote(fields.get(name) or "") for name in names)
     total = _total(verdict, fields)
-    written = "" if total is None else format(total, "f")
+    written, size = "" if total is None else format(total, "f"), abs(float(total or 0))
     words = " ".join(map(identifier_key, (verdict.document_id, supplier, number, day, order, iban, written)))
-    reason = next((finding.message for finding in verdict.deciding_findings), "")
-    size = abs(float(total or 0))
-    return Listing(verdict.document_type, supplier, number, day, currency, written, size, reason, words)
+    findings = verdict.deciding_findings
+    reason, checks = findings[0].message if findings else "", list(dict.fromkeys(each.check for each in findings))
+    return Summary(verdict.document_type, supplier, number, day, currency, written, size, words, reason, checks)
 
 
 def fields_of(verdict: Verdict, own_names: dict[str, str]) -> dict[str, Any]:
-    """The fields to which a decision's corrections are made. Of a broken reading, those that can be made out."""
+    """Returns the fields that a decision's corrections apply to: for a reject, those that can be made out."""
     received = verdict.document
     if verdict.status != "reject":
         return dict(received or {})
@@ -59,11 +96,6 @@ def fields_of(verdict: Verdict, own_names: dict[str, str]) -> dict[str, Any]:
         return named_fields(received, verdict.document_type, own_names)
     except Invalid:
         return {}
-
-
-def lacks_type(verdict: Verdict) -> bool:
-    """A record that names a type that there is not is filed as an invoice, and may be a credit note."""
-    return verdict.raw is not None and salvaged_type(verdict.document) is None
 
 
 def _total(verdict: Verdict, fields: dict[str, Any]) -> Decimal | None:

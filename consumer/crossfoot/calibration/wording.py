@@ -1,12 +1,12 @@
-"""What the report says in words, at a terminal and on its page alike."""
+"""Sentences that the terminal and HTML reports share."""
 
 from collections.abc import Iterator
 
 from crossfoot.calibration.report import Report, SecondPass
 
 
-def cautions(report: Report) -> Iterator[str]:
-    """Reasons not to take the headline figures at face value."""
+def caveats(report: Report) -> Iterator[str]:
+    """Yields the warnings that qualify the headline figures."""
     if report.second_pass and (unanswered := report.second_pass.unanswered):
         yield (
             f"Documents that the model did not answer for: {unanswered:,}. They went to review, right or wrong, "

@@ -1,4 +1,4 @@
-"""Counts trials into a report."""
+"""Aggregates trials into the rates of the calibration report."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from crossfoot.policy import Policy
 Trials = Sequence[Trial]
 
 
-class Tally:
+class Aggregator:
     def __init__(self, trials: Trials, policy: Policy) -> None:
         self._trials, self._policy = trials, policy
         self._correct = [trial for trial in trials if trial.error_class is None]
@@ -60,9 +60,11 @@ class Tally:
         groups: dict[str | None, list[Trial]] = defaultdict(list)
         messages: dict[str | None, str] = {}
         for trial in alarms:
-            said = {each.detected_pattern: each.message for each in reversed(trial.findings) if each.check == check}
-            messages = said | messages
-            for pattern in said:
+            first_messages = {
+                each.detected_pattern: each.message for each in reversed(trial.findings) if each.check == check
+            }
+            messages = first_messages | messages
+            for pattern in first_messages:
                 groups[pattern].append(trial)
         return [
             Pattern(

@@ -1,0 +1,178 @@
+"""The tables of the SQLite store, and the read model's queries on them."""
+
+import json
+import math
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from crossfoot.books.feedback import Feedback
+from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, Standing, Summary
+from crossfoot.books.position import StoredEntry
+from crossfoot.books.scope import Scope
+from crossfoot.books.store import Filter
+from crossfoot.register.books import Document
+from crossfoot.register.journal import Entry
+
+T = TypeVar("T")
+
+TABLES = f"""
+CREATE TABLE positions (partition PRIMARY KEY, body);
+CREATE TABLE entries (partition, sequence, tenant, document_id, decision_id, verdict_id, read_at, body,
+    UNIQUE (partition, sequence));
+CREATE INDEX entries_by_document ON entries (document_id, tenant, sequence);
+CREATE INDEX entries_by_decision ON entries (decision_id, sequence) WHERE decision_id IS NOT NULL;
+CREATE TABLE documents (tenant, key, body, UNIQUE (tenant, key));
+CREATE TABLE listings (tenant, document_id, changes, standing, waiting, since, {", ".join(Summary._fields)},
+    UNIQUE (tenant, document_id));
+CREATE INDEX by_age ON listings (since, tenant, document_id);
+CREATE INDEX waiting_by_age ON listings (since, tenant, document_id, waiting) WHERE waiting IS NOT NULL;
+CREATE INDEX waiting_by_size ON listings (size, tenant, document_id) WHERE waiting IS NOT NULL;
+CREATE TABLE feedback (tenant, document_id, reading_case, said, partition, sequence,
+    PRIMARY KEY (tenant, document_id, reading_case)) WITHOUT ROWID;
+CREATE TABLE fingerprints (tenant, document_id, fingerprint, PRIMARY KEY (tenant, document_id, fingerprint))
+    WITHOUT ROWID;
+CREATE TABLE claims (tenant, key, in_review, rank, document_id, name, tax_id, body,
+    PRIMARY KEY (tenant, key, in_review, rank, document_id)) WITHOUT ROWID;
+CREATE TABLE suppliers (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
+CREATE TABLE orders (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
+CREATE TABLE decisions (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
+CREATE TABLE tallies (measure, bucket, label, hit, count, PRIMARY KEY (measure, bucket, label, hit)) WITHOUT ROWID;
+"""
+_FILTER_VALUES = {
+    "tenant": "tenant FROM listings",
+    "currency": "currency FROM listings",
+    "check": "value FROM listings, json_each(checks)",
+}
+_encode = msgspec.msgpack.Encoder().encode
+_decoder: Any = cache(msgspec.msgpack.Decoder)
+
+
+class Queries:
+    """Implements `store.ReadModel` on one connection. Any method raises `sqlite3.DatabaseError` on damage."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def document(self, tenant: str, document_id: str) -> Document | None:
+        return self._get("documents", tenant, document_id, Document)
+
+    def tenants_with(self, document_id: str) -> list[str]:
+        query = "SELECT tenant FROM entries WHERE document_id = ? GROUP BY tenant ORDER BY min(rowid)"
+        return [tenant for (tenant,) in self._db.execute(query, (document_id,))]
+
+    def history(self, tenant: str, document_id: str) -> Iterator[StoredEntry]:
+        return self._entries("tenant = ? AND document_id = ? ORDER BY sequence DESC", tenant, document_id)
+
+    def verdict_entry(self, tenant: str, document_id: str, verdict_id: str) -> Entry | None:
+        return self._entry("tenant = ? AND document_id = ? AND verdict_id = ?", tenant, document_id, verdict_id)
+
+    def decision_entry(self, decision_id: str) -> Entry | None:
+        return self._entry("decision_id = ? AND document_id IS NOT NULL ORDER BY sequence", decision_id)
+
+    def readings(self, scope: Scope) -> Iterator[tuple[StoredEntry, Feedback | None]]:
+        where, values = _in_scope(scope)
+        query = (
+            "SELECT said, body FROM feedback f JOIN entries USING (partition, sequence)"
+            " WHERE (f.tenant, f.document_id, reading_case) = (?, ?, ?)"
+        )
+        for stored in self._entries(f"{where} ORDER BY partition, sequence", *values):
+            entry = stored.entry
+            row = self._db.execute(query, (entry.tenant, entry.document_id, entry.case)).fetchone()
+            yield stored, Feedback(row[0], Entry.from_json(decompressed(row[1]))) if row else None
+
+    def count_readings(self, scope: Scope) -> int:
+        where, values = _in_scope(scope)
+        return int(self._db.execute(f"SELECT count(*) FROM entries WHERE {where}", values).fetchone()[0])
+
+    def listing(self, tenant: str, document_id: str) -> Listing | None:
+        return next(self._listings("tenant = ? AND document_id = ?", tenant, document_id), None)
+
+    def listings(
+        self, query: ListQuery, limit: int, skip: int = 0, after: tuple[float, DocumentKey] | None = None
+    ) -> list[Listing]:
+        where, values = _matching(query)
+        columns = query.sort_by, "tenant", "document_id"
+        if after:
+            where += f" AND ({', '.join(columns)}) {'<' if query.descending else '>'} (?, ?, ?)"
+            values += after[0], *after[1]
+        order = ", ".join(f"{column} {'DESC' if query.descending else 'ASC'}" for column in columns)
+        return list(self._listings(f"{where} ORDER BY {order} LIMIT ? OFFSET ?", *values, limit, skip))
+
+    def count_listings(self, query: ListQuery) -> dict[Standing, int]:
+        where, values = _matching(query)
+        return dict(self._db.execute(f"SELECT standing, count(*) FROM listings WHERE {where} GROUP BY 1", values))
+
+    def filter_values(self, query: ListQuery, name: Filter, limit: int) -> set[str]:
+        where, values = _matching(query)
+        rows = self._db.execute(f"SELECT DISTINCT {_FILTER_VALUES[name]} WHERE {where} LIMIT ?", (*values, limit))
+        return {value for (value,) in rows}
+
+    def _get(self, table: str, tenant: str, key: str, kind: type[T]) -> T | None:
+        row = self._db.execute(f"SELECT body FROM {table} WHERE tenant = ? AND key = ?", (tenant, key)).fetchone()
+        return unpacked(row[0], kind) if row else None
+
+    def _entries(self, where: str, *values: object) -> Iterator[StoredEntry]:
+        query = f"SELECT partition, sequence, body FROM entries WHERE {where}"
+        for partition, sequence, compressed in self._db.execute(query, values):
+            body = decompressed(compressed)
+            yield StoredEntry(partition, sequence, Entry.from_json(body), body)
+
+    def _entry(self, where: str, *values: object) -> Entry | None:
+        return next((stored.entry for stored in self._entries(f"{where} LIMIT 1", *values)), None)
+
+    def _listings(self, where: str, *values: object) -> Iterator[Listing]:
+        for row in self._db.execute(f"SELECT * FROM listings WHERE {where}", values):
+            yield Listing._make((*row[:6], Summary._make((*row[6:-1], json.loads(row[-1])))))
+
+
+def _in_scope(scope: Scope) -> tuple[str, list[object]]:
+    """`read_at` is set only on the entry of a reading that got a verdict."""
+    tenants = f" AND tenant IN ({', '.join('?' * len(scope.tenants))})" if scope.tenants else ""
+    since, until = (
+        scope.since.timestamp() if scope.since else -math.inf,
+        scope.until.timestamp() if scope.until else math.inf,
+    )
+    return f"read_at >= ? AND read_at < ?{tenants}", [since, until, *scope.tenants]
+
+
+def _matching(query: ListQuery) -> tuple[str, list[object]]:
+    conditions, values = ["1"], list[object](query.standings)
+    if query.standings:
+        conditions.append(f"standing IN ({', '.join('?' * len(query.standings))})")
+        if set(query.standings) <= set(WAITING):
+            conditions.append("waiting IS NOT NULL")  # lets SQLite use the small indexes
+    for condition, value in (
+        ("tenant = ?", query.tenant),
+        ("currency = ?", query.currency),
+        ("instr(checks, ?)", query.check and json.dumps(query.check)),
+        *(("instr(words, ?)", word) for word in query.words),
+    ):
+        if value:
+            conditions.append(condition)
+            values.append(value)
+    return " AND ".join(conditions), values
+
+
+def packed(value: object) -> bytes:
+    # SQLite checks its structure and not its content, so each row carries a checksum of its own.
+    body = _encode(value)
+    return zlib.crc32(body).to_bytes(4) + body
+
+
+def unpacked(row: object, kind: type[T]) -> T:
+    if not isinstance(row, bytes) or row[:4] != zlib.crc32(row[4:]).to_bytes(4):
+        raise sqlite3.DatabaseError("a row does not match its checksum")
+    value: T = _decoder(kind).decode(row[4:])
+    return value
+
+
+def decompressed(body: bytes) -> bytes:
+    try:
+        return zlib.decompress(body)
+    except (zlib.error, TypeError):
+        raise sqlite3.DatabaseError("an entry does not match its checksum") from None

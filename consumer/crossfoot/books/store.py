@@ -1,0 +1,95 @@
+"""The interface of a store of the books. `sqlite.Store` implements it, and nothing outside a store holds SQL."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from datetime import datetime
+from typing import Literal, Protocol
+
+from crossfoot.books.feedback import Feedback, Said
+from crossfoot.books.listing import DocumentKey, Listing, ListQuery, Standing, Summary
+from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.scope import Scope
+from crossfoot.books.tallies import Tally
+from crossfoot.errors import CrossfootError
+from crossfoot.register.books import Books, Decided, Document, Order, Supplier
+from crossfoot.register.journal import Entry
+
+Filter = Literal["tenant", "currency", "check"]
+
+
+class StoreError(CrossfootError):
+    """The store cannot be used just now, as with a full disk. Rebuilding it would not help."""
+
+
+class StoreDamaged(StoreError):
+    """The store must be rebuilt from the journal."""
+
+
+class ReadModel(Protocol):
+    """The queries of the review page, replay, `explain` and `examples`. Iterators hold one row at a time."""
+
+    def document(self, tenant: str, document_id: str) -> Document | None: ...
+
+    def tenants_with(self, document_id: str) -> list[str]:
+        """Returns the tenants that have an entry about a document of this id."""
+
+    def history(self, tenant: str, document_id: str) -> Iterator[StoredEntry]:
+        """Yields every entry about the document, the latest first."""
+
+    def verdict_entry(self, tenant: str, document_id: str, verdict_id: str) -> Entry | None: ...
+
+    def decision_entry(self, decision_id: str) -> Entry | None:
+        """Returns the register's first answer to a decision."""
+
+    def readings(self, scope: Scope) -> Iterator[tuple[StoredEntry, Feedback | None]]:
+        """Yields the readings that got a verdict in the scope's time and tenants, by partition and in order."""
+
+    def count_readings(self, scope: Scope) -> int: ...
+
+    def listing(self, tenant: str, document_id: str) -> Listing | None: ...
+
+    def listings(
+        self, query: ListQuery, limit: int, skip: int = 0, after: tuple[float, DocumentKey] | None = None
+    ) -> list[Listing]:
+        """Returns a page of a list. `after` starts it behind a value of the sort column and a document."""
+
+    def count_listings(self, query: ListQuery) -> dict[Standing, int]: ...
+
+    def filter_values(self, query: ListQuery, name: Filter, limit: int) -> set[str]:
+        """Returns the distinct values that a filter has among the documents of a list."""
+
+
+class WriteModel(ReadModel, Books, Protocol):
+    """What the projection writes to. Its own reads see a write at once, and others see it after `commit`."""
+
+    def position(self, partition: int) -> Position | None: ...
+
+    def begin(self) -> None:
+        """Keeps other writers out until `commit`. A sole writer need not call it."""
+
+    def commit(self, *positions: Position) -> None: ...
+
+    def savepoint(self) -> AbstractContextManager[None]:
+        """On an exception, undoes what was written inside it and keeps the rest of the transaction."""
+
+    def append(self, stored: StoredEntry) -> None: ...
+
+    def put_document(self, tenant: str, document_id: str, document: Document) -> None: ...
+
+    def put_listing(self, key: DocumentKey, document: Document, changed_at: datetime, summary: Summary | None) -> None:
+        """Counts one more change. Without a summary, the document keeps its values and loses its findings."""
+
+    def put_feedback(self, reading_case: int, said: Said, decision: StoredEntry, *, overrule: bool) -> None:
+        """Earlier feedback on the reading stays, unless `overrule` is set."""
+
+    def put_claims(self, tenant: str, document_id: str, before: Document, after: Document) -> None: ...
+
+    def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None: ...
+
+    def put_supplier(self, tenant: str, key: str, supplier: Supplier) -> None: ...
+
+    def put_order(self, tenant: str, key: str, order: Order) -> None: ...
+
+    def put_decided(self, tenant: str, decision_id: str, decided: Decided) -> None: ...
+
+    def count(self, moment: datetime, tallies: Iterable[Tally]) -> None: ...

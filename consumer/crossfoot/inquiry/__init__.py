@@ -1,1 +1,0 @@
-"""Questions about the past, answered from the cases and the journal. Nothing here writes to Kafka."""

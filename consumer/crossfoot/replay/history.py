@@ -1,0 +1,60 @@
+"""Loads the journal into scratch books, for the commands that run without a state folder."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from crossfoot.books.feedback import Feedback
+from crossfoot.books.position import StoredEntry
+from crossfoot.books.projection import post
+from crossfoot.books.scope import Scope
+from crossfoot.books.scratch import scratch_books
+from crossfoot.books.store import ReadModel
+from crossfoot.register.journal import Entry
+from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.journal import JournalReader
+from crossfoot.stream.layout import partition_of
+
+Progress = Callable[[float | None], None]
+"""Called for each record, with the share of the work that is done if that is known."""
+
+EPOCH = datetime.fromtimestamp(0, UTC)
+# The scope is by the producer's clock and the journal's timestamps are by ours, which may be behind it.
+_CLOCK_SKEW = timedelta(days=1)
+
+
+@contextmanager
+def loaded_books(cluster: Cluster, scope: Scope, progress: Progress) -> Iterator[ReadModel]:
+    """Yields books that hold the scope's readings and all that followed, since people decide long after a reading."""
+    start = scope.since - _CLOCK_SKEW if scope.since and scope.since > EPOCH + _CLOCK_SKEW else None
+    with scratch_books() as books:
+        with JournalReader(cluster, from_the_start(cluster, scope.tenants), start=start or "beginning") as journal:
+            for stored in journal:
+                progress(journal.share_read)
+                if scope.has_tenant(stored.entry.tenant) and not (start and _answers_earlier(stored.entry, books)):
+                    post(stored, books, lookups=False)
+        yield books
+
+
+def readings_in(books: ReadModel, scope: Scope, progress: Progress) -> Iterator[tuple[StoredEntry, Feedback | None]]:
+    count = books.count_readings(scope)
+    for done, reading in enumerate(books.readings(scope)):
+        progress(done / count)
+        yield reading
+
+
+def from_the_start(cluster: Cluster, tenants: Iterable[str] = ()) -> dict[int, None]:
+    """Returns empty positions for the journal partitions of these tenants, or without any, for all."""
+    count = len(cluster.partitions_of(cluster.topics.journal))
+    return dict.fromkeys(sorted({partition_of(tenant, count) for tenant in tenants}) or range(count))
+
+
+def _answers_earlier(entry: Entry, books: ReadModel) -> bool:
+    """Whether the entry acts on a verdict from before the books' start. A reject since then only seems to be open."""
+    if entry.kind == "reading" or entry.result != "applied" or entry.document_id is None:
+        return False
+    document = books.document(entry.tenant, entry.document_id)
+    if document and document.open and document.open.status == "reject":
+        answered = entry.decision.verdict_id if entry.decision else entry.replay and entry.replay.replaces
+        return answered != document.open.verdict_id
+    return not (document and (document.open or document.booking))

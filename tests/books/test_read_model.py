@@ -1,0 +1,90 @@
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crossfoot.books.listing import ListQuery
+from crossfoot.books.position import StoredEntry
+from crossfoot.books.projection import post
+from crossfoot.books.scope import Scope
+from crossfoot.books.scratch import scratch_books, spool
+from crossfoot.books.sqlite import Store, snapshot
+from crossfoot.messages.verdict import Change
+from tests.support.desk import START, Desk, post_to
+from tests.support.events import invoice
+from tests.support.json_values import json_values
+
+LIMIT = {"review": {"above": {"EUR": "100"}}}
+
+
+def answers(books):
+    readings = [(each.entry.case, feedback and feedback.said) for each, feedback in books.readings(Scope())]
+    return readings, books.listings(ListQuery(), 100)
+
+
+def test_the_register_and_a_reader_get_the_same_answers(tmp_path):
+    desk = Desk(tmp_path / "books.sqlite", LIMIT | {"audit": {"rate": 1}})
+    corrected = desk.answer(desk.read(invoice("a")), "correct", {"due_date": "2026-05-01"}, override="agreed")
+    desk.answer(corrected, "confirm")
+    desk.answer(desk.read(invoice("b", total="24.00")), "void")
+    desk.read(invoice("c", total="36.00"))
+    desk.read(invoice("c", total="48.00"))
+    desk.read(invoice("c", read_as={"total": "?"}))
+    with scratch_books() as books:
+        for entry in desk.journal:
+            post_to(books, entry, lookups=False)
+        readings, listings = answers(books)
+    assert (readings, listings) == answers(desk.store)
+    assert readings == [(0, "corrected"), (3, "voided"), (5, None), (6, None), (7, None)]
+    assert [(each.standing, each.summary.total) for each in listings] == [
+        ("booked", "120.00"),
+        ("voided", "24.00"),
+        ("amendment", "48.00"),
+    ]
+    assert [each.changes for each in listings[1:]] == [2, 2]
+
+
+def test_a_savepoint_undoes_its_own_entry_and_commits_nothing(tmp_path):
+    desk = Desk(tmp_path / "books.sqlite")
+    kept, undone = (
+        StoredEntry(0, n, entry, entry.to_json()) for n, entry in enumerate(map(desk.read, map(invoice, "ab")))
+    )
+    store = Store(tmp_path / "other.sqlite")
+    with store.savepoint():
+        post(kept, store)
+    with suppress(LookupError), store.savepoint():
+        post(undone, store)
+        raise LookupError
+    assert store.tenants_with("b") == []
+    with snapshot(store.path) as books:
+        assert books.tenants_with("a") == []
+    store.commit()
+    assert (store.tenants_with("a"), store.counts("verdicts", START).total()) == (["default"], 1)
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    return Desk(tmp_path_factory.mktemp("books") / "books.sqlite")
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.dictionaries(st.sampled_from(["supplier_name", "total", "currency", "iban", "invoice_date"]), json_values))
+def test_whatever_was_extracted_can_be_listed(desk, fields):
+    name = f"odd-{len(desk.journal)}"
+    desk.read(invoice(name, read_as=fields))
+    assert desk.store.listing("default", name).changes == 1
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs Linux's list of open files")
+def test_a_spool_groups_by_key_in_a_file_that_nobody_else_can_open():
+    with spool(Change) as changes:
+        for number in range(600):
+            changes.add(Change(field=str(number), old="x" * 10_000), "ba"[number % 2])
+        files = [each.stat() for each in Path("/proc/self/fd").iterdir() if "etilqs" in os.path.realpath(each)]
+        assert {(stat.S_IMODE(each.st_mode), each.st_nlink) for each in files} == {(0o600, 0)}
+        groups = [[int(each.field) for each in group] for group in changes.groups()]
+    assert groups == [list(range(1, 600, 2)), list(range(0, 600, 2))]
