@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossfoot.page.text import FoldedText, fold
+from crossfoot.text.folding import FoldedText, fold
 from tests.page.reading import evidence, result_of
 
 

@@ -73,8 +73,8 @@ def test_without_a_page_its_checks_are_skipped():
         "invoice_date": "2026-03-04",
     }
     results = crossfoot.verify({"event_id": "e", "extraction": extraction}).checks
-    of_the_page = [check.name for check in document_checks() if ".on_page." in check.run.__module__]
-    assert {results[name] for name in of_the_page} == {"skipped"}
+    of_the_page = [check.name for check in document_checks() if ".checks.page." in check.run.__module__]
+    assert {results[name] for name in of_the_page if name != "source_missing"} == {"skipped"}
 
 
 def test_the_vocabulary_has_only_known_kinds_and_no_empty_phrase():

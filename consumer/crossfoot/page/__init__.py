@@ -11,7 +11,6 @@ from typing import Literal, Protocol
 from crossfoot.messages.finding import Span
 from crossfoot.page.amounts import Amounts, Figure
 from crossfoot.page.currencies import Currencies
-from crossfoot.page.date_forms import Order
 from crossfoot.page.date_order import customary_orders
 from crossfoot.page.dates import Dates
 from crossfoot.page.identifiers import Identifiers
@@ -23,6 +22,7 @@ from crossfoot.page.titles import Title, title_of
 from crossfoot.page.totals import in_one_currency, labelled_total, unlabelled_total
 from crossfoot.page.vocabulary import vocabulary_with
 from crossfoot.text.currencies import decimals_of
+from crossfoot.text.dates import Order
 
 Notice = Literal["tax_included", "reverse_charge", "credit_note", "self_billed"]
 

@@ -23,6 +23,18 @@ Role = Literal[
     "count",
 ]
 TOTALS: frozenset[Role] = frozenset({"total", "grand_total", "amount_due"})
+ROLES_OF_FIELD: dict[str, tuple[Role, ...]] = {
+    "total": ("total", "grand_total", "amount_due"),
+    "amount_due": ("total", "grand_total", "amount_due"),
+    "subtotal": ("subtotal",),
+    "tax": ("tax",),
+    "discount": ("discount",),
+    "charges": ("charge",),
+    "rounding": ("rounding",),
+    "prepaid": ("prepaid",),
+    "withheld": ("withheld",),
+}
+"""The labels under which each of an invoice's amounts may be printed."""
 
 # A label with words of several kinds takes the first of them here: "Total discount" is a discount.
 _BY_PRECEDENCE: tuple[Role, ...] = (

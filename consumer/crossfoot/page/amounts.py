@@ -9,9 +9,9 @@ from heapq import nlargest
 from crossfoot.page.amount_labels import Label, Role
 from crossfoot.page.currencies import is_mark
 from crossfoot.page.figure_labels import FigureLabels
-from crossfoot.page.numbers import NUMBER, PER_CENT, meanings, meanings_of_parts
 from crossfoot.page.sheet import Sheet
 from crossfoot.page.vocabulary import Vocabulary
+from crossfoot.text.numbers import NUMBER, PER_CENT, meanings, meanings_of_parts
 
 _LETTERS_BEFORE = re.compile(r"[a-z]*\Z")
 _CODE_BEFORE = re.compile(r"(?<=[0-9][/:-])|(?<=[a-z][/-])(?=[0-9]+(?![0-9.,]))|(?<=#)")

@@ -3,14 +3,17 @@
 import re
 from functools import cache, cached_property
 
-from babel import Locale
-
 from crossfoot.page.sheet import Place, Sheet
-from crossfoot.page.text import fold
-from crossfoot.page.vocabulary import PhraseSet, Vocabulary, language_of, word_list
-from crossfoot.text.currencies import currency_codes
-
-Codes = frozenset[str]
+from crossfoot.page.vocabulary import PhraseSet, Vocabulary, language_of
+from crossfoot.text.currencies import (
+    Codes,
+    currencies_by_phrase,
+    currencies_of_mark,
+    currency_codes,
+    currency_marks,
+    currency_words,
+    english_spellings,
+)
 
 _US_STATES = (
     "al ak az ar ca co ct dc fl ga hi ia id il in ks ky la ma md me mi mn mo ms mt nc nd ne nh nj nm nv ny oh ok or pa "
@@ -25,45 +28,29 @@ _MARK_IN_TEXT = re.compile(r"[a-z]+\$?|[^\x00-\x7f]+|\$")
 
 
 @cache
-def _table(*columns: str) -> dict[str, Codes]:
-    """Each phrase in some columns of words/currencies.toml, with the currencies that list it."""
-    table: dict[str, Codes] = {}
-    for code, entry in word_list("currencies").items():
-        for phrase in (phrase for column in columns for phrase in (entry | {"code": [code.lower()]}).get(column, ())):
-            table[phrase] = table.get(phrase, frozenset()) | {code}
-    return table
-
-
-def _marks() -> dict[str, Codes]:
-    return _table("code", "marks", "shared")
-
-
-@cache
 def _phrases(*columns: str) -> PhraseSet:
-    return PhraseSet(_table(*columns))
+    return PhraseSet(currencies_by_phrase(*columns))
 
 
 @cache
 def _marks_of_unlisted(code: str) -> PhraseSet:
-    english = Locale("en")
-    name = english.currencies.get(code, code)
-    marks = (code, name, *_own_unit(name), english.currency_symbols.get(code, code))
-    return PhraseSet(fold(mark) for mark in marks)
+    name, symbol = english_spellings(code)
+    return PhraseSet((code.lower(), name, *_own_unit(name), symbol))
 
 
 def _own_unit(name: str) -> list[str]:
     """Lek for the Albanian lek, but not dollar for the Fijian."""
-    unit = fold(name).rpartition(" ")[2]
-    return [] if unit in _marks() else [unit]
+    unit = name.rpartition(" ")[2]
+    return [] if unit in currency_marks() else [unit]
 
 
 def is_listed(code: str) -> bool:
     """Whether the places that use a currency are known."""
-    return code in word_list("currencies")
+    return code in currency_words()
 
 
 def is_mark(text: str) -> bool:
-    return text in _marks() or text.upper() in currency_codes()
+    return text in currency_marks() or text.upper() in currency_codes()
 
 
 class Currencies:
@@ -75,8 +62,10 @@ class Currencies:
         before = _MARK_BEFORE.search(self._sheet.before(start).rpartition("   ")[2][-12:] or self._label_end(start))
         after = _MARK_AFTER.match(self._sheet.text, end)
         # One or two letters after a figure are as often a tax code as a currency.
-        left = _codes_of(before[1]) if before else frozenset()
-        right = _codes_of(after[1]) if after and not (after[1].isascii() and len(after[1]) < 3) else frozenset()
+        left = currencies_of_mark(before[1]) if before else frozenset()
+        right = (
+            currencies_of_mark(after[1]) if after and not (after[1].isascii() and len(after[1]) < 3) else frozenset()
+        )
         return left & right or left or right
 
     def _label_end(self, start: int) -> str:
@@ -89,7 +78,7 @@ class Currencies:
         for places in self._vocabulary.find(self._sheet, ("currency",)).values():
             for label in places:
                 value = self._sheet.after(label.end).lstrip(" \t:").partition("  ")[0][:40]
-                named = [_codes_of(word) for word in _MARK_IN_TEXT.findall(value)]
+                named = [currencies_of_mark(word) for word in _MARK_IN_TEXT.findall(value)]
                 if named and (named[0] or value.endswith(")")):
                     declared |= {code: label for codes in named if len(codes) == 1 for code in codes}
         return declared
@@ -98,7 +87,7 @@ class Currencies:
         """Whether the page has a mark that only this currency has."""
         if not is_listed(code):
             return bool(_marks_of_unlisted(code).find(self._sheet))
-        return any(_table("code", "marks").get(mark) == frozenset({code}) for mark in self._printed)
+        return any(currencies_by_phrase("code", "marks").get(mark) == frozenset({code}) for mark in self._printed)
 
     @cached_property
     def priced_in(self) -> dict[str, Place]:
@@ -106,7 +95,7 @@ class Currencies:
         return {
             code: place
             for mark, places in self._printed.items()
-            for code in _table("code", "marks").get(mark, ())
+            for code in currencies_by_phrase("code", "marks").get(mark, ())
             for place in places[:5]
             if self._is_beside_a_digit(place)
         }
@@ -114,7 +103,7 @@ class Currencies:
     @cached_property
     def sharing_a_mark(self) -> Codes:
         """Currencies that a mark such as $ or kr on the page could mean."""
-        shared = _table("shared")
+        shared = currencies_by_phrase("shared")
         marks = [mark for mark in self._printed if mark in shared]
         used = [mark for mark in marks if len(mark) > 2 or not mark.isalpha() or self._is_a_unit(mark)]
         return frozenset(code for mark in used for code in shared[mark])
@@ -122,7 +111,9 @@ class Currencies:
     @cached_property
     def of_places(self) -> Codes:
         """The currencies of the countries that the page shows."""
-        codes = {code for place in _phrases("places").find(self._sheet) for code in _table("places")[place]}
+        codes = {
+            code for place in _phrases("places").find(self._sheet) for code in currencies_by_phrase("places")[place]
+        }
         if _US_POSTCODE.search(self._sheet.text):
             codes.add("USD")
         if _UK_POSTCODE.search(self._sheet.text):
@@ -131,7 +122,7 @@ class Currencies:
 
     @property
     def of_language(self) -> Codes:
-        return _table("languages").get(language_of(self._sheet) or "", frozenset())
+        return currencies_by_phrase("languages").get(language_of(self._sheet) or "", frozenset())
 
     @cached_property
     def _printed(self) -> dict[str, list[Place]]:
@@ -144,16 +135,3 @@ class Currencies:
         text = self._sheet.text
         around = f"{text[max(0, place.start - 2) : place.start]}\0{text[place.end : place.end + 12]}"
         return _BESIDE_A_DIGIT.search(around) is not None
-
-
-def _codes_of(text: str) -> Codes:
-    marks = _marks()
-    if text in marks:
-        return marks[text] if len(text) > 1 or not (text.isascii() and text.isalpha()) else frozenset()
-    if len(text) == 3 and text.upper() in currency_codes() and text.upper() not in _CODES_THAT_ARE_WORDS:
-        return frozenset({text.upper()})
-    # A sign may touch the word next to it: "Total€", "円也".
-    return next((marks[sign] for sign in (text[-1], text[0]) if sign in marks and not sign.islower()), frozenset())
-
-
-_CODES_THAT_ARE_WORDS = frozenset({"ALL", "BAM", "BOB", "CUP", "GEL", "MOP", "SOS", "TOP", "SIT", "BAD", "BAN", "MAF"})

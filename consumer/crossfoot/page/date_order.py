@@ -3,9 +3,9 @@
 import re
 
 from crossfoot.page.currencies import Currencies
-from crossfoot.page.date_forms import Order
 from crossfoot.page.sheet import Sheet
 from crossfoot.page.vocabulary import language_of
+from crossfoot.text.dates import Order
 
 Orders = frozenset[Order]
 

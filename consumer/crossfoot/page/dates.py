@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from crossfoot.page.date_forms import DateForm, Order, compact_spellings, in_unknown_words, printed_dates
 from crossfoot.page.date_order import Orders
 from crossfoot.page.field_labels import (
     DateRole,
@@ -20,10 +19,11 @@ from crossfoot.page.field_labels import (
 )
 from crossfoot.page.sheet import Place, Sheet, cells
 from crossfoot.page.vocabulary import Vocabulary
+from crossfoot.text.dates import DateForm, Order, compact_spellings, find_dates, find_with_unknown_month
+from crossfoot.text.numbers import MONEY
 
 _TIME_AFTER = re.compile(r"[ ,t#@-]{0,4}[0-9]{1,2} ?: ?[0-9]{2}")
 _BETWEEN_ENDS_OF_A_PERIOD = re.compile(r" ?(?:[-~〜]|to|bis|au|al|a|t/m|tot|till|至|から) ?")
-_MONEY = re.compile(r"(?<![0-9.])[0-9]+[.,][0-9]{2}(?![0-9./])")
 _MOST_DATES = 400
 _WIDEST_ROW = 80
 
@@ -51,7 +51,7 @@ class Dates:
         self, sheet: Sheet, vocabulary: Vocabulary, custom: Callable[[], Orders], fallback: Order | None
     ) -> None:
         self._sheet, self._vocabulary, self._find_custom, self._fallback = sheet, vocabulary, custom, fallback
-        self._forms = printed_dates(sheet.text, sheet.words)
+        self._forms = find_dates(sheet.text, sheet.words)
         self.all = [self._settled(form) for form in self._forms]
 
     def find(self, day: date) -> list[PrintedDate]:
@@ -59,7 +59,7 @@ class Dates:
 
     def may_spell(self, day: date) -> bool:
         """Whether the day and the year stand around a word that may be the month in a language that is not listed."""
-        matches = in_unknown_words(self._sheet.text, day)
+        matches = find_with_unknown_month(self._sheet.text, day)
         return any(not any(each.start < end and start < each.end for each in self.all) for start, end in matches)
 
     @cached_property
@@ -89,7 +89,7 @@ class Dates:
 
     def heads_a_row(self, printed: PrintedDate) -> bool:
         """Whether it dates a priced line, as on a hotel's or a carrier's bill."""
-        is_priced = _MONEY.search(self._sheet.after(printed.end)[:_WIDEST_ROW]) is not None
+        is_priced = MONEY.search(self._sheet.after(printed.end)[:_WIDEST_ROW]) is not None
         return is_priced and not self._sheet.before(printed.start).strip()
 
     def is_of_a_payment(self, printed: PrintedDate) -> bool:
@@ -197,4 +197,4 @@ class Dates:
             heading_of(Place(printed.start, printed.end), self._sheet, self._vocabulary), self._vocabulary
         )
         # A bare "Date" heads the lines of a table as often as the document's own date.
-        return "unclear" if role == "plain" and _MONEY.search(line) else role
+        return "unclear" if role == "plain" and MONEY.search(line) else role

@@ -5,17 +5,15 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from crossfoot.page.amount_labels import Label, has_words, label_in
-from crossfoot.page.numbers import NUMBER, PER_CENT
 from crossfoot.page.sheet import Sheet, cells
 from crossfoot.page.vocabulary import Vocabulary
+from crossfoot.text.numbers import MONEY_OR_THOUSANDS, NUMBER, PER_CENT
 
 _ENDS_ITS_CELL = re.compile(r"[^0-9\n]{0,6}(?:\n|$)|\s\s|\t| ?[^\x00-\x7f]")
-_UP_TO_LAST_MONEY = re.compile(r".*[0-9](?:[.,][0-9]{2,3}(?![0-9.,]| ?%)| ?[円元원€])")
+_UP_TO_LAST_MONEY = re.compile(rf".*(?:{MONEY_OR_THOUSANDS.pattern}(?![.,]| ?%)|[0-9] ?[円元원€])")
+# A unit, a gap, a currency sign, and an amount.
 _MORE_MONEY = re.compile(
-    r"""(?:\ [a-z]{1,3})? [ \t|]++ (?:[^\w\s]\ ?)?                 # a unit, a gap, a currency sign
-        [0-9][0-9., ]{0,20} [.,][0-9]{2} (?![0-9]{2}|\ ?%|[./][0-9])  # neither a rate nor a date
-    """,
-    re.VERBOSE,
+    rf"(?: [a-z]{{1,3}})?[ \t|]++(?:[^\w\s] ?)?(?:[0-9][0-9., ]{{0,19}})?{MONEY_OR_THOUSANDS.pattern}(?! ?%)"
 )
 _UNIT = re.compile(r" [a-z]{1,3}\W*")
 _YEAR = re.compile(r"20[0-9]{2}")

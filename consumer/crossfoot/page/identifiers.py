@@ -4,9 +4,7 @@ import re
 from itertools import islice
 
 from rapidfuzz.distance import DamerauLevenshtein
-from stdnum.iban import is_valid as iban_is_valid
 
-from crossfoot.page.date_forms import printed_dates
 from crossfoot.page.field_labels import (
     NumberRole,
     announces_a_number,
@@ -19,9 +17,11 @@ from crossfoot.page.field_labels import (
     own_words,
 )
 from crossfoot.page.sheet import Place, Sheet, cells
-from crossfoot.page.spellings import Spellings, squeezed
-from crossfoot.page.text import fold
+from crossfoot.page.spellings import Spellings
 from crossfoot.page.vocabulary import Vocabulary
+from crossfoot.text.dates import find_dates
+from crossfoot.text.folding import fold, squeezed
+from crossfoot.text.identifiers import iban_validity
 
 _TOKEN = re.compile(r"[a-z0-9]+(?:(?:[-/_]|(?<=[0-9])\.)[a-z0-9]+)*")
 _TOKEN_OR_GROUPS = re.compile(_TOKEN.pattern + r"(?: [0-9]{2,4}(?![-/.,\w]))*")
@@ -82,7 +82,9 @@ class Identifiers:
     def find_iban(self, iban: str) -> list[Place]:
         """As `find`, but not where more groups of digits follow."""
         return [
-            place for place in self.find(iban) if not _GROUP.match(self._sheet.text, place.end) or iban_is_valid(iban)
+            place
+            for place in self.find(iban)
+            if not _GROUP.match(self._sheet.text, place.end) or iban_validity(iban) == "valid"
         ]
 
     def containing(self, identifier: str) -> Place | None:
@@ -174,4 +176,4 @@ class Identifiers:
 
 
 def _could_be_a_number(token: str) -> bool:
-    return len(token) > 2 and has_digits(token) and not printed_dates(token, frozenset())
+    return len(token) > 2 and has_digits(token) and not find_dates(token, frozenset())

@@ -1,53 +1,28 @@
 """Company names: where each is printed, and whether it is printed in full."""
 
 import re
-from functools import cache, lru_cache
 
 from rapidfuzz.fuzz import partial_ratio_alignment
 
 from crossfoot.page.sheet import Place, Sheet
-from crossfoot.page.spellings import Spellings, squeezed
-from crossfoot.page.text import UNSPACED, fold
-from crossfoot.page.vocabulary import word_list
+from crossfoot.page.spellings import Spellings
+from crossfoot.text.folding import fold
+from crossfoot.text.legal_forms import NAME_WORD, legal_form_of, split_legal_form
+from crossfoot.text.names import TRADING_AS, with_umlauts_spelt_out
 
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _REST_OF_NAME = re.compile(r"(?:[,.]? ?(?:& )?\(?[^\W\d_]++\.?\)?){1,7}")
 _IN_AN_ADDRESS = re.compile(r"[-\w.]*(?:@|\.[a-z]{2,3}\b)")
 _ASIDE = re.compile(r" ?\([^()\n]{1,20}\)")
 _AND = re.compile(r" (?:and|und|et|y|e|en|och) ")
-_TRADING_AS = re.compile(r" (?:t/a|trading as|d/?b/?a) | \(|\)$")
+_ALIAS = re.compile(rf" {TRADING_AS.pattern} | \(|\)$")
 _SPELT_OUT_UMLAUT = re.compile(r"(?<=[aou])e")
 _TWO_MORE_WORDS = re.compile(r"(?: (?:& )?[^\W\d_]++(?:[-&'][^\W\d_]++)?){2,6}(?= *$|  | \()")
 _LINE_OF_WORDS = re.compile(r"^ *+([^\n:0-9]{4,60}?)(?:[ (]*+(?:[0-9]|$)|  | [-·•|] )", re.MULTILINE)
 _FIRST_CELL = re.compile(r"\s*+(\S++(?: \S++)*+)")
 _HEAD_OF_PAGE = 600
-_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
-_LONGEST_LEGAL_FORM_WORDS = 6
 _LONGEST_NAME = 200
 _SHORTEST_MISREAD = 6
 _LEAST_RESEMBLANCE = 85
-
-
-@cache
-def _legal_forms() -> dict[str, str]:
-    forms = word_list("companies")["legal_forms"]
-    return {squeezed(spelling): form for form, spellings in forms.items() for spelling in spellings}
-
-
-@lru_cache(maxsize=4096)
-def without_legal_form(name: str) -> tuple[str, str | None]:
-    """A folded name's own words, and its legal form.
-
-    >>> without_legal_form("atelier morel s.a.r.l."), without_legal_form("株式会社青葉")
-    (('atelier morel', 'sarl'), ('青葉', 'kabushiki_kaisha'))
-    """
-    words = list(_WORD.finditer(name))
-    for count in range(min(_LONGEST_LEGAL_FORM_WORDS, len(words) - 1), 0, -1):
-        if form := _legal_forms().get(squeezed(name[words[-count].start() :])):
-            return name[: words[-count - 1].end()], form
-        if form := _legal_forms().get(squeezed(name[: words[count - 1].end()])):
-            return name[words[count].start() :], form
-    return name, None
 
 
 class Names:
@@ -63,13 +38,13 @@ class Names:
 
     def with_its_heading(self, name: str) -> list[Place]:
         """The places of a name that is printed, and the page's heading if that is the name without its legal form."""
-        core, form = without_legal_form(fold(name[:_LONGEST_NAME]))
+        core, form = split_legal_form(fold(name[:_LONGEST_NAME]))
         places = self.find(name)
         heading = _FIRST_CELL.match(self._sheet.text, 0, places[0].start)
         return [Place(*heading.span(1)), *places] if form and heading and heading[1] == core else places
 
     def has_legal_form(self, name: str) -> bool:
-        return without_legal_form(fold(name[:_LONGEST_NAME]))[1] is not None
+        return split_legal_form(fold(name[:_LONGEST_NAME]))[1] is not None
 
     def longer_name(self, name: str) -> Place | None:
         """The name that this one only begins, if it never stands on its own."""
@@ -99,7 +74,7 @@ class Names:
     def first_company(self) -> Place | None:
         """The first line at the head of the page that ends in a legal form."""
         for line in _LINE_OF_WORDS.finditer(self._sheet.text, 0, _HEAD_OF_PAGE):
-            if without_legal_form(line[1])[1]:
+            if split_legal_form(line[1])[1]:
                 return Place(*line.span(1))
         return None
 
@@ -108,7 +83,7 @@ class Names:
         near = partial_ratio_alignment(value, self._sheet.text, score_cutoff=_LEAST_RESEMBLANCE)
         if near is None or len(value) < _SHORTEST_MISREAD:
             return None
-        words = _WORD.finditer(self._sheet.text, max(0, near.dest_start - 20), near.dest_end + 20)
+        words = NAME_WORD.finditer(self._sheet.text, max(0, near.dest_start - 20), near.dest_end + 20)
         touched = [word for word in words if word.end() > near.dest_start and word.start() < near.dest_end]
         return Place(touched[0].start(), touched[-1].end()) if touched else None
 
@@ -117,19 +92,19 @@ class Names:
         if places := self._whole(value) or self._spellings.find_wrapped(value):
             return places
         for spelling in _other_spellings(name):
-            core, form = without_legal_form(spelling)
+            core, form = split_legal_form(spelling)
             if places := [place for place in self._respelt(core) if self._allows(place, form)]:
                 return places
         if places := self._around_an_aside(value):
             return places
-        parts = [part for part in _TRADING_AS.split(value) if part]
-        if len(parts) == 2 and all(found := [self._whole(without_legal_form(part)[0]) for part in parts]):
+        parts = [part for part in _ALIAS.split(value) if part]
+        if len(parts) == 2 and all(found := [self._whole(split_legal_form(part)[0]) for part in parts]):
             return found[0]
         return []
 
     def _around_an_aside(self, value: str) -> list[Place]:
         """Acme (UK) Ltd goes by Acme Ltd."""
-        core, form = without_legal_form(value)
+        core, form = split_legal_form(value)
         asides = [(place, _ASIDE.match(self._sheet.text, place.end)) for place in self._whole(core)]
         return [place for place, aside in asides if aside and self._allows(Place(place.start, aside.end()), form)]
 
@@ -147,7 +122,7 @@ class Names:
     def _allows(self, place: Place, form: str | None) -> bool:
         """A legal form may be left out, but Acme Ltd is neither Acme GmbH nor Acme Foods Ltd."""
         word_before = "".join(self._sheet.before(place.start).split()[-1:])
-        if form and _legal_forms().get(squeezed(word_before)) == form:
+        if form and legal_form_of(word_before) == form:
             return True
         _, words_before, printed_form = self._legal_form_after(place)
         return not (form and printed_form) or (printed_form == form and not words_before)
@@ -155,10 +130,10 @@ class Names:
     def _legal_form_after(self, place: Place) -> tuple[int, int, str | None]:
         """Where the next legal form in the cell ends, how many words come before it, and which it is."""
         rest = _REST_OF_NAME.match(self._sheet.after(place.end)[:60])
-        words = list(_WORD.finditer(rest[0])) if rest else []
+        words = list(NAME_WORD.finditer(rest[0])) if rest else []
         for first in range(len(words)):
             for last in range(len(words), first, -1):
-                if form := _legal_forms().get("".join(word[0] for word in words[first:last])):
+                if form := legal_form_of("".join(word[0] for word in words[first:last])):
                     return place.end + words[last - 1].end(), first, form
         return place.end, 0, None
 
@@ -166,5 +141,5 @@ class Names:
 def _other_spellings(name: str) -> list[str]:
     """Müller & Co may be printed as Mueller and Co, and the reverse."""
     value = fold(name)
-    vowels = (value, fold(name.lower().translate(_UMLAUTS)), _SPELT_OUT_UMLAUT.sub("", value))
+    vowels = (value, fold(with_umlauts_spelt_out(name)), _SPELT_OUT_UMLAUT.sub("", value))
     return list({each: None for text in vowels for each in (text, _AND.sub(" ", text), text.replace("&", "and"))})

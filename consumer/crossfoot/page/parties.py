@@ -8,6 +8,7 @@ from typing import Literal
 from crossfoot.page.field_labels import has_digits, own_words
 from crossfoot.page.sheet import Place, Sheet, cells, last_cell
 from crossfoot.page.vocabulary import UNKNOWN, Vocabulary, word_list
+from crossfoot.text.numbers import MONEY
 
 Party = Literal["supplier", "buyer", "third_party"]
 
@@ -17,9 +18,9 @@ _NOTHING_BUT_LABELS = (
     *("invoice", "receipt", "credit_note", "date", "number", "due", "order", "currency"),
     *("total", "grand_total", "amount_due", "subtotal", "tax", "excluding", "including", "count", "tendered"),
 )
-_FIELD_OR_SENTENCE = re.compile(r":(?!\w)|^:|\w@\w+\.|[0-9][.,][0-9]{2}\b|(?:\S+ ){11}|^[\W\d]{1,2}$")
+_FIELD_OR_SENTENCE = re.compile(rf":(?!\w)|^:|\w@\w+\.|{MONEY.pattern}|(?:\S+ ){{11}}|^[\W\d]{{1,2}}$")
 _POSTCODE_AND_TOWN = re.compile(r"[0-9]{5}[ ,]+[^\W\d]|.*, [a-z]{2} [0-9]{5}$")
-_PRICED = re.compile(r".{0,50}[0-9][.,][0-9]{2}(?![0-9./-])")
+_PRICED = re.compile(rf".{{0,50}}{MONEY.pattern}")
 _WEB_ADDRESS = re.compile(r"(?:@|www\.|//)([-a-z0-9.]{3,60})")
 _CONTACT_DETAILS = re.compile(r"[a-z0-9]@[a-z]|www\.|\b(?:iban|bic|tel|phone|fax|hrb|rcs|kvk)\b")
 _ATTENTION = re.compile(r"\b(?:attn|attention ?:|fao\b|t\.a\.v|z\. ?hd|a l'attention)(?!.{0,20}receivable)")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from crossfoot.page.text import FoldedText, is_spaced_letter
+from crossfoot.text.folding import FoldedText, is_spaced_letter
 
 _WIDEST_LINE = 400
 _MOST_BLANK_LINES = 4

@@ -10,10 +10,8 @@ from rapidfuzz.distance import Hamming
 from rapidfuzz.process import extractOne
 
 from crossfoot.page.sheet import Place, Sheet
-from crossfoot.page.text import UNSPACED, fold
+from crossfoot.text.folding import ALPHANUMERIC_RUN, UNSPACED, fold, squeezed
 
-_RUN = re.compile(r"[^\W_]+")
-_NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _OCR_CONFUSIONS = str.maketrans("01l58", "oiisb")
 _ENDS_ITS_CELL = re.compile(r"[-,./]?(?:\s\s|[\t\n]| \|)")
 _WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
@@ -22,13 +20,6 @@ _MOST_WORDS = 2000
 _MOST_PLACES = 50
 _LONGEST_WRAPPED = 120
 _WIDEST_GAP = 400
-
-
-def squeezed(text: str) -> str:
-    """Folded text with only its letters and digits."""
-    if text.isascii():
-        return text.encode().translate(None, _NOT_ALPHANUMERIC).decode()
-    return "".join(_RUN.findall(text))
 
 
 class Spellings:
@@ -105,5 +96,5 @@ class Spellings:
     @cached_property
     def _runs(self) -> tuple[list[int], list[int]]:
         """Where each run of letters and digits starts, on the page and in the squeezed text."""
-        spans = [run.span() for run in _RUN.finditer(self._sheet.text)]
+        spans = [run.span() for run in ALPHANUMERIC_RUN.finditer(self._sheet.text)]
         return [start for start, _ in spans], [0, *accumulate(end - start for start, end in spans)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from crossfoot.page.sheet import Sheet
 from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
+from crossfoot.text.numbers import MONEY
 
 _TITLES = ("credit_note", "not_a_bill", "invoice", "receipt")
 _KINDS = (*_TITLES, "number")
@@ -16,7 +17,7 @@ _CELL = re.compile(
     r"([^\W\d](?:(?: {1,3}[^\W\d](?!\S)){2,30}|[^\s|:0-9]*+(?: [^\s|:0-9]++(?![0-9]))*+))[^\s|]*+(?: [^\s|]++)*+"
 )
 _SPACED_OUT = re.compile(r"(?<!\S\S) (?=\S(?!\S))")
-_AN_AMOUNT = re.compile(r"[^0-9]{0,20}[0-9,.]+[.,][0-9]{2}(?![0-9./-])")
+_AN_AMOUNT = re.compile(rf"[^0-9]{{0,20}}[0-9,.]*{MONEY.pattern}")
 _MOST_CELLS = 60
 _LONGEST_TITLE = 50
 _ORNAMENTS = " \t*-=#_|"

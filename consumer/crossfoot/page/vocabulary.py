@@ -1,14 +1,14 @@
 """The words that label things on a page: the lists in words/, a policy's additions, and how text is matched to them."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
-from importlib.resources import files
 
 from crossfoot.page.sheet import Place, Sheet
-from crossfoot.page.text import UNSPACED, fold
+from crossfoot.text.currencies import currency_marks
+from crossfoot.text.folding import UNSPACED, fold
+from crossfoot.text.wordlists import WordList, load_word_list
 
 UNKNOWN = "unknown"
 Kinds = tuple[str, ...]
@@ -25,14 +25,9 @@ _LONGEST_COMPOUND = 32
 _LONGEST_LABEL = 100
 
 
-@cache
-def word_list(name: str) -> dict[str, dict[str, list[str]]]:
-    """One of the files in words/, with each entry folded and split into its phrases."""
-    tables = tomllib.loads(files(__package__).joinpath("words", f"{name}.toml").read_text(encoding="utf-8"))
-    return {
-        heading: {key: [phrase.strip() for phrase in fold(phrases).split(",")] for key, phrases in table.items()}
-        for heading, table in tables.items()
-    }
+def word_list(name: str) -> WordList:
+    """One of the files in words/."""
+    return load_word_list("crossfoot.page", f"words/{name}.toml")
 
 
 class Lexicon:
@@ -157,11 +152,7 @@ def language_of(sheet: Sheet) -> str | None:
 
 
 def _currency_fillers() -> list[tuple[str, str]]:
-    return [
-        (mark, "filler")
-        for code, entry in word_list("currencies").items()
-        for mark in (code.lower(), *entry.get("marks", ()), *entry.get("shared", ()))
-    ]
+    return [(mark, "filler") for mark in currency_marks()]
 
 
 def vocabulary_with(additions: Mapping[str, Iterable[str]]) -> Vocabulary:

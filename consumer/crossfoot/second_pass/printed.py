@@ -3,7 +3,6 @@
 This is what a revised value must stand on, whatever mode the policy gives the page checks.
 """
 
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
@@ -11,24 +10,13 @@ from typing import Any
 from crossfoot.messages.finding import Span
 from crossfoot.messages.paths import value_at
 from crossfoot.page import Located, Page
-from crossfoot.page.amount_labels import TOTALS, Role
+from crossfoot.page.amount_labels import ROLES_OF_FIELD, TOTALS
 from crossfoot.page.amounts import Figure
 from crossfoot.page.dates import PrintedDate
-from crossfoot.page.text import fold
 from crossfoot.second_pass.notation import AMOUNT_FIELDS, DATE_FIELDS
+from crossfoot.text.folding import fold
 from crossfoot.text.names import name_key
-
-_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
-_ROLES: dict[str, frozenset[Role]] = {
-    "subtotal": frozenset({"subtotal"}),
-    "discount": frozenset({"discount"}),
-    "charges": frozenset({"charge"}),
-    "tax": frozenset({"tax"}),
-    "rounding": frozenset({"rounding"}),
-    "prepaid": frozenset({"prepaid"}),
-    "withheld": frozenset({"withheld"}),
-    "amount_due": TOTALS,
-}
+from crossfoot.text.numbers import PLAIN_NUMBER
 
 
 def offers_another_value(page: Page, fields: dict[str, Any], field: str) -> bool:
@@ -80,8 +68,8 @@ def _figures(page: Page, fields: dict[str, Any], field: str) -> list[Figure]:
     """The figures that stand under the field's label or, for a line's field, in that line's row."""
     if field == "total":
         return [page.total] if page.total else []
-    if field in _ROLES:
-        return page.amounts.labelled(*_ROLES[field])
+    if field in ROLES_OF_FIELD:
+        return page.amounts.labelled(*ROLES_OF_FIELD[field])
     if field.startswith("tax_lines[") and field.endswith(".amount"):
         return page.amounts.labelled("tax")
     description = (
@@ -94,7 +82,7 @@ def _figures(page: Page, fields: dict[str, Any], field: str) -> list[Figure]:
 
 
 def _is_plain(value: object) -> bool:
-    return isinstance(value, str) and _PLAIN.fullmatch(value) is not None
+    return isinstance(value, str) and PLAIN_NUMBER.fullmatch(value) is not None
 
 
 def _date(page: Page, field: str) -> PrintedDate | None:

@@ -1,11 +1,15 @@
 """Currencies: which exist, how they are spelt, and how finely they divide."""
 
-import unicodedata
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 
 from babel import Locale
-from babel.numbers import list_currencies
+from babel.numbers import get_currency_symbol, list_currencies
+
+from crossfoot.text.folding import fold, fold_value
+from crossfoot.text.wordlists import WordList, load_word_list
+
+Codes = frozenset[str]
 
 # From ISO 4217. Babel's precisions follow everyday cash use, and would call 10.50 forints impossible.
 _DECIMALS = {
@@ -14,14 +18,16 @@ _DECIMALS = {
     **dict.fromkeys(["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"], 3),
     **dict.fromkeys(["CLF", "UYW"], 4),
 }
-_LOCAL_SPELLINGS = {"us$": "USD", "s$": "SGD", "rm": "MYR", "rp": "IDR", "zł": "PLN", "kč": "CZK", "円": "JPY"}
-SHARED_SYMBOLS = frozenset({"$", "¥", "￥", "kr", "kr.", "rs", "rs."})
+_CODES_THAT_ARE_WORDS = frozenset({"ALL", "BAM", "BOB", "CUP", "GEL", "MOP", "SOS", "TOP", "SIT", "BAD", "BAN", "MAF"})
+# Too rare to make the sign ambiguous, but no contradiction where the currency is known.
+_RARE_USERS = {"£": {"EGP", "GIP"}, "rs": {"MUR"}}
 
 
 def decimals_of(currency: str | None) -> int:
     return _DECIMALS.get(currency or "", 2)
 
 
+@lru_cache(maxsize=512)
 def minor_unit(currency: str | None) -> Decimal:
     """The smallest amount that the currency can state.
 
@@ -36,24 +42,90 @@ def currency_codes() -> frozenset[str]:
     return frozenset(list_currencies()) - {"XXX", "XTS"}  # "no currency" and "for testing"
 
 
+def currency_words() -> WordList:
+    """The marks, places and languages of each currency in words/currencies.toml."""
+    return load_word_list("crossfoot.text", "words/currencies.toml")
+
+
 @cache
-def _spellings() -> dict[str, str]:
+def currencies_by_phrase(*columns: str) -> dict[str, Codes]:
+    """Each phrase in some columns of `currency_words`, with the currencies that list it. "code" is a column too."""
+    table: dict[str, Codes] = {}
+    for code, entry in currency_words().items():
+        for phrase in (phrase for column in columns for phrase in (entry | {"code": [code.lower()]}).get(column, ())):
+            table[phrase] = table.get(phrase, frozenset()) | {code}
+    return table
+
+
+def currency_marks() -> dict[str, Codes]:
+    """Every listed code, sign and name, folded, with the currencies that it can mean."""
+    return currencies_by_phrase("code", "marks", "shared")
+
+
+def english_spellings(code: str) -> tuple[str, str]:
+    """A currency's English name and symbol, folded."""
     english = Locale("en")
-    spellings = {name.casefold(): code for code, name in english.currencies.items()}
-    spellings |= {symbol.casefold(): code for code, symbol in english.currency_symbols.items()}
-    return {text: code for text, code in (spellings | _LOCAL_SPELLINGS).items() if code in currency_codes()}
+    return fold(english.currencies.get(code, code)), fold(english.currency_symbols.get(code, code))
+
+
+def currencies_of_mark(mark: str) -> Codes:
+    """The currencies that a folded word beside a figure can mean. A single letter is taken for a tax code.
+
+    >>> sorted(currencies_of_mark("¥")), sorted(currencies_of_mark("total€")), sorted(currencies_of_mark("top"))
+    (['CNY', 'JPY'], ['EUR'], [])
+    """
+    marks = currency_marks()
+    if mark in marks:
+        return frozenset() if _is_one_letter(mark) else marks[mark]
+    if len(mark) == 3 and mark.upper() in currency_codes() and mark.upper() not in _CODES_THAT_ARE_WORDS:
+        return frozenset({mark.upper()})
+    # A sign may touch the word next to it: "Total€", "円也".
+    return next((marks[sign] for sign in (mark[-1], mark[0]) if sign in marks and not sign.islower()), frozenset())
+
+
+def currency_readings(text: str) -> Codes:
+    """The currencies that a whole value can mean: a code, a sign or a name. Empty if it is none."""
+    if text in currency_codes():
+        return frozenset({text})
+    spelling = fold_value(text)
+    bare = spelling.removesuffix(".")
+    if bare.upper() in currency_codes():
+        return frozenset({bare.upper()})
+    # "Rs." and "kr." are abbreviations, but the point of "$.50" and "RM.50" belongs to the number.
+    mark = bare if bare.isalpha() and bare in currencies_by_phrase("shared") else spelling
+    listed = frozenset() if _is_one_letter(mark) else currency_marks().get(mark, frozenset())
+    # English gives the bare signs $ and ¥ to one currency each.
+    if len(listed) == 1 or (listed and len(mark) == 1):
+        return listed
+    return _by_english_spelling().get(spelling, listed)
 
 
 def read_currency(text: str) -> str:
-    """The ISO 4217 code for a code, an English name, or a symbol that only one currency uses.
+    """The ISO 4217 code for a code, a name, or a symbol that only one currency uses.
 
     >>> read_currency("eur"), read_currency("£"), read_currency("Euro"), read_currency("ＪＰＹ")
     ('EUR', 'GBP', 'EUR', 'JPY')
     """
-    if (code := unicodedata.normalize("NFKC", text).upper().removesuffix(".")) in currency_codes():
-        return code
-    if text.casefold() in SHARED_SYMBOLS:
+    codes = currency_readings(text)
+    if len(codes) > 1:
         raise ValueError("is ambiguous: several currencies use this symbol; give the ISO 4217 code")
-    if text.casefold() in _spellings():
-        return _spellings()[text.casefold()]
-    raise ValueError("is not an ISO 4217 currency")
+    if not codes:
+        raise ValueError("is not an ISO 4217 currency")
+    return min(codes)
+
+
+def can_mean_currency(text: str, code: str) -> bool:
+    """Whether a value can stand for a given currency, also as a sign that it shares."""
+    sign = fold_value(text).strip(". ")
+    if code in currency_readings(text.strip()) or code in _RARE_USERS.get(sign, ()):
+        return True
+    return sign == "$" and "$" in get_currency_symbol(code, "en_CA") + get_currency_symbol(code, "fr")
+
+
+@cache
+def _by_english_spelling() -> dict[str, Codes]:
+    return {text: frozenset({code}) for code in sorted(currency_codes()) for text in english_spellings(code)}
+
+
+def _is_one_letter(mark: str) -> bool:
+    return len(mark) == 1 and mark.isascii() and mark.isalpha()

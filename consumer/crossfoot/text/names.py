@@ -1,28 +1,21 @@
 """Keys under which two spellings of one name or identifier meet.
 
-The register stores these keys, so a change to one of these functions needs a new version of its cache.
+The books store these keys, so a change to one of them, or to folding, needs a new version of the books' cache.
 """
 
 import re
-import unicodedata
 
-_LEGAL_FORMS = frozenset(
-    """ab ag aps as bhd bv bvba co company corp corporation eurl gbr gmbh inc incorporated kg kk lda limited llc llp
-    ltd ltda nv ohg oy oyj plc pte pty pvt sa sarl sas sasu sdn se sl slu spa srl ug""".split()  # noqa: SIM905
-)
-_ATTACHED_LEGAL_FORMS = re.compile(r"株式会社|有限会社|合同会社|股份有限公司|有限责任公司|有限公司|\(株\)")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+from crossfoot.text.folding import fold_value, squeezed
+from crossfoot.text.legal_forms import distinctive_words
+
+TRADING_AS = re.compile(r"\b(?:t/a|d/?b/?a|trading as|doing business as)\b")
+"""What parts a legal name from a trade name, in lower case."""
+
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _TAX_AFFIXES = re.compile("^[A-Z]{2}|(?:MWST|TVA|IVA|MVA)$")
 _LEADING_ZEROS = re.compile("(?<![0-9])0+(?=[0-9])")
 _NO_NUMBER = frozenset({"", "NA", "NONE", "NULL", "SN", "UNKNOWN"})
 _LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
-_WORD = re.compile(r"[^\W_]+")
-
-
-def _fold(text: str) -> str:
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    return text.casefold()
 
 
 def name_key(name: str) -> str:
@@ -31,13 +24,18 @@ def name_key(name: str) -> str:
     >>> name_key("Müller & Söhne G.m.b.H.") == name_key("MULLER SOHNE")
     True
     """
-    words = _WORD.findall(_ATTACHED_LEGAL_FORMS.sub(" ", _fold(name)).replace(".", ""))
-    words = [word for word in words if word != "and"] or words
-    if len(words) > 1 and words[0] == "the":
-        del words[0]
-    while len(words) > 1 and words[-1] in _LEGAL_FORMS:
-        words.pop()
-    return "".join(words) or name
+    return "".join(distinctive_words(fold_value(name))) or name
+
+
+def alternative_name_keys(name: str) -> set[str]:
+    """The keys of a name, of either side of its "trading as", and of these with umlauts spelt out."""
+    names = [name, *TRADING_AS.split(name.lower())]
+    return {name_key(spelling.strip()) for each in names for spelling in (each, with_umlauts_spelt_out(each))} - {""}
+
+
+def with_umlauts_spelt_out(name: str) -> str:
+    """In lower case, with Müller as mueller."""
+    return name.lower().translate(_UMLAUTS)
 
 
 def identifier_key(identifier: str) -> str:
@@ -46,7 +44,7 @@ def identifier_key(identifier: str) -> str:
     >>> identifier_key("hc-2041/a"), identifier_key("ＨＣ 2041 A")
     ('HC2041A', 'HC2041A')
     """
-    return "".join(_WORD.findall(_fold(identifier))).upper() or identifier
+    return squeezed(fold_value(identifier)).upper() or identifier
 
 
 def tax_id_key(tax_id: str) -> str | None:
@@ -65,7 +63,7 @@ def number_key(number: str) -> str | None:
     >>> number_key("INV-0042"), number_key("inv 42"), number_key("N/A"), number_key("-")
     ('INV42', 'INV42', None, None)
     """
-    key = "".join(_WORD.findall(_fold(number))).upper()
+    key = squeezed(fold_value(number)).upper()
     return None if key in _NO_NUMBER else _LEADING_ZEROS.sub("", key)
 
 
@@ -75,4 +73,4 @@ def number_parts_key(number: str) -> str:
     >>> number_parts_key("INV-2026-007"), number_parts_key("inv 2026/7")
     ('INV.2026.7', 'INV.2026.7')
     """
-    return _LEADING_ZEROS.sub("", ".".join(_LETTERS_OR_DIGITS.findall(_fold(number)))).upper()
+    return _LEADING_ZEROS.sub("", ".".join(_LETTERS_OR_DIGITS.findall(fold_value(number)))).upper()

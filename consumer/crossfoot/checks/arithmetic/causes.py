@@ -5,13 +5,14 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures, is_evident, product_of
+from crossfoot.checks.arithmetic.figures import Figures, is_evident, product_of
 from crossfoot.checks.arithmetic.printing import Printing, line_of
 from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.rows import is_in_foot
 from crossfoot.checks.arithmetic.workings import Workings
 from crossfoot.checks.page.evidence import misreading
 from crossfoot.page import Located
+from crossfoot.page.amount_labels import ROLES_OF_FIELD
 
 PAGE_CONFLICT = "page_conflict"
 UNEXPLAINED = "unexplained"

@@ -8,7 +8,7 @@ from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term, ex
 from crossfoot.checks.arithmetic.rows import Rows, run_on_amounts
 from crossfoot.checks.frame import Subject
 from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
-from crossfoot.page.amount_labels import Role
+from crossfoot.page.amount_labels import ROLES_OF_FIELD
 from crossfoot.page.amounts import Figure
 from crossfoot.page.sheet import Sheet
 from crossfoot.text.currencies import minor_unit
@@ -17,18 +17,6 @@ from crossfoot.text.currencies import minor_unit
 SHORT_OF_A_STEP = Decimal("0.999")
 
 _MOST_RUN_ON = 20
-_TOTALS: tuple[Role, ...] = ("total", "grand_total", "amount_due")
-ROLES_OF_FIELD: dict[str, tuple[Role, ...]] = {
-    "total": _TOTALS,
-    "amount_due": _TOTALS,
-    "subtotal": ("subtotal",),
-    "tax": ("tax",),
-    "discount": ("discount",),
-    "charges": ("charge",),
-    "rounding": ("rounding",),
-    "prepaid": ("prepaid",),
-    "withheld": ("withheld",),
-}
 # The evidence for these branches is no weaker when the sum fails. The others are borne out only by a tie.
 _SELF_EVIDENT = frozenset({"tax_included", "credit_signs", "deduction_by_size", "rounding_after_total"})
 

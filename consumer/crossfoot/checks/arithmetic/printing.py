@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 
-from crossfoot.checks.arithmetic.figures import ROLES_OF_FIELD, Figures
+from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, Route, Term
 from crossfoot.checks.arithmetic.rows import holds, is_in_foot, without
 from crossfoot.messages.invoice import Invoice, LineItem
 from crossfoot.page import Page
+from crossfoot.page.amount_labels import ROLES_OF_FIELD
 from crossfoot.page.amounts import Figure
 
 _LARGEST_EVERYDAY_NUMBER = 100  # days, house numbers and counts are on every page

@@ -4,8 +4,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from crossfoot.page.amounts import Figure
-from crossfoot.page.numbers import NUMBER, meanings, meanings_of_parts
 from crossfoot.page.sheet import Sheet
+from crossfoot.text.numbers import NUMBER, meanings, meanings_of_parts
 
 # A receipt prints the price above or below the amount, and OCR may give each cell a line of its own.
 _OWN_LINE, _NEXT_LINES, _SCATTERED = _REACHES = (0, 1, 6)

@@ -1,18 +1,17 @@
 """Finds the periods that a contract states, such as "sixty (60) days", in the languages of words.toml."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
-from importlib.resources import files
 from typing import Literal, get_args
 
 from crossfoot.messages.contract import Term, Unit
 from crossfoot.messages.finding import Span
-from crossfoot.page.numbers import meanings
-from crossfoot.page.text import UNSPACED, FoldedText, fold
+from crossfoot.text.folding import UNSPACED, FoldedText
+from crossfoot.text.numbers import meanings
+from crossfoot.text.wordlists import load_word_list
 
 Role = Literal["notice", "renewal", "initial"]
 ROLES: dict[str, Role] = {"notice_period": "notice", "termination_notice": "notice", "renewal_term": "renewal"}
@@ -93,8 +92,7 @@ class _Numeral:
 
 
 class _Language:
-    def __init__(self, table: dict[str, str]) -> None:
-        words = {key: [entry.strip() for entry in fold(entries).split(",")] for key, entries in table.items()}
+    def __init__(self, words: dict[str, list[str]]) -> None:
         self._units: dict[str, Unit] = {word: unit for unit in get_args(Unit) for word in words[unit]}
         self._unit = re.compile(rf"(?<!{_LETTER})(?:{_any_of(list(self._units))})(?!{_LETTER})")
         self._numbers = {word: int(value) for word, value in map(str.split, words["numbers"])}
@@ -174,5 +172,4 @@ def _any_of(phrases: list[str]) -> str:
 
 @cache
 def _languages() -> list[_Language]:
-    tables = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
-    return [_Language(table) for table in tables.values()]
+    return [_Language(words) for words in load_word_list("crossfoot.checks.contracts", "words.toml").values()]

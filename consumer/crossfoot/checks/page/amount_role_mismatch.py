@@ -4,16 +4,9 @@ from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.evidence import amount_finding, shown
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
-from crossfoot.page.amount_labels import Role
+from crossfoot.page.amount_labels import ROLES_OF_FIELD, Role
 from crossfoot.page.amounts import Figure
 
-_ROLES: dict[str, Role] = {
-    "subtotal": "subtotal",
-    "tax": "tax",
-    "discount": "discount",
-    "charges": "charge",
-    "prepaid": "prepaid",
-}
 # The labels that rule a field out. Others may be fair: a "Total" of the lines, a deposit that was "Paid".
 _RIVALS: dict[str, tuple[Role, ...]] = {
     "subtotal": ("tax", "discount", "rounding"),
@@ -35,7 +28,7 @@ def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
     page, invoice = subject.page, subject.document
     if page is None:
         return None
-    results = [_of(page, field, value) for field in _ROLES if (value := getattr(invoice, field))]
+    results = [_of(page, field, value) for field in _RIVALS if (value := getattr(invoice, field))]
     told = [findings for findings in results if findings is not None]
     return [finding for findings in told for finding in findings] if told else None
 
@@ -43,11 +36,11 @@ def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
 def _of(page: Page, field: str, value: Decimal) -> Findings:
     own = page.amounts.find(value)
     labelled = [figure for figure in own if figure.is_exact]
-    if any(figure.role == _ROLES[field] for figure in labelled):
+    if any(figure.role in ROLES_OF_FIELD[field] for figure in labelled):
         return []
     if not labelled or not all(figure.role in _RIVALS[field] for figure in labelled):
         return None
-    rival, better = labelled[-1], _only(page, _ROLES[field])
+    rival, better = labelled[-1], _only(page, *ROLES_OF_FIELD[field])
     if better is None and len(labelled) < len(own):
         return None
     fault = f"is labelled as {rival.role} on the page"

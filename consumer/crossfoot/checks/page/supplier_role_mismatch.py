@@ -3,9 +3,9 @@ from crossfoot.checks.page.evidence import shown, text_finding
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
-from crossfoot.page.names import without_legal_form
 from crossfoot.page.sheet import Place
-from crossfoot.page.text import fold
+from crossfoot.text.folding import fold
+from crossfoot.text.legal_forms import split_legal_form
 from crossfoot.text.names import name_key
 
 
@@ -38,7 +38,7 @@ def supplier_role_mismatch(subject: Subject[Invoice]) -> Findings:
 
 def _is_the_same(name: str, other: str) -> bool:
     """Acme Ltd is Acme Limited, but Acme GmbH is its sister."""
-    return without_legal_form(fold(name)) == without_legal_form(fold(other))
+    return split_legal_form(fold(name)) == split_legal_form(fold(other))
 
 
 def _of_name(page: Page, name: str, customer: str | None) -> Findings:

@@ -5,17 +5,11 @@ from decimal import Decimal
 
 from crossfoot.messages.invoice import Invoice, LineItem
 from crossfoot.page import Page
-from crossfoot.page.amount_labels import Role
+from crossfoot.page.amount_labels import ROLES_OF_FIELD
 from crossfoot.text.currencies import minor_unit
 
 _HEAD = ("subtotal", "discount", "charges", "tax", "rounding", "prepaid", "withheld", "amount_due")
-_ROWS: dict[str, Role] = {
-    "discount": "discount",
-    "charges": "charge",
-    "tax": "tax",
-    "prepaid": "prepaid",
-    "withheld": "withheld",
-}
+_IN_SEVERAL_ROWS = frozenset({"discount", "charges", "tax", "prepaid", "withheld"})
 _MOST_ROWS = 8
 _ZERO = Decimal(0)
 
@@ -58,9 +52,10 @@ def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
         yield from (total - figure.value for figure in page.amounts.labelled("total", "subtotal", "amount_due"))
     elif field in ("discount", "charges") and invoice.subtotal:
         yield from (invoice.subtotal * rate / 100 for rate in page.amounts.percentages)
-    if field in _ROWS:
-        yield from _sums_of_some([figure.value for figure in page.amounts.labelled(_ROWS[field]) if figure.value])
-        yield from _sums_of_some(page.amounts.ending_lines_of(_ROWS[field]))
+    if field in _IN_SEVERAL_ROWS:
+        (role,) = ROLES_OF_FIELD[field]
+        yield from _sums_of_some([figure.value for figure in page.amounts.labelled(role) if figure.value])
+        yield from _sums_of_some(page.amounts.ending_lines_of(role))
 
 
 def _is_at_a_printed_rate(page: Page, tax: Decimal, invoice: Invoice) -> bool:

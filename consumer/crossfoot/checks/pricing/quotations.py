@@ -8,9 +8,9 @@ from typing import Literal
 
 from crossfoot.messages.pricing import EngineFigure, FigureRole, Pricing
 from crossfoot.page import Page
-from crossfoot.page.date_forms import month_names, printed_dates
-from crossfoot.page.numbers import NUMBER, meanings
 from crossfoot.text.currencies import decimals_of, minor_unit
+from crossfoot.text.dates import find_dates, month_names
+from crossfoot.text.numbers import NUMBER, meanings
 
 Form = Literal["money", "rate", "bare"]
 RATES: frozenset[FigureRole] = frozenset({"tax_rate", "discount_rate"})
@@ -61,7 +61,7 @@ def figures_by_value(pricing: Pricing) -> dict[Decimal, list[EngineFigure]]:
 
 def quotations_in(page: Page, currency: str | None) -> Iterator[Quotation]:
     text = page.sheet.text
-    dated = {position for form in printed_dates(text) for position in range(form.start, form.end)}
+    dated = {position for form in find_dates(text) for position in range(form.start, form.end)}
     markers = {marker.end() - 2 for marker in _LIST_MARKER.finditer(text)}
     for number in NUMBER.finditer(text):
         start, end = number.span()

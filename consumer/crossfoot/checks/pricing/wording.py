@@ -5,15 +5,15 @@ Whatever is less plain is left untold, because prose has more ways to mention a 
 """
 
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from importlib.resources import files
 from itertools import takewhile
 
 from crossfoot.checks.pricing.quotations import MONEY, Form, Quotation
-from crossfoot.page.text import fold
 from crossfoot.page.vocabulary import Kinds, Lexicon, word_list
+from crossfoot.text.currencies import currency_marks
+from crossfoot.text.folding import fold
+from crossfoot.text.wordlists import load_word_list
 
 Names = frozenset[str]
 """Roles, and labels of the engine's as `label_name` writes them."""
@@ -156,10 +156,8 @@ def lexicon_with(labels: tuple[str, ...], additions: tuple[tuple[str, str], ...]
 
 @cache
 def _phrases() -> list[tuple[str, str]]:
-    prose = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8")).values()
-    phrases = [(phrase, kind) for table in prose for kind, entry in table.items() for phrase in fold(entry).split(",")]
+    prose = load_word_list("crossfoot.checks.pricing", "words.toml").values()
+    phrases = [(phrase, kind) for table in prose for kind, entry in table.items() for phrase in entry]
     for table in word_list("labels").values():
         phrases += [(phrase, kind) for kind in table if kind in {*_LABELLING, "filler"} for phrase in table[kind]]
-    for code, entry in word_list("currencies").items():
-        phrases += [(mark, "filler") for mark in (code.lower(), *entry.get("marks", ()), *entry.get("shared", ()))]
-    return phrases
+    return [*phrases, *((mark, "filler") for mark in currency_marks())]

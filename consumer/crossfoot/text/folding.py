@@ -1,4 +1,4 @@
-"""Page text in the one form that is searched: lower case, no accents, ASCII digits and punctuation."""
+"""Folds text into the one form that is searched and compared: lower case, no accents, ASCII digits and punctuation."""
 
 import re
 import unicodedata
@@ -8,8 +8,14 @@ from functools import lru_cache
 # Scripts written without spaces: Thai, kana, Chinese characters, and Hangul, whose labels run together.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
+ALPHANUMERIC_RUN = re.compile(r"[^\W_]+")
+
+_NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_CHARACTER_WITH_MARKS = re.compile(r".[\u0300-\u036f\u3099\u309a\uff9e\uff9f]*", re.DOTALL)
+# Unicode normalisation sorts a run of combining marks in quadratic time, so runs are cut at the 30 of UAX #15.
+_CHARACTER_WITH_MARKS = re.compile(r".[\u0300-\u036f\u3099\u309a\uff9e\uff9f]{0,30}", re.DOTALL)
+_LONG_RUN_OF_MARKS = re.compile(r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){30}")
+_GRAPHEME_JOINER = "\u034f"
 _ACCENTS = re.compile(r"[\u0300-\u036f\u064b-\u065f]")
 _LOOKALIKES = str.maketrans("‐‑‒–—−’‘´ʼ٫٬ıłøđς\u2028\u2029\x85", "------''''.,ilodσ\n\n\n")
 _ORDINAL_SIGNS = {"º": "°", "№": "#", "™": " ", "®": " "}
@@ -17,7 +23,7 @@ _LONGEST_CACHED_RUN = 32
 
 
 class FoldedText:
-    """A text as it is searched, with the way back to positions in the original."""
+    """Folded text that can map its positions back to the original."""
 
     def __init__(self, original: str) -> None:
         self._starts: list[int] = []
@@ -51,6 +57,29 @@ def fold(text: str) -> str:
     'echeance a-1024 fin'
     """
     return text.lower() if text.isascii() else FoldedText(text).text
+
+
+def nfkc(text: str) -> str:
+    """Unicode's compatibility form, in linear time. It keeps case and accents.
+
+    >>> nfkc("Ｎº ２²")
+    'No 22'
+    """
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFKC", _LONG_RUN_OF_MARKS.sub(rf"\g<0>{_GRAPHEME_JOINER}", text))
+
+
+def fold_value(value: str) -> str:
+    """Folds one extracted value. It has no footnotes, so a raised or circled digit counts as a digit."""
+    return fold(nfkc(value))
+
+
+def squeezed(text: str) -> str:
+    """Only the letters and digits of a text."""
+    if text.isascii():
+        return text.encode().translate(None, _NOT_ALPHANUMERIC).decode()
+    return "".join(ALPHANUMERIC_RUN.findall(text))
 
 
 def is_spaced_letter(character: str) -> bool:
