@@ -213,3 +213,19 @@ def test_the_example_fails_and_is_mended_as_the_manual_says():
     assert faults(verify(event)) == [("clause_superseded", "superseded")]
     event["extraction"] = {"notice_period": {"value": 90, "span": {"start": 231, "end": 247}}}
     assert verify(event).status == "accept"
+
+
+def test_amendments_that_each_span_a_long_text_are_all_weighed():
+    """Comparing each amendment with each period, or with each clause, would take minutes."""
+    count = 10_000
+    text = "Give 60 days notice. " * count + "Give 90 days notice."
+    whole, rest = {"start": 0, "end": len(text)}, {"start": 20, "end": len(text)}
+    clauses = [{"clause_id": f"c{n}", "kind": "auto_renewal", "span": whole} for n in range(count)]
+    clauses += [
+        {"clause_id": f"d{n}", "kind": "auto_renewal", "span": rest, "amendment_id": f"A{n}"} for n in range(count)
+    ]
+    clauses[-1]["span"] = span("90 days notice", text)
+    amendments = [{"amendment_id": f"A{n}", "effective_date": "2026-02-01"} for n in range(count)]
+    verdict = judged(60, span("60 days", text), source_text=text, clauses=clauses, amendments=amendments)
+    assert faults(verdict) == [("clause_superseded", "restated")]
+    assert f"amendment A{count - 1} from" in verdict.findings[0].message

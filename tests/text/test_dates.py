@@ -5,7 +5,8 @@ from babel.dates import format_date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.text.dates import read_date
+from crossfoot.text.dates import date_readings, find_dates, read_date
+from crossfoot.text.folding import fold
 
 days = st.dates(date(1990, 1, 1), date(2099, 12, 31))
 
@@ -20,6 +21,9 @@ days = st.dates(date(1990, 1, 1), date(2099, 12, 31))
         "17.03.2026 14:22",
         "March 17, 2026, 2:05 PM",
         "17-MAR-2026",
+        "March, 17 2026",
+        "marzo 17 de 2026",
+        "2026-03/17",
         "17th of March 2026",
         "17. März 2026",
         "２０２６年３月１７日",
@@ -35,6 +39,8 @@ def test_a_spelling_with_one_meaning_is_read(spelling):
         ("2026-13-45", "not a day of the calendar"),
         ("2026-02-29", "not a day of the calendar"),
         ("03/04/2026", "ambiguous"),
+        ("2026-17-03", "not a day of the calendar"),
+        ("17 listopad 2026", "two months have this name"),
         ("03/04/26", "not a date"),
         ("2026-W12", "not a date"),
         ("March 2026", "not a date"),
@@ -58,3 +64,12 @@ def test_day_and_month_are_never_swapped(day, layout):
             read_date(day.strftime(layout))
     else:
         assert read_date(day.strftime(layout)) == day
+
+
+@given(days, st.sampled_from(["en_US", "de", "fr", "pl", "ru", "tr", "fi", "ja", "ko"]))
+def test_a_page_and_an_answer_can_mean_the_day_that_is_written_out(day, locale):
+    spelling = format_date(day, "long", locale).removesuffix("\u202fг.")
+    (form,) = find_dates(fold(f"Issued {spelling} in Cork"))
+    assert day in (form.days["certain"], *form.namesakes)
+    assert day in date_readings(spelling)
+    assert read_date(spelling) == day

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from crossfoot.messages.extraction import read_document
 from crossfoot.messages.finding import Invalid
-from crossfoot.text.numbers import read_number, show_number
+from crossfoot.text.numbers import meanings, number_readings, read_number, show_number
 
 numbers = st.builds(
     lambda digits, places: Decimal(f"{digits}E-{places}"), st.integers(-(10**15) + 1, 10**15 - 1), st.integers(0, 20)
@@ -56,6 +56,10 @@ def test_a_spelling_with_one_meaning_is_read(spelling, meaning):
         "1.2.3",
         "--5",
         "5k",
+        "50p",
+        "$.50",
+        "RM.50",
+        "1.234.50",
         "100 CR",
         "120.00¹",
         "1_000",
@@ -126,3 +130,17 @@ def test_the_rest_of_the_document_settles_a_mark_before_three_digits(fields, tot
 def test_a_mark_that_nothing_settles_is_not_guessed_at(fields):
     with pytest.raises(Invalid, match="may group thousands or start the decimals"):
         read_document(fields, "invoice")
+
+
+@given(st.from_regex(r"[0-9]{1,3}([,.' ][0-9]{2,3}){0,3}", fullmatch=True), st.sampled_from(",."))
+def test_what_an_extraction_means_a_page_and_an_answer_can_mean(spelling, grouping_mark):
+    try:
+        number = read_number(spelling, grouping_marks=grouping_mark)
+    except ValueError:
+        return
+    assert number in meanings(spelling)
+    assert number in number_readings(spelling)
+
+
+def test_an_ambiguous_answer_keeps_its_sign():
+    assert number_readings("-$1,250") == number_readings("(1.250)") == [Decimal(-1250), Decimal("-1.25")]

@@ -54,9 +54,12 @@ class Page:
     ) -> None:
         """`currency` helps to settle how 1.250 and 04/03/26 are read; `date_order` applies where nothing does."""
         self.original = text
-        self.sheet = Sheet(text)
         self.vocabulary = vocabulary_with(extra_words or {})
         self._currency, self._date_order = currency, date_order
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        return Sheet(self.original)
 
     @cached_property
     def amounts(self) -> Amounts:

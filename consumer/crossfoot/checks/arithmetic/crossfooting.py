@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from crossfoot.checks.arithmetic.causes import PAGE_CONFLICT
 from crossfoot.checks.arithmetic.diagnosis import as_money
-from crossfoot.checks.arithmetic.workings import work_out
+from crossfoot.checks.arithmetic.workings import prove_sums
 from crossfoot.checks.frame import Subject
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
@@ -13,10 +13,10 @@ from crossfoot.messages.invoice import Invoice
 def calculated_total(subject: Subject[Invoice]) -> Decimal | None:
     """What the parts come to, by the route that the document takes. None where it has no parts."""
     try:
-        workings = subject.once(work_out)
+        figures, _, total = subject.once(prove_sums)
     except Exception:
         return None  # the arithmetic checks have failed for it, and a verdict must still be given
-    return as_money(workings.figures, workings.total[0].value) if workings.total else None
+    return as_money(figures, total[0].value) if total else None
 
 
 def page_contradicts_itself(subject: Subject[Invoice], findings: list[Finding]) -> bool:

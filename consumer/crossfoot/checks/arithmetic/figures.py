@@ -102,6 +102,10 @@ class Figures:
         of_lines = (line.tax_rate for line in self.invoice.line_items)
         return frozenset(rate for rate in (*of_lines, *(each.rate for each in self.invoice.tax_lines)) if rate)
 
+    @cached_property
+    def sorted_rates(self) -> list[Decimal]:
+        return sorted(self.rates)
+
     def rate_of(self, line: LineItem) -> Decimal | None:
         """A line's own rate or, where no line has one, the document's only rate."""
         return self._only_rate if line.tax_rate is None else line.tax_rate

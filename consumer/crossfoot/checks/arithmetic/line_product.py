@@ -217,7 +217,7 @@ def _rates(line: Line) -> list[Decimal]:
     if line.item.tax_rate is not None:
         return [line.item.tax_rate] if line.item.tax_rate > 0 else []
     if figures.rates:
-        return [rate for rate in sorted(figures.rates)[:_MOST_RATES] if rate > 0]
+        return [rate for rate in figures.sorted_rates[:_MOST_RATES] if rate > 0]
     tax = figures.tax.value if figures.tax else ZERO
     net = figures.invoice.total - tax
     return [round(HUNDRED * tax / net, 1)] if tax * net > 0 else []

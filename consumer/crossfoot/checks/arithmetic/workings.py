@@ -33,11 +33,15 @@ class Workings(NamedTuple):
         return [route for routes in self.identities for route in routes or ()]
 
 
-def work_out(subject: Subject[Invoice]) -> Workings:
+def prove_sums(subject: Subject[Invoice]) -> tuple[Figures, list[Route], list[Route]]:
+    """The figures, and the routes to the subtotal and the total. Every verdict needs these, whichever checks are on."""
     figures = Figures(subject)
+    return figures, prove_line_sum(figures), prove_total(figures)
+
+
+def work_out(subject: Subject[Invoice]) -> Workings:
     # The sums come first: how they tie is evidence of how the taxes and the lines are to be read.
-    line_sum = prove_line_sum(figures)
-    total = prove_total(figures)
+    figures, line_sum, total = subject.once(prove_sums)
     amount_due = prove_amount_due(figures)
     tax = prove_tax_lines(figures) + prove_tax_sum(figures) if figures.invoice.tax_lines else []
     # These lean on the figures above, and would only echo a fault in them.

@@ -1,7 +1,7 @@
 from datetime import date
 
 from crossfoot.checks.contracts.periods import ROLES
-from crossfoot.checks.contracts.places import clauses_around, is_of_kind, periods_at, places_of, shown
+from crossfoot.checks.contracts.places import PeriodIndex, all_periods, clauses_around, is_of_kind, places_of, shown
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.contract import CLAUSE_KINDS, Amendment, Clause, Contract, Term
 from crossfoot.messages.finding import Finding, quote
@@ -18,47 +18,68 @@ def clause_superseded(subject: Subject[Contract]) -> Findings:
     placed = [(name, term, places) for name, term in subject.document.terms() if (places := places_of(subject, term))]
     if not placed or not subject.event.clauses:
         return None
+    latest_first = sorted(subject.event.amendments, key=lambda amendment: amendment.effective_date, reverse=True)
     findings = []
     for name, term, places in placed:
-        faults = [_outdated(subject, name, term, clauses_around(subject, place)) for place in places]
+        restatements = _restatements(subject, name)
+        conflicting = _conflicting(subject, restatements, name, term)
+        faults = [
+            _outdated(name, term, clauses_around(subject, place), latest_first, restatements, conflicting)
+            for place in places
+        ]
         if all(faults):
             findings += [fault for fault in faults[:1] if fault]
     return findings
 
 
-def _outdated(subject: Subject[Contract], name: str, term: Term, around: list[Clause]) -> Finding | None:
-    latest_first = sorted(subject.event.amendments, key=lambda amendment: amendment.effective_date, reverse=True)
+def _outdated(
+    name: str,
+    term: Term,
+    around: list[Clause],
+    latest_first: list[Amendment],
+    restatements: dict[str | None, Clause],
+    conflicting: set[str | None],
+) -> Finding | None:
     own = {clause.amendment_id for clause in around}
     others = [amendment for amendment in latest_first if amendment.amendment_id not in own]
-    restatements = _restatements(subject, name)
+    depth = {clause.clause_id: index for index, clause in enumerate(around)}
     for amendment in others:
-        if old := next((clause for clause in around if clause.clause_id in amendment.supersedes), None):
-            return _finding(name, term, old, amendment, restatements.get(amendment.amendment_id), "superseded")
+        if superseded := [depth[clause_id] for clause_id in amendment.supersedes if clause_id in depth]:
+            new = restatements.get(amendment.amendment_id)
+            return _finding(name, term, around[min(superseded)], amendment, new, "superseded")
     since = max((each.effective_date for each in latest_first if each.amendment_id in own), default=date.min)
     for amendment in others if around else ():
-        new = restatements.get(amendment.amendment_id)
-        if new and amendment.effective_date > since and _contradicts(subject, new, name, term):
-            return _finding(name, term, around[0], amendment, new, "restated")
+        if amendment.amendment_id in conflicting and amendment.effective_date > since:
+            return _finding(name, term, around[0], amendment, restatements[amendment.amendment_id], "restated")
     return None
 
 
 def _restatements(subject: Subject[Contract], name: str) -> dict[str | None, Clause]:
+    """Each amendment's clause of the term's kind."""
     return {clause.amendment_id: clause for clause in subject.event.clauses if is_of_kind(clause, CLAUSE_KINDS[name])}
 
 
-def _contradicts(subject: Subject[Contract], clause: Clause, name: str, term: Term) -> bool:
-    periods = [period for period in periods_at(subject, clause.span) if period.role in (None, ROLES.get(name))]
-    return bool(periods) and not any(period.states(term) for period in periods)
+def _conflicting(
+    subject: Subject[Contract], restatements: dict[str | None, Clause], name: str, term: Term
+) -> set[str | None]:
+    """The amendments whose clause gives periods in the term's role, none of which is the term."""
+    in_role = [period for period in subject.once(all_periods) if period.role in (None, ROLES.get(name))]
+    any_period, same_period = PeriodIndex(in_role), PeriodIndex(each for each in in_role if each.states(term))
+    return {
+        amendment_id
+        for amendment_id, clause in restatements.items()
+        if any_period.has_one_at(clause.span) and not same_period.has_one_at(clause.span)
+    }
 
 
-def _finding(name: str, term: Term, old: Clause, amendment: Amendment, new: Clause | None, fate: str) -> Finding:
+def _finding(name: str, term: Term, old: Clause, amendment: Amendment, new: Clause | None, pattern: str) -> Finding:
     return Finding(
         field=name,
         message=(
-            f"{name} was read from clause {quote(old.clause_id)}, which is {fate} by amendment "
+            f"{name} was read from clause {quote(old.clause_id)}, which is {pattern} by amendment "
             f"{quote(amendment.amendment_id)} from {amendment.effective_date}"
         ),
         found=shown(term),
         span=new.span if new else old.span,
-        detected_pattern=fate,
+        detected_pattern=pattern,
     )

@@ -1,6 +1,9 @@
 """What stands at the place from which a term was read."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import accumulate
 
 from crossfoot.checks.contracts.periods import Period, holds, periods_in
 from crossfoot.checks.frame import Subject
@@ -9,6 +12,20 @@ from crossfoot.messages.finding import Span
 from crossfoot.text.names import identifier_key
 
 _MOST_PLACES = 20
+_kind_key = lru_cache(maxsize=1024)(identifier_key)
+
+
+class PeriodIndex:
+    """Tells in logarithmic time whether a span holds any of some periods, however many it covers."""
+
+    def __init__(self, periods: Iterable[Period]) -> None:
+        numerals = sorted((numeral.start, numeral.end) for period in periods for numeral in period.numerals)
+        self._starts = [start for start, _ in numerals]
+        self._earliest_end_from = list(accumulate((end for _, end in reversed(numerals)), min))[::-1]
+
+    def has_one_at(self, span: Span) -> bool:
+        first = bisect_left(self._starts, span.start)
+        return first < len(self._starts) and self._earliest_end_from[first] <= span.end
 
 
 def all_periods(subject: Subject[Contract]) -> list[Period]:
@@ -40,7 +57,7 @@ def clauses_around(subject: Subject[Contract], place: Span) -> list[Clause]:
 
 def is_of_kind(clause: Clause, kind: str) -> bool:
     """`Auto-renewal` is `auto_renewal`."""
-    return identifier_key(clause.kind) == identifier_key(kind)
+    return _kind_key(clause.kind) == _kind_key(kind)
 
 
 def shown(term: Term) -> str:

@@ -25,6 +25,7 @@ _ROLES = {"discount": "discount", "subtotal": "subtotal", "tax": "tax", "charge"
 _LABELLING = _TOTALS | _QUALIFIERS | _ROLES.keys()
 _JOINING = frozenset({"verb", "of"})
 _LONGEST_ASIDE = 4
+_LONGEST_LEAD = 50
 _LONGEST_TRAILER = 80
 _BREAK = re.compile(r"[,;!?\n。、]|(?<!inc)(?<!incl|inkl|excl|exkl|zzgl|mwst)(?<!\bust)\.")
 
@@ -67,7 +68,8 @@ def _lead(before: Kinds, earlier: Kinds, previous: Form | None) -> Kinds:
     if previous and before[:1] == ("unit_price",):
         return before[1:]  # "at 24 each come to"
     if previous == "rate" and (set(before) <= {"verb"} or _QUALIFIERS.intersection(earlier[-1:])):
-        return *earlier, *before  # "VAT at 19% is", "including 19% VAT is"; but "19% of" names the base
+        # "VAT at 19% is", "including 19% VAT is"; but "19% of" names the base.
+        return *earlier[-_LONGEST_LEAD:], *before
     if previous == "bare" and _TOTALS.intersection(earlier[-2:]):
         return "total", "topic", *before, "verb"  # "the total for 50 seats is"
     return before
