@@ -3,7 +3,7 @@
 from decimal import localcontext
 
 import crossfoot
-from crossfoot.checks.arithmetic.workings import work_out
+from crossfoot.checks.arithmetic.proofs import prove_identities
 from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Subject
 from crossfoot.messages.event import Event
@@ -45,4 +45,4 @@ def failed(verdict):
 def branches_taken(event):
     subject = Subject(Event.model_validate(event), Invoice.model_validate(event["extraction"]), _POLICY)
     with localcontext(EXACT_ARITHMETIC):
-        return {branch for route in work_out(subject).routes if route.ties for branch in route.branches}
+        return {branch for route in prove_identities(subject).routes if route.ties for branch in route.branches}

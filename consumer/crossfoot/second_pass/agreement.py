@@ -12,7 +12,7 @@ from crossfoot.messages.paths import leaves, value_at
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.second_pass.notation import means, spellings
-from crossfoot.second_pass.requests import Recorded, Request
+from crossfoot.second_pass.requests import RecordedAnswers, Request
 from crossfoot.text import jsontext
 
 # An extractor may rightly work these out, from payment terms or a country, where the auditor may not.
@@ -45,17 +45,21 @@ def compare(verdict: Verdict, reading: Answer | None, settings: SecondPass) -> l
     return comparisons
 
 
-def arbitrated(comparisons: list[Comparison], page: str, settings: SecondPass, recorded: Recorded) -> list[Comparison]:
+def arbitrated(
+    comparisons: list[Comparison], page: str, settings: SecondPass, recorded: RecordedAnswers
+) -> list[Comparison]:
     """The arbiter is told which fields are in dispute, and neither side's value."""
     disputed = sorted(each.field for each in comparisons if not each.same)
     if not disputed or not settings.arbitration.enabled:
         return comparisons
-    ruling = recorded.to(Request("arbitration", settings.arbitration.model, page, jsontext.render(disputed).decode()))
-    values = ruling.values if ruling else {}
-    return [replace(each, arbiter=_side(each, values.get(each.field))) for each in comparisons]
+    arbitration = recorded.answer_to(
+        Request("arbitration", settings.arbitration.model, page, jsontext.render(disputed).decode())
+    )
+    values = arbitration.values if arbitration else {}
+    return [replace(each, arbiter=_arbiter_value(each, values.get(each.field))) for each in comparisons]
 
 
-def _side(comparison: Comparison, text: str | None) -> str | None:
+def _arbiter_value(comparison: Comparison, text: str | None) -> str | None:
     if text is None:
         return None
     return (

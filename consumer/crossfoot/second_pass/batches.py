@@ -1,4 +1,4 @@
-"""Gathers one partition's requests into Message Batches, and takes up those that an earlier process sent."""
+"""Gathers one partition's requests into Message Batches, and resumes those that an earlier process sent."""
 
 import asyncio
 import logging
@@ -34,7 +34,7 @@ class Receipt(Model):
 
 
 @dataclass
-class _Gathering:
+class _OpenBatch:
     full: asyncio.Event = field(default_factory=asyncio.Event)
     requests: dict[int, list[Request]] = field(default_factory=dict)
     deadline: float = 0
@@ -51,7 +51,7 @@ class Batches:
         """`keep` stores a receipt, and may block."""
         self._caller, self._settings, self._sent, self._keep = caller, settings, sent, keep
         self._resumed: tuple[Receipt, Replies] | None = None
-        self._open: tuple[_Gathering, Replies] | None = None
+        self._open: tuple[_OpenBatch, Replies] | None = None
         self._tasks: set[Replies] = set()
 
     async def answers(self, offset: int, requests: list[Request], deadline: float) -> list[Answer]:
@@ -77,7 +77,7 @@ class Batches:
         receipt = next((each for each in self._sent if each.first_offset <= offset <= each.last_offset), None)
         if receipt is None:
             return None
-        self._close_gathering()  # a receipt names a range of offsets, so a new batch must not reach across this one
+        self._close_open_batch()  # a receipt names a range of offsets, so a new batch must not reach across this one
         if self._resumed is None or self._resumed[0] is not receipt:
             log.info("resuming a batch", extra={"batch": receipt.batch_id})
             self._resumed = receipt, self._track(asyncio.create_task(self._collect(receipt)))
@@ -85,19 +85,16 @@ class Batches:
 
     def _join(self, offset: int, requests: list[Request], deadline: float) -> Replies:
         if self._open is None:
-            gathering = _Gathering()
-            self._open = gathering, self._track(asyncio.create_task(self._send_and_collect(gathering)))
-        gathering, batch = self._open
-        gathering.requests[offset], gathering.deadline = requests, max(gathering.deadline, deadline)
-        gathering.estimated_tokens += sum(map(_estimate, requests))
-        if (
-            len(gathering.requests) >= self._settings.size
-            or 0 < self._caller.budget.left() <= gathering.estimated_tokens
-        ):
-            self._close_gathering()
+            pending = _OpenBatch()
+            self._open = pending, self._track(asyncio.create_task(self._send_and_collect(pending)))
+        pending, batch = self._open
+        pending.requests[offset], pending.deadline = requests, max(pending.deadline, deadline)
+        pending.estimated_tokens += sum(map(_estimate, requests))
+        if len(pending.requests) >= self._settings.size or 0 < self._caller.budget.left() <= pending.estimated_tokens:
+            self._close_open_batch()
         return batch
 
-    def _close_gathering(self) -> None:
+    def _close_open_batch(self) -> None:
         if self._open:
             self._open[0].full.set()
             self._open = None
@@ -107,31 +104,31 @@ class Batches:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def _send_and_collect(self, gathering: _Gathering) -> dict[str, Reply]:
+    async def _send_and_collect(self, pending: _OpenBatch) -> dict[str, Reply]:
         try:
-            await asyncio.wait_for(gathering.full.wait(), self._settings.gather_seconds)
+            await asyncio.wait_for(pending.full.wait(), self._settings.gather_seconds)
         except TimeoutError:
-            if not gathering.full.is_set():
-                self._close_gathering()
-        receipt = await self._caller.patiently(lambda: self._send(gathering), gathering.deadline, "send_batch")
+            if not pending.full.is_set():
+                self._close_open_batch()
+        receipt = await self._caller.with_backoff(lambda: self._send(pending), pending.deadline, "send_batch")
         return await self._collect(receipt)
 
-    async def _send(self, gathering: _Gathering) -> Receipt:
+    async def _send(self, pending: _OpenBatch) -> Receipt:
         """Cancelling must not come between sending a batch and storing its id, or it is paid for twice."""
-        self._caller.budget.reserved += gathering.estimated_tokens
+        self._caller.budget.reserved += pending.estimated_tokens
         try:
-            return await self._caller.uninterrupted(self._send_and_keep(gathering))
+            return await self._caller.shielded(self._send_and_keep(pending))
         finally:
-            self._caller.budget.reserved -= gathering.estimated_tokens
+            self._caller.budget.reserved -= pending.estimated_tokens
 
-    async def _send_and_keep(self, gathering: _Gathering) -> Receipt:
-        by_offset = gathering.requests
+    async def _send_and_keep(self, pending: _OpenBatch) -> Receipt:
+        by_offset = pending.requests
         receipt = Receipt(
             batch_id=await self._caller.client.send_batch(each for group in by_offset.values() for each in group),
             first_offset=min(by_offset),
             last_offset=max(by_offset),
-            deadline=int(gathering.deadline) + 1,
-            estimated_tokens=gathering.estimated_tokens,
+            deadline=int(pending.deadline) + 1,
+            estimated_tokens=pending.estimated_tokens,
         )
         await asyncio.to_thread(self._keep, receipt)
         log.info("sent a batch", extra={"batch": receipt.batch_id, "documents": len(by_offset)})
@@ -155,7 +152,7 @@ class Batches:
 
     async def _poll(self, receipt: Receipt) -> dict[str, Reply] | None:
         client = self._caller.client
-        return await self._caller.patiently(
+        return await self._caller.with_backoff(
             lambda: client.batch_replies(receipt.batch_id), receipt.deadline, "poll_batch"
         )
 

@@ -1,4 +1,4 @@
-"""The day's tokens."""
+"""Counts tokens against the daily limit."""
 
 import math
 from datetime import UTC, datetime

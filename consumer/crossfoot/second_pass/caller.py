@@ -1,4 +1,4 @@
-"""Gets the answers that documents need, on a thread of its own: so many at a time, and patiently."""
+"""Calls the model on its own thread, with bounded concurrency and exponential backoff."""
 
 import asyncio
 import logging
@@ -29,8 +29,8 @@ Purpose = Literal["ask", "send_batch", "poll_batch"]
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30.0
 _LONGEST_RETRY_AFTER_SECONDS = 300.0
-_HICCUP_SECONDS = 1.0  # a pause as short as this is no reason to give up a document that has not had its turn
-_LOOK_AGAIN_SECONDS = 0.5
+_SHORT_PAUSE_SECONDS = 1.0  # a pause as short as this is no reason to give up a document that has not had its turn
+_POLL_SECONDS = 0.5
 _CLOSE_SECONDS = 5.0
 BUDGET_SPENT = "second_pass.daily_tokens are spent for today"
 
@@ -39,7 +39,7 @@ class Caller(AbstractContextManager["Caller"]):
     """`submit`, `check` and leaving the block are for other threads. Deadlines are seconds since 1970."""
 
     def __init__(self, settings: SecondPass, watcher: Watcher | None = None, *, attended: bool = False) -> None:
-        """If a person is waiting, a wrong key is an error, and tomorrow's tokens are not waited for."""
+        """`attended` is for a command that a person waits for: a wrong key is an error, and a spent budget gives up."""
         self._settings, self._attended = settings, attended
         self.watcher, self.budget = watcher or Watcher(), Budget(settings.daily_tokens)
         self.client = Client(min(settings.timeout_seconds, settings.deadline_seconds))
@@ -48,26 +48,26 @@ class Caller(AbstractContextManager["Caller"]):
         # Each purpose has slots of its own, so that slow replies keep no batch waiting.
         sizes = {"ask": settings.concurrency, "send_batch": 1, "poll_batch": 2}
         self._slots = {purpose: asyncio.Semaphore(size) for purpose, size in sizes.items()}
-        self._finishing: set[asyncio.Task[Any]] = set()
+        self._shielded: set[asyncio.Task[Any]] = set()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="model", daemon=True)
         self._thread.start()
 
     def __exit__(self, *exception: object) -> None:
-        self.submit(self._wind_down()).result()
+        self.submit(self._shut_down()).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
     def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
-        """Cancelling the future ends the work, and hangs up on its call."""
+        """Cancelling the future cancels the work and its HTTP request."""
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
-    def uninterrupted(self, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
-        """The work goes on if whoever awaits it is cancelled, and gets a moment to finish when the caller closes."""
+    def shielded(self, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
+        """Shields the work from cancellation. At shutdown it gets a few seconds to finish."""
         task = self._loop.create_task(work)
-        self._finishing.add(task)
-        task.add_done_callback(self._finishing.discard)
+        self._shielded.add(task)
+        task.add_done_callback(self._shielded.discard)
         return asyncio.shield(task)
 
     def check(self) -> None:
@@ -89,21 +89,21 @@ class Caller(AbstractContextManager["Caller"]):
             answers += await asyncio.gather(*(self._answer(request, deadline) for request in outcome))
         return outcome
 
-    async def patiently(self, call: Callable[[], Awaitable[T]], deadline: float, purpose: Purpose = "ask") -> T:
-        """Repeat a call until it succeeds, or raise `GaveUp`.
+    async def with_backoff(self, call: Callable[[], Awaitable[T]], deadline: float, purpose: Purpose = "ask") -> T:
+        """Retries a call until it succeeds, or raises `GaveUp`.
 
         The deadline ends only a wait for a model that is failing: the end of a long queue still gets its call.
         """
         tried, costs_tokens = False, purpose != "poll_batch"
         while True:
-            await self._wait_out(deadline, tried, costs_tokens)
+            await self._wait_until_unblocked(deadline, tried, costs_tokens)
             async with self._slots[purpose]:
-                if self._hindrance(costs_tokens):
+                if self._blocker(costs_tokens):
                     continue  # it arose during the wait for a slot
                 try:
                     result = await call()
                 except CallFailed as failure:
-                    self._note(failure)
+                    self._back_off(failure)
                     tried = True
                 else:
                     self.failing_since, self._failed_rounds = None, 0
@@ -111,32 +111,32 @@ class Caller(AbstractContextManager["Caller"]):
 
     async def _answer(self, request: Request, deadline: float) -> Answer:
         try:
-            answer = request.answered(await self.patiently(lambda: self._paid_for(request), deadline))
+            answer = request.answered(await self.with_backoff(lambda: self._ask_and_count(request), deadline))
         except GaveUp as reason:
             answer = request.unanswered(str(reason))
         self.watcher.ended(answer)
         return answer
 
-    async def _paid_for(self, request: Request) -> Reply:
+    async def _ask_and_count(self, request: Request) -> Reply:
         reply = await self.client.ask(request)
         self.budget.spend(reply.tokens.total)
         return reply
 
-    def _hindrance(self, costs_tokens: bool) -> str | None:
+    def _blocker(self, costs_tokens: bool) -> str | None:
         if costs_tokens and not self.budget.left():
             return BUDGET_SPENT
         return self._problem if time.monotonic() < self._paused_until else None
 
-    async def _wait_out(self, deadline: float, tried: bool, costs_tokens: bool) -> None:
-        while hindrance := self._hindrance(costs_tokens):
-            spent = hindrance == BUDGET_SPENT
-            lasting = tried or spent or self._paused_until - time.monotonic() > _HICCUP_SECONDS
+    async def _wait_until_unblocked(self, deadline: float, tried: bool, costs_tokens: bool) -> None:
+        while blocker := self._blocker(costs_tokens):
+            spent = blocker == BUDGET_SPENT
+            lasting = tried or spent or self._paused_until - time.monotonic() > _SHORT_PAUSE_SECONDS
             if (lasting and time.time() >= deadline) or (spent and self._attended):
-                raise GaveUp(hindrance)
-            await asyncio.sleep(_LOOK_AGAIN_SECONDS * random.uniform(0.5, 1))
+                raise GaveUp(blocker)
+            await asyncio.sleep(_POLL_SECONDS * random.uniform(0.5, 1))
 
-    def _note(self, failure: CallFailed) -> None:
-        """Pause all calls, for longer with each round that fails."""
+    def _back_off(self, failure: CallFailed) -> None:
+        """Pauses all calls, for longer with each round that fails."""
         self.watcher.failed(failure)
         if failure.is_misconfiguration and self._attended:
             raise CrossfootError(str(failure))
@@ -153,9 +153,9 @@ class Caller(AbstractContextManager["Caller"]):
         self._paused_until = max(self._paused_until, now + min(asked_seconds, _LONGEST_RETRY_AFTER_SECONDS))
         self._problem, self.failing_since = str(failure), self.failing_since or time.time()
 
-    async def _wind_down(self) -> None:
+    async def _shut_down(self) -> None:
         if tasks := asyncio.all_tasks() - {asyncio.current_task()}:
-            for task in tasks - self._finishing:
+            for task in tasks - self._shielded:
                 task.cancel()
             await asyncio.wait(tasks, timeout=_CLOSE_SECONDS)
         await self.client.close()

@@ -1,4 +1,4 @@
-"""The Anthropic API. Each method makes its call once, and raises `CallFailed`: waiting is the caller's business.
+"""The Anthropic API. Each method makes its call once, and raises `CallFailed`: `Caller` does the retries.
 
 This is the only module that imports the SDK, which takes a second or more to load.
 """
@@ -43,7 +43,7 @@ class Client:
 
     async def check_model(self, model: str, setting: str) -> None:
         """Costs no tokens. A gateway that does not list models, or a key that may not, has the benefit of the doubt."""
-        with _failures(), suppress(anthropic.PermissionDeniedError):
+        with _translated_errors(), suppress(anthropic.PermissionDeniedError):
             with suppress(anthropic.NotFoundError):
                 if (await self._api.models.retrieve(model, timeout=_CONNECT_SECONDS)).lifecycle == "retired":
                     raise CallFailed("model", f'{setting}: the model "{model}" is retired')
@@ -55,7 +55,7 @@ class Client:
                     raise CallFailed("model", f'{setting}: the API has no model "{model}"; did you mean "{nearest}"?')
 
     async def ask(self, request: Request) -> Reply:
-        with _failures():
+        with _translated_errors():
             try:
                 return _reply(await self._api.messages.create(**request.parameters()))
             except anthropic.NotFoundError:
@@ -66,12 +66,12 @@ class Client:
         """Gives the batch's id. Each reply will be named by its request's key."""
         parameters = {request.key: request.parameters(batched=True) for request in requests}
         batch: Any = [{"custom_id": key, "params": each} for key, each in parameters.items()]
-        with _failures():
+        with _translated_errors():
             return str((await self._api.messages.batches.create(requests=batch, timeout=_BATCH_SECONDS)).id)
 
     async def batch_replies(self, batch_id: str) -> dict[str, Reply] | None:
         """None until the batch has ended. Requests that failed or expired in it are left out."""
-        with _failures():
+        with _translated_errors():
             if (await self._api.messages.batches.retrieve(batch_id)).processing_status != "ended":
                 return None
             return {
@@ -81,7 +81,7 @@ class Client:
             }
 
     async def cancel_batch(self, batch_id: str) -> None:
-        with _failures():
+        with _translated_errors():
             await self._api.messages.batches.cancel(batch_id, timeout=_CONNECT_SECONDS)
 
 
@@ -105,11 +105,11 @@ def _reply(message: anthropic.types.Message) -> Reply:
 
 
 @contextmanager
-def _failures() -> Iterator[None]:
+def _translated_errors() -> Iterator[None]:
     try:
         yield
     except anthropic.APIStatusError as error:
-        raise _refusal(error) from None
+        raise _failure_for_status(error) from None
     except (anthropic.APITimeoutError, httpx2.TimeoutException):
         raise CallFailed("timeout", "the API did not answer in time") from None
     except (anthropic.APIConnectionError, httpx2.HTTPError):
@@ -119,7 +119,7 @@ def _failures() -> Iterator[None]:
         raise CallFailed("server", "what came back is not a response of the Anthropic API") from None
 
 
-def _refusal(error: anthropic.APIStatusError) -> CallFailed:
+def _failure_for_status(error: anthropic.APIStatusError) -> CallFailed:
     status = error.status_code
     said = f"{status}: {str(error.api_message or 'no reason given')[:_LONGEST_EXPLANATION]}"
     if status == 401:

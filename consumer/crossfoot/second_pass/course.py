@@ -1,4 +1,4 @@
-"""The course of one document through the second pass. Pure: the same answers always give the same verdict."""
+"""Takes one document through revision, second reading and critic. Pure: equal answers give equal verdicts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.policy.section import for_currency
 from crossfoot.second_pass.agreement import arbitrated, compare, key_values, reading_request
-from crossfoot.second_pass.requests import Recorded, Request
+from crossfoot.second_pass.requests import RecordedAnswers, Request
 from crossfoot.second_pass.revision import revise
 from crossfoot.second_pass.risk import is_in_scope
 from crossfoot.text import jsontext
@@ -52,23 +52,23 @@ def conclude(
     page = event.source_text
     if not page or page.isspace():
         return Conclusion(verdict, list(answers))
-    recorded = Recorded(answers)
+    recorded = RecordedAnswers(answers)
     revised = revise(event, verdict, policy, recorded, now)
     if recorded.missing:
         return recorded.missing
     fix = revised.verdict
     if fix and _may_accept(fix, policy):
-        verdict = _weighed(fix, page, policy, recorded)
+        verdict = _with_model_checks(fix, page, policy, recorded)
     elif verdict.status == "reject":
         verdict = _proposal_for_reject(verdict, fix, page) if fix else verdict
     else:
-        verdict = _weighed(_with_proposal(verdict, fix) if fix else verdict, page, policy, recorded)
+        verdict = _with_model_checks(_with_proposal(verdict, fix) if fix else verdict, page, policy, recorded)
     result: RevisionResult = "discarded" if fix is None else "accepted" if verdict.status == "accept" else "proposed"
     return recorded.missing or Conclusion(verdict, list(answers), result if revised.tried else None)
 
 
 def abandoned(verdict: Verdict, problem: str) -> Conclusion:
-    """For a second pass that Crossfoot itself could not carry through."""
+    """The conclusion of a second pass that failed inside Crossfoot: an accept becomes a review."""
     name = second_pass_unavailable.name
     finding = Finding(check=name, message=f"there is no second pass: {problem}", detected_pattern="check_crashed")
     update = {"checks": verdict.checks | {name: "failed"}, "findings": [*verdict.findings, finding]}
@@ -78,29 +78,29 @@ def abandoned(verdict: Verdict, problem: str) -> Conclusion:
     return Conclusion(verdict, [])
 
 
-def _opinions(verdict: Verdict, page: str, policy: Policy, recorded: Recorded) -> Opinions:
+def _opinions(verdict: Verdict, page: str, policy: Policy, recorded: RecordedAnswers) -> Opinions:
     settings, reading, critique = policy.second_pass, None, None
     worth_reading = policy.mode_of(second_pass_disagreement.name) != "off" and key_values(verdict, settings)
     if worth_reading and is_in_scope(settings.mode, verdict, settings):
-        reading = recorded.to(reading_request(verdict, page, settings))
+        reading = recorded.answer_to(reading_request(verdict, page, settings))
     # All that the critic can do is send a document to review, so one that is on its way there is not shown to it.
     worth_criticising = policy.mode_of(critic_objection.name) != "off" and verdict.status == "accept"
     if worth_criticising and is_in_scope(settings.critic.mode, verdict, settings):
         record = jsontext.render({"document_type": verdict.document_type, "extraction": verdict.document}).decode()
         model = settings.critic.model or settings.model
-        critique = recorded.to(Request("critic", model, page, record, instructions=settings.critic.instructions))
+        critique = recorded.answer_to(Request("critic", model, page, record, instructions=settings.critic.instructions))
     return Opinions(reading, compare(verdict, reading, settings), critique)
 
 
-def _weighed(verdict: Verdict, page: str, policy: Policy, recorded: Recorded) -> Verdict:
+def _with_model_checks(verdict: Verdict, page: str, policy: Policy, recorded: RecordedAnswers) -> Verdict:
     """The model's checks only add findings, so no answer can undo what another check found."""
     opinions = _opinions(verdict, page, policy, recorded)
     if policy.mode_of(second_pass_disagreement.name) == "enforce":
         opinions = replace(opinions, comparisons=arbitrated(opinions.comparisons, page, policy.second_pass, recorded))
     results, findings = run_checks(MODEL_CHECKS, opinions, verdict.document_type, policy)
-    weighed = verdict.model_copy(update={"checks": verdict.checks | results, "findings": verdict.findings + findings})
-    weighed.settle(page)
-    return weighed
+    checked = verdict.model_copy(update={"checks": verdict.checks | results, "findings": verdict.findings + findings})
+    checked.settle(page)
+    return checked
 
 
 def _may_accept(fix: Verdict, policy: Policy) -> bool:

@@ -1,17 +1,19 @@
-"""The ways in which a call to the model's API fails, and who is told."""
+"""The ways in which a call to the model's API fails, and the observer of calls."""
 
 from typing import Literal, get_args
 
 from crossfoot.messages.answer import Answer
 
-Cause = Literal["connection", "timeout", "rate_limit", "spend_limit", "server", "credentials", "model", "request"]
-CAUSES: tuple[Cause, ...] = get_args(Cause)
+FailureCause = Literal[
+    "connection", "timeout", "rate_limit", "spend_limit", "server", "credentials", "model", "request"
+]
+CAUSES: tuple[FailureCause, ...] = get_args(FailureCause)
 
 
 class CallFailed(Exception):
     """Its text is for a person, and holds neither the key nor the page."""
 
-    def __init__(self, cause: Cause, problem: str, retry_after_seconds: float = 0) -> None:
+    def __init__(self, cause: FailureCause, problem: str, retry_after_seconds: float = 0) -> None:
         super().__init__(problem)
         self.cause, self.retry_after_seconds = cause, retry_after_seconds
 
@@ -25,7 +27,7 @@ class GaveUp(Exception):
 
 
 class Watcher:
-    """Is told what happens, on the caller's thread."""
+    """Observes failed attempts and finished requests, on the caller's thread."""
 
     def failed(self, failure: CallFailed) -> None:
         """One attempt failed."""

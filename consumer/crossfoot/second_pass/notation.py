@@ -1,4 +1,4 @@
-"""What a transcribed value can mean, so that notation is never a disagreement.
+"""Compares a model's transcription with an extracted value, so that notation is never a disagreement.
 
 >>> means("total", "1.234,50 €", "1234.5"), means("invoice_date", "04/03/26", "2026-03-04")
 (True, True)

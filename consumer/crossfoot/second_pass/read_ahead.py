@@ -1,4 +1,4 @@
-"""Keeps the model busy with the next items of a file while the first is still waited for."""
+"""Prefetches the next items of a file, so that their model calls overlap."""
 
 import sys
 import threading

@@ -87,7 +87,7 @@ class Request:
         names = SCHEMAS[self.form or self.task]["properties"]
         if self.task == "arbitration":
             # The API does not promise the case of an enum's value.
-            values = {each.field.lower(): each.value for each in msgspec.convert(reply, _Ruling).readings}
+            values = {each.field.lower(): each.value for each in msgspec.convert(reply, _Arbitration).readings}
             names = values.keys() & set(jsontext.parse_trusted(self.question))
         elif (values := msgspec.convert(reply, dict[str, str])).keys() != names.keys():
             raise ValueError
@@ -99,7 +99,7 @@ class _Reading(msgspec.Struct):
     value: str
 
 
-class _Ruling(msgspec.Struct):
+class _Arbitration(msgspec.Struct):
     readings: list[_Reading]
 
 
@@ -112,14 +112,14 @@ class _Critique(msgspec.Struct):
     objections: list[_Objection]
 
 
-class Recorded:
+class RecordedAnswers:
     """The answers so far, and the requests for which there is none."""
 
     def __init__(self, answers: Sequence[Answer]) -> None:
         self._by_key = {answer.key: answer for answer in answers}
         self.missing: list[Request] = []
 
-    def to(self, request: Request) -> Answer | None:
+    def answer_to(self, request: Request) -> Answer | None:
         answer = self._by_key.get(request.key)
         if answer is None and request not in self.missing:
             self.missing.append(request)

@@ -22,10 +22,10 @@ from crossfoot.messages.verdict import Change, Verdict
 from crossfoot.policy import Policy
 from crossfoot.second_pass.notation import spellings
 from crossfoot.second_pass.printed import has_one_total, offers_another_value, place_in_role
-from crossfoot.second_pass.requests import Recorded, Request
+from crossfoot.second_pass.requests import RecordedAnswers, Request
 from crossfoot.text import jsontext
 
-_MOST_SUSPECTS = 20
+_MOST_CANDIDATES = 20
 _REQUIRING = (required_missing.name, schema_invalid.name)
 _EVIDENCE = {"check", "field", "message", "expected", "found"}
 
@@ -37,7 +37,7 @@ class Revised:
     """On the revised document, with its changes. None unless no check finds a fault in it."""
 
 
-def revise(event: Event, verdict: Verdict, policy: Policy, recorded: Recorded, now: datetime) -> Revised:
+def revise(event: Event, verdict: Verdict, policy: Policy, recorded: RecordedAnswers, now: datetime) -> Revised:
     """Its result means nothing while `recorded` misses an answer."""
     if policy.second_pass.revision.mode == "off" or verdict.document_type not in INVOICE_TYPES:
         return Revised()
@@ -62,41 +62,41 @@ class _Revision:
         self._page = page
         self._changes: list[Change] = []
         self._settled: set[str] = set()
-        self._turned_down: dict[str, list[dict[str, str]]] = {}
+        self._rejected_answers: dict[str, list[dict[str, str]]] = {}
 
-    def run(self, recorded: Recorded) -> Revised:
+    def run(self, recorded: RecordedAnswers) -> Revised:
         settings, tried = self._policy.second_pass, False
         for attempts_left in range(settings.revision.attempts, 0, -1):
-            field = self._suspect(attempts_left)
+            field = self._next_field(attempts_left)
             if field is None:
                 break
             model, tried = settings.revision.model or settings.model, True
-            answer = recorded.to(Request("revision", model, self._page.original, self._question(field)))
+            answer = recorded.answer_to(Request("revision", model, self._page.original, self._question(field)))
             if answer is None or answer.ending in ("unavailable", "refused"):
                 break
-            self._weigh(field, answer)
+            self._apply_answer(field, answer)
             if not _faults(self._verdict):
                 return Revised(tried, self._result())
         return Revised(tried)
 
-    def _suspect(self, attempts_left: int) -> str | None:
+    def _next_field(self, attempts_left: int) -> str | None:
         """The field that most findings name, of those for which the page has another value."""
         faults = _faults(self._verdict)
         if self._verdict.conflict_detected or not all(finding.field for finding in faults):
             return None
         named = Counter(finding.field for finding in faults if finding.field)
-        suspects = [name for name, _ in named.most_common(_MOST_SUSPECTS) if self._is_worth_asking(name)]
+        candidates = [name for name, _ in named.most_common(_MOST_CANDIDATES) if self._is_worth_asking(name)]
         # Each broken value takes a request of its own, whereas one misread figure can fail several sums.
-        if self._verdict.status == "reject" and not len(suspects) == len(named) <= attempts_left:
+        if self._verdict.status == "reject" and not len(candidates) == len(named) <= attempts_left:
             return None
-        return suspects[0] if suspects else None
+        return candidates[0] if candidates else None
 
     def _is_worth_asking(self, field: str) -> bool:
         if field == "total" and self._verdict.status != "reject" and self._total_is_in_doubt():
             return False
         try:
             # Adding a figure that nothing requires is a way to make any sum tie.
-            is_wanted = self._shown(field) or any(each.check in _REQUIRING for each in self._findings_on(field))
+            is_wanted = self._quoted_value(field) or any(each.check in _REQUIRING for each in self._findings_on(field))
             return (
                 bool(is_wanted) and field not in self._settled and offers_another_value(self._page, self._fields, field)
             )
@@ -106,40 +106,42 @@ class _Revision:
     def _question(self, field: str) -> str:
         question = {
             "field": field,
-            "recorded_value": self._shown(field),
+            "recorded_value": self._quoted_value(field),
             "failed_checks": [each.model_dump(include=_EVIDENCE) for each in self._findings_on(field)],
-            "turned_down": self._turned_down.get(field, []),
+            "turned_down": self._rejected_answers.get(field, []),
         }
         if field.startswith("line_items["):
-            question["line"] = self._shown(field.rpartition(".")[0] + ".description")
+            question["line"] = self._quoted_value(field.rpartition(".")[0] + ".description")
         return jsontext.render(question).decode()
 
-    def _weigh(self, field: str, answer: Answer) -> None:
+    def _apply_answer(self, field: str, answer: Answer) -> None:
         text = answer.values.get("value")
         if answer.ending != "answered":
-            self._turned_down.setdefault(field, []).append({"because": answer.problem or answer.ending})
+            self._rejected_answers.setdefault(field, []).append({"because": answer.problem or answer.ending})
             return
         values = spellings(field, text) if text else []
         for value in values:
             if span := place_in_role(self._page, self._fields, field, value):
                 reason = self._findings_on(field)[0].message
-                self._changes.append(Change(field=field, old=self._shown(field), new=value, reason=reason, span=span))
+                self._changes.append(
+                    Change(field=field, old=self._quoted_value(field), new=value, reason=reason, span=span)
+                )
                 self._fields = with_values(self._fields, {field: value})
                 self._verdict = judge_fields(self._event, self._fields, self._policy, self._now)
                 self._settled.add(field)
                 return
-        if text is None or self._shown(field) in values:
+        if text is None or self._quoted_value(field) in values:
             self._settled.add(field)  # it finds nothing, or stands by the first reading
         else:
             because = f"it is not a valid {field} that the page prints in that role"
-            self._turned_down.setdefault(field, []).append({"value": text, "because": because})
+            self._rejected_answers.setdefault(field, []).append({"value": text, "because": because})
 
     def _result(self) -> Verdict | None:
         """A role that the checks cannot tell will do for a first reading, but not for a changed value."""
         verdict, changed = self._verdict, {change.field for change in self._changes}
         if any(each.role_of in changed and verdict.checks.get(each.name) != "passed" for each in document_checks()):
             return None
-        if any(finding.field in changed and not _only_asks(finding) for finding in verdict.findings):
+        if any(finding.field in changed and not _is_advisory(finding) for finding in verdict.findings):
             return None  # not even a check in shadow may doubt it
         if "total" in changed and self._total_is_in_doubt():
             return None
@@ -153,16 +155,16 @@ class _Revision:
     def _findings_on(self, field: str) -> list[Finding]:
         return [finding for finding in _faults(self._verdict) if finding.field == field]
 
-    def _shown(self, field: str) -> str | None:
+    def _quoted_value(self, field: str) -> str | None:
         value = value_at(self._fields, field)
         return None if value is None else quote(value)
 
 
 def _faults(verdict: Verdict) -> list[Finding]:
-    return [finding for finding in verdict.deciding_findings if not _only_asks(finding)]
+    return [finding for finding in verdict.deciding_findings if not _is_advisory(finding)]
 
 
-def _only_asks(finding: Finding) -> bool:
+def _is_advisory(finding: Finding) -> bool:
     """A large amount asks for a look however it is read: no revision is tried for it, and none is spoilt by it."""
     check = all_checks().get(finding.check)
     return check is not None and check.asks_for_a_look

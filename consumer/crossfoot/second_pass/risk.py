@@ -1,4 +1,4 @@
-"""Which documents are worth a model's time."""
+"""Selects the documents that get a second reading or a critic."""
 
 from decimal import Decimal
 
@@ -18,7 +18,7 @@ def is_in_scope(scope: Scope, verdict: Verdict, settings: SecondPass) -> bool:
         verdict.document_type in risky.document_types
         or _is_large(verdict, settings)
         or (risky.unchecked_role and _has_unchecked_role(verdict, settings))
-        or _draw(verdict) < risky.sample
+        or _sample_position(verdict) < risky.sample
     )
 
 
@@ -36,6 +36,6 @@ def _has_unchecked_role(verdict: Verdict, settings: SecondPass) -> bool:
     return any(verdict.document.get(name) for name in settings.fields if name in skipped - checked)
 
 
-def _draw(verdict: Verdict) -> float:
-    """From the document's name alone, so that a retry draws the same and a larger sample only adds."""
+def _sample_position(verdict: Verdict) -> float:
+    """A number in [0, 1) from the document's id, so that a retry selects the same and a larger sample only adds."""
     return int(jsontext.digest("second pass", verdict.tenant, verdict.document_id)[:12], 16) / 16**12

@@ -1,4 +1,4 @@
-"""What a run asked of the models, for whoever pays."""
+"""Totals a run's requests and tokens for each model."""
 
 from collections import Counter
 from collections.abc import Iterable

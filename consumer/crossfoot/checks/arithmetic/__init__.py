@@ -2,5 +2,5 @@
 
 Each identity is a module with its plain route and a tuple of branches. A branch is a function named for one
 legitimate variation. It returns the route that holds under that variation, or None where the document gives no
-evidence of it. `workings` proves the identities in order, and `diagnosis` turns what did not tie into findings.
+evidence of it. `proofs` proves the identities in order, and `diagnosis` turns what did not tie into findings.
 """

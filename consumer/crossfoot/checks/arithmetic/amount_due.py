@@ -2,7 +2,7 @@
 
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.rounding import cash_rounding, whole_units
-from crossfoot.checks.arithmetic.routes import ONE, Route, Term, added_up, terms_of
+from crossfoot.checks.arithmetic.routes import ONE, Route, Term, sum_route, terms_of
 from crossfoot.checks.arithmetic.signs import credit_signs, deduction_by_size
 from crossfoot.checks.arithmetic.total import is_rounding
 
@@ -17,7 +17,7 @@ def prove_amount_due(figures: Figures) -> list[Route]:
         ("withheld", None if "total_after_withholding" in taken else invoice.withheld, -ONE),
     )
     terms = (Term("total", invoice.total), *deductions)
-    plain = added_up("amount_due", invoice.amount_due, terms, figures.tolerance, "the total less deductions is")
+    plain = sum_route("amount_due", invoice.amount_due, terms, figures.tolerance, "the total less deductions is")
     if invoice.rounding and "rounding_after_total" in taken:
         plain = plain.plus(Term("rounding", invoice.rounding))
     return [figures.prove(plain, BRANCHES)]

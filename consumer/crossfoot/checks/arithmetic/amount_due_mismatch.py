@@ -1,5 +1,5 @@
 from crossfoot.checks.arithmetic.diagnosis import findings_on
-from crossfoot.checks.arithmetic.workings import work_out
+from crossfoot.checks.arithmetic.proofs import prove_identities
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.invoice import Invoice
 
@@ -12,4 +12,4 @@ def amount_due_mismatch(subject: Subject[Invoice]) -> Findings:
 
     Cannot see: a deposit and a withholding that changed places. Nor whether a balance brought forward is owed.
     """
-    return findings_on(subject, subject.once(work_out).amount_due)
+    return findings_on(subject, subject.once(prove_identities).amount_due)

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crossfoot.checks.arithmetic.figures import Figures, is_evident, product_of
-from crossfoot.checks.arithmetic.printing import Printing, line_of
+from crossfoot.checks.arithmetic.page_evidence import PageEvidence, line_of
+from crossfoot.checks.arithmetic.proofs import Proofs
 from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.rows import is_in_foot
-from crossfoot.checks.arithmetic.workings import Workings
 from crossfoot.checks.page.evidence import misreading
 from crossfoot.page import Located
 from crossfoot.page.amount_labels import ROLES_OF_FIELD
@@ -18,64 +18,64 @@ PAGE_CONFLICT = "page_conflict"
 UNEXPLAINED = "unexplained"
 _PARTS = ("tax", "discount", "charges", "rounding", "prepaid", "withheld")
 _MOST_DECIMALS = 6
-_MOST_SUSPECTS = 50
+_MOST_CANDIDATES = 50
 
 
 class Cause(NamedTuple):
     pattern: str
     term: Term | None = None
-    """The figure to blame."""
+    """The figure that is wrong."""
     right: Decimal | None = None
     """Its value as the page prints it."""
     place: Located | None = None
 
 
-class Inquest:
+class CauseFinder:
     """Looks for causes in one document, the surest kind first. A repair found for one route is tried on the next."""
 
-    def __init__(self, workings: Workings) -> None:
-        self._workings, self._figures = workings, workings.figures
+    def __init__(self, proofs: Proofs) -> None:
+        self._proofs, self._figures = proofs, proofs.figures
         self._repaired: dict[str, Cause] = {}
 
     def cause_of(self, route: Route) -> Cause:
-        suspects = self._suspects(route)
-        if self._printing is None:
-            return self._surplus_line(route, suspects) or self._by_shape(route, suspects)
+        candidates = self._candidates(route)
+        if self._evidence is None:
+            return self._surplus_line(route, candidates) or self._by_error_pattern(route, candidates)
         cause = (
-            self._known_repair(route, suspects)
-            or self._repair(self._printing, route, suspects)
-            or self._surplus_line(route, suspects)
-            or self._unprinted(route, suspects)
-            or self._part_missing(self._printing, route)
-            or self._conflict(self._printing, route, suspects)
+            self._known_repair(route, candidates)
+            or self._repair(self._evidence, route, candidates)
+            or self._surplus_line(route, candidates)
+            or self._unprinted(route, candidates)
+            or self._part_missing(self._evidence, route)
+            or self._conflict(self._evidence, route, candidates)
         )
         if cause.term and cause.right is not None:
             self._repaired.setdefault(cause.term.field, cause)
         return cause
 
     @cached_property
-    def _printing(self) -> Printing | None:
+    def _evidence(self) -> PageEvidence | None:
         page = self._figures.page
-        return Printing(self._figures, page) if page else None
+        return PageEvidence(self._figures, page) if page else None
 
-    def _suspects(self, route: Route) -> list[Term]:
+    def _candidates(self, route: Route) -> list[Term]:
         """The stated figure and each term, the lines one by one."""
-        suspects = [Term(route.field, route.stated, -ONE)]
+        candidates = [Term(route.field, route.stated, -ONE)]
         for term in route.terms:
             if term.field == LINES:
                 lines = enumerate(self._figures.invoice.line_items)
-                suspects += [
+                candidates += [
                     Term(f"{LINES}[{at}].amount", line.amount, term.weight) for at, line in lines if line.amount
                 ]
             else:
-                suspects.append(term)
-        return [term for term in suspects if term.weight and term.field != "tax_lines"]
+                candidates.append(term)
+        return [term for term in candidates if term.weight and term.field != "tax_lines"]
 
     @cached_property
     def _proved(self) -> set[str]:
         """The fields that take part in a route that ties."""
-        invoice, routes = self._figures.invoice, self._workings.routes
-        proved = {term.field for route in routes if route.ties for term in self._suspects(route)}
+        invoice, routes = self._figures.invoice, self._proofs.routes
+        proved = {term.field for route in routes if route.ties for term in self._candidates(route)}
         failed = {route.field for route in routes if not route.ties}
         for index, line in enumerate(invoice.line_items):
             if product_of(line) is not None and (field := f"{LINES}[{index}].amount") not in failed:
@@ -85,47 +85,47 @@ class Inquest:
             proved.discard("total")
         return proved
 
-    def _known_repair(self, route: Route, suspects: list[Term]) -> Cause | None:
-        for term in suspects:
+    def _known_repair(self, route: Route, candidates: list[Term]) -> Cause | None:
+        for term in candidates:
             cause = self._repaired.get(term.field)
             if cause and cause.right is not None and _closes(route, term, cause.right):
                 return cause
         return None
 
-    def _repair(self, printing: Printing, route: Route, suspects: list[Term]) -> Cause | None:
-        """The page prints a value for one figure that would tie, and has more to say for it than for the one read."""
-        unprinted = [term for term in suspects if term.value and self._figures.omits(term.value)]
-        unproved = [term for term in suspects if term.field not in self._proved and term.value]
-        for term in (unprinted or unproved)[:_MOST_SUSPECTS]:
+    def _repair(self, evidence: PageEvidence, route: Route, candidates: list[Term]) -> Cause | None:
+        """Finds a printed value for one figure that would tie, and that the page supports better than the one read."""
+        unprinted = [term for term in candidates if term.value and self._figures.omits(term.value)]
+        unproved = [term for term in candidates if term.field not in self._proved and term.value]
+        for term in (unprinted or unproved)[:_MOST_CANDIDATES]:
             for right in _tying_values(route, term, self._figures.unit) if term.field not in self._repaired else ():
-                if place := self._witness(printing, route, term, right):
-                    pattern = _shape(term.value, right) or ("not_printed" if unprinted else "another_figure")
+                if place := self._printed_as(evidence, route, term, right):
+                    pattern = _error_pattern(term.value, right) or ("not_printed" if unprinted else "another_figure")
                     return Cause(pattern, term, right, place)
         return None
 
-    def _witness(self, printing: Printing, route: Route, term: Term, right: Decimal) -> Located | None:
+    def _printed_as(self, evidence: PageEvidence, route: Route, term: Term, right: Decimal) -> Located | None:
         """Where the page prints `right` as this very figure."""
         places, unprinted = self._figures.places(right), self._figures.omits(term.value)
         if right == -term.value:
-            misread = printing.has_sign_of(right) and not printing.has_sign_of(term.value)
+            misread = evidence.has_sign_of(right) and not evidence.has_sign_of(term.value)
             return places[0] if misread and (right > 0 or term.field not in DEDUCTIONS) else None
         if term.field in ROLES_OF_FIELD:
-            labelled, rival = printing.labelled(term.field, right), printing.labelled(term.field, term.value)
+            labelled, rival = evidence.labelled(term.field, right), evidence.labelled(term.field, term.value)
             # Of two figures that are both called a total, the later one has the tax.
             if labelled and (rival is None or (term.field == "total" and rival.start < labelled.start)):
                 return labelled
         elif route.is_product and (place := _in_row(self._figures, route, term, right)):
             return place
-        is_likely = unprinted and _shape(term.value, right) and not term.field.endswith((".quantity", ".rate"))
+        is_likely = unprinted and _error_pattern(term.value, right) and not term.field.endswith((".quantity", ".rate"))
         if line_of(self._figures.invoice, term.field):
             places = [figure for figure in places if not is_in_foot(figure)]
         return places[-1] if places and is_likely else None
 
-    def _surplus_line(self, route: Route, suspects: list[Term]) -> Cause | None:
+    def _surplus_line(self, route: Route, candidates: list[Term]) -> Cause | None:
         """The lines are too much by exactly one of them."""
         surplus = [
             (term, line.description)
-            for term in (suspects if route.term(LINES) else ())
+            for term in (candidates if route.term(LINES) else ())
             if _closes(route, term, ZERO) and (line := line_of(self._figures.invoice, term.field))
         ]
         if not surplus:
@@ -140,47 +140,47 @@ class Inquest:
             return Cause("summary_row_as_line", last, place=places[0])
         return Cause("line_surplus", last)
 
-    def _unprinted(self, route: Route, suspects: list[Term]) -> Cause | None:
+    def _unprinted(self, route: Route, candidates: list[Term]) -> Cause | None:
         """A figure is not on the page, and nor is one that would tie."""
-        unprinted = [term for term in suspects if term.field not in self._proved and self._figures.omits(term.value)]
+        unprinted = [term for term in candidates if term.field not in self._proved and self._figures.omits(term.value)]
         blamed = next((term for term in unprinted if abs(term.value) not in (0, 1)), None)
         return Cause("not_printed", blamed) if blamed else None
 
-    def _part_missing(self, printing: Printing, route: Route) -> Cause | None:
+    def _part_missing(self, evidence: PageEvidence, route: Route) -> Cause | None:
         """The gap is printed, as one figure or as the lines left unread, and the extraction lacks it."""
         for field in _PARTS if route.field in ("total", "amount_due") else ():
-            place = printing.labelled(field, route.gap)
-            if place and not getattr(self._figures.invoice, field) and printing.is_free(route.gap):
+            place = evidence.labelled(field, route.gap)
+            if place and not getattr(self._figures.invoice, field) and evidence.is_left_unused(route.gap):
                 value = route.gap if field == "rounding" else abs(route.gap).copy_sign(route.value)
                 return Cause(f"{field}_missing", Term(field, ZERO), value, place)
-        unread = printing.unread_above(route) if route.term(LINES) else []
+        unread = evidence.unread_above(route) if route.term(LINES) else []
         place = next((figure for figure in unread if figure.value == abs(route.gap)), None)
         if place or (unread and sum(figure.value for figure in unread) == abs(route.gap)):
             return Cause("line_missing", place=place or unread[0])
         return None
 
-    def _by_shape(self, route: Route, suspects: list[Term]) -> Cause:
-        """Without a page, only the shape of the difference is left to go by."""
-        for term in [term for term in suspects if term.field not in self._proved][:_MOST_SUSPECTS]:
+    def _by_error_pattern(self, route: Route, candidates: list[Term]) -> Cause:
+        """Without a page, only the pattern of the difference can tell the cause."""
+        for term in [term for term in candidates if term.field not in self._proved][:_MOST_CANDIDATES]:
             right = next(_tying_values(route, term, self._figures.unit), None)
-            if right is not None and (shape := _shape(term.value, right)):
-                return Cause(shape)
+            if right is not None and (pattern := _error_pattern(term.value, right)):
+                return Cause(pattern)
         return Cause(UNEXPLAINED)
 
-    def _conflict(self, printing: Printing, route: Route, suspects: list[Term]) -> Cause:
+    def _conflict(self, evidence: PageEvidence, route: Route, candidates: list[Term]) -> Cause:
         """If each figure is printed as what it was read as, and none is left over, it is the page that is wrong."""
         places = self._figures.places(route.stated)
-        place = printing.labelled(route.field, route.stated) or (places[-1] if places else None)
-        doubtful = [term for term in suspects if term.field not in self._proved]
-        if any(map(printing.is_out_of_place, (Term(route.field, route.stated), *doubtful))):
+        place = evidence.labelled(route.field, route.stated) or (places[-1] if places else None)
+        doubtful = [term for term in candidates if term.field not in self._proved]
+        if any(map(evidence.is_out_of_place, (Term(route.field, route.stated), *doubtful))):
             return Cause("another_figure", place=place)
         if route.is_product:
-            is_whole = printing.has_in_one_row(route) and "lines_include_tax" not in self._figures.taken
+            is_whole = evidence.has_in_one_row(route) and "lines_include_tax" not in self._figures.taken
         else:
-            is_whole = not printing.uses_a_figure_twice(suspects[1:]) and not printing.may_have_more(route)
+            is_whole = not evidence.uses_a_figure_twice(candidates[1:]) and not evidence.may_have_more(route)
         as_read = all(self._figures.prints(term.value) for term in doubtful if abs(term.value) not in (0, 1))
         # Where the page also has the right result, it more likely holds a second figure than a wrong sum.
-        has_result = self._figures.places(route.value) and all(term.value != route.value for term in suspects)
+        has_result = self._figures.places(route.value) and all(term.value != route.value for term in candidates)
         is_conflict = route.terms and is_whole and as_read and not has_result and is_evident(route)
         return Cause(PAGE_CONFLICT if is_conflict else UNEXPLAINED, place=place)
 
@@ -210,8 +210,8 @@ def _tying_values(route: Route, term: Term, unit: Decimal) -> Iterator[Decimal]:
             yield value
 
 
-def _shape(found: Decimal, right: Decimal) -> str | None:
-    """The slip that turns one number into the other. Any digit is one slip from any other, so that says nothing."""
+def _error_pattern(found: Decimal, right: Decimal) -> str | None:
+    """The misreading that turns one number into the other. None for single digits, where any would fit."""
     if found == -right:
         return "sign_flipped"
     is_one_digit = max(abs(found), abs(right)) < 10 and not right % 1 and not found % 1

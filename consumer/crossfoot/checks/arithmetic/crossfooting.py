@@ -1,10 +1,10 @@
-"""What the verdict says of the document's own arithmetic."""
+"""Computes a verdict's `calculated_total` and `conflict_detected`."""
 
 from decimal import Decimal
 
 from crossfoot.checks.arithmetic.causes import PAGE_CONFLICT
 from crossfoot.checks.arithmetic.diagnosis import as_money
-from crossfoot.checks.arithmetic.workings import prove_sums
+from crossfoot.checks.arithmetic.proofs import prove_sums
 from crossfoot.checks.frame import Subject
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice

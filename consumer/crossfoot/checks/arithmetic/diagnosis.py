@@ -1,17 +1,17 @@
-"""From routes that do not tie to findings."""
+"""Turns routes that do not tie into findings."""
 
 from decimal import ROUND_HALF_UP, Decimal
 
-from crossfoot.checks.arithmetic.causes import PAGE_CONFLICT, UNEXPLAINED, Cause, Inquest
+from crossfoot.checks.arithmetic.causes import PAGE_CONFLICT, UNEXPLAINED, Cause, CauseFinder
 from crossfoot.checks.arithmetic.figures import Figures
+from crossfoot.checks.arithmetic.proofs import prove_identities
 from crossfoot.checks.arithmetic.routes import Route
-from crossfoot.checks.arithmetic.workings import work_out
 from crossfoot.checks.frame import Findings, Subject
 from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK, Finding
 from crossfoot.messages.invoice import Invoice
 from crossfoot.text.numbers import show_number
 
-_REMARKS = {
+_EXPLANATIONS = {
     "line_missing": "the page has a line that the extraction lacks",
     "line_doubled": "{field} repeats an earlier line",
     "line_invented": "{field} is the difference, and is not on the page",
@@ -27,7 +27,7 @@ def findings_on(subject: Subject[Invoice], routes: list[Route] | None) -> Findin
     failed = _failed(routes)
     if not failed:
         return []
-    figures, causes = subject.once(work_out).figures, subject.once(_causes)
+    figures, causes = subject.once(prove_identities).figures, subject.once(_causes)
     return [_finding(figures, route, causes[id(route)]) for route in failed]
 
 
@@ -36,11 +36,11 @@ def _failed(routes: list[Route]) -> list[Route]:
 
 
 def _causes(subject: Subject[Invoice]) -> dict[int, Cause]:
-    """By the identity of each failed route."""
-    workings = subject.once(work_out)
-    inquest = Inquest(workings)
-    failed = [route for routes in workings.identities for route in _failed(routes or [])]
-    causes = {id(route): inquest.cause_of(route) for route in failed}
+    """The cause of each failed route, keyed by its `id`."""
+    proofs = subject.once(prove_identities)
+    finder = CauseFinder(proofs)
+    failed = [route for routes in proofs.identities for route in _failed(routes or [])]
+    causes = {id(route): finder.cause_of(route) for route in failed}
     # One misreading can break several identities. The page is blamed only if none shows any.
     if any(causes[id(route)].pattern != PAGE_CONFLICT for route in failed if route.terms):
         return {
@@ -62,8 +62,8 @@ def _finding(figures: Figures, route: Route, cause: Cause) -> Finding:
         expected = _with_decimals(cause.right, figures.unit if is_money else Decimal(1))
         suggestion = show_number(expected)
         message += f"; it ties with {field} {suggestion}, which the page prints"
-    elif remark := _REMARKS.get(cause.pattern):
-        message += "; " + remark.format(field=cause.term and cause.term.field)
+    elif explanation := _EXPLANATIONS.get(cause.pattern):
+        message += "; " + explanation.format(field=cause.term and cause.term.field)
     elif cause.term:
         message += f"; {cause.term.field} {show_number(cause.term.value)} is not on the page"
     return Finding(

@@ -41,13 +41,23 @@ class Figures:
 
     def prove(self, plain: Route, branches: Iterable[Branch]) -> Route:
         """The route that ties or, if none does, the one that the issuer most likely took."""
-        if plain.ties:
-            return plain
+        return plain if plain.ties else self.likeliest(self.routes_from(plain, branches))
+
+    def routes_from(self, plain: Route, branches: Iterable[Branch]) -> list[Route]:
+        """The routes tried, up to one that ties. The branches of that one are recorded as taken."""
         routes = explore(self, plain, branches)
         if routes[-1].ties:
             self.taken.update(routes[-1].branches)
+        return routes
+
+    def likeliest(self, routes: list[Route]) -> Route:
+        """The route that ties, else one whose result the page prints, else the nearest."""
+        plain = routes[0]
+        if len(routes) == 1 or routes[-1].ties:
             return routes[-1]
         evident = [route for route in routes if is_evident(route)]
+        if len(evident) == 1 and not plain.term(LINES):
+            return plain  # nothing to choose, so the page need not be read
         roles = ROLES_OF_FIELD.get(plain.field, ())
         printed = [route for route in evident if self.labels(route.value, *roles)]
         if plain.term(LINES):
@@ -67,8 +77,8 @@ class Figures:
     def rows(self, amount: Decimal) -> Rows:
         """The rows in which a line's amount is printed. Without a page there are none."""
         if amount not in self._rows:
-            printings = self.places(amount) + self._run_on_amounts.get(abs(amount), [])[:_MOST_RUN_ON]
-            self._rows[amount] = Rows(self._sheet, printings)
+            occurrences = self.places(amount) + self._run_on_amounts.get(abs(amount), [])[:_MOST_RUN_ON]
+            self._rows[amount] = Rows(self._sheet, occurrences)
         return self._rows[amount]
 
     @cached_property

@@ -35,10 +35,10 @@ def tax_is_included(figures: Figures) -> bool:
     page = figures.page
     rates = figures.rates or (page and page.amounts.percentages) or _USUAL_RATES
     if _fits(sums, rates, tax, figures.product_slack):
-        return _is_said_to_be_included(figures) and _fits(sums, _shares(rates), tax, slack)
+        return _page_says_included(figures) and _fits(sums, _shares(rates), tax, slack)
     # Where goods are taxed at several rates no one rate fits, and the page's labels are all that there is.
     is_total = figures.prints(invoice.total) and any(abs(each - abs(invoice.total)) < 1 for each in sums)
-    is_tax = invoice.tax_lines or figures.labels(tax, "tax") or _is_said_to_be_included(figures)
+    is_tax = invoice.tax_lines or figures.labels(tax, "tax") or _page_says_included(figures)
     return _fits(sums, _shares(rates), tax, slack) or bool(is_total and (is_tax or _has_its_net(figures, tax)))
 
 
@@ -72,7 +72,7 @@ def rounding_slack(figures: Figures) -> Decimal:
     return figures.product_slack + figures.unit * min(len(figures.priced_lines), _MOST_ROUNDINGS) / 2
 
 
-def _is_said_to_be_included(figures: Figures) -> bool:
+def _page_says_included(figures: Figures) -> bool:
     return figures.page is not None and figures.page.mentions("tax_included")
 
 

@@ -7,7 +7,7 @@ from crossfoot.checks.arithmetic import rounding, signs
 from crossfoot.checks.arithmetic.figures import Figures, product_of
 from crossfoot.checks.arithmetic.included_tax import HIGHEST_RATE
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, explore, first_tie, terms_of
-from crossfoot.checks.arithmetic.rows import Number, Row, holds, without
+from crossfoot.checks.arithmetic.rows import Row, RowNumber, holds, without
 from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
 
 _PRICE_BASES = frozenset(map(Decimal, (10, 12, 100, 1000)))
@@ -17,7 +17,7 @@ _MOST_RATES = 12
 _MOST_PERCENTAGES = 4
 
 
-class Line:
+class UntiedLine:
     """A line that has a quantity, a price and an amount, and does not plainly tie."""
 
     def __init__(self, figures: Figures, index: int) -> None:
@@ -63,7 +63,7 @@ def prove_line_products(figures: Figures) -> list[Route] | None:
         key = (product, item.quantity, item.unit_price, item.discount, item.charges, item.amount, item.tax_rate)
         if key in known:
             continue
-        line = Line(figures, index)
+        line = UntiedLine(figures, index)
         tried = explore(line, line.plain_route(), BRANCHES)
         if tried[-1].ties:
             known[key] = tried[-1]
@@ -75,7 +75,7 @@ def prove_line_products(figures: Figures) -> list[Route] | None:
     return [*routes, *known.values()] if tested else None
 
 
-def discount_taken_later(line: Line, route: Route) -> Route | None:
+def discount_taken_later(line: UntiedLine, route: Route) -> Route | None:
     """The line is shown before its discount, which the subtotal or the document's discount takes off."""
     figures = line.figures
     summed = abs(abs(figures.invoice.discount or ZERO) - abs(figures.line_discounts)) <= figures.tolerance
@@ -83,23 +83,23 @@ def discount_taken_later(line: Line, route: Route) -> Route | None:
     return route.without("discount") if deducted or "lines_before_discount" in figures.taken else None
 
 
-def discount_per_unit(line: Line, route: Route) -> Route | None:
+def discount_per_unit(line: UntiedLine, route: Route) -> Route | None:
     """The discount is off the price of each unit, and the row prints it so."""
     discount = route.term("discount")
     if discount is None or abs(discount.value) not in line.beside:
         return None
-    return route.weighing(discount, -route.terms[1].weight * ONE.copy_sign(discount.value))
+    return route.with_weight(discount, -route.terms[1].weight * ONE.copy_sign(discount.value))
 
 
-def deduction_by_size(line: Line, route: Route) -> Route | None:
+def deduction_by_size(line: UntiedLine, route: Route) -> Route | None:
     return signs.deduction_by_size(line.figures, route)
 
 
-def sign_on_result_only(line: Line, route: Route) -> Route | None:
+def sign_on_result_only(line: UntiedLine, route: Route) -> Route | None:
     return signs.sign_on_result_only(line.figures, route)
 
 
-def price_base_in_row(line: Line, route: Route) -> Route | None:
+def price_base_in_row(line: UntiedLine, route: Route) -> Route | None:
     """The row prints the price as per 10, 12, 100 or 1,000, and the base quantity was not extracted."""
     if line.item.price_base_quantity not in (None, ONE) or not route.stated:
         return None
@@ -108,14 +108,14 @@ def price_base_in_row(line: Line, route: Route) -> Route | None:
     return first_tie(routes)
 
 
-def period_in_row(line: Line, route: Route) -> Route | None:
+def period_in_row(line: UntiedLine, route: Route) -> Route | None:
     """The row prints a third factor, such as months or nights. Beside a quantity of one, that is the quantity."""
     periods = {number.value for row in line.rows for number in row if number.on_own_line and not number.is_percentage}
     whole = (period for period in sorted(periods) if 1 < period <= _LONGEST_PERIOD and not period % 1)
     return first_tie(route.scaled(period) for period in whole) if abs(line.quantity) != 1 else None
 
 
-def percentage_in_row(line: Line, route: Route) -> Route | None:
+def percentage_in_row(line: UntiedLine, route: Route) -> Route | None:
     """The row prints a discount only as a percentage, or as two in succession, or a surcharge so."""
     discount = route.term("discount")
     before = route.without("discount") or route
@@ -128,12 +128,12 @@ def percentage_in_row(line: Line, route: Route) -> Route | None:
         else:
             factors += [(1 - a / HUNDRED) * (1 - b / HUNDRED) for at, a in enumerate(marked) for b in marked[:at]]
             factors += [1 + value / HUNDRED for value in marked if value not in line.figures.rates]
-        if tied := _tie_at_some(line, before, factors):
+        if tied := _tie_with_a_factor(line, before, factors):
             return tied
     return None
 
 
-def adjustment_in_row(line: Line, route: Route) -> Route | None:
+def adjustment_in_row(line: UntiedLine, route: Route) -> Route | None:
     """The row prints a discount or charge in money, and it was not extracted."""
     if line.item.discount or line.item.charges:
         return None
@@ -145,7 +145,7 @@ def adjustment_in_row(line: Line, route: Route) -> Route | None:
     return None
 
 
-def amount_includes_tax(line: Line, route: Route) -> Route | None:
+def amount_includes_tax(line: UntiedLine, route: Route) -> Route | None:
     """The price is without tax and the amount with it: the row shows it, or the lines add up with tax."""
     figures = line.figures
     adds_up_with_tax = not figures.taken.isdisjoint({"lines_include_tax", "tax_included"})
@@ -156,20 +156,22 @@ def amount_includes_tax(line: Line, route: Route) -> Route | None:
         rates += sorted(value for value in line.beside if value <= HIGHEST_RATE)[:_MOST_RATES]
     factors = [1 + rate / HUNDRED for rate in rates]
     discounts = sorted({number.value for row in line.rows for number in row if number.is_percentage})[:_MOST_RATES]
-    return _tie_at_some(line, route, factors + [each * (1 - off / HUNDRED) for each in factors for off in discounts])
+    return _tie_with_a_factor(
+        line, route, factors + [each * (1 - off / HUNDRED) for each in factors for off in discounts]
+    )
 
 
-def price_includes_tax(line: Line, route: Route) -> Route | None:
+def price_includes_tax(line: UntiedLine, route: Route) -> Route | None:
     """The row prints the price with tax and the amount without."""
     factors = [HUNDRED / (HUNDRED + rate) for rate in _rates(line)] if line.rows else []
-    return _tie_at_some(line, route, factors)
+    return _tie_with_a_factor(line, route, factors)
 
 
-def coarse_rounding(line: Line, route: Route) -> Route | None:
+def coarse_rounding(line: UntiedLine, route: Route) -> Route | None:
     return rounding.coarse_rounding(line.figures, route)
 
 
-def rounded_factors(line: Line, route: Route) -> Route | None:
+def rounded_factors(line: UntiedLine, route: Route) -> Route | None:
     """The issuer multiplied by a price or a fractional quantity that has more decimals than are printed.
 
     The gap must be within half of the last printed digit. A page must print both factors. Without a page, a gap
@@ -184,14 +186,14 @@ def rounded_factors(line: Line, route: Route) -> Route | None:
     return route.within(route.slack + _hidden_by_rounding(line, route))
 
 
-def _may_be_percentage(number: Number) -> bool:
+def _may_be_percentage(number: RowNumber) -> bool:
     """A column of percentages may have the sign in its heading only."""
     return 0 < number.value <= HUNDRED and (number.is_percentage or number.on_own_line)
 
 
-def _hidden_by_rounding(line: Line, route: Route) -> Decimal:
+def _hidden_by_rounding(line: UntiedLine, route: Route) -> Decimal:
     quantity, price = route.terms[:2]
-    coarsest = ONE if rounding.has_petty_unit(line.figures) else line.figures.unit
+    coarsest = ONE if rounding.has_low_value_unit(line.figures) else line.figures.unit
     hidden = abs(price.weight) * min(_last_digit(price.value), coarsest) / 2 if price.value else ZERO
     if quantity.value % 1:
         hidden += abs(quantity.weight) * min(_last_digit(quantity.value), _LEAST_QUANTITY_DECIMALS) / 2
@@ -202,7 +204,7 @@ def _last_digit(number: Decimal) -> Decimal:
     return ONE.scaleb(int(number.as_tuple().exponent))
 
 
-def _tie_at_some(line: Line, route: Route, factors: list[Decimal]) -> Route | None:
+def _tie_with_a_factor(line: UntiedLine, route: Route, factors: list[Decimal]) -> Route | None:
     """The route at the first factor that ties, allowing for a unit price that was rounded on the way."""
     per_unit = min(abs(route.terms[1].weight) * line.figures.unit / 2, abs(route.stated) / 1000)
     slack = route.slack + per_unit
@@ -211,7 +213,7 @@ def _tie_at_some(line: Line, route: Route, factors: list[Decimal]) -> Route | No
     )
 
 
-def _rates(line: Line) -> list[Decimal]:
+def _rates(line: UntiedLine) -> list[Decimal]:
     """The line's own rate or, without one, those that the document states or implies."""
     figures = line.figures
     if line.item.tax_rate is not None:

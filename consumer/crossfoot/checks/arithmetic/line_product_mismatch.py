@@ -1,5 +1,5 @@
 from crossfoot.checks.arithmetic.diagnosis import findings_on
-from crossfoot.checks.arithmetic.workings import work_out
+from crossfoot.checks.arithmetic.proofs import prove_identities
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.invoice import Invoice
 
@@ -13,4 +13,4 @@ def line_product_mismatch(subject: Subject[Invoice]) -> Findings:
 
     Cannot see: a quantity and a price that changed places, or a line that lacks one of the three figures.
     """
-    return findings_on(subject, subject.once(work_out).line_products)
+    return findings_on(subject, subject.once(prove_identities).line_products)

@@ -7,12 +7,13 @@ from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, terms_of
 from crossfoot.checks.arithmetic.signs import credit_signs, deduction_by_size
 
 
-def prove_line_sum(figures: Figures) -> list[Route]:
+def line_sum_routes(figures: Figures) -> list[Route]:
+    """The routes tried, of which `Figures.likeliest` picks one. Empty without a subtotal and lines."""
     subtotal, lines = figures.invoice.subtotal, figures.lines
     if subtotal is None or lines is None:
         return []
     plain = Route("subtotal", subtotal, lines.value, (lines,), figures.tolerance, "the lines add up to")
-    return [figures.prove(plain, BRANCHES)]
+    return figures.routes_from(plain, BRANCHES)
 
 
 def summed_before_rounding(figures: Figures, route: Route) -> Route | None:

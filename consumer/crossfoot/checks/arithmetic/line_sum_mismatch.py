@@ -1,5 +1,5 @@
 from crossfoot.checks.arithmetic.diagnosis import findings_on
-from crossfoot.checks.arithmetic.workings import work_out
+from crossfoot.checks.arithmetic.proofs import prove_identities
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.invoice import Invoice
 
@@ -13,4 +13,4 @@ def line_sum_mismatch(subject: Subject[Invoice]) -> Findings:
 
     Cannot see: a missing line of zero, two errors that cancel, or amounts given to the wrong descriptions.
     """
-    return findings_on(subject, subject.once(work_out).line_sum)
+    return findings_on(subject, subject.once(prove_identities).line_sum)

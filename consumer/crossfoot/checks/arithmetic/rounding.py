@@ -7,22 +7,24 @@ from crossfoot.checks.arithmetic.routes import LINES, ONE, Route
 
 _CENT = Decimal("0.01")
 # The minor unit of these exists on paper only, and the whole unit is worth less than a cent.
-_PETTY_UNITS = frozenset({"AMD", "COP", "CRC", "HUF", "IDR", "IQD", "IRR", "LAK", "LBP", "MNT", "PKR", "TZS", "UZS"})
+_LOW_VALUE_CURRENCIES = frozenset(
+    {"AMD", "COP", "CRC", "HUF", "IDR", "IQD", "IRR", "LAK", "LBP", "MNT", "PKR", "TZS", "UZS"}
+)
 # Where invoices are commonly rounded to the smallest coin.
 _COIN = {
-    **dict.fromkeys([*_PETTY_UNITS, "BDT", "CZK", "INR", "KES", "LKR", "NOK", "RSD", "SEK", "TWD"], ONE),
+    **dict.fromkeys([*_LOW_VALUE_CURRENCIES, "BDT", "CZK", "INR", "KES", "LKR", "NOK", "RSD", "SEK", "TWD"], ONE),
     "DKK": Decimal("0.50"),
     "CHF": Decimal("0.05"),
 }
 _CASH_STEPS = tuple(map(Decimal, ("0.05", "0.1", "0.5", "1")))
-_PETTY_CASH_STEPS = tuple(map(Decimal, (5, 10, 50, 100, 500, 1000)))
-_LEAST_PETTY_TOTAL = 1000
+_LOW_VALUE_CASH_STEPS = tuple(map(Decimal, (5, 10, 50, 100, 500, 1000)))
+_LEAST_LOW_VALUE_TOTAL = 1000
 _MOST_UNITS_LOST = 5
 
 
 def coarse_rounding(figures: Figures, route: Route) -> Route | None:
     """A product is rounded to the coin in which the whole document is written: kronor, five centimes, two decimals."""
-    step = ONE if has_petty_unit(figures) else _COIN.get(figures.invoice.currency or "", _CENT)
+    step = ONE if has_low_value_unit(figures) else _COIN.get(figures.invoice.currency or "", _CENT)
     if step <= figures.unit or route.stated % step or figures.invoice.total % step:
         return None
     return route.within(step * SHORT_OF_A_STEP)
@@ -30,7 +32,7 @@ def coarse_rounding(figures: Figures, route: Route) -> Route | None:
 
 def whole_units(figures: Figures, route: Route) -> Route | None:
     """Rupiah and their like are added up with their fractions and printed without: one unit for each figure cut."""
-    if figures.unit == ONE or abs(route.gap) > _MOST_UNITS_LOST or not has_petty_unit(figures):
+    if figures.unit == ONE or abs(route.gap) > _MOST_UNITS_LOST or not has_low_value_unit(figures):
         return None
     values = [term.value for term in route.terms if term.field != LINES]
     if route.term(LINES):
@@ -59,7 +61,7 @@ def cash_rounding(figures: Figures, route: Route) -> Route | None:
 
 def cash_step(figures: Figures, amount: Decimal) -> Decimal:
     """The largest coin or note to which an amount may have been rounded."""
-    steps = _CASH_STEPS + _PETTY_CASH_STEPS if figures.unit == ONE or has_petty_unit(figures) else _CASH_STEPS
+    steps = _CASH_STEPS + _LOW_VALUE_CASH_STEPS if figures.unit == ONE or has_low_value_unit(figures) else _CASH_STEPS
     return max((step for step in steps if not amount % step), default=figures.unit)
 
 
@@ -68,10 +70,10 @@ def _is_subtotal(figures: Figures, route: Route) -> bool:
     return abs(route.gap) < _CASH_STEPS[0] and figures.labels(route.value, "subtotal")
 
 
-def has_petty_unit(figures: Figures) -> bool:
+def has_low_value_unit(figures: Figures) -> bool:
     """Receipts in such a currency seldom name it; a large, whole total stands in for the name."""
     invoice = figures.invoice
     if invoice.currency is not None:
-        return invoice.currency in _PETTY_UNITS
-    least = _LEAST_PETTY_TOTAL if invoice.total.as_tuple().exponent == 0 else 10 * _LEAST_PETTY_TOTAL
+        return invoice.currency in _LOW_VALUE_CURRENCIES
+    least = _LEAST_LOW_VALUE_TOTAL if invoice.total.as_tuple().exponent == 0 else 10 * _LEAST_LOW_VALUE_TOTAL
     return abs(invoice.total) >= least and not invoice.total % 1

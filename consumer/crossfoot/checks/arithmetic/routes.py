@@ -1,4 +1,4 @@
-"""A route is a second way to a stated figure. Proving the figure is finding a route that arrives at it."""
+"""A route is one way to compute a stated figure from others. It ties if it arrives at that figure."""
 
 from collections.abc import Callable, Iterable
 from decimal import Decimal
@@ -59,7 +59,7 @@ class Route(NamedTuple):
         value = self.value - sum(term.value * term.weight for term in dropped)
         return self._replace(value=value, terms=tuple(term for term in self.terms if term not in dropped))
 
-    def weighing(self, term: Term, weight: Decimal) -> "Route":
+    def with_weight(self, term: Term, weight: Decimal) -> "Route":
         terms = tuple(each._replace(weight=weight) if each is term else each for each in self.terms)
         return self._replace(value=self.value + (weight - term.weight) * term.value, terms=terms)
 
@@ -80,7 +80,7 @@ def terms_of(*candidates: tuple[str, Decimal | None, Decimal]) -> tuple[Term, ..
     return tuple([Term(field, value, weight) for field, value, weight in candidates if value])
 
 
-def added_up(field: str, stated: Decimal, terms: tuple[Term, ...], slack: Decimal, wording: str) -> Route:
+def sum_route(field: str, stated: Decimal, terms: tuple[Term, ...], slack: Decimal, wording: str) -> Route:
     return Route(field, stated, sum([term.value * term.weight for term in terms], ZERO), terms, slack, wording)
 
 

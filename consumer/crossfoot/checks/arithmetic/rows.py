@@ -13,7 +13,7 @@ NOWHERE = _SCATTERED + 1
 _FOOT = frozenset({"total", "grand_total", "amount_due", "subtotal", "tendered", "change"})
 
 
-class Number(NamedTuple):
+class RowNumber(NamedTuple):
     value: Decimal
     start: int
     end: int
@@ -21,15 +21,15 @@ class Number(NamedTuple):
     on_own_line: bool
 
 
-Row = list[Number]
+Row = list[RowNumber]
 
 
 class Rows:
-    """The numbers around each printing of a line's amount, without the amount itself."""
+    """The numbers around each occurrence of a line's amount, without the amount itself."""
 
-    def __init__(self, sheet: Sheet, printings: list[Figure]) -> None:
+    def __init__(self, sheet: Sheet, occurrences: list[Figure]) -> None:
         self._sheet = sheet
-        self._figures = [figure for figure in printings if not is_in_foot(figure)]
+        self._figures = [figure for figure in occurrences if not is_in_foot(figure)]
         self._read: dict[tuple[int, int, int], Row] = {}
 
     def reach_of(self, value: Decimal) -> int:
@@ -42,12 +42,12 @@ class Rows:
         figures = self._near(value, reach) if reach < NOWHERE else []
         return [self._row(figure, reach, reach + 1) for figure in figures]
 
-    def place_of(self, value: Decimal) -> Number | None:
+    def place_of(self, value: Decimal) -> RowNumber | None:
         numbers = (number for row in self.holding(value) for number in row if number.value == abs(value))
         return min(numbers, key=lambda number: not number.on_own_line, default=None)
 
     def amount_beside(self, value: Decimal) -> Figure | None:
-        """The printing of the amount that stands nearest to a value."""
+        """The occurrence of the amount that stands nearest to a value."""
         reach = self.reach_of(value)
         return self._near(value, reach)[0] if reach < NOWHERE else None
 
@@ -67,7 +67,7 @@ class Rows:
             for _ in range(below):
                 end = sheet.line_end(min(end + 1, len(sheet.text)))
             row = [
-                Number(value, *match.span(), self._is_percentage(match.end()), own_start <= match.start() < own_end)
+                RowNumber(value, *match.span(), self._is_percentage(match.end()), own_start <= match.start() < own_end)
                 for match in NUMBER.finditer(sheet.text, start, end)
                 for value in (*meanings(match[0]), *(meanings_of_parts(match[0]) if " " in match[0] else ()))
             ]
@@ -97,6 +97,6 @@ def holds(row: Row, value: Decimal) -> bool:
 
 
 def without(row: Row, value: Decimal) -> Row:
-    """The row less one printing of a value."""
+    """The row less one occurrence of a value."""
     at = next((at for at, number in enumerate(row) if number.value == abs(value) and not number.is_percentage), None)
     return row if at is None else row[:at] + row[at + 1 :]

@@ -19,7 +19,7 @@ def deduction_by_size(figures: Figures, route: Route) -> Route | None:
         else:
             as_printed = figures.prints(term.value) and (figures.is_credit or figures.prints_negative(route.stated))
         if as_printed and not figures.labels(term.value, "rounding"):
-            turned = turned.weighing(term, -term.weight)
+            turned = turned.with_weight(term, -term.weight)
     return None if turned is route else turned
 
 
@@ -32,9 +32,9 @@ def credit_signs(figures: Figures, route: Route) -> Route | None:
     for term in route.terms:
         if term.field != "rounding":
             sign = -direction if term.field in DEDUCTIONS else direction
-            turned = turned.weighing(term, sign * ONE.copy_sign(term.value))
+            turned = turned.with_weight(term, sign * ONE.copy_sign(term.value))
         elif route.terms[0].value * direction < 0:
-            turned = turned.weighing(term, -term.weight)
+            turned = turned.with_weight(term, -term.weight)
     return None if turned.value == route.value else turned
 
 

@@ -112,7 +112,7 @@ def withholding_among_tax_lines(figures: Figures, route: Route) -> Route | None:
     """The breakdown also lists the tax that is withheld."""
     withheld = abs(figures.invoice.withheld or ZERO)
     term = next((term for term in route.terms if abs(term.value) == withheld), None)
-    return term and route.weighing(term, ZERO)
+    return term and route.with_weight(term, ZERO)
 
 
 def taxes_summed_before_rounding(figures: Figures, route: Route) -> Route | None:

@@ -1,5 +1,5 @@
 from crossfoot.checks.arithmetic.diagnosis import findings_on
-from crossfoot.checks.arithmetic.workings import work_out
+from crossfoot.checks.arithmetic.proofs import prove_identities
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.invoice import Invoice
 
@@ -12,4 +12,4 @@ def tax_mismatch(subject: Subject[Invoice]) -> Findings:
 
     Cannot see: whether the rate is the lawful one for the goods, or a tax that is too low where no base is given.
     """
-    return findings_on(subject, subject.once(work_out).tax)
+    return findings_on(subject, subject.once(prove_identities).tax)

@@ -4,7 +4,7 @@ from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.included_tax import rounding_slack, tax_is_included
 from crossfoot.checks.arithmetic.line_sum import lines_before_discount, summed_before_rounding
 from crossfoot.checks.arithmetic.rounding import cash_rounding, cash_step, whole_units
-from crossfoot.checks.arithmetic.routes import HUNDRED, LINES, ONE, ZERO, Route, Term, added_up, terms_of
+from crossfoot.checks.arithmetic.routes import HUNDRED, LINES, ONE, ZERO, Route, Term, sum_route, terms_of
 from crossfoot.checks.arithmetic.signs import credit_signs, deduction_by_size
 
 _WORDING = "the parts come to"
@@ -18,7 +18,7 @@ def prove_total(figures: Figures) -> list[Route]:
     discount = None if "subtotal_after_discount" in figures.taken else invoice.discount
     charges = None if "subtotal_after_charges" in figures.taken else invoice.charges
     terms = (net, *terms_of(("discount", discount, -ONE), ("charges", charges, ONE)), *_tax_and_rounding(figures))
-    plain = added_up("total", invoice.total, terms, figures.tolerance, _WORDING)
+    plain = sum_route("total", invoice.total, terms, figures.tolerance, _WORDING)
     return [figures.prove(plain, BRANCHES)]
 
 
@@ -44,7 +44,7 @@ def _from_tax_bases(figures: Figures) -> list[Route]:
     bases = terms_of(*((f"tax_lines[{index}].base", each.base, ONE) for index, each in enumerate(tax_lines)))
     if not bases or figures.tax is None:
         return []
-    route = added_up("total", figures.invoice.total, bases + _tax_and_rounding(figures), figures.tolerance, _WORDING)
+    route = sum_route("total", figures.invoice.total, bases + _tax_and_rounding(figures), figures.tolerance, _WORDING)
     return [route] if route.ties else []
 
 

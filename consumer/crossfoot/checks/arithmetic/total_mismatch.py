@@ -1,5 +1,5 @@
 from crossfoot.checks.arithmetic.diagnosis import findings_on
-from crossfoot.checks.arithmetic.workings import work_out
+from crossfoot.checks.arithmetic.proofs import prove_identities
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.invoice import Invoice
 
@@ -14,4 +14,4 @@ def total_mismatch(subject: Subject[Invoice]) -> Findings:
     Cannot see: amounts that are all wrong by one factor, or totals that the extractor worked out instead of
     reading. The page checks catch those.
     """
-    return findings_on(subject, subject.once(work_out).total)
+    return findings_on(subject, subject.once(prove_identities).total)

@@ -1,7 +1,7 @@
 from datetime import date
 
-from crossfoot.checks.contracts.periods import ROLES
-from crossfoot.checks.contracts.places import PeriodIndex, all_periods, clauses_around, is_of_kind, places_of, shown
+from crossfoot.checks.contracts.periods import ROLE_OF_TERM
+from crossfoot.checks.contracts.places import PeriodIndex, all_periods, clauses_around, is_of_kind, places_of, term_text
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.contract import CLAUSE_KINDS, Amendment, Clause, Contract, Term
 from crossfoot.messages.finding import Finding, quote
@@ -63,7 +63,7 @@ def _conflicting(
     subject: Subject[Contract], restatements: dict[str | None, Clause], name: str, term: Term
 ) -> set[str | None]:
     """The amendments whose clause gives periods in the term's role, none of which is the term."""
-    in_role = [period for period in subject.once(all_periods) if period.role in (None, ROLES.get(name))]
+    in_role = [period for period in subject.once(all_periods) if period.role in (None, ROLE_OF_TERM.get(name))]
     any_period, same_period = PeriodIndex(in_role), PeriodIndex(each for each in in_role if each.states(term))
     return {
         amendment_id
@@ -79,7 +79,7 @@ def _finding(name: str, term: Term, old: Clause, amendment: Amendment, new: Clau
             f"{name} was read from clause {quote(old.clause_id)}, which is {pattern} by amendment "
             f"{quote(amendment.amendment_id)} from {amendment.effective_date}"
         ),
-        found=shown(term),
+        found=term_text(term),
         span=new.span if new else old.span,
         detected_pattern=pattern,
     )

@@ -13,15 +13,19 @@ from crossfoot.text.folding import UNSPACED, FoldedText
 from crossfoot.text.numbers import meanings
 from crossfoot.text.wordlists import load_word_list
 
-Role = Literal["notice", "renewal", "initial"]
-ROLES: dict[str, Role] = {"notice_period": "notice", "termination_notice": "notice", "renewal_term": "renewal"}
+PeriodRole = Literal["notice", "renewal", "initial"]
+ROLE_OF_TERM: dict[str, PeriodRole] = {
+    "notice_period": "notice",
+    "termination_notice": "notice",
+    "renewal_term": "renewal",
+}
 
 _Cues = tuple[re.Pattern[str], re.Pattern[str]]
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _TOKEN = re.compile(rf"[0-9]+(?:[.,/][0-9]+)*|quatre-vingts?|{_LETTER}+|[^\s()\[\]-]")
 _NET_DAYS = re.compile(r"\bnet[ -]?([0-9]{1,3})(?![\w%]|[.,][0-9])")
 _IN_SMALLER_UNITS: dict[Unit, tuple[int, Unit]] = {"weeks": (7, "days"), "years": (12, "months")}
-_LONGEST_LEAD = 100
+_LOOK_BACK_CHARACTERS = 100
 _YEARS = range(1900, 2200)
 _TENS = frozenset({"十", "百"})
 
@@ -34,20 +38,20 @@ class Period:
     span: Span
     numerals: tuple[Span, ...]
     """Where the number stands: in words, in digits or both."""
-    role: Role | None
+    role: PeriodRole | None
 
     def states(self, term: Term) -> bool:
         """A year is twelve months and a week seven days, but no number of days is a month."""
         return any(_length(value, self.unit) == _length(term.value, term.unit) for value in self.values)
 
     def is_read_at(self, span: Span) -> bool:
-        return any(holds(span, numeral) for numeral in self.numerals)
+        return any(contains(span, numeral) for numeral in self.numerals)
 
     def __str__(self) -> str:
         return f"{' or '.join(map(str, sorted(self.values)))} {self.unit}"
 
 
-def holds(outer: Span, inner: Span) -> bool:
+def contains(outer: Span, inner: Span) -> bool:
     return outer.start <= inner.start and inner.end <= outer.end
 
 
@@ -62,7 +66,7 @@ def periods_in(text: str) -> list[Period]:
         for period in language.periods(page):
             rival = by_end.get(period.numerals[-1].end)
             # Languages that share a unit's word find the same period, and the fuller reading is the right one.
-            if rival is None or _fullness(period) > _fullness(rival):
+            if rival is None or _completeness(period) > _completeness(rival):
                 by_end[period.numerals[-1].end] = period
     for net in _NET_DAYS.finditer(page.text):
         digits = _span(page, *net.span(1))
@@ -70,7 +74,7 @@ def periods_in(text: str) -> list[Period]:
     return [by_end[end] for end in sorted(by_end)]
 
 
-def _fullness(period: Period) -> tuple[int, bool]:
+def _completeness(period: Period) -> tuple[int, bool]:
     return period.span.end - period.span.start, period.role is not None
 
 
@@ -97,7 +101,7 @@ class _Language:
         self._unit = re.compile(rf"(?<!{_LETTER})(?:{_any_of(list(self._units))})(?!{_LETTER})")
         self._numbers = {word: int(value) for word, value in map(str.split, words["numbers"])}
         self._between = frozenset(words.get("between", ()))
-        self._cues = {role: _cues(words[role]) for role in get_args(Role) if role in words}
+        self._cues = {role: _cues(words[role]) for role in get_args(PeriodRole) if role in words}
         self._fraction = _cues(words.get("fraction", []))
 
     def periods(self, page: FoldedText) -> Iterator[Period]:
@@ -115,7 +119,7 @@ class _Language:
 
     def _numerals_before(self, text: str, end: int) -> list[_Numeral]:
         """The number before a unit and, if that is in brackets, the one that it repeats."""
-        tokens = list(_TOKEN.finditer(text, max(0, end - _LONGEST_LEAD), end))
+        tokens = list(_TOKEN.finditer(text, max(0, end - _LOOK_BACK_CHARACTERS), end))
         while tokens and tokens[-1][0] in self._between:
             tokens.pop()
         last = self._take_numeral(tokens)
@@ -149,13 +153,13 @@ class _Language:
             start = tokens.pop().start()
         return _Numeral(Decimal(total), start, end) if total else None
 
-    def _role(self, text: str, start: int, end: int) -> Role | None:
+    def _role(self, text: str, start: int, end: int) -> PeriodRole | None:
         return next((role for role, cues in self._cues.items() if _is_cued(cues, text, start, end)), None)
 
 
 def _is_cued(cues: _Cues, text: str, start: int, end: int) -> bool:
     before, after = cues
-    return bool(before.search(text[max(0, start - _LONGEST_LEAD) : start]) or after.match(text, end))
+    return bool(before.search(text[max(0, start - _LOOK_BACK_CHARACTERS) : start]) or after.match(text, end))
 
 
 def _cues(phrases: list[str]) -> _Cues:

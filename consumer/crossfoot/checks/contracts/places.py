@@ -1,11 +1,11 @@
-"""What stands at the place from which a term was read."""
+"""Finds the periods and clauses at the span from which a term was read."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate
 
-from crossfoot.checks.contracts.periods import Period, holds, periods_in
+from crossfoot.checks.contracts.periods import Period, contains, periods_in
 from crossfoot.checks.frame import Subject
 from crossfoot.messages.contract import Clause, Contract, Term
 from crossfoot.messages.finding import Span
@@ -51,7 +51,7 @@ def places_of(subject: Subject[Contract], term: Term) -> list[Span]:
 
 def clauses_around(subject: Subject[Contract], place: Span) -> list[Clause]:
     """Innermost first."""
-    around = [clause for clause in subject.event.clauses if holds(clause.span, place)]
+    around = [clause for clause in subject.event.clauses if contains(clause.span, place)]
     return sorted(around, key=lambda clause: clause.span.end - clause.span.start)
 
 
@@ -60,5 +60,5 @@ def is_of_kind(clause: Clause, kind: str) -> bool:
     return _kind_key(clause.kind) == _kind_key(kind)
 
 
-def shown(term: Term) -> str:
+def term_text(term: Term) -> str:
     return f"{term.value} {term.unit}"

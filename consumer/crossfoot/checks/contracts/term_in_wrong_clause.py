@@ -18,13 +18,13 @@ def term_in_wrong_clause(subject: Subject[Contract]) -> Findings:
         return None
     findings = []
     for name, places in placed.items():
-        around = [_governing(clauses_around(subject, place)) for place in places]
+        around = [_deciding_clauses(clauses_around(subject, place)) for place in places]
         if not any(is_of_kind(clause, CLAUSE_KINDS[name]) for clauses in around for clause in clauses):
             findings.append(_misplaced(name, places[0], around[0]))
     return findings
 
 
-def _governing(clauses: list[Clause]) -> list[Clause]:
+def _deciding_clauses(clauses: list[Clause]) -> list[Clause]:
     """The innermost of a known kind, with any other label that the same stretch carries."""
     known = [clause for clause in clauses if any(is_of_kind(clause, kind) for kind in CLAUSE_KINDS.values())]
     return [clause for clause in known if clause.span == known[0].span] or clauses

@@ -1,10 +1,14 @@
-from crossfoot.checks.contracts.periods import ROLES, Role
-from crossfoot.checks.contracts.places import periods_at, shown
+from crossfoot.checks.contracts.periods import ROLE_OF_TERM, PeriodRole
+from crossfoot.checks.contracts.places import periods_at, term_text
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.contract import Contract
 from crossfoot.messages.finding import Finding
 
-_IN_WORDS: dict[Role, str] = {"notice": "a notice period", "renewal": "a renewal term", "initial": "the initial term"}
+_IN_WORDS: dict[PeriodRole, str] = {
+    "notice": "a notice period",
+    "renewal": "a renewal term",
+    "initial": "the initial term",
+}
 
 
 @check(document_types={"contract"})
@@ -15,22 +19,22 @@ def term_in_wrong_role(subject: Subject[Contract]) -> Findings:
 
     Cannot see: a period whose neighbouring words do not tell its role, or which of two notice periods is meant.
     """
-    findings, told = [], False
+    findings, confirmed = [], False
     for name, term in subject.document.terms():
         stated = [period for period in periods_at(subject, term.span) if period.states(term)]
         roles = [period.role for period in stated if period.role]
-        if name not in ROLES or not roles:
+        if name not in ROLE_OF_TERM or not roles:
             continue
-        if ROLES[name] in roles:
-            told = True
+        if ROLE_OF_TERM[name] in roles:
+            confirmed = True
         elif len(roles) == len(stated):
             findings.append(
                 Finding(
                     field=name,
-                    message=f"{name} is {shown(term)}, but the contract gives that as {_IN_WORDS[roles[0]]}",
-                    found=shown(term),
+                    message=f"{name} is {term_text(term)}, but the contract gives that as {_IN_WORDS[roles[0]]}",
+                    found=term_text(term),
                     span=stated[0].span,
-                    detected_pattern=f"{roles[0]}_as_{ROLES[name]}",
+                    detected_pattern=f"{roles[0]}_as_{ROLE_OF_TERM[name]}",
                 )
             )
-    return findings if findings or told else None
+    return findings if findings or confirmed else None

@@ -1,5 +1,5 @@
 from crossfoot.checks.contracts.periods import Period
-from crossfoot.checks.contracts.places import all_periods, periods_at, shown
+from crossfoot.checks.contracts.places import all_periods, periods_at, term_text
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.contract import Contract, Term
 from crossfoot.messages.finding import Finding
@@ -55,9 +55,9 @@ def _misread(name: str, term: Term, here: list[Period]) -> Finding:
 def _finding(name: str, term: Term, fault: str, pattern: str, period: Period | None) -> Finding:
     return Finding(
         field=name,
-        message=f"{name} is {shown(term)}, but {fault}",
+        message=f"{name} is {term_text(term)}, but {fault}",
         expected=str(period) if period else None,
-        found=shown(term),
+        found=term_text(term),
         span=period.span if period else None,
         detected_pattern=pattern,
     )

@@ -1,1 +1,1 @@
-"""Checks that weigh what a model answered. Each can send a document to review, and none can accept one."""
+"""Checks of a model's answers. Each can send a document to review, and none can accept one."""

@@ -1,10 +1,10 @@
-"""Holds each figure of an explanation against the engine's: those that have its value, and those that have its name."""
+"""Matches each figure of an explanation with the engine's figures, by value and by name."""
 
 from dataclasses import dataclass
 
 from crossfoot.checks.frame import Subject
 from crossfoot.checks.pricing.quotations import MONEY, RATES, Quotation, figures_by_value, quotations_in
-from crossfoot.checks.pricing.wording import Names, label_name, lexicon_with, names_of
+from crossfoot.checks.pricing.wording import FigureNames, label_name, lexicon_with, names_of
 from crossfoot.messages.finding import Finding, Span, quote
 from crossfoot.messages.pricing import EngineFigure, PricingExplanation
 from crossfoot.page import Page
@@ -17,7 +17,7 @@ _CONTEXT_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MatchedQuotation:
     quotation: Quotation
     context: str
     matching: list[EngineFigure]
@@ -25,7 +25,7 @@ class Comparison:
     """What the words say that it should be. None if they do not tell, and empty if the engine has no such figure."""
 
 
-def comparisons(subject: Subject[PricingExplanation]) -> list[Comparison]:
+def matched_quotations(subject: Subject[PricingExplanation]) -> list[MatchedQuotation]:
     pricing = subject.event.pricing
     if pricing is None:
         return []
@@ -46,12 +46,15 @@ def comparisons(subject: Subject[PricingExplanation]) -> list[Comparison]:
         if "total" in names and index < last_total:
             names |= _PARTS
         named = _named(quotation, names, matches[index], known_as)
-        compared.append(Comparison(quotation, _context(page.original, span), matches[index], named))
+        compared.append(MatchedQuotation(quotation, _context(page.original, span), matches[index], named))
     return compared
 
 
 def _named(
-    quotation: Quotation, names: Names, matching: list[EngineFigure], known_as: list[tuple[EngineFigure, set[str]]]
+    quotation: Quotation,
+    names: FigureNames,
+    matching: list[EngineFigure],
+    known_as: list[tuple[EngineFigure, set[str]]],
 ) -> list[EngineFigure] | None:
     if quotation.form == "bare" and any(figure.role in ("quantity", "other") for figure in matching):
         names = frozenset(name for name in names if name.startswith("label:"))  # "a total of 50 seats"
@@ -69,7 +72,7 @@ def _context(text: str, span: Span) -> str:
     return "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
 
 
-def finding_on(compared: Comparison, fault: str, pattern: str) -> Finding:
+def finding_on(compared: MatchedQuotation, fault: str, pattern: str) -> Finding:
     """It quotes its context and has no span, because a span points into the page and not into the explanation."""
     quoted, meant = compared.quotation, compared.named or []
     message = f'{quote(quoted.printed)} in "{quote(compared.context)}" {fault}'

@@ -1,5 +1,5 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.pricing.comparison import Comparison, comparisons, finding_on
+from crossfoot.checks.pricing.comparison import MatchedQuotation, finding_on, matched_quotations
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.pricing import PricingExplanation
 
@@ -13,13 +13,13 @@ def figure_in_wrong_role(subject: Subject[PricingExplanation]) -> Findings:
 
     Cannot see: a figure whose role the words around it do not tell. The check is skipped if none can be told.
     """
-    told = [each for each in subject.once(comparisons) if each.matching and each.named is not None]
-    if not told:
+    named = [each for each in subject.once(matched_quotations) if each.matching and each.named is not None]
+    if not named:
         return None
-    return [_miscast(each) for each in told if not any(figure in (each.named or ()) for figure in each.matching)]
+    return [_wrong_role(each) for each in named if not any(figure in (each.named or ()) for figure in each.matching)]
 
 
-def _miscast(compared: Comparison) -> Finding:
+def _wrong_role(compared: MatchedQuotation) -> Finding:
     actual = compared.matching[0]
     name = actual.role + (f" of {quote(actual.labels[0])}" if actual.labels else "")
     return finding_on(compared, f"is the engine's {name}", "other_role")

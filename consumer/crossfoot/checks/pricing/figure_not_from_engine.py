@@ -1,5 +1,5 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.pricing.comparison import Comparison, comparisons, finding_on
+from crossfoot.checks.pricing.comparison import MatchedQuotation, finding_on, matched_quotations
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.pricing import PricingExplanation
 
@@ -13,14 +13,14 @@ def figure_not_from_engine(subject: Subject[PricingExplanation]) -> Findings:
 
     Cannot see: a figure written in words, a sign, or a figure that the text leaves out.
     """
-    compared = subject.once(comparisons)
+    compared = subject.once(matched_quotations)
     if not compared or not subject.event.pricing:
         return None
     currency = subject.event.pricing.currency
     return [finding for each in compared if (finding := _fault(each, currency))]
 
 
-def _fault(compared: Comparison, currency: str | None) -> Finding | None:
+def _fault(compared: MatchedQuotation, currency: str | None) -> Finding | None:
     quoted = compared.quotation
     if not compared.matching:
         return finding_on(

@@ -12,12 +12,12 @@ from crossfoot.text.currencies import decimals_of, minor_unit
 from crossfoot.text.dates import find_dates, month_names
 from crossfoot.text.numbers import NUMBER, meanings
 
-Form = Literal["money", "rate", "bare"]
+QuotationKind = Literal["money", "rate", "bare"]
 RATES: frozenset[FigureRole] = frozenset({"tax_rate", "discount_rate"})
 MONEY: frozenset[FigureRole] = frozenset(
     {"unit_price", "line_amount", "subtotal", "discount", "charges", "tax", "total"}
 )
-_ROLES_BY_FORM: dict[Form, frozenset[FigureRole]] = {
+_ROLES_BY_KIND: dict[QuotationKind, frozenset[FigureRole]] = {
     "money": MONEY | {"other"},
     "rate": RATES | {"other"},
     "bare": MONEY | RATES | {"quantity", "other"},
@@ -39,12 +39,12 @@ class Quotation:
     end: int
     printed: str
     values: tuple[Decimal, ...]
-    form: Form
+    form: QuotationKind
     currencies: frozenset[str]
     """Those that its sign or code can mean."""
 
     def could_be(self, figure: EngineFigure) -> bool:
-        return figure.role in _ROLES_BY_FORM[self.form]
+        return figure.role in _ROLES_BY_KIND[self.form]
 
 
 def figures_by_value(pricing: Pricing) -> dict[Decimal, list[EngineFigure]]:
@@ -67,7 +67,7 @@ def quotations_in(page: Page, currency: str | None) -> Iterator[Quotation]:
         start, end = number.span()
         per_cent = _PER_CENT.match(text, end)
         currencies = frozenset() if per_cent else page.currencies.beside(start, end)
-        form: Form = "rate" if per_cent else "money" if currencies else "bare"
+        form: QuotationKind = "rate" if per_cent else "money" if currencies else "bare"
         if form == "bare" and (start in dated or end in markers or _is_no_figure(text, number)):
             continue
         values = meanings(number[0])

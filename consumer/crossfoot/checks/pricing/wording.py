@@ -1,7 +1,7 @@
-"""What the words around a quoted figure say that it is.
+"""Reads a quoted figure's role from the words around it.
 
 A label counts only where nothing but joining words part it from its figure: "the total for this order comes to".
-Whatever is less plain is left untold, because prose has more ways to mention a tax than to name one.
+Anything less plain gives no role, because prose has more ways to mention a tax than to name one.
 """
 
 import re
@@ -9,20 +9,26 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import takewhile
 
-from crossfoot.checks.pricing.quotations import MONEY, Form, Quotation
+from crossfoot.checks.pricing.quotations import MONEY, Quotation, QuotationKind
 from crossfoot.page.vocabulary import Kinds, Lexicon, word_list
 from crossfoot.text.currencies import currency_marks
 from crossfoot.text.folding import fold
 from crossfoot.text.wordlists import load_word_list
 
-Names = frozenset[str]
+FigureNames = frozenset[str]
 """Roles, and labels of the engine's as `label_name` writes them."""
 
 _TOTALS = frozenset({"total", "grand_total", "amount_due"})
 _QUALIFIERS = frozenset({"including", "included", "excluding", "plus"})
 # The first of these that a label holds decides: "total discount" is a discount.
-_ROLES = {"discount": "discount", "subtotal": "subtotal", "tax": "tax", "charge": "charges", "unit_price": "unit_price"}
-_LABELLING = _TOTALS | _QUALIFIERS | _ROLES.keys()
+_ROLE_OF_WORD = {
+    "discount": "discount",
+    "subtotal": "subtotal",
+    "tax": "tax",
+    "charge": "charges",
+    "unit_price": "unit_price",
+}
+_LABELLING = _TOTALS | _QUALIFIERS | _ROLE_OF_WORD.keys()
 _JOINING = frozenset({"verb", "of"})
 _LONGEST_ASIDE = 4
 _LONGEST_LEAD = 50
@@ -34,7 +40,7 @@ def label_name(label: str) -> str:
     return f"label:{fold(label)}"
 
 
-def names_of(text: str, quoted: Sequence[Quotation], lexicon: Lexicon) -> Iterator[Names]:
+def names_of(text: str, quoted: Sequence[Quotation], lexicon: Lexicon) -> Iterator[FigureNames]:
     """For each quotation in the folded text, what it is called. Nothing where that cannot be told."""
     starts, ends = [*(each.start for each in quoted), len(text)], [0, *(each.end for each in quoted)]
     gaps = [_BREAK.split(text[end:start]) for end, start in zip(ends, starts, strict=True)]
@@ -63,7 +69,7 @@ def _last_phrase(phrases: list[str], lexicon: Lexicon) -> Kinds:
     return last
 
 
-def _lead(before: Kinds, earlier: Kinds, previous: Form | None) -> Kinds:
+def _lead(before: Kinds, earlier: Kinds, previous: QuotationKind | None) -> Kinds:
     """The words that lead up to a figure. They may begin before the previous figure, if that is a rate or a count."""
     if previous and before[:1] == ("unit_price",):
         return before[1:]  # "at 24 each come to"
@@ -75,7 +81,7 @@ def _lead(before: Kinds, earlier: Kinds, previous: Form | None) -> Kinds:
     return before
 
 
-def _leading(kinds: Kinds) -> Names:
+def _leading(kinds: Kinds) -> FigureNames:
     """What the words before a figure call it."""
     joins = tuple(takewhile(_JOINING.__contains__, reversed(kinds)))
     kinds = kinds[: len(kinds) - len(joins)]
@@ -94,7 +100,7 @@ def _leading(kinds: Kinds) -> Names:
     return names | _own(aside) if names else names
 
 
-def _labelled(label: Kinds, joins: Kinds) -> Names:
+def _labelled(label: Kinds, joins: Kinds) -> FigureNames:
     """A label may be "HEAD including TAIL", where the figure is usually the head's, and sometimes the tail's."""
     position = next((index for index, kind in enumerate(label) if kind in _QUALIFIERS), None)
     if position is None:
@@ -116,7 +122,7 @@ def _unqualified(kinds: Kinds) -> Kinds:
     return tuple(takewhile(lambda kind: kind not in _QUALIFIERS, kinds))
 
 
-def _trailing(kinds: Kinds) -> Names:
+def _trailing(kinds: Kinds) -> FigureNames:
     """What the words after a figure call it: "237.50 in VAT"."""
     if kinds[:1] == ("off",):
         return frozenset({"discount"})
@@ -128,7 +134,7 @@ def _trailing(kinds: Kinds) -> Names:
     return _named(_unqualified(label))
 
 
-def _qualified(qualifier: str) -> Names:
+def _qualified(qualifier: str) -> FigureNames:
     return MONEY - ({"tax", "total"} if qualifier == "excluding" else {"tax", "subtotal"})
 
 
@@ -136,13 +142,13 @@ def _is_labelling(kind: str) -> bool:
     return kind in _LABELLING or kind.startswith("label:")
 
 
-def _own(kinds: Kinds) -> Names:
+def _own(kinds: Kinds) -> FigureNames:
     return frozenset(kind for kind in kinds if kind.startswith("label:"))
 
 
-def _named(label: Kinds) -> Names:
+def _named(label: Kinds) -> FigureNames:
     own = _own(label)
-    role = next((role for kind, role in _ROLES.items() if kind in label), None)
+    role = next((role for kind, role in _ROLE_OF_WORD.items() if kind in label), None)
     if role is None and not own and _TOTALS.intersection(label):
         role = "total"
     return own | {role} if role else own

@@ -6,7 +6,7 @@ from crossfoot.checks.arithmetic.amount_due import prove_amount_due
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.line_product import prove_line_products
 from crossfoot.checks.arithmetic.line_rates import prove_line_rates
-from crossfoot.checks.arithmetic.line_sum import prove_line_sum
+from crossfoot.checks.arithmetic.line_sum import line_sum_routes
 from crossfoot.checks.arithmetic.routes import Route
 from crossfoot.checks.arithmetic.tax_lines import prove_tax_lines, prove_tax_sum, prove_untaxed_base
 from crossfoot.checks.arithmetic.total import prove_total
@@ -14,7 +14,7 @@ from crossfoot.checks.frame import Subject
 from crossfoot.messages.invoice import Invoice
 
 
-class Workings(NamedTuple):
+class Proofs(NamedTuple):
     """The routes of each identity, or None where the document lacks its inputs."""
 
     figures: Figures
@@ -34,14 +34,15 @@ class Workings(NamedTuple):
 
 
 def prove_sums(subject: Subject[Invoice]) -> tuple[Figures, list[Route], list[Route]]:
-    """The figures, and the routes to the subtotal and the total. Every verdict needs these, whichever checks are on."""
+    """The figures, the routes tried for the subtotal, and the total's. Every verdict needs these, checks or none."""
     figures = Figures(subject)
-    return figures, prove_line_sum(figures), prove_total(figures)
+    return figures, line_sum_routes(figures), prove_total(figures)
 
 
-def work_out(subject: Subject[Invoice]) -> Workings:
+def prove_identities(subject: Subject[Invoice]) -> Proofs:
     # The sums come first: how they tie is evidence of how the taxes and the lines are to be read.
-    figures, line_sum, total = subject.once(prove_sums)
+    figures, tried, total = subject.once(prove_sums)
+    line_sum = [figures.likeliest(tried)] if tried else []
     amount_due = prove_amount_due(figures)
     tax = prove_tax_lines(figures) + prove_tax_sum(figures) if figures.invoice.tax_lines else []
     # These lean on the figures above, and would only echo a fault in them.
@@ -50,4 +51,4 @@ def work_out(subject: Subject[Invoice]) -> Workings:
         if figures.invoice.tax_lines and all(route.ties for route in total):
             tax += prove_untaxed_base(figures)
     line_products = prove_line_products(figures)
-    return Workings(figures, line_products, line_sum or None, tax or None, total or None, amount_due or None)
+    return Proofs(figures, line_products, line_sum or None, tax or None, total or None, amount_due or None)

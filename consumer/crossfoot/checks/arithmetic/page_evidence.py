@@ -1,4 +1,4 @@
-"""An extraction's figures held against the page's: what has its label, what is used twice, what was left unread."""
+"""Compares an extraction's figures with the page's: which are labelled, used twice, or left unread."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from crossfoot.page.amounts import Figure
 _LARGEST_EVERYDAY_NUMBER = 100  # days, house numbers and counts are on every page
 
 
-class Printing:
+class PageEvidence:
     def __init__(self, figures: Figures, page: Page) -> None:
         self._figures, self._page, self._amounts = figures, page, page.amounts
 
@@ -24,7 +24,7 @@ class Printing:
     def _extracted(self) -> Counter[Decimal]:
         return Counter(abs(value) for value in _numbers_of(self._figures.invoice))
 
-    def is_free(self, value: Decimal) -> bool:
+    def is_left_unused(self, value: Decimal) -> bool:
         """Whether the page prints a value more often than the extraction uses it."""
         return len(self._amounts.find(value)) > self._extracted[abs(value)]
 
@@ -34,7 +34,7 @@ class Printing:
         return next((each for each in self._amounts.find(value) if each.is_exact and each.role in roles), None)
 
     def has_sign_of(self, value: Decimal) -> bool:
-        """Whether some printing of a value plainly has its sign."""
+        """Whether some occurrence of a value plainly has its sign."""
         return any(self._amounts.is_negative(figure) is (value < 0) for figure in self._amounts.find(value))
 
     def is_out_of_place(self, term: Term) -> bool:
@@ -71,7 +71,7 @@ class Printing:
         """Whether the page has amounts, unknown to the extraction, that may account for the gap."""
         gap = abs(route.gap)
         is_telling = gap % 1 or gap > _LARGEST_EVERYDAY_NUMBER
-        is_left_over = self._amounts.has(gap) and (self.is_free(gap) or not self._extracted[gap])
+        is_left_over = self._amounts.has(gap) and (self.is_left_unused(gap) or not self._extracted[gap])
         return bool((is_telling and is_left_over) or self.unread_above(route))
 
     def unread_above(self, route: Route) -> list[Figure]:
