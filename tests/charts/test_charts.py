@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.charts import Bar, BarChart, CrossTable, Plot, Point, render_report, write_report
+from crossfoot.charts import Bar, BarChart, CrossTable, Plot, Point, render_report
 from crossfoot.charts.axis import Axis
+from crossfoot.cli.reporting import write_file
 from crossfoot.errors import CrossfootError
 
 MARKUP = '<script>alert("x")</script>'
@@ -57,7 +58,7 @@ def test_a_cell_is_shaded_by_its_share_of_the_row():
 @pytest.mark.parametrize(
     ("macro", "chart"),
     [
-        ("bars", BarChart([Bar(MARKUP, 1, MARKUP, note=MARKUP)])),
+        ("bars", BarChart([Bar(MARKUP, 1, MARKUP)])),
         ("bars", BarChart([])),
         ("plot", Plot([Point(1, 1, MARKUP)], MARKUP, MARKUP)),
         ("plot", Plot([], "x", "y")),
@@ -72,4 +73,4 @@ def test_text_stays_text_and_nothing_is_fetched(draw, macro, chart):
 
 def test_a_report_that_cannot_be_written_says_why(tmp_path):
     with pytest.raises(CrossfootError, match="No such file or directory"):
-        write_report(tmp_path / "absent" / "report.html", "")
+        write_file(tmp_path / "absent" / "report.html", [""])

@@ -158,3 +158,20 @@ def test_without_the_service_it_says_so_and_a_decision_made_meanwhile_wins(gate)
     service.launch()
     gate.wait_for_entries(4)
     assert [each.document_id for each in gate.verdicts("accept")] == ["b"]
+
+
+def test_applying_a_mapping_judges_again_the_rejects_that_it_makes_readable(gate):
+    gate.start()
+    totals = {"right": "120.00", "misread": "1.20", "unreadable": "abc"}
+    gate.send(invoice(name, read_as={"total": None, "gross": total}) for name, total in totals.items())
+    assert {entry.verdict.status for entry in gate.wait_for_entries(3)} == {"reject"}
+
+    mapping = '[fields]\ntotal = "gross"'
+    dry_run = crossfoot("replay", *gate.options, "--policy", policy_file(gate, mapping), terminal=True)
+    assert dry_run.words.endswith("book 1 open document and send 1 reject to review.")
+    report = apply(gate, mapping).json
+    assert (report["applied"], report["requests"]["booked"], report["requests"]["sent_to_review"]) == (2, 1, 1)
+    assert [(each.document_id, each.payable) for each in gate.verdicts("accept")] == [("right", Decimal(120))]
+    assert ["Crane hire" in each.source_text for each in gate.verdicts("review")] == [True]
+    assert apply(gate, mapping).json["requests"]["sent"] == 0
+    assert crossfoot("explain", *gate.options, "misread").json["standing"] == "in_review"

@@ -79,7 +79,9 @@ def summary_of(verdict: Verdict) -> Summary:
     supplier, number, day, currency, order, iban = (quote(fields.get(name) or "") for name in names)
     total = _total(verdict, fields)
     written, size = "" if total is None else format(total, "f"), abs(float(total or 0))
-    words = " ".join(map(identifier_key, (verdict.document_id, supplier, number, day, order, iban, written)))
+    words = " ".join(
+        identifier_key(each) for each in (verdict.document_id, supplier, number, day, order, iban, written) if each
+    )
     findings = verdict.deciding_findings
     reason, checks = findings[0].message if findings else "", list(dict.fromkeys(each.check for each in findings))
     return Summary(verdict.document_type, supplier, number, day, currency, written, size, words, reason, checks)

@@ -37,7 +37,7 @@ def post(stored: StoredEntry, store: WriteModel, *, lookups: bool = True) -> Non
         # Confirming a booking that was corrected earlier does not make its reading right.
         store.put_feedback(reading_case, said, stored, overrule=said != "confirmed")
     if after != before:
-        store.put_document(*key, after)
+        store.put(*key, after)
         store.put_listing(key, after, entry.decided_at, _current_summary(key, entry, after, store))
 
 
@@ -57,10 +57,10 @@ def _post_input(entry: Entry, store: WriteModel) -> None:
         key = number_key(entry.order.order_number) or ""
         order = store.order(entry.tenant, key) or Order()
         order.json = entry.order.to_json()
-        store.put_order(entry.tenant, key, order)
+        store.put(entry.tenant, key, order)
     if entry.decision and entry.result != "repeated" and entry.refusal != "id_reused":
         decided = Decided(digest_of(entry.decision), entry.refusal, entry.verdict.verdict_id if entry.verdict else None)
-        store.put_decided(entry.tenant, entry.decision.decision_id, decided)
+        store.put(entry.tenant, entry.decision.decision_id, decided)
     if entry.document_id is not None:
         store.put_fingerprints(entry.tenant, entry.document_id, entry.fingerprints)
 
@@ -94,7 +94,7 @@ def _add_booking(entry: Entry, before: Document, booking: Booking, store: WriteM
         marks = [*supplier.troubled, place] if troubled else supplier.troubled
         supplier.troubled = [mark for mark in marks if mark > supplier.bookings - LONGEST_WINDOW]
         _count_identifiers(supplier, booking.claim, 1)
-        store.put_supplier(entry.tenant, key, supplier)
+        store.put(entry.tenant, key, supplier)
 
 
 def _remove_booking(tenant: str, booking: Booking, store: WriteModel) -> None:
@@ -105,7 +105,7 @@ def _remove_booking(tenant: str, booking: Booking, store: WriteModel) -> None:
         supplier = store.supplier(tenant, key) or Supplier()
         supplier.troubled = [mark for mark in supplier.troubled if mark != place]
         _count_identifiers(supplier, booking.claim, -1)
-        store.put_supplier(tenant, key, supplier)
+        store.put(tenant, key, supplier)
 
 
 def _count_identifiers(supplier: Supplier, claim: Claim, step: int) -> None:
@@ -120,4 +120,4 @@ def _charge_order(tenant: str, claim: Claim, amount: Decimal, store: WriteModel)
         order = store.order(tenant, claim.order) or Order()
         currency = claim.currency or ""
         order.invoiced[currency] = EXACT_ARITHMETIC.add(order.invoiced.get(currency, Decimal(0)), amount)
-        store.put_order(tenant, claim.order, order)
+        store.put(tenant, claim.order, order)

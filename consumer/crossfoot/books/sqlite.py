@@ -6,28 +6,33 @@ The file is a cache of the journal, from which it can be rebuilt.
 import json
 import sqlite3
 import threading
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from crossfoot.books.feedback import Said
 from crossfoot.books.listing import DocumentKey, Summary, standing_of
 from crossfoot.books.position import Position, StoredEntry
-from crossfoot.books.sqlite_queries import TABLES, Queries, decompressed, packed, unpacked
-from crossfoot.books.store import ReadModel, StoreDamaged, StoreError
+from crossfoot.books.sqlite_queries import (
+    TABLE_OF,
+    TABLES,
+    Queries,
+    bucket_of,
+    compressed,
+    decompressed,
+    packed,
+    unpacked,
+)
+from crossfoot.books.store import Keyed, ReadModel, StoreDamaged, StoreError
 from crossfoot.books.tallies import Measure, Tally
-from crossfoot.register.books import Claimant, Decided, Document, Order, Supplier, Waiting
+from crossfoot.register.books import Claimant, Decided, Document, Order, Supplier
 from crossfoot.register.claims import Claim
 
 CACHE_VERSION = 3
 """Raise this with any change to the tables, the structs or the keys. A cache of another version is rebuilt."""
 
-# Every time zone is a whole number of quarter hours from UTC, so any zone's day is a run of buckets.
-_BUCKET_SECONDS = 900
 _LOCK_SECONDS = 30
 _PUT_LISTING = (
     "REPLACE INTO listings VALUES (?1, ?2,"
@@ -91,13 +96,13 @@ class Writer(Queries):
                 self._db.execute("RELEASE entry")
 
     def supplier(self, tenant: str, key: str) -> Supplier | None:
-        return self._get("suppliers", tenant, key, Supplier)
+        return self._get(tenant, key, Supplier)
 
     def order(self, tenant: str, key: str) -> Order | None:
-        return self._get("orders", tenant, key, Order)
+        return self._get(tenant, key, Order)
 
     def decided(self, tenant: str, decision_id: str) -> Decided | None:
-        return self._get("decisions", tenant, decision_id, Decided)
+        return self._get(tenant, decision_id, Decided)
 
     def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool:
         query = "SELECT 1 FROM fingerprints WHERE tenant = ? AND document_id = ? AND fingerprint = ?"
@@ -116,11 +121,11 @@ class Writer(Queries):
         entry = stored.entry
         ids = entry.tenant, entry.document_id, entry.decision_id, entry.verdict and entry.verdict.verdict_id
         read_at = entry.received_at.timestamp() if entry.kind == "reading" and entry.verdict else None
-        row = (stored.partition, stored.sequence, *ids, read_at, zlib.compress(stored.body, 1))
+        row = (stored.partition, stored.sequence, *ids, read_at, compressed(stored.body))
         self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
-    def put_document(self, tenant: str, document_id: str, document: Document) -> None:
-        self._put("documents", tenant, document_id, document)
+    def put(self, tenant: str, key: str, value: Keyed) -> None:
+        self._db.execute(f"REPLACE INTO {TABLE_OF[type(value)]} VALUES (?, ?, ?)", (tenant, key, packed(value)))
 
     def put_listing(self, key: DocumentKey, document: Document, changed_at: datetime, summary: Summary | None) -> None:
         waiting, since = document.waiting or (None, changed_at)
@@ -149,26 +154,14 @@ class Writer(Queries):
         rows = [(tenant, document_id, fingerprint) for fingerprint in fingerprints]
         self._db.executemany("INSERT OR IGNORE INTO fingerprints VALUES (?, ?, ?)", rows)
 
-    def put_supplier(self, tenant: str, key: str, supplier: Supplier) -> None:
-        self._put("suppliers", tenant, key, supplier)
-
-    def put_order(self, tenant: str, key: str, order: Order) -> None:
-        self._put("orders", tenant, key, order)
-
-    def put_decided(self, tenant: str, decision_id: str, decided: Decided) -> None:
-        self._put("decisions", tenant, decision_id, decided)
-
     def count(self, moment: datetime, tallies: Iterable[Tally]) -> None:
-        bucket = _bucket(moment)
+        bucket = bucket_of(moment)
         for measure, label, hit in tallies:
             self._uncounted[measure, bucket, label, hit] += 1
 
-    def _put(self, table: str, tenant: str, key: str, value: object) -> None:
-        self._db.execute(f"REPLACE INTO {table} VALUES (?, ?, ?)", (tenant, key, packed(value)))
-
 
 class Store(Writer):
-    """The books in a file. `counts` and `queue` are for any thread."""
+    """The books in a file."""
 
     def __init__(self, path: Path, *, scan: bool = True) -> None:
         """Opens the file, or makes an empty one. With `scan`, all of it is checked for damage first.
@@ -186,27 +179,18 @@ class Store(Writer):
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 8000"
         )
         self._observer = sqlite3.connect(path, check_same_thread=False)
-        self.queue()  # opens the files now, while they are sure to exist
+        Queries(self._observer).queue()  # opens the files now, while they are sure to exist
 
     def close(self) -> None:
         with self._observer_lock:
             self._observer.close()
         self._db.close()
 
-    def counts(self, measure: Measure, since: datetime) -> Counter[tuple[str, bool]]:
-        """Committed tallies by label and hit, from the quarter hour of `since`."""
-        query = "SELECT label, hit, sum(count) FROM tallies WHERE measure = ? AND bucket >= ? GROUP BY label, hit"
-        rows = self._observe(query, measure, _bucket(since))
-        return Counter({(label, bool(hit)): count for label, hit, count in rows})
-
-    def queue(self) -> dict[Waiting, tuple[int, float]]:
-        """How many documents wait for a person, and the time of the oldest in seconds since 1970."""
-        query = "SELECT waiting, count(*), min(since) FROM listings WHERE waiting IS NOT NULL GROUP BY waiting"
-        return {waiting: (size, oldest) for waiting, size, oldest in self._observe(query)}
-
-    def _observe(self, query: str, *values: object) -> list[Any]:
-        with self._observer_lock:
-            return self._observer.execute(query, values).fetchall()
+    @contextmanager
+    def observer(self) -> Iterator[ReadModel]:
+        """Yields the committed books, to any thread. Raises `StoreError`."""
+        with self._observer_lock, store_errors(self.path):
+            yield Queries(self._observer)
 
 
 @contextmanager
@@ -233,10 +217,6 @@ def _filed_claims(tenant: str, document_id: str, document: Document) -> Iterator
         if version and version.claim:
             for key in version.claim.keys:
                 yield (tenant, key, in_review, version.rank, document_id), version.claim
-
-
-def _bucket(moment: datetime) -> int:
-    return int(moment.timestamp()) // _BUCKET_SECONDS
 
 
 def _is_sound(path: Path, scan: bool) -> bool:

@@ -4,7 +4,9 @@ import json
 import math
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,7 +17,8 @@ from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, St
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.scope import Scope
 from crossfoot.books.store import Filter
-from crossfoot.register.books import Document
+from crossfoot.books.tallies import Measure
+from crossfoot.register.books import Decided, Document, Order, Supplier, Waiting
 from crossfoot.register.journal import Entry
 
 T = TypeVar("T")
@@ -43,6 +46,9 @@ CREATE TABLE orders (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID
 CREATE TABLE decisions (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE tallies (measure, bucket, label, hit, count, PRIMARY KEY (measure, bucket, label, hit)) WITHOUT ROWID;
 """
+TABLE_OF: dict[type, str] = {Document: "documents", Supplier: "suppliers", Order: "orders", Decided: "decisions"}
+# Every time zone is a whole number of quarter hours from UTC, so any zone's day is a run of buckets.
+_BUCKET_SECONDS = 900
 _FILTER_VALUES = {
     "tenant": "tenant FROM listings",
     "currency": "currency FROM listings",
@@ -59,7 +65,7 @@ class Queries:
         self._db = db
 
     def document(self, tenant: str, document_id: str) -> Document | None:
-        return self._get("documents", tenant, document_id, Document)
+        return self._get(tenant, document_id, Document)
 
     def tenants_with(self, document_id: str) -> list[str]:
         query = "SELECT tenant FROM entries WHERE document_id = ? GROUP BY tenant ORDER BY min(rowid)"
@@ -112,14 +118,24 @@ class Queries:
         rows = self._db.execute(f"SELECT DISTINCT {_FILTER_VALUES[name]} WHERE {where} LIMIT ?", (*values, limit))
         return {value for (value,) in rows}
 
-    def _get(self, table: str, tenant: str, key: str, kind: type[T]) -> T | None:
-        row = self._db.execute(f"SELECT body FROM {table} WHERE tenant = ? AND key = ?", (tenant, key)).fetchone()
+    def counts(self, measure: Measure, since: datetime) -> Counter[tuple[str, bool]]:
+        query = "SELECT label, hit, sum(count) FROM tallies WHERE measure = ? AND bucket >= ? GROUP BY label, hit"
+        rows = self._db.execute(query, (measure, bucket_of(since)))
+        return Counter({(label, bool(hit)): count for label, hit, count in rows})
+
+    def queue(self) -> dict[Waiting, tuple[int, float]]:
+        query = "SELECT waiting, count(*), min(since) FROM listings WHERE waiting IS NOT NULL GROUP BY waiting"
+        return {waiting: (size, oldest) for waiting, size, oldest in self._db.execute(query)}
+
+    def _get(self, tenant: str, key: str, kind: type[T]) -> T | None:
+        query = f"SELECT body FROM {TABLE_OF[kind]} WHERE tenant = ? AND key = ?"
+        row = self._db.execute(query, (tenant, key)).fetchone()
         return unpacked(row[0], kind) if row else None
 
     def _entries(self, where: str, *values: object) -> Iterator[StoredEntry]:
         query = f"SELECT partition, sequence, body FROM entries WHERE {where}"
-        for partition, sequence, compressed in self._db.execute(query, values):
-            body = decompressed(compressed)
+        for partition, sequence, stored in self._db.execute(query, values):
+            body = decompressed(stored)
             yield StoredEntry(partition, sequence, Entry.from_json(body), body)
 
     def _entry(self, where: str, *values: object) -> Entry | None:
@@ -133,10 +149,8 @@ class Queries:
 def _in_scope(scope: Scope) -> tuple[str, list[object]]:
     """`read_at` is set only on the entry of a reading that got a verdict."""
     tenants = f" AND tenant IN ({', '.join('?' * len(scope.tenants))})" if scope.tenants else ""
-    since, until = (
-        scope.since.timestamp() if scope.since else -math.inf,
-        scope.until.timestamp() if scope.until else math.inf,
-    )
+    since = scope.since.timestamp() if scope.since else -math.inf
+    until = scope.until.timestamp() if scope.until else math.inf
     return f"read_at >= ? AND read_at < ?{tenants}", [since, until, *scope.tenants]
 
 
@@ -158,6 +172,10 @@ def _matching(query: ListQuery) -> tuple[str, list[object]]:
     return " AND ".join(conditions), values
 
 
+def bucket_of(moment: datetime) -> int:
+    return int(moment.timestamp()) // _BUCKET_SECONDS
+
+
 def packed(value: object) -> bytes:
     # SQLite checks its structure and not its content, so each row carries a checksum of its own.
     body = _encode(value)
@@ -169,6 +187,12 @@ def unpacked(row: object, kind: type[T]) -> T:
         raise sqlite3.DatabaseError("a row does not match its checksum")
     value: T = _decoder(kind).decode(row[4:])
     return value
+
+
+def compressed(body: bytes) -> bytes:
+    # For an entry of a few kilobytes, setting up zlib's default tables takes as long as compressing it.
+    compressor = zlib.compressobj(level=1, wbits=12, memLevel=5)
+    return compressor.compress(body) + compressor.flush()
 
 
 def decompressed(body: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """The interface of a store of the books. `sqlite.Store` implements it, and nothing outside a store holds SQL."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -9,12 +10,13 @@ from crossfoot.books.feedback import Feedback, Said
 from crossfoot.books.listing import DocumentKey, Listing, ListQuery, Standing, Summary
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.scope import Scope
-from crossfoot.books.tallies import Tally
+from crossfoot.books.tallies import Measure, Tally
 from crossfoot.errors import CrossfootError
-from crossfoot.register.books import Books, Decided, Document, Order, Supplier
+from crossfoot.register.books import Books, Decided, Document, Order, Supplier, Waiting
 from crossfoot.register.journal import Entry
 
 Filter = Literal["tenant", "currency", "check"]
+Keyed = Document | Supplier | Order | Decided
 
 
 class StoreError(CrossfootError):
@@ -26,7 +28,7 @@ class StoreDamaged(StoreError):
 
 
 class ReadModel(Protocol):
-    """The queries of the review page, replay, `explain` and `examples`. Iterators hold one row at a time."""
+    """The queries of the review page, the metrics and the commands. Iterators hold one row at a time."""
 
     def document(self, tenant: str, document_id: str) -> Document | None: ...
 
@@ -58,6 +60,12 @@ class ReadModel(Protocol):
     def filter_values(self, query: ListQuery, name: Filter, limit: int) -> set[str]:
         """Returns the distinct values that a filter has among the documents of a list."""
 
+    def counts(self, measure: Measure, since: datetime) -> Counter[tuple[str, bool]]:
+        """Returns the committed tallies by label and hit, from the quarter hour of `since`."""
+
+    def queue(self) -> dict[Waiting, tuple[int, float]]:
+        """Returns how many documents wait for a person, and the `since` of the oldest."""
+
 
 class WriteModel(ReadModel, Books, Protocol):
     """What the projection writes to. Its own reads see a write at once, and others see it after `commit`."""
@@ -69,12 +77,14 @@ class WriteModel(ReadModel, Books, Protocol):
 
     def commit(self, *positions: Position) -> None: ...
 
+    def rollback(self) -> None: ...
+
     def savepoint(self) -> AbstractContextManager[None]:
         """On an exception, undoes what was written inside it and keeps the rest of the transaction."""
 
     def append(self, stored: StoredEntry) -> None: ...
 
-    def put_document(self, tenant: str, document_id: str, document: Document) -> None: ...
+    def put(self, tenant: str, key: str, value: Keyed) -> None: ...
 
     def put_listing(self, key: DocumentKey, document: Document, changed_at: datetime, summary: Summary | None) -> None:
         """Counts one more change. Without a summary, the document keeps its values and loses its findings."""
@@ -85,11 +95,5 @@ class WriteModel(ReadModel, Books, Protocol):
     def put_claims(self, tenant: str, document_id: str, before: Document, after: Document) -> None: ...
 
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None: ...
-
-    def put_supplier(self, tenant: str, key: str, supplier: Supplier) -> None: ...
-
-    def put_order(self, tenant: str, key: str, order: Order) -> None: ...
-
-    def put_decided(self, tenant: str, decision_id: str, decided: Decided) -> None: ...
 
     def count(self, moment: datetime, tallies: Iterable[Tally]) -> None: ...

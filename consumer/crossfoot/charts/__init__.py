@@ -3,7 +3,7 @@
 A report's template extends `report.html` and draws with the macros of `charts.html`.
 """
 
-from crossfoot.charts.rendering import render_report, write_report
+from crossfoot.charts.rendering import render_report
 from crossfoot.charts.shapes import Bar, BarChart, CrossTable, Plot, Point
 
-__all__ = ["Bar", "BarChart", "CrossTable", "Plot", "Point", "render_report", "write_report"]
+__all__ = ["Bar", "BarChart", "CrossTable", "Plot", "Point", "render_report"]

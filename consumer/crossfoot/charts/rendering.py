@@ -1,10 +1,7 @@
 """Fills in a report's template. Every value is escaped, so a user's text stays text."""
 
-from pathlib import Path
-
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from crossfoot.errors import CrossfootError
 from crossfoot.version import VERSION
 
 
@@ -19,10 +16,3 @@ def render_report(package: str, template: str, **values: object) -> str:
     )
     environment.filters["thousands"] = "{:,}".format
     return environment.get_template(template).render(version=VERSION, **values)
-
-
-def write_report(path: Path, page: str) -> None:
-    try:
-        path.write_text(page, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise CrossfootError(f"cannot write {path}: {error.strerror}") from None

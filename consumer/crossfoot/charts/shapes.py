@@ -19,8 +19,6 @@ class Bar:
     """The value in words, printed beside the bar."""
     interval: tuple[float, float] | None = None
     tone: Tone = "plain"
-    note: str = ""
-    """Printed small, under the label."""
 
 
 @dataclass(frozen=True)

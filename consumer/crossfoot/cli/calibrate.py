@@ -3,19 +3,16 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import track
 
 from crossfoot.calibration.aggregate import Aggregator
 from crossfoot.calibration.html import render_html
 from crossfoot.calibration.labels import read_labelled
 from crossfoot.calibration.thresholds import read_rate, thresholds_of
 from crossfoot.calibration.trials import run_trials
-from crossfoot.charts import write_report
 from crossfoot.cli.calibration_tables import print_report
 from crossfoot.cli.options import AsJson, InputFile, PolicyPath, option
 from crossfoot.cli.output import complain, for_people, write_line
-from crossfoot.errors import CrossfootError
+from crossfoot.cli.reporting import check_output_paths, showing_progress, write_file
 from crossfoot.files import STANDARD_INPUT, read_items
 from crossfoot.policy_file import load_policy
 
@@ -47,19 +44,15 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Measure false alarms and coverage on labelled events."""
-    if html and html.resolve() in (file.resolve(), policy and policy.resolve()):
-        raise CrossfootError(f"--html would overwrite {html}, which is being read")
+    check_output_paths([html], inputs=[file, policy])
     loaded = load_policy(policy)
     examples = read_labelled(read_items(file), loaded)
-    trials = track(
-        run_trials(examples, loaded),
-        "Judging",
-        len(examples),
-        console=Console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
-    )
-    report = Aggregator(list(trials), loaded).report()
+    trials = []
+    with showing_progress("Judging") as progress:
+        for trial in run_trials(examples, loaded):
+            trials.append(trial)
+            progress(len(trials) / len(examples))
+    report = Aggregator(trials, loaded).report()
     report.thresholds = thresholds_of(
         report, max_false_alarms=max_false_alarms, min_coverage=min_coverage, min_class_coverage=min_class_coverage
     )
@@ -69,7 +62,7 @@ def calibrate(
         write_line(report.to_json())
     sys.stdout.flush()
     if html:
-        write_report(html, render_html(report, "standard input" if file == STANDARD_INPUT else file.name))
+        write_file(html, [render_html(report, "standard input" if file == STANDARD_INPUT else file.name)])
     if missed := [threshold for threshold in report.thresholds if not threshold.met]:
         complain("\n".join(f"threshold missed: {threshold.message}" for threshold in missed))
         raise typer.Exit(THRESHOLD_MISSED)

@@ -1,20 +1,27 @@
-from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from crossfoot.books.scope import Scope
-from crossfoot.charts import write_report
 from crossfoot.cli.connection import maybe_connected
 from crossfoot.cli.options import AsJson, PolicyPath, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.cli.replay_report import print_report
-from crossfoot.cli.reporting import Since, Suppliers, Tenants, Until, scope_from, showing_progress
+from crossfoot.cli.reporting import (
+    Since,
+    Suppliers,
+    Tenants,
+    Until,
+    check_output_paths,
+    scope_from,
+    showing_progress,
+    write_file,
+)
 from crossfoot.errors import CrossfootError
 from crossfoot.policy_file import load_policy
 from crossfoot.replay.history import loaded_books
 from crossfoot.replay.html import render_html
-from crossfoot.replay.report import Example, Report
+from crossfoot.replay.report import Report
 from crossfoot.replay.run import Replay
 from crossfoot.replay.sources import File, History, RawTopic, Source
 from crossfoot.replay.sweep import read_sweep
@@ -30,7 +37,7 @@ def replay(
     tenant: Tenants = None,
     supplier: Suppliers = None,
     sweep: Annotated[str | None, option("sweep", "KEY=V1,V2", "Also try these values of one setting.")] = None,
-    apply: Annotated[bool, option("apply", None, "Book reviews that now pass; audit bookings that fail.")] = False,
+    apply: Annotated[bool, option("apply", None, "Book what now passes; audit bookings that fail.")] = False,
     apply_seconds: Annotated[int, option("apply-seconds", "N", "How long the register may be silent.", min=1)] = 60,
     extractions: Annotated[str | None, option("extractions", "TOPIC", "Read raw events from this topic.")] = None,
     file: Annotated[Path | None, option("file", "FILE", "Read them from this file; - is standard input.")] = None,
@@ -42,7 +49,7 @@ def replay(
     """Show what a policy would have done to history. Without --apply, nothing is published."""
     if apply and (sweep or extractions or file or not policy):
         raise CrossfootError("--apply needs --policy, and cannot go with --sweep, --extractions or --file")
-    _refuse_unusable([html, changes], inputs=[policy, file, baseline])
+    check_output_paths([html, changes], inputs=[policy, file, baseline])
     new, scope = load_policy(policy), scope_from(since, until, tenant, supplier)
     swept = read_sweep(sweep, new) if sweep else None
     with ExitStack() as stack:
@@ -50,13 +57,13 @@ def replay(
         with showing_progress("Replaying") as progress:
             run.judge(progress)
         if changes:
-            _write_changes(changes, run.changes)
+            write_file(changes, (change.to_json().decode() + "\n" for change in run.changes))
         if apply:
             with showing_progress("Applying") as progress:
                 run.apply(apply_seconds, progress)
     _show(run.report, for_people(as_json))
     if html:
-        write_report(html, render_html(run.report))
+        write_file(html, [render_html(run.report)])
     _fail_if_unanswered(run.report, apply_seconds)
 
 
@@ -77,25 +84,6 @@ def _source(
         return History(scope, cluster, stack.enter_context(loaded_books(cluster, scope, progress)))
 
 
-def _refuse_unusable(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Refuses output paths that cannot be written, before the work starts."""
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise CrossfootError(f"{path} is given twice, and would be overwritten")
-        if path.is_dir() or not path.parent.is_dir():
-            raise CrossfootError(f"cannot write {path}: it is not a file in a folder that exists")
-        taken.add(path.resolve())
-
-
-def _write_changes(path: Path, changes: Iterable[Example]) -> None:
-    try:
-        with path.open("wb") as lines:
-            lines.writelines(change.to_json() + b"\n" for change in changes)
-    except OSError as error:
-        raise CrossfootError(f"cannot write {path}: {error.strerror}") from None
-
-
 def _show(report: Report, readable: bool) -> None:
     if readable:
         print_report(report)
@@ -108,7 +96,7 @@ def _show(report: Report, readable: bool) -> None:
 def _fail_if_unanswered(report: Report, seconds: int) -> None:
     requests = report.requests
     if requests.unanswered:
-        unsent = requests.to_book + requests.to_audit - requests.sent - requests.left_to_people
+        unsent = requests.planned - requests.sent - requests.left_to_people
         raise CrossfootError(
             f"the register has not answered for {seconds} s: the service is not running, or is far behind. "
             f"Requests that it will act on when it gets to them: {requests.unanswered:,}. Not sent: {unsent:,}. "

@@ -1,11 +1,12 @@
-"""What the commands that read the books share: scope options, progress and tables."""
+"""What the commands that write reports share: scope options, progress, tables and output files."""
 
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,7 +17,7 @@ from rich.table import Column, Table
 from crossfoot.books.scope import Scope, read_moment
 from crossfoot.cli.options import option
 from crossfoot.cli.output import complain, console, printable
-from crossfoot.replay.history import Progress
+from crossfoot.errors import CrossfootError
 
 
 def _one_per_line(parameter: typer.CallbackParam, names: list[str] | None) -> list[str] | None:
@@ -42,7 +43,7 @@ def scope_from(since: str | None, until: str | None, tenants: list[str] | None, 
 
 
 @contextmanager
-def showing_progress(doing: str, *, bar: bool = True) -> Iterator[Progress]:
+def showing_progress(doing: str, *, bar: bool = True) -> Iterator[Callable[[float | None], None]]:
     """Shows a bar at a terminal, and elsewhere a line every ten seconds, for the log of a job."""
     drawn = bar and sys.stderr.isatty()
     pause = _DRAW_SECONDS if drawn else _LOG_SECONDS
@@ -88,3 +89,22 @@ def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[obje
             say()
             say(title, "bold")
         console().print(table)
+
+
+def check_output_paths(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Refuses a path that cannot be written or would overwrite another, before the work starts."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise CrossfootError(f"{path} is given twice, and would be overwritten")
+        if path.is_dir() or not path.parent.is_dir():
+            raise CrossfootError(f"cannot write {path}: it is not a file in a folder that exists")
+        taken.add(path.resolve())
+
+
+def write_file(path: Path, parts: Iterable[str]) -> None:
+    try:
+        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            file.writelines(parts)
+    except OSError as error:
+        raise CrossfootError(f"cannot write {path}: {error.strerror}") from None

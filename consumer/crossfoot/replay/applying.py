@@ -16,7 +16,7 @@ from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
 from crossfoot.replay.history import Progress, from_the_start
 from crossfoot.replay.pending import PendingDecisions
-from crossfoot.replay.rejudge import Judged
+from crossfoot.replay.rejudge import OUTCOMES, Judged
 from crossfoot.replay.report import Requests
 from crossfoot.replay.sources import Recorded
 from crossfoot.replay.totals import main_findings
@@ -38,10 +38,11 @@ def request_for(recorded: Recorded, after: Judged, books: ReadModel, policy: Pol
     document = books.document(verdict.tenant, verdict.document_id) or Document()
     waiting, booking = document.open, document.booking
     request = partial(ReplayRequest, tenant=verdict.tenant, document_id=verdict.document_id, policy=policy.digest)
-    if after.outcome == "accept":
-        if waiting and waiting.case == case and waiting.status == "review":
+    if waiting and waiting.case == case:
+        # To the register, `book` means judging again: a reject that has become readable may end in review.
+        if OUTCOMES.index(after.outcome) < OUTCOMES.index(waiting.status):
             return request(action="book", replaces=waiting.verdict_id)
-    elif booking and booking.case == case and not booking.reviewed and not document.audit:
+    elif after.outcome != "accept" and booking and booking.case == case and not booking.reviewed and not document.audit:
         return request(action="audit", replaces=booking.verdict_id, findings=main_findings(after.verdict))
     return None
 
@@ -69,7 +70,7 @@ class Applier:
             while self._top_up(requests, sender) and time.monotonic() - heard < timeout_seconds:
                 for entry in filter(self._is_answer, (stored.entry for stored in journal.poll(0.2))):
                     self._count(entry)
-                    progress((counts.sent - counts.unanswered) / (counts.to_book + counts.to_audit))
+                    progress((counts.sent - counts.unanswered) / counts.planned)
                     heard = time.monotonic()
 
     def _top_up(self, requests: Iterator[ReplayRequest], sender: Sender) -> bool:
@@ -104,7 +105,9 @@ class Applier:
                 counts.refusals.append(f"{request.document_id}: {': '.join(reasons)}")
         elif entry.result == "repeated":
             counts.repeated += 1
-        elif request.action == "book":
-            counts.booked += 1
-        else:
+        elif request.action == "audit":
             counts.audited += 1
+        elif entry.verdict and entry.verdict.status == "review":
+            counts.sent_to_review += 1
+        else:
+            counts.booked += 1

@@ -121,21 +121,32 @@ class Requests(Model):
     """What `--apply` asks of the register, and what came of it."""
 
     to_book: int = 0
+    to_review: int = 0
+    """Rejects that the policy can read, and that a check then holds back."""
     to_audit: int = 0
     left_to_people: int = 0
     """Not sent, because a decision on the document was on its way."""
     sent: int = 0
     booked: int = 0
+    sent_to_review: int = 0
     audited: int = 0
     repeated: int = 0
     refused: dict[Refusal, int] = Field(default_factory=dict)
     refusals: list[str] = Field(default_factory=list)
     """The first of them, in words."""
 
+    @property
+    def planned(self) -> int:
+        return self.to_book + self.to_review + self.to_audit
+
+    @property
+    def applied(self) -> int:
+        return self.booked + self.sent_to_review + self.audited
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def unanswered(self) -> int:
-        return self.sent - self.booked - self.audited - self.repeated - sum(self.refused.values())
+        return self.sent - self.applied - self.repeated - sum(self.refused.values())
 
 
 class Report(Comparison):
@@ -165,4 +176,4 @@ class Report(Comparison):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def applied(self) -> int:
-        return self.requests.booked + self.requests.audited
+        return self.requests.applied

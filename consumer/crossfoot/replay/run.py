@@ -76,7 +76,8 @@ class Replay(ExitStack):
         source, counts = self._source, self.report.requests
         if isinstance(source, History) and (request := request_for(recorded, after, source.books, self._policy)):
             self._requests.add(request)
-            counts.to_book += request.action == "book"
+            counts.to_book += after.outcome == "accept"
+            counts.to_review += request.action == "book" and after.outcome == "review"
             counts.to_audit += request.action == "audit"
 
     def _earlier(self, digest: str, readings: int) -> EarlierPolicy:

@@ -71,12 +71,19 @@ def reason(example: Example, check: str | None = None) -> Finding | None:
 
 def requests(report: Report) -> str:
     asked = report.requests
+    booked = "document" if any(move.before == "reject" != move.after for move in report.verdicts) else "review"
     if not report.dry_run:
-        done = f"Applied: {counted(asked.booked, 'review')} booked, {counted(asked.audited, 'audit')} opened"
-        others = {"applied before": asked.repeated, "refused": sum(asked.refused.values())}
-        others |= {"left to a reviewer who has just decided": asked.left_to_people, "not answered": asked.unanswered}
+        done = f"Applied: {counted(asked.booked, booked)} booked, {counted(asked.audited, 'audit')} opened"
+        others = {
+            "moved from reject to review": asked.sent_to_review,
+            "applied before": asked.repeated,
+            "refused": sum(asked.refused.values()),
+            "left to a reviewer who has just decided": asked.left_to_people,
+            "not answered": asked.unanswered,
+        }
         return ", ".join([done, *(f"{count:,} {result}" for result, count in others.items() if count)]) + "."
-    steps = [f"book {counted(asked.to_book, 'open review')}"] if asked.to_book else []
+    steps = [f"book {counted(asked.to_book, f'open {booked}')}"] if asked.to_book else []
+    steps += [f"send {counted(asked.to_review, 'reject')} to review"] if asked.to_review else []
     steps += [f"open {counted(asked.to_audit, 'booking')} for audit"] if asked.to_audit else []
     if not steps:
         return "This was a dry run, and there is nothing to apply."

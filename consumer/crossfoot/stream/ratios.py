@@ -1,6 +1,5 @@
 """The metrics that are read from the books at each scrape, and are therefore exact across restarts."""
 
-import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -10,6 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from crossfoot.books.sqlite import Store
+from crossfoot.books.store import StoreError
 from crossfoot.books.tallies import Measure
 from crossfoot.checks.catalog import all_checks
 from crossfoot.messages.verdict import STATUSES
@@ -57,15 +57,18 @@ class Ratios(Collector):
     def _counts(self, measure: Measure, since: datetime) -> Counts:
         counts: Counts = Counter()
         for store in self._stores():
-            with suppress(sqlite3.DatabaseError):  # closed by a rebalance just now, or about to be rebuilt
-                counts += store.counts(measure, since)
+            with (
+                suppress(StoreError),
+                store.observer() as books,
+            ):  # just closed by a rebalance, or damaged
+                counts += books.counts(measure, since)
         return counts
 
     def _queue(self) -> Iterator[GaugeMetricFamily]:
         queues = []
         for store in self._stores():
-            with suppress(sqlite3.DatabaseError):
-                queues.append(store.queue())
+            with suppress(StoreError), store.observer() as books:
+                queues.append(books.queue())
         sizes, oldest = {}, {}
         for kind in ("review", "audit"):
             parts = [part for queue in queues for name, part in queue.items() if name == kind]
