@@ -1,17 +1,18 @@
 """How an entry that was applied moves its document on."""
 
 from datetime import timedelta
+from typing import Literal
 
 from msgspec.structs import replace
 
 from crossfoot.messages.verdict import Verdict
-from crossfoot.register.books import Audit, Booking, Document, Latest, Open
+from crossfoot.register.books import Audit, Booking, Document, Latest, Open, Version
 from crossfoot.register.claims import claim_of
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
 
 DISAGREEMENT_CHECK = "second_pass_disagreement"
-_MISTYPED_YEAR = timedelta(days=366)
+_CLOCK_SKEW = timedelta(minutes=5)
 
 
 def moved_on(document: Document, entry: Entry) -> Document:
@@ -21,9 +22,11 @@ def moved_on(document: Document, entry: Entry) -> Document:
     if entry.kind == "decision":
         return replace(_decided(document, verdict, entry), last_verdict_id=verdict.verdict_id)
     if entry.kind == "replay":
-        if verdict.status == "accept":
+        if entry.replay and entry.replay.action == "audit":
+            return replace(document, audit=Audit(verdict.verdict_id, entry.decided_at, sampled=False))
+        if document.latest and verdict.status == "accept":
             return _booked(document, verdict, entry)
-        return replace(document, audit=Audit(verdict.verdict_id, entry.decided_at, sampled=False))
+        # Otherwise it has read a reject, and stands for the document's first readable reading.
     if verdict.status == "reject":
         # A broken reading can be corrected only where it is all that is known of the document.
         return document if document.latest or document.last_verdict_id else _opened(document, verdict, entry)
@@ -33,10 +36,16 @@ def moved_on(document: Document, entry: Entry) -> Document:
 
 def _decided(document: Document, verdict: Verdict, entry: Entry) -> Document:
     if verdict.action == "void":
-        return replace(document, revision=verdict.revision, booking=None, open=None, audit=None, closed_by="void")
+        voided = _closed(document, document.booking, "void")
+        return replace(voided, revision=verdict.revision, booking=None, audit=None)
     if verdict.status == "accept":
         return _booked(document, verdict, entry)
-    return replace(document, open=None, closed_by=None if document.booking else "discard")
+    return replace(document, open=None) if document.booking else _closed(document, document.open, "discard")
+
+
+def _closed(document: Document, version: Version | None, closed_by: Literal["discard", "void"]) -> Document:
+    kept = version and Version(*(getattr(version, name) for name in Version.__struct_fields__))
+    return replace(document, open=None, closed_by=closed_by, closed=kept)
 
 
 def _booking_stands(document: Document) -> Document:
@@ -45,11 +54,10 @@ def _booking_stands(document: Document) -> Document:
 
 
 def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
-    answered = None if entry.kind == "reading" else document.open or document.booking
     claim = claim_of(verdict.document_type, verdict.document)
     booking = Booking(
         verdict_id=verdict.verdict_id,
-        case=answered.case if answered else entry.case,
+        case=_reading_behind(document, entry),
         document_type=verdict.document_type,
         json=jsontext.render(verdict.document),
         claim=claim,
@@ -58,7 +66,13 @@ def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
         overtook=verdict.replaces if entry.kind == "replay" else None,
     )
     audit = Audit(verdict.verdict_id, entry.decided_at, sampled=True) if entry.audit else None
-    return replace(document, revision=verdict.revision, booking=booking, open=None, audit=audit, closed_by=None)
+    reopened = replace(document, closed_by=None, closed=None)
+    return replace(reopened, revision=verdict.revision, booking=booking, open=None, audit=audit)
+
+
+def _reading_behind(document: Document, entry: Entry) -> int:
+    answered = None if entry.kind == "reading" else document.open or document.booking
+    return answered.case if answered else entry.case
 
 
 def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
@@ -66,7 +80,7 @@ def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
     claim = None if broken else claim_of(verdict.document_type, verdict.document)
     waiting = Open(
         verdict_id=verdict.verdict_id,
-        case=entry.case,
+        case=_reading_behind(document, entry),
         document_type=verdict.document_type,
         json=jsontext.render(verdict.document),
         claim=claim,
@@ -81,7 +95,11 @@ def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
 
 
 def _latest(document: Document, verdict: Verdict, entry: Entry) -> Latest:
-    extracted_at = verdict.extracted_at
-    if extracted_at is None or extracted_at > entry.decided_at + _MISTYPED_YEAR:  # or no reading could ever follow
+    # A time in the future would make the readings that follow late.
+    extracted_at, source = verdict.extracted_at, entry.source
+    if extracted_at is None or extracted_at > entry.decided_at + _CLOCK_SKEW:
         extracted_at = document.latest.extracted_at if document.latest else None
-    return Latest(extracted_at, entry.received_at, entry.source.topic, entry.source.partition, entry.source.offset)
+    else:
+        extracted_at = min(extracted_at, entry.decided_at)
+    checked_at = entry.checked_at or entry.decided_at
+    return Latest(extracted_at, entry.received_at, source.topic, source.partition, source.offset, checked_at)

@@ -62,7 +62,7 @@ def _post_input(entry: Entry, store: WriteModel) -> None:
         decided = Decided(digest_of(entry.decision), entry.refusal, entry.verdict.verdict_id if entry.verdict else None)
         store.put(entry.tenant, entry.decision.decision_id, decided)
     if entry.document_id is not None:
-        store.put_fingerprints(entry.tenant, entry.document_id, entry.fingerprints)
+        store.put_fingerprints(entry.tenant, entry.document_id, entry.judged)
 
 
 def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Document, store: WriteModel) -> None:

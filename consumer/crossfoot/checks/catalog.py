@@ -17,6 +17,7 @@ from crossfoot.checks.contracts.term_in_wrong_role import term_in_wrong_role
 from crossfoot.checks.contracts.term_not_in_span import term_not_in_span
 from crossfoot.checks.frame import Check, Subject
 from crossfoot.checks.history.already_booked import already_booked
+from crossfoot.checks.history.document_id_reused import document_id_reused
 from crossfoot.checks.history.duplicate import duplicate
 from crossfoot.checks.history.facts import Past
 from crossfoot.checks.history.iban_changed import iban_changed
@@ -106,6 +107,7 @@ MODEL_CHECKS: tuple[Check[Opinions], ...] = (second_pass_disagreement, second_pa
 
 # These weigh what the register knows.
 HISTORY_CHECKS: tuple[Check[Past], ...] = (
+    document_id_reused,
     duplicate,
     already_booked,
     previously_closed,

@@ -121,6 +121,8 @@ def run_checks(
             try:
                 findings = None if mode == "off" else each.run(subject)
             except Exception as error:
+                if _is_the_machines_fault(error, each):
+                    raise
                 # A fault in one check must neither stop the partition nor let the document through.
                 message = f"the check itself failed with {type(error).__name__}"
                 findings = [Finding(message=message, detected_pattern="check_crashed")]
@@ -132,3 +134,9 @@ def run_checks(
                 finding.check, finding.shadow = each.name, mode == "shadow"
                 all_findings.append(finding)
     return results, all_findings
+
+
+def _is_the_machines_fault(error: Exception, failed: Check[Any]) -> bool:
+    """A check of Crossfoot's own opens only the files that were installed with it. A user's may open anything."""
+    is_built_in = failed.run.__module__.startswith("crossfoot.")
+    return isinstance(error, MemoryError) or (is_built_in and isinstance(error, OSError | ImportError))

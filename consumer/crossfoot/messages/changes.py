@@ -1,12 +1,13 @@
 """How two normalised documents differ."""
 
+from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from crossfoot.messages.finding import quote
 from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
-from crossfoot.messages.paths import leaves
+from crossfoot.messages.paths import children, path_to
 from crossfoot.messages.verdict import Change
 
 MAX_CHANGES = 500
@@ -17,6 +18,14 @@ _NUMBER_FIELDS = frozenset(
     for name, field in model.model_fields.items()
     if "Decimal" in str(field.annotation)
 )
+_NO_LEAF = object()
+
+
+class _Leaf(NamedTuple):
+    path: str
+    step: str | int
+    value: Any
+    other: Any
 
 
 def changes_between(old: Any, new: Any) -> list[Change]:
@@ -25,16 +34,28 @@ def changes_between(old: Any, new: Any) -> list[Change]:
     >>> [change.field for change in changes_between({"total": "9.5", "tax": "1"}, {"total": "9.50"})]
     ['tax']
     """
-    before, after = dict(leaves(old)), dict(leaves(new))
-    paths = (path for path in before | after if not _same(path, before.get(path), after.get(path)))
-    return [
-        Change(field=quote(path), old=_shown(before.get(path)), new=_shown(after.get(path)))
-        for path in islice(paths, MAX_CHANGES)
-    ]
+    changed = (leaf for leaf in _paired(old, new) if not _same(leaf))
+    added = (leaf for leaf in _paired(new, old) if leaf.other is _NO_LEAF and leaf.value is not None)
+    changes = chain(
+        (Change(field=quote(leaf.path), old=_shown(leaf.value), new=_shown(leaf.other)) for leaf in changed),
+        (Change(field=quote(leaf.path), new=_shown(leaf.value)) for leaf in added),
+    )
+    return list(islice(changes, MAX_CHANGES))
 
 
-def _same(path: str, old: Any, new: Any) -> bool:
-    if isinstance(old, str) and isinstance(new, str) and path.rpartition(".")[2] in _NUMBER_FIELDS:
+def _paired(value: Any, other: Any, path: str = "", step: str | int = "") -> Iterator[_Leaf]:
+    """Every plain value of one document, with the other's in the same place."""
+    if not isinstance(value, dict | list):
+        yield _Leaf(path, step, value, _NO_LEAF if isinstance(other, dict | list) else other)
+        return
+    others = dict(children(other)) if isinstance(other, dict | list) else {}
+    for name, inner in children(value):
+        yield from _paired(inner, others.get(name, _NO_LEAF), path_to(name, path), name)
+
+
+def _same(leaf: _Leaf) -> bool:
+    old, new = leaf.value, None if leaf.other is _NO_LEAF else leaf.other
+    if isinstance(old, str) and isinstance(new, str) and leaf.step in _NUMBER_FIELDS:
         try:
             return old == new or Decimal(old) == Decimal(new)
         except InvalidOperation:
@@ -43,4 +64,4 @@ def _same(path: str, old: Any, new: Any) -> bool:
 
 
 def _shown(value: Any) -> str | None:
-    return None if value is None else quote(value)
+    return None if value is None or value is _NO_LEAF else quote(value)

@@ -71,7 +71,7 @@ class Clause(Model):
 class Amendment(Model):
     amendment_id: Id
     effective_date: Day
-    supersedes: list[Id] = Field(default_factory=list)
+    supersedes: list[Id] = Field(default_factory=list, fail_fast=True)
     """The ids of the clauses that it replaces or deletes."""
 
 

@@ -8,7 +8,7 @@
 
 import copy
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from crossfoot.messages.finding import quote
@@ -16,6 +16,7 @@ from crossfoot.messages.finding import quote
 _PATH = re.compile(r"[^.\[\]]+(?:\.[^.\[\]]+|\[[0-9]{1,6}\]){0,8}")
 _STEP = re.compile(r"[^.\[\]]+")
 _REMOVED = object()
+_LONGEST_PATH = 500
 
 
 class BadPath(ValueError):
@@ -52,14 +53,21 @@ def with_values(document: dict[str, Any], values: Mapping[str, Any]) -> dict[str
 
 def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Every plain value in a document, with its path."""
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from leaves(inner, f"{path}.{name}" if path else name)
-    elif isinstance(value, list):
-        for index, inner in enumerate(value):
-            yield from leaves(inner, f"{path}[{index}]")
+    if isinstance(value, dict | list):
+        for step, inner in children(value):
+            yield from leaves(inner, path_to(step, path))
     else:
         yield path, value
+
+
+def children(container: dict[str, Any] | list[Any]) -> Iterable[tuple[str | int, Any]]:
+    return container.items() if isinstance(container, dict) else enumerate(container)
+
+
+def path_to(step: str | int, parent: str) -> str:
+    """Cut short past a length that no real path has, or one long key would be copied for each value below it."""
+    path = f"{parent}[{step}]" if isinstance(step, int) else f"{parent}.{step}" if parent else step
+    return path[:_LONGEST_PATH]
 
 
 def _put(container: Any, steps: list[str | int], value: Any, path: str) -> None:

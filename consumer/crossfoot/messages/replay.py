@@ -22,12 +22,13 @@ class ReplayRequest(Incoming):
     """The digest of a recorded policy."""
     action: Literal["book", "audit"]
     """Book an open review, which the register first judges again itself; or show a booking to a reviewer."""
-    findings: list[Finding] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list, fail_fast=True)
     """For an audit: what the policy finds."""
 
     @field_validator("findings")
     @classmethod
     def _deltas_can_be_written_out(cls, findings: list[Finding]) -> list[Finding]:
-        if any(each.delta and abs(each.delta.adjusted()) > EXACT_ARITHMETIC.prec for each in findings):
+        deltas = (each.delta for each in findings if each.delta is not None)
+        if any(abs(delta.adjusted()) > EXACT_ARITHMETIC.prec for delta in deltas):
             raise ValueError("has a delta that is out of range")
         return findings

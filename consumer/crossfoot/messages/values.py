@@ -125,7 +125,8 @@ Moment = Annotated[datetime, BeforeValidator(_no_decimal), AfterValidator(_in_ut
 FreeJson = Any
 """Someone else's JSON, passed through untouched."""
 
-Whole = Annotated[int, BeforeValidator(_of_few_digits)]
+Whole = Annotated[int, BeforeValidator(_of_few_digits), AfterValidator(_of_few_digits)]
+"""Bounded again once it is read, since a string or a fraction that rounds up gets past the first bound."""
 
 FormatVersion = Annotated[
     Whole, AfterValidator(_known_format), WithJsonSchema({"type": "integer", "minimum": 1, "maximum": 1})

@@ -68,6 +68,7 @@ class Latest(Struct, array_like=True):
     topic: str
     partition: int
     offset: int
+    checked_at: datetime | None = None
 
 
 class Document(Struct, array_like=True):
@@ -81,6 +82,13 @@ class Document(Struct, array_like=True):
     last_verdict_id: str | None = None
     """Of the latest decision that gave one."""
     latest: Latest | None = None
+    closed: Version | None = None
+    """What was discarded or voided, until the document is booked."""
+
+    @property
+    def versions(self) -> list[Version]:
+        """What is known of the bill that has this id."""
+        return [version for version in (self.booking, self.open, self.closed) if version]
 
     @property
     def answerable(self) -> set[str | None]:

@@ -25,6 +25,8 @@ class Arrival(Model):
     source: Source
     received_at: Moment
     """The input record's timestamp."""
+    checked_at: Moment | None = None
+    """When the check stage read the record. With the offset, it tells which of two readings came first."""
 
 
 class ReadingCase(Arrival):
@@ -42,6 +44,20 @@ class ReadingCase(Arrival):
             return read_event(self.message)
         except Invalid:
             return None
+
+    def page(self) -> str | None:
+        event = self.event()
+        return event.source_text if event else None
+
+    @property
+    def is_named_by_position(self) -> bool:
+        """No id could be read, so the document's id is where the record stood."""
+        return self.message is None and self.draft.document_id == self.draft.verdict_id
+
+    @property
+    def record_id(self) -> str:
+        """Names the input record, whose position alone does not: a topic that is made again uses it a second time."""
+        return jsontext.digest(str(self.source), self.received_at, self.fingerprint)
 
     def is_of(self, tenant: str, document_id: str) -> bool:
         """Whether the register may have filed this reading under that document."""
@@ -75,6 +91,20 @@ class MalformedCase(Arrival):
 
 Case = ReadingCase | DecisionCase | OrderCase | ReplayCase | MalformedCase
 _CASE: TypeAdapter[Case] = TypeAdapter(Annotated[Case, Field(discriminator="kind")])
+
+
+def document_id_of(case: Case) -> str | None:
+    """The document that the record names."""
+    match case:
+        case ReadingCase():
+            return case.draft.document_id
+        case DecisionCase():
+            return case.decision.document_id
+        case ReplayCase():
+            return case.request.document_id
+        case MalformedCase():
+            return case.document_id
+    return None
 
 
 def read_case(stored: bytes) -> Case:

@@ -27,10 +27,13 @@ def weigh_history(verdict: Verdict, facts: Facts, policy: Policy) -> None:
     verdict.findings = verdict.findings + findings
 
 
-def facts_for_machine(verdict: Verdict, document: Document, offset: int, books: Books) -> Facts:
+def facts_for_machine(verdict: Verdict, document: Document, sent_id: str, offset: int, books: Books) -> Facts:
+    """`sent_id` is the document id that the reading came under."""
     claim = claim_of(verdict.document_type, verdict.document)
     facts = _facts(verdict, claim, document, document.rank_of(claim, offset), books)
     facts.closed_by = document.closed_by
+    if sent_id != verdict.document_id and not document.booking:
+        facts.taken_id = sent_id
     if document.booking:
         changes = differences(document.booking, verdict)[:MAX_FINDINGS_PER_CHECK]
         facts.booking = BookingFacts(revision=document.revision, differences=changes)

@@ -1,7 +1,7 @@
 """A journal entry: what became of one case, and on which facts. The journal topic stores these, as JSON."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -17,7 +17,7 @@ from crossfoot.text import jsontext
 
 Fate = Literal["applied", "repeated", "late", "refused"]
 FATES: dict[Kind, tuple[Fate, ...]] = {
-    "reading": ("applied", "repeated", "late"),
+    "reading": ("applied", "repeated", "late", "refused"),
     "decision": ("applied", "repeated", "refused"),
     "order": ("applied", "refused"),
     "replay": ("applied", "repeated", "refused"),
@@ -36,7 +36,7 @@ class Entry(Arrival):
     document_id: str | None = None
     event_id: str | None = None
     fingerprints: list[str] = Field(default_factory=list)
-    """Content that counts as judged from now on."""
+    """The content that was judged."""
     verdict: Verdict | None = None
     """Without the page, which the case has."""
     facts: Facts | None = None
@@ -52,6 +52,18 @@ class Entry(Arrival):
     """What stood in the way of a case that was refused."""
     earlier_verdict_id: str | None = None
     """What a repeated decision gave rise to the first time."""
+    failed: bool | None = None
+    """An unforeseen error ended the case, and this reject or refusal stands in for its outcome."""
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        return cls.model_validate(jsontext.parse_stored(text))
+
+    @property
+    def judged(self) -> list[str]:
+        """The fingerprints as the books keep them. A reject's are kept apart, since another policy may read it."""
+        is_reject = self.verdict is not None and self.verdict.status == "reject"
+        return [as_rejected(each) if is_reject else each for each in self.fingerprints]
 
     @property
     def published_verdict(self) -> Verdict | None:
@@ -78,7 +90,10 @@ class Entry(Arrival):
         )
 
 
+def as_rejected(fingerprint: str) -> str:
+    return f"rejected {fingerprint}"
+
+
 def entry_for(case: Arrival, offset: int, now: datetime, **fields: Any) -> Entry:
-    return Entry(
-        tenant=case.tenant, source=case.source, received_at=case.received_at, case=offset, decided_at=now, **fields
-    )
+    arrival = {name: getattr(case, name) for name in Arrival.model_fields}
+    return Entry(**arrival, case=offset, decided_at=now, **fields)

@@ -24,8 +24,7 @@ class CaseFetcher:
     ) -> ReadingCase | None:
         """None if the reading has expired, or if its offset now holds anything but a reading of this document."""
         case = _case_in(self._fetcher.fetch(Partition(self._topic, partition), offset, timeout_seconds))
-        is_it = isinstance(case, ReadingCase) and (case.tenant, case.draft.document_id) == (tenant, document_id)
-        return case if is_it and isinstance(case, ReadingCase) else None
+        return case if isinstance(case, ReadingCase) and case.is_of(tenant, document_id) else None
 
 
 class CaseScanner(ExitStack):

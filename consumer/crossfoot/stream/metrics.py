@@ -18,6 +18,7 @@ from crossfoot.version import VERSION
 MAX_EXTRACTORS = 20
 NO_EXTRACTOR, OTHER_EXTRACTORS = "unknown", "other"
 _LONGEST_LABEL = 80
+_STAGES = ("check", "forward", "second-pass", "second-pass-batch", "register")
 _LATENCY_BUCKETS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, 86400)
 
 
@@ -51,6 +52,7 @@ class Metrics:
         self._late_corrections = self.counter(
             "late_corrections", "Errors that surfaced after accept.", action=("amend", "void")
         )
+        self.record_failures = self.counter("record_failures", "Records that an unforeseen error ended.", stage=_STAGES)
         self._latency = Histogram(
             "crossfoot_verdict_latency_seconds",
             "From a reading's Kafka timestamp to its committed verdict.",
@@ -91,6 +93,8 @@ class Metrics:
         check_results: Tally[tuple[str, str]] = Tally()
         for entry in entries:
             counts[self._cases, (entry.kind, entry.result)] += 1
+            if entry.failed:
+                counts[self.record_failures, ("register",)] += 1
             verdict = entry.published_verdict
             if verdict is None:
                 continue

@@ -7,6 +7,7 @@ b'{"total":12345678901234567.89}'
 """
 
 import hashlib
+import json
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -14,7 +15,18 @@ import msgspec
 
 from crossfoot.text.limits import MAX_NESTING, MAX_RECORD_BYTES
 
-_decoder = msgspec.json.Decoder(float_hook=Decimal)
+_LONGEST_INTEGER = 4300  # characters: Python turns no more into an int, and so the parser does not
+
+
+def _fraction(text: str) -> Decimal:
+    """Refuses a number such as 111…1e0, which would be written back as an integer too long to be read."""
+    number = Decimal(text)
+    if len(text) > _LONGEST_INTEGER and number.as_tuple().exponent == 0 and len(str(number)) > _LONGEST_INTEGER:
+        raise OverflowError
+    return number
+
+
+_decoder = msgspec.json.Decoder(float_hook=_fraction)
 _encoder = msgspec.json.Encoder(decimal_format="number")
 _sorting_encoder = msgspec.json.Encoder(decimal_format="number", order="sorted")
 
@@ -52,6 +64,18 @@ def parse(text: bytes, limits: Limits = INPUT) -> Any:
     if text.count(b"{") + text.count(b"[") > limits.nesting:
         refuse_deep_nesting(value, limits)
     return value
+
+
+def parse_stored(text: bytes) -> Any:
+    """As `parse_trusted`. An integer too long to be read, which version 1.0 could store, becomes a string."""
+    try:
+        return _decoder.decode(text)
+    except msgspec.ValidationError:
+        return json.loads(text, parse_float=Decimal, parse_int=_integer_or_text)
+
+
+def _integer_or_text(digits: str) -> int | str:
+    return int(digits) if len(digits) <= _LONGEST_INTEGER else digits
 
 
 def refuse_unusable_size(record: bytes, limits: Limits) -> None:

@@ -51,6 +51,8 @@ class Facts(Model):
     booking: BookingFacts | None = None
     """The document itself is booked."""
     closed_by: Literal["discard", "void"] | None = None
+    taken_id: str | None = None
+    """The id that the reading came under, if another bill has it."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@
 | in review, or broken | judged, and replaces it | book                   | to reject         | refused |
 | booked               | to review, as proposal  | amend, if it changes   | ends the proposal | void    |
 | discarded or voided  | to review               | book, once in review   | refused           | refused |
+
+Another bill under a known id is not another reading: `filing` makes it a document of its own.
 """
 
 from typing import assert_never
@@ -14,10 +16,11 @@ from crossfoot.register.cases import Case, DecisionCase, MalformedCase, OrderCas
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context
 from crossfoot.register.rules.decisions import decide_decision
+from crossfoot.register.rules.failures import give_up_on
 from crossfoot.register.rules.readings import decide_reading
 from crossfoot.register.rules.replays import decide_replay
 
-__all__ = ["Context", "decide"]
+__all__ = ["Context", "decide", "give_up_on"]
 
 
 def decide(case: Case, context: Context) -> Entry:

@@ -66,7 +66,7 @@ def event_behind(decision: Decision, version: Version, context: Context) -> Even
             extraction=received.get("extraction", received),
             metadata=reading.draft.metadata if reading else None,
         )
-    event.document_type = version.document_type
+    event.document_id, event.document_type = decision.document_id, version.document_type
     return event
 
 
@@ -85,12 +85,13 @@ def _readable_part(event: Event, context: Context) -> dict[str, Any]:
 
 def _refuse_misspelt_fields(corrections: dict[str, Any], before: dict[str, Any], verdict: Verdict) -> None:
     """A correction to `totl` would be passed through as unchecked, and the wrong total booked."""
+    unchecked = set(verdict.unchecked)
     for path, value in corrections.items():
         if value_at(before, path) is not None:
             continue
         steps = steps_of(path)
         places = {field_path(tuple(steps[:length])) for length in range(1, len(steps) + 1)}
         known_at_the_top = steps[0] in DOCUMENT_MODELS[verdict.document_type].model_fields or steps[0] in before
-        invented = any(value_at(before, place) is None for place in places.intersection(verdict.unchecked))
+        invented = any(value_at(before, place) is None for place in places & unchecked)
         if invented or (value is None and not known_at_the_top):
             raise Refused("invalid_correction", f'the document has no field "{quote(path)}"')

@@ -3,17 +3,22 @@
 from decimal import Decimal
 
 from crossfoot.checks.catalog import all_checks
+from crossfoot.checks.history.document_id_reused import document_id_reused
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import Review, Verdict
+from crossfoot.register.bills import Bill, are_two_bills, compare
 from crossfoot.register.books import Booking, Decided, Document, Version
 from crossfoot.register.cases import DecisionCase
 from crossfoot.register.history import differences, facts_for_person, weigh_history
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
+from crossfoot.register.rules.filing import bill_of, bill_traits
 from crossfoot.text import jsontext
+
+_MOST_CORRECTED_TRAITS = 2
 
 
 def decide_decision(case: DecisionCase, context: Context) -> Entry:
@@ -89,6 +94,8 @@ def _confirm_or_correct(decision: Decision, document: Document, entry: Entry, co
     was_payable = booking is not None and booking.document_type in PAYABLE_TYPES
     if was_payable and verdict.document_type not in PAYABLE_TYPES:
         raise Refused("not_allowed", f"a booked document cannot become a {verdict.document_type}; void it")
+    if booking and document.open and not decision.override:
+        _refuse_another_bill(booking, document.open, verdict, context)
     facts = facts_for_person(verdict, document, context.books)
     weigh_history(verdict, facts, context.policy)
     in_the_way = [finding for finding in verdict.deciding_findings if _needs_override(finding)]
@@ -99,6 +106,18 @@ def _confirm_or_correct(decision: Decision, document: Document, entry: Entry, co
         verdict.changes = differences(booking, verdict)
     verdict.accept(document.revision + 1, amends=was_payable)
     entry.verdict, entry.facts, entry.fingerprints = verdict, facts, [fingerprint]
+
+
+def _refuse_another_bill(booking: Booking, proposal: Version, verdict: Verdict, context: Context) -> None:
+    """A proposal can drift from its booking a field at a time, or be a second bill on the booking's own page."""
+    booked = bill_of(booking, context)
+    proposed = Bill(bill_traits(verdict, context), bill_of(proposal, context).fetch_page)
+    _, differing = compare(booked.traits, proposed.traits)
+    if len(differing) > _MOST_CORRECTED_TRAITS or are_two_bills(booked, proposed):
+        message = f"the booked document is evidently another bill: it has another {' and '.join(sorted(differing))}"
+        finding = Finding(check=document_id_reused.name, message=message, detected_pattern="another_bill")
+        advice = "discard this reading and send it under an id of its own, or give an override"
+        raise Refused("override_needed", f"this would replace one bill with another; {advice}", [finding])
 
 
 def _needs_override(finding: Finding) -> bool:

@@ -2,46 +2,58 @@
 
 from functools import partial
 
+from crossfoot.checks.history.facts import Facts
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
-from crossfoot.register.books import Document, Latest
+from crossfoot.register.books import Books, Document, Latest
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.history import differences, facts_for_machine, weigh_history
-from crossfoot.register.journal import Entry, entry_for
+from crossfoot.register.ids import derived_id
+from crossfoot.register.journal import Entry, as_rejected, entry_for
 from crossfoot.register.rules.context import Context
+from crossfoot.register.rules.filing import candidates_for, choose
 from crossfoot.text import jsontext
 
 
 def decide_reading(case: ReadingCase, context: Context) -> Entry:
-    draft, books = case.draft, context.books
-    ids = {"kind": "reading", "document_id": draft.document_id, "event_id": draft.event_id}
-    entry = partial(entry_for, case, context.offset, context.now, **ids)
-    fingerprints = [case.fingerprint, draft.verdict_id]
-    document = books.document(case.tenant, draft.document_id)
-    if document is None:
-        document = Document()
-    elif any(books.has_judged(case.tenant, draft.document_id, fingerprint) for fingerprint in fingerprints):
-        return entry(result="repeated", message="this content was judged before")
-    elif document.latest and _is_older(case, document.latest):
-        return entry(result="late", message="a newer reading was judged before")
-    elif document.booking and draft.status == "accept" and not differences(document.booking, draft):
+    draft = case.draft
+    entry = partial(entry_for, case, context.offset, context.now, kind="reading", event_id=draft.event_id)
+    candidates = candidates_for(case, context)
+    for document_id, known in candidates:
+        if known and _is_repeat(case, document_id, context.books):
+            return entry(document_id=document_id, result="repeated", message="this content was judged before")
+    document_id, known = choose(case, candidates, context)
+    entry, document = partial(entry, document_id=document_id), known or Document()
+    fingerprints = [_content_of(case), draft.verdict_id]
+    if document.latest and _is_late(case, document_id, document.latest, context.books):
+        return entry(result="late", message="a newer reading was judged before", fingerprints=[_as_late(case)])
+    if document.booking and draft.status == "accept" and not differences(document.booking, draft):
         return entry(result="repeated", message="the document is booked with these values", fingerprints=fingerprints)
 
-    verdict = draft.model_copy(update={"decided_at": context.now, "source": case.source})
+    verdict = draft.model_copy(update={"document_id": document_id, "decided_at": context.now, "source": case.source})
+    # A reject may have had this id: of this content under another policy, or of another record at this position.
+    if len(candidates) > 1 and context.books.has_judged(case.tenant, draft.document_id, as_rejected(draft.verdict_id)):
+        verdict.verdict_id = derived_id(draft.verdict_id, case.record_id)
     if verdict.status == "reject":
         return entry(result="applied", verdict=verdict, fingerprints=fingerprints)
 
     # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
     policy = context.policy_named(draft.policy) or context.policy
-    facts = facts_for_machine(verdict, document, context.offset, books)
-    weigh_history(verdict, facts, policy)
     verdict.replaces = document.open.verdict_id if document.open else None
+    facts = settle_with_history(verdict, document, draft.document_id, policy, context)
+    audit = verdict.status == "accept" and is_sampled(verdict, policy)
+    return entry(result="applied", verdict=verdict, fingerprints=fingerprints, facts=facts, audit=audit)
+
+
+def settle_with_history(verdict: Verdict, document: Document, sent_id: str, policy: Policy, context: Context) -> Facts:
+    """Adds the history checks to the verdict on a readable document, sets its status, and returns the facts."""
+    facts = facts_for_machine(verdict, document, sent_id, context.offset, context.books)
+    weigh_history(verdict, facts, policy)
     if verdict.deciding_findings or verdict.status == "review":
         verdict.send_to_review(page=None)
     else:
         verdict.accept(document.revision + 1)
-    audit = verdict.status == "accept" and is_sampled(verdict, policy)
-    return entry(result="applied", verdict=verdict, fingerprints=fingerprints, facts=facts, audit=audit)
+    return facts
 
 
 def is_sampled(verdict: Verdict, policy: Policy) -> bool:
@@ -50,12 +62,38 @@ def is_sampled(verdict: Verdict, policy: Policy) -> bool:
     return rate > 0 and int(jsontext.digest("audit", verdict.tenant, verdict.document_id)[:12], 16) < rate * 16**12
 
 
-def _is_older(case: ReadingCase, latest: Latest) -> bool:
-    extracted_at, source = case.draft.extracted_at, case.source
+def _content_of(case: ReadingCase) -> str:
+    """Records without an id are not one document's, however alike their bytes."""
+    return case.record_id if case.is_named_by_position else case.fingerprint
+
+
+def _is_repeat(case: ReadingCase, document_id: str, books: Books) -> bool:
+    """Content that was rejected is a repeat only while it is rejected again: another policy may read it."""
+    fingerprints = [case.fingerprint]
+    if case.message is not None:  # otherwise the verdict's id is a position, which says nothing of content
+        fingerprints.append(case.draft.verdict_id)
+    if case.draft.status == "reject":
+        fingerprints += map(as_rejected, {*fingerprints, _content_of(case)})
+    return any(books.has_judged(case.tenant, document_id, each) for each in fingerprints)
+
+
+def _as_late(case: ReadingCase) -> str:
+    """The record stays late when offsets are reset, and its content may still be sent again."""
+    return f"late {case.record_id}"
+
+
+def _is_late(case: ReadingCase, document_id: str, latest: Latest, books: Books) -> bool:
+    extracted_at = case.draft.extracted_at
     if extracted_at and latest.extracted_at and extracted_at != latest.extracted_at:
         return extracted_at < latest.extracted_at
-    # Without those times, the input's order tells: a reading that waited for the model can be overtaken.
-    # The timestamps must agree, because offsets start again when a topic is made anew.
+    return _was_overtaken(case, latest) or books.has_judged(case.tenant, document_id, _as_late(case))
+
+
+def _was_overtaken(case: ReadingCase, latest: Latest) -> bool:
+    """A reading that waited for the model can reach the register after a later record of its partition."""
+    source = case.source
     same_partition = (source.topic, source.partition) == (latest.topic, latest.partition)
-    overtaken = same_partition and source.offset < latest.offset and case.received_at <= latest.received_at
-    return overtaken and case.draft.status != "reject"
+    # Offsets start again when a topic is made anew, so the producer's clock and ours must both bear them out.
+    checked_after = case.checked_at and latest.checked_at and case.checked_at > latest.checked_at
+    came_before = case.received_at <= latest.received_at and not checked_after
+    return same_partition and source.offset < latest.offset and came_before and case.draft.status != "reject"

@@ -1,16 +1,14 @@
-"""What becomes of a replay's request. It may book what is still in review, and never undoes what was decided."""
+"""What becomes of a replay's request. It judges again what is still open, and never undoes what was decided."""
 
-from crossfoot.checks.history.facts import Facts
 from crossfoot.judge import judge
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.books import Document
 from crossfoot.register.cases import ReplayCase
-from crossfoot.register.history import facts_for_machine, weigh_history
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context, Refused
-from crossfoot.register.rules.readings import is_sampled
+from crossfoot.register.rules.readings import is_sampled, settle_with_history
 from crossfoot.second_pass import advance
 from crossfoot.text import jsontext
 
@@ -33,7 +31,7 @@ def decide_replay(case: ReplayCase, context: Context) -> Entry:
         if policy is None:
             raise Refused("malformed", f"policy {request.policy} is not recorded, or this version cannot read it")
         if request.action == "book":
-            verdict, entry.facts = _book(request, document, policy, context)
+            verdict = _judge_again(request, document, policy, entry, context)
         else:
             verdict = _audit(request, document, context)
     except Refused as refused:
@@ -42,29 +40,36 @@ def decide_replay(case: ReplayCase, context: Context) -> Entry:
         return entry
     verdict.verdict_id, verdict.decided_by, verdict.replaces = verdict_id, "replay", request.replaces
     verdict.source, verdict.decided_at, verdict.source_text = case.source, context.now, None
-    entry.verdict, entry.fingerprints = verdict, [verdict_id]
-    entry.audit = request.action == "audit" or is_sampled(verdict, policy)
+    entry.verdict, entry.fingerprints = verdict, [*entry.fingerprints, verdict_id]
+    entry.audit = request.action == "audit" or (verdict.status == "accept" and is_sampled(verdict, policy))
     return entry
 
 
-def _book(request: ReplayRequest, document: Document, policy: Policy, context: Context) -> tuple[Verdict, Facts]:
-    review = document.open
-    if not review or review.verdict_id != request.replaces or review.status != "review":
+def _judge_again(request: ReplayRequest, document: Document, policy: Policy, entry: Entry, context: Context) -> Verdict:
+    """An open review is booked or left. An open reject that the policy can read is booked or goes to review."""
+    waiting = document.open
+    if not waiting or waiting.verdict_id != request.replaces:
         raise Refused("stale", "the review is no longer open")
-    reading = context.reading_at(review.case)
-    event = reading.event() if reading else None
-    if not reading or not event:
+    reading = context.reading_at(waiting.case)
+    if not reading:
         raise Refused("not_allowed", "retention has removed the reading")
-    verdict = advance(event, judge(event, policy, context.now), policy, reading.answers, context.now)
+    event = reading.event()
+    if not event:
+        raise Refused("not_allowed", "the record is not an event, whatever the policy")
+    draft = judge(event, policy, context.now)
+    verdict = advance(event, draft, policy, reading.answers, context.now)
     if not isinstance(verdict, Verdict):
         raise Refused("not_allowed", "the policy needs a model answer that was never recorded")
-    if verdict.status == "accept":
-        facts = facts_for_machine(verdict, document, context.offset, context.books)
-        weigh_history(verdict, facts, policy)
-        if not verdict.deciding_findings:
-            verdict.accept(document.revision + 1)
-            return verdict, facts
-    raise Refused("override_needed", "the document does not pass today", verdict.deciding_findings)
+    if verdict.status == "reject":
+        raise Refused("not_allowed", "the policy cannot read the document", verdict.findings)
+    verdict.document_id = request.document_id
+    facts = settle_with_history(verdict, document, event.document_id, policy, context)
+    if waiting.status == "reject":
+        entry.fingerprints = [reading.fingerprint, draft.verdict_id]
+    elif verdict.status == "review":
+        raise Refused("override_needed", "the document does not pass today", verdict.deciding_findings)
+    entry.facts = facts
+    return verdict
 
 
 def _audit(request: ReplayRequest, document: Document, context: Context) -> Verdict:

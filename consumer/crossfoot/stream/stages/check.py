@@ -1,25 +1,22 @@
 """The check stage: reads each page, and hands the draft verdict on. It keeps no state."""
 
 import hashlib
-import logging
 import threading
 from datetime import UTC, datetime
 from typing import Any
 
 from crossfoot.judge import judge, read_event
-from crossfoot.messages.finding import Finding, Invalid
+from crossfoot.messages.finding import Invalid
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import ReadingCase
-from crossfoot.salvage import reject_record, salvaged_id, undecodable
+from crossfoot.salvage import reject_record, salvaged_names, undecodable, unusable
 from crossfoot.second_pass import advance
 from crossfoot.stream.cluster import Partition
-from crossfoot.stream.codec import Unavailable
+from crossfoot.stream.failures import Failures
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
 from crossfoot.stream.stages.site import Site
 from crossfoot.text.jsontext import Undecodable
-
-log = logging.getLogger(__name__)
 
 
 class CheckStage(Stage):
@@ -28,6 +25,7 @@ class CheckStage(Stage):
     def __init__(self, site: Site, may_start: threading.Event) -> None:
         self.topics = [site.cluster.topics.extractions]
         self._site, self._codec, self._case_room, self._may_start = site, site.codec(), site.case_room, may_start
+        self._failures = Failures(self.name, site.metrics.record_failures)
 
     def ready(self, partition: Partition, committed: int | None) -> bool:
         return self._may_start.is_set()
@@ -35,28 +33,32 @@ class CheckStage(Stage):
     def process(self, record: Record) -> list[Output]:
         now, message = datetime.now(UTC), None
         try:
-            message = self._codec.decode(record.value, record.headers)
-            output = self._judged(record, message, now)
-        except Undecodable as error:
-            output = self._rejected(record, None, undecodable(error), now)
-        except Invalid as problem:
-            output = self._rejected(record, message, problem, now)
-        except Unavailable:
-            raise
-        except Exception as error:
-            # A fault of ours that one record sets off must not stop the partition. The reject keeps the record.
-            log.exception("a record could not be judged", extra={"source": str(record.source)})
-            output = self._unusable(record, message, f"Crossfoot failed on it with {type(error).__name__}", now)
-        if len(output.value) > self._case_room:
+            try:
+                message = self._codec.decode(record.value, record.headers)
+                output = self._judged(record, message, now)
+            except Undecodable as error:
+                output = self._rejected(record, None, undecodable(error), now)
+            except Invalid as problem:
+                output = self._rejected(record, message, problem, now)
+            if len(output.value) <= self._case_room:
+                return [output]
             fault = f"with its verdict it takes {len(output.value):,} bytes, and there is room for {self._case_room:,}"
-            output = self._unusable(record, message, fault, now)
-        return [output]
+        except Exception as error:
+            fault = self._failures.blame(error, record.source)
+        return [self._rejected(record, salvaged_names(message), unusable(fault), now)]
+
+    def committed(self) -> None:
+        self._failures.committed()
+
+    def aborted(self) -> None:
+        self._failures.aborted()
 
     def _judged(self, record: Record, message: Any, now: datetime) -> Output:
         event, policy = read_event(message), self._site.policy
         draft = judge(event, policy, now)
         outcome = advance(event, draft, policy, [], now)
-        case = _case(record, outcome if isinstance(outcome, Verdict) else draft, event.fingerprint(event.extraction))
+        fingerprint = event.fingerprint(event.extraction)
+        case = _case(record, outcome if isinstance(outcome, Verdict) else draft, fingerprint, now)
         case.message = message
         if isinstance(outcome, Verdict):
             return self._site.to_register(case)
@@ -65,16 +67,10 @@ class CheckStage(Stage):
 
     def _rejected(self, record: Record, message: Any, problem: Invalid, now: datetime) -> Output:
         draft = reject_record(record.value, message, problem, str(record.source), self._site.policy, now)
-        return self._site.to_register(_case(record, draft, hashlib.sha256(record.value or b"").hexdigest()[:32]))
-
-    def _unusable(self, record: Record, message: Any, fault: str, now: datetime) -> Output:
-        ids = {name: salvaged_id(message, name) for name in ("event_id", "document_id", "tenant")}
-        problem = Invalid([Finding(message=f"the record cannot be judged: {fault}", detected_pattern="unusable")])
-        return self._rejected(record, ids, problem, now)
+        return self._site.to_register(_case(record, draft, hashlib.sha256(record.value or b"").hexdigest()[:32], now))
 
 
-def _case(record: Record, draft: Verdict, fingerprint: str) -> ReadingCase:
+def _case(record: Record, draft: Verdict, fingerprint: str, now: datetime) -> ReadingCase:
     draft.source_text = None
-    return ReadingCase(
-        tenant=draft.tenant, source=record.source, received_at=record.time, fingerprint=fingerprint, draft=draft
-    )
+    arrival = {"tenant": draft.tenant, "source": record.source, "received_at": record.time, "checked_at": now}
+    return ReadingCase(**arrival, fingerprint=fingerprint, draft=draft)

@@ -1,19 +1,28 @@
 """What the register does with one record: read the case, decide it, publish the outcome and post it to the books."""
 
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store
-from crossfoot.register.cases import Case, DecisionCase, ReadingCase, ReplayCase
-from crossfoot.register.rules import Context, decide
+from crossfoot.register.cases import Case, ReadingCase, document_id_of
+from crossfoot.register.journal import Entry
+from crossfoot.register.rules import Context, decide, give_up_on
 from crossfoot.stream.cases import CaseFetcher
+from crossfoot.stream.failures import blame_record
+from crossfoot.stream.fitting import journal_text
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output
 from crossfoot.stream.stages.publishing import Publisher
 from crossfoot.stream.stages.site import Site
-from crossfoot.stream.stored import case_of
+from crossfoot.stream.stored import stand_in_for, whole_case_of
+
+_STAGE = "register"
+
+
+class _TooLong(Exception):
+    pass
 
 
 class Decider:
@@ -24,22 +33,49 @@ class Decider:
         self._cases.close()
 
     def decide(self, record: Record, sequence: int, store: Store) -> tuple[StoredEntry, list[Output]]:
-        """The entry, which is posted and not yet committed, and the records for the outgoing topics."""
-        site, case, partition = self._site, case_of(record), record.partition.number
-        reading_at = partial(self._reading_at, partition, case)
+        """The entry, which is posted and not yet committed, and the records for the outgoing topics.
+
+        A record that sets off an unforeseen error is rejected or refused. A fault of the environment is raised.
+        """
+        site, partition = self._site, record.partition.number
+        case, failed = _read(record)
+        reading_at = cache(partial(self._reading_at, partition, case))
         context = Context(record.offset, datetime.now(UTC), store, site.policy, site.catalog.policy, reading_at)
-        entry = decide(case, context)
-        entry.sequence = sequence
-        # Whatever may have to wait comes before the books are touched.
-        outputs = self._publisher.outputs_of(entry, partial(_page, case, context))
-        stored = StoredEntry(partition, sequence, entry, entry.to_json())
-        post(stored, store)
-        return stored, outputs
+
+        def carry_out(entry: Entry) -> tuple[StoredEntry, list[Output]]:
+            entry.sequence, entry.failed = sequence, failed or None
+            stored = self._stored(entry, partition, sequence)
+            outputs = self._publisher.outputs_of(entry, partial(_page, case, context))
+            with store.savepoint():
+                post(stored, store)
+            return stored, outputs
+
+        try:
+            return carry_out(decide(case, context))
+        except _TooLong as error:
+            fault = str(error)
+        except Exception as error:
+            fault, failed = blame_record(error, record.source, _STAGE), True
+        return carry_out(give_up_on(case, fault, context))
+
+    def _stored(self, entry: Entry, partition: int, sequence: int) -> StoredEntry:
+        """The entry as it reads from the journal, so that what is posted now is what a rebuild will post."""
+        room = self._site.layout.room(self._site.cluster.topics.journal)
+        body = journal_text(entry, room)
+        if body is None:
+            raise _TooLong(f"its journal entry would be longer than {room:,} bytes")
+        return StoredEntry(partition, sequence, Entry.from_json(body), body)
 
     def _reading_at(self, partition: int, case: Case, offset: int) -> ReadingCase | None:
-        assert isinstance(case, DecisionCase | ReplayCase)
-        about = case.decision if isinstance(case, DecisionCase) else case.request
-        return self._cases.reading(partition, offset, about.tenant, about.document_id)
+        return self._cases.reading(partition, offset, case.tenant, document_id_of(case) or "")
+
+
+def _read(record: Record) -> tuple[Case, bool]:
+    """The case, and whether it only stands in for one that could not be read."""
+    try:
+        return whole_case_of(record), False
+    except Exception as error:
+        return stand_in_for(record, blame_record(error, record.source, _STAGE)), True
 
 
 def _page(case: Case, context: Context) -> str | None:
@@ -48,5 +84,4 @@ def _page(case: Case, context: Context) -> str | None:
         document = context.books.document(case.tenant, case.request.document_id)
         version = document and (document.booking or document.open)
         reading = context.reading_at(version.case) if version else None
-    event = reading.event() if isinstance(reading, ReadingCase) else None
-    return event.source_text if event else None
+    return reading.page() if isinstance(reading, ReadingCase) else None

@@ -9,11 +9,12 @@ from pydantic import ValidationError
 
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import DEFAULT_TENANT
-from crossfoot.messages.finding import Finding, findings_of
+from crossfoot.messages.finding import Finding, Invalid, findings_of
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.register.cases import Case, DecisionCase, Kind, MalformedCase, OrderCase, ReplayCase
-from crossfoot.salvage import salvaged_id, undecodable
+from crossfoot.salvage import salvaged_id, undecodable, unusable
+from crossfoot.stream.failures import Failures
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
 from crossfoot.stream.stages.site import Site
@@ -34,20 +35,36 @@ class ForwardStage(Stage):
         }
         self.topics = list(self._kinds)
         self._site, self._codec = site, site.codec()
+        self._failures = Failures(self.name, site.metrics.record_failures)
 
     def process(self, record: Record) -> list[Output]:
         kind, message = self._kinds[record.partition.topic], None
         try:
             message = self._codec.decode(record.value, record.headers)
-            output = self._site.to_register(_case(kind, message, record))
-            if len(output.value) <= MAX_MESSAGE_BYTES:
-                return [output]
-            findings = [Finding(message=f"the {kind} is longer than {MAX_MESSAGE_BYTES:,} bytes")]
+            return [self._forwarded(kind, message, record)]
         except Undecodable as error:
             findings = undecodable(error).findings
-        except ValidationError as error:
-            findings = findings_of(error, f"the {kind}")
+        except Invalid as problem:
+            findings = problem.findings
+        except Exception as error:
+            findings = unusable(self._failures.blame(error, record.source)).findings
         return [self._site.to_register(_malformed(kind, message, findings, record))]
+
+    def committed(self) -> None:
+        self._failures.committed()
+
+    def aborted(self) -> None:
+        self._failures.aborted()
+
+    def _forwarded(self, kind: Kind, message: Any, record: Record) -> Output:
+        if len(record.value or b"") <= MAX_MESSAGE_BYTES:
+            try:
+                output = self._site.to_register(_case(kind, message, record))
+            except ValidationError as error:
+                raise Invalid(findings_of(error, f"the {kind}")) from None
+            if len(output.value) <= MAX_MESSAGE_BYTES:
+                return output
+        raise Invalid([Finding(message=f"the {kind} is longer than {MAX_MESSAGE_BYTES:,} bytes")])
 
 
 def _case(kind: Kind, message: Any, record: Record) -> Case:

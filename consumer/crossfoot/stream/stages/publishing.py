@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.decision import DecisionResult
+from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.journal import Entry
 from crossfoot.stream.fitting import ever_shorter
@@ -40,10 +41,11 @@ class Publisher:
     def _result(self, result: DecisionResult) -> Output:
         topic = self._topics.decision_results
         result.findings, result.message = result.findings[:_RESULT_FINDINGS], result.message[:_RESULT_CHARACTERS]
-        value = self._codec.encode(topic, result)
-        if len(value) > self._layout.room(topic):
-            value = self._codec.encode(topic, result.model_copy(update={"findings": []}))
-        return Output(topic, result.document_id or str(result.source), value)
+        for cuts in ({}, {"findings": []}, {"findings": [], "message": quote(result.message)}):
+            value = self._codec.encode(topic, result.model_copy(update=cuts))
+            if len(value) <= self._layout.room(topic):
+                return Output(topic, result.document_id or str(result.source), value)
+        raise CrossfootError(f"{topic} has no room for even the shortest result: raise its max.message.bytes")
 
 
 def _with_page(verdict: Verdict, page: str | None) -> Verdict:

@@ -1,6 +1,5 @@
 """What the two stages have in common: a case waits in its partition while its answers are sought off the loop."""
 
-import logging
 import time
 from abc import abstractmethod
 from collections.abc import Coroutine
@@ -10,7 +9,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from crossfoot.errors import CrossfootError
-from crossfoot.judge import judge
+from crossfoot.judge import judge, read_event
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.event import Event
 from crossfoot.policy import Policy
@@ -18,17 +17,16 @@ from crossfoot.register.cases import ReadingCase
 from crossfoot.second_pass.course import Conclusion, abandoned, conclude
 from crossfoot.second_pass.requests import Request
 from crossfoot.stream.cluster import NoAnswer, Partition
+from crossfoot.stream.failures import ENVIRONMENT, Failures
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
 from crossfoot.stream.stages.second_pass.metrics import Lane, ModelMetrics
 from crossfoot.stream.stages.site import Site
-from crossfoot.stream.stored import case_of
+from crossfoot.stream.stored import stand_in_for, whole_case_of
 from crossfoot.stream.transactions import Unanswered
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller
-
-log = logging.getLogger(__name__)
 
 Outcome = Conclusion | list[Answer]
 """The end of a case, or the answers so far of one that goes on to the live stage."""
@@ -50,6 +48,10 @@ class Waiting:
         return conclude(self.event, self.case.draft, self.policy, answers, datetime.now(UTC))
 
 
+_InHand = tuple[Waiting, Future[Outcome] | None] | Exception
+"""A case with the work on it, or the error that kept it from being admitted."""
+
+
 class WaitingStage(Stage):
     reads_own_topic = True
     lane: Lane
@@ -59,8 +61,9 @@ class WaitingStage(Stage):
         self.topics = [site.cluster.topics.of(self.name)]
         self._site, self._caller, self._metrics = site, caller, metrics
         self._settings = site.policy.second_pass
-        self._in_hand: dict[Partition, dict[int, tuple[Waiting, Future[Outcome] | None]]] = {}
+        self._in_hand: dict[Partition, dict[int, _InHand]] = {}
         self._processed: list[tuple[Record, Outcome]] = []
+        self._failures = Failures(self.name, site.metrics.record_failures)
         self._oldest: dict[Partition, float] = {}
         metrics.waiting.labels(self.lane).set_function(lambda: sum(map(len, list(self._in_hand.values()))))
         metrics.oldest.labels(self.lane).set_function(self._longest_wait_seconds)
@@ -70,9 +73,55 @@ class WaitingStage(Stage):
         """What is to be done for the case, on the caller's thread."""
 
     def admit(self, record: Record) -> None:
-        case = case_of(record)
-        if not isinstance(case, ReadingCase) or (event := case.event()) is None:
+        held: _InHand
+        try:
+            waiting = self._waiting(record)
+            held = waiting, self._caller.submit(self.work_on(waiting, self._caller)) if self._caller else None
+        except ENVIRONMENT:
+            raise
+        except Exception as error:
+            held = error
+        self._in_hand.setdefault(record.partition, {})[record.offset] = held
+
+    def process(self, record: Record) -> list[Output] | None:
+        held = self._in_hand[record.partition][record.offset]
+        if isinstance(held, Exception):
+            return [self._rejecting(record, held)]
+        waiting, future = held
+        if future and not future.done():
+            self._oldest[record.partition] = waiting.since
+            return None
+        self._oldest.pop(record.partition, None)
+        try:
+            outcome, output = self._finished(waiting, future)
+        except Exception as error:
+            return [self._rejecting(record, error)]
+        self._processed.append((record, outcome))
+        return [output]
+
+    def committed(self) -> None:
+        for record, outcome in self._processed:
+            del self._in_hand[record.partition][record.offset]
+            if isinstance(outcome, Conclusion):
+                self._metrics.concluded(outcome)
+        self._processed.clear()
+        self._failures.committed()
+
+    def aborted(self) -> None:
+        self._processed.clear()
+        self._failures.aborted()
+
+    def revoked(self, partition: Partition) -> None:
+        self._oldest.pop(partition, None)
+        for held in self._in_hand.pop(partition, {}).values():
+            if isinstance(held, tuple) and (future := held[1]):
+                future.cancel()
+
+    def _waiting(self, record: Record) -> Waiting:
+        case = whole_case_of(record)
+        if not isinstance(case, ReadingCase) or case.message is None:
             raise CrossfootError(f"{record.source} is not a reading that waits for the second pass")
+        event = read_event(case.message)
         # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
         try:
             policy = self._site.catalog.policy(case.draft.policy)
@@ -81,40 +130,30 @@ class WaitingStage(Stage):
         if policy is None:
             policy = self._site.policy
             case.draft = judge(event, policy, datetime.now(UTC))
-        waiting = Waiting(record, case, event, policy)
-        future = self._caller.submit(self.work_on(waiting, self._caller)) if self._caller else None
-        self._in_hand.setdefault(record.partition, {})[record.offset] = waiting, future
+        return Waiting(record, case, event, policy)
 
-    def process(self, record: Record) -> list[Output] | None:
-        waiting, future = self._in_hand[record.partition][record.offset]
-        if future and not future.done():
-            self._oldest[record.partition] = waiting.since
-            return None
-        self._oldest.pop(record.partition, None)
+    def _finished(self, waiting: Waiting, future: Future[Outcome] | None) -> tuple[Outcome, Output]:
+        """If only the second pass fails, the checks' verdict stands and a person takes the model's place."""
         try:
             outcome = future.result() if future else _turned_off(waiting)
+            output = self._output(waiting, outcome)
+            if len(output.value) <= self._site.layout.room(output.topic):
+                return outcome, output
+            fault = "its answers are too long to be stored"
         except Exception as error:
-            # A fault of ours that one record sets off must neither stop the partition nor let the document through.
-            log.exception("the second pass failed", extra={"source": str(waiting.case.source)})
-            outcome = abandoned(waiting.case.draft, f"Crossfoot failed on it with {type(error).__name__}")
-        self._processed.append((record, outcome))
-        return [self._output(waiting, outcome)]
+            fault = self._failures.blame(error, waiting.record.source)
+        outcome = abandoned(waiting.case.draft, fault)
+        output = self._output(waiting, outcome)
+        if len(output.value) > self._site.layout.room(output.topic):
+            raise OverflowError("the case is too long to be stored")
+        return outcome, output
 
-    def committed(self) -> None:
-        for record, outcome in self._processed:
-            del self._in_hand[record.partition][record.offset]
-            if isinstance(outcome, Conclusion):
-                self._metrics.concluded(outcome)
-        self._processed.clear()
-
-    def aborted(self) -> None:
-        self._processed.clear()
-
-    def revoked(self, partition: Partition) -> None:
-        self._oldest.pop(partition, None)
-        for _, future in self._in_hand.pop(partition, {}).values():
-            if future:
-                future.cancel()
+    def _rejecting(self, record: Record, error: Exception) -> Output:
+        case = stand_in_for(record, self._failures.blame(error, record.source))
+        if not isinstance(case, ReadingCase):
+            raise CrossfootError(f"{record.source} is not a reading that waits for the second pass")
+        self._processed.append((record, []))
+        return self._site.to_register(case)
 
     def _output(self, waiting: Waiting, outcome: Outcome) -> Output:
         if isinstance(outcome, list):

@@ -1,0 +1,20 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.history.facts import Past
+from crossfoot.messages.event import DOCUMENT_TYPES
+from crossfoot.messages.finding import Finding
+
+
+@check(document_types=DOCUMENT_TYPES, asks_for_a_look=True, always_enforced=True)
+def document_id_reused(past: Past) -> Findings:
+    """The reading came under the id of a document that is evidently another bill. It is given an id of its own, such
+    as `4471~2`, and the other document stays as it was.
+
+    Confirming books it beside the other. If it is that document after all, discard it and correct the other.
+
+    Cannot see: a second bill on the same page, or one that differs from the first only in its number, date or total.
+    """
+    taken_id = past.facts.taken_id
+    if taken_id is None:
+        return []
+    message = f"this came under the id of document {taken_id}, which is another bill; it now has an id of its own"
+    return [Finding(message=message, expected=taken_id, detected_pattern="another_bill")]

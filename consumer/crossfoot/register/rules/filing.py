@@ -1,0 +1,72 @@
+"""Which document a reading belongs to. It is the one that the reading names, unless that is another's id."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from crossfoot.messages.verdict import Verdict
+from crossfoot.register.bills import Bill, Traits, are_two_bills, traits_of
+from crossfoot.register.books import Document, Version
+from crossfoot.register.cases import ReadingCase
+from crossfoot.register.ids import derived_id
+from crossfoot.register.rules.context import Context
+from crossfoot.text import jsontext
+
+MAX_NUMBERED = 9
+"""Bills under one id are `ID~2`, `ID~3` and so on. Further ones are named by a digest, which needs no search."""
+
+
+class Filed(NamedTuple):
+    document_id: str
+    document: Document | None
+    """None if the id is free."""
+
+
+def candidates_for(case: ReadingCase, context: Context) -> list[Filed]:
+    """The documents that came under the reading's id, in order, and then the id that another would get."""
+    found = []
+    for document_id in _ids_for(case, context):
+        found.append(Filed(document_id, context.books.document(case.tenant, document_id)))
+        if found[-1].document is None:
+            break
+    return found
+
+
+def choose(case: ReadingCase, candidates: list[Filed], context: Context) -> Filed:
+    """The first candidate that is not evidently another bill."""
+    *others, last = candidates
+    if not others or case.is_named_by_position:
+        return last
+    bill = Bill(bill_traits(case.draft, context), case.page)
+    for candidate in others:
+        versions = candidate.document.versions if candidate.document else []
+        if not versions or not all(are_two_bills(bill_of(version, context), bill) for version in versions):
+            return candidate
+    return last
+
+
+def bill_of(version: Version, context: Context) -> Bill:
+    own_names = {} if version.claim else context.policy.fields
+    return Bill(traits_of(version.document_type, version.values, own_names), partial(_page_of, version, context))
+
+
+def bill_traits(verdict: Verdict, context: Context) -> Traits:
+    own_names = context.policy.fields if verdict.status == "reject" else {}
+    return traits_of(verdict.document_type, verdict.document, own_names)
+
+
+def _page_of(version: Version, context: Context) -> str | None:
+    reading = context.reading_at(version.case)
+    return reading.page() if reading else None
+
+
+def _ids_for(case: ReadingCase, context: Context) -> Iterator[str]:
+    sent_id = case.draft.document_id
+    yield sent_id
+    if case.is_named_by_position:
+        yield derived_id(sent_id, case.record_id)
+        return
+    for number in range(2, MAX_NUMBERED + 1):
+        yield derived_id(sent_id, str(number))
+    traits = bill_traits(case.draft, context)
+    yield derived_id(sent_id, jsontext.digest(traits if traits.total else case.fingerprint))
