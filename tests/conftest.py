@@ -65,3 +65,11 @@ def gate(brokers, prefix, tmp_path):
     """Topics of the test's own, on which it can start the service."""
     with Gate(brokers, prefix, tmp_path) as gate:
         yield gate
+
+
+@pytest.fixture
+def other_gate(brokers, prefix, tmp_path):
+    """A second installation on the same broker."""
+    (tmp_path / "other").mkdir()
+    with Gate(brokers, f"{prefix}-other", tmp_path / "other") as gate:
+        yield gate

@@ -1,23 +1,27 @@
 """The service: the stages of one process, each on its own thread, and the probes that watch them."""
 
-import fcntl
 import logging
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
+from functools import partial
 from pathlib import Path
 
-from crossfoot.errors import CrossfootError
 from crossfoot.policy import Policy
+from crossfoot.stream import incidents, installation
+from crossfoot.stream.cache import inspect_caches, own_folder
+from crossfoot.stream.cases import CasesBroken
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Format
 from crossfoot.stream.endpoints import serving
+from crossfoot.stream.incidents import INCIDENT_KINDS
+from crossfoot.stream.journal import JournalBroken
 from crossfoot.stream.layout import DEFAULT_PARTITIONS, create_topics, inspect_layout
 from crossfoot.stream.loop import Loop
 from crossfoot.stream.metrics import Metrics
@@ -28,6 +32,7 @@ from crossfoot.stream.stages.forward import ForwardStage
 from crossfoot.stream.stages.register import RegisterStage
 from crossfoot.stream.stages.second_pass import MODEL_STAGES, ModelStages
 from crossfoot.stream.stages.site import Site
+from crossfoot.stream.watch import Watch
 from crossfoot.text import jsontext
 from crossfoot.version import VERSION
 
@@ -72,11 +77,15 @@ class Service:
         self._model_stages = ModelStages(settings.policy.second_pass, settings.stages, self.metrics)
         self.ready = threading.Event()
         self._stopping = False
-        self._orders_are_in = threading.Event()
+        self._orders_are_in, self._ended = threading.Event(), threading.Event()
+        self._watch: Watch | None = None
         self._register: RegisterStage | None = None
         self._running: dict[Loop, Future[None]] = {}
         ratios = Ratios(lambda: self._register.stores() if self._register else [], settings.time_zone)
         self.metrics.registry.register(ratios)
+        open_incidents = self.metrics.gauge("incidents", "Incidents that nobody has cleared.", kind=INCIDENT_KINDS)
+        for kind in INCIDENT_KINDS:
+            open_incidents.labels(kind).set_function(partial(self._open_incidents, kind))
 
     def stop(self) -> None:
         self._stopping = True
@@ -85,7 +94,7 @@ class Service:
         settings = self._settings
         with ExitStack() as stack, suppress(_Stopped):
             folder = stack.enter_context(
-                _own_folder(settings.state_dir / settings.cluster.topics.journal, self.instance_id)
+                own_folder(settings.state_dir / settings.cluster.topics.journal / self.instance_id)
             )
             if settings.metrics_port is not None:
                 probes = {"/healthz": self._why_unhealthy, "/readyz": self._why_unready}
@@ -93,19 +102,28 @@ class Service:
                     serving(settings.metrics_host, settings.metrics_port, self.metrics.registry, probes)
                 )
             stack.enter_context(self._model_stages)
-            self._run_stages(self._prepare(), folder)
+            site, watch = self._prepare(folder)
+            try:
+                self._run_stages(site, watch, folder)
+            except (JournalBroken, CasesBroken) as broken:
+                # Only the register may be able to see this, and the other replicas must stop too.
+                incidents.report(site.catalog, "books_broken", str(broken), stops=True, about=time.time())
         log.info("stopped")
 
-    def _prepare(self) -> Site:
+    def _prepare(self, folder: Path) -> tuple[Site, Watch]:
+        """Whatever is wrong with the topics or the caches is found here, before any stage has read a record."""
         settings, cluster = self._settings, self._settings.cluster
         log.info("starting", extra={"version": VERSION, "policy": settings.policy.digest, "instance": self.instance_id})
         cluster.partition_counts(self._pause)
+        installation.refuse_missing_books(cluster)
         if settings.create_topics:
             create_topics(cluster, settings.partitions, settings.replication_factor)
         catalog = Catalog(cluster)
         layout = inspect_layout(cluster, catalog, self._pause)
+        ids = installation.establish(cluster, catalog, partial(inspect_caches, cluster, folder))
         catalog.record_policy(settings.policy)
-        return Site(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics)
+        self._watch = Watch(cluster, ids)
+        return Site(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics), self._watch
 
     def _stage(self, name: str, site: Site, folder: Path) -> Stage:
         if name == "check":
@@ -115,16 +133,20 @@ class Service:
         self._register = RegisterStage(site, folder)
         return self._register
 
-    def _run_stages(self, site: Site, folder: Path) -> None:
+    def _run_stages(self, site: Site, watch: Watch, folder: Path) -> None:
         names = [name for name in STAGES if name in self._settings.stages and name not in MODEL_STAGES]
         stages = [self._stage(name, site, folder) for name in names]
-        loops = {stage.name: Loop(stage, site.cluster, site.layout, self.instance_id, self.metrics) for stage in stages}
-        loops |= self._model_stages.loops(site, self.instance_id)
+        loops = {
+            stage.name: Loop(stage, site.cluster, site.layout, watch, self.instance_id, self.metrics)
+            for stage in stages
+        }
+        loops |= self._model_stages.loops(site, watch, self.instance_id)
         with ThreadPoolExecutor(len(loops), "stage") as threads:
             self._running = {loop: threads.submit(loop.run) for loop in loops.values()}
             self.ready.set()
             log.info("ready")
             threading.Thread(target=self._watch_lag, name="lag", daemon=True).start()
+            threading.Thread(target=watch.run, args=(self._ended,), name="watch", daemon=True).start()
             try:
                 # Orders that came while the service was down go first, or their invoices would not find them.
                 self._wait(lambda: self._stopping or self._is_idle(loops.get("forward")), _HEAD_START_SECONDS)
@@ -133,6 +155,7 @@ class Service:
                 self._drain(loops.get("register"))
             finally:
                 self.ready.clear()
+                self._ended.set()
                 for loop in loops.values():
                     loop.stop()
         for outcome in self._running.values():
@@ -153,6 +176,8 @@ class Service:
         """Raises what a stage raised, as soon as one fails."""
         deadline = time.monotonic() + timeout_seconds
         while not condition() and time.monotonic() < deadline:
+            if self._watch and self._watch.failure:
+                raise self._watch.failure
             for outcome in self._running.values():
                 if outcome.done():
                     outcome.result()
@@ -176,21 +201,10 @@ class Service:
         stalled = [loop.stage.name for loop in self._running if time.monotonic() - loop.last_turn > STALLED_SECONDS]
         return f"no poll for {STALLED_SECONDS:g} s: {', '.join(stalled)}" if stalled else None
 
+    def _open_incidents(self, kind: str) -> int:
+        return self._watch.open_incidents[kind] if self._watch else 0
+
     def _why_unready(self) -> str | None:
+        if self._watch and self._watch.is_topic_missing:
+            return "a topic was deleted"
         return None if self.ready.is_set() else "stopping" if self._stopping else "waiting for Kafka and the topics"
-
-
-@contextmanager
-def _own_folder(parent: Path, instance_id: str) -> Iterator[Path]:
-    folder = parent / instance_id
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / "lock").open("w")
-    except OSError as error:
-        raise CrossfootError(f"cannot keep state in {folder}: {error.strerror}") from None
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise CrossfootError(f"another Crossfoot is using {folder}: give each its own --instance-id") from None
-        yield folder

@@ -6,37 +6,18 @@ import sys
 import threading
 
 import pytest
-from confluent_kafka import TopicPartition
-from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions
+from confluent_kafka.admin import NewPartitions
 
 from crossfoot.errors import CrossfootError
 from crossfoot.local.broker import free_port
+from crossfoot.stream.cache import Cancelled, open_cache
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.layout import create_topics, inspect_layout
-from crossfoot.stream.loop import BATON
-from crossfoot.stream.restore import Cancelled, restore
+from crossfoot.stream.layout import inspect_layout
+from crossfoot.stream.loop import COMPUTE_LOCK
 from tests.support.events import invoice
+from tests.support.operator import configure, move_offsets
 from tests.support.waiting import wait_for
-
-
-def configure(gate, role, name, value):
-    entry = ConfigEntry(name, value, incremental_operation=AlterConfigOpType.SET)
-    resource = ConfigResource("topic", gate.topics.of(role), incremental_configs=[entry])
-    gate.cluster.admin.incremental_alter_configs([resource])[resource].result()
-    wait_for(lambda: gate.cluster.admin.describe_configs([resource])[resource].result()[name].value == value)
-
-
-def move_offsets(gate, stage, role, offset):
-    consumer = gate.cluster.consumer(stage)
-    positions = [TopicPartition(*partition, offset) for partition in gate.cluster.partitions_of(gate.topics.of(role))]
-    consumer.commit(offsets=positions, asynchronous=False)
-    consumer.close()
-
-
-def last_words(instance):
-    assert instance.process.wait(120) == 1
-    return instance.log()[-1]["message"]
 
 
 def test_an_unreachable_broker_is_named_with_the_cause(gate):
@@ -123,23 +104,15 @@ def test_reset_offsets_and_a_damaged_cache_book_nothing_again(gate):
     assert "is rebuilt" in service.log_path.read_text()
 
 
-def test_a_lost_journal_stops_the_register_and_its_cache_is_kept(gate):
+def test_offsets_that_were_moved_past_undecided_cases_are_refused(gate):
     gate.create_topics(partitions=1)
     gate.send([invoice("a")])
     service = gate.start()
     gate.wait_for_entries(1)
     assert service.stop() == 0
-
-    def make_anew(*names):
-        for outcome in gate.cluster.admin.delete_topics(list(names)).values():
-            outcome.result()
-        wait_for(lambda: not set(names) & gate.cluster.partition_counts().keys())
-        create_topics(gate.cluster, 1)
-
-    make_anew(gate.topics.journal)
+    move_offsets(gate, "register", "cases", 2)
     service.launch()
-    assert "is not the entry that it was" in last_words(service)
-    assert list(service.state_dir.rglob("0.sqlite"))
+    assert "reset them to the earliest" in service.last_words()
 
 
 def test_a_verdict_too_large_for_its_topic_is_shortened(gate):
@@ -190,15 +163,15 @@ def test_the_end_of_a_partition_is_told_with_and_without_its_open_transaction(ga
     producer.abort_transaction()
 
 
-def test_a_restore_can_be_cancelled_by_a_thread_that_holds_the_baton(gate):
+def test_a_rebuild_can_be_cancelled_by_a_thread_that_holds_the_compute_lock(gate):
     gate.create_topics(partitions=1)
     gate.send([invoice("a")])
     gate.start()
     gate.wait_for_entries(1)
 
-    class AsItAsksForTheBaton(threading.Event):
+    class AsItAsksForTheLock(threading.Event):
         def is_set(self):
-            return sys._getframe(1).f_code.co_name == "_catch_up"
+            return bool(sys._getframe(1).f_locals.get("entries"))
 
-    with BATON, pytest.raises(Cancelled):
-        restore(gate.cluster, 0, gate.folder / "books.sqlite", AsItAsksForTheBaton())
+    with COMPUTE_LOCK, pytest.raises(Cancelled):
+        open_cache(gate.cluster, gate.folder, 0, AsItAsksForTheLock(), damaged=False)

@@ -6,6 +6,7 @@ import pytest
 from confluent_kafka import KafkaError, KafkaException
 
 from crossfoot.local.broker import free_port
+from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import Partition
 from crossfoot.stream.stage import Output
 from crossfoot.stream.transactions import Aborted, Transactions
@@ -53,7 +54,10 @@ def test_a_record_whose_acknowledgement_was_lost_before_an_abort_is_published_by
         transactions = Transactions(
             lambda: RefusedOffsets(gate.cluster.producer(required=settings), proxy), consumer, 60, lambda: None
         )
-        work = [Output(gate.topics.accept, "4471", b"booked")], {Partition(gate.topics.extractions, 0): 1}
+        work = (
+            [Output(gate.topics.accept, "4471", b"booked")],
+            {Partition(gate.topics.extractions, 0): Checkpoint(1, 1)},
+        )
 
         proxy.lose_the_next_acknowledgement()
         with pytest.raises(Aborted):

@@ -45,10 +45,12 @@ class Trapped:
 
     def __init__(self, producer, call, fault):
         self._producer, self._call, self._fault = producer, call, fault
+        self._has_work = False
 
     def __getattr__(self, name):
         method = getattr(self._producer, name)
-        return self._strike if name == self._call and Trapped.armed else method
+        self._has_work |= name == "produce"  # a transaction may hold nothing but offsets
+        return self._strike if name == self._call and self._has_work and Trapped.armed else method
 
     def _strike(self, *arguments, **options):
         Trapped.armed = False

@@ -59,6 +59,11 @@ class Instance:
         self.process.terminate()
         return self.process.wait(60)
 
+    def last_words(self):
+        """Waits for it to give up, and gives its reason."""
+        assert self.process.wait(120) == 1
+        return self.log()[-1]["message"]
+
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
 
@@ -171,6 +176,11 @@ class Gate(ExitStack):
 
     def results(self):
         return self._read("decision-results", self._as(DecisionResult))
+
+    def forget(self, *roles):
+        """Read these topics from their beginning next time, as they are about to be made again."""
+        for role in roles:
+            self._readers.pop(role, None)
 
     def _as(self, model):
         return lambda record: self.codec.read_published(model, record.value, record.headers)

@@ -18,6 +18,8 @@ LogLevel = Annotated[
     Literal["debug", "info", "warning", "error"], option("log-level", None, "The least that is logged.")
 ]
 StateDir = Annotated[Path, option("state-dir", "DIR", "For the cache of the journal.")]
+CreateTopics = Annotated[bool, option("create-topics", None, "Make the topics that are missing.")]
+ReplicationFactor = Annotated[int, option("replication-factor", "N", "Of topics that are made; -1 is the cluster's.")]
 DEFAULT_STATE_DIR = Path("crossfoot-state")
 InputFile = Annotated[
     Path,

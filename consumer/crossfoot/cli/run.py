@@ -8,7 +8,15 @@ from zoneinfo import ZoneInfo
 import typer
 
 from crossfoot.cli.connection import connected
-from crossfoot.cli.options import DEFAULT_STATE_DIR, LogLevel, PolicyPath, StateDir, option
+from crossfoot.cli.options import (
+    DEFAULT_STATE_DIR,
+    CreateTopics,
+    LogLevel,
+    PolicyPath,
+    ReplicationFactor,
+    StateDir,
+    option,
+)
 from crossfoot.errors import CrossfootError
 from crossfoot.logs import log_as_json
 from crossfoot.policy_file import load_policy
@@ -27,9 +35,9 @@ def run(
     output_format: Annotated[Format, option("format", None, "Of what is published.")] = "avro",
     state_dir: StateDir = DEFAULT_STATE_DIR,
     instance_id: Annotated[str | None, option("instance-id", "ID", "Unique, and the same after a restart.")] = None,
-    create_topics: Annotated[bool, option("create-topics", None, "Make the topics that are missing.")] = False,
+    create_topics: CreateTopics = False,
     partitions: Annotated[int, option("partitions", "N", "Of topics that are made.", min=1)] = DEFAULT_PARTITIONS,
-    replication_factor: Annotated[int, option("replication-factor", "N", "Of those; -1 is the cluster's.")] = -1,
+    replication_factor: ReplicationFactor = -1,
     metrics_port: Annotated[
         int | None, option("metrics-port", "N", "For metrics and probes.", min=1, max=65535)
     ] = None,

@@ -18,8 +18,9 @@ from crossfoot.register.books import Document, Waiting
 from crossfoot.register.journal import Entry
 from crossfoot.replay.history import Progress, from_the_start
 from crossfoot.replay.policies import recorded_policies
-from crossfoot.stream.cases import CaseFetcher, is_case_of
+from crossfoot.stream.cases import CaseFetcher, came_from
 from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.installation import refuse_other_books
 from crossfoot.stream.journal import JournalReader
 from crossfoot.text import jsontext
 
@@ -50,6 +51,7 @@ class Explanation(Model):
 
 def explanations(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> list[Explanation]:
     """Returns one for each tenant that has a document of this id, and raises `CrossfootError` if none has."""
+    refuse_other_books(cluster)
     with scratch_books() as books, closing(CaseFetcher(cluster)) as cases:
         for stored in _entries_about(cluster, document_id, tenants, progress):
             post(stored, books, lookups=False)
@@ -84,7 +86,7 @@ def _step(stored: StoredEntry, cases: CaseFetcher, timeout_seconds: float) -> St
     if entry.kind != "reading":
         return Step(entry=entry)
     case = cases.reading(stored.partition, entry.case, entry.tenant, entry.document_id or "", timeout_seconds)
-    if case and is_case_of(entry, case):
+    if case and came_from(entry, case):
         return Step(entry=entry, event=case.message, answers=case.answers)
     return Step(entry=entry, expired=True)
 

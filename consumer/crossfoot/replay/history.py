@@ -12,6 +12,7 @@ from crossfoot.books.scratch import scratch_books
 from crossfoot.books.store import ReadModel
 from crossfoot.register.journal import Entry
 from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.installation import refuse_other_books
 from crossfoot.stream.journal import JournalReader
 from crossfoot.stream.layout import partition_of
 
@@ -27,6 +28,7 @@ _CLOCK_SKEW = timedelta(days=1)
 def loaded_books(cluster: Cluster, scope: Scope, progress: Progress) -> Iterator[ReadModel]:
     """Yields books that hold the scope's readings and all that followed, since people decide long after a reading."""
     start = scope.since - _CLOCK_SKEW if scope.since and scope.since > EPOCH + _CLOCK_SKEW else None
+    refuse_other_books(cluster)
     with scratch_books() as books:
         with JournalReader(cluster, from_the_start(cluster, scope.tenants), start=start or "beginning") as journal:
             for stored in journal:

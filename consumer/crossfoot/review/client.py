@@ -11,7 +11,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.messages.decision import Decision
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.stream.cases import CaseFetcher, is_case_of
+from crossfoot.stream.cases import CaseFetcher, came_from
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
 
@@ -42,7 +42,7 @@ class KafkaClient:
             raise CrossfootError(failure.args[0].str()) from None
         finally:
             self._fetching.release()
-        return case if case and is_case_of(entry, case) else None
+        return case if case and came_from(entry, case) else None
 
     def field_names(self, digest: str) -> dict[str, str]:
         """Returns the names under which a recorded policy finds the extractor's fields."""

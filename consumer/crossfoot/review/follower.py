@@ -18,6 +18,7 @@ from crossfoot.books.sqlite import Store, delete, last_position, snapshot, store
 from crossfoot.books.store import ReadModel, StoreDamaged, WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.installation import refuse_other_books
 from crossfoot.stream.journal import JournalReader, NotInJournal
 
 T = TypeVar("T")
@@ -72,6 +73,7 @@ class Follower(threading.Thread):
     def run(self) -> None:
         try:
             partitions = self._partitions()
+            refuse_other_books(self._cluster)
             while True:
                 self._follow_or_rebuild(partitions)
         except _Stopped:

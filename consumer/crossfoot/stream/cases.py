@@ -1,13 +1,29 @@
 """Finds the case behind a journal entry. An offset only says where to look: what is found there is checked."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
+import msgspec
+
+from crossfoot.errors import CrossfootError
 from crossfoot.register.cases import Arrival, Case, ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
 from crossfoot.stream.reader import Fetcher, Reader, Record
 from crossfoot.stream.stored import case_of
+from crossfoot.text import jsontext
+
+_top_level = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+class CasesBroken(CrossfootError):
+    """The cases are not at the offsets that the journal has for them."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(
+            f"{fault}. New cases would be taken for decided ones and get no verdict. Move the books to fresh topics "
+            "with `crossfoot backup` and `crossfoot restore`, and send again what had no verdict: see docs/backup.md"
+        )
 
 
 class CaseFetcher:
@@ -46,10 +62,37 @@ class CaseScanner(ExitStack):
         if self._record is None or self._record.offset < entry.case:
             self._record = next((record for record in self._records if record.offset >= entry.case), None)
         case = _case_in(self._record) if self._record and self._record.offset == entry.case else None
-        return case if isinstance(case, ReadingCase) and is_case_of(entry, case) else None
+        return case if isinstance(case, ReadingCase) and came_from(entry, case) else None
 
 
-def is_case_of(entry: Entry, case: Arrival) -> bool:
+def refuse_misplaced_cases(cluster: Cluster, number: int, last: Entry) -> None:
+    """The case of the journal's last entry must be at its offset, unless it has expired."""
+    partition = Partition(cluster.topics.cases, number)
+    if last.case < cluster.patiently(lambda: cluster.beginnings([partition]))[partition]:
+        return
+    if last.case < cluster.patiently(lambda: cluster.ends([partition], open_transactions=True))[partition]:
+        with closing(Fetcher(cluster)) as fetcher:
+            record = fetcher.fetch(partition, last.case, max(cluster.wait_seconds, REQUEST_SECONDS))
+        if record and (record.value is None or is_case_of(last, record.value)):
+            return
+    raise CasesBroken(
+        f"offset {last.case} of {partition} is not the case that the journal decided last: "
+        "the topic was made again, copied with other offsets, or has lost its end"
+    )
+
+
+def is_case_of(entry: Entry, stored: bytes) -> bool:
+    """Reads only where the case came from, so it can tell even of one whose content cannot be read."""
+    try:
+        fields = _top_level(stored)
+        arrival = {name: jsontext.parse_trusted(fields[name]) for name in Arrival.model_fields}
+        return came_from(entry, Arrival.model_validate(arrival))
+    except (ValueError, KeyError, RecursionError):
+        return False
+
+
+def came_from(entry: Entry, case: Arrival) -> bool:
+    """Whether the entry was made of this case."""
     return (case.tenant, case.source, case.received_at) == (entry.tenant, entry.source, entry.received_at)
 
 

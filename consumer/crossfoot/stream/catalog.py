@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Mapping
 from typing import Any
 
 from confluent_kafka import KafkaError
@@ -41,12 +42,19 @@ class Catalog:
 
     def put(self, key: str, value: Any) -> None:
         """None removes the key."""
-        stored = None if value is None else jsontext.render({"format_version": FORMAT_VERSION, "value": value})
+        self.put_all({key: value})
+
+    def put_all(self, values: Mapping[str, Any]) -> None:
+        """In their order."""
+        if not values:
+            return
         outcomes: list[KafkaError | None] = []
         producer = self._cluster.producer({"message.timeout.ms": int(max(self._cluster.wait_seconds, 10) * 1000)})
-        producer.produce(self._partition.topic, stored, key.encode(), 0, lambda error, _: outcomes.append(error))
+        for key, value in values.items():
+            stored = None if value is None else jsontext.render({"format_version": FORMAT_VERSION, "value": value})
+            producer.produce(self._partition.topic, stored, key.encode(), 0, lambda error, _: outcomes.append(error))
         producer.flush()
-        if failure := outcomes[0]:
+        for failure in filter(None, outcomes):
             raise CrossfootError(f"cannot write to {self._partition.topic}: {failure.str()}")
 
     def record_policy(self, policy: Policy) -> None:

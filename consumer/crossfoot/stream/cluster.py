@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from confluent_kafka import (
@@ -39,13 +39,17 @@ _MISSING_ACLS = {
 NOT_ALLOWED = frozenset(_MISSING_ACLS)
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    "admin": {},
+    "admin": {"allow.auto.create.topics": False},
     "consumer": {
         "auto.offset.reset": "earliest",
         "fetch.queue.backoff.ms": 10,  # the default of a second starves a consumer whose queue was full
         "queued.max.messages.kbytes": 8 * 1024,
     },
-    "producer": {"compression.type": "lz4", "message.max.bytes": INTERNAL_MESSAGE_BYTES},
+    "producer": {
+        "allow.auto.create.topics": False,  # a deleted topic would come back empty, with the cluster's retention
+        "compression.type": "lz4",
+        "message.max.bytes": INTERNAL_MESSAGE_BYTES,
+    },
 }
 _GUARANTEES: dict[str, dict[str, Any]] = {
     "admin": {},
@@ -131,6 +135,23 @@ class Cluster:
         """Kafka's id of each topic, which no later topic of the same name has. Raises if one does not exist."""
         answers = self.admin.describe_topics(TopicCollection(list(names)), request_timeout=timeout_seconds)
         return {name: str(answer.result().topic_id) for name, answer in answers.items()}
+
+    def is_running(self, stage: str, timeout_seconds: float = REQUEST_SECONDS) -> bool:
+        """Whether the stage's consumer group has members."""
+        group = f"{self.topics.prefix}.{stage}"
+        try:
+            answer = self.admin.describe_consumer_groups([group], request_timeout=timeout_seconds)[group]
+            return bool(answer.result().members)
+        except KafkaException as failure:
+            if failure.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
+                raise
+            return False
+
+    def refuse_running_service(self) -> None:
+        self.partition_counts()
+        for stage in ("register", "check", "forward", "second-pass", "second-pass-batch"):
+            if self.patiently(partial(self.is_running, stage)):
+                raise CrossfootError(f"the service is running on the books of {self.topics.prefix}: stop it first")
 
     def ends(
         self,

@@ -2,7 +2,8 @@
 
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from typing import Literal
@@ -11,6 +12,7 @@ from confluent_kafka import KafkaException
 
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.errors import CrossfootError
+from crossfoot.register.journal import Entry
 from crossfoot.stream.cluster import Cluster, Partition
 from crossfoot.stream.reader import Reader, Record
 from crossfoot.stream.stored import entry_of
@@ -48,15 +50,18 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         start: Start = "beginning",
         containing: bytes = b"",
         open_transactions: bool = False,
+        progress: Callable[[float], None] = lambda share: None,
     ) -> None:
         """Reads each of these partitions after its position, or from `start` where it has none.
 
         Records that lack the bytes in `containing` are counted and not parsed. With `open_transactions`, the end
-        lies behind the transactions that are open now.
+        lies behind the transactions that are open now. While iterating, `progress` hears of every record.
         """
         self._cluster, self._topic, self._containing = cluster, cluster.topics.journal, containing
         self.positions = {number: position for number, position in positions.items() if position}
         """Of the last entry that was given, by partition."""
+        self._progress = progress
+        self._unparsed: dict[int, Record] = {}
         self._unproven = dict(self.positions)
         self._counts = {number: position.sequence if position else 0 for number, position in positions.items()}
         self._last_offsets = dict.fromkeys(positions, -1)
@@ -101,7 +106,14 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         return entries
 
     def __iter__(self) -> Iterator[StoredEntry]:
-        yield from filter(None, map(self._take, self._reader))
+        share = 0.0
+        for count, record in enumerate(self._reader):
+            share = self.share_read if count % 100 == 0 else share
+            self._progress(share)
+            if entry := self._take(record):
+                yield entry
+        for record in list(self._unparsed.values()):  # or a gap behind the last entry that was given would not show
+            self._parse(record)
         self._refuse_unproven()
         self._refuse_another_topic(self._cluster.patiently(lambda: self._cluster.topic_ids([self._topic])))
 
@@ -116,8 +128,13 @@ class JournalReader(AbstractContextManager["JournalReader"]):
             return None
         self._counts[number] += 1
         if self._containing not in body:
+            self._unparsed[number] = record
             return None
-        entry = entry_of(record)
+        return self._parse(record)
+
+    def _parse(self, record: Record) -> StoredEntry:
+        number, body, entry = record.partition.number, record.value or b"", entry_of(record)
+        self._unparsed.pop(number, None)
         if entry.sequence is not None and number in self._uncounted:
             self._uncounted.remove(number)
             self._counts[number] = entry.sequence
@@ -147,3 +164,15 @@ def _starts(cluster: Cluster, ends: Mapping[Partition, int], start: Start) -> di
         return dict(ends) if start == "end" else dict.fromkeys(ends, 0)
     found = cluster.patiently(lambda: cluster.offsets_at(list(ends), start))
     return {each: ends[each] if offset is None else min(offset, ends[each]) for each, offset in found.items()}
+
+
+def last_entry(cluster: Cluster, number: int) -> Entry | None:
+    """The last that is committed. Markers and aborted records may follow it, so the search widens from the end."""
+    partition = Partition(cluster.topics.journal, number)
+    start = end = cluster.patiently(lambda: cluster.ends([partition]))[partition]
+    while start > 0:
+        start = max(0, end - 8 * (end - start + 1))
+        with Reader(cluster, {partition: start}, {partition: end}) as reader:
+            for record in deque(reader, maxlen=1):
+                return entry_of(record)
+    return None

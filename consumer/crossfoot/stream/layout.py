@@ -11,12 +11,11 @@ from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster
-from crossfoot.stream.topics import INTERNAL_MESSAGE_BYTES, SETTINGS
+from crossfoot.stream.topics import CARRIERS, INTERNAL_MESSAGE_BYTES, SETTINGS, Topics
 
 log = logging.getLogger(__name__)
 
 DEFAULT_PARTITIONS = 6
-CARRIERS = ("second-pass", "second-pass-batch", "cases", "journal")
 _LEAST_INTERNAL_BYTES = 8 * 1024 * 1024
 _LEAST_RETENTION_MS = 7 * 24 * 3600 * 1000
 _RECORD_OVERHEAD_BYTES = 4096
@@ -57,24 +56,40 @@ def create_topics(cluster: Cluster, partitions: int = DEFAULT_PARTITIONS, replic
                 raise CrossfootError(f"cannot create the topic {name}: {failure.args[0].str()}") from None
 
 
-def inspect_layout(cluster: Cluster, catalog: Catalog, pause: Callable[[float], object] = time.sleep) -> Layout:
-    counts = _wait_for_topics(cluster, pause)
+def check_topics(cluster: Cluster, pause: Callable[[float], object] = time.sleep) -> Layout:
+    """Wait for the topics, and refuse settings that would lose state."""
+    counts, topics = _wait_for_topics(cluster, pause), cluster.topics
     settings = cluster.patiently(lambda: _settings(cluster))
-    topics = cluster.topics
-    faults = [f"{name}: {fault}" for role, name in topics.all().items() for fault in _faults(role, settings[name])]
-    if faults:
+    if faults := _all_faults(topics, settings):
         raise CrossfootError("these topic settings would lose state:\n  " + "\n  ".join(faults))
-    layout = catalog.read().get("layout")
-    recorded = layout["partitions"] if layout else counts[topics.cases]
-    for name in (topics.cases, topics.journal):
-        if counts[name] != recorded:
-            raise CrossfootError(
-                f"{name} has {counts[name]} partitions and must have {recorded}: "
-                "another number would part tenants from their history"
-            )
-    if not layout:
-        catalog.put("layout", {"partitions": recorded})
-    return Layout(recorded, {name: int(values["max.message.bytes"]) for name, values in settings.items()})
+    _require_partitions(topics.journal, counts[topics.journal], counts[topics.cases])
+    return Layout(counts[topics.cases], {name: int(values["max.message.bytes"]) for name, values in settings.items()})
+
+
+def inspect_layout(cluster: Cluster, catalog: Catalog, pause: Callable[[float], object] = time.sleep) -> Layout:
+    """As `check_topics`. It also records the number of partitions, and refuses a change."""
+    layout = check_topics(cluster, pause)
+    if recorded := catalog.read().get("layout"):
+        _require_partitions(cluster.topics.cases, layout.partitions, recorded["partitions"])
+    else:
+        catalog.put("layout", {"partitions": layout.partitions})
+    return layout
+
+
+def _require_partitions(topic: str, count: int, required: int) -> None:
+    if count != required:
+        raise CrossfootError(
+            f"{topic} has {count} partitions and must have {required}: another number would part tenants from their "
+            "history. `crossfoot backup` and `crossfoot restore` move the books to topics of any size"
+        )
+
+
+def unsafe_settings(cluster: Cluster) -> list[str]:
+    return _all_faults(cluster.topics, cluster.patiently(lambda: _settings(cluster)))
+
+
+def _all_faults(topics: Topics, settings: dict[str, dict[str, str]]) -> list[str]:
+    return [f"{name}: {fault}" for role, name in topics.all().items() for fault in _faults(role, settings[name])]
 
 
 def _wait_for_topics(cluster: Cluster, pause: Callable[[float], object]) -> dict[str, int]:

@@ -9,17 +9,18 @@ from contextlib import closing
 from confluent_kafka import Consumer, KafkaException, Producer
 
 from crossfoot.errors import CrossfootError
+from crossfoot.stream.assignment import Assignment, PartitionQueue
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partition
 from crossfoot.stream.codec import Unavailable
-from crossfoot.stream.lanes import Lane, Lanes
 from crossfoot.stream.layout import Layout
 from crossfoot.stream.metrics import Metrics
-from crossfoot.stream.stage import Output, Stage, StartOver
+from crossfoot.stream.stage import Output, Reposition, Stage, StartOver
 from crossfoot.stream.transactions import Aborted, Transactions, Unanswered
+from crossfoot.stream.watch import Watch
 
 log = logging.getLogger(__name__)
 
-BATON = threading.Lock()
+COMPUTE_LOCK = threading.Lock()
 """Held while a thread computes. Kafka's client and SQLite let go of Python's lock at every call, and two threads
 that take it from each other at that rate are slower than one. Stages still overlap in their waits for the broker."""
 
@@ -38,16 +39,18 @@ class _GaveUp(Exception):
 class Loop:
     """`run` blocks. `last_turn`, `lag` and `stop` are for other threads."""
 
-    def __init__(self, stage: Stage, cluster: Cluster, layout: Layout, instance_id: str, metrics: Metrics) -> None:
+    def __init__(
+        self, stage: Stage, cluster: Cluster, layout: Layout, watch: Watch, instance_id: str, metrics: Metrics
+    ) -> None:
         self.stage, self._cluster, self._layout, self._instance_id = stage, cluster, layout, instance_id
-        self._metrics = metrics.of_stage(stage.name)
+        self._watch, self._metrics = watch, metrics.of_stage(stage.name)
         self.last_turn = time.monotonic()
         self._progress: dict[Partition, int] | None = None
         """For each of our partitions, the offset from which work remains. None until the group has been joined."""
         self._metrics.last_turn.set_function(lambda: time.time() - (time.monotonic() - self.last_turn))
         self._metrics.lag_measured.set_to_current_time()
         self._stop_by: float | None = None
-        self._retry_at = 0.0
+        self._retry_at = self._checkpoints_due = 0.0
         self._aborts = 0
 
     def stop(self) -> None:
@@ -76,8 +79,8 @@ class Loop:
                 try:
                     self._run_until_spent()
                 except StartOver as reason:
-                    if isinstance(reason, Unanswered):
-                        starts.clear()  # an outage is waited out
+                    if isinstance(reason, Unanswered | Reposition):
+                        starts.clear()  # an outage is waited out, and a gap is no fault of the stage
                     if len(starts) == _MAX_STARTS and time.monotonic() - starts[0] < _STARTS_WINDOW_SECONDS:
                         raise CrossfootError(f"the {self.stage.name} stage keeps failing: {reason}") from None
                     log.warning("starting over: %s", reason, extra={"stage": self.stage.name})
@@ -88,20 +91,20 @@ class Loop:
 
     def _run_until_spent(self) -> None:
         consumer, timeout_seconds = self._consumer(), self._transaction_timeout_ms / 1000
-        lanes = Lanes(consumer, self.stage)
+        assignment = Assignment(consumer, self.stage, self._watch)
         try:
             with closing(Transactions(self._producer, consumer, timeout_seconds, self._while_waiting)) as transactions:
                 while self._stop_by is None:
-                    self._turn(lanes, transactions)
+                    self._turn(assignment, transactions)
                     transactions.pass_on_log()
         finally:
             self._progress = None
             self.stage.aborted()
-            lanes.close()
+            assignment.close()
 
     def _consumer(self) -> Consumer:
         preferred: dict[str, object] = {"fetch.wait.max.ms": 100}
-        required = {"auto.offset.reset": "earliest"} if self.stage.reads_own_topic else {}
+        required = {"auto.offset.reset": "error"}
         # Under the newer protocol these belong to the broker, and assignment is always incremental.
         if self._cluster.given("consumer").get("group.protocol", "classic") == "classic":
             preferred |= {"session.timeout.ms": 10_000, "heartbeat.interval.ms": 500}
@@ -122,44 +125,52 @@ class Loop:
         transactional_id = f"{self._cluster.topics.prefix}.{self.stage.name}.{self._instance_id}"
         return self._cluster.producer(preferred, {"transactional.id": transactional_id})
 
-    def _turn(self, lanes: Lanes, transactions: Transactions) -> None:
+    def _turn(self, assignment: Assignment, transactions: Transactions) -> None:
         self.last_turn = time.monotonic()
-        lanes.open_new()
-        lanes.regulate()
-        lanes.wait(_IDLE_SECONDS)
-        with BATON:
-            lanes.fill()
-            outputs, offsets = self._process(lanes)
+        self._require_same_topics(assignment)
+        assignment.open_new()
+        assignment.regulate()
+        assignment.wait(_IDLE_SECONDS)
+        with COMPUTE_LOCK:
+            assignment.fill()
+            outputs, offsets = self._process(assignment)
         if offsets:
-            self._commit(lanes, transactions, outputs, offsets)
-        if lanes.joined:
-            self._progress = lanes.progress()
+            if self._commit(assignment, transactions, outputs, offsets):
+                self._metrics.committed.inc()
+        elif self.last_turn > max(self._retry_at, self._checkpoints_due) and (
+            outdated := assignment.outdated_checkpoints()
+        ):
+            self._commit(assignment, transactions, [], outdated)
+            self._checkpoints_due = time.monotonic() + _RETRY_SECONDS
+        if assignment.joined:
+            self._progress = assignment.progress()
 
-    def _process(self, lanes: Lanes) -> tuple[list[Output], dict[Partition, int]]:
+    def _process(self, assignment: Assignment) -> tuple[list[Output], dict[Partition, int]]:
         outputs: list[Output] = []
         offsets: dict[Partition, int] = {}
+        queues = assignment.queues
         if time.monotonic() < self._retry_at:
-            for lane in lanes.by_partition.values():
-                lane.stuck = bool(lane.records)
+            for queue in queues.values():
+                queue.stuck = bool(queue.records)
             return outputs, offsets
         deadline = time.monotonic() + _BATCH_SECONDS
-        for partition, lane in list(lanes.by_partition.items()):
-            if lane.ready and lane.records and time.monotonic() < deadline:
-                if (offset := self._process_lane(lane, outputs, deadline)) is not None:
+        for partition, queue in list(queues.items()):
+            if queue.records and time.monotonic() < deadline:
+                if (offset := self._process_queue(queue, outputs, deadline)) is not None:
                     offsets[partition] = offset
-                lanes.by_partition[partition] = lanes.by_partition.pop(partition)  # to the back: none is starved
+                queues[partition] = queues.pop(partition)  # to the back: none is starved
         return outputs, offsets
 
-    def _process_lane(self, lane: Lane, outputs: list[Output], deadline: float) -> int | None:
+    def _process_queue(self, queue: PartitionQueue, outputs: list[Output], deadline: float) -> int | None:
         """The offset after the last record that is done. None behind an unfinished one is: offsets cannot skip."""
         done = None
-        for record in lane.records:
+        for record in queue.records:
             try:
                 result = self.stage.process(record)
             except (Unavailable, NoAnswer) as trouble:
-                log.warning("waiting: %s", trouble, extra={"stage": self.stage.name})
-                self._retry_at, result = time.monotonic() + _RETRY_SECONDS, None
-            lane.stuck = result is None
+                self._wait_out(trouble)
+                result = None
+            queue.stuck = result is None
             if result is None:
                 break
             outputs += result
@@ -169,10 +180,17 @@ class Loop:
         return done
 
     def _commit(
-        self, lanes: Lanes, transactions: Transactions, outputs: list[Output], offsets: dict[Partition, int]
-    ) -> None:
+        self, assignment: Assignment, transactions: Transactions, outputs: list[Output], offsets: dict[Partition, int]
+    ) -> bool:
+        checkpoints = {partition: assignment.checkpoint(partition, offset) for partition, offset in offsets.items()}
         try:
-            transactions.commit(outputs, offsets)
+            self._watch.confirm(self.stage.topics)
+            self._require_same_topics(assignment)
+            transactions.commit(outputs, checkpoints)
+        except NoAnswer as trouble:
+            self.stage.aborted()
+            self._wait_out(trouble)
+            return False
         except Aborted as reason:
             self.stage.aborted()
             self._metrics.aborted.inc()
@@ -181,13 +199,21 @@ class Loop:
                 raise CrossfootError(f"the {self.stage.name} stage cannot commit: {reason}") from None
             log.warning("transaction aborted: %s", reason, extra={"stage": self.stage.name})
             self._retry_at = time.monotonic() + min(_IDLE_SECONDS * self._aborts, _RETRY_SECONDS)
-            return
+            return False
         self._aborts = 0
-        self._metrics.committed.inc()
-        for partition, offset in offsets.items():
-            lanes.by_partition[partition].drop_before(offset)
-        with BATON:
+        for partition, checkpoint in checkpoints.items():
+            assignment.queues[partition].committed(checkpoint)
+        with COMPUTE_LOCK:
             self.stage.committed()
+        return True
+
+    def _require_same_topics(self, assignment: Assignment) -> None:
+        if assignment.topic_ids is not self._watch.ids:
+            raise Reposition("a topic was made again")
+
+    def _wait_out(self, trouble: Exception) -> None:
+        log.warning("waiting: %s", trouble, extra={"stage": self.stage.name})
+        self._retry_at = time.monotonic() + _RETRY_SECONDS
 
     def _while_waiting(self) -> None:
         # A restart would not bring the broker back, so waiting for it counts as being alive.

@@ -1,65 +1,220 @@
-"""Brings a partition's cache up to the end of its journal. A cache is deleted only once it has been rebuilt."""
+"""Writes a backup to empty topics. It publishes nothing, and a run that was cut short can be repeated.
 
-import logging
-import shutil
-import sqlite3
-import threading
-import time
-from pathlib import Path
+Each partition is written by one producer outside transactions, so the nth entry and its case both get offset n.
+"""
 
-from crossfoot.books.projection import post
-from crossfoot.books.sqlite import Store, last_position, move
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.journal import JournalReader
-from crossfoot.stream.loop import BATON
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
 
-log = logging.getLogger(__name__)
+import msgspec
+from confluent_kafka import KafkaError, Message
+
+from crossfoot.books.backup import Backup, SavedEntry, SavedValue
+from crossfoot.errors import CrossfootError
+from crossfoot.messages.verdict import Verdict
+from crossfoot.register.cases import Kind
+from crossfoot.register.journal import Entry
+from crossfoot.stream import incidents, installation
+from crossfoot.stream.catalog import Catalog
+from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.codec import Codec, Unavailable
+from crossfoot.stream.layout import check_topics, create_topics, partition_of
+from crossfoot.stream.reader import Reader
+from crossfoot.text import jsontext
+from crossfoot.text.jsontext import Undecodable
+
+# More than two replicas' clocks differ. Within it, verdicts are told apart by their ids.
+_CLOCK_SKEW = timedelta(minutes=1)
+_KINDS: dict[str, Kind] = {"reviewer": "decision", "replay": "replay"}
 
 
-class Cancelled(Exception):
-    pass
+@dataclass
+class Restored:
+    taken_at: datetime
+    entries: int
+    later_bookings: int = 0
+    """Verdicts that the accept topic holds and the backup lacked. They are in the books again."""
 
 
-def restore(cluster: Cluster, number: int, path: Path, cancel: threading.Event, *, damaged: bool = False) -> Store:
-    """Blocks until it is done. Call it only after the last owner's offsets are stable, or it may miss a commit."""
-    aside = path.parent / f"rebuilding-{number}"
+class _Source(msgspec.Struct):
+    topic: str
+
+
+class _VerdictId(msgspec.Struct):
+    verdict_id: str
+
+
+class _Heading(msgspec.Struct):
+    """As much of an entry as it takes to put it in its place."""
+
+    tenant: str
+    source: _Source
+    decided_at: datetime
+    verdict: _VerdictId | None = None
+
+
+def restore_books(
+    cluster: Cluster, backup: Backup, progress: Callable[[float], None], create: tuple[int, int] | None
+) -> Restored:
+    """`create` gives the partitions and the replication factor of any topic that is missing."""
+    cluster.refuse_running_service()
+    if create:
+        create_topics(cluster, *create)
+    catalog = Catalog(cluster)
+    partitions = check_topics(cluster).partitions
+    written = _begin(cluster, catalog, backup)
+    restored, values = Restored(backup.header.taken_at, backup.trailer.entries), {}
+    writer, ledger = _Writer(cluster, partitions, written), _Ledger(backup)
+    for record in backup.records(progress):
+        if isinstance(record, SavedValue):
+            values[record.key] = jsontext.parse_trusted(record.value)
+        else:
+            ledger.note(writer.write(record))
+    for entry in ledger.entries_lacking(cluster):
+        writer.write(SavedEntry.of(entry.to_json(), None))
+        restored.later_bookings += 1
+    writer.finish()
+    catalog.put_all(values | {"layout": {"partitions": partitions}})
+    installation.record(cluster, catalog)
+    incidents.clear_incidents(catalog, incidents.open_incidents(catalog.read()))
+    journal_id = cluster.patiently(lambda: cluster.topic_ids([cluster.topics.journal]))[cluster.topics.journal]
+    catalog.put(installation.RESTORE, {"sha256": backup.trailer.sha256, "journal_id": journal_id})
+    return restored
+
+
+def _begin(cluster: Cluster, catalog: Catalog, backup: Backup) -> dict[Partition, int]:
+    """Keep the service off the topics. Gives how many records an earlier run left in each partition."""
+    partitions = cluster.partitions_of(cluster.topics.journal) + cluster.partitions_of(cluster.topics.cases)
+    ends = cluster.patiently(lambda: cluster.ends(partitions, open_transactions=True))
+    mark, before = {"sha256": backup.trailer.sha256, "journal_id": None}, catalog.read().get(installation.RESTORE)
+    if before != mark and (used := sorted({partition.topic for partition, end in ends.items() if end})):
+        raise CrossfootError(
+            f"there are records in {' and '.join(used)}, and a restore never overwrites books. "
+            "Restore under another --topic-prefix, or see docs/backup.md"
+        )
+    catalog.put(installation.RESTORE, mark)
     try:
-        if damaged:
-            raise sqlite3.DatabaseError("it failed while in use")
-        store = _catch_up(cluster, number, path, cancel)
-    except sqlite3.DatabaseError as reason:
-        log.warning("rebuilding the cache: %s", reason, extra={"partition": number})
-        with JournalReader(cluster, {number: last_position(path, number)}) as reader:
-            next(iter(reader), None)
-        move(path, aside)
-        store = _catch_up(cluster, number, path, cancel)
-    shutil.rmtree(aside, ignore_errors=True)
-    return store
-
-
-def _catch_up(cluster: Cluster, number: int, path: Path, cancel: threading.Event) -> Store:
-    started, store, count = time.monotonic(), Store(path), 0
-    try:
-        # The last owner's commit can have reached the offsets and not yet the journal, so it is waited out.
-        with JournalReader(cluster, {number: store.position(number)}, open_transactions=True) as reader:
-            while not reader.caught_up:
-                if cancel.is_set():
-                    raise Cancelled
-                if entries := reader.poll(0.1):
-                    # The loop may hold the lock while it waits for this to end, when a poll takes the partition away.
-                    while not BATON.acquire(timeout=0.05):
-                        if cancel.is_set():
-                            raise Cancelled
-                    try:
-                        for entry in entries:
-                            post(entry, store)
-                        store.commit(reader.positions[number])
-                    finally:
-                        BATON.release()
-                    count += len(entries)
-    except BaseException:
-        store.close()
+        cluster.refuse_running_service()  # one that joins after this reads the mark first
+    except CrossfootError:
+        catalog.put(installation.RESTORE, before)
         raise
-    seconds = round(time.monotonic() - started, 3)
-    log.info("books restored", extra={"partition": number, "entries": count, "seconds": seconds})
-    return store
+    return ends
+
+
+class _Writer:
+    """Appends entries and their cases, and stops at the first that does not land on its offset."""
+
+    def __init__(self, cluster: Cluster, partitions: int, written: dict[Partition, int]) -> None:
+        self._topics, self._partitions, self._written = cluster.topics, partitions, written
+        self._counts: Counter[int] = Counter()
+        self._fault: str | None = None
+        # Without gaps, so that what arrived is always a beginning that the next run can build on.
+        preferred = {"message.timeout.ms": int(max(cluster.wait_seconds, 10) * 1000)}
+        required = {"enable.gapless.guarantee": True, "queue.buffering.max.kbytes": 32 * 1024}
+        self._producer = cluster.producer(preferred, required)
+
+    def write(self, saved: SavedEntry) -> _Heading:
+        heading = msgspec.json.decode(saved.entry, type=_Heading)
+        number = partition_of(heading.tenant, self._partitions)
+        offset = self._counts[number]
+        self._counts[number] += 1
+        self._append(Partition(self._topics.cases, number), offset, saved.stored_case, heading)
+        self._append(Partition(self._topics.journal, number), offset, saved.entry_at(offset), heading)
+        return heading
+
+    def finish(self) -> None:
+        while self._poll(0.2):
+            pass
+
+    def _append(self, partition: Partition, offset: int, value: bytes | None, heading: _Heading) -> None:
+        if offset < self._written[partition]:
+            return
+        # Replay finds a period by the journal's timestamps, and retention goes by those of the cases.
+        timestamp, report = int(heading.decided_at.timestamp() * 1000), partial(self._delivered, partition, offset)
+        while True:
+            try:
+                self._producer.produce(
+                    partition.topic, value, heading.tenant, partition.number, on_delivery=report, timestamp=timestamp
+                )
+                break
+            except BufferError:
+                self._poll(0.1)
+        self._poll(0)
+
+    def _poll(self, timeout_seconds: float) -> int:
+        """Gives the number of records that are still on their way."""
+        self._producer.poll(timeout_seconds)
+        if self._fault:
+            self._producer.purge()
+            raise CrossfootError(self._fault)
+        return len(self._producer)
+
+    def _delivered(self, partition: Partition, offset: int, error: KafkaError | None, message: Message) -> None:
+        if error and not self._fault:
+            self._fault = f"cannot write to {partition}: {error.str()}. Running the restore again goes on from here"
+        elif message.offset() != offset and not self._fault:
+            self._fault = f"another process writes to {partition}. Delete the journal and the cases, and restore again"
+
+
+class _Ledger:
+    """Finds what the ledger was told after the backup, so that no twin of it is booked and no revision is reused."""
+
+    def __init__(self, backup: Backup) -> None:
+        self._partitions, self._inputs = backup.header.partitions, set(backup.header.inputs)
+        self._latest: dict[int, deque[tuple[datetime, str]]] = defaultdict(deque)
+        """For each partition that was backed up, the times and ids of its last verdicts."""
+
+    def note(self, heading: _Heading) -> None:
+        self._inputs.add(heading.source.topic)
+        if heading.verdict:
+            latest = self._latest[partition_of(heading.tenant, self._partitions)]
+            latest.append((heading.decided_at, heading.verdict.verdict_id))
+            while latest[0][0] < heading.decided_at - 2 * _CLOCK_SKEW:
+                latest.popleft()
+
+    def entries_lacking(self, cluster: Cluster) -> Iterator[Entry]:
+        cuts = {number: latest[-1][0] - _CLOCK_SKEW for number, latest in self._latest.items()}
+        known = {verdict_id for latest in self._latest.values() for _, verdict_id in latest}
+        for verdict in _accepted(cluster, min(cuts.values()) if len(cuts) == self._partitions else None):
+            cut = cuts.get(partition_of(verdict.tenant, self._partitions))
+            is_ours = verdict.source is not None and verdict.source.topic in self._inputs
+            if is_ours and verdict.verdict_id not in known and (cut is None or verdict.decided_at > cut):
+                yield _entry_of(verdict)
+
+
+def _accepted(cluster: Cluster, since: datetime | None) -> Iterator[Verdict]:
+    """One partition after another, so that each run gives the same order."""
+    partitions, codec = cluster.partitions_of(cluster.topics.accept), Codec(registry=cluster.registry)
+    starts = cluster.patiently(lambda: cluster.offsets_at(partitions, since or datetime.fromtimestamp(0, UTC)))
+    for partition in partitions:
+        if starts[partition] is not None:
+            with Reader(cluster, {partition: starts[partition]}) as reader:
+                for record in reader:
+                    try:
+                        yield codec.read_published(Verdict, record.value, record.headers)
+                    except (Undecodable, Unavailable) as error:
+                        raise CrossfootError(f"cannot tell what {record.source} booked: it is {error}") from None
+
+
+def _entry_of(verdict: Verdict) -> Entry:
+    assert verdict.source is not None
+    if verdict.document is None and verdict.action != "void":  # it was shortened to fit its topic
+        verdict = verdict.model_copy(update={"document": {"total": str(verdict.payable or 0)}})
+    return Entry(
+        tenant=verdict.tenant,
+        source=verdict.source,
+        received_at=verdict.decided_at,
+        kind=_KINDS.get(verdict.decided_by, "reading"),
+        result="applied",
+        case=0,
+        decided_at=verdict.decided_at,
+        document_id=verdict.document_id,
+        event_id=verdict.event_id,
+        # A reading that is sent again is then a repeat, even one that was booked from review.
+        fingerprints=[each for each in (verdict.verdict_id, verdict.replaces) if each],
+        verdict=verdict,
+        message="taken from the accept topic by a restore",
+    )

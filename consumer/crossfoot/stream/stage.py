@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from confluent_kafka import KafkaError, Message
 
+from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import Partition
 from crossfoot.stream.reader import Record
 
@@ -25,6 +26,10 @@ class StartOver(Exception):
     """The stage's clients or state can no longer be trusted. It starts again from what Kafka has committed."""
 
 
+class Reposition(StartOver):
+    """A topic was made again, or an offset is gone. Starting over finds out what was lost, and where to go on."""
+
+
 class Stage(ABC):
     """Turns records into outputs, which the loop commits in one transaction with the records' offsets.
 
@@ -34,14 +39,20 @@ class Stage(ABC):
 
     name: str
     topics: list[str]
-    reads_own_topic = False
-    """A new group must then start at the beginning, whatever `auto.offset.reset` the user chose for the input."""
     backlog = 1
     """How many records of a partition may wait behind one that is not done, before the partition is paused."""
 
-    def ready(self, partition: Partition, committed: int | None) -> bool:
+    def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
         """Asked of a new partition, once its last owner's transaction is settled, until it answers yes."""
         return True
+
+    def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint | None:
+        """For a stage that knows better than its group where it stopped. Asked once it is ready."""
+        return checkpoint
+
+    def entries_in(self, partition: Partition) -> int | None:
+        """For the stage that writes the journal: how many entries it holds, with those that were just processed."""
+        return None
 
     def admit(self, record: Record) -> None:  # noqa: B027
         """Told of each record once, as it arrives, so that slow work on it can start."""

@@ -62,6 +62,10 @@ class Topics:
 
 ROLES = tuple(field.name.replace("_", "-") for field in fields(Topics) if field.name != "prefix")
 
+INPUTS = ("extractions", "decisions", "purchase-orders", "replays")
+CARRIERS = ("second-pass", "second-pass-batch", "cases", "journal")
+"""The topics in which a document is on its way to a verdict, or has arrived."""
+
 _LARGE = {"max.message.bytes": str(INTERNAL_MESSAGE_BYTES)}
 _FOR_EVER = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
 _A_MONTH = _FOR_EVER | {"retention.ms": str(30 * 24 * 3600 * 1000)}

@@ -9,6 +9,7 @@ from functools import partial
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 
 from crossfoot.errors import CrossfootError
+from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import NOT_ALLOWED, Partition
 from crossfoot.stream.stage import Output, StartOver
 
@@ -45,13 +46,13 @@ class Transactions:
     def close(self) -> None:
         self._producer.purge()
 
-    def commit(self, outputs: Sequence[Output], offsets: Mapping[Partition, int]) -> None:
+    def commit(self, outputs: Sequence[Output], checkpoints: Mapping[Partition, Checkpoint]) -> None:
         # The proof, for the broker to check, that these partitions are still ours.
         membership = self._consumer.consumer_group_metadata()
         # A consumer that was put out of its group has no member id, and the broker lets offsets without one through.
         if not self._consumer.memberid():
             raise Aborted("no longer a member of the group")
-        positions = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
+        positions = [checkpoint.for_kafka(partition) for partition, checkpoint in checkpoints.items()]
         try:
             self._watched(partial(self._commit, outputs, positions, membership))
         except Aborted:

@@ -11,6 +11,7 @@ from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import ReadingCase
 from crossfoot.salvage import reject_record, salvaged_names, undecodable, unusable
 from crossfoot.second_pass import advance
+from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import Partition
 from crossfoot.stream.failures import Failures
 from crossfoot.stream.reader import Record
@@ -27,7 +28,7 @@ class CheckStage(Stage):
         self._site, self._codec, self._case_room, self._may_start = site, site.codec(), site.case_room, may_start
         self._failures = Failures(self.name, site.metrics.record_failures)
 
-    def ready(self, partition: Partition, committed: int | None) -> bool:
+    def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
         return self._may_start.is_set()
 
     def process(self, record: Record) -> list[Output]:

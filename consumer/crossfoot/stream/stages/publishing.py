@@ -41,7 +41,8 @@ class Publisher:
     def _result(self, result: DecisionResult) -> Output:
         topic = self._topics.decision_results
         result.findings, result.message = result.findings[:_RESULT_FINDINGS], result.message[:_RESULT_CHARACTERS]
-        for cuts in ({}, {"findings": []}, {"findings": [], "message": quote(result.message)}):
+        shorter: list[dict[str, object]] = [{}, {"findings": []}, {"findings": [], "message": quote(result.message)}]
+        for cuts in shorter:
             value = self._codec.encode(topic, result.model_copy(update=cuts))
             if len(value) <= self._layout.room(topic):
                 return Output(topic, result.document_id or str(result.source), value)

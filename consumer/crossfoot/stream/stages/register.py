@@ -15,151 +15,164 @@ from pathlib import Path
 
 from confluent_kafka import KafkaError, Message
 
-from crossfoot.books.position import Position
+from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.sqlite import Store
 from crossfoot.errors import CrossfootError
 from crossfoot.register.journal import Entry
+from crossfoot.stream.cache import cannot_write, is_disk_fault, open_cache
+from crossfoot.stream.cases import refuse_misplaced_cases
+from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import Partition
+from crossfoot.stream.journal import JournalBroken, last_entry
 from crossfoot.stream.reader import Record
-from crossfoot.stream.restore import restore
 from crossfoot.stream.stage import Output, Stage, StartOver
 from crossfoot.stream.stages.deciding import Decider
 from crossfoot.stream.stages.site import Site
 
 log = logging.getLogger(__name__)
 
-_RESTORES_AT_ONCE = 4
+_OPENED_AT_ONCE = 4
 
 
 @dataclass
-class _Desk:
+class _PartitionState:
     """One partition's books, and what the transaction in hand has added to them."""
 
     store: Store
-    last_case: int
-    sequence: int
-    entries: list[Entry] = field(default_factory=list)
-    last_entry: bytes = b""
-    last_offset: int = 0
+    position: Position
+    pending: list[StoredEntry] = field(default_factory=list)
+    pending_offsets: list[int] = field(default_factory=list)
+
+    @property
+    def entries(self) -> int:
+        return self.position.sequence + len(self.pending)
 
     def delivered(self, error: KafkaError | None, message: Message) -> None:
-        self.last_offset = message.offset() or 0
+        self.pending_offsets.append(message.offset() or 0)
+
+    def forget_pending(self) -> None:
+        self.pending, self.pending_offsets = [], []
 
 
 class RegisterStage(Stage):
     name = "register"
-    reads_own_topic = True
 
     def __init__(self, site: Site, folder: Path) -> None:
         self.topics = [site.cluster.topics.cases]
-        self._site, self._folder = site, folder
-        self._decider = Decider(site)
+        self._site, self._folder, self._decider = site, folder, Decider(site)
+        self._states: dict[Partition, _PartitionState] = {}
         self._damaged: set[Partition] = set()
-        self._desks: dict[Partition, _Desk] = {}
-        self._restoring: dict[Partition, tuple[Future[_Desk], threading.Event]] = {}
-        self._restorers = ThreadPoolExecutor(_RESTORES_AT_ONCE, "restore")
-        site.metrics.register_partitions.labels("restoring").set_function(lambda: len(self._restoring))
-        site.metrics.register_partitions.labels("ready").set_function(lambda: len(self._desks))
+        self._opening: dict[Partition, tuple[Future[_PartitionState], threading.Event]] = {}
+        self._openers = ThreadPoolExecutor(_OPENED_AT_ONCE, "books")
+        site.metrics.register_partitions.labels("restoring").set_function(lambda: len(self._opening))
+        site.metrics.register_partitions.labels("ready").set_function(lambda: len(self._states))
 
     def stores(self) -> list[Store]:
         """For any thread."""
-        return [desk.store for desk in list(self._desks.values())]
+        return [state.store for state in list(self._states.values())]
 
-    def ready(self, partition: Partition, committed: int | None) -> bool:
-        if partition not in self._restoring:
+    def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
+        if partition not in self._opening:
             cancel = threading.Event()
-            self._restoring[partition] = self._restorers.submit(self._restore, partition, committed, cancel), cancel
-        if not self._restoring[partition][0].done():
+            self._opening[partition] = self._openers.submit(self._open, partition, checkpoint, cancel), cancel
+        if not self._opening[partition][0].done():
             return False
         try:
-            self._desks[partition] = self._restoring.pop(partition)[0].result()
+            self._states[partition] = self._opening.pop(partition)[0].result()
         except (OSError, sqlite3.DatabaseError) as error:
-            raise CrossfootError(f"cannot keep the books in {self._folder}: {error}") from None
+            raise cannot_write(self._folder, error) from None
+        self._damaged.discard(partition)
         return True
 
+    def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint:
+        """Where the group's offsets expired or were reset, the journal knows better."""
+        position = self._states[partition].position
+        if checkpoint and checkpoint.entries == position.sequence:
+            return checkpoint
+        return Checkpoint(position.case + 1, position.case + 1)
+
+    def entries_in(self, partition: Partition) -> int:
+        return self._states[partition].entries
+
     def process(self, record: Record) -> list[Output]:
-        desk, site = self._desks[record.partition], self._site
-        if record.offset <= desk.last_case:
-            return []  # the group's offsets expired or were reset, and the journal knows better
-        with self._distrusting(record.partition):
-            stored, outputs = self._decider.decide(record, desk.sequence + len(desk.entries) + 1, desk.store)
-        entry = stored.entry
-        desk.entries.append(entry)
-        desk.last_entry = stored.body
-        journal, number = site.cluster.topics.journal, record.partition.number
-        return [*outputs, Output(journal, entry.tenant, desk.last_entry, number, on_delivery=desk.delivered)]
+        state = self._states[record.partition]
+        with self._using_cache(record.partition):
+            stored, outputs = self._decider.decide(record, state.entries + 1, state.store)
+        state.pending.append(stored)
+        journal = self._site.cluster.topics.journal
+        return [*outputs, Output(journal, stored.entry.tenant, stored.body, stored.partition, state.delivered)]
 
     def committed(self) -> None:
-        for partition, desk in list(self._desks.items()):
-            if entries := desk.entries:
-                desk.entries, desk.last_case = [], entries[-1].case
-                desk.sequence += len(entries)
-                self._site.metrics.count_committed(entries)
-                _log_refusals(entries)
-                with self._distrusting(partition):
-                    desk.store.commit(
-                        Position(
-                            partition.number,
-                            desk.sequence,
-                            desk.last_offset,
-                            zlib.crc32(desk.last_entry),
-                            desk.last_case,
-                        )
-                    )
+        for partition, state in list(self._states.items()):
+            if not state.pending:
+                continue
+            entries, last, offsets = [each.entry for each in state.pending], state.pending[-1], state.pending_offsets
+            went_back = offsets[0] <= state.position.offset
+            state.position = Position(
+                last.partition, last.sequence, offsets[-1], zlib.crc32(last.body), last.entry.case
+            )
+            state.forget_pending()
+            self._site.metrics.count_committed(entries)
+            _log_refusals(entries)
+            with self._using_cache(partition):
+                state.store.commit(state.position)
+            if went_back:
+                raise JournalBroken(f"{self._site.cluster.topics.journal}/{partition.number} has lost its last entries")
 
     def aborted(self) -> None:
-        for desk in self._desks.values():
-            desk.entries = []
-            desk.store.rollback()
+        for state in self._states.values():
+            state.forget_pending()
+            state.store.rollback()
 
     def revoked(self, partition: Partition) -> None:
-        if desk := self._desks.pop(partition, None):
-            desk.store.close()
-        if partition in self._restoring:
-            future, cancel = self._restoring.pop(partition)
+        if state := self._states.pop(partition, None):
+            state.store.close()
+        if partition in self._opening:
+            future, cancel = self._opening.pop(partition)
             cancel.set()
             if not future.cancel():
                 with suppress(Exception):  # whatever stopped it will stop the next owner too, and be reported there
                     future.result().store.close()
 
     def close(self) -> None:
-        self._restorers.shutdown()
+        self._openers.shutdown()
         self._decider.close()
 
-    def _restore(self, partition: Partition, committed: int | None, cancel: threading.Event) -> _Desk:
-        cluster = self._site.cluster
-        store = restore(
-            cluster,
-            partition.number,
-            self._folder / f"{partition.number}.sqlite",
-            cancel,
-            damaged=partition in self._damaged,
-        )
-        self._damaged.discard(partition)
-        position = store.position(partition.number)
-        next_case = position.case + 1 if position else 0
-        end = cluster.patiently(lambda: cluster.ends([partition], open_transactions=True))[partition]
-        where = f"{partition.topic}/{partition.number}"
-        if end < next_case:
-            fault = f"the journal goes up to offset {next_case} of {where}, which ends at {end}: was it made anew?"
-        elif (committed or 0) > next_case:
-            fault = (
-                f"the group has read {where} up to offset {committed}, but the journal ends at {next_case}. "
-                "If the group's offsets were moved, reset them to the earliest; if the journal was lost, restore it"
-            )
-        else:
-            return _Desk(store, next_case - 1, position.sequence if position else 0)
-        store.close()
-        raise CrossfootError(fault)
+    def _open(self, partition: Partition, checkpoint: Checkpoint | None, cancel: threading.Event) -> _PartitionState:
+        cluster, number = self._site.cluster, partition.number
+        store = open_cache(cluster, self._folder, number, cancel, damaged=partition in self._damaged)
+        try:
+            position = store.position(number) or Position(number, sequence=0, offset=-1, checksum=0, case=-1)
+            if checkpoint:
+                _refuse_journal_behind(checkpoint, position, partition, cluster.topics.journal)
+            if position.sequence and (last := last_entry(cluster, number)):
+                refuse_misplaced_cases(cluster, number, last)
+        except BaseException:
+            store.close()
+            raise
+        return _PartitionState(store, position)
 
     @contextmanager
-    def _distrusting(self, partition: Partition) -> Iterator[None]:
+    def _using_cache(self, partition: Partition) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            self._desks.pop(partition).store.close()
+            self._states.pop(partition).store.close()
+            if is_disk_fault(error):
+                raise cannot_write(self._folder, error) from None
             self._damaged.add(partition)
             raise StartOver(f"the cache of partition {partition.number} failed, and is rebuilt: {error}") from None
+
+
+def _refuse_journal_behind(checkpoint: Checkpoint, position: Position, cases: Partition, journal: str) -> None:
+    if checkpoint.entries is None and checkpoint.offset > position.case + 1:
+        raise CrossfootError(
+            f"the group has read {cases} up to offset {checkpoint.offset}, but the journal ends at "
+            f"{position.case + 1}. If the group's offsets were moved, reset them to the earliest; "
+            "if the journal was lost, restore it"
+        )
+    if (checkpoint.entries or 0) > position.sequence:
+        raise JournalBroken(f"{journal}/{cases.number} holds {position.sequence} entries of {checkpoint.entries}")
 
 
 def _log_refusals(entries: list[Entry]) -> None:

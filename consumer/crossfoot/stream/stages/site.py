@@ -7,9 +7,10 @@ from crossfoot.register.cases import Case
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Codec, Format
-from crossfoot.stream.layout import CARRIERS, Layout, partition_of
+from crossfoot.stream.layout import Layout, partition_of
 from crossfoot.stream.metrics import Metrics
 from crossfoot.stream.stage import Output
+from crossfoot.stream.topics import CARRIERS
 
 _HEADROOM_BYTES = 1024 * 1024
 

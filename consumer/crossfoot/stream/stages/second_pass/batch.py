@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from crossfoot.errors import CrossfootError
 from crossfoot.second_pass.batches import Batches, Receipt
+from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import Partition
 from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
 from crossfoot.stream.stages.second_pass.waiting import Outcome, Waiting, WaitingStage
@@ -33,11 +34,11 @@ class BatchStage(WaitingStage):
         self._batches: dict[Partition, Batches] = {}
         self._receipts: dict[Partition, list[Receipt]] = {}
 
-    def ready(self, partition: Partition, committed: int | None) -> bool:
+    def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
         stored = self._site.catalog.read().items()
         receipts = [Receipt.model_validate(value) for key, value in stored if key.startswith(_prefix(partition))]
         self._receipts[partition] = receipts
-        self._forget_before(partition, committed or 0)
+        self._forget_before(partition, checkpoint.offset if checkpoint else 0)
         if self._caller:
             keep = partial(self._keep, partition, receipts)
             self._batches[partition] = Batches(self._caller, self._settings.batch, list(receipts), keep)

@@ -4,19 +4,20 @@ import logging
 import threading
 import time
 from contextlib import suppress
-from functools import cached_property
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
 
 from crossfoot.errors import CrossfootError
+from crossfoot.stream.assignment import Assignment
+from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
-from crossfoot.stream.lanes import Lanes
 from crossfoot.stream.layout import Layout
 from crossfoot.stream.loop import Loop
 from crossfoot.stream.metrics import Metrics
 from crossfoot.stream.reader import Reader
 from crossfoot.stream.stage import Stage
 from crossfoot.stream.transactions import Transactions
+from crossfoot.stream.watch import Watch
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +32,14 @@ class _Drained(Exception):
 class StandbyLoop(Loop):
     """It leaves the topic to any replica that is working on it, so a new policy can roll out without harm."""
 
-    def __init__(self, stage: Stage, cluster: Cluster, layout: Layout, instance_id: str, metrics: Metrics) -> None:
-        super().__init__(stage, cluster, layout, instance_id, metrics)
+    def __init__(
+        self, stage: Stage, cluster: Cluster, layout: Layout, watch: Watch, instance_id: str, metrics: Metrics
+    ) -> None:
+        super().__init__(stage, cluster, layout, watch, instance_id, metrics)
         self._stopped, self._drained = threading.Event(), False
-        self._worked_off: dict[Partition, int] = {}
-        """The ends of the partitions when they were last found to hold nothing more."""
+        self._partitions = cluster.partitions_of(stage.topics[0])
+        self._worked_off: tuple[str, dict[Partition, int]] | None = None
+        """The topic's id and ends when it was last found to hold nothing more."""
 
     def stop(self) -> None:
         super().stop()
@@ -55,14 +59,10 @@ class StandbyLoop(Loop):
                     super().run()
             self._stopped.wait(_LOOK_EVERY_SECONDS)
 
-    def _turn(self, lanes: Lanes, transactions: Transactions) -> None:
-        if self._drained and not any(lane.records for lane in lanes.by_partition.values()):
+    def _turn(self, assignment: Assignment, transactions: Transactions) -> None:
+        if self._drained and assignment.is_idle():
             raise _Drained
-        super()._turn(lanes, transactions)
-
-    @cached_property
-    def _partitions(self) -> list[Partition]:
-        return self._cluster.partitions_of(self.stage.topics[0])
+        super()._turn(assignment, transactions)
 
     def _is_needed(self) -> bool:
         group = f"{self._cluster.topics.prefix}.{self.stage.name}"
@@ -75,27 +75,26 @@ class StandbyLoop(Loop):
         return needed
 
     def _is_left_over(self, group: str) -> bool:
+        topic_id = self._watch.ids[self.stage.topics[0]]
         ends = self._cluster.ends(self._partitions, timeout_seconds=_ANSWER_SECONDS)
-        if ends == self._worked_off or not any(ends.values()) or self._has_members(group):
+        if (
+            (topic_id, ends) == self._worked_off
+            or not any(ends.values())
+            or self._cluster.is_running(self.stage.name, _ANSWER_SECONDS)
+        ):
             return False
         asked = ConsumerGroupTopicPartitions(group, [TopicPartition(*partition) for partition in ends])
         answer = self._cluster.admin.list_consumer_group_offsets([asked], request_timeout=_ANSWER_SECONDS)[group]
-        starts = {
-            Partition(each.topic, each.partition): each.offset if each.offset >= 0 else None
-            for each in answer.result().topic_partitions
-        }
+        starts: dict[Partition, int | None] = {}
+        for each in answer.result().topic_partitions:
+            checkpoint = Checkpoint.of(each, topic_id)
+            starts[Partition(each.topic, each.partition)] = checkpoint.read_to if checkpoint else None
+        beginnings = self._cluster.beginnings(starts)
+        if any(start is not None and start < beginnings[each] for each, start in starts.items()):
+            return True  # to have the gap reported
         # Offsets cannot tell: what lies between may be only markers and aborted records.
         with Reader(self._cluster, starts, ends) as reader:
             if next(iter(reader), None):
                 return True
-        self._worked_off = ends
+        self._worked_off = topic_id, ends
         return False
-
-    def _has_members(self, group: str) -> bool:
-        try:
-            answer = self._cluster.admin.describe_consumer_groups([group], request_timeout=_ANSWER_SECONDS)[group]
-            return bool(answer.result().members)
-        except KafkaException as failure:
-            if failure.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
-                raise
-            return False

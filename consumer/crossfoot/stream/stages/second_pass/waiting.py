@@ -53,7 +53,6 @@ _InHand = tuple[Waiting, Future[Outcome] | None] | Exception
 
 
 class WaitingStage(Stage):
-    reads_own_topic = True
     lane: Lane
 
     def __init__(self, site: Site, caller: "Caller | None", metrics: ModelMetrics) -> None:

@@ -1,0 +1,164 @@
+"""The backup file: gzipped JSON Lines, with a header, one line for each record, and a checksum of all that.
+
+    {"format": "crossfoot-backup", "format_version": 1, ...}
+    {"entry": {...}, "case": {...}}        in each tenant's order; the case is null once it has expired
+    {"key": "policy/...", "value": ...}    what the catalog holds that is not about the topics
+    {"entries": 2, "sha256": "..."}
+
+Entries and cases are kept as they were stored, but for the entry's place in the topics, which a restore gives anew.
+"""
+
+import gzip
+import hashlib
+import os
+import tempfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+import msgspec
+from msgspec import Raw, Struct
+
+from crossfoot.errors import CrossfootError
+
+FORMAT_VERSION = 1
+_OPENING = b'{"format":"crossfoot-backup",'
+_LONGEST_LINE_BYTES = 64 * 1024 * 1024
+_NULL = Raw(b"null")
+_top_level = msgspec.json.Decoder(dict[str, Raw]).decode
+
+
+class Header(Struct, kw_only=True):
+    format: Literal["crossfoot-backup"] = "crossfoot-backup"
+    format_version: int = FORMAT_VERSION
+    version: str
+    """Of Crossfoot."""
+    taken_at: datetime
+    """What was decided before this is in the backup."""
+    partitions: int
+    inputs: list[str]
+    """The names of the input topics."""
+
+
+class SavedEntry(Struct):
+    entry: Raw
+    case: Raw
+
+    @classmethod
+    def of(cls, entry: bytes, case: bytes | None) -> "SavedEntry":
+        fields = {name: value for name, value in _top_level(entry).items() if name not in ("case", "sequence")}
+        return cls(Raw(msgspec.json.encode(fields)), Raw(case) if case else _NULL)
+
+    def entry_at(self, offset: int) -> bytes:
+        """As it is stored when it and its case both stand at this offset."""
+        return msgspec.json.encode(_top_level(self.entry) | {"case": offset, "sequence": offset + 1})
+
+    @property
+    def stored_case(self) -> bytes | None:
+        return None if self.case == _NULL else bytes(self.case)
+
+
+class SavedValue(Struct):
+    key: str
+    value: Raw
+
+
+class Trailer(Struct):
+    entries: int
+    sha256: str
+
+
+_KINDS: dict[bytes, type[SavedEntry | SavedValue | Trailer]] = {
+    b'{"entry"': SavedEntry,
+    b'{"key":"': SavedValue,
+    b'{"entrie': Trailer,
+}
+
+
+def write_backup(path: Path, header: Header, records: Iterable[SavedEntry | SavedValue]) -> Trailer:
+    """The file appears whole or not at all, and never in the place of another."""
+    checksum, entries = hashlib.sha256(), 0
+    with _new_file(path) as file, gzip.GzipFile("", "wb", 3, file) as packed:
+
+        def write(record: Struct) -> None:
+            line = msgspec.json.encode(record) + b"\n"
+            checksum.update(line)
+            packed.write(line)
+
+        write(header)
+        for record in records:
+            write(record)
+            entries += isinstance(record, SavedEntry)
+        trailer = Trailer(entries, checksum.hexdigest())
+        write(trailer)
+    return trailer
+
+
+class Backup:
+    """A backup that has been read through once and found whole."""
+
+    def __init__(self, path: Path, progress: Callable[[float], None]) -> None:
+        self._path = path
+        records = self._read(progress)
+        header = next(records)
+        assert isinstance(header, Header)
+        self.header = header
+        self.trailer = next(record for record in records if isinstance(record, Trailer))
+
+    def records(self, progress: Callable[[float], None]) -> Iterator[SavedEntry | SavedValue]:
+        for record in self._read(progress):
+            if isinstance(record, SavedEntry | SavedValue):
+                yield record
+            elif isinstance(record, Trailer) and record != self.trailer:
+                raise CrossfootError(f"{self._path} was changed while it was read")
+
+    def _read(self, progress: Callable[[float], None]) -> Iterator[Header | SavedEntry | SavedValue | Trailer]:
+        try:
+            with self._path.open("rb") as file, gzip.GzipFile(fileobj=file) as packed:
+                size = os.fstat(file.fileno()).st_size
+                line = packed.readline(_LONGEST_LINE_BYTES)
+                yield self._header(line)
+                checksum = hashlib.sha256(line)
+                while line := packed.readline(_LONGEST_LINE_BYTES):
+                    record: SavedEntry | SavedValue | Trailer = msgspec.json.decode(line, type=_KINDS[line[:8]])
+                    if isinstance(record, Trailer):
+                        if record.sha256 != checksum.hexdigest() or packed.read(1):
+                            break
+                        yield record
+                        return
+                    checksum.update(line)
+                    progress(file.tell() / size)
+                    yield record
+        except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, KeyError, RecursionError):
+            pass
+        except OSError as error:
+            raise CrossfootError(f"cannot read {self._path}: {error.strerror}") from None
+        raise CrossfootError(f"{self._path} is damaged, cut off, or no backup of Crossfoot's: it fails its checksum")
+
+    def _header(self, line: bytes) -> Header:
+        if not line.startswith(_OPENING):
+            raise CrossfootError(f"{self._path} is not a backup of Crossfoot's")
+        if bytes(_top_level(line)["format_version"]) != b"%d" % FORMAT_VERSION:
+            raise CrossfootError(f"{self._path} was written by a later version of Crossfoot")
+        return msgspec.json.decode(line, type=Header)
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[BinaryIO]:
+    try:
+        if path.exists():
+            raise CrossfootError(f"{path} exists; give the backup a file name of its own")
+        descriptor, partial = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)  # for its owner alone
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(descriptor)
+            Path(partial).rename(path)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+    except OSError as error:
+        raise CrossfootError(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,31 @@
+from typing import Annotated
+
+import typer
+
+from crossfoot.cli.connection import connected
+from crossfoot.cli.options import AsJson
+from crossfoot.cli.output import for_people, printable, write_line
+from crossfoot.stream.catalog import Catalog
+from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.incidents import clear_incidents, open_incidents
+
+# It has no variable: one that was left set would clear incidents that nobody has seen.
+Clear = Annotated[bool, typer.Option("--clear", help="Say that these were dealt with, so that the service may run.")]
+
+
+@connected
+def incidents(cluster: Cluster, clear: Clear = False, as_json: AsJson = False) -> None:
+    """List what happened to the topics and is not yet dealt with, such as records that expired unread."""
+    cluster.partitions_of(cluster.topics.catalog)
+    catalog = Catalog(cluster)
+    found = open_incidents(catalog.read())
+    if clear:
+        clear_incidents(catalog, found)
+    if not for_people(as_json):
+        for incident in found.values():
+            write_line(incident.model_copy(update={"cleared": clear}).to_json())
+        return
+    for incident in found.values():
+        effect = ", stops the service" if incident.stops else ""
+        print(f"{incident.at:%Y-%m-%d %H:%M:%S} UTC, {incident.kind}{effect}\n  {printable(incident.message)}")
+    print(f"{len(found):,} {'cleared' if clear else 'open'}.")

@@ -1,0 +1,58 @@
+"""What operators do to topics, by design or by mistake."""
+
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
+
+from crossfoot.stream.reader import Reader
+from crossfoot.stream.topics import SETTINGS
+from tests.support.waiting import wait_for
+
+
+def delete(gate, *roles):
+    names = [gate.topics.of(role) for role in roles]
+    gate.forget(*roles)
+    for outcome in gate.cluster.admin.delete_topics(names).values():
+        outcome.result()
+    wait_for(lambda: not set(names) & gate.cluster.partition_counts().keys(), "the topics to go")
+
+
+def make_again(gate, *roles):
+    counts = gate.cluster.partition_counts()
+    topics = [
+        NewTopic(gate.topics.of(role), counts[gate.topics.of(role)], config=SETTINGS.get(role, {})) for role in roles
+    ]
+    delete(gate, *roles)
+    for outcome in gate.cluster.admin.create_topics(topics).values():
+        outcome.result()
+    wait_for(lambda: {each.topic for each in topics} <= gate.cluster.partition_counts().keys(), "the new topics")
+
+
+def expire(gate, role, before_offset=-1):
+    """What retention does to partition 0; by default to all of it."""
+    (outcome,) = gate.cluster.admin.delete_records([TopicPartition(gate.topics.of(role), 0, before_offset)]).values()
+    outcome.result()
+
+
+def copy_topics(gate, other, *roles):
+    """As a mirror does: committed records alone, so the offsets of markers close up."""
+    other.create_topics(len(gate.cluster.partitions_of(gate.topics.cases)))
+    producer = other.cluster.producer()
+    for role in roles:
+        with Reader.of(gate.cluster, gate.topics.of(role)) as reader:
+            for record in reader:
+                producer.produce(other.topics.of(role), record.value, record.key, record.partition.number)
+    assert producer.flush(60) == 0
+
+
+def configure(gate, role, name, value):
+    entry = ConfigEntry(name, value, incremental_operation=AlterConfigOpType.SET)
+    resource = ConfigResource("topic", gate.topics.of(role), incremental_configs=[entry])
+    gate.cluster.admin.incremental_alter_configs([resource])[resource].result()
+    wait_for(lambda: gate.cluster.admin.describe_configs([resource])[resource].result()[name].value == value)
+
+
+def move_offsets(gate, stage, role, offset):
+    consumer = gate.cluster.consumer(stage)
+    positions = [TopicPartition(*partition, offset) for partition in gate.cluster.partitions_of(gate.topics.of(role))]
+    consumer.commit(offsets=positions, asynchronous=False)
+    consumer.close()
