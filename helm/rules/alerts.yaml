@@ -47,6 +47,30 @@ groups:
           description: The {{ $labels.stage }} stage of {{ $labels.instance }} has not moved for 10 minutes.
           runbook: docs/runbook.md#crossfootstalled
 
+      - alert: CrossfootIncident
+        # Every replica reports the same incidents. One that stops the service shows as CrossfootDown.
+        expr: max by (namespace, job, kind) (crossfoot_incidents{job="crossfoot"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Something happened to the topics, and records may have got no verdict.
+          description: "`crossfoot incidents` lists {{ $value }} of the kind {{ $labels.kind }}."
+          runbook: docs/runbook.md#crossfootincident
+
+      - alert: CrossfootRecordsFailing
+        # The second line is for a replica that has counted a failure by the time of its first scrape.
+        expr: |
+          sum by (namespace, job, stage) (
+            increase(crossfoot_record_failures_total{job="crossfoot"}[2h]) > 0
+            or crossfoot_record_failures_total{job="crossfoot"} unless crossfoot_record_failures_total{job="crossfoot"} offset 2h
+          ) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Records were rejected for an error in Crossfoot.
+          description: The {{ $labels.stage }} stage failed on about {{ $value | humanize }} records in 2 hours.
+          runbook: docs/runbook.md#crossfootrecordsfailing
+
       - alert: CrossfootBacklog
         # A burst that will be gone in an hour is what the topic is for. Batches wait for hours by design.
         expr: |

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from contextlib import closing, suppress
+from datetime import datetime
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 
@@ -28,13 +29,18 @@ def records(brokers, topic):
                 unread.discard(message.partition())
 
 
-def violations(brokers, prefix, daily_counts=None, today=""):
-    """What is wrong, in words; nothing if the guarantee holds. `daily_counts` are the service's, for `today` in UTC."""
-    inputs = {
-        (record.topic(), record.partition(), record.offset()): _content(record.value())
-        for role in INPUTS
+def inputs_in(brokers, prefix, roles=INPUTS):
+    """The content of each record, by its position and its time: a topic that is made again repeats positions."""
+    return {
+        (record.topic(), record.partition(), record.offset(), record.timestamp()[1]): _content(record.value())
+        for role in roles
         for record in records(brokers, f"{prefix}.{role}")
     }
+
+
+def violations(brokers, prefix, daily_counts=None, today="", deleted_inputs=None):
+    """What is wrong, in words; nothing if the guarantee holds. `daily_counts` are the service's, for `today` in UTC."""
+    inputs = inputs_in(brokers, prefix) | (deleted_inputs or {})
     journal = [_slim(json.loads(record.value())) for record in records(brokers, f"{prefix}.journal")]
     published = {
         role: [_slim_verdict(json.loads(record.value())) for record in records(brokers, f"{prefix}.{role}")]
@@ -43,7 +49,7 @@ def violations(brokers, prefix, daily_counts=None, today=""):
     results = [_source(json.loads(record.value())) for record in records(brokers, f"{prefix}.decision-results")]
     found = [
         *_unequal("input record", inputs.keys(), "journal", (entry["source"] for entry in journal)),
-        *_unequal("decision", (at for at in inputs if at[0].endswith(".decisions")), "results", results),
+        *_unequal("decision", (at[:3] for at in inputs if at[0].endswith(".decisions")), "results", results),
         *_unjustified_drops(journal, inputs),
         *_journal_against_topics(journal, published),
         *_broken_revisions(published["accept"]),
@@ -70,7 +76,7 @@ def _source(message):
 def _slim(entry):
     kept = {name: entry.get(name) for name in ("kind", "result", "audit")}
     return kept | {
-        "source": _source(entry),
+        "source": (*_source(entry), round(datetime.fromisoformat(entry["received_at"]).timestamp() * 1000)),
         "document": (entry["tenant"], entry.get("document_id")),
         "verdict": entry.get("verdict") and _slim_verdict(entry["verdict"]),
         "audit_only": entry.get("replay", {}).get("action") == "audit",
@@ -108,7 +114,7 @@ def _unjustified_drops(journal, inputs):
             earlier.append(source)
         elif entry["result"] == "repeated" and any(inputs.get(each) == inputs.get(source) for each in earlier):
             continue
-        elif not (entry["result"] == "late" and any(each > source for each in earlier)):
+        elif not (entry["result"] == "late" and any(each > source and each[3] >= source[3] for each in earlier)):
             yield f"reading {source} was dropped as {entry['result']} without cause"
 
 

@@ -1,11 +1,20 @@
 """The faults. Each strikes, lasts as long as the seed says, and is undone, so that the next meets a whole system."""
 
+import resource
 import shutil
 import signal
 import time
-from dataclasses import dataclass
+from collections import Counter
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from random import Random
+from subprocess import TimeoutExpired
 
+from crossfoot.stream.reader import Reader
+from crossfoot.stream.stored import entry_of
+from tests.chaos.checker import inputs_in
+from tests.chaos.traffic import Valve
+from tests.support import operator
 from tests.support.gate import Gate
 from tests.support.model_server import ModelServer
 
@@ -14,8 +23,11 @@ from tests.support.model_server import ModelServer
 class Faults:
     gate: Gate
     nodes: list
+    proxies: list
     model: ModelServer
     rng: Random
+    valve: Valve = field(default_factory=Valve)
+    deleted_inputs: dict = field(default_factory=dict)
 
     def kill_instance(self):
         self._while_down(lambda instance: None)
@@ -63,6 +75,53 @@ class Faults:
     def kill_transaction_coordinator(self):
         self._kill_leader_of("__transaction_state")  # it has one partition here, so its leader coordinates all
 
+    def cut_off_instance(self):
+        """From one broker or from all, while both sides run on."""
+        client_id = f"instance-{self._instance().name}"
+        with ExitStack() as cuts:
+            for proxy in self.rng.sample(self.proxies, self.rng.choice([1, 3])):
+                cuts.enter_context(proxy.cutting_off([client_id]))
+            self._linger(12)
+
+    def cut_off_broker(self):
+        """From its clients and its followers. It still reaches the controller, and so stays the leader."""
+        with self.rng.choice(self.proxies).cutting_off([""]):
+            self._linger(8)
+
+    def fill_state_disk(self):
+        instance = self._instance()
+        _refuse_writes(instance.process.pid)
+        with suppress(TimeoutExpired):  # one that owns no books has nothing to write
+            instance.process.wait(5)
+        instance.kill()
+        instance.launch()
+
+    def fill_broker_disk(self):
+        node = self._leader_of(self.gate.topics.journal)
+        _refuse_writes(node.pid)
+        self._linger(8)
+        node.kill()
+        node.start()
+
+    def make_input_again(self):
+        with self.valve.shut():
+            settle(self)
+            self.deleted_inputs |= inputs_in(self.gate.brokers, self.gate.prefix, ["extractions"])
+            operator.make_again(self.gate, "extractions")
+
+    def lose_books_and_restore(self):
+        """The input flows on over the empty books, and none of it may be read until they are back."""
+        gate, path = self.gate, self.gate.folder / f"backup-{self.valve.times_shut}"
+        with self.valve.shut():
+            settle(self)
+            gate.succeed("backup", path)
+            operator.make_again(gate, "journal", "cases")
+        for instance in gate.instances:
+            assert "made again" in instance.last_words()
+        gate.succeed("restore", path)
+        for instance in gate.instances:
+            instance.launch()
+
     def take_model_away(self):
         self.model.stop()
         self._linger(8)
@@ -79,6 +138,12 @@ class Faults:
         instance.launch()
 
     def _kill_leader_of(self, topic):
+        node = self._leader_of(topic)
+        node.kill()
+        self._linger(8)
+        node.start()
+
+    def _leader_of(self, topic):
         def in_sync():
             topics = self.gate.cluster.patiently(lambda: self.gate.cluster.admin.list_topics(timeout=5)).topics
             return (
@@ -87,13 +152,29 @@ class Faults:
             )
 
         partitions = self.gate.wait(in_sync, "every replica to be in sync")[topic].partitions
-        node = self.nodes[partitions[self.rng.randrange(len(partitions))].leader - 1]
-        node.kill()
-        self._linger(8)
-        node.start()
+        return self.nodes[partitions[self.rng.randrange(len(partitions))].leader - 1]
 
     def _linger(self, longest_seconds):
         time.sleep(self.rng.uniform(0, longest_seconds))
 
 
 KINDS = sorted(name for name in vars(Faults) if not name.startswith("_"))
+
+
+def settle(faults):
+    """Wait until there is an entry for each input record, or nothing moves any more, and count the entries."""
+    gate = faults.gate
+    inputs = len(inputs_in(gate.brokers, gate.prefix) | faults.deleted_inputs)
+    cases, moved = Counter(), time.monotonic()
+    with Reader.of(gate.cluster, gate.topics.journal) as reader:
+        while cases.total() < inputs and time.monotonic() - moved < 120:
+            for entry in map(entry_of, reader.poll(0.5)):
+                cases[f"{entry.kind} {entry.result}"] += 1
+                moved = time.monotonic()
+    gate.wait(lambda: all(each.metric("crossfoot_lag") == 0 for each in gate.instances), "the lag to clear")
+    return cases
+
+
+def _refuse_writes(pid):
+    """Every write to a file fails from now on, as on a full disk."""
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, 0))

@@ -12,11 +12,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from random import Random
 
-from crossfoot.stream.reader import Reader
-from crossfoot.stream.stored import entry_of
 from tests.chaos import traffic
-from tests.chaos.checker import INPUTS, STATUSES, records, violations
-from tests.chaos.faults import KINDS, Faults
+from tests.chaos.checker import STATUSES, violations
+from tests.chaos.faults import KINDS, Faults, settle
 from tests.support.broker import throwaway_cluster
 from tests.support.gate import Gate
 from tests.support.model_server import ModelServer
@@ -43,24 +41,26 @@ class Outcome:
 
 def fault_run(folder, *, seed, events, faults, transactions=True, say=print):
     with (
-        throwaway_cluster() as nodes,
+        throwaway_cluster() as (nodes, proxies),
         ModelServer(_misread_some) as model,
-        Gate(",".join(node.address for node in nodes), "chaos", folder) as gate,
+        Gate(",".join(proxy.address for proxy in proxies), "chaos", folder) as gate,
     ):
         gate.create_topics(partitions=3)
         env = model.env | ({} if transactions else {"WITHOUT_TRANSACTIONS": "1"})
         for name in "abc":
-            gate.start("--format", "json", name=name, policy=POLICY, env=env, module="tests.support.faulty", wait=False)
-        struck = _strike_under_traffic(Faults(gate, nodes, model, Random(seed)), seed, events, faults, say)
+            options = "--format", "json", "-X", f"client.id=instance-{name}"
+            gate.start(*options, name=name, policy=POLICY, env=env, module="tests.support.faulty", wait=False)
+        striker = Faults(gate, nodes, proxies, model, Random(seed))
+        struck = _strike_under_traffic(striker, seed, events, faults, say)
         say("waiting for the backlog")
-        cases = _settle(gate)
+        cases = settle(striker)
         if not cases["replay applied"]:  # in a short run, the few replays may all be cut short or find nothing to book
-            result = gate.run("replay", "--policy", gate.folder / "lenient.toml", "--apply")
-            assert result.returncode == 0, result.stderr
-            cases = _settle(gate)
+            gate.succeed("replay", "--policy", gate.folder / "lenient.toml", "--apply")
+            cases = settle(striker)
         today, counts = _daily_counts(gate)
         say("checking")
-        return Outcome(violations(gate.brokers, gate.prefix, counts, today), struck, cases, len(model.calls))
+        found = violations(gate.brokers, gate.prefix, counts, today, striker.deleted_inputs)
+        return Outcome(found, struck, cases, len(model.calls))
 
 
 def _misread_some(call):
@@ -79,9 +79,9 @@ def _strike_under_traffic(faults, seed, events, count, say):
 
     with ThreadPoolExecutor() as threads:
         flows = [
-            threads.submit(traffic.send_readings, gate.cluster, events, seed, allowed),
-            threads.submit(traffic.review, gate.cluster, seed, done),
-            threads.submit(_replay, gate, done),
+            threads.submit(traffic.send_readings, gate.cluster, faults.valve, events, seed, allowed),
+            threads.submit(traffic.review, gate.cluster, faults.valve, seed, done),
+            threads.submit(_replay, gate, faults.valve, done),
         ]
         try:
             for number, kind in enumerate(order, 1):
@@ -104,29 +104,17 @@ def _wait_for_work(gate):
     gate.wait(lambda: gate.cluster.patiently(lambda: gate.cluster.ends(journal)) != before, "the journal to move", 300)
 
 
-def _replay(gate, done):
+def _replay(gate, valve, done):
     """Books the reviews that lack a page, a tenant at a time. A fault may cut a replay short; the last runs whole."""
     policy = gate.folder / "lenient.toml"
     policy.write_text(LENIENT_POLICY)
     for turn in range(10_000):
         last = done.wait(15)
-        result = gate.run("replay", "--policy", policy, "--tenant", f"tenant-{turn % traffic.TENANTS}", "--apply")
+        with valve.open():
+            result = gate.run("replay", "--policy", policy, "--tenant", f"tenant-{turn % traffic.TENANTS}", "--apply")
         if last:
             assert result.returncode == 0, result.stderr
             return
-
-
-def _settle(gate):
-    """Wait until there is an entry for each input record, or nothing moves any more, and count the entries."""
-    inputs = sum(1 for role in INPUTS for _ in records(gate.brokers, gate.topics.of(role)))
-    cases, moved = Counter(), time.monotonic()
-    with Reader.of(gate.cluster, gate.topics.journal) as reader:
-        while cases.total() < inputs and time.monotonic() - moved < 120:
-            for entry in map(entry_of, reader.poll(0.5)):
-                cases[f"{entry.kind} {entry.result}"] += 1
-                moved = time.monotonic()
-    gate.wait(lambda: all(each.metric("crossfoot_lag") == 0 for each in gate.instances), "the lag to clear")
-    return cases
 
 
 def _daily_counts(gate):

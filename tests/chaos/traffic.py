@@ -1,7 +1,10 @@
 """What flows while the faults strike: readings of every kind, and a reviewer's decisions on them."""
 
 import random
+import threading
 import time
+from contextlib import contextmanager
+from itertools import islice
 
 from crossfoot.messages.verdict import Verdict
 from crossfoot.stream.reader import Reader
@@ -41,27 +44,66 @@ def readings(count, seed):
             yield invoice(name, event=envelope, **fields)
 
 
-def send_readings(cluster, count, seed, allowed):
+class Valve:
+    """Lets a fault hold the traffic back. Each flow sends inside `open`, and has all of it delivered on leaving."""
+
+    def __init__(self):
+        self._changed, self._flowing, self._is_shut = threading.Condition(), 0, False
+        self.times_shut = 0
+
+    @contextmanager
+    def open(self):
+        with self._changed:
+            self._changed.wait_for(lambda: not self._is_shut)
+            self._flowing += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._flowing -= 1
+                self._changed.notify_all()
+
+    @contextmanager
+    def shut(self):
+        with self._changed:
+            self._is_shut = True
+            self._changed.wait_for(lambda: not self._flowing)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._is_shut, self.times_shut = False, self.times_shut + 1
+                self._changed.notify_all()
+
+
+def send_readings(cluster, valve, count, seed, allowed):
     """`allowed()` is how many may have been sent by now, which spreads them over the faults."""
-    with Sender(cluster, cluster.topics.extractions) as sender:
-        for sent, reading in enumerate(readings(count, seed)):
-            while sent >= allowed():
-                time.sleep(0.05)
-            if isinstance(reading, dict):
-                sender.send(reading["document_id"], jsontext.render(reading), "a reading")
-            else:
-                sender.send(None, reading, "a broken record")
-    assert not sender.failures, sender.failures[:3]
+    unsent, sent, senders = readings(count, seed), 0, {}
+    while sent < count:
+        time.sleep(0.05)
+        with valve.open():
+            if valve.times_shut not in senders:  # the topic may be another by now
+                senders = {valve.times_shut: Sender(cluster, cluster.topics.extractions)}
+            with senders[valve.times_shut] as sender:
+                for reading in islice(unsent, max(0, int(allowed()) - sent)):
+                    sent += 1
+                    if isinstance(reading, dict):
+                        sender.send(reading["document_id"], jsontext.render(reading), "a reading")
+                    else:
+                        sender.send(None, reading, "a broken record")
+        assert not sender.failures, sender.failures[:3]
 
 
-def review(cluster, seed, done):
+def review(cluster, valve, seed, done):
     """Answers some reviews and audits, some of them twice and some in two ways, until `done` is set."""
-    rng, topics = random.Random(seed), cluster.topics
-    with Reader.of(cluster, topics.review, topics.audit) as reader, Sender(cluster, topics.decisions) as sender:
+    rng, topics, sender = random.Random(seed), cluster.topics, Sender(cluster, cluster.topics.decisions)
+    with Reader.of(cluster, topics.review, topics.audit) as reader:
         while not done.is_set():
-            for record in reader.poll(0.2):
-                for message in _decisions(Verdict.from_json(record.value), rng):
-                    sender.send(message["document_id"], jsontext.render(message), "a decision")
+            shown = reader.poll(0.2)
+            with valve.open(), sender:
+                for record in shown:
+                    for message in _decisions(Verdict.from_json(record.value), rng):
+                        sender.send(message["document_id"], jsontext.render(message), "a decision")
     assert not sender.failures, sender.failures[:3]
 
 

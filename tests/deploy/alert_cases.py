@@ -114,6 +114,7 @@ def corrections(amended, accepted_a_step):
 
 
 LAG_TOLD, STARTED = "crossfoot_lag_timestamp_seconds", "process_start_time_seconds"
+FAILURES = "crossfoot_record_failures_total"
 
 HEALTH = [
     fires("Down", "every scrape fails", series("up", "1x9 0x80"), series("up", "1x9 0x80", "b")),
@@ -122,6 +123,11 @@ HEALTH = [
     quiet("Down", "the only replica restarts", series("up", "1x9 0x3 1x80")),
     fires("Restarting", "a crash loop", series(STARTED, "1x9 2x2 3x4 4x4 5x70")),
     quiet("Restarting", "two restarts", series(STARTED, "1x9 2x2 3x80")),
+    fires("Incident", "input expired unread", series("crossfoot_incidents", "0x9 1x80", kind="records_lost")),
+    quiet("Incident", "it was cleared", series("crossfoot_incidents", "1x2 0x87", kind="records_lost")),
+    fires("RecordsFailing", "one record", series(FAILURES, "0x9 1x80", stage="check")),
+    fires("RecordsFailing", "one record before the first scrape", series(FAILURES, "1x90", stage="register")),
+    quiet("RecordsFailing", "none", series(FAILURES, "0x90", stage="check")),
     fires("KafkaUnreachable", "an outage", series(LAG_TOLD, "0+60x9 540x80", stage="check")),
     quiet("KafkaUnreachable", "a broker restarts", series(LAG_TOLD, "0+60x9 540x3 840+60x80", stage="check")),
     fires("Stalled", "one record is stuck", *stage("0x9 1x80", "7x90")),

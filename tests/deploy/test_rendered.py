@@ -41,7 +41,7 @@ def test_the_service_the_review_page_and_the_replay_work_together(gate, manifest
         "finance.gate-crossfoot-0",
         "$(POD_NAME)",
     )
-    service = Instance(command, env | {"CROSSFOOT_METRICS_HOST": "127.0.0.1"}, tmp_path / "service.log", None)
+    service = Instance("pod", command, env | {"CROSSFOOT_METRICS_HOST": "127.0.0.1"}, tmp_path / "service.log", None)
     gate.callback(service.kill)
     service.wait_until_ready()
 

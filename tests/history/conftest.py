@@ -2,10 +2,11 @@ import uuid
 
 import pytest
 
-from tests.support.archive import archive, expire
+from tests.support.archive import archive
 from tests.support.desk import Desk
 from tests.support.events import invoice
 from tests.support.gate import Gate
+from tests.support.operator import expire
 
 POLICY = {"review": {"above": {"EUR": "500"}}, "audit": {"rate": 0.5}, "checks": {"source_missing": "off"}}
 
@@ -33,6 +34,6 @@ def history(brokers, tmp_path_factory):
     desk.answer(audited, "confirm")
     with Gate(brokers, f"test-{uuid.uuid4().hex[:12]}", folder) as gate:
         archive(desk, gate)
-        expire(gate, gate.topics.cases, 1)
+        expire(gate, "cases", 1)
         gate.policies = list(desk.policies)
         yield gate

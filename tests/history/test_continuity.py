@@ -6,9 +6,10 @@ from datetime import timedelta
 import pytest
 
 from crossfoot.review.client import KafkaClient
-from tests.support.archive import archive, crossfoot, expire
+from tests.support.archive import archive, crossfoot
 from tests.support.desk import Desk
 from tests.support.events import invoice
+from tests.support.operator import expire
 
 LIMIT = {"review": {"above": {"EUR": "100"}}}
 COMMANDS = [("explain", "a"), ("examples",), ("replay",)]
@@ -24,7 +25,7 @@ def test_a_journal_with_entries_missing_is_named(gate, tmp_path, fault, words):
         del desk.journal[1], desk.cases[1]
     archive(desk, gate)
     if fault == "truncated":
-        expire(gate, gate.topics.journal, 1)
+        expire(gate, "journal", 1)
     for command in COMMANDS:
         ran = crossfoot(*command, *gate.options)
         assert (ran.code, ran.out) == (1, "")

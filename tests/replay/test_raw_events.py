@@ -11,8 +11,9 @@ from crossfoot.books.scope import read_moment
 from crossfoot.errors import CrossfootError
 from crossfoot.policy import Policy
 from crossfoot.replay.sweep import read_sweep
-from tests.support.archive import crossfoot, expire
+from tests.support.archive import crossfoot
 from tests.support.events import invoice
+from tests.support.operator import expire
 
 EVENTS = [
     invoice("a", total="120.00", event={"extracted_at": "2026-04-01T00:00:00Z"}),
@@ -69,7 +70,7 @@ def test_a_raw_topic_is_read_to_the_marker_that_ends_it(gate, folder):
     report = crossfoot(*arguments).json
     assert (report["replayed"], report["changed"]) == (3, 2)
 
-    expire(gate, topic, 2)
+    expire(gate, "extractions", 2)
     report = crossfoot(*arguments).json
     assert report["replayed"] == 1
     assert report["notes"][0].startswith("Retention has removed what came before")

@@ -5,10 +5,11 @@ import uuid
 
 import pytest
 
-from tests.support.archive import archive, crossfoot, expire
+from tests.support.archive import archive, crossfoot
 from tests.support.desk import Desk
 from tests.support.events import invoice
 from tests.support.gate import Gate
+from tests.support.operator import expire
 
 OLD = {"review": {"above": {"default": "500"}}}
 HOSTILE = "<script>alert(1)</script> [bold]\x1b[2J Ltd"
@@ -142,7 +143,7 @@ def test_it_says_what_retention_has_removed(gate, tmp_path):
     desk.answer(first, "confirm")
     archive(desk, gate)
 
-    expire(gate, gate.topics.cases, 2)
+    expire(gate, "cases", 2)
     report = replay(gate).json
     assert (report["replayed"], report["left_out"]) == (2, {"expired": 2})
     assert "Retention has removed part of the range" in report["notes"][0]

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from io import BytesIO, StringIO, TextIOWrapper
 from unittest.mock import patch
 
-from confluent_kafka import TopicPartition
-
 from crossfoot.cli import main
 from crossfoot.cli.output import console
 from crossfoot.stream.catalog import Catalog
@@ -25,12 +23,6 @@ def archive(desk, gate):
     catalog = Catalog(gate.cluster)
     for policy in desk.policies.values():
         catalog.record_policy(policy)
-
-
-def expire(gate, topic, before_offset):
-    """What retention does."""
-    (outcome,) = gate.cluster.admin.delete_records([TopicPartition(topic, 0, before_offset)]).values()
-    outcome.result()
 
 
 @dataclass

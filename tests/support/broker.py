@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from crossfoot.local.broker import HOST, Broker, free_port, new_cluster_id
+from tests.support.proxy import Proxy
 
 
 @contextmanager
@@ -20,8 +21,8 @@ def throwaway_broker(**options):
 
 
 @contextmanager
-def throwaway_cluster(size=3, properties=None):
-    """A list of running `Broker`s that form one cluster, which outlives the loss of any one of them."""
+def throwaway_cluster(size=3):
+    """Running `Broker`s that form one cluster and outlive the loss of any one of them, each with its `Proxy`."""
     controller_ports = {node_id: free_port() for node_id in range(1, size + 1)}
     replicated = {
         "controller.quorum.voters": ",".join(f"{node}@{HOST}:{port}" for node, port in controller_ports.items()),
@@ -30,23 +31,24 @@ def throwaway_cluster(size=3, properties=None):
         "offsets.topic.replication.factor": size,
         "transaction.state.log.replication.factor": size,
         "transaction.state.log.min.isr": size - 1,
-        **(properties or {}),
     }
     cluster_id = new_cluster_id()
     with tempfile.TemporaryDirectory(prefix="crossfoot-kafka-") as folder, ExitStack() as running:
+        proxies = [running.enter_context(Proxy(free_port())) for _ in range(size)]
         nodes = [
             Broker(
                 Path(folder, str(node_id)),
+                port=proxy.broker_port,
                 node_id=node_id,
                 controller_port=port,
                 cluster_id=cluster_id,
-                properties=replicated,
+                properties=replicated | {"advertised.listeners": f"CLIENT://{proxy.address}"},
             )
-            for node_id, port in controller_ports.items()
+            for (node_id, port), proxy in zip(controller_ports.items(), proxies, strict=True)
         ]
         for node in nodes:
             running.callback(node.kill)
             node.launch()
         for node in nodes:
             node.wait_until_ready()
-        yield nodes
+        yield nodes, proxies

@@ -32,7 +32,8 @@ _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Instance:
-    def __init__(self, command, env, log_path, state_dir):
+    def __init__(self, name, command, env, log_path, state_dir):
+        self.name = name
         self._command, self._env, self.log_path, self.state_dir = command, env, log_path, state_dir
         self.launch()
 
@@ -123,7 +124,7 @@ class Gate(ExitStack):
             path = self.folder / f"policy-{name}.toml"
             path.write_text(policy)
             command += ["--policy", str(path)]
-        instance = Instance(command, os.environ | (env or {}), self.folder / f"{name}.log", state_dir)
+        instance = Instance(name, command, os.environ | (env or {}), self.folder / f"{name}.log", state_dir)
         self.callback(instance.kill)
         self.instances.append(instance)
         return instance.wait_until_ready() if wait else instance
@@ -132,6 +133,11 @@ class Gate(ExitStack):
         """Another command of Crossfoot's, on these topics, to its end."""
         line = [sys.executable, "-m", "crossfoot", command, *self.options, *map(str, arguments)]
         return subprocess.run(line, capture_output=True, text=True, timeout=300, **options)
+
+    def succeed(self, command, *arguments):
+        result = self.run(command, *arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
 
     def ledger(self, group="ledger"):
         """Run the example ledger to the end of the accept topic. Gives its count of documents and its balances."""
