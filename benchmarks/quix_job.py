@@ -12,6 +12,7 @@ import msgspec
 from quixstreams import Application, State, message_context
 from quixstreams.models import SerializationContext, Serializer
 
+from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.judge import judge, read_event
 from crossfoot.messages.verdict import STATUSES, Source
@@ -33,16 +34,18 @@ class Books:
         self._state = state
 
     def document(self, tenant: str, document_id: str) -> Document | None:
-        return self._get(f"document {document_id}", Document)
+        return self._get(f"Document {document_id}", Document)
 
     def supplier(self, tenant: str, key: str) -> Supplier | None:
-        return self._get(f"supplier {key}", Supplier)
+        return self._get(f"Supplier {key}", Supplier)
 
     def claimants(self, tenant: str, key: str, like: Claim) -> Iterator[Claimant]:
         return (each for each in self._get(key, list[Claimant]) or () if each.claim.name == like.name)
 
-    def put_document(self, tenant: str, document_id: str, before: Document, after: Document) -> None:
-        self._put(f"document {document_id}", after)
+    def put(self, tenant: str, key: str, value: object) -> None:
+        self._put(f"{type(value).__name__} {key}", value)
+
+    def put_claims(self, tenant: str, document_id: str, before: Document, after: Document) -> None:
         version = after.booking or after.open
         for key in version.claim.keys if version and version.claim else ():
             claimant = Claimant(document_id, bool(after.booking), version.rank, version.claim)
@@ -51,11 +54,10 @@ class Books:
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
         self._put(f"judged {document_id}", fingerprints)
 
-    def put_supplier(self, tenant: str, key: str, supplier: Supplier) -> None:
-        self._put(f"supplier {key}", supplier)
+    def _keep_nothing(self, *arguments: Any) -> None:
+        """The job has no metrics, review page or journal to serve."""
 
-    def count(self, moment: datetime, tallies: Any) -> None:
-        pass
+    count = append = put_listing = _keep_nothing
 
     def _get(self, key: str, kind: Any) -> Any:
         stored = self._state.get_bytes(key)
@@ -68,12 +70,16 @@ class Books:
 def check(value: bytes) -> ReadingCase:
     message, now, at = jsontext.parse(value), datetime.now(UTC), message_context()
     event = read_event(message)
-    draft = judge(event, POLICY, now)
-    draft.source_text = None
+    provisional = judge(event, POLICY, now).without_page()
     source = Source(topic=at.topic, partition=at.partition, offset=at.offset)
     fingerprint = event.fingerprint(event.extraction)
     return ReadingCase(
-        tenant=event.tenant, source=source, received_at=now, message=message, fingerprint=fingerprint, draft=draft
+        tenant=event.tenant,
+        source=source,
+        received_at=now,
+        message=message,
+        fingerprint=fingerprint,
+        provisional=provisional,
     )
 
 
@@ -81,9 +87,9 @@ def register(value: bytes, state: State) -> Any:
     case, books = read_case(value), Books(state)
     context = Context(message_context().offset, datetime.now(UTC), books, POLICY, lambda _: POLICY, lambda _: None)
     entry = decide(case, context)
-    post(entry, books)
+    post(StoredEntry(0, 0, entry, b""), books)
     if entry.verdict.status == "review":
-        entry.verdict.source_text = case.message["source_text"]
+        return entry.verdict.model_copy(update={"source_text": case.message["source_text"]})
     return entry.verdict
 
 

@@ -23,6 +23,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no worker is left to finish one alone."""
+    items.sort(key=lambda item: (item.path.parent.name != "chaos", item.path.parent.name != "service"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def proxies():
     """Hides the developer's settings, keys and proxies from the tests, and gives the proxies to those that download."""

@@ -31,7 +31,7 @@ _AHEAD_PER_CALL = 50  # items, since in `risky` mode few of them need a call
 class Examined:
     item: Item
     event: Event | None
-    draft: Verdict
+    provisional: Verdict
     """The verdict of the checks alone."""
     verdict: Verdict
     answers: Sequence[Answer] = ()
@@ -97,21 +97,25 @@ def first_pass(item: Item, policy: Policy) -> tuple[Event | None, Verdict]:
 class _Waiting:
     item: Item
     event: Event
-    draft: Verdict
+    provisional: Verdict
 
     async def completed(self, caller: "Caller", policy: Policy) -> Examined:
         # An outage is waited out once, not once for each stretch of a long file.
         deadline = (caller.failing_since or time.time()) + policy.second_pass.deadline_seconds
-        conclusion = await caller.complete(self.event, self.draft, policy, [], deadline)
-        return Examined(self.item, self.event, self.draft, conclusion.verdict, conclusion.answers)
+        conclusion = await caller.complete(self.event, self.provisional, policy, [], deadline)
+        return Examined(self.item, self.event, self.provisional, conclusion.verdict, conclusion.answers)
 
 
 def _without_a_model(item: Item, policy: Policy) -> Examined | _Waiting:
-    event, draft = first_pass(item, policy)
+    event, provisional = first_pass(item, policy)
     if event is None:
-        return Examined(item, None, draft, draft)
-    outcome = advance(event, draft, policy, [], draft.decided_at)
-    return Examined(item, event, draft, outcome) if isinstance(outcome, Verdict) else _Waiting(item, event, draft)
+        return Examined(item, None, provisional, provisional)
+    outcome = advance(event, provisional, policy, [], provisional.decided_at)
+    return (
+        Examined(item, event, provisional, outcome)
+        if isinstance(outcome, Verdict)
+        else _Waiting(item, event, provisional)
+    )
 
 
 def _caller(policy: Policy) -> "Caller":

@@ -10,6 +10,7 @@ from crossfoot.checks.arithmetic.crossfooting import calculated_total, page_cont
 from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Subject, run_checks
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import Event
 from crossfoot.messages.extraction import named_fields, normalised, read_document, unchecked_fields
 from crossfoot.messages.finding import Invalid, findings_of
@@ -45,35 +46,21 @@ def judge_fields(event: Event, fields: dict[str, Any], policy: Policy, now: date
     except Invalid as problem:
         return _reject_extraction(event, problem, policy, now)
     subject: Subject[Any] = Subject(event, document, policy)
-    results, findings = run_checks(document_checks(), subject, event.document_type, policy)
-    verdict = _verdict_on(event, normalised(document), policy, now)
-    verdict.checks = {schema_invalid.name: "passed", **results}
-    verdict.findings = findings
-    verdict.unchecked = list(unchecked_fields(document))
+    draft = _draft_on(event, normalised(document), policy, now)
+    draft.checks[schema_invalid.name] = "passed"
+    draft.add(*run_checks(document_checks(), subject, event.document_type, policy))
+    draft.unchecked = list(unchecked_fields(document))
     if isinstance(document, Invoice):
         with localcontext(EXACT_ARITHMETIC):
-            verdict.calculated_total = calculated_total(subject)
-            verdict.conflict_detected = page_contradicts_itself(subject, findings)
-    verdict.settle(event.source_text)
-    return verdict
+            draft.calculated_total = calculated_total(subject)
+            draft.conflict_detected = page_contradicts_itself(subject, draft.findings)
+    return draft.settle(event.source_text)
 
 
 def _reject_extraction(event: Event, problem: Invalid, policy: Policy, now: datetime) -> Verdict:
-    return rejected(_verdict_on(event, event.extraction, policy, now), problem, policy)
+    return rejected(_draft_on(event, event.extraction, policy, now), problem, policy)
 
 
-def _verdict_on(event: Event, document: Any, policy: Policy, now: datetime) -> Verdict:
-    return Verdict(
-        verdict_id=jsontext.digest(event.tenant, event.document_id, event.fingerprint(document)),
-        event_id=event.event_id,
-        document_id=event.document_id,
-        tenant=event.tenant,
-        document_type=event.document_type,
-        status="reject",  # until the checks have run
-        document=document,
-        extractor=event.extractor,
-        extracted_at=event.extracted_at,
-        metadata=event.metadata,
-        policy=policy.digest,
-        decided_at=now,
-    )
+def _draft_on(event: Event, document: Any, policy: Policy, now: datetime) -> Draft:
+    verdict_id = jsontext.digest(event.tenant, event.document_id, event.fingerprint(document))
+    return Draft.on(event, document, policy.digest, now, verdict_id)

@@ -11,6 +11,7 @@ from pydantic.alias_generators import to_camel
 from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import run_checks
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import DEFAULT_TENANT, DOCUMENT_TYPES, DocumentType
 from crossfoot.messages.finding import Finding, Invalid
 from crossfoot.messages.values import Id
@@ -27,29 +28,26 @@ def reject_record(
 ) -> Verdict:
     """The verdict on a record that is not an event. It keeps the ids that can be read, and else its `position`."""
     event_id, document_id, tenant = (salvaged_id(message, name) for name in ("event_id", "document_id", "tenant"))
-    verdict = Verdict(
+    draft = Draft(
         verdict_id=position,
         event_id=event_id,
         document_id=document_id or event_id or position,
         tenant=tenant or DEFAULT_TENANT,
         document_type=salvaged_type(message) or "invoice",
-        status="reject",
         document=message,
         metadata=message.get("metadata") if isinstance(message, dict) else None,
         raw=None if record is None else _raw(record),
         policy=policy.digest,
         decided_at=now,
     )
-    return rejected(verdict, problem, policy)
+    return rejected(draft, problem, policy)
 
 
-def rejected(verdict: Verdict, problem: Invalid, policy: Policy) -> Verdict:
-    """Gives the verdict the problem's findings, and marks every other check as skipped."""
-    verdict.checks, verdict.findings = run_checks([schema_invalid], problem, verdict.document_type, policy)
-    verdict.checks |= {
-        each.name: "skipped" for each in document_checks() if verdict.document_type in each.document_types
-    }
-    return verdict
+def rejected(draft: Draft, problem: Invalid, policy: Policy) -> Verdict:
+    """A reject with the problem's findings, on which every other check is skipped."""
+    draft.add(*run_checks([schema_invalid], problem, draft.document_type, policy))
+    draft.add({each.name: "skipped" for each in document_checks() if draft.document_type in each.document_types}, [])
+    return draft.reject()
 
 
 def undecodable(error: jsontext.Undecodable) -> Invalid:

@@ -28,10 +28,10 @@ from crossfoot.stream.metrics import Metrics
 from crossfoot.stream.ratios import Ratios
 from crossfoot.stream.stage import Stage
 from crossfoot.stream.stages.check import CheckStage
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.stream.stages.forward import ForwardStage
 from crossfoot.stream.stages.register import RegisterStage
 from crossfoot.stream.stages.second_pass import MODEL_STAGES, ModelStages
-from crossfoot.stream.stages.site import Site
 from crossfoot.stream.watch import Watch
 from crossfoot.text import jsontext
 from crossfoot.version import VERSION
@@ -102,15 +102,15 @@ class Service:
                     serving(settings.metrics_host, settings.metrics_port, self.metrics.registry, probes)
                 )
             stack.enter_context(self._model_stages)
-            site, watch = self._prepare(folder)
+            shared, watch = self._prepare(folder)
             try:
-                self._run_stages(site, watch, folder)
+                self._run_stages(shared, watch, folder)
             except (JournalBroken, CasesBroken) as broken:
                 # Only the register may be able to see this, and the other replicas must stop too.
-                incidents.report(site.catalog, "books_broken", str(broken), stops=True, about=time.time())
+                incidents.report(shared.catalog, "books_broken", str(broken), stops=True, about=time.time())
         log.info("stopped")
 
-    def _prepare(self, folder: Path) -> tuple[Site, Watch]:
+    def _prepare(self, folder: Path) -> tuple[StageContext, Watch]:
         """Whatever is wrong with the topics or the caches is found here, before any stage has read a record."""
         settings, cluster = self._settings, self._settings.cluster
         log.info("starting", extra={"version": VERSION, "policy": settings.policy.digest, "instance": self.instance_id})
@@ -123,24 +123,25 @@ class Service:
         ids = installation.establish(cluster, catalog, partial(inspect_caches, cluster, folder))
         catalog.record_policy(settings.policy)
         self._watch = Watch(cluster, ids)
-        return Site(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics), self._watch
+        shared = StageContext(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics)
+        return shared, self._watch
 
-    def _stage(self, name: str, site: Site, folder: Path) -> Stage:
+    def _stage(self, name: str, shared: StageContext, folder: Path) -> Stage:
         if name == "check":
-            return CheckStage(site, self._orders_are_in)
+            return CheckStage(shared, self._orders_are_in)
         if name == "forward":
-            return ForwardStage(site)
-        self._register = RegisterStage(site, folder)
+            return ForwardStage(shared)
+        self._register = RegisterStage(shared, folder)
         return self._register
 
-    def _run_stages(self, site: Site, watch: Watch, folder: Path) -> None:
+    def _run_stages(self, shared: StageContext, watch: Watch, folder: Path) -> None:
         names = [name for name in STAGES if name in self._settings.stages and name not in MODEL_STAGES]
-        stages = [self._stage(name, site, folder) for name in names]
+        stages = [self._stage(name, shared, folder) for name in names]
         loops = {
-            stage.name: Loop(stage, site.cluster, site.layout, watch, self.instance_id, self.metrics)
+            stage.name: Loop(stage, shared.cluster, shared.layout, watch, self.instance_id, self.metrics)
             for stage in stages
         }
-        loops |= self._model_stages.loops(site, watch, self.instance_id)
+        loops |= self._model_stages.loops(shared, watch, self.instance_id)
         with ThreadPoolExecutor(len(loops), "stage") as threads:
             self._running = {loop: threads.submit(loop.run) for loop in loops.values()}
             self.ready.set()

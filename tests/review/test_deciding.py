@@ -164,8 +164,8 @@ def test_a_reject_is_corrected_whatever_its_shape(office, broken):
 @pytest.mark.parametrize(("chosen", "payable"), [("invoice", 120), ("credit_note", -120)])
 def test_a_reject_of_an_unknown_type_is_booked_only_as_the_type_that_is_chosen(office, chosen, payable):
     message = invoice("a", event={"document_type": chosen}) | {"document_type": "Rechnung"}
-    _, draft = first_pass(item_of("line 1", jsontext.render(message)), office.desk.policy)
-    office.desk._take(ReadingCase, draft.tenant, fingerprint="a", draft=draft)
+    _, provisional = first_pass(item_of("line 1", jsontext.render(message)), office.desk.policy)
+    office.desk._take(ReadingCase, provisional.tenant, fingerprint="a", provisional=provisional)
     office.catch_up()
     screen = office.open("a")
     assert ("unknown type" in screen.text, screen.form.get("document_type")) == (True, None)

@@ -26,15 +26,15 @@ class Course:
 
     def __init__(self, message, second_pass, script=None, **tables):
         self.event, self.policy = read_event(message), policy_from({"second_pass": second_pass, **tables})
-        self.draft, self.calls, self.answers = judge(self.event, self.policy, NOW), [], []
-        before = self.draft.to_json()
-        while isinstance(outcome := advance(self.event, self.draft, self.policy, self.answers, NOW), list):
+        self.provisional, self.calls, self.answers = judge(self.event, self.policy, NOW), [], []
+        before = self.provisional.to_json()
+        while isinstance(outcome := advance(self.event, self.provisional, self.policy, self.answers, NOW), list):
             self.answers += [self._answer(request, script or {}) for request in outcome]
         self.verdict = outcome
-        assert self.draft.to_json() == before
-        assert outcome.verdict_id == self.draft.verdict_id
+        assert self.provisional.to_json() == before
+        assert outcome.verdict_id == self.provisional.verdict_id
         stored = [type(answer).from_json(answer.to_json()) for answer in reversed(self.answers)]
-        assert advance(self.event, self.draft, self.policy, stored, NOW) == outcome
+        assert advance(self.event, self.provisional, self.policy, stored, NOW) == outcome
 
     @property
     def tasks(self):

@@ -17,9 +17,9 @@ def test_invoice_4471_is_revised_and_keeps_its_old_value_and_the_evidence():
     course = Course(invoice_4471(), ACCEPT, PRINTED)
     verdict, (call,), (change,) = course.verdict, course.calls, course.verdict.changes
     assert (verdict.status, verdict.decided_by, verdict.payable) == ("accept", "revision", Decimal("12480.00"))
-    assert verdict.document == course.draft.document | {"total": "12480.00"}
+    assert verdict.document == course.provisional.document | {"total": "12480.00"}
     assert (change.field, change.old, change.new) == ("total", "1248.00", "12480.00")
-    assert change.reason == course.draft.findings[0].message
+    assert change.reason == course.provisional.findings[0].message
     assert course.event.source_text[change.span.start : change.span.end] == "12,480.00"
     assert (call.question["field"], call.question["recorded_value"]) == ("total", "1248.00")
     assert call.question["failed_checks"][0]["expected"] == "12480.00"
@@ -49,7 +49,7 @@ def test_a_page_whose_own_total_is_4_00_off_is_not_revised():
 @pytest.mark.parametrize("answer", ["12,480.00", "12,484.00", "10,400.00"])
 def test_a_misread_of_that_page_is_repaired_neither_to_what_ties_nor_to_what_is_printed(answer):
     course = Course(invoice_4471("12,484.00"), ACCEPT, {"revision": {"total": answer}})
-    assert (course.verdict.status, course.verdict.findings) == ("review", course.draft.findings)
+    assert (course.verdict.status, course.verdict.findings) == ("review", course.provisional.findings)
     assert 1 <= len(course.calls) <= 3
 
 
@@ -133,7 +133,7 @@ def test_a_total_that_no_sum_vouches_for_must_be_the_only_one_on_the_page(last_l
 
 def test_a_value_whose_role_the_checks_cannot_tell_is_not_kept():
     course = Course(invoice("a", read_as={"supplier_name": "Dockside Hoists Ltd"}), ACCEPT)
-    assert (course.tasks, course.verdict.findings) == (["revision"], course.draft.findings)
+    assert (course.tasks, course.verdict.findings) == (["revision"], course.provisional.findings)
 
 
 @pytest.mark.parametrize(("answer", "status"), [("1,200.00", "accept"), ("9,200.00", "review")])
@@ -151,7 +151,7 @@ def test_a_broken_value_is_proposed_in_a_review_and_costs_no_second_reading():
     assert (finding.check, finding.found, finding.suggestion) == ("schema_invalid", "2026-13-45", "2026-03-17")
     assert "2026-13-45" in course.calls[0].question["failed_checks"][0]["message"]
     unfixed = Course(invoice("a", read_as={"total": "abc"}), PROPOSE, {"revision": {"total": "7.00"}})
-    assert unfixed.verdict == unfixed.draft
+    assert unfixed.verdict == unfixed.provisional
 
 
 @pytest.mark.parametrize(("reading", "status"), [({}, "accept"), ({"total": "12.00"}, "review")])

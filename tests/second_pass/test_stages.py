@@ -71,8 +71,11 @@ def test_a_slow_reply_holds_up_no_other_document_causes_no_rebalance_and_outlast
     assert moves == ["partitions assigned", "transaction aborted: planted"]
 
     with Reader.of(gate.cluster, gate.topics.cases) as reader:
-        (case,) = [case for case in map(case_of, reader) if case.draft.document_id == "disputed"]
-    assert ([answer.task for answer in case.answers], case.draft.source_text) == (["reading", "arbitration"], None)
+        (case,) = [case for case in map(case_of, reader) if case.provisional.document_id == "disputed"]
+    assert ([answer.task for answer in case.answers], case.provisional.source_text) == (
+        ["reading", "arbitration"],
+        None,
+    )
     assert gate.verdicts("review")[0].source_text == case.message["source_text"]
     gate.wait(lambda: service.metric("crossfoot_field_disagreements_total", field="invoice_date") == 1)
     gate.wait(lambda: service.metric("crossfoot_disagreement_ratio") == 0.5)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crossfoot.books.backup import Backup, Header, SavedEntry, write_backup
+from crossfoot.books.backup import Backup, Preamble, SavedEntry, write_backup
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.restore import restore_books
 from tests.support.events import decision, invoice
@@ -151,7 +151,7 @@ def test_a_copy_with_other_offsets_is_saved_with_its_pages_and_a_restore_goes_on
     ],
 )
 def test_a_backup_that_is_not_whole_is_refused(tmp_path, spoil, words):
-    path, header = tmp_path / "books.gz", Header(version="1", taken_at=datetime.now(UTC), partitions=1, inputs=[])
+    path, header = tmp_path / "books.gz", Preamble(version="1", taken_at=datetime.now(UTC), partitions=1, inputs=[])
     write_backup(path, header, [SavedEntry.of(b'{"case":9,"sequence":4,"total":120.10}', None)])
     (saved,) = Backup(path, lambda share: None).records(lambda share: None)
     assert saved.entry_at(0) == b'{"total":120.10,"case":0,"sequence":1}'

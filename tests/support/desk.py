@@ -28,12 +28,13 @@ class Desk:
 
     def read(self, message, *, offset=None, disputed=False):
         event = read_event(message)
-        draft = judge(event, self.policy, self.now)
-        draft.source_text = None
+        provisional = judge(event, self.policy, self.now).without_page()
         if disputed:
-            draft.checks["second_pass_disagreement"] = "failed"
+            provisional.checks["second_pass_disagreement"] = "failed"
         fingerprint = event.fingerprint(event.extraction)
-        return self._take(ReadingCase, event.tenant, offset, message=message, fingerprint=fingerprint, draft=draft)
+        return self._take(
+            ReadingCase, event.tenant, offset, message=message, fingerprint=fingerprint, provisional=provisional
+        )
 
     def answer(self, entry, outcome, corrections=None, **fields):
         return self.decide(decision(entry.verdict, outcome, corrections, **fields))

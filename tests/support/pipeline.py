@@ -17,11 +17,11 @@ from crossfoot.stream.layout import CARRIERS, Layout
 from crossfoot.stream.metrics import Metrics
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stages.check import CheckStage
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.stream.stages.deciding import Decider
 from crossfoot.stream.stages.forward import ForwardStage
 from crossfoot.stream.stages.second_pass.live import LiveStage
 from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
-from crossfoot.stream.stages.site import Site
 from crossfoot.stream.stored import entry_of
 from crossfoot.stream.topics import Topics
 from crossfoot.text import jsontext
@@ -53,14 +53,14 @@ class Pipeline:
         self.policy = self.record_policy(policy)
         cluster, catalog = SimpleNamespace(topics=TOPICS, registry=None), SimpleNamespace(policy=self._policies.get)
         self.metrics = Metrics(self.policy)
-        site = Site(cluster, self._layout, catalog, self.policy, self._output_format, self.metrics)
-        self._codec = site.codec()
-        self._stages = dict.fromkeys(("decisions", "replays", "purchase-orders"), ForwardStage(site))
-        self._stages["extractions"] = CheckStage(site, None)
-        self._stages["second-pass"] = LiveStage(site, None, ModelMetrics(self.metrics))
+        shared = StageContext(cluster, self._layout, catalog, self.policy, self._output_format, self.metrics)
+        self._codec = shared.codec()
+        self._stages = dict.fromkeys(("decisions", "replays", "purchase-orders"), ForwardStage(shared))
+        self._stages["extractions"] = CheckStage(shared, None)
+        self._stages["second-pass"] = LiveStage(shared, None, ModelMetrics(self.metrics))
         fetcher = SimpleNamespace(fetch=lambda partition, offset, timeout: self.topics["cases"][offset])
         with patch("crossfoot.stream.cases.Fetcher", return_value=fetcher):
-            self._decider = Decider(site)
+            self._decider = Decider(shared)
 
     def record_policy(self, settings):
         policy = policy_from(settings or {})

@@ -31,7 +31,7 @@ _NULL = Raw(b"null")
 _top_level = msgspec.json.Decoder(dict[str, Raw]).decode
 
 
-class Header(Struct, kw_only=True):
+class Preamble(Struct, kw_only=True):
     format: Literal["crossfoot-backup"] = "crossfoot-backup"
     format_version: int = FORMAT_VERSION
     version: str
@@ -78,7 +78,7 @@ _KINDS: dict[bytes, type[SavedEntry | SavedValue | Trailer]] = {
 }
 
 
-def write_backup(path: Path, header: Header, records: Iterable[SavedEntry | SavedValue]) -> Trailer:
+def write_backup(path: Path, header: Preamble, records: Iterable[SavedEntry | SavedValue]) -> Trailer:
     """The file appears whole or not at all, and never in the place of another."""
     checksum, entries = hashlib.sha256(), 0
     with _new_file(path) as file, gzip.GzipFile("", "wb", 3, file) as packed:
@@ -104,7 +104,7 @@ class Backup:
         self._path = path
         records = self._read(progress)
         header = next(records)
-        assert isinstance(header, Header)
+        assert isinstance(header, Preamble)
         self.header = header
         self.trailer = next(record for record in records if isinstance(record, Trailer))
 
@@ -115,7 +115,7 @@ class Backup:
             elif isinstance(record, Trailer) and record != self.trailer:
                 raise CrossfootError(f"{self._path} was changed while it was read")
 
-    def _read(self, progress: Callable[[float], None]) -> Iterator[Header | SavedEntry | SavedValue | Trailer]:
+    def _read(self, progress: Callable[[float], None]) -> Iterator[Preamble | SavedEntry | SavedValue | Trailer]:
         try:
             with self._path.open("rb") as file, gzip.GzipFile(fileobj=file) as packed:
                 size = os.fstat(file.fileno()).st_size
@@ -138,12 +138,12 @@ class Backup:
             raise CrossfootError(f"cannot read {self._path}: {error.strerror}") from None
         raise CrossfootError(f"{self._path} is damaged, cut off, or no backup of Crossfoot's: it fails its checksum")
 
-    def _header(self, line: bytes) -> Header:
+    def _header(self, line: bytes) -> Preamble:
         if not line.startswith(_OPENING):
             raise CrossfootError(f"{self._path} is not a backup of Crossfoot's")
         if bytes(_top_level(line)["format_version"]) != b"%d" % FORMAT_VERSION:
             raise CrossfootError(f"{self._path} was written by a later version of Crossfoot")
-        return msgspec.json.decode(line, type=Header)
+        return msgspec.json.decode(line, type=Preamble)
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def _booking_stands(document: Document) -> Document:
 
 
 def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
-    claim = claim_of(verdict.document_type, verdict.document)
+    claim = claim_of(verdict.document_type, verdict.header)
     booking = Booking(
         verdict_id=verdict.verdict_id,
         case=_reading_behind(document, entry),
@@ -76,8 +76,7 @@ def _reading_behind(document: Document, entry: Entry) -> int:
 
 
 def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
-    broken = verdict.status == "reject"
-    claim = None if broken else claim_of(verdict.document_type, verdict.document)
+    claim = claim_of(verdict.document_type, verdict.header)
     waiting = Open(
         verdict_id=verdict.verdict_id,
         case=_reading_behind(document, entry),
@@ -85,7 +84,7 @@ def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
         json=jsontext.render(verdict.document),
         claim=claim,
         rank=document.rank_of(claim, entry.case),
-        status="reject" if broken else "review",
+        status="reject" if verdict.status == "reject" else "review",
         # Reading a document again does not send it to the back of the queue.
         since=document.open.since if document.open and document.open.status == verdict.status else entry.decided_at,
         checks=list(dict.fromkeys(finding.check for finding in verdict.deciding_findings)),

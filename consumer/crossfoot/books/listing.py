@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from crossfoot.messages.extraction import named_fields
 from crossfoot.messages.finding import Invalid, quote
-from crossfoot.messages.verdict import Verdict, payable_of
+from crossfoot.messages.header import payable_of
+from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Document, Waiting
 from crossfoot.text.names import identifier_key
 from crossfoot.text.numbers import read_number
@@ -103,5 +104,5 @@ def fields_of(verdict: Verdict, own_names: dict[str, str]) -> dict[str, Any]:
 def _total(verdict: Verdict, fields: dict[str, Any]) -> Decimal | None:
     with suppress(ValueError):
         total = read_number(fields.get("total"))
-        return payable_of(verdict.document_type, {"total": total}) or total
+        return payable_of(verdict.document_type, total) or total
     return None

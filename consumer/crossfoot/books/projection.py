@@ -11,7 +11,7 @@ from crossfoot.books.position import StoredEntry
 from crossfoot.books.store import WriteModel
 from crossfoot.books.tallies import tallies_of
 from crossfoot.policy.history import LONGEST_WINDOW
-from crossfoot.register.books import Booking, Decided, Document, Order, Supplier
+from crossfoot.register.books import Booking, Decided, Document, OrderBalance, Supplier
 from crossfoot.register.claims import Claim
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules.decisions import digest_of
@@ -55,7 +55,7 @@ def _post_input(entry: Entry, store: WriteModel) -> None:
     """Records an order, and what tells the register that a decision or a reading has come before."""
     if entry.order:
         key = number_key(entry.order.order_number) or ""
-        order = store.order(entry.tenant, key) or Order()
+        order = store.order(entry.tenant, key) or OrderBalance()
         order.json = entry.order.to_json()
         store.put(entry.tenant, key, order)
     if entry.decision and entry.result != "repeated" and entry.refusal != "id_reused":
@@ -117,7 +117,7 @@ def _count_identifiers(supplier: Supplier, claim: Claim, step: int) -> None:
 
 def _charge_order(tenant: str, claim: Claim, amount: Decimal, store: WriteModel) -> None:
     if claim.order:
-        order = store.order(tenant, claim.order) or Order()
+        order = store.order(tenant, claim.order) or OrderBalance()
         currency = claim.currency or ""
         order.invoiced[currency] = EXACT_ARITHMETIC.add(order.invoiced.get(currency, Decimal(0)), amount)
         store.put(tenant, claim.order, order)

@@ -27,7 +27,7 @@ from crossfoot.books.sqlite_queries import (
 )
 from crossfoot.books.store import Keyed, ReadModel, StoreDamaged, StoreError
 from crossfoot.books.tallies import Measure, Tally
-from crossfoot.register.books import Claimant, Decided, Document, Order, Supplier
+from crossfoot.register.books import Claimant, Decided, Document, OrderBalance, Supplier
 from crossfoot.register.claims import Claim
 
 CACHE_VERSION = 3
@@ -98,8 +98,8 @@ class Writer(Queries):
     def supplier(self, tenant: str, key: str) -> Supplier | None:
         return self._get(tenant, key, Supplier)
 
-    def order(self, tenant: str, key: str) -> Order | None:
-        return self._get(tenant, key, Order)
+    def order(self, tenant: str, key: str) -> OrderBalance | None:
+        return self._get(tenant, key, OrderBalance)
 
     def decided(self, tenant: str, decision_id: str) -> Decided | None:
         return self._get(tenant, decision_id, Decided)

@@ -18,7 +18,7 @@ from crossfoot.books.position import StoredEntry
 from crossfoot.books.scope import Scope
 from crossfoot.books.store import Filter
 from crossfoot.books.tallies import Measure
-from crossfoot.register.books import Decided, Document, Order, Supplier, Waiting
+from crossfoot.register.books import Decided, Document, OrderBalance, Supplier, Waiting
 from crossfoot.register.journal import Entry
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ CREATE TABLE orders (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID
 CREATE TABLE decisions (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE tallies (measure, bucket, label, hit, count, PRIMARY KEY (measure, bucket, label, hit)) WITHOUT ROWID;
 """
-TABLE_OF: dict[type, str] = {Document: "documents", Supplier: "suppliers", Order: "orders", Decided: "decisions"}
+TABLE_OF: dict[type, str] = {Document: "documents", Supplier: "suppliers", OrderBalance: "orders", Decided: "decisions"}
 # Every time zone is a whole number of quarter hours from UTC, so any zone's day is a run of buckets.
 _BUCKET_SECONDS = 900
 _FILTER_VALUES = {

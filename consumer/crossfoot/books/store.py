@@ -12,11 +12,11 @@ from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.scope import Scope
 from crossfoot.books.tallies import Measure, Tally
 from crossfoot.errors import CrossfootError
-from crossfoot.register.books import Books, Decided, Document, Order, Supplier, Waiting
+from crossfoot.register.books import Books, Decided, Document, OrderBalance, Supplier, Waiting
 from crossfoot.register.journal import Entry
 
 Filter = Literal["tenant", "currency", "check"]
-Keyed = Document | Supplier | Order | Decided
+Keyed = Document | Supplier | OrderBalance | Decided
 
 
 class StoreError(CrossfootError):

@@ -47,7 +47,7 @@ class Trial:
 def run_trials(examples: Sequence[LabelledEvent], policy: Policy) -> Iterator[Trial]:
     truths = {_page_key(each): each.truth for each in examples if each.error_class is None and each.event.source_text}
     for example, examined in zip(examples, examine((each.item for each in examples), policy), strict=True):
-        first, final = examined.draft, examined.verdict
+        first, final = examined.provisional, examined.verdict
         truth = example.truth or truths.get(_page_key(example))
         revised = final.decided_by == "revision" and final.status == "accept"
         # A revised verdict no longer holds the findings that set the revision off.

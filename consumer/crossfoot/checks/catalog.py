@@ -19,7 +19,7 @@ from crossfoot.checks.frame import Check, Subject
 from crossfoot.checks.history.already_booked import already_booked
 from crossfoot.checks.history.document_id_reused import document_id_reused
 from crossfoot.checks.history.duplicate import duplicate
-from crossfoot.checks.history.facts import Past
+from crossfoot.checks.history.facts import History
 from crossfoot.checks.history.iban_changed import iban_changed
 from crossfoot.checks.history.previously_closed import previously_closed
 from crossfoot.checks.history.purchase_order_mismatch import purchase_order_mismatch
@@ -106,7 +106,7 @@ DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
 MODEL_CHECKS: tuple[Check[Opinions], ...] = (second_pass_disagreement, second_pass_unavailable, critic_objection)
 
 # These weigh what the register knows.
-HISTORY_CHECKS: tuple[Check[Past], ...] = (
+HISTORY_CHECKS: tuple[Check[History], ...] = (
     document_id_reused,
     duplicate,
     already_booked,

@@ -62,8 +62,8 @@ def _summary(service: Demo) -> str:
     for status in STATUSES:
         count, ratio = (service.metric(name, verdict=status) for name in ("daily_verdicts", "daily_verdict_ratio"))
         lines.append(f"  {status:<9}{count:>7,.0f}{ratio:>8.1%}")
-    dropped = {fate: count for fate, count in service.readings().items() if fate != "applied" and count}
-    lines += [f"  {fate:<9}{count:>7,}  (recorded, with no verdict)" for fate, count in dropped.items()]
+    dropped = {result: count for result, count in service.readings().items() if result != "applied" and count}
+    lines += [f"  {result:<9}{count:>7,}  (recorded, with no verdict)" for result, count in dropped.items()]
     return "\n".join(lines)
 
 

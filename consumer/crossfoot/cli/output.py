@@ -75,12 +75,12 @@ def tally_line(counts: Counter[Status]) -> str:
 
 
 def _summary(verdict: Verdict) -> str:
-    document = verdict.document if isinstance(verdict.document, dict) and verdict.status != "reject" else {}
-    parts = [document.get(name) for name in ("supplier_name", "invoice_number")]
-    parts.append(" ".join(str(document[name]) for name in ("total", "currency") if name in document))
+    header = verdict.header
+    amount = " ".join(filter(None, (header.written("total"), header.currency)))
+    parts = [header.supplier_name, header.invoice_number, amount]
     if verdict.action and (verdict.action != "book" or verdict.decided_by != "checks"):
         parts.append(f"{verdict.action}, revision {verdict.revision}, by {verdict.decided_by}")
-    return " · ".join(str(part) for part in parts if part)
+    return " · ".join(filter(None, parts))
 
 
 def _evidence(finding: Finding, page: str | None) -> list[str]:

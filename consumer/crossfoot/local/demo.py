@@ -11,7 +11,7 @@ from typing import Self
 from crossfoot.local.broker import free_port
 from crossfoot.messages.verdict import STATUSES, Verdict
 from crossfoot.policy import Policy
-from crossfoot.register.journal import FATES
+from crossfoot.register.journal import CASE_RESULTS
 from crossfoot.service import Service, Settings
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Codec
@@ -48,7 +48,9 @@ class Demo(ExitStack):
 
     def readings(self) -> dict[str, int]:
         """How many have been dealt with, by what became of them."""
-        return {fate: int(self.metric("cases_total", kind="reading", result=fate)) for fate in FATES["reading"]}
+        return {
+            result: int(self.metric("cases_total", kind="reading", result=result)) for result in CASE_RESULTS["reading"]
+        }
 
     def verdicts(self) -> Iterator[Verdict]:
         """From the three verdict topics, in the order of their events."""

@@ -1,12 +1,12 @@
 """The verdict: what Crossfoot decided about a document, and why."""
 
-from decimal import Decimal
-from typing import Any, Literal, get_args
+from typing import Literal, Self, get_args
 
 from pydantic import Field
 
-from crossfoot.messages.event import DEFAULT_TENANT, PAYABLE_TYPES, DocumentType
+from crossfoot.messages.event import DEFAULT_TENANT, DocumentType
 from crossfoot.messages.finding import Finding, Span
+from crossfoot.messages.header import Header, header_of
 from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment, Sum
 from crossfoot.version import VERSION
 
@@ -113,30 +113,10 @@ class Verdict(Model):
     def deciding_findings(self) -> list[Finding]:
         return [finding for finding in self.findings if not finding.shadow]
 
-    def settle(self, page: str | None) -> None:
-        """Let the findings set the status of a readable document, as if it had no history."""
-        if self.deciding_findings:
-            self.send_to_review(page)
-        else:
-            self.accept(revision=1)
+    @property
+    def header(self) -> Header:
+        """It is empty on a reject, whose document may be anything."""
+        return Header() if self.status == "reject" else header_of(self.document_type, self.document)
 
-    def send_to_review(self, page: str | None) -> None:
-        self.status, self.source_text = "review", page
-        self.action = self.revision = self.payable = None
-
-    def accept(self, revision: int, *, amends: bool = False) -> None:
-        self.status, self.revision, self.source_text = "accept", revision, None
-        self.payable = payable_of(self.document_type, self.document)
-        self.action = "record" if self.payable is None else "amend" if amends else "book"
-
-
-def payable_of(document_type: DocumentType, document: dict[str, Any]) -> Decimal | None:
-    """What a normalised document adds to the books.
-
-    >>> payable_of("credit_note", {"total": "40.00"}), payable_of("quote", {"total": "40.00"})
-    (Decimal('-40.00'), None)
-    """
-    if document_type not in PAYABLE_TYPES:
-        return None
-    total = Decimal(document["total"])
-    return total.copy_abs().copy_negate() if document_type == "credit_note" else total
+    def without_page(self) -> Self:
+        return self.model_copy(update={"source_text": None}) if self.source_text else self

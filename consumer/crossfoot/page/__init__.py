@@ -22,7 +22,7 @@ from crossfoot.page.titles import Title, title_of
 from crossfoot.page.totals import in_one_currency, labelled_total, unlabelled_total
 from crossfoot.page.vocabulary import vocabulary_with
 from crossfoot.text.currencies import decimals_of
-from crossfoot.text.dates import Order
+from crossfoot.text.dates import PartOrder
 
 Notice = Literal["tax_included", "reverse_charge", "credit_note", "self_billed"]
 
@@ -50,7 +50,7 @@ class Page:
         *,
         currency: str | None = None,
         extra_words: Mapping[str, Iterable[str]] | None = None,
-        date_order: Order | None = None,
+        date_order: PartOrder | None = None,
     ) -> None:
         """`currency` helps to settle how 1.250 and 04/03/26 are read; `date_order` applies where nothing does."""
         self.original = text

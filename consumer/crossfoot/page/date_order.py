@@ -5,9 +5,9 @@ import re
 from crossfoot.page.currencies import Currencies
 from crossfoot.page.sheet import Sheet
 from crossfoot.page.vocabulary import language_of
-from crossfoot.text.dates import Order
+from crossfoot.text.dates import PartOrder
 
-Orders = frozenset[Order]
+Orders = frozenset[PartOrder]
 
 _DAY: Orders = frozenset({"day_first"})
 _MONTH: Orders = frozenset({"month_first"})

@@ -19,7 +19,7 @@ from crossfoot.page.field_labels import (
 )
 from crossfoot.page.sheet import Place, Sheet, cells
 from crossfoot.page.vocabulary import Vocabulary
-from crossfoot.text.dates import DateForm, Order, compact_spellings, find_dates, find_with_unknown_month
+from crossfoot.text.dates import DateForm, PartOrder, compact_spellings, find_dates, find_with_unknown_month
 from crossfoot.text.numbers import MONEY
 
 _TIME_AFTER = re.compile(r"[ ,t#@-]{0,4}[0-9]{1,2} ?: ?[0-9]{2}")
@@ -48,7 +48,7 @@ Labelled = tuple[PrintedDate, DateRole | None]
 
 class Dates:
     def __init__(
-        self, sheet: Sheet, vocabulary: Vocabulary, custom: Callable[[], Orders], fallback: Order | None
+        self, sheet: Sheet, vocabulary: Vocabulary, custom: Callable[[], Orders], fallback: PartOrder | None
     ) -> None:
         self._sheet, self._vocabulary, self._find_custom, self._fallback = sheet, vocabulary, custom, fallback
         self._forms = find_dates(sheet.text, sheet.words)

@@ -11,7 +11,7 @@ from crossfoot.page.vocabulary import UNKNOWN, Kinds, Vocabulary
 DateRole = Literal["issue", "plain", "unclear", "due", "other"]
 """Invoice date; Date; Sales date, with a word that is not listed; Due date; Delivery date."""
 NumberRole = Literal["own", "plain", "order", "other"]
-"""Invoice no.; No.; Order no.; Customer no."""
+"""Invoice no.; No.; PartOrder no.; Customer no."""
 
 DOCUMENTS = frozenset({"invoice", "receipt", "credit_note"})
 _DATE_KINDS = ("due", "order", "reference", "invoice", "receipt", "credit_note", "issue", "date", "dated", "number")
@@ -71,12 +71,12 @@ def role_of_heading(heading: str, vocabulary: Vocabulary) -> DateRole | None:
 
 
 def role_of_dated(before: str, vocabulary: Vocabulary) -> DateRole | None:
-    """The role of a date that follows what it dates: "Order 17 of", "Invoice 4 dated"."""
+    """The role of a date that follows what it dates: "PartOrder 17 of", "Invoice 4 dated"."""
     kinds = vocabulary.read(before, _DATE_KINDS)
     if kinds[-1:] not in (("dated",), ("date",)):
         return None
     named = [kind for kind in kinds[-7:] if kind in DOCUMENTS or kind in ("order", "reference", "due")]
-    if kinds[-1] == "date":  # "Order no. 17  Date" may be two fields side by side, or one
+    if kinds[-1] == "date":  # "PartOrder no. 17  Date" may be two fields side by side, or one
         return "unclear" if named[-1:] == ["order"] else None
     if not named:
         return None

@@ -123,7 +123,7 @@ class Supplier(Struct, array_like=True):
     """The places of recent bookings that were corrected or disputed."""
 
 
-class Order(Struct, array_like=True):
+class OrderBalance(Struct, array_like=True):
     """Documents may be booked against an order before it arrives."""
 
     json: bytes | None = None
@@ -158,6 +158,6 @@ class Books(Protocol):
 
     def supplier(self, tenant: str, key: str) -> Supplier | None: ...
 
-    def order(self, tenant: str, key: str) -> Order | None: ...
+    def order(self, tenant: str, key: str) -> OrderBalance | None: ...
 
     def decided(self, tenant: str, decision_id: str) -> Decided | None: ...

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from crossfoot.judge import read_event
 from crossfoot.messages.answer import Answer
@@ -16,7 +16,7 @@ from crossfoot.messages.verdict import Source, Verdict
 from crossfoot.register.ids import is_named_after
 from crossfoot.text import jsontext
 
-Kind = Literal["reading", "decision", "order", "replay"]
+CaseKind = Literal["reading", "decision", "order", "replay"]
 
 
 class Arrival(Model):
@@ -30,12 +30,15 @@ class Arrival(Model):
 
 
 class ReadingCase(Arrival):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     kind: Literal["reading"] = "reading"
     message: FreeJson = None
     """The event as it came. None if the record is not an event."""
     fingerprint: str
-    """Names the content as it came; the draft's id names it as it was normalised."""
-    draft: Verdict
+    """Names the content as it came; the verdict's id names it as it was normalised."""
+    provisional: Verdict = Field(alias="draft")
+    """The verdict without history, and without its page."""
     """The verdict if the document had no history, without the page."""
     answers: list[Answer] = Field(default_factory=list)
 
@@ -52,7 +55,7 @@ class ReadingCase(Arrival):
     @property
     def is_named_by_position(self) -> bool:
         """No id could be read, so the document's id is where the record stood."""
-        return self.message is None and self.draft.document_id == self.draft.verdict_id
+        return self.message is None and self.provisional.document_id == self.provisional.verdict_id
 
     @property
     def record_id(self) -> str:
@@ -61,7 +64,7 @@ class ReadingCase(Arrival):
 
     def is_of(self, tenant: str, document_id: str) -> bool:
         """Whether the register may have filed this reading under that document."""
-        return tenant == self.tenant and is_named_after(document_id, self.draft.document_id)
+        return tenant == self.tenant and is_named_after(document_id, self.provisional.document_id)
 
 
 class DecisionCase(Arrival):
@@ -83,7 +86,7 @@ class MalformedCase(Arrival):
     """A decision, order or replay request that cannot be read, with such ids as can."""
 
     kind: Literal["malformed"] = "malformed"
-    meant_as: Kind
+    meant_as: CaseKind
     document_id: str | None = None
     decision_id: str | None = None
     findings: list[Finding]
@@ -97,7 +100,7 @@ def document_id_of(case: Case) -> str | None:
     """The document that the record names."""
     match case:
         case ReadingCase():
-            return case.draft.document_id
+            return case.provisional.document_id
         case DecisionCase():
             return case.decision.document_id
         case ReplayCase():

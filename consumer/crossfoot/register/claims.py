@@ -2,12 +2,11 @@
 
 import re
 from decimal import Decimal
-from typing import Any
 
 from msgspec import Struct
 
 from crossfoot.messages.event import DocumentType
-from crossfoot.messages.verdict import payable_of
+from crossfoot.messages.header import Header, payable_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import identifier_key, name_key, number_key, number_parts_key, tax_id_key
 
@@ -57,22 +56,22 @@ class Claim(Struct, frozen=True, array_like=True):
         return other_year and (self.payable != other.payable or self.in_other_currency(other))
 
 
-def claim_of(document_type: DocumentType, document: dict[str, Any]) -> Claim | None:
+def claim_of(document_type: DocumentType, header: Header) -> Claim | None:
     """None for a document that nobody pays."""
-    payable = payable_of(document_type, document)
+    payable = payable_of(document_type, header.total)
     if payable is None:
         return None
-    tax_id = tax_id_key(document.get("supplier_tax_id") or "")
-    parts = number_parts_key(document.get("invoice_number") or "")
+    tax_id, number = header.supplier_tax_id or "", header.invoice_number or ""
+    tax_key, parts = tax_id_key(tax_id), number_parts_key(number)
     return Claim(
-        name=name_key(document.get("supplier_name") or ""),
-        tax_id=tax_id,
-        whole_tax_id=identifier_key(document["supplier_tax_id"]) if tax_id else None,
-        iban=identifier_key(document.get("iban") or "") or None,
-        number=number_key(document.get("invoice_number") or ""),
+        name=name_key(header.supplier_name or ""),
+        tax_id=tax_key,
+        whole_tax_id=identifier_key(tax_id) if tax_key else None,
+        iban=identifier_key(header.iban or "") or None,
+        number=number_key(number),
         number_parts=parts if _DIGIT_GROUPS.search(parts) else None,
-        order=number_key(document.get("purchase_order") or ""),
-        day=document.get("invoice_date"),
+        order=number_key(header.purchase_order or ""),
+        day=header.invoice_date.isoformat() if header.invoice_date else None,
         payable=payable,
-        currency=document.get("currency"),
+        currency=header.currency,
     )

@@ -4,11 +4,12 @@ from decimal import Decimal, localcontext
 
 from crossfoot.checks.catalog import HISTORY_CHECKS
 from crossfoot.checks.frame import run_checks
-from crossfoot.checks.history.facts import BookingFacts, Facts, Likeness, OrderFacts, Past, SupplierFacts, Twin
+from crossfoot.checks.history.facts import BookingFacts, Facts, History, Likeness, OrderFacts, SupplierFacts, Twin
 from crossfoot.messages.changes import changes_between
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
 from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.verdict import Change, Verdict
+from crossfoot.messages.verdict import Change
 from crossfoot.policy import Policy
 from crossfoot.register.books import Books, Document, Version
 from crossfoot.register.claims import Claim, claim_of
@@ -19,63 +20,61 @@ _KNOWN_VALUES_KEPT = 3
 _BEFORE_EVERYONE = -1
 
 
-def weigh_history(verdict: Verdict, facts: Facts, policy: Policy) -> None:
-    """Add the history checks to the verdict on a readable document. Its status is left to the caller."""
-    past = Past(verdict.document, verdict.document_type, facts, policy)
-    results, findings = run_checks(HISTORY_CHECKS, past, verdict.document_type, policy)
-    verdict.checks = verdict.checks | results
-    verdict.findings = verdict.findings + findings
+def weigh_history(draft: Draft, facts: Facts, policy: Policy) -> None:
+    """Add the history checks to the draft on a readable document."""
+    history = History(draft.header, draft.document_type, facts, policy)
+    draft.add(*run_checks(HISTORY_CHECKS, history, draft.document_type, policy))
 
 
-def facts_for_machine(verdict: Verdict, document: Document, sent_id: str, offset: int, books: Books) -> Facts:
+def facts_for_machine(draft: Draft, document: Document, sent_id: str, offset: int, books: Books) -> Facts:
     """`sent_id` is the document id that the reading came under."""
-    claim = claim_of(verdict.document_type, verdict.document)
-    facts = _facts(verdict, claim, document, document.rank_of(claim, offset), books)
+    claim = claim_of(draft.document_type, draft.header)
+    facts = _facts(draft, claim, document, document.rank_of(claim, offset), books)
     facts.closed_by = document.closed_by
-    if sent_id != verdict.document_id and not document.booking:
+    if sent_id != draft.document_id and not document.booking:
         facts.taken_id = sent_id
     if document.booking:
-        changes = differences(document.booking, verdict)[:MAX_FINDINGS_PER_CHECK]
+        changes = differences(document.booking, draft)[:MAX_FINDINGS_PER_CHECK]
         facts.booking = BookingFacts(revision=document.revision, differences=changes)
     return facts
 
 
-def facts_for_person(verdict: Verdict, document: Document, books: Books) -> Facts:
+def facts_for_person(draft: Draft, document: Document, books: Books) -> Facts:
     """A person may amend, revive, and choose among twins in review. Only a booked twin stands in their way."""
-    return _facts(verdict, claim_of(verdict.document_type, verdict.document), document, _BEFORE_EVERYONE, books)
+    return _facts(draft, claim_of(draft.document_type, draft.header), document, _BEFORE_EVERYONE, books)
 
 
-def differences(version: Version, verdict: Verdict) -> list[Change]:
-    return change_of_type(version, verdict) + changes_between(version.values, verdict.document)
+def differences(version: Version, draft: Draft) -> list[Change]:
+    return change_of_type(version, draft) + changes_between(version.values, draft.document)
 
 
-def change_of_type(version: Version, verdict: Verdict) -> list[Change]:
-    old, new = version.document_type, verdict.document_type
+def change_of_type(version: Version, draft: Draft) -> list[Change]:
+    old, new = version.document_type, draft.document_type
     return [] if old == new else [Change(field="document_type", old=old, new=new)]
 
 
-def _facts(verdict: Verdict, claim: Claim | None, document: Document, rank: int, books: Books) -> Facts:
+def _facts(draft: Draft, claim: Claim | None, document: Document, rank: int, books: Books) -> Facts:
     if claim is None:
         return Facts()
     return Facts(
-        twins=_twins(verdict, claim, rank, books),
-        supplier=_supplier(verdict.tenant, claim, books),
-        order=_order(verdict.tenant, claim, document, books),
+        twins=_twins(draft, claim, rank, books),
+        supplier=_supplier(draft.tenant, claim, books),
+        order=_order(draft.tenant, claim, document, books),
     )
 
 
-def _twins(verdict: Verdict, claim: Claim, rank: int, books: Books) -> list[Twin]:
+def _twins(draft: Draft, claim: Claim, rank: int, books: Books) -> list[Twin]:
     """The first twin under each key. Those with another number are recorded too, for a policy that wants them."""
     places: list[tuple[str, Likeness]] = [(key, "same_number") for key in claim.by_number]
     places.append((claim.by_amount(numbered=False), "no_number"))
     places.append((claim.by_amount(numbered=True), "other_number" if claim.number else "no_number"))
     twins: dict[str, Twin] = {}
     for key, likeness in places:
-        for other in books.claimants(verdict.tenant, key, claim):
+        for other in books.claimants(draft.tenant, key, claim):
             if not other.booked and other.rank > rank:
                 break
             unlike = claim.reuses_number_of if likeness == "same_number" else claim.in_other_currency
-            if other.document_id != verdict.document_id and not unlike(other.claim):
+            if other.document_id != draft.document_id and not unlike(other.claim):
                 twin = Twin(document_id=other.document_id, booked=other.booked, likeness=likeness)
                 twins.setdefault(other.document_id, twin)
                 break

@@ -12,11 +12,11 @@ from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.values import Moment
 from crossfoot.messages.verdict import Verdict
-from crossfoot.register.cases import Arrival, Kind
+from crossfoot.register.cases import Arrival, CaseKind
 from crossfoot.text import jsontext
 
-Fate = Literal["applied", "repeated", "late", "refused"]
-FATES: dict[Kind, tuple[Fate, ...]] = {
+CaseResult = Literal["applied", "repeated", "late", "refused"]
+CASE_RESULTS: dict[CaseKind, tuple[CaseResult, ...]] = {
     "reading": ("applied", "repeated", "late", "refused"),
     "decision": ("applied", "repeated", "refused"),
     "order": ("applied", "refused"),
@@ -25,8 +25,8 @@ FATES: dict[Kind, tuple[Fate, ...]] = {
 
 
 class Entry(Arrival):
-    kind: Kind
-    result: Fate
+    kind: CaseKind
+    result: CaseResult
     """Only an entry that is applied changes a document."""
     case: int
     """The offset of the case, in the partition of the same number."""

@@ -7,14 +7,15 @@ from typing import Literal, NamedTuple, get_args
 from crossfoot.checks.history.facts import Facts
 from crossfoot.judge import judge
 from crossfoot.messages.answer import Answer
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import Event
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.history import weigh_history
 from crossfoot.second_pass import advance
 
-Outcome = Literal["accept", "review", "reject", "undetermined"]
-OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+ReplayedStatus = Literal["accept", "review", "reject", "undetermined"]
+OUTCOMES: tuple[ReplayedStatus, ...] = get_args(ReplayedStatus)
 _NO_TIME = datetime.fromtimestamp(0, UTC)  # it only dates a verdict that is never published
 
 
@@ -29,7 +30,7 @@ class Reading(NamedTuple):
 
 
 class Judged(NamedTuple):
-    outcome: Outcome
+    outcome: ReplayedStatus
     verdict: Verdict
     """For its values and findings. If the outcome is undetermined, they are those of the first pass."""
 
@@ -37,12 +38,12 @@ class Judged(NamedTuple):
 def rejudge(reading: Reading, policy: Policy) -> Judged:
     event = reading.event
     assert event is not None
-    draft = judge(event, policy, _NO_TIME)
-    verdict = advance(event, draft, policy, reading.answers, _NO_TIME)
+    provisional = judge(event, policy, _NO_TIME)
+    verdict = advance(event, provisional, policy, reading.answers, _NO_TIME)
     if not isinstance(verdict, Verdict):
-        return Judged("undetermined", draft)
+        return Judged("undetermined", provisional)
     if verdict.status != "reject" and reading.facts:
-        weigh_history(verdict, reading.facts, policy)
-        if verdict.deciding_findings:
-            verdict.send_to_review(page=None)
+        reopened = Draft.reopening(verdict)
+        weigh_history(reopened, reading.facts, policy)
+        verdict = reopened.settle(page=None)
     return Judged(verdict.status, verdict)

@@ -9,7 +9,7 @@ from crossfoot.messages.decision import Refusal
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.values import FormatVersion, Model, Moment, Sum
 from crossfoot.messages.verdict import Change
-from crossfoot.replay.rejudge import Outcome
+from crossfoot.replay.rejudge import ReplayedStatus
 
 Direction = Literal["cleared", "raised"]
 
@@ -24,8 +24,8 @@ class Example(Model):
     supplier: str | None
     currency: str | None
     payable: Sum | None
-    before: Outcome
-    after: Outcome
+    before: ReplayedStatus
+    after: ReplayedStatus
     findings_before: list[Finding]
     findings_after: list[Finding]
     reviewer_said: Said | None
@@ -40,8 +40,8 @@ class Example(Model):
 
 
 class Move(Model):
-    before: Outcome
-    after: Outcome
+    before: ReplayedStatus
+    after: ReplayedStatus
     count: int = 0
 
 

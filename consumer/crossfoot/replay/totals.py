@@ -10,8 +10,9 @@ from crossfoot.books.scope import text_in
 from crossfoot.books.scratch import Spool
 from crossfoot.messages.changes import changes_between
 from crossfoot.messages.finding import Finding, quote
-from crossfoot.messages.verdict import Verdict, payable_of
-from crossfoot.replay.rejudge import OUTCOMES, Judged, Outcome
+from crossfoot.messages.header import payable_of
+from crossfoot.messages.verdict import Verdict
+from crossfoot.replay.rejudge import OUTCOMES, Judged, ReplayedStatus
 from crossfoot.replay.report import Cause, Comparison, Example, Money, Move, Rates, Report
 from crossfoot.replay.sources import Recorded
 from crossfoot.text.limits import EXACT_ARITHMETIC
@@ -27,7 +28,7 @@ class Totals:
     def __init__(self, report: Report, by_supplier: Spool[Example], by_document: Spool[Example]) -> None:
         """The spools are for the readings whose outcome changes."""
         self._report, self._by_supplier, self._by_document = report, by_supplier, by_document
-        self._moves: Counter[tuple[Outcome, Outcome]] = Counter()
+        self._moves: Counter[tuple[ReplayedStatus, ReplayedStatus]] = Counter()
         self._newly_accepted: list[Example] = []
         self._always_accepted: list[Example] = []
 
@@ -58,7 +59,7 @@ class Totals:
 
     def _money(self) -> list[Money]:
         """Counts each document once, by its last change."""
-        sums: dict[tuple[Outcome, Outcome, str], Money] = {}
+        sums: dict[tuple[ReplayedStatus, ReplayedStatus, str], Money] = {}
         for changes in self._by_document.groups():
             (last,) = deque(changes, maxlen=1)
             if last.payable is not None:
@@ -99,7 +100,7 @@ def _example(recorded: Recorded, result: Judged) -> Example:
         received_at=recorded.reading.received_at,
         supplier=supplier and quote(supplier),
         currency=text_in(readable.document, "currency"),
-        payable=None if readable.status == "reject" else payable_of(readable.document_type, readable.document),
+        payable=payable_of(readable.document_type, readable.header.total),
         before=recorded.before.outcome,
         after=result.outcome,
         findings_before=main_findings(old),
@@ -122,7 +123,7 @@ def _compare(comparison: Comparison, recorded: Recorded, result: Judged) -> None
         comparison.errors_let_through += result.outcome == "accept" and bool(wrong)
 
 
-def _count(rates: Rates, outcome: Outcome, wrong: bool | None) -> None:
+def _count(rates: Rates, outcome: ReplayedStatus, wrong: bool | None) -> None:
     rates.readings += 1
     if outcome == "review":
         rates.reviews += 1

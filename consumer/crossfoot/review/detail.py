@@ -109,7 +109,7 @@ def _add_page(detail: DocumentDetail, stored: StoredEntry | None, kafka: KafkaCl
     if reading is None:
         detail.no_page = "The page is gone: the cases topic no longer keeps this reading."
         return
-    detail.event, record = reading.event(), reading.draft.document
+    detail.event, record = reading.event(), reading.provisional.document
     if detail.event:
         detail.page = detail.event.source_text or ""
     elif isinstance(record, dict) and isinstance(record.get("source_text"), str):

@@ -82,10 +82,10 @@ class Caller(AbstractContextManager["Caller"]):
                 return
 
     async def complete(
-        self, event: Event, draft: Verdict, policy: Policy, answers: Sequence[Answer], deadline: float
+        self, event: Event, provisional: Verdict, policy: Policy, answers: Sequence[Answer], deadline: float
     ) -> Conclusion:
         answers = list(answers)
-        while isinstance(outcome := conclude(event, draft, policy, answers, datetime.now(UTC)), list):
+        while isinstance(outcome := conclude(event, provisional, policy, answers, datetime.now(UTC)), list):
             answers += await asyncio.gather(*(self._answer(request, deadline) for request in outcome))
         return outcome
 

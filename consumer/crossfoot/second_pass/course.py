@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from decimal import Decimal
 from typing import Literal
 
 from crossfoot.checks.catalog import MODEL_CHECKS
@@ -14,6 +13,7 @@ from crossfoot.checks.model.second_pass_disagreement import second_pass_disagree
 from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailable
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.messages.answer import Answer
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import Verdict
@@ -71,11 +71,9 @@ def abandoned(verdict: Verdict, problem: str) -> Conclusion:
     """The conclusion of a second pass that failed inside Crossfoot: an accept becomes a review."""
     name = second_pass_unavailable.name
     finding = Finding(check=name, message=f"there is no second pass: {problem}", detected_pattern="check_crashed")
-    update = {"checks": verdict.checks | {name: "failed"}, "findings": [*verdict.findings, finding]}
-    verdict = verdict.model_copy(update=update)
-    if verdict.status == "accept":
-        verdict.send_to_review(page=None)
-    return Conclusion(verdict, [])
+    draft = Draft.reopening(verdict)
+    draft.add({name: "failed"}, [finding])
+    return Conclusion(draft.reject() if verdict.status == "reject" else draft.send_to_review(verdict.source_text), [])
 
 
 def _opinions(verdict: Verdict, page: str, policy: Policy, recorded: RecordedAnswers) -> Opinions:
@@ -97,16 +95,15 @@ def _with_model_checks(verdict: Verdict, page: str, policy: Policy, recorded: Re
     opinions = _opinions(verdict, page, policy, recorded)
     if policy.mode_of(second_pass_disagreement.name) == "enforce":
         opinions = replace(opinions, comparisons=arbitrated(opinions.comparisons, page, policy.second_pass, recorded))
-    results, findings = run_checks(MODEL_CHECKS, opinions, verdict.document_type, policy)
-    checked = verdict.model_copy(update={"checks": verdict.checks | results, "findings": verdict.findings + findings})
-    checked.settle(page)
-    return checked
+    draft = Draft.reopening(verdict)
+    draft.add(*run_checks(MODEL_CHECKS, opinions, verdict.document_type, policy))
+    return draft.settle(page)
 
 
 def _may_accept(fix: Verdict, policy: Policy) -> bool:
-    settings = policy.second_pass.revision
-    limit = for_currency(settings.accept_up_to, fix.document.get("currency"))
-    is_small = limit is not None and Decimal(fix.document["total"]).copy_abs() <= limit
+    settings, header = policy.second_pass.revision, fix.header
+    limit = for_currency(settings.accept_up_to, header.currency)
+    is_small = limit is not None and header.total is not None and header.total.copy_abs() <= limit
     return settings.mode == "accept" and fix.status == "accept" and is_small
 
 
@@ -126,7 +123,7 @@ def _with_proposal(verdict: Verdict, fix: Verdict) -> Verdict:
 
 def _proposal_for_reject(reject: Verdict, fix: Verdict, page: str) -> Verdict:
     """A review needs a readable document, so this one holds the revised values, and says what they replace."""
-    findings = _with_proposal(reject, fix).findings + fix.findings
-    proposal = fix.model_copy(update={"findings": findings, "checks": fix.checks | {schema_invalid.name: "failed"}})
-    proposal.send_to_review(page)
-    return proposal
+    proposal = Draft.reopening(fix)
+    proposal.findings = _with_proposal(reject, fix).findings
+    proposal.add({schema_invalid.name: "failed"}, fix.findings)
+    return proposal.send_to_review(page)

@@ -13,6 +13,7 @@ from crossfoot.checks.plausibility.required_missing import required_missing
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.judge import judge_fields
 from crossfoot.messages.answer import Answer
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import INVOICE_TYPES, Event
 from crossfoot.messages.extraction import named_fields
 from crossfoot.messages.finding import Finding, Invalid, quote
@@ -145,8 +146,9 @@ class _Revision:
             return None  # not even a check in shadow may doubt it
         if "total" in changed and self._total_is_in_doubt():
             return None
-        verdict.verdict_id, verdict.decided_by, verdict.changes = self._verdict_id, "revision", self._changes
-        return verdict
+        draft = Draft.reopening(verdict)
+        draft.verdict_id, draft.decided_by, draft.changes = self._verdict_id, "revision", self._changes
+        return draft.settle(verdict.source_text)
 
     def _total_is_in_doubt(self) -> bool:
         """Where no sum can vouch for a total, its label must leave no doubt."""

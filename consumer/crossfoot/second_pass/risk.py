@@ -1,9 +1,6 @@
 """Selects the documents that get a second reading or a critic."""
 
-from decimal import Decimal
-
 from crossfoot.checks.catalog import document_checks
-from crossfoot.messages.event import INVOICE_TYPES
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy.second_pass import Scope, SecondPass
 from crossfoot.policy.section import for_currency
@@ -23,10 +20,9 @@ def is_in_scope(scope: Scope, verdict: Verdict, settings: SecondPass) -> bool:
 
 
 def _is_large(verdict: Verdict, settings: SecondPass) -> bool:
-    if verdict.document_type not in INVOICE_TYPES:
-        return False
-    limit = for_currency(settings.risky.above, verdict.document.get("currency"))
-    return limit is not None and Decimal(verdict.document["total"]).copy_abs() > limit
+    header = verdict.header
+    limit = for_currency(settings.risky.above, header.currency)
+    return limit is not None and header.total is not None and header.total.copy_abs() > limit
 
 
 def _has_unchecked_role(verdict: Verdict, settings: SecondPass) -> bool:

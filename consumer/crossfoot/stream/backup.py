@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec import Raw
 
-from crossfoot.books.backup import Header, SavedEntry, SavedValue, write_backup
+from crossfoot.books.backup import Preamble, SavedEntry, SavedValue, write_backup
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.sqlite import stored_entries
 from crossfoot.errors import CrossfootError
@@ -73,7 +73,7 @@ def back_up(cluster: Cluster, path: Path, progress: Progress, state_dirs: list[P
                 yield SavedValue(key, Raw(jsontext.render(value)))
 
     inputs = [cluster.topics.of(role) for role in INPUTS]
-    header = Header(version=VERSION, taken_at=taken_at, partitions=count, inputs=inputs)
+    header = Preamble(version=VERSION, taken_at=taken_at, partitions=count, inputs=inputs)
     trailer = write_backup(path, header, records())
     saved.entries, saved.sha256 = trailer.entries, trailer.sha256
     return saved

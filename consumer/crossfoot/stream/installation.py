@@ -192,6 +192,7 @@ def partitions_read_by(stage: str, partitions: list[Partition], cluster: Cluster
     asked = [TopicPartition(*partition) for partition in partitions]
     if not asked:
         return []
+    cluster.patiently(lambda: cluster.is_running(stage))  # names a missing ACL, where a consumer only times out
     with closing(cluster.consumer(stage)) as consumer:
         answers = cluster.patiently(lambda: consumer.committed(asked, REQUEST_SECONDS))
     return [Partition(each.topic, each.partition) for each in answers if each.offset > 0]

@@ -11,7 +11,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from crossfoot.checks.catalog import all_checks
 from crossfoot.messages.verdict import RESULTS, STATUSES
 from crossfoot.policy import Policy
-from crossfoot.register.journal import FATES, Entry
+from crossfoot.register.journal import CASE_RESULTS, Entry
 from crossfoot.text.controls import escaped
 from crossfoot.version import VERSION
 
@@ -46,9 +46,9 @@ class Metrics:
             "check_results", "Results of checks on readings.", check=all_checks(), result=RESULTS
         )
         self._cases = self.counter("cases", "Input records that the register has dealt with.", kind=(), result=())
-        for kind, fates in FATES.items():
-            for fate in fates:
-                self._cases.labels(kind, fate)
+        for kind, results in CASE_RESULTS.items():
+            for result in results:
+                self._cases.labels(kind, result)
         self._late_corrections = self.counter(
             "late_corrections", "Errors that surfaced after accept.", action=("amend", "void")
         )

@@ -15,7 +15,7 @@ from confluent_kafka import KafkaError, Message
 from crossfoot.books.backup import Backup, SavedEntry, SavedValue
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.verdict import Verdict
-from crossfoot.register.cases import Kind
+from crossfoot.register.cases import CaseKind
 from crossfoot.register.journal import Entry
 from crossfoot.stream import incidents, installation
 from crossfoot.stream.catalog import Catalog
@@ -28,7 +28,7 @@ from crossfoot.text.jsontext import Undecodable
 
 # More than two replicas' clocks differ. Within it, verdicts are told apart by their ids.
 _CLOCK_SKEW = timedelta(minutes=1)
-_KINDS: dict[str, Kind] = {"reviewer": "decision", "replay": "replay"}
+_KINDS: dict[str, CaseKind] = {"reviewer": "decision", "replay": "replay"}
 
 
 @dataclass

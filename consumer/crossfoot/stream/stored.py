@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.finding import Invalid
 from crossfoot.policy import Policy
-from crossfoot.register.cases import Arrival, Case, Kind, MalformedCase, ReadingCase, read_case
+from crossfoot.register.cases import Arrival, Case, CaseKind, MalformedCase, ReadingCase, read_case
 from crossfoot.register.journal import Entry
 from crossfoot.salvage import reject_record, salvaged_id, salvaged_names, unusable
 from crossfoot.stream.reader import Record
@@ -48,7 +48,7 @@ def stand_in_for(record: Record, fault: str) -> ReadingCase | MalformedCase:
     except (ValueError, ArithmeticError, RecursionError):
         raise _foreign(record, "a case") from None
     kind = stored.get("meant_as", stored.get("kind"))
-    if kind not in get_args(Kind) or "format_version" not in stored or "result" in stored:
+    if kind not in get_args(CaseKind) or "format_version" not in stored or "result" in stored:
         raise _foreign(record, "a case")
     if kind == "reading":
         return _rejecting(arrival, stored.get("draft"), record.value or b"", unusable(fault))
@@ -64,11 +64,11 @@ def entry_of(record: Record) -> Entry:
         raise _foreign(record, "a journal entry") from None
 
 
-def _rejecting(arrival: Arrival, draft: Any, stored: bytes, problem: Invalid) -> ReadingCase:
-    names, policy = salvaged_names(draft) | {"tenant": arrival.tenant}, Policy()
+def _rejecting(arrival: Arrival, provisional: Any, stored: bytes, problem: Invalid) -> ReadingCase:
+    names, policy = salvaged_names(provisional) | {"tenant": arrival.tenant}, Policy()
     reject = reject_record(None, names, problem, str(arrival.source), policy, arrival.received_at)
-    reject.policy = salvaged_id(draft, "policy") or policy.digest
-    return ReadingCase(**dict(arrival), fingerprint=hashlib.sha256(stored).hexdigest()[:32], draft=reject)
+    reject = reject.model_copy(update={"policy": salvaged_id(provisional, "policy") or policy.digest})
+    return ReadingCase(**dict(arrival), fingerprint=hashlib.sha256(stored).hexdigest()[:32], provisional=reject)
 
 
 def _is_of_a_later_format(error: Exception) -> bool:

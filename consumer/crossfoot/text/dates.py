@@ -17,8 +17,8 @@ from typing import Literal, NamedTuple
 from crossfoot.text.folding import fold_value
 from crossfoot.text.wordlists import load_word_list
 
-Order = Literal["certain", "day_first", "month_first", "year_first"]
-Days = dict[Order, date]
+PartOrder = Literal["certain", "day_first", "month_first", "year_first"]
+Days = dict[PartOrder, date]
 
 # Within a text, only a likely year is taken for one. A value that ends with its year may have any.
 _FULL_YEAR = r"(?:19|20|25)[0-9]{2}|[0-9]{4}\Z"
@@ -67,7 +67,7 @@ class _Match(NamedTuple):
 
     start: int
     end: int
-    readings: list[tuple[Order, str, int, int]]
+    readings: list[tuple[PartOrder, str, int, int]]
     mark: str = ""
 
 
@@ -125,10 +125,10 @@ def date_readings(text: str) -> list[date]:
     return list({day: None for _, day in _in_calendar(match, _likely_year)}) if match else []
 
 
-def compact_spellings(day: date) -> dict[str, Order]:
+def compact_spellings(day: date) -> dict[str, PartOrder]:
     """A day as bare digits. These are looked for, but never taken for a date unasked: most are other numbers."""
     d, m, y = f"{day.day:02}", f"{day.month:02}", str(day.year)
-    spellings: dict[str, Order] = {m + d + y: "month_first", d + m + y: "day_first", y + m + d: "certain"}
+    spellings: dict[str, PartOrder] = {m + d + y: "month_first", d + m + y: "day_first", y + m + d: "certain"}
     return spellings | {f"{d} {m} {y}": "day_first", f"{y} {m} {d}": "certain", d + m + y[2:]: "day_first"}
 
 
@@ -176,7 +176,7 @@ def _matches(text: str, words: frozenset[bytes] | None, *, allow_day_in_the_midd
         yield from _worded(text, name.decode(), names[name])
 
 
-def _numeric_readings(match: re.Match[str], day_in_the_middle: bool) -> list[tuple[Order, str, int, int]]:
+def _numeric_readings(match: re.Match[str], day_in_the_middle: bool) -> list[tuple[PartOrder, str, int, int]]:
     first, second, third = _DIGITS.findall(match[0])
     middle, last = int(second), int(third)
     if len(first) == 3:  # Taiwan counts its years from 1912
@@ -187,7 +187,7 @@ def _numeric_readings(match: re.Match[str], day_in_the_middle: bool) -> list[tup
     if len(first) == 4 or not match[0].isascii():
         is_swapped = day_in_the_middle and 0 < last <= 12
         return [("certain", first, last, middle) if is_swapped else ("certain", first, middle, last)]
-    readings: list[tuple[Order, str, int, int]] = [
+    readings: list[tuple[PartOrder, str, int, int]] = [
         ("day_first", third, middle, int(first)),
         ("month_first", third, int(first), middle),
     ]
@@ -214,7 +214,7 @@ def _worded(text: str, name: str, months: list[int]) -> Iterator[_Match]:
         yield _Match(first, last, [("certain", year_digits.lstrip("'"), month, int(day_digits)) for month in months])
 
 
-def _in_calendar(match: _Match, year_of: Callable[[str], int]) -> list[tuple[Order, date]]:
+def _in_calendar(match: _Match, year_of: Callable[[str], int]) -> list[tuple[PartOrder, date]]:
     days = []
     for order, year, month, day in match.readings:
         with suppress(ValueError):

@@ -1,16 +1,16 @@
 from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import Past
+from crossfoot.checks.history.facts import History
 from crossfoot.messages.event import DOCUMENT_TYPES
 from crossfoot.messages.finding import Finding
 
 
 @check(document_types=DOCUMENT_TYPES, asks_for_a_look=True, always_enforced=True)
-def already_booked(past: Past) -> Findings:
+def already_booked(history: History) -> Findings:
     """This is another reading of a booked document. Only a person amends a booking, so it goes to review as a proposal.
 
     Cannot see: which of the two readings is right.
     """
-    booking = past.facts.booking
+    booking = history.facts.booking
     if not booking:
         return []
     booked = f"revision {booking.revision} is booked"

@@ -1,11 +1,11 @@
 from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import Past
+from crossfoot.checks.history.facts import History
 from crossfoot.messages.event import DOCUMENT_TYPES
 from crossfoot.messages.finding import Finding
 
 
 @check(document_types=DOCUMENT_TYPES, asks_for_a_look=True, always_enforced=True)
-def document_id_reused(past: Past) -> Findings:
+def document_id_reused(history: History) -> Findings:
     """The reading came under the id of a document that is evidently another bill. It is given an id of its own, such
     as `4471~2`, and the other document stays as it was.
 
@@ -13,7 +13,7 @@ def document_id_reused(past: Past) -> Findings:
 
     Cannot see: a second bill on the same page, or one that differs from the first only in its number, date or total.
     """
-    taken_id = past.facts.taken_id
+    taken_id = history.facts.taken_id
     if taken_id is None:
         return []
     message = f"this came under the id of document {taken_id}, which is another bill; it now has an id of its own"

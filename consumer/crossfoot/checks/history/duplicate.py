@@ -1,11 +1,11 @@
 from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import Past, Twin
+from crossfoot.checks.history.facts import History, Twin
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding
 
 
 @check(document_types=PAYABLE_TYPES, always_enforced=True)
-def duplicate(past: Past) -> Findings:
+def duplicate(history: History) -> Findings:
     """Another document that is booked, or came first and is in review, has the same supplier and number.
     Where either has no number, it has the same supplier, date and amount.
 
@@ -15,18 +15,18 @@ def duplicate(past: Past) -> Findings:
 
     Cannot see: a copy whose number was read differently, or whose supplier has another name and no tax id in common.
     """
-    suspect_other_numbers = past.policy.duplicates.same_date_and_amount
-    twins = [twin for twin in past.facts.twins if suspect_other_numbers or twin.likeness != "other_number"]
-    return [_naming(twin, past) for twin in twins]
+    suspect_other_numbers = history.policy.duplicates.same_date_and_amount
+    twins = [twin for twin in history.facts.twins if suspect_other_numbers or twin.likeness != "other_number"]
+    return [_naming(twin, history) for twin in twins]
 
 
-def _naming(twin: Twin, past: Past) -> Finding:
+def _naming(twin: Twin, history: History) -> Finding:
     field, shared = ("invoice_number", "number") if twin.likeness == "same_number" else ("total", "date and amount")
     state = "booked" if twin.booked else "in review"
     return Finding(
         field=field,
         message=f"document {twin.document_id}, which is {state}, has the same supplier and {shared}",
         expected=twin.document_id,
-        found=past.document.get(field),
+        found=history.header.written(field),
         detected_pattern=twin.likeness,
     )

@@ -1,11 +1,12 @@
 """What the books said about a document when it was judged. The journal keeps this beside the verdict."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from crossfoot.messages.event import DocumentType
+from crossfoot.messages.header import Header
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.values import Model, Sum
 from crossfoot.messages.verdict import Change
@@ -56,11 +57,10 @@ class Facts(Model):
 
 
 @dataclass(frozen=True)
-class Past:
+class History:
     """The subject of a history check."""
 
-    document: dict[str, Any]
-    """Normalised, as a verdict carries it."""
+    header: Header
     document_type: DocumentType
     facts: Facts
     policy: Policy

@@ -1,17 +1,17 @@
 from decimal import Decimal
 
 from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import OrderFacts, Past
+from crossfoot.checks.history.facts import History, OrderFacts
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding, quote
+from crossfoot.messages.header import payable_of
 from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.verdict import payable_of
 from crossfoot.text.names import name_key, tax_id_key
 from crossfoot.text.numbers import show_number
 
 
 @check(document_types=PAYABLE_TYPES)
-def purchase_order_mismatch(past: Past) -> Findings:
+def purchase_order_mismatch(history: History) -> Findings:
     """The order that the document names went to another supplier, is in another currency, was placed after
     the document's date, is closed or cancelled, or has less left than the document claims.
 
@@ -20,63 +20,65 @@ def purchase_order_mismatch(past: Past) -> Findings:
 
     Cannot see: whether the goods arrived, or a wrong amount that stays within the order.
     """
-    facts = past.facts.order
+    facts = history.facts.order
     if not facts:
         return None
     order = facts.order
-    payable = payable_of(past.document_type, past.document) or Decimal(0)
+    payable = payable_of(history.document_type, history.header.total) or Decimal(0)
     findings = [
-        _other_supplier(past, order),
-        _other_currency(past, order) or _exceeded(past, facts, payable),
-        _placed_later(past, order),
-        _not_open(past, order) if payable > 0 else None,
+        _other_supplier(history, order),
+        _other_currency(history, order) or _exceeded(history, facts, payable),
+        _placed_later(history, order),
+        _not_open(history, order) if payable > 0 else None,
     ]
     return [finding for finding in findings if finding]
 
 
-def _other_supplier(past: Past, order: PurchaseOrder) -> Finding | None:
-    ours, theirs = tax_id_key(order.supplier_tax_id or ""), tax_id_key(past.document.get("supplier_tax_id", ""))
+def _other_supplier(history: History, order: PurchaseOrder) -> Finding | None:
+    ours, theirs = tax_id_key(order.supplier_tax_id or ""), tax_id_key(history.header.supplier_tax_id or "")
     if ours and theirs:
         field, expected, same = "supplier_tax_id", order.supplier_tax_id, ours == theirs
     else:
-        ours, theirs = name_key(order.supplier_name or ""), name_key(past.document.get("supplier_name", ""))
+        ours, theirs = name_key(order.supplier_name or ""), name_key(history.header.supplier_name or "")
         # An ERP often shortens a name, so one may be the start of the other.
         field, expected, same = "supplier_name", order.supplier_name, ours.startswith(theirs) or theirs.startswith(ours)
-    return None if same else _finding(past, field, expected, f"went to {quote(expected)}", "other_supplier")
+    return None if same else _finding(history, field, expected, f"went to {quote(expected)}", "other_supplier")
 
 
-def _other_currency(past: Past, order: PurchaseOrder) -> Finding | None:
-    if order.currency in (None, past.document.get("currency", order.currency)):
+def _other_currency(history: History, order: PurchaseOrder) -> Finding | None:
+    if not order.currency or history.header.currency in (None, order.currency):
         return None
-    return _finding(past, "currency", order.currency, f"is in {order.currency}", "other_currency")
+    return _finding(history, "currency", order.currency, f"is in {order.currency}", "other_currency")
 
 
-def _exceeded(past: Past, facts: OrderFacts, payable: Decimal) -> Finding | None:
+def _exceeded(history: History, facts: OrderFacts, payable: Decimal) -> Finding | None:
     total = facts.order.total
     if total is None or payable <= 0:
         return None
     left = total - facts.invoiced
-    if payable - left <= past.policy.tolerance_for(past.document.get("currency"), total):
+    if payable - left <= history.policy.tolerance_for(history.header.currency, total):
         return None
     fault = f"has {show_number(left)} left of {show_number(total)}, and this document claims {show_number(payable)}"
-    finding = _finding(past, "total", show_number(left), fault, "order_exceeded")
+    finding = _finding(history, "total", show_number(left), fault, "order_exceeded")
     finding.delta = payable - left
     return finding
 
 
-def _placed_later(past: Past, order: PurchaseOrder) -> Finding | None:
-    day = past.document.get("invoice_date")
-    if not day or not order.order_date or order.order_date.isoformat() <= day:
+def _placed_later(history: History, order: PurchaseOrder) -> Finding | None:
+    day = history.header.invoice_date
+    if not day or not order.order_date or order.order_date <= day:
         return None
     fault = f"was placed on {order.order_date}, after the document's date"
-    return _finding(past, "invoice_date", order.order_date.isoformat(), fault, "before_order")
+    return _finding(history, "invoice_date", order.order_date.isoformat(), fault, "before_order")
 
 
-def _not_open(past: Past, order: PurchaseOrder) -> Finding | None:
-    return None if order.status == "open" else _finding(past, "purchase_order", None, f"is {order.status}", "not_open")
+def _not_open(history: History, order: PurchaseOrder) -> Finding | None:
+    return (
+        None if order.status == "open" else _finding(history, "purchase_order", None, f"is {order.status}", "not_open")
+    )
 
 
-def _finding(past: Past, field: str, expected: str | None, fault: str, pattern: str) -> Finding:
-    message = f"order {quote(past.document['purchase_order'])} {fault}"
-    found = past.document.get(field)
+def _finding(history: History, field: str, expected: str | None, fault: str, pattern: str) -> Finding:
+    message = f"order {quote(history.header.purchase_order)} {fault}"
+    found = history.header.written(field)
     return Finding(field=field, message=message, expected=expected, found=found, detected_pattern=pattern)

@@ -1,11 +1,11 @@
 from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import Past
+from crossfoot.checks.history.facts import History
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding
 
 
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)
-def supplier_unreliable(past: Past) -> Findings:
+def supplier_unreliable(history: History) -> Findings:
     """Too many of the supplier's latest booked documents were corrected by a reviewer or disputed by the second pass:
     by default 5 of the last 20.
 
@@ -14,12 +14,12 @@ def supplier_unreliable(past: Past) -> Findings:
 
     Cannot see: mistakes that nobody corrected.
     """
-    if not past.facts.supplier:
+    if not history.facts.supplier:
         return None
-    limits = past.policy.supplier_history
-    troubled = sum(place <= limits.window for place in past.facts.supplier.troubled)
+    limits = history.policy.supplier_history
+    troubled = sum(place <= limits.window for place in history.facts.supplier.troubled)
     if troubled < limits.troubled:
         return []
     message = f"{troubled} of this supplier's last {limits.window} booked documents were corrected or disputed"
-    name = past.document.get("supplier_name")
+    name = history.header.supplier_name
     return [Finding(field="supplier_name", message=message, found=name, detected_pattern="often_misread")]

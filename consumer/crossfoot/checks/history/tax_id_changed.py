@@ -1,17 +1,17 @@
 from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import Past
+from crossfoot.checks.history.facts import History
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.text.names import tax_id_key
 
 
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)
-def tax_id_changed(past: Past) -> Findings:
+def tax_id_changed(history: History) -> Findings:
     """The booked documents of a supplier of this name have tax ids, and this one is none of them.
 
     Cannot see: a wrong tax id on the first of a supplier's documents that has one.
     """
-    tax_id, supplier = past.document.get("supplier_tax_id", ""), past.facts.supplier
+    tax_id, supplier = history.header.supplier_tax_id or "", history.facts.supplier
     key = tax_id_key(tax_id)
     if not key or not supplier or not supplier.tax_ids:
         return None

@@ -5,6 +5,7 @@ from typing import Any
 from crossfoot.judge import judge_fields
 from crossfoot.messages.changes import changes_between
 from crossfoot.messages.decision import Decision
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import DOCUMENT_TYPES, Event
 from crossfoot.messages.extraction import DOCUMENT_MODELS, named_fields
 from crossfoot.messages.finding import Invalid, field_path, quote
@@ -18,8 +19,8 @@ from crossfoot.text import jsontext
 from crossfoot.text.limits import MAX_RECORD_BYTES
 
 
-def judge_corrected(decision: Decision, version: Version, context: Context) -> Verdict:
-    """The verdict of the checks that need no history, with the corrections as its changes.
+def judge_corrected(decision: Decision, version: Version, context: Context) -> Draft:
+    """The results of the checks that need no history, with the corrections as its changes.
 
     Raises `Refused` unless the result is a readable document.
     """
@@ -47,8 +48,9 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> V
     _refuse_misspelt_fields(corrections, fields, verdict)
     # What a reject holds is in the extractor's own names and notation, so most of it would differ.
     changes = changes_between(fields, corrected if broken else verdict.document)
-    verdict.changes = change_of_type(version, verdict) + changes
-    return verdict
+    draft = Draft.reopening(verdict)
+    draft.changes = change_of_type(version, draft) + changes
+    return draft
 
 
 def event_behind(decision: Decision, version: Version, context: Context) -> Event:
@@ -59,12 +61,12 @@ def event_behind(decision: Decision, version: Version, context: Context) -> Even
         received = version.values if isinstance(version.values, dict) else {}
         page = received.get("source_text")
         event = Event(
-            event_id=(reading and reading.draft.event_id) or decision.document_id,
+            event_id=(reading and reading.provisional.event_id) or decision.document_id,
             document_id=decision.document_id,
             tenant=decision.tenant,
             source_text=page if isinstance(page, str) else None,
             extraction=received.get("extraction", received),
-            metadata=reading.draft.metadata if reading else None,
+            metadata=reading.provisional.metadata if reading else None,
         )
     event.document_id, event.document_type = decision.document_id, version.document_type
     return event

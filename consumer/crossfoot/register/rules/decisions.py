@@ -1,21 +1,20 @@
 """What becomes of a person's decision."""
 
-from decimal import Decimal
-
 from crossfoot.checks.catalog import all_checks
 from crossfoot.checks.history.document_id_reused import document_id_reused
 from crossfoot.messages.decision import Decision
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding
-from crossfoot.messages.verdict import Review, Verdict
-from crossfoot.register.bills import Bill, are_two_bills, compare
+from crossfoot.messages.verdict import Review
+from crossfoot.register.bills import Bill, are_two_bills, compare, traits_of
 from crossfoot.register.books import Booking, Decided, Document, Version
 from crossfoot.register.cases import DecisionCase
 from crossfoot.register.history import differences, facts_for_person, weigh_history
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
-from crossfoot.register.rules.filing import bill_of, bill_traits
+from crossfoot.register.rules.filing import bill_of
 from crossfoot.text import jsontext
 
 _MOST_CORRECTED_TRAITS = 2
@@ -31,7 +30,7 @@ def decide_decision(case: DecisionCase, context: Context) -> Entry:
             entry.result, entry.message = "repeated", "this decision was applied before"
             entry.earlier_verdict_id = earlier.verdict_id
         else:
-            _apply(decision, entry, context)
+            _apply(case, entry, context)
     except Refused as refused:
         entry.result, entry.refusal = "refused", refused.refusal
         entry.message, entry.findings = str(refused), refused.findings
@@ -52,7 +51,8 @@ def _is_repeat(decision: Decision, earlier: Decided) -> bool:
     return same
 
 
-def _apply(decision: Decision, entry: Entry, context: Context) -> None:
+def _apply(case: DecisionCase, entry: Entry, context: Context) -> None:
+    decision = case.decision
     document = context.books.document(decision.tenant, decision.document_id)
     if document is None:
         raise Refused("unknown_document", "this tenant has no such document")
@@ -64,54 +64,50 @@ def _apply(decision: Decision, entry: Entry, context: Context) -> None:
         case "void", _, None:
             raise Refused("not_allowed", "the document is not booked, so there is nothing to void; discard it")
         case "discard", None, Booking() as booking if decision.verdict_id == booking.overtook:
-            entry.verdict = _void(decision, booking, document, context)
+            entry.verdict = _closing(case, booking, context).void(document.revision + 1)
         case "discard", None, _:
             raise Refused("not_allowed", "the document is booked, so it cannot be discarded; void it")
         case "void", _, Version() as booking:
-            entry.verdict = _void(decision, booking, document, context)
+            entry.verdict = _closing(case, booking, context).void(document.revision + 1)
         case "discard", Version() as waiting, _:
-            entry.verdict = _discard(decision, waiting, context)
+            entry.verdict = _closing(case, waiting, context).reject()
         case _:
-            _confirm_or_correct(decision, document, entry, context)
+            _confirm_or_correct(case, document, entry, context)
     if verdict := entry.verdict:
-        verdict.verdict_id = jsontext.digest("decision", decision.tenant, decision.decision_id)
-        verdict.decided_by, verdict.replaces, verdict.source = "reviewer", decision.verdict_id, entry.source
-        verdict.review = Review(**decision.model_dump(include=set(Review.model_fields)))
         entry.message = f"{verdict.action}, revision {verdict.revision}" if verdict.action else "discarded"
 
 
-def _confirm_or_correct(decision: Decision, document: Document, entry: Entry, context: Context) -> None:
-    booking = document.booking
+def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, context: Context) -> None:
+    decision, booking = case.decision, document.booking
     answered = document.open or booking
     assert answered is not None
-    verdict = judge_corrected(decision, answered, context)
-    fingerprint = verdict.verdict_id
-    if booking and not differences(booking, verdict):
+    draft = judge_corrected(decision, answered, context)
+    if booking and not differences(booking, draft):
         if not document.waiting and decision.verdict_id != booking.overtook:
             raise Refused("not_allowed", "the document is already booked with these values")
         entry.message = "the booking stands"
         return
     was_payable = booking is not None and booking.document_type in PAYABLE_TYPES
-    if was_payable and verdict.document_type not in PAYABLE_TYPES:
-        raise Refused("not_allowed", f"a booked document cannot become a {verdict.document_type}; void it")
+    if was_payable and draft.document_type not in PAYABLE_TYPES:
+        raise Refused("not_allowed", f"a booked document cannot become a {draft.document_type}; void it")
     if booking and document.open and not decision.override:
-        _refuse_another_bill(booking, document.open, verdict, context)
-    facts = facts_for_person(verdict, document, context.books)
-    weigh_history(verdict, facts, context.policy)
-    in_the_way = [finding for finding in verdict.deciding_findings if _needs_override(finding)]
+        _refuse_another_bill(booking, document.open, draft, context)
+    facts = facts_for_person(draft, document, context.books)
+    weigh_history(draft, facts, context.policy)
+    in_the_way = [finding for finding in draft.deciding_findings if _needs_override(finding)]
     if in_the_way and not decision.override:
         names = ", ".join(dict.fromkeys(finding.check for finding in in_the_way))
         raise Refused("override_needed", f"checks still fail ({names}); correct more, or give an override", in_the_way)
     if booking:
-        verdict.changes = differences(booking, verdict)
-    verdict.accept(document.revision + 1, amends=was_payable)
-    entry.verdict, entry.facts, entry.fingerprints = verdict, facts, [fingerprint]
+        draft.changes = differences(booking, draft)
+    entry.facts, entry.fingerprints = facts, [draft.verdict_id]
+    entry.verdict = _signed(draft, case).accept(document.revision + 1, amends=was_payable)
 
 
-def _refuse_another_bill(booking: Booking, proposal: Version, verdict: Verdict, context: Context) -> None:
+def _refuse_another_bill(booking: Booking, proposal: Version, draft: Draft, context: Context) -> None:
     """A proposal can drift from its booking a field at a time, or be a second bill on the booking's own page."""
     booked = bill_of(booking, context)
-    proposed = Bill(bill_traits(verdict, context), bill_of(proposal, context).fetch_page)
+    proposed = Bill(traits_of(draft.document_type, draft.document, {}), bill_of(proposal, context).fetch_page)
     _, differing = compare(booked.traits, proposed.traits)
     if len(differing) > _MOST_CORRECTED_TRAITS or are_two_bills(booked, proposed):
         message = f"the booked document is evidently another bill: it has another {' and '.join(sorted(differing))}"
@@ -124,28 +120,14 @@ def _needs_override(finding: Finding) -> bool:
     return not all_checks()[finding.check].asks_for_a_look
 
 
-def _void(decision: Decision, booking: Version, document: Document, context: Context) -> Verdict:
-    verdict = _closing(decision, booking, context)
-    verdict.status, verdict.action = "accept", "void"
-    verdict.revision, verdict.payable = document.revision + 1, Decimal(0)
-    return verdict
+def _closing(case: DecisionCase, version: Version, context: Context) -> Draft:
+    event = event_behind(case.decision, version, context)
+    return _signed(Draft.on(event, version.values, context.policy.digest, context.now), case)
 
 
-def _discard(decision: Decision, waiting: Version, context: Context) -> Verdict:
-    verdict = _closing(decision, waiting, context)
-    verdict.document = waiting.values
-    return verdict
-
-
-def _closing(decision: Decision, version: Version, context: Context) -> Verdict:
-    event = event_behind(decision, version, context)
-    return Verdict(
-        verdict_id="",
-        status="reject",
-        policy=context.policy.digest,
-        decided_at=context.now,
-        **event.model_dump(include=_FROM_THE_EVENT),
-    )
-
-
-_FROM_THE_EVENT = {"event_id", "document_id", "tenant", "document_type", "extractor", "extracted_at", "metadata"}
+def _signed(draft: Draft, case: DecisionCase) -> Draft:
+    decision = case.decision
+    draft.verdict_id = jsontext.digest("decision", decision.tenant, decision.decision_id)
+    draft.decided_by, draft.replaces, draft.source = "reviewer", decision.verdict_id, case.source
+    draft.review = Review(**decision.model_dump(include=set(Review.model_fields)))
+    return draft

@@ -1,5 +1,6 @@
 """What becomes of a case that the register could not carry through."""
 
+from crossfoot.messages.draft import Draft
 from crossfoot.register.cases import Case, ReadingCase, document_id_of
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context
@@ -17,10 +18,10 @@ def give_up_on(case: Case, fault: str, context: Context) -> Entry:
     entry = entry_for(case, context.offset, context.now, kind=kind, result="refused", message=str(problem))
     entry.document_id = document_id_of(case)
     if isinstance(case, ReadingCase):
-        names = salvaged_names(dict(case.draft))
-        verdict = reject_record(None, names, problem, str(case.source), context.policy, context.now)
-        verdict.verdict_id, verdict.source = jsontext.digest("failed", case.record_id, context.offset), case.source
-        entry.verdict, entry.event_id = verdict, verdict.event_id
+        names = salvaged_names(dict(case.provisional))
+        draft = Draft.reopening(reject_record(None, names, problem, str(case.source), context.policy, context.now))
+        draft.verdict_id, draft.source = jsontext.digest("failed", case.record_id, context.offset), case.source
+        entry.verdict, entry.event_id = draft.reject(), draft.event_id
         return entry
     entry.refusal, entry.findings = "malformed", problem.findings
     if case.kind == "decision":

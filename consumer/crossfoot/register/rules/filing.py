@@ -37,7 +37,7 @@ def choose(case: ReadingCase, candidates: list[Filed], context: Context) -> File
     *others, last = candidates
     if not others or case.is_named_by_position:
         return last
-    bill = Bill(bill_traits(case.draft, context), case.page)
+    bill = Bill(bill_traits(case.provisional, context), case.page)
     for candidate in others:
         versions = candidate.document.versions if candidate.document else []
         if not versions or not all(are_two_bills(bill_of(version, context), bill) for version in versions):
@@ -61,12 +61,12 @@ def _page_of(version: Version, context: Context) -> str | None:
 
 
 def _ids_for(case: ReadingCase, context: Context) -> Iterator[str]:
-    sent_id = case.draft.document_id
+    sent_id = case.provisional.document_id
     yield sent_id
     if case.is_named_by_position:
         yield derived_id(sent_id, case.record_id)
         return
     for number in range(2, MAX_NUMBERED + 1):
         yield derived_id(sent_id, str(number))
-    traits = bill_traits(case.draft, context)
+    traits = bill_traits(case.provisional, context)
     yield derived_id(sent_id, jsontext.digest(traits if traits.total else case.fingerprint))

@@ -3,6 +3,7 @@
 from functools import partial
 
 from crossfoot.checks.history.facts import Facts
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.books import Books, Document, Latest
@@ -16,44 +17,43 @@ from crossfoot.text import jsontext
 
 
 def decide_reading(case: ReadingCase, context: Context) -> Entry:
-    draft = case.draft
-    entry = partial(entry_for, case, context.offset, context.now, kind="reading", event_id=draft.event_id)
+    first = case.provisional
+    entry = partial(entry_for, case, context.offset, context.now, kind="reading", event_id=first.event_id)
     candidates = candidates_for(case, context)
     for document_id, known in candidates:
         if known and _is_repeat(case, document_id, context.books):
             return entry(document_id=document_id, result="repeated", message="this content was judged before")
     document_id, known = choose(case, candidates, context)
     entry, document = partial(entry, document_id=document_id), known or Document()
-    fingerprints = [_content_of(case), draft.verdict_id]
+    fingerprints, draft = [_content_of(case), first.verdict_id], Draft.reopening(first)
     if document.latest and _is_late(case, document_id, document.latest, context.books):
         return entry(result="late", message="a newer reading was judged before", fingerprints=[_as_late(case)])
-    if document.booking and draft.status == "accept" and not differences(document.booking, draft):
+    if document.booking and first.status == "accept" and not differences(document.booking, draft):
         return entry(result="repeated", message="the document is booked with these values", fingerprints=fingerprints)
 
-    verdict = draft.model_copy(update={"document_id": document_id, "decided_at": context.now, "source": case.source})
+    draft.document_id, draft.decided_at, draft.source = document_id, context.now, case.source
     # A reject may have had this id: of this content under another policy, or of another record at this position.
-    if len(candidates) > 1 and context.books.has_judged(case.tenant, draft.document_id, as_rejected(draft.verdict_id)):
-        verdict.verdict_id = derived_id(draft.verdict_id, case.record_id)
-    if verdict.status == "reject":
-        return entry(result="applied", verdict=verdict, fingerprints=fingerprints)
+    if len(candidates) > 1 and context.books.has_judged(case.tenant, first.document_id, as_rejected(first.verdict_id)):
+        draft.verdict_id = derived_id(first.verdict_id, case.record_id)
+    if first.status == "reject":
+        return entry(result="applied", verdict=draft.reject(), fingerprints=fingerprints)
 
     # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
-    policy = context.policy_named(draft.policy) or context.policy
-    verdict.replaces = document.open.verdict_id if document.open else None
-    facts = settle_with_history(verdict, document, draft.document_id, policy, context)
+    policy = context.policy_named(first.policy) or context.policy
+    draft.replaces = document.open.verdict_id if document.open else None
+    verdict, facts = settle_with_history(draft, first, document, policy, context)
     audit = verdict.status == "accept" and is_sampled(verdict, policy)
     return entry(result="applied", verdict=verdict, fingerprints=fingerprints, facts=facts, audit=audit)
 
 
-def settle_with_history(verdict: Verdict, document: Document, sent_id: str, policy: Policy, context: Context) -> Facts:
-    """Adds the history checks to the verdict on a readable document, sets its status, and returns the facts."""
-    facts = facts_for_machine(verdict, document, sent_id, context.offset, context.books)
-    weigh_history(verdict, facts, policy)
-    if verdict.deciding_findings or verdict.status == "review":
-        verdict.send_to_review(page=None)
-    else:
-        verdict.accept(document.revision + 1)
-    return facts
+def settle_with_history(
+    draft: Draft, first: Verdict, document: Document, policy: Policy, context: Context
+) -> tuple[Verdict, Facts]:
+    """`first` is the verdict without history, which history can only make stricter."""
+    facts = facts_for_machine(draft, document, first.document_id, context.offset, context.books)
+    weigh_history(draft, facts, policy)
+    verdict = draft.send_to_review(None) if first.status == "review" else draft.settle(None, document.revision + 1)
+    return verdict, facts
 
 
 def is_sampled(verdict: Verdict, policy: Policy) -> bool:
@@ -71,8 +71,8 @@ def _is_repeat(case: ReadingCase, document_id: str, books: Books) -> bool:
     """Content that was rejected is a repeat only while it is rejected again: another policy may read it."""
     fingerprints = [case.fingerprint]
     if case.message is not None:  # otherwise the verdict's id is a position, which says nothing of content
-        fingerprints.append(case.draft.verdict_id)
-    if case.draft.status == "reject":
+        fingerprints.append(case.provisional.verdict_id)
+    if case.provisional.status == "reject":
         fingerprints += map(as_rejected, {*fingerprints, _content_of(case)})
     return any(books.has_judged(case.tenant, document_id, each) for each in fingerprints)
 
@@ -83,7 +83,7 @@ def _as_late(case: ReadingCase) -> str:
 
 
 def _is_late(case: ReadingCase, document_id: str, latest: Latest, books: Books) -> bool:
-    extracted_at = case.draft.extracted_at
+    extracted_at = case.provisional.extracted_at
     if extracted_at and latest.extracted_at and extracted_at != latest.extracted_at:
         return extracted_at < latest.extracted_at
     return _was_overtaken(case, latest) or books.has_judged(case.tenant, document_id, _as_late(case))
@@ -96,4 +96,4 @@ def _was_overtaken(case: ReadingCase, latest: Latest) -> bool:
     # Offsets start again when a topic is made anew, so the producer's clock and ours must both bear them out.
     checked_after = case.checked_at and latest.checked_at and case.checked_at > latest.checked_at
     came_before = case.received_at <= latest.received_at and not checked_after
-    return same_partition and source.offset < latest.offset and came_before and case.draft.status != "reject"
+    return same_partition and source.offset < latest.offset and came_before and case.provisional.status != "reject"

@@ -1,6 +1,7 @@
 """What becomes of a replay's request. It judges again what is still open, and never undoes what was decided."""
 
 from crossfoot.judge import judge
+from crossfoot.messages.draft import Draft
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
@@ -19,8 +20,7 @@ def decide_replay(case: ReplayCase, context: Context) -> Entry:
         case, context.offset, context.now, kind="replay", result="applied", document_id=request.document_id
     )
     entry.replay = request
-    verdict_id = jsontext.digest("replay", request.tenant, request.replaces, request.policy, request.action)
-    if context.books.has_judged(request.tenant, request.document_id, verdict_id):
+    if context.books.has_judged(request.tenant, request.document_id, _verdict_id(request)):
         entry.result, entry.message = "repeated", "this request was applied before"
         return entry
     try:
@@ -31,24 +31,32 @@ def decide_replay(case: ReplayCase, context: Context) -> Entry:
         if policy is None:
             raise Refused("malformed", f"policy {request.policy} is not recorded, or this version cannot read it")
         if request.action == "book":
-            verdict = _judge_again(request, document, policy, entry, context)
+            verdict = _judge_again(case, document, policy, entry, context)
         else:
-            verdict = _audit(request, document, context)
+            verdict = _signed(_audit(request, document, context), case).send_to_review(None)
     except Refused as refused:
         entry.result, entry.refusal = "refused", refused.refusal
         entry.message, entry.findings = str(refused), refused.findings
         return entry
-    verdict.verdict_id, verdict.decided_by, verdict.replaces = verdict_id, "replay", request.replaces
-    verdict.source, verdict.decided_at, verdict.source_text = case.source, context.now, None
-    entry.verdict, entry.fingerprints = verdict, [*entry.fingerprints, verdict_id]
+    entry.verdict, entry.fingerprints = verdict, [*entry.fingerprints, verdict.verdict_id]
     entry.audit = request.action == "audit" or (verdict.status == "accept" and is_sampled(verdict, policy))
     return entry
 
 
-def _judge_again(request: ReplayRequest, document: Document, policy: Policy, entry: Entry, context: Context) -> Verdict:
+def _verdict_id(request: ReplayRequest) -> str:
+    return jsontext.digest("replay", request.tenant, request.replaces, request.policy, request.action)
+
+
+def _signed(draft: Draft, case: ReplayCase) -> Draft:
+    draft.verdict_id, draft.document_id = _verdict_id(case.request), case.request.document_id
+    draft.decided_by, draft.replaces, draft.source = "replay", case.request.replaces, case.source
+    return draft
+
+
+def _judge_again(case: ReplayCase, document: Document, policy: Policy, entry: Entry, context: Context) -> Verdict:
     """An open review is booked or left. An open reject that the policy can read is booked or goes to review."""
     waiting = document.open
-    if not waiting or waiting.verdict_id != request.replaces:
+    if not waiting or waiting.verdict_id != case.request.replaces:
         raise Refused("stale", "the review is no longer open")
     reading = context.reading_at(waiting.case)
     if not reading:
@@ -56,40 +64,37 @@ def _judge_again(request: ReplayRequest, document: Document, policy: Policy, ent
     event = reading.event()
     if not event:
         raise Refused("not_allowed", "the record is not an event, whatever the policy")
-    draft = judge(event, policy, context.now)
-    verdict = advance(event, draft, policy, reading.answers, context.now)
-    if not isinstance(verdict, Verdict):
+    first = advance(event, judge(event, policy, context.now), policy, reading.answers, context.now)
+    if not isinstance(first, Verdict):
         raise Refused("not_allowed", "the policy needs a model answer that was never recorded")
-    if verdict.status == "reject":
-        raise Refused("not_allowed", "the policy cannot read the document", verdict.findings)
-    verdict.document_id = request.document_id
-    facts = settle_with_history(verdict, document, event.document_id, policy, context)
+    if first.status == "reject":
+        raise Refused("not_allowed", "the policy cannot read the document", first.findings)
+    verdict, facts = settle_with_history(_signed(Draft.reopening(first), case), first, document, policy, context)
     if waiting.status == "reject":
-        entry.fingerprints = [reading.fingerprint, draft.verdict_id]
+        entry.fingerprints = [reading.fingerprint, first.verdict_id]
     elif verdict.status == "review":
         raise Refused("override_needed", "the document does not pass today", verdict.deciding_findings)
     entry.facts = facts
     return verdict
 
 
-def _audit(request: ReplayRequest, document: Document, context: Context) -> Verdict:
+def _audit(request: ReplayRequest, document: Document, context: Context) -> Draft:
     booking = document.booking
     if not booking or booking.verdict_id != request.replaces or booking.reviewed:
         raise Refused("stale", "a person has decided on the document since")
     if document.audit:
         raise Refused("not_allowed", "the document is already open for audit")
     reading = context.reading_at(booking.case)
-    return Verdict(
+    return Draft(
         verdict_id="",
-        event_id=reading.draft.event_id if reading else None,
+        event_id=reading.provisional.event_id if reading else None,
         document_id=request.document_id,
         tenant=request.tenant,
         document_type=booking.document_type,
-        status="review",
         document=booking.values,
         findings=request.findings,
         checks={finding.check: "failed" for finding in request.findings},
-        metadata=reading.draft.metadata if reading else None,
+        metadata=reading.provisional.metadata if reading else None,
         policy=request.policy,
         decided_at=context.now,
     )

@@ -1,4 +1,4 @@
-"""The check stage: reads each page, and hands the draft verdict on. It keeps no state."""
+"""The check stage: reads each page, and hands its provisional verdict on. It keeps no state."""
 
 import hashlib
 import threading
@@ -16,17 +16,22 @@ from crossfoot.stream.cluster import Partition
 from crossfoot.stream.failures import Failures
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
-from crossfoot.stream.stages.site import Site
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.text.jsontext import Undecodable
 
 
 class CheckStage(Stage):
     name = "check"
 
-    def __init__(self, site: Site, may_start: threading.Event) -> None:
-        self.topics = [site.cluster.topics.extractions]
-        self._site, self._codec, self._case_room, self._may_start = site, site.codec(), site.case_room, may_start
-        self._failures = Failures(self.name, site.metrics.record_failures)
+    def __init__(self, shared: StageContext, may_start: threading.Event) -> None:
+        self.topics = [shared.cluster.topics.extractions]
+        self._shared, self._codec, self._case_room, self._may_start = (
+            shared,
+            shared.codec(),
+            shared.case_room,
+            may_start,
+        )
+        self._failures = Failures(self.name, shared.metrics.record_failures)
 
     def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
         return self._may_start.is_set()
@@ -55,23 +60,27 @@ class CheckStage(Stage):
         self._failures.aborted()
 
     def _judged(self, record: Record, message: Any, now: datetime) -> Output:
-        event, policy = read_event(message), self._site.policy
-        draft = judge(event, policy, now)
-        outcome = advance(event, draft, policy, [], now)
+        event, policy = read_event(message), self._shared.policy
+        provisional = judge(event, policy, now)
+        outcome = advance(event, provisional, policy, [], now)
         fingerprint = event.fingerprint(event.extraction)
-        case = _case(record, outcome if isinstance(outcome, Verdict) else draft, fingerprint, now)
+        case = _case(record, outcome if isinstance(outcome, Verdict) else provisional, fingerprint, now)
         case.message = message
         if isinstance(outcome, Verdict):
-            return self._site.to_register(case)
-        topics, can_wait = self._site.cluster.topics, policy.second_pass.batch.takes(event.tenant, event.document_type)
+            return self._shared.to_register(case)
+        topics, can_wait = (
+            self._shared.cluster.topics,
+            policy.second_pass.batch.takes(event.tenant, event.document_type),
+        )
         return Output(topics.second_pass_batch if can_wait else topics.second_pass, event.document_id, case.to_json())
 
     def _rejected(self, record: Record, message: Any, problem: Invalid, now: datetime) -> Output:
-        draft = reject_record(record.value, message, problem, str(record.source), self._site.policy, now)
-        return self._site.to_register(_case(record, draft, hashlib.sha256(record.value or b"").hexdigest()[:32], now))
+        provisional = reject_record(record.value, message, problem, str(record.source), self._shared.policy, now)
+        return self._shared.to_register(
+            _case(record, provisional, hashlib.sha256(record.value or b"").hexdigest()[:32], now)
+        )
 
 
-def _case(record: Record, draft: Verdict, fingerprint: str, now: datetime) -> ReadingCase:
-    draft.source_text = None
-    arrival = {"tenant": draft.tenant, "source": record.source, "received_at": record.time, "checked_at": now}
-    return ReadingCase(**arrival, fingerprint=fingerprint, draft=draft)
+def _case(record: Record, provisional: Verdict, fingerprint: str, now: datetime) -> ReadingCase:
+    arrival = {"tenant": provisional.tenant, "source": record.source, "received_at": record.time, "checked_at": now}
+    return ReadingCase(**arrival, fingerprint=fingerprint, provisional=provisional.without_page())

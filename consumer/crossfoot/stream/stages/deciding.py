@@ -14,8 +14,8 @@ from crossfoot.stream.failures import blame_record
 from crossfoot.stream.fitting import journal_text
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.stream.stages.publishing import Publisher
-from crossfoot.stream.stages.site import Site
 from crossfoot.stream.stored import stand_in_for, whole_case_of
 
 _STAGE = "register"
@@ -26,8 +26,8 @@ class _TooLong(Exception):
 
 
 class Decider:
-    def __init__(self, site: Site) -> None:
-        self._site, self._publisher, self._cases = site, Publisher(site), CaseFetcher(site.cluster)
+    def __init__(self, shared: StageContext) -> None:
+        self._shared, self._publisher, self._cases = shared, Publisher(shared), CaseFetcher(shared.cluster)
 
     def close(self) -> None:
         self._cases.close()
@@ -37,10 +37,10 @@ class Decider:
 
         A record that sets off an unforeseen error is rejected or refused. A fault of the environment is raised.
         """
-        site, partition = self._site, record.partition.number
+        shared, partition = self._shared, record.partition.number
         case, failed = _read(record)
         reading_at = cache(partial(self._reading_at, partition, case))
-        context = Context(record.offset, datetime.now(UTC), store, site.policy, site.catalog.policy, reading_at)
+        context = Context(record.offset, datetime.now(UTC), store, shared.policy, shared.catalog.policy, reading_at)
 
         def carry_out(entry: Entry) -> tuple[StoredEntry, list[Output]]:
             entry.sequence, entry.failed = sequence, failed or None
@@ -60,7 +60,7 @@ class Decider:
 
     def _stored(self, entry: Entry, partition: int, sequence: int) -> StoredEntry:
         """The entry as it reads from the journal, so that what is posted now is what a rebuild will post."""
-        room = self._site.layout.room(self._site.cluster.topics.journal)
+        room = self._shared.layout.room(self._shared.cluster.topics.journal)
         body = journal_text(entry, room)
         if body is None:
             raise _TooLong(f"its journal entry would be longer than {room:,} bytes")

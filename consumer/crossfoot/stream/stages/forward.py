@@ -12,12 +12,12 @@ from crossfoot.messages.event import DEFAULT_TENANT
 from crossfoot.messages.finding import Finding, Invalid, findings_of
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
-from crossfoot.register.cases import Case, DecisionCase, Kind, MalformedCase, OrderCase, ReplayCase
+from crossfoot.register.cases import Case, CaseKind, DecisionCase, MalformedCase, OrderCase, ReplayCase
 from crossfoot.salvage import salvaged_id, undecodable, unusable
 from crossfoot.stream.failures import Failures
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
-from crossfoot.stream.stages.site import Site
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.text.jsontext import Undecodable
 
 MAX_MESSAGE_BYTES = 256 * 1024
@@ -26,16 +26,16 @@ MAX_MESSAGE_BYTES = 256 * 1024
 class ForwardStage(Stage):
     name = "forward"
 
-    def __init__(self, site: Site) -> None:
-        topics = site.cluster.topics
-        self._kinds: dict[str, Kind] = {
+    def __init__(self, shared: StageContext) -> None:
+        topics = shared.cluster.topics
+        self._kinds: dict[str, CaseKind] = {
             topics.decisions: "decision",
             topics.purchase_orders: "order",
             topics.replays: "replay",
         }
         self.topics = list(self._kinds)
-        self._site, self._codec = site, site.codec()
-        self._failures = Failures(self.name, site.metrics.record_failures)
+        self._shared, self._codec = shared, shared.codec()
+        self._failures = Failures(self.name, shared.metrics.record_failures)
 
     def process(self, record: Record) -> list[Output]:
         kind, message = self._kinds[record.partition.topic], None
@@ -48,7 +48,7 @@ class ForwardStage(Stage):
             findings = problem.findings
         except Exception as error:
             findings = unusable(self._failures.blame(error, record.source)).findings
-        return [self._site.to_register(_malformed(kind, message, findings, record))]
+        return [self._shared.to_register(_malformed(kind, message, findings, record))]
 
     def committed(self) -> None:
         self._failures.committed()
@@ -56,10 +56,10 @@ class ForwardStage(Stage):
     def aborted(self) -> None:
         self._failures.aborted()
 
-    def _forwarded(self, kind: Kind, message: Any, record: Record) -> Output:
+    def _forwarded(self, kind: CaseKind, message: Any, record: Record) -> Output:
         if len(record.value or b"") <= MAX_MESSAGE_BYTES:
             try:
-                output = self._site.to_register(_case(kind, message, record))
+                output = self._shared.to_register(_case(kind, message, record))
             except ValidationError as error:
                 raise Invalid(findings_of(error, f"the {kind}")) from None
             if len(output.value) <= MAX_MESSAGE_BYTES:
@@ -67,7 +67,7 @@ class ForwardStage(Stage):
         raise Invalid([Finding(message=f"the {kind} is longer than {MAX_MESSAGE_BYTES:,} bytes")])
 
 
-def _case(kind: Kind, message: Any, record: Record) -> Case:
+def _case(kind: CaseKind, message: Any, record: Record) -> Case:
     source, time = record.source, record.time
     if kind == "decision":
         decision = Decision.model_validate(message)
@@ -79,7 +79,7 @@ def _case(kind: Kind, message: Any, record: Record) -> Case:
     return ReplayCase(tenant=request.tenant, source=source, received_at=time, request=request)
 
 
-def _malformed(kind: Kind, message: Any, findings: list[Finding], record: Record) -> MalformedCase:
+def _malformed(kind: CaseKind, message: Any, findings: list[Finding], record: Record) -> MalformedCase:
     return MalformedCase(
         tenant=salvaged_id(message, "tenant") or DEFAULT_TENANT,
         source=record.source,

@@ -9,14 +9,14 @@ from crossfoot.messages.verdict import Verdict
 from crossfoot.register.journal import Entry
 from crossfoot.stream.fitting import ever_shorter
 from crossfoot.stream.stage import Output
-from crossfoot.stream.stages.site import Site
+from crossfoot.stream.stages.context import StageContext
 
 _RESULT_FINDINGS, _RESULT_CHARACTERS = 20, 4000
 
 
 class Publisher:
-    def __init__(self, site: Site) -> None:
-        self._topics, self._layout, self._codec = site.cluster.topics, site.layout, site.codec()
+    def __init__(self, shared: StageContext) -> None:
+        self._topics, self._layout, self._codec = shared.cluster.topics, shared.layout, shared.codec()
 
     def outputs_of(self, entry: Entry, page: Callable[[], str | None]) -> list[Output]:
         """`page` is asked only for what a person will read. Raises `Unavailable` while the registry is down."""

@@ -26,8 +26,8 @@ from crossfoot.stream.cluster import Partition
 from crossfoot.stream.journal import JournalBroken, last_entry
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage, StartOver
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.stream.stages.deciding import Decider
-from crossfoot.stream.stages.site import Site
 
 log = logging.getLogger(__name__)
 
@@ -57,15 +57,15 @@ class _PartitionState:
 class RegisterStage(Stage):
     name = "register"
 
-    def __init__(self, site: Site, folder: Path) -> None:
-        self.topics = [site.cluster.topics.cases]
-        self._site, self._folder, self._decider = site, folder, Decider(site)
+    def __init__(self, shared: StageContext, folder: Path) -> None:
+        self.topics = [shared.cluster.topics.cases]
+        self._shared, self._folder, self._decider = shared, folder, Decider(shared)
         self._states: dict[Partition, _PartitionState] = {}
         self._damaged: set[Partition] = set()
         self._opening: dict[Partition, tuple[Future[_PartitionState], threading.Event]] = {}
         self._openers = ThreadPoolExecutor(_OPENED_AT_ONCE, "books")
-        site.metrics.register_partitions.labels("restoring").set_function(lambda: len(self._opening))
-        site.metrics.register_partitions.labels("ready").set_function(lambda: len(self._states))
+        shared.metrics.register_partitions.labels("restoring").set_function(lambda: len(self._opening))
+        shared.metrics.register_partitions.labels("ready").set_function(lambda: len(self._states))
 
     def stores(self) -> list[Store]:
         """For any thread."""
@@ -99,7 +99,7 @@ class RegisterStage(Stage):
         with self._using_cache(record.partition):
             stored, outputs = self._decider.decide(record, state.entries + 1, state.store)
         state.pending.append(stored)
-        journal = self._site.cluster.topics.journal
+        journal = self._shared.cluster.topics.journal
         return [*outputs, Output(journal, stored.entry.tenant, stored.body, stored.partition, state.delivered)]
 
     def committed(self) -> None:
@@ -112,12 +112,14 @@ class RegisterStage(Stage):
                 last.partition, last.sequence, offsets[-1], zlib.crc32(last.body), last.entry.case
             )
             state.forget_pending()
-            self._site.metrics.count_committed(entries)
+            self._shared.metrics.count_committed(entries)
             _log_refusals(entries)
             with self._using_cache(partition):
                 state.store.commit(state.position)
             if went_back:
-                raise JournalBroken(f"{self._site.cluster.topics.journal}/{partition.number} has lost its last entries")
+                raise JournalBroken(
+                    f"{self._shared.cluster.topics.journal}/{partition.number} has lost its last entries"
+                )
 
     def aborted(self) -> None:
         for state in self._states.values():
@@ -139,7 +141,7 @@ class RegisterStage(Stage):
         self._decider.close()
 
     def _open(self, partition: Partition, checkpoint: Checkpoint | None, cancel: threading.Event) -> _PartitionState:
-        cluster, number = self._site.cluster, partition.number
+        cluster, number = self._shared.cluster, partition.number
         store = open_cache(cluster, self._folder, number, cancel, damaged=partition in self._damaged)
         try:
             position = store.position(number) or Position(number, sequence=0, offset=-1, checksum=0, case=-1)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Self
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.stream.loop import Loop
 from crossfoot.stream.metrics import Metrics
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.stream.stages.second_pass.batch import BatchStage
 from crossfoot.stream.stages.second_pass.live import LiveStage
 from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
 from crossfoot.stream.stages.second_pass.spending import shared_spending
 from crossfoot.stream.stages.second_pass.standby import StandbyLoop
-from crossfoot.stream.stages.site import Site
 from crossfoot.stream.watch import Watch
 
 if TYPE_CHECKING:
@@ -41,12 +41,12 @@ class ModelStages(ExitStack):
             self._metrics.follow(self._caller)
         return self
 
-    def loops(self, site: Site, watch: Watch, instance_id: str) -> dict[str, Loop]:
+    def loops(self, shared: StageContext, watch: Watch, instance_id: str) -> dict[str, Loop]:
         if self._caller and self._settings.daily_tokens is not None:
-            self.enter_context(shared_spending(self._caller.budget, site.catalog))
+            self.enter_context(shared_spending(self._caller.budget, shared.catalog))
         loops = {}
         for kind in self._kinds:
             in_use = self._caller and (kind is LiveStage or self._settings.batch.in_use)
-            stage, loop = kind(site, self._caller, self._metrics), Loop if in_use else StandbyLoop
-            loops[kind.name] = loop(stage, site.cluster, site.layout, watch, instance_id, site.metrics)
+            stage, loop = kind(shared, self._caller, self._metrics), Loop if in_use else StandbyLoop
+            loops[kind.name] = loop(stage, shared.cluster, shared.layout, watch, instance_id, shared.metrics)
         return loops

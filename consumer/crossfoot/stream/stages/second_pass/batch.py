@@ -13,9 +13,9 @@ from crossfoot.errors import CrossfootError
 from crossfoot.second_pass.batches import Batches, Receipt
 from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import Partition
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
-from crossfoot.stream.stages.second_pass.waiting import Outcome, Waiting, WaitingStage
-from crossfoot.stream.stages.site import Site
+from crossfoot.stream.stages.second_pass.waiting import ModelOutcome, Waiting, WaitingStage
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller
@@ -28,14 +28,14 @@ _BATCHES_PER_PARTITION = 10
 class BatchStage(WaitingStage):
     name, lane = "second-pass-batch", "batch"
 
-    def __init__(self, site: Site, caller: "Caller | None", metrics: ModelMetrics) -> None:
-        super().__init__(site, caller, metrics)
+    def __init__(self, shared: StageContext, caller: "Caller | None", metrics: ModelMetrics) -> None:
+        super().__init__(shared, caller, metrics)
         self.backlog = _BATCHES_PER_PARTITION * self._settings.batch.size
         self._batches: dict[Partition, Batches] = {}
         self._receipts: dict[Partition, list[Receipt]] = {}
 
     def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
-        stored = self._site.catalog.read().items()
+        stored = self._shared.catalog.read().items()
         receipts = [Receipt.model_validate(value) for key, value in stored if key.startswith(_prefix(partition))]
         self._receipts[partition] = receipts
         self._forget_before(partition, checkpoint.offset if checkpoint else 0)
@@ -44,7 +44,7 @@ class BatchStage(WaitingStage):
             self._batches[partition] = Batches(self._caller, self._settings.batch, list(receipts), keep)
         return True
 
-    def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, Outcome]:
+    def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, ModelOutcome]:
         return self._through(self._batches[waiting.record.partition], waiting)
 
     def committed(self) -> None:
@@ -58,7 +58,7 @@ class BatchStage(WaitingStage):
         if self._caller and partition in self._batches:
             self._caller.submit(self._batches.pop(partition).close())
 
-    async def _through(self, batches: Batches, waiting: Waiting) -> Outcome:
+    async def _through(self, batches: Batches, waiting: Waiting) -> ModelOutcome:
         answers = waiting.case.answers
         if isinstance(outcome := waiting.next_step(answers), list):
             deadline = waiting.since + self._settings.batch.deadline_seconds
@@ -78,7 +78,7 @@ class BatchStage(WaitingStage):
 
     def _store(self, partition: Partition, receipt: Receipt, value: object) -> None:
         try:
-            self._site.catalog.put(_prefix(partition) + receipt.batch_id, value)
+            self._shared.catalog.put(_prefix(partition) + receipt.batch_id, value)
         except CrossfootError as error:  # the batch can still be collected; only a restart would miss it
             log.warning("%s", error, extra={"batch": receipt.batch_id})
 

@@ -3,9 +3,9 @@
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
 
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
-from crossfoot.stream.stages.second_pass.waiting import Outcome, Waiting, WaitingStage
-from crossfoot.stream.stages.site import Site
+from crossfoot.stream.stages.second_pass.waiting import ModelOutcome, Waiting, WaitingStage
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller
@@ -16,10 +16,10 @@ _BACKLOG_PER_CALL = 16  # so that one slow reply at the head of a partition does
 class LiveStage(WaitingStage):
     name, lane = "second-pass", "live"
 
-    def __init__(self, site: Site, caller: "Caller | None", metrics: ModelMetrics) -> None:
-        super().__init__(site, caller, metrics)
+    def __init__(self, shared: StageContext, caller: "Caller | None", metrics: ModelMetrics) -> None:
+        super().__init__(shared, caller, metrics)
         self.backlog = _BACKLOG_PER_CALL * self._settings.concurrency
 
-    def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, Outcome]:
+    def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, ModelOutcome]:
         deadline = waiting.since + self._settings.deadline_seconds
-        return caller.complete(waiting.event, waiting.case.draft, waiting.policy, waiting.case.answers, deadline)
+        return caller.complete(waiting.event, waiting.case.provisional, waiting.policy, waiting.case.answers, deadline)

@@ -20,15 +20,15 @@ from crossfoot.stream.cluster import NoAnswer, Partition
 from crossfoot.stream.failures import ENVIRONMENT, Failures
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
+from crossfoot.stream.stages.context import StageContext
 from crossfoot.stream.stages.second_pass.metrics import Lane, ModelMetrics
-from crossfoot.stream.stages.site import Site
 from crossfoot.stream.stored import stand_in_for, whole_case_of
 from crossfoot.stream.transactions import Unanswered
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller
 
-Outcome = Conclusion | list[Answer]
+ModelOutcome = Conclusion | list[Answer]
 """The end of a case, or the answers so far of one that goes on to the live stage."""
 
 
@@ -45,30 +45,30 @@ class Waiting:
         return self.record.time.timestamp()
 
     def next_step(self, answers: list[Answer]) -> Conclusion | list[Request]:
-        return conclude(self.event, self.case.draft, self.policy, answers, datetime.now(UTC))
+        return conclude(self.event, self.case.provisional, self.policy, answers, datetime.now(UTC))
 
 
-_InHand = tuple[Waiting, Future[Outcome] | None] | Exception
+_InHand = tuple[Waiting, Future[ModelOutcome] | None] | Exception
 """A case with the work on it, or the error that kept it from being admitted."""
 
 
 class WaitingStage(Stage):
     lane: Lane
 
-    def __init__(self, site: Site, caller: "Caller | None", metrics: ModelMetrics) -> None:
+    def __init__(self, shared: StageContext, caller: "Caller | None", metrics: ModelMetrics) -> None:
         """Without a caller, what an earlier policy left on the topic is passed on as unanswered."""
-        self.topics = [site.cluster.topics.of(self.name)]
-        self._site, self._caller, self._metrics = site, caller, metrics
-        self._settings = site.policy.second_pass
+        self.topics = [shared.cluster.topics.of(self.name)]
+        self._shared, self._caller, self._metrics = shared, caller, metrics
+        self._settings = shared.policy.second_pass
         self._in_hand: dict[Partition, dict[int, _InHand]] = {}
-        self._processed: list[tuple[Record, Outcome]] = []
-        self._failures = Failures(self.name, site.metrics.record_failures)
+        self._processed: list[tuple[Record, ModelOutcome]] = []
+        self._failures = Failures(self.name, shared.metrics.record_failures)
         self._oldest: dict[Partition, float] = {}
         metrics.waiting.labels(self.lane).set_function(lambda: sum(map(len, list(self._in_hand.values()))))
         metrics.oldest.labels(self.lane).set_function(self._longest_wait_seconds)
 
     @abstractmethod
-    def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, Outcome]:
+    def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, ModelOutcome]:
         """What is to be done for the case, on the caller's thread."""
 
     def admit(self, record: Record) -> None:
@@ -123,27 +123,27 @@ class WaitingStage(Stage):
         event = read_event(case.message)
         # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
         try:
-            policy = self._site.catalog.policy(case.draft.policy)
+            policy = self._shared.catalog.policy(case.provisional.policy)
         except NoAnswer as trouble:  # a record is admitted only once, so it has to be read again
             raise Unanswered(str(trouble)) from None
         if policy is None:
-            policy = self._site.policy
-            case.draft = judge(event, policy, datetime.now(UTC))
+            policy = self._shared.policy
+            case.provisional = judge(event, policy, datetime.now(UTC))
         return Waiting(record, case, event, policy)
 
-    def _finished(self, waiting: Waiting, future: Future[Outcome] | None) -> tuple[Outcome, Output]:
+    def _finished(self, waiting: Waiting, future: Future[ModelOutcome] | None) -> tuple[ModelOutcome, Output]:
         """If only the second pass fails, the checks' verdict stands and a person takes the model's place."""
         try:
             outcome = future.result() if future else _turned_off(waiting)
             output = self._output(waiting, outcome)
-            if len(output.value) <= self._site.layout.room(output.topic):
+            if len(output.value) <= self._shared.layout.room(output.topic):
                 return outcome, output
             fault = "its answers are too long to be stored"
         except Exception as error:
             fault = self._failures.blame(error, waiting.record.source)
-        outcome = abandoned(waiting.case.draft, fault)
+        outcome = abandoned(waiting.case.provisional, fault)
         output = self._output(waiting, outcome)
-        if len(output.value) > self._site.layout.room(output.topic):
+        if len(output.value) > self._shared.layout.room(output.topic):
             raise OverflowError("the case is too long to be stored")
         return outcome, output
 
@@ -152,14 +152,16 @@ class WaitingStage(Stage):
         if not isinstance(case, ReadingCase):
             raise CrossfootError(f"{record.source} is not a reading that waits for the second pass")
         self._processed.append((record, []))
-        return self._site.to_register(case)
+        return self._shared.to_register(case)
 
-    def _output(self, waiting: Waiting, outcome: Outcome) -> Output:
+    def _output(self, waiting: Waiting, outcome: ModelOutcome) -> Output:
         if isinstance(outcome, list):
             case = waiting.case.model_copy(update={"answers": outcome})
-            return Output(self._site.cluster.topics.second_pass, waiting.event.document_id, case.to_json())
-        draft = outcome.verdict.model_copy(update={"source_text": None})
-        return self._site.to_register(waiting.case.model_copy(update={"draft": draft, "answers": outcome.answers}))
+            return Output(self._shared.cluster.topics.second_pass, waiting.event.document_id, case.to_json())
+        provisional = outcome.verdict.without_page()
+        return self._shared.to_register(
+            waiting.case.model_copy(update={"provisional": provisional, "answers": outcome.answers})
+        )
 
     def _longest_wait_seconds(self) -> float:
         now = time.time()

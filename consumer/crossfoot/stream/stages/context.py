@@ -16,7 +16,7 @@ _HEADROOM_BYTES = 1024 * 1024
 
 
 @dataclass(frozen=True)
-class Site:
+class StageContext:
     cluster: Cluster
     layout: Layout
     catalog: Catalog
