@@ -1,6 +1,6 @@
 """What operators do to topics, by design or by mistake."""
 
-from confluent_kafka import TopicPartition
+from confluent_kafka import KafkaError, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
 
 from crossfoot.stream.reader import Reader
@@ -11,8 +11,7 @@ from tests.support.waiting import wait_for
 def delete(gate, *roles):
     names = [gate.topics.of(role) for role in roles]
     gate.forget(*roles)
-    for outcome in gate.cluster.admin.delete_topics(names).values():
-        outcome.result()
+    _carry_out(gate, lambda: gate.cluster.admin.delete_topics(names), KafkaError.UNKNOWN_TOPIC_OR_PART)
     wait_for(lambda: not set(names) & gate.cluster.partition_counts().keys(), "the topics to go")
 
 
@@ -22,9 +21,19 @@ def make_again(gate, *roles):
         NewTopic(gate.topics.of(role), counts[gate.topics.of(role)], config=SETTINGS.get(role, {})) for role in roles
     ]
     delete(gate, *roles)
-    for outcome in gate.cluster.admin.create_topics(topics).values():
-        outcome.result()
+    _carry_out(gate, lambda: gate.cluster.admin.create_topics(topics), KafkaError.TOPIC_ALREADY_EXISTS)
     wait_for(lambda: {each.topic for each in topics} <= gate.cluster.partition_counts().keys(), "the new topics")
+
+
+def _carry_out(gate, request, done_already):
+    """Asks again over a connection that broke, on which the request may or may not have arrived."""
+
+    def ask():
+        for outcome in request().values():
+            if (failure := outcome.exception()) and failure.args[0].code() != done_already:
+                raise failure
+
+    gate.cluster.patiently(ask)
 
 
 def expire(gate, role, before_offset=-1):
