@@ -71,7 +71,7 @@ def test_a_decision_is_refused_and_can_be_sent_again(pipeline, place, stage):
 
 def test_an_order_and_a_replay_request_are_refused(pipeline):
     booking = pipeline.send(invoice("a"))
-    failing_once("crossfoot.books.sqlite.Store.put_order")
+    failing_once("crossfoot.books.sqlite.Store.put")
     assert pipeline.send({"order_number": "PO-1"}, "purchase-orders").result == "refused"
     failing_once(f"{STAGES}.publishing.ever_shorter")
     refused = pipeline.replay(booking, {}, "audit")

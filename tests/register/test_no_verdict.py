@@ -22,6 +22,13 @@ def test_a_time_in_the_future_does_not_swallow_the_next_reading(pipeline, ahead)
     assert pipeline.send(invoice("a", event={"extracted_at": datetime.now(UTC)})).verdict.action == "book"
 
 
+def test_a_time_that_was_in_the_future_when_it_was_sent_does_not_count_after_a_backlog(pipeline):
+    sent = datetime.now(UTC) - timedelta(hours=3)
+    stamped = {"timestamp_ms": int(sent.timestamp() * 1000)}
+    pipeline.send(invoice("a", read_as=NO_CURRENCY, event={"extracted_at": sent + timedelta(hours=2)}), **stamped)
+    assert pipeline.send(invoice("a", event={"extracted_at": sent}), **stamped).verdict.action == "book"
+
+
 def test_a_clock_that_is_slightly_fast_still_makes_an_older_reading_late(pipeline):
     now = datetime.now(UTC)
     pipeline.send(invoice("a", read_as=NO_CURRENCY, event={"extracted_at": now + timedelta(seconds=30)}))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crossfoot.register.rules.filing import MAX_NUMBERED
+from crossfoot.register.ids import MAX_NUMBERED
 from tests.support.events import invoice
 
 EARLY, LATE = {"extracted_at": "2026-04-01T09:00:00Z"}, {"extracted_at": "2026-04-01T10:00:00Z"}
@@ -71,6 +71,15 @@ def test_each_of_the_two_gets_its_own_second_reading(pipeline):
         first(total="50.00", invoice_date="2025-03-17"),
         first(total="50.00", event={"document_type": "credit_note"}),
         first(total="50.00", invoice_date="2026-03-18", invoice_number=None),
+        second(supplier_name="Harbour Crates Ltd", invoice_date="2026-03-18"),
+        second(supplier_name="Harbour"),
+        second(supplier_name="Quay Road"),
+        second(
+            read_as={"total": None, "supplier_name": None, "invoice_number": None},
+            number="77",
+            total="61.20",
+            invoice_date="2025-11-28",
+        ),
         second(event={"source_text": None}),
         second(read_as={"invoice_date": "2026-13-45"}),
         second(read_as={"total": "abc"}),
@@ -121,6 +130,19 @@ def test_a_better_scan_is_a_proposed_amendment(pipeline, scanned_as):
     pipeline.send(first(**scanned_as))
     amended = pipeline.answer(pipeline.send(first()), "confirm").verdict
     assert (amended.document_id, amended.action, amended.payable) == ("4471", "amend", 12480)
+
+
+def test_a_name_that_ocr_had_garbled_is_mended_and_not_booked_again(pipeline):
+    pipeline.send(first(supplier_name="Mviller GmbH"))
+    assert pipeline.answer(pipeline.send(first(supplier_name="Müller GmbH")), "confirm").verdict.action == "amend"
+
+
+@pytest.mark.parametrize("scanned_as", [{"number": "4477", "invoice_date": "2026-03-11"}, OTHER_SUPPLIER])
+def test_what_may_be_a_new_scan_is_not_booked_beside_the_first_by_a_plain_confirm(pipeline, scanned_as):
+    pipeline.send(first(**scanned_as))
+    review = pipeline.send(first())
+    assert failed(review) == {"document_id_reused", "duplicate"}
+    assert pipeline.answer(review, "confirm").refusal == "override_needed"
 
 
 def test_a_plain_confirm_does_not_end_a_drift_from_one_bill_to_another(pipeline):

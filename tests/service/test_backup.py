@@ -87,6 +87,28 @@ def test_what_the_ledger_was_told_since_the_backup_is_not_forgotten(gate, tmp_pa
     assert list(service.state_dir.rglob("before-restore-*/0.sqlite"))
 
 
+def test_a_second_restore_keeps_what_was_booked_and_discarded_since_the_first(gate, other_gate, tmp_path):
+    gate.create_topics(partitions=1)
+    succeeded(gate.run("backup", tmp_path / "books.gz"))
+    succeeded(other_gate.run("restore", "--create-topics", tmp_path / "books.gz"))
+    service, booked = other_gate.start(), invoice("booked")
+    send_each(other_gate, [booked, twin_of(booked)])
+    answers = [
+        decision(other_gate.verdicts("review")[0], "discard"),
+        decision(other_gate.verdicts("accept")[0], "void"),
+    ]
+    other_gate.send(answers, to="decisions")
+    other_gate.wait_for_entries(4)
+    assert service.stop() == 0
+
+    delete(other_gate, "journal", "cases")
+    assert succeeded(other_gate.run("restore", "--create-topics", tmp_path / "books.gz"))["later_bookings"] == 3
+    service.launch()
+    other_gate.send([booked, twin_of(booked)])
+    again, twin = other_gate.wait_for_entries(5)[3:]
+    assert (again.result, twin.verdict.checks["previously_closed"]) == ("repeated", "failed")
+
+
 def test_a_lost_journal_is_brought_back_from_the_state_folder(gate, other_gate, tmp_path):
     gate.create_topics(partitions=1)
     service, events = gate.start(), [invoice("a"), invoice("b"), invoice("c")]

@@ -13,6 +13,7 @@ from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import read_case
 from crossfoot.register.journal import Entry
 from crossfoot.second_pass.batches import Receipt
+from crossfoot.stream.cases import is_case_of
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.codec import Codec
 from crossfoot.stream.layout import inspect_layout
@@ -86,3 +87,8 @@ def test_the_catalog_opens_and_the_policy_file_keeps_its_digest(gate):
     assert policy.digest == next(entry.verdict.policy for entry in JOURNAL if entry.verdict)
     (batch,) = (value for key, value in catalog.read().items() if key.startswith("batch/"))
     assert batch.items() <= Receipt.model_validate(batch).model_dump().items()
+
+
+def test_each_entry_is_known_to_belong_with_its_case():
+    cases = {offset: value for offset, _, value in records("cases")}
+    assert all(is_case_of(entry, cases[entry.case]) for entry in JOURNAL)

@@ -96,9 +96,10 @@ def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
 def _latest(document: Document, verdict: Verdict, entry: Entry) -> Latest:
     # A time in the future would make the readings that follow late.
     extracted_at, source = verdict.extracted_at, entry.source
-    if extracted_at is None or extracted_at > entry.decided_at + _CLOCK_SKEW:
+    sent_at = min(entry.received_at, entry.decided_at)
+    if extracted_at is None or extracted_at > sent_at + _CLOCK_SKEW:
         extracted_at = document.latest.extracted_at if document.latest else None
     else:
-        extracted_at = min(extracted_at, entry.decided_at)
+        extracted_at = min(extracted_at, sent_at)
     checked_at = entry.checked_at or entry.decided_at
     return Latest(extracted_at, entry.received_at, source.topic, source.partition, source.offset, checked_at)

@@ -22,7 +22,8 @@ Nothing was published. For the time since the backup:
    its twin. Have the ledger hold its payments until step 2 is through, and compare.
 2. Start the service, and send again every order and reading since then, and any that had no verdict yet. Repeats are
    dropped. A booking that the books lack is published again as revision 1, which an idempotent ledger ignores.
-3. Make the reviewers' decisions since then again, where their documents are back in review."""
+3. Make again, in their order, the reviewers' decisions since then that the books lack: amendments and voids too, or
+   a later one reuses their revision. Discard again what was discarded, and void it if step 2 has booked it."""
 
 
 @connected

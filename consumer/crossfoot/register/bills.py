@@ -7,9 +7,10 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
+
+from rapidfuzz.fuzz import ratio
 
 from crossfoot.messages.event import INVOICE_TYPES, DocumentType
 from crossfoot.messages.extraction import named_fields
@@ -22,10 +23,10 @@ from crossfoot.text.numbers import read_number
 Trait = Literal["supplier", "number", "date", "total"]
 
 _LOOKALIKES = str.maketrans("OILSB", "01158")
-_SIMILAR_NAMES = 0.85
-_SHORTEST_SOUGHT = 4  # a shorter name or number is on many pages by chance
-_LEAST_SHARED_WORDS = 0.5
-_FIGURES, _WORDS = re.compile(r"\d+"), re.compile(r"[^\W_]+")
+_SIMILAR_NAMES = 75
+_SHORTEST_SOUGHT = 4  # a shorter name is on many pages by chance
+_LEAST_SHARED_FIGURES = 0.5
+_FIGURES = re.compile(r"\d+")
 
 
 class Traits(NamedTuple):
@@ -54,12 +55,14 @@ class Bill:
     def _folded_page(self) -> str:
         return identifier_key(self.page)
 
-    def shows_name(self, name: str) -> bool:
-        # The key of a name leaves out "and".
-        return len(name) >= _SHORTEST_SOUGHT and name.upper().replace("AND", "") in self._folded_page.replace("AND", "")
+    def shows_name_of(self, bill: "Bill") -> bool:
+        name = bill.traits.name.upper().replace("AND", "")  # the key of a name leaves out "and"
+        return len(name) >= _SHORTEST_SOUGHT and name in self._folded_page.replace("AND", "")
 
-    def shows_number(self, number: str) -> bool:
-        return len(number) >= _SHORTEST_SOUGHT and number in (number_key(self.page) or "")
+    @cached_property
+    def figures(self) -> set[str]:
+        """One page keeps these in another layout or markup."""
+        return set(_FIGURES.findall(self.page))
 
 
 def traits_of(document_type: DocumentType, values: Any, own_names: Mapping[str, str]) -> Traits:
@@ -93,7 +96,7 @@ def compare(one: Traits, other: Traits) -> tuple[set[Trait], set[Trait]]:
     """The traits on which two readings agree, and those on which they differ. One that either lacks is in neither."""
     same: dict[Trait, bool] = {}
     if one.name and other.name:
-        same["supplier"] = _are_similar(one.name, other.name)
+        same["supplier"] = one.name.upper().translate(_LOOKALIKES) == other.name.upper().translate(_LOOKALIKES)
     if one.tax_id and other.tax_id:
         same["supplier"] = one.tax_id == other.tax_id or bool(one.name and one.name == other.name)
     if one.number and other.number:
@@ -107,22 +110,34 @@ def compare(one: Traits, other: Traits) -> tuple[set[Trait], set[Trait]]:
 
 
 def are_two_bills(one: Bill, other: Bill) -> bool:
-    """Whether they evidently are. In doubt they are two readings of one."""
+    """One differing value is a misreading, and so is anything that is read from the same page."""
     agreeing, differing = compare(one.traits, other.traits)
-    if not differing:
+    if not differing and len(agreeing) > 1:
         return False
+    if one.page and other.page and one.figures == other.figures:
+        is_renamed = "supplier" in differing and not _are_similar(one.traits.name, other.traits.name)
+        return is_renamed and _each_names_its_own(one, other)
     if {"supplier", "number"} <= agreeing:
-        return _shares_only_its_number(one.traits, other.traits, differing) and not _same_figures(one, other)
-    # Where one page has both values, a reading took the wrong one of them.
-    if one.shows_name(other.traits.name) or other.shows_name(one.traits.name):
-        differing.discard("supplier")
-    elif "supplier" in differing and one.shows_name(one.traits.name) and other.shows_name(other.traits.name):
+        return _shares_only_its_number(one.traits, other.traits, differing)
+    if len(differing) > 1 or ("supplier" in differing and _each_names_its_own(one, other)):
         return True
-    if one.shows_number(other.traits.number) or other.shows_number(one.traits.number):
-        differing.discard("number")
-    if _same_figures(one, other):
-        return False
-    return len(differing) >= 2 or (not agreeing and _few_words_in_common(one.page, other.page))
+    if not agreeing:
+        return bool(one.page and other.page)
+    fewest = min(len(one.figures), len(other.figures))
+    return len(agreeing) < 2 and len(one.figures & other.figures) < _LEAST_SHARED_FIGURES * fewest
+
+
+def may_be_one_bill(one: Traits, other: Traits) -> bool:
+    """Whether two that were filed apart could still be one, scanned twice. Booking both then needs an override."""
+    agreeing, differing = compare(one, other)
+    is_misspelt = "supplier" in differing and _are_similar(one.name, other.name)
+    return len(agreeing) > 1 and ("total" in agreeing or is_misspelt)
+
+
+def _each_names_its_own(one: Bill, other: Bill) -> bool:
+    """Where one page has both names, a reading may have taken the wrong one."""
+    is_crossed = one.shows_name_of(other) or other.shows_name_of(one)
+    return not is_crossed and one.shows_name_of(one) and other.shows_name_of(other)
 
 
 def _shares_only_its_number(one: Traits, other: Traits, differing: set[Trait]) -> bool:
@@ -133,14 +148,4 @@ def _shares_only_its_number(one: Traits, other: Traits, differing: set[Trait]) -
 
 
 def _are_similar(one: str, other: str) -> bool:
-    return one in other or other in one or SequenceMatcher(None, one, other).ratio() >= _SIMILAR_NAMES
-
-
-def _same_figures(one: Bill, other: Bill) -> bool:
-    """One page keeps its figures in another layout or markup."""
-    return bool(one.page and other.page) and set(_FIGURES.findall(one.page)) == set(_FIGURES.findall(other.page))
-
-
-def _few_words_in_common(one: str, other: str) -> bool:
-    words, others = (set(_WORDS.findall(page.casefold())) for page in (one, other))
-    return len(words & others) < _LEAST_SHARED_WORDS * min(len(words), len(others))
+    return ratio(one, other) >= _SIMILAR_NAMES

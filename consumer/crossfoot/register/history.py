@@ -11,8 +11,10 @@ from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.verdict import Change
 from crossfoot.policy import Policy
+from crossfoot.register.bills import may_be_one_bill, traits_of
 from crossfoot.register.books import Books, Document, Version
 from crossfoot.register.claims import Claim, claim_of
+from crossfoot.register.ids import is_derived, siblings_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import tax_id_key
 
@@ -57,7 +59,7 @@ def _facts(draft: Draft, claim: Claim | None, document: Document, rank: int, boo
     if claim is None:
         return Facts()
     return Facts(
-        twins=_twins(draft, claim, rank, books),
+        twins=_twins(draft, claim, rank, books) or _twins_by_id(draft, document, books),
         supplier=_supplier(draft.tenant, claim, books),
         order=_order(draft.tenant, claim, document, books),
     )
@@ -79,6 +81,21 @@ def _twins(draft: Draft, claim: Claim, rank: int, books: Books) -> list[Twin]:
                 twins.setdefault(other.document_id, twin)
                 break
     return list(twins.values())
+
+
+def _twins_by_id(draft: Draft, document: Document, books: Books) -> list[Twin]:
+    """A booked bill that came under the same id, and that this may be another scan of."""
+    if document.booking or not (document.versions or is_derived(draft.document_id)):
+        return []
+    twins, traits = [], traits_of(draft.document_type, draft.document, {})
+    for document_id in siblings_of(draft.document_id):
+        if (sibling := books.document(draft.tenant, document_id)) is None:
+            break
+        if sibling.booking and may_be_one_bill(
+            traits, traits_of(sibling.booking.document_type, sibling.booking.values, {})
+        ):
+            twins.append(Twin(document_id=document_id, booked=True, likeness="same_id"))
+    return twins
 
 
 def _supplier(tenant: str, claim: Claim, books: Books) -> SupplierFacts | None:

@@ -85,9 +85,9 @@ def is_case_of(entry: Entry, stored: bytes) -> bool:
     """Reads only where the case came from, so it can tell even of one whose content cannot be read."""
     try:
         fields = _top_level(stored)
-        arrival = {name: jsontext.parse_trusted(fields[name]) for name in Arrival.model_fields}
+        arrival = {name: jsontext.parse_trusted(fields[name]) for name in Arrival.model_fields if name in fields}
         return came_from(entry, Arrival.model_validate(arrival))
-    except (ValueError, KeyError, RecursionError):
+    except (ValueError, RecursionError):
         return False
 
 

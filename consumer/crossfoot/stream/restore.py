@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import chain
 
 import msgspec
 from confluent_kafka import KafkaError, Message
@@ -23,6 +24,7 @@ from crossfoot.stream.cluster import Cluster, Partition
 from crossfoot.stream.codec import Codec, Unavailable
 from crossfoot.stream.layout import check_topics, create_topics, partition_of
 from crossfoot.stream.reader import Reader
+from crossfoot.stream.topics import INPUTS
 from crossfoot.text import jsontext
 from crossfoot.text.jsontext import Undecodable
 
@@ -36,7 +38,7 @@ class Restored:
     taken_at: datetime
     entries: int
     later_bookings: int = 0
-    """Verdicts that the accept topic holds and the backup lacked. They are in the books again."""
+    """Bookings and discards that the outgoing topics hold and the backup lacked. They are in the books again."""
 
 
 class _Source(msgspec.Struct):
@@ -67,7 +69,7 @@ def restore_books(
     partitions = check_topics(cluster).partitions
     written = _begin(cluster, catalog, backup)
     restored, values = Restored(backup.header.taken_at, backup.trailer.entries), {}
-    writer, ledger = _Writer(cluster, partitions, written), _Ledger(backup)
+    writer, ledger = _Writer(cluster, partitions, written), _Ledger(backup, cluster)
     for record in backup.records(progress):
         if isinstance(record, SavedValue):
             values[record.key] = jsontext.parse_trusted(record.value)
@@ -162,8 +164,11 @@ class _Writer:
 class _Ledger:
     """Finds what the ledger was told after the backup, so that no twin of it is booked and no revision is reused."""
 
-    def __init__(self, backup: Backup) -> None:
-        self._partitions, self._inputs = backup.header.partitions, set(backup.header.inputs)
+    def __init__(self, backup: Backup, cluster: Cluster) -> None:
+        self._partitions, self._inputs = (
+            backup.header.partitions,
+            {*backup.header.inputs, *map(cluster.topics.of, INPUTS)},
+        )
         self._latest: dict[int, deque[tuple[datetime, str]]] = defaultdict(deque)
         """For each partition that was backed up, the times and ids of its last verdicts."""
 
@@ -178,16 +183,19 @@ class _Ledger:
     def entries_lacking(self, cluster: Cluster) -> Iterator[Entry]:
         cuts = {number: latest[-1][0] - _CLOCK_SKEW for number, latest in self._latest.items()}
         known = {verdict_id for latest in self._latest.values() for _, verdict_id in latest}
-        for verdict in _accepted(cluster, min(cuts.values()) if len(cuts) == self._partitions else None):
+        since = min(cuts.values()) if len(cuts) == self._partitions else None
+        # What a person threw out must not be booked when it is sent again.
+        discards = (each for each in _published(cluster, cluster.topics.reject, since) if each.review)
+        for verdict in chain(_published(cluster, cluster.topics.accept, since), discards):
             cut = cuts.get(partition_of(verdict.tenant, self._partitions))
             is_ours = verdict.source is not None and verdict.source.topic in self._inputs
             if is_ours and verdict.verdict_id not in known and (cut is None or verdict.decided_at > cut):
                 yield _entry_of(verdict)
 
 
-def _accepted(cluster: Cluster, since: datetime | None) -> Iterator[Verdict]:
+def _published(cluster: Cluster, topic: str, since: datetime | None) -> Iterator[Verdict]:
     """One partition after another, so that each run gives the same order."""
-    partitions, codec = cluster.partitions_of(cluster.topics.accept), Codec(registry=cluster.registry)
+    partitions, codec = cluster.partitions_of(topic), Codec(registry=cluster.registry)
     starts = cluster.patiently(lambda: cluster.offsets_at(partitions, since or datetime.fromtimestamp(0, UTC)))
     for partition in partitions:
         if starts[partition] is not None:
@@ -196,12 +204,12 @@ def _accepted(cluster: Cluster, since: datetime | None) -> Iterator[Verdict]:
                     try:
                         yield codec.read_published(Verdict, record.value, record.headers)
                     except (Undecodable, Unavailable) as error:
-                        raise CrossfootError(f"cannot tell what {record.source} booked: it is {error}") from None
+                        raise CrossfootError(f"cannot tell what {record.source} decided: it is {error}") from None
 
 
 def _entry_of(verdict: Verdict) -> Entry:
     assert verdict.source is not None
-    if verdict.document is None and verdict.action != "void":  # it was shortened to fit its topic
+    if verdict.document is None and verdict.action not in (None, "void"):  # it was shortened to fit its topic
         verdict = verdict.model_copy(update={"document": {"total": str(verdict.payable or 0)}})
     return Entry(
         tenant=verdict.tenant,
@@ -216,5 +224,5 @@ def _entry_of(verdict: Verdict) -> Entry:
         # A reading that is sent again is then a repeat, even one that was booked from review.
         fingerprints=[each for each in (verdict.verdict_id, verdict.replaces) if each],
         verdict=verdict,
-        message="taken from the accept topic by a restore",
+        message="taken from the outgoing topics by a restore",
     )

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 _LOOK_EVERY_SECONDS = 1.0
 _SETTINGS_EVERY_SECONDS = 30.0
 _ANSWER_SECONDS = 2.0
+_MISSING_SECONDS = 60.0
+"""How long a topic may be missing, as it is while an operator makes it again."""
 _SEND_AGAIN = "Send that input again; repeats are dropped"
 
 
@@ -44,13 +46,17 @@ class Watch:
     def run(self, ending: threading.Event) -> None:
         """Look again and again, until the end or a `failure`."""
         settings_due = time.monotonic() + _SETTINGS_EVERY_SECONDS
+        last_whole = time.monotonic()
         while self.failure is None:
             try:
                 self.look()
                 if time.monotonic() > settings_due:
                     self.look_at_settings()
                     settings_due = time.monotonic() + _SETTINGS_EVERY_SECONDS
+                last_whole = time.monotonic()
             except NoAnswer as trouble:
+                if self.is_topic_missing and time.monotonic() > last_whole + _MISSING_SECONDS:
+                    self.failure = CrossfootError("a topic was deleted; the next start names it and the way out")
                 log.debug("the topics could not be looked at: %s", trouble)
             except CrossfootError as error:
                 self.failure = error

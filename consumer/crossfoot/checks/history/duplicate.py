@@ -11,7 +11,7 @@ def duplicate(history: History) -> Findings:
 
     Numbers are compared without case, punctuation or leading zeros, and suppliers by name or by tax id.
     A number that comes again in another year for another amount is no duplicate, and credit notes are
-    a series of their own.
+    a series of their own. Of two bills under one id, the second fails too if it could be a new scan of the first.
 
     Cannot see: a copy whose number was read differently, or whose supplier has another name and no tax id in common.
     """
@@ -23,9 +23,14 @@ def duplicate(history: History) -> Findings:
 def _naming(twin: Twin, history: History) -> Finding:
     field, shared = ("invoice_number", "number") if twin.likeness == "same_number" else ("total", "date and amount")
     state = "booked" if twin.booked else "in review"
+    likeness = (
+        "came under the same id and is much like it"
+        if twin.likeness == "same_id"
+        else f"has the same supplier and {shared}"
+    )
     return Finding(
         field=field,
-        message=f"document {twin.document_id}, which is {state}, has the same supplier and {shared}",
+        message=f"document {twin.document_id}, which is {state}, {likeness}",
         expected=twin.document_id,
         found=history.header.written(field),
         detected_pattern=twin.likeness,

@@ -12,11 +12,11 @@ from crossfoot.messages.values import Model, Sum
 from crossfoot.messages.verdict import Change
 from crossfoot.policy import Policy
 
-Likeness = Literal["same_number", "no_number", "other_number"]
+Likeness = Literal["same_number", "no_number", "other_number", "same_id"]
 
 
 class Twin(Model):
-    """Another document of the same supplier. Unless it has the same number, it has the same date and amount."""
+    """Another document of the same supplier. Unless it has the same number or id, it has the same date and amount."""
 
     document_id: str
     booked: bool

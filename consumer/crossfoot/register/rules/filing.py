@@ -8,12 +8,9 @@ from crossfoot.messages.verdict import Verdict
 from crossfoot.register.bills import Bill, Traits, are_two_bills, traits_of
 from crossfoot.register.books import Document, Version
 from crossfoot.register.cases import ReadingCase
-from crossfoot.register.ids import derived_id
+from crossfoot.register.ids import MAX_NUMBERED, derived_id
 from crossfoot.register.rules.context import Context
 from crossfoot.text import jsontext
-
-MAX_NUMBERED = 9
-"""Bills under one id are `ID~2`, `ID~3` and so on. Further ones are named by a digest, which needs no search."""
 
 
 class Filed(NamedTuple):
