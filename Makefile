@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
 LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help install demo test lint chaos bench schemas docs lock
+.PHONY: help install demo test lint chaos bench schemas docs weights lock
 
 help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1: \2/p' Makefile
@@ -35,6 +35,9 @@ schemas: install ## write schemas/ from the models
 
 docs: install ## write the reference in docs/checks.md from the checks
 	$(BIN)/python -m crossfoot.checks.reference docs/checks.md
+
+weights: install ## fit the page reader's weights (needs the published documents)
+	$(BIN)/python -m tests.page.training_set | $(BIN)/crossfoot train --from-scratch --output consumer/crossfoot/page/weights.toml
 
 lock: ## write requirements/ from pyproject.toml (needs uv)
 	$(LOCK) --extra review --output-file requirements/runtime.txt

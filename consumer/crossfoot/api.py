@@ -87,7 +87,7 @@ def first_pass(item: Item, policy: Policy) -> tuple[Event | None, Verdict]:
     try:
         if item.error:
             raise undecodable(item.error)
-        event = read_event(item.message)
+        event = read_event(item.message).received(now)
     except Invalid as problem:
         return None, reject_record(item.text, item.message, problem, item.position, policy, now)
     return event, judge(event, policy, now)

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from crossfoot.checks.arithmetic.crossfooting import calculated_total, page_contradicts_itself
 from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Subject, run_checks
+from crossfoot.checks.page.evidence import evidence_of
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import Event
@@ -53,6 +54,7 @@ def judge_fields(event: Event, fields: dict[str, Any], policy: Policy, now: date
     if isinstance(document, Invoice):
         with localcontext(EXACT_ARITHMETIC):
             draft.calculated_total = calculated_total(subject)
+            draft.evidence = evidence_of(subject, draft.checks, draft.findings)
             draft.conflict_detected = page_contradicts_itself(subject, draft.findings)
     return draft.settle(event.source_text)
 

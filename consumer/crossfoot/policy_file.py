@@ -18,15 +18,22 @@ def load_policy(path: str | Path | None = None) -> Policy:
     """The policy in a TOML file, or without a path the default one."""
     if path is None:
         return Policy()
-    try:
-        settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"), parse_float=Decimal)
-    except OSError as error:
-        raise CrossfootError(f"cannot read the policy {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise CrossfootError(f"the policy {path} is not UTF-8 text; save it as UTF-8") from None
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        raise CrossfootError(f"the policy {path} is not valid TOML: {error}") from None
+    settings = _read_toml(Path(path), "the policy")
+    evidence = settings.get("evidence")
+    if isinstance(evidence, dict) and isinstance(weights := evidence.get("weights"), str):
+        evidence["weights"] = _read_toml(Path(path).parent / weights, "the file of weights")
     return policy_from(settings, f"the policy {path}")
+
+
+def _read_toml(path: Path, name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=Decimal)
+    except OSError as error:
+        raise CrossfootError(f"cannot read {name} {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise CrossfootError(f"{name} {path} is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise CrossfootError(f"{name} {path} is not valid TOML: {error}") from None
 
 
 def policy_from(settings: dict[str, Any], name: str = "the policy") -> Policy:

@@ -22,6 +22,10 @@ groups:
         expr: |
           sum by (namespace, job) (crossfoot_audits_wrong{job="crossfoot"})
           / (sum by (namespace, job) (crossfoot_audits_decided{job="crossfoot"}) > 0)
+      - record: job:crossfoot_proven:ratio1d
+        expr: |
+          sum by (namespace, job, field) (increase(crossfoot_evidence_total{job="crossfoot", level="proven"}[1d]))
+          / (sum by (namespace, job, field) (increase(crossfoot_evidence_total{job="crossfoot", level!="absent"}[1d])) > 0)
       - record: job:crossfoot_lag:sum
         expr: sum by (namespace, job, stage) (crossfoot_lag{job="crossfoot"})
 

@@ -18,6 +18,11 @@ def outcome(check, event):
         ("IBAN: GB94NWBK60161344710928", "passed"),
         ("GB94NWBK60161344710923", ["check_digits_wrong"]),
         ("GB94NWBK60161344719028", ["check_digits_wrong"]),
+        ("MA64 0115 1900 0001 2050 0053 4921", "passed"),
+        ("MA64 0115 1900 0001 2050 0053 4912", ["check_digits_wrong"]),
+        ("SN08 SN01 0015 2000 0485 0000 3035", "passed"),
+        ("CI93 CI00 8011 1301 1342 9120 0589", "passed"),
+        ("DZ58 0002 1000 0111 3000 0005 70", "passed"),
         ("GB94 **** **** **** **09 28", "skipped"),
         (None, "skipped"),
     ],
@@ -40,6 +45,13 @@ def test_iban(iban, expected):
         ("27AAPFU0989F1ZV", ["check_digits_wrong"]),
         ("T5835678256246", "passed"),
         ("T5835678256247", ["check_digits_wrong"]),
+        ("GR094259216", "passed"),
+        ("GR094259217", ["check_digits_wrong"]),
+        ("IE8D79739I", "passed"),
+        ("IE8D79738I", ["check_digits_wrong"]),
+        ("DE136695976 (Organschaft)", "passed"),
+        ("HU12892312-2-41", "passed"),
+        ("FR 732 829 320", "skipped"),
         ("136695967", "skipped"),
         ("DE 201/113/40209", "skipped"),
         ("DE13669****", "skipped"),
@@ -76,7 +88,7 @@ def test_due_date(fields, expected):
         ("2026-03-16T22:00:00Z", "passed"),
         ("2026-03-15T22:00:00Z", ["after_extraction"]),
         ("2026-03-15T22:00:00-05:00", "passed"),
-        (None, "skipped"),
+        (None, "passed"),
     ],
 )
 def test_a_date_after_the_reading(extracted_at, expected):
@@ -89,3 +101,7 @@ def test_the_extractors_own_flag(flag, expected):
     event = document(total="1", conflict_detected=flag)
     assert outcome("conflict_reported", event) == expected
     assert crossfoot.verify(event).conflict_detected is bool(flag)
+
+
+def test_without_a_time_of_extraction_a_date_is_held_against_the_records_time():
+    assert outcome("date_in_future", document(total="1", invoice_date="2099-03-17")) == ["after_extraction"]

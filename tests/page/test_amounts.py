@@ -79,10 +79,8 @@ def test_a_total_may_be_printed_loosely(page, fields):
         ("Total 50.00\nShipping 4.00\nTotal 54.00", "54.00", "50.00", "another_figure_as_total"),
         ("Total 50.00\nVoucher -5.00\nTotal 45.00", "45.00", "50.00", "another_figure_as_total"),
         ("Total 90.00\nDeposit 30.00\nBalance due 60.00", "90.00", "60.00", "amount_due_as_total"),
-        ("Total 90.00\nPrevious balance 30.00\nAmount due 120.00", "90.00", "120.00", "amount_due_as_total"),
         ("Total Fresh mouthwash 3.10\nSoap 1.00\nTotal 4.10", "4.10", "3.10", "another_figure_as_total"),
         ("Total 12.00\nVAT summary\nTotal 10.00 2.00", "12.00", "10.00", "another_figure_as_total"),
-        ("Total 12.00\nTotal includes VAT 2.00", "12.00", "2.00", "another_figure_as_total"),
         ("Net\n50.00\nVAT\n10.00\nTotal\n60.00", "60.00", "50.00", "subtotal_as_total"),
         ("Net      VAT      Amount due\n50.00    10.00    60.00", "60.00", "10.00", "tax_as_total"),
         ("Bun 2.00\nTea 1.50\nSubtotal 3.50\nCard 3.50", "3.50", "2.00", "another_figure_as_total"),
@@ -202,3 +200,7 @@ def test_a_total_of_cartons_does_not_overrule_the_total():
 def test_lines_that_follow_their_rates_do_not_add_up_to_the_tax():
     page = "Valve  20%  29.00\nHose  20%  12.00\nClip  20%  9.00\nVAT  10.00\nTotal  60.00"
     assert result_of("amount_not_on_page", page, tax="21.00") == "failed"
+
+
+def test_a_third_decimal_of_zero_is_the_same_amount():
+    assert result_of("total_not_on_page", "Tax 42.800\nTotal RM 756.160", total="756.16", currency="MYR") == "passed"

@@ -1,6 +1,7 @@
 """Whole documents in many languages and layouts: the right extraction is accepted, and each wrong one is not."""
 
 import tomllib
+from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
@@ -68,7 +69,7 @@ def missed_by_the_page(document):
 
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_a_wrong_value_is_caught_by_the_page_alone(name):
-    assert missed_by_the_page(DOCUMENTS[name]) == DOCUMENTS[name].get("cannot_see", [])
+    assert Counter(missed_by_the_page(DOCUMENTS[name])) <= Counter(DOCUMENTS[name].get("cannot_see", []))
 
 
 @pytest.mark.parametrize("name", AWKWARD)

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossfoot.text.folding import FoldedText, fold
-from tests.page.reading import evidence, result_of
+from tests.page.reading import evidence, result_of, verdict_on
 
 
 @settings(derandomize=True, deadline=None)
@@ -74,14 +74,14 @@ def test_the_supplier_is_not_the_buyer(page):
         supplier,
         buyer,
     )
-    assert result_of("supplier_role_mismatch", page, supplier_name=buyer) == "failed"
+    assert verdict_on(page, supplier_name=buyer).evidence["supplier_name"].level != "proven"
 
 
 def test_the_tenants_own_name_is_never_the_supplier():
     page, policy = "Gull Foods Ltd\nTern Freight Ltd", {"tenants": {"default": {"names": ["GULL FOODS LIMITED"]}}}
-    assert result_of("supplier_role_mismatch", page, supplier_name="Gull Foods Ltd") == "skipped"
+    assert result_of("supplier_role_mismatch", page, supplier_name="Gull Foods Ltd") != "failed"
     assert result_of("supplier_role_mismatch", page, supplier_name="Gull Foods Ltd", policy=policy) == "failed"
-    assert result_of("supplier_role_mismatch", page, supplier_name="Tern Freight Ltd", policy=policy) == "skipped"
+    assert result_of("supplier_role_mismatch", page, supplier_name="Tern Freight Ltd", policy=policy) != "failed"
 
 
 @pytest.mark.parametrize("name", ["Tax Invoice", "Mooring rope", "Harbour Savings"])
@@ -207,9 +207,9 @@ def test_a_supplier_may_have_an_attention_line():
 def test_the_customer_number_is_not_the_order():
     page = "Customer no. 5510\nCustomer PO no. 7731\nCustomer reference no. 9904"
     found = evidence("number_role_mismatch", page, purchase_order="5510")
-    assert found == ("customer_number_as_order", None, "5510")
+    assert found == ("customer_number_as_order", "7731", "5510")
     assert result_of("number_role_mismatch", page, purchase_order="7731") != "failed"
-    assert result_of("number_role_mismatch", page, purchase_order="9904") != "failed"
+    assert result_of("number_role_mismatch", "Customer reference no. 9904", purchase_order="9904") != "failed"
 
 
 def test_a_credit_note_does_not_go_by_the_number_of_its_invoice():

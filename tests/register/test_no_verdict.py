@@ -8,6 +8,7 @@ from crossfoot.text import jsontext
 from tests.support.events import invoice
 from tests.support.pipeline import record_of
 
+SENT = 1_780_000_000_000
 NO_CURRENCY = {"currency": None}
 MAPPED = {"fields": {"total": "gross"}}
 
@@ -35,7 +36,7 @@ def test_a_clock_that_is_slightly_fast_still_makes_an_older_reading_late(pipelin
     assert pipeline.send(invoice("a", event={"extracted_at": now - timedelta(hours=1)})).result == "late"
 
 
-@pytest.mark.parametrize("timestamp_ms", [-1, 1_700_000_000_000])
+@pytest.mark.parametrize("timestamp_ms", [-1, SENT])
 def test_a_lower_offset_of_a_topic_that_was_made_again_is_not_late(pipeline, timestamp_ms):
     pipeline.send(invoice("a", read_as=NO_CURRENCY), offset=9, timestamp_ms=timestamp_ms)
     assert pipeline.send(invoice("a"), offset=0, timestamp_ms=timestamp_ms).verdict.action == "book"
@@ -43,11 +44,11 @@ def test_a_lower_offset_of_a_topic_that_was_made_again_is_not_late(pipeline, tim
 
 def test_an_overtaken_record_stays_late_when_offsets_are_reset(pipeline):
     overtaken = jsontext.render(invoice("a"))
-    held_up = pipeline.process("extractions", record_of("extractions", 8, overtaken, 1000))
-    pipeline.send(invoice("a", read_as=NO_CURRENCY), offset=9, timestamp_ms=2000)
+    held_up = pipeline.process("extractions", record_of("extractions", 8, overtaken, SENT))
+    pipeline.send(invoice("a", read_as=NO_CURRENCY), offset=9, timestamp_ms=SENT + 1000)
     assert pipeline.send(held_up.value, "cases").result == "late"
-    assert pipeline.send(overtaken, offset=8, timestamp_ms=1000).result == "late"
-    assert pipeline.send(overtaken, offset=10, timestamp_ms=3000).verdict.action == "book"
+    assert pipeline.send(overtaken, offset=8, timestamp_ms=SENT).result == "late"
+    assert pipeline.send(overtaken, offset=10, timestamp_ms=SENT + 2000).verdict.action == "book"
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,15 @@
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
 import crossfoot
 from crossfoot.files import read_items
 from crossfoot.messages.changes import changes_between
+from tests.page.published import CORPUS
 from tests.second_pass.scripted import Course
 
-CORPUS = Path(__file__).parents[2] / "../shared/corpus"
 ACCEPT = {"revision": {"mode": "accept", "accept_up_to": {"default": 10**12}}}
 
 

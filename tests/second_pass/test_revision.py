@@ -115,6 +115,7 @@ def test_each_kind_of_field_is_repaired_from_the_page(read_as):
 def test_a_name_is_repaired_only_to_the_suppliers(answer, status):
     event = invoice_4471(read_as="12480.00")
     event["extraction"]["supplier_name"] = "Dockside Hoists Ltd"
+    event["source_text"] = "Sold by: " + event["source_text"]
     assert Course(event, ACCEPT, {"revision": {"supplier_name": answer}}).verdict.status == status
 
 
@@ -131,9 +132,9 @@ def test_a_total_that_no_sum_vouches_for_must_be_the_only_one_on_the_page(last_l
     assert Course(event, ACCEPT).verdict.status == status
 
 
-def test_a_value_whose_role_the_checks_cannot_tell_is_not_kept():
+def test_a_value_that_no_label_proves_is_not_kept():
     course = Course(invoice("a", read_as={"supplier_name": "Dockside Hoists Ltd"}), ACCEPT)
-    assert (course.tasks, course.verdict.findings) == (["revision"], course.provisional.findings)
+    assert (course.verdict.status, course.verdict.findings) == ("review", course.provisional.findings)
 
 
 @pytest.mark.parametrize(("answer", "status"), [("1,200.00", "accept"), ("9,200.00", "review")])

@@ -30,23 +30,30 @@ from crossfoot.checks.model.critic_objection import critic_objection
 from crossfoot.checks.model.opinions import Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
 from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailable
+from crossfoot.checks.page.amount_left_out import amount_left_out
 from crossfoot.checks.page.amount_not_on_page import amount_not_on_page
 from crossfoot.checks.page.amount_role_mismatch import amount_role_mismatch
 from crossfoot.checks.page.currency_not_on_page import currency_not_on_page
 from crossfoot.checks.page.customer_not_on_page import customer_not_on_page
+from crossfoot.checks.page.customer_role_mismatch import customer_role_mismatch
 from crossfoot.checks.page.date_ambiguous import date_ambiguous
 from crossfoot.checks.page.date_not_on_page import date_not_on_page
 from crossfoot.checks.page.date_role_mismatch import date_role_mismatch
 from crossfoot.checks.page.document_type_mismatch import document_type_mismatch
 from crossfoot.checks.page.identifier_not_on_page import identifier_not_on_page
+from crossfoot.checks.page.line_column_mismatch import line_column_mismatch
 from crossfoot.checks.page.line_not_on_page import line_not_on_page
+from crossfoot.checks.page.line_row_mismatch import line_row_mismatch
+from crossfoot.checks.page.marked_not_payable import marked_not_payable
 from crossfoot.checks.page.number_not_on_page import number_not_on_page
 from crossfoot.checks.page.number_role_mismatch import number_role_mismatch
+from crossfoot.checks.page.second_document import second_document
 from crossfoot.checks.page.source_missing import source_missing
 from crossfoot.checks.page.supplier_not_on_page import supplier_not_on_page
 from crossfoot.checks.page.supplier_role_mismatch import supplier_role_mismatch
 from crossfoot.checks.page.total_not_on_page import total_not_on_page
 from crossfoot.checks.page.total_role_mismatch import total_role_mismatch
+from crossfoot.checks.page.value_unproven import value_unproven
 from crossfoot.checks.plausibility.amount_above_limit import amount_above_limit
 from crossfoot.checks.plausibility.date_in_future import date_in_future
 from crossfoot.checks.plausibility.due_before_issue import due_before_issue
@@ -71,21 +78,28 @@ DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     total_mismatch,
     amount_due_mismatch,
     document_type_mismatch,
+    marked_not_payable,
+    second_document,
     total_not_on_page,
     total_role_mismatch,
     amount_not_on_page,
     amount_role_mismatch,
+    amount_left_out,
     line_not_on_page,
+    line_row_mismatch,
+    line_column_mismatch,
     currency_not_on_page,
     supplier_not_on_page,
     supplier_role_mismatch,
     customer_not_on_page,
+    customer_role_mismatch,
     number_not_on_page,
     number_role_mismatch,
     identifier_not_on_page,
     date_not_on_page,
     date_role_mismatch,
     date_ambiguous,
+    value_unproven,
     identifier_checksum,
     due_before_issue,
     date_in_future,

@@ -49,6 +49,9 @@ class Subject(Generic[D]):
         order = self.policy.dates.order
         return Page(
             self.text,
+            words=self.event.words,
+            document_type=self.event.document_type,
+            weights=self.policy.evidence.weights,
             currency=getattr(self.document, "currency", None),
             extra_words=self.policy.vocabulary,
             date_order=None if order == "unknown" else order,

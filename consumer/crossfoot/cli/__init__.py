@@ -15,6 +15,7 @@ COMMANDS = (
     "verify",
     "checks",
     "calibrate",
+    "train",
     "run",
     "send",
     "tail",

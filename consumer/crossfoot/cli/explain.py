@@ -91,6 +91,7 @@ def _details(step: Step, explanation: Explanation) -> Iterator[tuple[str, str]]:
         yield from _facts(entry.facts)
     if verdict:
         yield from _checks(verdict, explanation.policies[verdict.policy] or {})
+        yield from ((f"evidence for {field}", str(each)) for field, each in verdict.evidence.items())
         reader = f", read by {verdict.extractor}" if verdict.extractor else ""
         yield "verdict", f"{verdict.verdict_id}, policy {verdict.policy}, Crossfoot {verdict.version}{reader}"
     if entry.audit:

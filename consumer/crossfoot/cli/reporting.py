@@ -43,11 +43,13 @@ def scope_from(since: str | None, until: str | None, tenants: list[str] | None, 
 
 
 @contextmanager
-def showing_progress(doing: str, *, bar: bool = True) -> Iterator[Callable[[float | None], None]]:
+def showing_progress(
+    doing: str, *, bar: bool = True, unit: str = "records"
+) -> Iterator[Callable[[float | None], None]]:
     """Shows a bar at a terminal, and elsewhere a line every ten seconds, for the log of a job."""
     drawn = bar and sys.stderr.isatty()
     pause = _DRAW_SECONDS if drawn else _LOG_SECONDS
-    columns = (*progress.Progress.get_default_columns(), progress.TextColumn("{task.fields[count]:,} records"))
+    columns = (*progress.Progress.get_default_columns(), progress.TextColumn("{task.fields[count]:,} " + unit))
     display = progress.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not drawn
     )
@@ -61,7 +63,7 @@ def showing_progress(doing: str, *, bar: bool = True) -> Iterator[Callable[[floa
         due = time.monotonic() + pause
         display.update(task, total=None if share is None else 1, completed=share, count=count)
         if not drawn:
-            complain(f"{doing}: {count:,} records" + ("" if share is None else f", {share:.0%}"))
+            complain(f"{doing}: {count:,} {unit}" + ("" if share is None else f", {share:.0%}"))
 
     with display:
         yield advance

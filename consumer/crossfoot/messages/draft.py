@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from crossfoot.messages.event import DocumentType, Event
+from crossfoot.messages.evidence import Evidence
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.header import Header, header_of, payable_of
 from crossfoot.messages.values import FreeJson
@@ -32,6 +33,7 @@ class Draft:
     conflict_detected: bool = False
     findings: list[Finding] = field(default_factory=list)
     checks: dict[str, Result] = field(default_factory=dict)
+    evidence: dict[str, Evidence] = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
     review: Review | None = None
     replaces: str | None = None

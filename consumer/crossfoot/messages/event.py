@@ -1,22 +1,26 @@
 """The extraction event: one reading of one document."""
 
+from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 from pydantic.alias_generators import to_camel
 
 from crossfoot.messages.contract import Amendment, Clause, refuse_loose_references
 from crossfoot.messages.pricing import Pricing
-from crossfoot.messages.values import ANY_SPELLING, FormatVersion, FreeJson, Id, Model, Moment
+from crossfoot.messages.values import ANY_SPELLING, FormatVersion, FreeJson, Id, Model, Moment, Whole
 from crossfoot.text import jsontext
-from crossfoot.text.limits import MAX_LINES
+from crossfoot.text.limits import MAX_LINES, MAX_TEXT_CHARACTERS
 
 DocumentType = Literal["invoice", "credit_note", "receipt", "quote", "contract", "pricing_explanation"]
 DOCUMENT_TYPES: tuple[DocumentType, ...] = get_args(DocumentType)
 PAYABLE_TYPES: frozenset[DocumentType] = frozenset({"invoice", "credit_note", "receipt"})
 INVOICE_TYPES: frozenset[DocumentType] = PAYABLE_TYPES | {"quote"}
 DEFAULT_TENANT = "default"
+
+# OCR gives boxes that reach a little over the edge of the page.
+Share = Annotated[float, Field(ge=-0.5, le=1.5)]
 
 _in_camel_case = cache(to_camel)
 
@@ -37,6 +41,15 @@ class Incoming(Model):
         return given
 
 
+class Word(Incoming):
+    """A word of the page, or a run of words, with its place."""
+
+    text: Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)] = ""
+    page: Whole = 1
+    box: list[Share] = Field(min_length=4, max_length=4)
+    """x0, y0, x1, y1 as shares of the page's width and height, from its top left corner."""
+
+
 class Event(Incoming):
     """One reading of one document by an extractor."""
 
@@ -50,6 +63,8 @@ class Event(Incoming):
     document_type: Annotated[DocumentType, ANY_SPELLING] = "invoice"
     source_text: str | None = None
     """The page text that the extractor read."""
+    words: list[Word] = Field(default_factory=list)
+    """Where the words of `source_text` stand, for a text that has lost its rows and columns."""
     extraction: FreeJson = None
     """An object, or its JSON text as a model returns it."""
     extracted_at: Moment | None = None
@@ -61,6 +76,17 @@ class Event(Incoming):
     """Of a contract."""
     pricing: Pricing | None = None
     """Of a pricing explanation: the figures that it explains."""
+
+    _received_at: datetime | None = PrivateAttr(default=None)
+
+    @property
+    def read_at(self) -> datetime | None:
+        """When the document was read: by the extractor's word, or else when its record was written."""
+        return self.extracted_at or self._received_at
+
+    def received(self, moment: datetime | None) -> Self:
+        self._received_at = moment
+        return self
 
     @model_validator(mode="after")
     def _clauses_and_amendments_fit(self) -> Self:

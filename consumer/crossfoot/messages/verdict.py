@@ -5,6 +5,7 @@ from typing import Literal, Self, get_args
 from pydantic import Field
 
 from crossfoot.messages.event import DEFAULT_TENANT, DocumentType
+from crossfoot.messages.evidence import Evidence
 from crossfoot.messages.finding import Finding, Span
 from crossfoot.messages.header import Header, header_of
 from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment, Sum
@@ -108,6 +109,8 @@ class Verdict(Model):
     """Of Crossfoot."""
     source: Source | None = None
     decided_at: Moment
+    evidence: dict[str, Evidence] = Field(default_factory=dict)
+    """For each key field of an invoice, credit note, receipt or quote."""
 
     @property
     def deciding_findings(self) -> list[Finding]:

@@ -3,7 +3,7 @@
 import re
 
 from crossfoot.page.currencies import Currencies
-from crossfoot.page.sheet import Sheet
+from crossfoot.page.text import PageText
 from crossfoot.page.vocabulary import language_of
 from crossfoot.text.dates import PartOrder
 
@@ -22,9 +22,9 @@ _BY_CURRENCY = {
 _DIALLING_CODE_OUTSIDE_AMERICA = re.compile(r"\+ ?[2-9][0-9][0-9 ()-]{8}")
 
 
-def customary_orders(sheet: Sheet, currencies: Currencies, currency: str | None) -> Orders:
+def customary_orders(grid: PageText, currencies: Currencies, currency: str | None) -> Orders:
     """By language; for English, by the countries shown and the currency. Empty where nothing shows it."""
-    language = language_of(sheet)
+    language = language_of(grid)
     if language not in (None, "en"):
         orders = _BY_LANGUAGE.get(language or "", _DAY)
         orders |= _DAY if currency in ("HKD", "MOP", "SGD", "MYR") else frozenset()  # in Chinese too
@@ -34,8 +34,10 @@ def customary_orders(sheet: Sheet, currencies: Currencies, currency: str | None)
         # Americans seldom bill in another currency, so their address on such a page is taken for the buyer's.
         only_american = currencies.of_places == {"USD"}
         return _BY_CURRENCY.get(currency, _DAY) | (_MONTH if only_american else frozenset())
+    if currencies.has_american_address_and_telephone and not _DIALLING_CODE_OUTSIDE_AMERICA.search(grid.text):
+        return _MONTH  # whatever country the restaurant is named after
     orders = frozenset(order for code in currencies.of_places for order in _BY_CURRENCY.get(code, _DAY))
-    if (b"vat" in sheet.words and not orders) or _DIALLING_CODE_OUTSIDE_AMERICA.search(sheet.text):
+    if (b"vat" in grid.words and not orders) or _DIALLING_CODE_OUTSIDE_AMERICA.search(grid.text):
         orders |= _DAY
     codes = [currency] if currency else currencies.priced_in
     return orders or frozenset(order for code in codes for order in _BY_CURRENCY.get(code, _DAY))

@@ -4,8 +4,8 @@ import re
 
 from rapidfuzz.fuzz import partial_ratio_alignment
 
-from crossfoot.page.sheet import Place, Sheet
 from crossfoot.page.spellings import Spellings
+from crossfoot.page.text import PageText, Place
 from crossfoot.text.folding import fold
 from crossfoot.text.legal_forms import NAME_WORD, legal_form_of, split_legal_form
 from crossfoot.text.names import TRADING_AS, with_umlauts_spelt_out
@@ -17,17 +17,14 @@ _AND = re.compile(r" (?:and|und|et|y|e|en|och) ")
 _ALIAS = re.compile(rf" {TRADING_AS.pattern} | \(|\)$")
 _SPELT_OUT_UMLAUT = re.compile(r"(?<=[aou])e")
 _TWO_MORE_WORDS = re.compile(r"(?: (?:& )?[^\W\d_]++(?:[-&'][^\W\d_]++)?){2,6}(?= *$|  | \()")
-_LINE_OF_WORDS = re.compile(r"^ *+([^\n:0-9]{4,60}?)(?:[ (]*+(?:[0-9]|$)|  | [-·•|] )", re.MULTILINE)
-_FIRST_CELL = re.compile(r"\s*+(\S++(?: \S++)*+)")
-_HEAD_OF_PAGE = 600
 _LONGEST_NAME = 200
 _SHORTEST_MISREAD = 6
 _LEAST_RESEMBLANCE = 85
 
 
 class Names:
-    def __init__(self, sheet: Sheet, spellings: Spellings) -> None:
-        self._sheet, self._spellings = sheet, spellings
+    def __init__(self, grid: PageText, spellings: Spellings) -> None:
+        self._grid, self._spellings = grid, spellings
         self._found: dict[str, list[Place]] = {}
 
     def find(self, name: str) -> list[Place]:
@@ -36,13 +33,6 @@ class Names:
             self._found[name] = self._find(name[:_LONGEST_NAME])
         return self._found[name]
 
-    def with_its_heading(self, name: str) -> list[Place]:
-        """The places of a name that is printed, and the page's heading if that is the name without its legal form."""
-        core, form = split_legal_form(fold(name[:_LONGEST_NAME]))
-        places = self.find(name)
-        heading = _FIRST_CELL.match(self._sheet.text, 0, places[0].start)
-        return [Place(*heading.span(1)), *places] if form and heading and heading[1] == core else places
-
     def has_legal_form(self, name: str) -> bool:
         return split_legal_form(fold(name[:_LONGEST_NAME]))[1] is not None
 
@@ -50,7 +40,7 @@ class Names:
         """The name that this one only begins, if it never stands on its own."""
         if self.has_legal_form(name):
             return None
-        places = [place for place in self.find(name) if not _IN_AN_ADDRESS.match(self._sheet.after(place.end))]
+        places = [place for place in self.find(name) if not _IN_AN_ADDRESS.match(self._grid.after(place.end))]
         continued = {place: self._continued(place) for place in places}
         longer = next(filter(None, continued.values()), None)
         if longer is None:
@@ -59,31 +49,24 @@ class Names:
         return longer if all(self._next_word(place) in next_words for place in places) else None
 
     def _next_word(self, place: Place) -> str:
-        return self._sheet.after(place.end)[:_LONGEST_NAME].removeprefix(" ").partition(" ")[0]
+        return self._grid.after(place.end)[:_LONGEST_NAME].removeprefix(" ").partition(" ")[0]
 
     def _continued(self, place: Place) -> Place | None:
         """A brand may be followed by one word, as in Acme Superstore, unless a legal form shows it to be a name."""
         end, words_before, form = self._legal_form_after(place)
         if form:
             return Place(place.start, end) if words_before else None
-        more = _TWO_MORE_WORDS.match(self._sheet.after(place.end))
-        is_one_word = " " not in self._sheet.text[place.start : place.end]
-        starts_its_line = not self._sheet.before(place.start).strip()
+        more = _TWO_MORE_WORDS.match(self._grid.after(place.end))
+        is_one_word = " " not in self._grid.text[place.start : place.end]
+        starts_its_line = not self._grid.before(place.start).strip()
         return Place(place.start, place.end + more.end()) if more and is_one_word and starts_its_line else None
-
-    def first_company(self) -> Place | None:
-        """The first line at the head of the page that ends in a legal form."""
-        for line in _LINE_OF_WORDS.finditer(self._sheet.text, 0, _HEAD_OF_PAGE):
-            if split_legal_form(line[1])[1]:
-                return Place(*line.span(1))
-        return None
 
     def resembling(self, name: str) -> Place | None:
         value = fold(name[:_LONGEST_NAME])
-        near = partial_ratio_alignment(value, self._sheet.text, score_cutoff=_LEAST_RESEMBLANCE)
+        near = partial_ratio_alignment(value, self._grid.text, score_cutoff=_LEAST_RESEMBLANCE)
         if near is None or len(value) < _SHORTEST_MISREAD:
             return None
-        words = NAME_WORD.finditer(self._sheet.text, max(0, near.dest_start - 20), near.dest_end + 20)
+        words = NAME_WORD.finditer(self._grid.text, max(0, near.dest_start - 20), near.dest_end + 20)
         touched = [word for word in words if word.end() > near.dest_start and word.start() < near.dest_end]
         return Place(touched[0].start(), touched[-1].end()) if touched else None
 
@@ -105,23 +88,29 @@ class Names:
     def _around_an_aside(self, value: str) -> list[Place]:
         """Acme (UK) Ltd goes by Acme Ltd."""
         core, form = split_legal_form(value)
-        asides = [(place, _ASIDE.match(self._sheet.text, place.end)) for place in self._whole(core)]
+        asides = [(place, _ASIDE.match(self._grid.text, place.end)) for place in self._whole(core)]
         return [place for place, aside in asides if aside and self._allows(Place(place.start, aside.end()), form)]
 
     def _whole(self, value: str) -> list[Place]:
-        sheet = self._sheet
-        return [place for place in sheet.places_of(value) if sheet.stands_alone(*place)] or [
-            place for place in self._spellings.find(value) if sheet.stands_alone(*place)
+        grid = self._grid
+        return [place for place in grid.places_of(value) if self._is_apart(place)] or [
+            place for place in self._spellings.find(value) if grid.stands_alone(*place)
         ]
+
+    def _is_apart(self, place: Place) -> bool:
+        """A branch's number may touch the name."""
+        text = self._grid.text
+        is_numbered = text[place.end - 1].isalpha() and text[place.end : place.end + 2].isdigit()
+        return self._grid.stands_alone(*place) or (is_numbered and not text[place.start - 1 : place.start].isalnum())
 
     def _respelt(self, core: str) -> list[Place]:
         misread = self._spellings.find_misread(core) if len(core) >= _SHORTEST_MISREAD else []
-        whole = self._whole(core) or [place for place in misread if self._sheet.stands_alone(*place)]
+        whole = self._whole(core) or [place for place in misread if self._grid.stands_alone(*place)]
         return whole or self._spellings.find_wrapped(core)
 
     def _allows(self, place: Place, form: str | None) -> bool:
         """A legal form may be left out, but Acme Ltd is neither Acme GmbH nor Acme Foods Ltd."""
-        word_before = "".join(self._sheet.before(place.start).split()[-1:])
+        word_before = "".join(self._grid.before(place.start).split()[-1:])
         if form and legal_form_of(word_before) == form:
             return True
         _, words_before, printed_form = self._legal_form_after(place)
@@ -129,7 +118,7 @@ class Names:
 
     def _legal_form_after(self, place: Place) -> tuple[int, int, str | None]:
         """Where the next legal form in the cell ends, how many words come before it, and which it is."""
-        rest = _REST_OF_NAME.match(self._sheet.after(place.end)[:60])
+        rest = _REST_OF_NAME.match(self._grid.after(place.end)[:60])
         words = list(NAME_WORD.finditer(rest[0])) if rest else []
         for first in range(len(words)):
             for last in range(len(words), first, -1):

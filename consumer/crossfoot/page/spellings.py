@@ -9,7 +9,7 @@ from itertools import accumulate
 from rapidfuzz.distance import Hamming
 from rapidfuzz.process import extractOne
 
-from crossfoot.page.sheet import Place, Sheet
+from crossfoot.page.text import PageText, Place
 from crossfoot.text.folding import ALPHANUMERIC_RUN, UNSPACED, fold, squeezed
 
 _OCR_CONFUSIONS = str.maketrans("01l58", "oiisb")
@@ -23,8 +23,8 @@ _WIDEST_GAP = 400
 
 
 class Spellings:
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet = sheet
+    def __init__(self, grid: PageText) -> None:
+        self._grid = grid
 
     def find(self, value: str) -> list[Place]:
         """Where a folded value's letters and digits stand in a row, also inside a longer word."""
@@ -36,7 +36,7 @@ class Spellings:
 
     def find_wrapped(self, value: str) -> list[Place]:
         """Where a value ends a cell and goes on in the next lines, with other columns in between."""
-        key, sheet = squeezed(value), self._sheet
+        key, grid = squeezed(value), self._grid
         if len(key) > _LONGEST_WRAPPED or key[:3] not in self._squeezed:
             return []
         for cut in range(3, len(key) - 1):
@@ -45,8 +45,8 @@ class Spellings:
             if key[cut:] not in self._squeezed:
                 continue
             for head in self.find(key[:cut]):
-                if sheet.stands_alone(*head) and _ENDS_ITS_CELL.match(sheet.text, head.end):
-                    below = list(sheet.lines_below(head.end, 2))
+                if grid.stands_alone(*head) and _ENDS_ITS_CELL.match(grid.text, head.end):
+                    below = list(grid.lines_below(head.end, 2))
                     if any(self._starts_a_cell(key[cut:], line) for line in below):
                         return [head]
         return []
@@ -56,7 +56,7 @@ class Spellings:
         words = _WORD.findall(fold(text[:_LONGEST_WRAPPED]))
         return (
             not words
-            or any(word.encode() in self._sheet.words for word in words)
+            or any(word.encode() in self._grid.words for word in words)
             or any(word[:_START_OF_A_WORD] in self._squeezed for word in words)
             or any(self._has_near(word.encode()) for word in words)
         )
@@ -69,10 +69,10 @@ class Spellings:
 
     @cached_property
     def _some_words(self) -> list[bytes]:
-        return sorted(self._sheet.words)[:_MOST_WORDS]
+        return sorted(self._grid.words)[:_MOST_WORDS]
 
     def _starts_a_cell(self, key: str, line: Place) -> bool:
-        cells = re.split(r"\s\s+|[\t|]", self._sheet.text[line.start : line.end])
+        cells = re.split(r"\s\s+|[\t|]", self._grid.text[line.start : line.end])
         return any(squeezed(cell) == key for cell in cells)
 
     def _places(self, key: str, text: str) -> Iterator[Place]:
@@ -91,10 +91,10 @@ class Spellings:
 
     @cached_property
     def _squeezed(self) -> str:
-        return squeezed(self._sheet.text)
+        return squeezed(self._grid.text)
 
     @cached_property
     def _runs(self) -> tuple[list[int], list[int]]:
         """Where each run of letters and digits starts, on the page and in the squeezed text."""
-        spans = [run.span() for run in ALPHANUMERIC_RUN.finditer(self._sheet.text)]
+        spans = [run.span() for run in ALPHANUMERIC_RUN.finditer(self._grid.text)]
         return [start for start, _ in spans], [0, *accumulate(end - start for start, end in spans)]

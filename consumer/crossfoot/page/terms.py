@@ -4,8 +4,7 @@ import calendar
 import re
 from datetime import date, timedelta
 
-from crossfoot.page.dates import PrintedDate
-from crossfoot.page.sheet import Sheet
+from crossfoot.page.text import PageText
 
 _DAYS = r"days?|tage?n?|jours?|j|dias?|giorni|gg|dag(?:en|ar|e|er)?|dni|dnu|pv|paivaa|nap|zile|gun|hari|日|天|일"
 _TERM = re.compile(
@@ -21,33 +20,26 @@ _DAY_OF_A_MONTH = re.compile(r"(?<![0-9])[0-9]{1,2}(?![0-9])")
 _LAST_YEAR = 9000
 
 
-def due_dates(sheet: Sheet, issued: date) -> set[date]:
+def due_dates(grid: PageText, issued: date) -> set[date]:
     """The day of issue itself, and each printed number of days after it, plainly or to the end of a month.
 
-    >>> sorted(str(day) for day in due_dates(Sheet("Terms: net 30"), date(2026, 3, 17)))
+    >>> sorted(str(day) for day in due_dates(PageText("Terms: net 30"), date(2026, 3, 17)))
     ['2026-03-17', '2026-04-16', '2026-04-30']
     """
     days = {issued}
     if issued.year >= _LAST_YEAR:
         return days
-    terms = _terms_in_days(sheet)
-    terms |= {7 * (_COUNTS.get(count) or int(count)) for count in _WEEKS.findall(sheet.text)}
+    terms = terms_in_days(grid)
+    terms |= {7 * (_COUNTS.get(count) or int(count)) for count in _WEEKS.findall(grid.text)}
     for term in map(timedelta, terms):
         days |= {issued + term, _end_of_month(issued + term), _end_of_month(issued) + term}
-    if monthly := _BY_THE_MONTH.search(sheet.text):
-        days |= _by_the_month(sheet.before(monthly.start())[-20:] + sheet.after(monthly.start())[:30], issued)
+    if monthly := _BY_THE_MONTH.search(grid.text):
+        days |= _by_the_month(grid.before(monthly.start())[-20:] + grid.after(monthly.start())[:30], issued)
     return days
 
 
-def by_the_terms(sheet: Sheet, dates: list[PrintedDate], issued: date) -> PrintedDate | None:
-    """A printed date that lies a printed number of days after the day of issue."""
-    later = [printed for printed in dates if printed.days[0] > issued]
-    terms = _terms_in_days(sheet) if later else set()
-    return next((printed for printed in later if (printed.days[0] - issued).days in terms), None)
-
-
-def _terms_in_days(sheet: Sheet) -> set[int]:
-    return {int(days or net) for days, net in _TERM.findall(sheet.text)}
+def terms_in_days(grid: PageText) -> set[int]:
+    return {int(days or net) for days, net in _TERM.findall(grid.text)}
 
 
 def _by_the_month(terms: str, issued: date) -> set[date]:

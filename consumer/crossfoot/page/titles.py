@@ -1,25 +1,31 @@
-"""What a page calls itself: an invoice, a credit note, a receipt, or something that asks for no payment."""
+"""What a page calls itself, and the stamps and notices that say it is not to be paid."""
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from crossfoot.page.sheet import Sheet
+from crossfoot.page.text import PageText
 from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
 from crossfoot.text.numbers import MONEY
 
+STAMPS = ("do_not_pay", "cancelled", "draft", "reminder", "settled")
 _TITLES = ("credit_note", "not_a_bill", "invoice", "receipt")
 _KINDS = (*_TITLES, "number")
+_STAMP_KINDS = (*STAMPS, *_KINDS, "title_filler", "dated")
+_NOTICE_KINDS = ("this", *STAMPS, *_KINDS, "title_filler", "condition")
 # The words that open a cell, which may be s p a c e d  o u t, and then the rest of the cell.
 _CELL = re.compile(
     r"([^\W\d](?:(?: {1,3}[^\W\d](?!\S)){2,30}|[^\s|:0-9]*+(?: [^\s|:0-9]++(?![0-9]))*+))[^\s|]*+(?: [^\s|]++)*+"
 )
+_CLAUSE = re.compile(r"[^\W\d](?:(?: {1,3}[^\W\d](?!\S)){2,30}|(?:(?! [-/] |\. |  )[^\n\t|:;,!*()0-9])*+)")
 _SPACED_OUT = re.compile(r"(?<!\S\S) (?=\S(?!\S))")
 _AN_AMOUNT = re.compile(rf"[^0-9]{{0,20}}[0-9,.]*{MONEY.pattern}")
 _MOST_CELLS = 60
+_MOST_CLAUSES = 2000
 _LONGEST_TITLE = 50
+_LONGEST_NOTICE = 120
 _ORNAMENTS = " \t*-=#_|"
 
 
@@ -31,41 +37,77 @@ class Title(NamedTuple):
     """It has its line to itself, with no number or colon."""
 
 
-def title_of(sheet: Sheet, vocabulary: Vocabulary) -> Title | None:
-    """The first heading, or else the first name with a number. Any invoice may cite an order or a quote by number."""
-    earlier: list[Title] = []
-    for title in _titles(sheet, vocabulary):
-        bills = [each for each in earlier if each.kind != "not_a_bill"]
-        if title.kind == "not_a_bill":
-            earlier += [] if bills else [title]
-        elif title.is_heading or (title.kind == "credit_note" and not bills):
-            return title
-        else:
-            earlier.append(title)
-    bills = [title for title in earlier if title.kind != "not_a_bill"]
-    if earlier and (earlier[0].is_heading or not (bills or vocabulary.find(sheet, ("invoice", "receipt")))):
-        return earlier[0]
-    return next(iter(bills), None)
+class Titles:
+    def __init__(self, grid: PageText, vocabulary: Vocabulary) -> None:
+        self._grid, self._vocabulary = grid, vocabulary
 
+    @cached_property
+    def title(self) -> Title | None:
+        """The first heading, or else the first name with a number. Any invoice may cite an order or a quote."""
+        earlier: list[Title] = []
+        for title in self._titles():
+            bills = [each for each in earlier if each.kind != "not_a_bill"]
+            if title.kind == "not_a_bill":
+                earlier += [] if bills else [title]
+            elif title.is_heading or (title.kind == "credit_note" and not bills):
+                return title
+            else:
+                earlier.append(title)
+        bills = [title for title in earlier if title.kind != "not_a_bill"]
+        if earlier and (earlier[0].is_heading or not (bills or self._vocabulary.find(self._grid, _TITLES[2:]))):
+            return earlier[0]
+        return next(iter(bills), None)
 
-def _titles(sheet: Sheet, vocabulary: Vocabulary) -> Iterator[Title]:
-    """The cells near the top that hold a document's name and at most its number."""
-    for cell in islice(_CELL.finditer(sheet.text), _MOST_CELLS):
-        if len(cell[1]) <= _LONGEST_TITLE and (named := _named_in(cell[1], vocabulary)):
-            start, end = cell.span(1)
-            kind, is_numbered = named
-            if not _AN_AMOUNT.match(sheet.after(end)):  # a voucher among the payments
-                is_alone = not (sheet.before(start) + sheet.after(end)).strip(_ORNAMENTS)
-                yield Title(start, end, kind, is_alone and not is_numbered)
+    @cached_property
+    def stamps(self) -> list[Title]:
+        """The clauses that say nothing but that the document is a draft, say, or that say so of "this invoice"."""
+        found, grid = [], self._grid
+        for clause in islice(_CLAUSE.finditer(grid.text), _MOST_CLAUSES):
+            if len(clause[0]) <= _LONGEST_NOTICE and (kind := _stamp_in(clause[0], self._vocabulary)):
+                before, after = grid.before(clause.start()), grid.after(clause.end())
+                # "Paid 40.00" labels a figure, "Cancelled: no" a field, and "Draft 4.50" a beer.
+                is_of_a_part = (
+                    before.rstrip().endswith(":") and UNKNOWN in self._vocabulary.read(before[-25:], _STAMP_KINDS)[-1:]
+                )
+                if not (
+                    _AN_AMOUNT.match(after) or after.lstrip().startswith(":") or MONEY.search(before) or is_of_a_part
+                ):
+                    found.append(Title(*clause.span(), kind, not (before + after).strip(_ORNAMENTS)))
+        return found
+
+    def _titles(self) -> Iterator[Title]:
+        """The cells near the top that hold a document's name and at most its number."""
+        grid = self._grid
+        for cell in islice(_CELL.finditer(grid.text), _MOST_CELLS):
+            if len(cell[1]) <= _LONGEST_TITLE and (named := _named_in(cell[1], self._vocabulary)):
+                start, end = cell.span(1)
+                kind, is_numbered = named
+                if not _AN_AMOUNT.match(grid.after(end)):  # a voucher among the payments
+                    is_alone = not (grid.before(start) + grid.after(end)).strip(_ORNAMENTS)
+                    yield Title(start, end, kind, is_alone and not is_numbered)
 
 
 @lru_cache(maxsize=8192)
 def _named_in(words: str, vocabulary: Vocabulary) -> tuple[str, bool] | None:
     """The kind of document, and whether "No." comes with it."""
-    if words[1:2] == " ":
-        words = _SPACED_OUT.sub("", words)
+    words = _closed_up(words)
     kinds = vocabulary.read(words, _KINDS)
     if kinds[:1] == (UNKNOWN,) and " " not in words:  # a compound: Schlussrechnung
         kinds = kinds[1:]
     named = [kind for kind in _TITLES if kind in kinds]
     return (named[0], "number" in kinds) if named and UNKNOWN not in kinds else None
+
+
+@lru_cache(maxsize=16384)
+def _stamp_in(words: str, vocabulary: Vocabulary) -> str | None:
+    kinds = vocabulary.read(_closed_up(words), _STAMP_KINDS)
+    stamp = next((kind for kind in STAMPS if kind in kinds), None)
+    if stamp is None or UNKNOWN not in kinds:
+        return stamp
+    kinds = vocabulary.read(words, _NOTICE_KINDS)
+    is_of_itself = "this" in kinds and kinds.count(UNKNOWN) < 3
+    return stamp if is_of_itself and "condition" not in kinds else None
+
+
+def _closed_up(words: str) -> str:
+    return _SPACED_OUT.sub("", words) if words[1:2] == " " else words

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
-from crossfoot.page.sheet import Place, Sheet
+from crossfoot.page.text import PageText, Place
 from crossfoot.text.currencies import currency_marks
 from crossfoot.text.folding import UNSPACED, fold
 from crossfoot.text.wordlists import WordList, load_word_list
@@ -19,8 +19,12 @@ _LEADING_WORD = re.compile(r"[a-z\u00c0-\u0dff]+")
 _EAST_ASIAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _KANA = re.compile(r"[\u3041-\u30fa]")
 _HANGUL = re.compile(r"[\uac00-\ud7af]")
-_OPEN_ENDINGS = ("date", "number", "invoice")  # these keep their sense after a stem that is not listed
+_OPEN_ENDINGS = ("date", "number", "invoice", "total")  # these keep their sense after a stem that is not listed
+_LISTS = ("labels", "tables", "titles")
+_OFTEN_MISREAD = ("total", "grand_total", "subtotal", "change", "invoice")
+_MISREAD_DIGIT = re.compile(r"0(?<=[a-z]0)(?=[a-z]{2})|1(?<=[a-z]{2}ta1)(?![0-9.,])")
 _SHORTEST_STEM = 3
+_MOST_PARTS = 4
 _LONGEST_COMPOUND = 32
 _LONGEST_LABEL = 100
 
@@ -36,14 +40,17 @@ class Lexicon:
     def __init__(self, phrases: Iterable[tuple[str, str]]) -> None:
         self._kinds: dict[tuple[str, ...], str] = {}
         self._longest: dict[str, int] = {}
+        self._joined: dict[str, str] = {}
         for phrase, kind in phrases:
             if words := tuple(_WORD.findall(phrase)):
                 self._kinds.setdefault(words, kind)
                 self._longest[words[0]] = max(len(words), self._longest.get(words[0], 0))
+                self._joined.setdefault("".join(words), kind)
+        self._read_unlisted = lru_cache(maxsize=16384)(self._read_unlisted_word)
 
     def read(self, label: str) -> Kinds:
         """Fillers and stray letters are left out; any other word that is not listed is `unknown`."""
-        words = tuple(_WORD.findall(label[-_LONGEST_LABEL:]))
+        words = tuple(_WORD.findall(without_misread_digits(label[-_LONGEST_LABEL:])))
         kinds: list[str] = []
         position = 0
         while position < len(words):
@@ -53,21 +60,46 @@ class Lexicon:
                     break
             else:
                 length = 1
-                kinds += self._read_compound(words[position])
+                kinds += self._read_unlisted(words[position])
             position += length
         return tuple([kind for kind in kinds if kind != "filler"])
 
-    def _read_compound(self, word: str) -> Kinds:
+    def _read_unlisted_word(self, word: str) -> Kinds:
+        """It may be a compound, words that OCR ran together, or a listed word with one wrong letter."""
         if len(word) == 1 and word.isascii():
             return ()
-        for cut in range(_SHORTEST_STEM, min(len(word), _LONGEST_COMPOUND) - 1):
-            if ending := self._kinds.get((word[cut:],)):
-                stem = self._kinds.get((word[:cut],)) or self._kinds.get((word[:cut].removesuffix("s"),))
-                if stem and (stem, ending) != ("filler", "filler"):
-                    return stem, ending
-                if ending in _OPEN_ENDINGS and len(word) - cut > _SHORTEST_STEM + 1:
-                    return UNKNOWN, ending
-        return (UNKNOWN,)
+        if len(word) > _LONGEST_COMPOUND:
+            return (UNKNOWN,)
+        parts = self._split(word, _MOST_PARTS)
+        if parts and set(parts) != {"filler"}:
+            return parts
+        for cut in range(_SHORTEST_STEM, len(word) - _SHORTEST_STEM - 1):
+            if (ending := self._kinds.get((word[cut:],))) in _OPEN_ENDINGS:
+                return UNKNOWN, ending
+        near = (self._misread.get(f"{word[:at]}?{word[at + 1 :]}") for at in range(len(word)))
+        return next(((UNKNOWN, kind) for kind in near if kind), (UNKNOWN,))
+
+    def _split(self, word: str, most_parts: int) -> Kinds:
+        if kind := self._joined.get(word):
+            return (kind,)
+        for cut in range(len(word) - 2, _SHORTEST_STEM - 1, -1) if most_parts > 1 else ():
+            stem = self._joined.get(word[:cut]) or self._joined.get(word[:cut].removesuffix("s"))
+            if stem and (rest := self._split(word[cut:], most_parts - 1)):
+                return stem, *rest
+        return ()
+
+    @cached_property
+    def _misread(self) -> dict[str, str]:
+        words = ((word, kind) for word, kind in self._joined.items() if len(word) > 4 and kind in _OFTEN_MISREAD)
+        return {f"{word[:at]}?{word[at + 1 :]}": kind for word, kind in words for at in range(len(word))}
+
+
+def without_misread_digits(text: str) -> str:
+    """
+    >>> without_misread_digits("t0tal a1 tota1")
+    'total a1 total'
+    """
+    return _MISREAD_DIGIT.sub(lambda digit: "o" if digit[0] == "0" else "l", text)
 
 
 class PhraseSet:
@@ -85,11 +117,11 @@ class PhraseSet:
                 self._ascii_signs += [phrase] * phrase.isascii()
         self._first_words = frozenset(self._by_first_word)
 
-    def find(self, sheet: Sheet) -> dict[str, list[Place]]:
-        signs = self._ascii_signs if sheet.text.isascii() else self._all_signs
-        likely = [sign for sign in signs if sign in sheet.text]
-        likely += [phrase for word in sorted(self._first_words & sheet.words) for phrase in self._by_first_word[word]]
-        found = {phrase: [at for at in sheet.places_of(phrase) if _is_whole(sheet.text, at)] for phrase in likely}
+    def find(self, grid: PageText) -> dict[str, list[Place]]:
+        signs = self._ascii_signs if grid.text.isascii() else self._all_signs
+        likely = [sign for sign in signs if sign in grid.text]
+        likely += [phrase for word in sorted(self._first_words & grid.words) for phrase in self._by_first_word[word]]
+        found = {phrase: [at for at in grid.places_of(phrase) if _is_whole(grid.text, at)] for phrase in likely}
         return {phrase: places for phrase, places in found.items() if places}
 
 
@@ -107,7 +139,7 @@ class Vocabulary:
 
     def __init__(self, additions: Mapping[str, Iterable[str]]) -> None:
         own = {kind: [fold(phrase) for phrase in phrases] for kind, phrases in additions.items()}
-        self._languages = [own, *word_list("labels").values()]
+        self._languages = [own, *(words for name in _LISTS for words in word_list(name).values())]
         self._lexicons: dict[Kinds, Lexicon] = {}
         self._phrase_sets: dict[Kinds, PhraseSet] = {}
 
@@ -121,11 +153,11 @@ class Vocabulary:
             self._lexicons[kinds] = Lexicon([*self._phrases((*kinds, "filler")), *_currency_fillers()])
         return self._lexicons[kinds].read(label)
 
-    def find(self, sheet: Sheet, kinds: Kinds) -> dict[str, list[Place]]:
+    def find(self, grid: PageText, kinds: Kinds) -> dict[str, list[Place]]:
         """The phrases of some kinds that a page holds, each with its places."""
         if kinds not in self._phrase_sets:
             self._phrase_sets[kinds] = PhraseSet(phrase for phrase, _ in self._phrases(kinds))
-        return self._phrase_sets[kinds].find(sheet)
+        return self._phrase_sets[kinds].find(grid)
 
     def _phrases(self, kinds: Kinds) -> list[tuple[str, str]]:
         return [(phrase, kind) for words in self._languages for kind in kinds for phrase in words.get(kind, ())]
@@ -141,12 +173,12 @@ def _telling_words() -> dict[bytes, str]:
     return {word: min(among) for word, among in languages.items() if len(among) == 1 and len(word) > 3}
 
 
-def language_of(sheet: Sheet) -> str | None:
+def language_of(grid: PageText) -> str | None:
     """The language with the most label words on the page, if it has at least two."""
-    if not sheet.text.isascii() and len(_EAST_ASIAN.findall(sheet.text)) > 10:
-        return "ko" if _HANGUL.search(sheet.text) else "ja" if _KANA.search(sheet.text) else "zh"
+    if not grid.text.isascii() and len(_EAST_ASIAN.findall(grid.text)) > 10:
+        return "ko" if _HANGUL.search(grid.text) else "ja" if _KANA.search(grid.text) else "zh"
     telling = _telling_words()
-    counts = Counter(telling[word] for word in sheet.words & telling.keys())
+    counts = Counter(telling[word] for word in grid.words & telling.keys())
     language = max(sorted(counts), key=lambda language: (counts[language], language == "en"), default=None)
     return language if language and counts[language] > 1 else None
 

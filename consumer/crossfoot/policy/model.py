@@ -9,7 +9,8 @@ from pydantic import AfterValidator, Field, field_validator
 from crossfoot.messages.aliases import parts_of
 from crossfoot.messages.event import DocumentType
 from crossfoot.messages.extraction import DOCUMENT_MODELS
-from crossfoot.messages.values import FormatVersion
+from crossfoot.messages.values import Currency, FormatVersion
+from crossfoot.policy.evidence import EvidenceRules
 from crossfoot.policy.history import Audit, Duplicates, PurchaseOrders, SupplierHistory
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency, refuse_unknown
@@ -67,6 +68,8 @@ class AlwaysReview(Section):
 class Tenant(Section):
     names: list[str] = Field(default=[])
     """The buyer's own names, none of which can be the supplier."""
+    currency: Currency | None = None
+    """What a page that shows no currency and no country is taken to be in."""
 
 
 class Dates(Section):
@@ -83,6 +86,7 @@ class Policy(Section):
     fields: dict[FieldName, str] = Field(default={})
     """Crossfoot's name for a field, to the path under which the extractor gives it."""
     tenants: dict[str, Tenant] = Field(default={})
+    evidence: EvidenceRules = Field(default_factory=EvidenceRules)
     dates: Dates = Field(default_factory=Dates)
     vocabulary: Vocabulary = Field(default={})
     second_pass: SecondPass = Field(default_factory=SecondPass)
@@ -111,5 +115,8 @@ class Policy(Section):
     def tolerance_for(self, currency: str | None, amount: Decimal) -> Decimal:
         return tolerance_in(for_currency(self.tolerance, currency), currency, amount)
 
-    def own_names_of(self, tenant: str) -> list[str]:
-        return self.tenants[tenant].names if tenant in self.tenants else []
+    def tenant(self, name: str) -> Tenant:
+        return self.tenants.get(name, _UNLISTED)
+
+
+_UNLISTED = Tenant()

@@ -27,6 +27,7 @@ KINDS = {
     "withheld": "Withholding tax",
     "tendered": "what was handed over: Cash, Card",
     "change": "what was handed back: Change",
+    "arrears": "what is owed from earlier bills: Previous balance",
     "count": "a figure that is no part of the bill: Quantity, Points, Carried forward",
     "invoice": "Invoice",
     "receipt": "Receipt",
@@ -49,6 +50,17 @@ KINDS = {
     "tax_included": "says that prices include tax",
     "reverse_charge": "says that the buyer accounts for the tax",
     "self_billed": "says that the buyer wrote the invoice, which some languages title as a credit note",
+    "quantity": "heads the column of quantities: Qty, Hours",
+    "price": "heads the column of unit prices: Price, Rate",
+    "other_column": "a heading that only looks like one of those two: Total price, VAT rate",
+    "reminder": "a title or stamp: Reminder, Final demand",
+    "draft": "a title or stamp: Draft, Preview",
+    "cancelled": "a title or stamp: Cancelled, Void",
+    "do_not_pay": "a title or stamp: Do not pay, For information only",
+    "settled": "a stamp: Paid",
+    "title_filler": "a word that leaves a title or stamp as it is: Second, Copy, Please",
+    "this": "opens a sentence about the document itself: This invoice",
+    "condition": "makes such a sentence small print: if, unless",
 }
 
 

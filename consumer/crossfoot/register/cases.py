@@ -39,12 +39,11 @@ class ReadingCase(Arrival):
     """Names the content as it came; the verdict's id names it as it was normalised."""
     provisional: Verdict = Field(alias="draft")
     """The verdict without history, and without its page."""
-    """The verdict if the document had no history, without the page."""
     answers: list[Answer] = Field(default_factory=list)
 
     def event(self) -> Event | None:
         try:
-            return read_event(self.message)
+            return read_event(self.message).received(self.received_at)
         except Invalid:
             return None
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -96,7 +96,7 @@ class _RawEvents(_Source):
 
     def _judged(self, message: Any, position: object, received_at: datetime | None) -> Iterator[Recorded]:
         try:
-            event = read_event(message)
+            event = read_event(message).received(received_at or datetime.now(UTC))
         except Invalid as problem:
             self._unreadable(position, problem)
             return

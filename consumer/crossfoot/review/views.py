@@ -17,10 +17,10 @@ from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import DEFAULT_TENANT
 from crossfoot.messages.finding import Finding, findings_of
 from crossfoot.review import queue
+from crossfoot.review.annotations import annotate, segments
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.deciding import ACTS, decision_from, is_outdated
 from crossfoot.review.detail import document_detail, editable_fields
-from crossfoot.review.evidence import annotate, segments
 from crossfoot.review.follower import Follower
 from crossfoot.review.form import build_form
 from crossfoot.review.presence import Presence

@@ -1,4 +1,4 @@
-"""Where a page prints a field, found by the page's own labels and without a model.
+"""Where a page prints a field, found without a model.
 
 This is what a revised value must stand on, whatever mode the policy gives the page checks.
 """
@@ -10,13 +10,14 @@ from typing import Any
 from crossfoot.messages.finding import Span
 from crossfoot.messages.paths import value_at
 from crossfoot.page import Located, Page
-from crossfoot.page.amount_labels import ROLES_OF_FIELD, TOTALS
 from crossfoot.page.amounts import Figure
-from crossfoot.page.dates import PrintedDate
-from crossfoot.second_pass.notation import AMOUNT_FIELDS, DATE_FIELDS
+from crossfoot.page.meanings import ROLES_OF_FIELD, TOTALS
+from crossfoot.policy.evidence import SCORED_FIELDS
+from crossfoot.second_pass.notation import AMOUNT_FIELDS
 from crossfoot.text.folding import fold
-from crossfoot.text.names import name_key
 from crossfoot.text.numbers import PLAIN_NUMBER
+
+_SCORED = {name: name for name in SCORED_FIELDS if name not in ("total", "customer_name")}
 
 
 def offers_another_value(page: Page, fields: dict[str, Any], field: str) -> bool:
@@ -25,17 +26,14 @@ def offers_another_value(page: Page, fields: dict[str, Any], field: str) -> bool
     if field.rpartition(".")[2] in AMOUNT_FIELDS:
         figures = _figures(page, fields, field)
         return bool(figures) and not (_is_plain(read) and any(each.value == abs(Decimal(read)) for each in figures))
-    if field in DATE_FIELDS:
-        printed = _date(page, field)
-        return printed is not None and read not in map(str, printed.days)
+    if field in _SCORED:
+        best = page.best(_SCORED[field])
+        found = best and best.value and best.value != read and page.standing(_SCORED[field], best.value)
+        return bool(found and found.proving_label)
     if field == "currency":
         return bool(_currencies(page).keys() - {str(read)})
-    if field == "invoice_number":
-        return any(page.printed(place) != read for place in page.identifiers.announced())
-    if field in ("purchase_order", "iban", "supplier_tax_id"):
-        return isinstance(read, str) and _near_identifier(page, read) is not None
-    if field == "supplier_name":
-        return bool(page.names.first_company() or (isinstance(read, str) and page.names.resembling(read)))
+    if field in ("iban", "supplier_tax_id") and isinstance(read, str) and not page.identifiers.find(read):
+        return bool(page.identifiers.resembling(read) or page.identifiers.containing(read))
     return False
 
 
@@ -46,15 +44,14 @@ def place_in_role(page: Page, fields: dict[str, Any], field: str, value: str) ->
         if _is_plain(value):
             starts = {figure.start for figure in _figures(page, fields, field)}
             places = [figure for figure in page.amounts.find(Decimal(value)) if figure.start in starts]
-    elif field in DATE_FIELDS:
-        printed = _date(page, field)
-        places = [printed] if printed and printed.iso == value else []
+    elif field in _SCORED:
+        found = page.standing(_SCORED[field], value)
+        place = found and found.candidate.value and found.proving_label
+        places = [place[0]] if place else ()
     elif field == "currency":
         places = [place for code, place in _currencies(page).items() if code == value]
-    elif field == "supplier_name":
-        places = _supplier_places(page, value, fields.get("customer_name"))
-    else:
-        places = _identifier_places(page, field, value)
+    elif field in ("iban", "supplier_tax_id"):
+        places = page.identifiers.find_iban(value) if field == "iban" else page.identifiers.find_tax_id(value)
     return page.span(places[0]) if places else None
 
 
@@ -77,7 +74,7 @@ def _figures(page: Page, fields: dict[str, Any], field: str) -> list[Figure]:
     )
     if not isinstance(description, str) or not description.strip():
         return []
-    rows = [(place.end, page.sheet.line_end(place.end)) for place in page.spellings.find(fold(description))]
+    rows = [(place.end, page.grid.line_end(place.end)) for place in page.spellings.find(fold(description))]
     return [figure for figure in page.amounts.figures if any(start <= figure.start < end for start, end in rows[:20])]
 
 
@@ -85,41 +82,5 @@ def _is_plain(value: object) -> bool:
     return isinstance(value, str) and PLAIN_NUMBER.fullmatch(value) is not None
 
 
-def _date(page: Page, field: str) -> PrintedDate | None:
-    return page.dates.of_issue if field == "invoice_date" else page.dates.of_payment
-
-
 def _currencies(page: Page) -> dict[str, Located]:
     return {**page.currencies.declared, **page.currencies.priced_in}
-
-
-def _supplier_places(page: Page, name: str, customer: object) -> Sequence[Located]:
-    """A company at the head of the page or labelled as the supplier. Not being the buyer is too little."""
-    if isinstance(customer, str) and name_key(customer) == name_key(name):
-        return []
-    places, head = page.names.find(name), page.names.first_company()
-    if head and name_key(page.printed(head)) == name_key(name):
-        return places
-    return places if page.names.has_legal_form(name) and "supplier" in page.parties.labels_of(places, []) else []
-
-
-def _near_identifier(page: Page, read: str) -> Located | None:
-    return (
-        None if page.identifiers.find(read) else page.identifiers.resembling(read) or page.identifiers.containing(read)
-    )
-
-
-def _identifier_places(page: Page, field: str, value: str) -> Sequence[Located]:
-    identifiers = page.identifiers
-    if field == "iban":
-        return identifiers.find_iban(value)
-    if field == "supplier_tax_id":
-        return identifiers.find_tax_id(value)
-    if field == "purchase_order":
-        return [place for place in identifiers.find(value) if identifiers.role(place) == "order"]
-    announced = identifiers.announced()
-    return [place for place in identifiers.find(value) if any(_overlap(place, each) for each in announced)]
-
-
-def _overlap(one: Located, other: Located) -> bool:
-    return one.start < other.end and other.start < one.end

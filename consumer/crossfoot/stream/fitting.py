@@ -57,6 +57,7 @@ def _cuts(verdict: Verdict) -> Iterator[tuple[str, Any]]:
     yield "metadata", None
     yield "document", None
     yield "findings", []
+    yield "evidence", {}
     yield "review", None
     yield "changes", []
     yield "checks", {}

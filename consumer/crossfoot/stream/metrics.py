@@ -9,6 +9,7 @@ from typing import NamedTuple
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
 from crossfoot.checks.catalog import all_checks
+from crossfoot.messages.evidence import KEY_FIELDS, LEVELS
 from crossfoot.messages.verdict import RESULTS, STATUSES
 from crossfoot.policy import Policy
 from crossfoot.register.journal import CASE_RESULTS, Entry
@@ -45,6 +46,7 @@ class Metrics:
         self._check_results = self.counter(
             "check_results", "Results of checks on readings.", check=all_checks(), result=RESULTS
         )
+        self._evidence = self.counter("evidence", "Key fields of readings, by level.", field=KEY_FIELDS, level=LEVELS)
         self._cases = self.counter("cases", "Input records that the register has dealt with.", kind=(), result=())
         for kind, results in CASE_RESULTS.items():
             for result in results:
@@ -104,6 +106,7 @@ class Metrics:
             if entry.kind == "reading":
                 counts[self._first_verdicts, (self._extractor_label(verdict.extractor), verdict.status)] += 1
                 check_results.update(verdict.checks.items())
+                counts.update((self._evidence, (field, each.level)) for field, each in verdict.evidence.items())
                 self._latency.observe(max(0.0, now - entry.received_at.timestamp()))
         for (counter, labels), count in counts.items():
             counter.labels(*labels).inc(count)

@@ -22,22 +22,24 @@ Days = dict[PartOrder, date]
 
 # Within a text, only a likely year is taken for one. A value that ends with its year may have any.
 _FULL_YEAR = r"(?:19|20|25)[0-9]{2}|[0-9]{4}\Z"
+_INTO_A_TIME = r"[0-9]{2}(?=[012][0-9]:[0-5][0-9])"
 _NUMERIC = re.compile(
     rf"""[0-9](?<![0-9]{{2}})(?<![0-9][.,/][0-9]) [0-9]{{0,3}} (?:
-        \ ?(?P<mark>[-/.])\ ? [0-9]{{1,2}} \ ?(?P=mark)\ ? (?:{_FULL_YEAR}|[0-9]{{1,2}}(?![0-9]))
+        \ ?(?P<mark>[-/.])\ ? [0-9]{{1,2}} \ ?(?P=mark)\ ? (?:{_FULL_YEAR}|[0-9]{{1,2}}(?![0-9])|{_INTO_A_TIME})
             (?!(?P=mark)[0-9]{{1,3}}(?![0-9:])(?!(?P=mark)[0-9]{{1,2}}(?P=mark)))
       | \ ?[年년]\ ? [0-9]{{1,2}} \ ?[月월]\ ? [0-9]{{1,2}} \ ?[日일]?
+      | (?<=20[0-9]{{2}})\ [01][0-9][-/.][0-3][0-9](?![0-9]|[-/.,][0-9])
       | \ thang\ [0-9]{{1,2}}(?:,|\ nam)\ [0-9]{{4}}
     )""",
     re.VERBOSE,
 )
 _DAY = r"([0-9]{1,2})(?:st|nd|rd|th|er|°|o|e|\.)?"
-_YEAR = rf"(?:del? |of )?({_FULL_YEAR}|'?[0-9]{{2}}(?![0-9]|[:.,][0-9]))"
+_YEAR = rf"(?:del? |of )?({_FULL_YEAR}|'?[0-9]{{2}}(?![0-9]|[:.,][0-9])|'[0-9]{{2}}|{_INTO_A_TIME})"
 _DAY_BEFORE = re.compile(rf"(?<![0-9]){_DAY}[-/., ]{{0,3}}(?:de |of |d')?\Z")
 _YEAR_BEFORE = re.compile(r"(?<![0-9])((?:19|20)[0-9]{2})(?: m)?[-/. ]{1,2}\Z")
 _YEAR_AFTER = re.compile(rf"[-/., ]{{0,3}}\n?{_YEAR}")
 _DAY_AFTER = re.compile(r"[-/. ]{1,2}([0-9]{1,2})(?![0-9])")
-_DAY_AND_YEAR_AFTER = re.compile(rf"[-/. ]{{0,2}}{_DAY}[-/., ]{{1,3}}(?:[0-9:]{{8}} )?\n?{_YEAR}")
+_DAY_AND_YEAR_AFTER = re.compile(rf"[-/. ]{{0,2}}{_DAY}(?:[-/., ]{{1,3}}|(?='))(?:[0-9:]{{8}} )?\n?{_YEAR}")
 _DAY_IN_THE_MIDDLE = re.compile(r"20[0-9]{2}[-/.](?:1[3-9]|2[0-9]|3[01])[-/.](?:0[1-9]|1[0-2])")
 _THREE_NUMBERS = re.compile(r"([0-9]+)([-/. ]+)([0-9]+)([-/. ]+)([0-9]+)")
 _TIME_OF_DAY = re.compile(r" [0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?[ap]m)?$")
@@ -45,6 +47,7 @@ _DIGITS = re.compile(r"[0-9]+")
 _ERAS = {"令和": 2018, "平成": 1988, "民國": 1911, "民国": 1911, "r": 2018}
 _ERA_BEFORE = re.compile(r"(令和|平成|民國|民国|\br(?! )) ?\Z")
 _BUDDHIST_ERA = 543
+_THAI = re.compile("[\u0e01-\u0e3a]{3}")
 _ANY_WORD = r"[^\W\d][^\s0-9:]{2,14}"
 _MOST_UNKNOWN_MONTHS = 10
 _LONGEST_SPELLING = 60
@@ -83,10 +86,10 @@ def month_names(table: str = "months") -> dict[bytes, list[int]]:
 
 def find_dates(text: str, words: frozenset[bytes] | None = None) -> list[DateForm]:
     """Every date in folded text, in order. `words`, the text's own, spares the search for months that it lacks."""
-    forms = []
+    forms, year_of = [], _thai_year if not text.isascii() and _THAI.search(text) else _likely_year
     for match in _matches(text, words):
         days: Days = {}
-        namesakes = [day for order, day in _in_calendar(match, _likely_year) if days.setdefault(order, day) != day]
+        namesakes = [day for order, day in _in_calendar(match, year_of) if days.setdefault(order, day) != day]
         if days:
             forms.append(DateForm(match.start, match.end, days, match.mark, tuple(namesakes)))
     return sorted(forms, key=lambda form: form[:2])
@@ -202,7 +205,7 @@ def _worded(text: str, name: str, months: list[int]) -> Iterator[_Match]:
         reach = max(0, start - 12)
         if (day := _DAY_BEFORE.search(text, reach, start)) and (year := _YEAR_AFTER.match(text, end)):
             parts = (day.start(), year.end(), year[1], day[1])
-            if (both := _DAY_AND_YEAR_AFTER.match(text, end)) and len(both[2]) == 4:
+            if (both := _DAY_AND_YEAR_AFTER.match(text, end)) and len(both[2]) > 2:
                 parts = (start, both.end(), both[2], both[1])  # "No. 12 March 17, 2026"
         elif both := _DAY_AND_YEAR_AFTER.match(text, end):
             parts = (start, both.end(), both[2], both[1])
@@ -220,6 +223,11 @@ def _in_calendar(match: _Match, year_of: Callable[[str], int]) -> list[tuple[Par
         with suppress(ValueError):
             days.append((order, date(year_of(year), month, day)))
     return days
+
+
+def _thai_year(digits: str) -> int:
+    """In Thailand, 69 is short for 2569."""
+    return _likely_year(f"25{digits}" if len(digits) == 2 and digits >= "50" else digits)
 
 
 def _likely_year(digits: str) -> int:

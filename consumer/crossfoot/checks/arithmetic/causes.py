@@ -10,9 +10,9 @@ from crossfoot.checks.arithmetic.page_evidence import PageEvidence, line_of
 from crossfoot.checks.arithmetic.proofs import Proofs
 from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.rows import is_in_foot
-from crossfoot.checks.page.evidence import misreading
+from crossfoot.checks.page.findings import misreading
 from crossfoot.page import Located
-from crossfoot.page.amount_labels import ROLES_OF_FIELD
+from crossfoot.page.meanings import ROLES_OF_FIELD
 
 PAGE_CONFLICT = "page_conflict"
 UNEXPLAINED = "unexplained"

@@ -8,9 +8,9 @@ from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term, ex
 from crossfoot.checks.arithmetic.rows import Rows, run_on_amounts
 from crossfoot.checks.frame import Subject
 from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
-from crossfoot.page.amount_labels import ROLES_OF_FIELD
 from crossfoot.page.amounts import Figure
-from crossfoot.page.sheet import Sheet
+from crossfoot.page.meanings import ROLES_OF_FIELD
+from crossfoot.page.text import PageText
 from crossfoot.text.currencies import minor_unit
 
 # Issuers round up, down or to the nearest, so a rounded product is anywhere short of a whole step from the exact one.
@@ -78,16 +78,16 @@ class Figures:
         """The rows in which a line's amount is printed. Without a page there are none."""
         if amount not in self._rows:
             occurrences = self.places(amount) + self._run_on_amounts.get(abs(amount), [])[:_MOST_RUN_ON]
-            self._rows[amount] = Rows(self._sheet, occurrences)
+            self._rows[amount] = Rows(self._grid, occurrences)
         return self._rows[amount]
 
     @cached_property
-    def _sheet(self) -> Sheet:
-        return self.page.sheet if self.page else Sheet("")
+    def _grid(self) -> PageText:
+        return self.page.grid if self.page else PageText("")
 
     @cached_property
     def _run_on_amounts(self) -> dict[Decimal, list[Figure]]:
-        return run_on_amounts(self._sheet)
+        return run_on_amounts(self._grid)
 
     def labels(self, value: Decimal, *roles: str) -> bool:
         return any(figure.role in roles for figure in self.places(value))

@@ -9,7 +9,7 @@ from decimal import Decimal
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.routes import HUNDRED, ZERO
 from crossfoot.checks.arithmetic.rows import is_in_foot
-from crossfoot.page.amount_labels import ROLES_OF_FIELD
+from crossfoot.page.meanings import ROLES_OF_FIELD
 
 HIGHEST_RATE = Decimal(27)  # Hungary's
 _USUAL_RATES = tuple(Decimal(halves) / 2 for halves in range(1, 2 * int(HIGHEST_RATE) + 1))

@@ -10,8 +10,8 @@ from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, Route, Term
 from crossfoot.checks.arithmetic.rows import holds, is_in_foot, without
 from crossfoot.messages.invoice import Invoice, LineItem
 from crossfoot.page import Page
-from crossfoot.page.amount_labels import ROLES_OF_FIELD
 from crossfoot.page.amounts import Figure
+from crossfoot.page.meanings import ROLES_OF_FIELD
 
 _LARGEST_EVERYDAY_NUMBER = 100  # days, house numbers and counts are on every page
 
@@ -76,12 +76,12 @@ class PageEvidence:
 
     def unread_above(self, route: Route) -> list[Figure]:
         """What could be part of the gap: amounts that end a row above the stated figure, and were not extracted."""
-        places, sheet = self._amounts.find(route.stated), self._page.sheet
+        places, grid = self._amounts.find(route.stated), self._page.grid
         if not places or route.is_product:
             return []
         end = self.labelled(route.field, route.stated) or places[-1]
         # Money is told from other numbers by being written like the total: with separators, if that has any.
-        may_be_bare = sheet.text[end.start : end.end].isdigit()
+        may_be_bare = grid.text[end.start : end.end].isdigit()
         subtotal = route.term("subtotal")
         start = subtotal and self.labelled("subtotal", subtotal.value)
         left, unread = self._extracted.copy(), []
@@ -93,8 +93,8 @@ class PageEvidence:
                 continue
             if start and figure.start < start.start < end.start:
                 continue
-            is_money = may_be_bare or not sheet.text[figure.start : figure.end].isdigit()
-            if is_money and not any(map(str.isdigit, sheet.after(figure.end))):
+            is_money = may_be_bare or not grid.text[figure.start : figure.end].isdigit()
+            if is_money and not any(map(str.isdigit, grid.after(figure.end))):
                 unread.append(figure)
         return unread
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from crossfoot.page.amounts import Figure
-from crossfoot.page.sheet import Sheet
+from crossfoot.page.text import PageText
 from crossfoot.text.numbers import NUMBER, meanings, meanings_of_parts
 
 # A receipt prints the price above or below the amount, and OCR may give each cell a line of its own.
@@ -27,8 +27,8 @@ Row = list[RowNumber]
 class Rows:
     """The numbers around each occurrence of a line's amount, without the amount itself."""
 
-    def __init__(self, sheet: Sheet, occurrences: list[Figure]) -> None:
-        self._sheet = sheet
+    def __init__(self, grid: PageText, occurrences: list[Figure]) -> None:
+        self._grid = grid
         self._figures = [figure for figure in occurrences if not is_in_foot(figure)]
         self._read: dict[tuple[int, int, int], Row] = {}
 
@@ -54,21 +54,21 @@ class Rows:
     def _near(self, value: Decimal, reach: int) -> list[Figure]:
         figures = self._figures
         if reach == _SCATTERED:
-            figures = [figure for figure in figures if not any(map(str.isalnum, self._sheet.before(figure.start)))]
+            figures = [figure for figure in figures if not any(map(str.isalnum, self._grid.before(figure.start)))]
         return [figure for figure in figures if holds(self._row(figure, reach, reach), value)]
 
     def _row(self, figure: Figure, above: int, below: int) -> Row:
         key = (figure.start, above, below)
         if key not in self._read:
-            sheet = self._sheet
-            own_start, own_end = start, end = sheet.line_start(figure.start), sheet.line_end(figure.start)
+            grid = self._grid
+            own_start, own_end = start, end = grid.line_start(figure.start), grid.line_end(figure.start)
             for _ in range(above):
-                start = sheet.line_start(max(start - 1, 0))
+                start = grid.line_start(max(start - 1, 0))
             for _ in range(below):
-                end = sheet.line_end(min(end + 1, len(sheet.text)))
+                end = grid.line_end(min(end + 1, len(grid.text)))
             row = [
                 RowNumber(value, *match.span(), self._is_percentage(match.end()), own_start <= match.start() < own_end)
-                for match in NUMBER.finditer(sheet.text, start, end)
+                for match in NUMBER.finditer(grid.text, start, end)
                 for value in (*meanings(match[0]), *(meanings_of_parts(match[0]) if " " in match[0] else ()))
             ]
             itself = next((each for each in row if (each.start, each.value) == (figure.start, figure.value)), None)
@@ -76,15 +76,15 @@ class Rows:
         return self._read[key]
 
     def _is_percentage(self, end: int) -> bool:
-        return self._sheet.text.startswith(("%", " %"), end)
+        return self._grid.text.startswith(("%", " %"), end)
 
 
-def run_on_amounts(sheet: Sheet) -> dict[Decimal, list[Figure]]:
+def run_on_amounts(grid: PageText) -> dict[Decimal, list[Figure]]:
     """Where single spaces part the columns, "2 150.00" may end in an amount of 150.00."""
     amounts: dict[Decimal, list[Figure]] = {}
-    for match in NUMBER.finditer(sheet.text):
+    for match in NUMBER.finditer(grid.text):
         for value in meanings(match[0].rpartition(" ")[2]) if " " in match[0] else ():
-            amounts.setdefault(value, []).append(Figure(value, *match.span(), None))
+            amounts.setdefault(value, []).append(Figure(value, *match.span()))
     return amounts
 
 

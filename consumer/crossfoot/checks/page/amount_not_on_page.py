@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.evidence import amount_finding, misreading
+from crossfoot.checks.page.findings import amount_finding, misreading
 from crossfoot.checks.page.workings import head_amounts, is_worked_out, unprinted_in_line
 from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK, Finding
 from crossfoot.messages.invoice import Invoice

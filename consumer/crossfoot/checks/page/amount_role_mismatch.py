@@ -1,25 +1,27 @@
 from decimal import Decimal
 
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.evidence import amount_finding, shown
+from crossfoot.checks.page.findings import amount_finding, shown
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
-from crossfoot.page.amount_labels import ROLES_OF_FIELD, Role
 from crossfoot.page.amounts import Figure
+from crossfoot.page.meanings import ROLES_OF_FIELD, AmountRole
 
 # The labels that rule a field out. Others may be fair: a "Total" of the lines, a deposit that was "Paid".
-_RIVALS: dict[str, tuple[Role, ...]] = {
+_RIVALS: dict[str, tuple[AmountRole, ...]] = {
     "subtotal": ("tax", "discount", "rounding"),
     "tax": ("subtotal", "discount", "charge", "prepaid", "withheld", "grand_total", "amount_due"),
-    "discount": ("subtotal", "tax", "charge"),
-    "charges": ("subtotal", "tax", "discount", "prepaid"),
+    "discount": ("subtotal", "tax", "charge", "withheld"),
+    "charges": ("subtotal", "tax", "discount", "prepaid", "withheld", "arrears"),
     "prepaid": ("tax", "charge"),
 }
+_LARGE = ("subtotal", "grand_total", "amount_due")
 
 
 @check()
 def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
-    """The subtotal, tax, discount, charges or prepayment is printed under the label of something else.
+    """The subtotal, tax, discount, charges or prepayment is printed under the label of something else, or only in
+    another currency.
 
     The sums still tie when the subtotal and the tax change places, or when shipping is booked as tax.
 
@@ -28,17 +30,37 @@ def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
     page, invoice = subject.page, subject.document
     if page is None:
         return None
-    results = [_of(page, field, value) for field in _RIVALS if (value := getattr(invoice, field))]
+    results = [
+        _converted(page, field, value, invoice.currency) or _of(page, field, value, abs(invoice.total))
+        for field in _RIVALS
+        if (value := getattr(invoice, field))
+    ]
     told = [findings for findings in results if findings is not None]
     return [finding for findings in told for finding in findings] if told else None
 
 
-def _of(page: Page, field: str, value: Decimal) -> Findings:
+def _converted(page: Page, field: str, value: Decimal, currency: str | None) -> Findings:
+    """A tax is often printed a second time, in the currency in which it is declared."""
+    figures = page.amounts.find(value)
+    marks = [page.currencies.beside(figure.start, figure.end) for figure in figures]
+    if not (currency and marks and all(codes and currency not in codes for codes in marks)):
+        return None
+    if currency not in page.currencies.priced_in:
+        return None  # the currency itself is in doubt
+    fault = f"is printed only in {min(marks[-1])}, and the document is in {currency}"
+    return [amount_finding(page, field, value, fault, "other_currency", figures[-1])]
+
+
+def _of(page: Page, field: str, value: Decimal, total: Decimal) -> Findings:
     own = page.amounts.find(value)
     labelled = [figure for figure in own if figure.is_exact]
     if any(figure.role in ROLES_OF_FIELD[field] for figure in labelled):
         return []
     if not labelled or not all(figure.role in _RIVALS[field] for figure in labelled):
+        return None
+    # A skewed scan shifts the labels by a row, and no tax is most of a total.
+    is_large = 2 * abs(value) > total
+    if is_large if field == "subtotal" else field == "tax" and not is_large and labelled[-1].role in _LARGE:
         return None
     rival, better = labelled[-1], _only(page, *ROLES_OF_FIELD[field])
     if better is None and len(labelled) < len(own):
@@ -48,6 +70,6 @@ def _of(page: Page, field: str, value: Decimal) -> Findings:
     return [amount_finding(page, field, value, fault, f"{rival.role}_as_{field}", rival, better)]
 
 
-def _only(page: Page, role: Role) -> Figure | None:
+def _only(page: Page, role: AmountRole) -> Figure | None:
     figures = {figure.value: figure for figure in page.amounts.labelled(role) if figure.is_exact and figure.value}
     return figures.popitem()[1] if len(figures) == 1 else None

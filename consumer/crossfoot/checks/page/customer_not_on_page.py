@@ -1,5 +1,5 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.evidence import missing_name
+from crossfoot.checks.page.findings import missing_name
 from crossfoot.messages.invoice import Invoice
 
 

@@ -1,11 +1,12 @@
 from datetime import date
 
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.evidence import shown, text_finding
+from crossfoot.checks.page.findings import shown, text_finding
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
 from crossfoot.page.terms import due_dates
+from crossfoot.policy.evidence import ScoredField
 
 
 @check()
@@ -25,7 +26,7 @@ def date_not_on_page(subject: Subject[Invoice]) -> Findings:
     findings = []
     if issued and not _is_printed(page, issued):
         findings.append(_finding(page, "invoice_date", issued))
-    if due and not _is_printed(page, due) and not (issued and due in due_dates(page.sheet, issued)):
+    if due and not _is_printed(page, due) and not (issued and due in due_dates(page.grid, issued)):
         findings.append(_finding(page, "due_date", due))
     return findings
 
@@ -34,14 +35,14 @@ def _is_printed(page: Page, day: date) -> bool:
     return bool(page.dates.find(day)) or page.dates.may_spell(day)
 
 
-def _finding(page: Page, field: str, day: date) -> Finding:
+def _finding(page: Page, field: ScoredField, day: date) -> Finding:
     for printed in page.dates.all:
         if day in printed.ruled_out:
             meant = printed.days[0]
             pattern = "day_month_swapped" if meant.year == day.year else "day_year_swapped"
             fault = f"is not on the page, where {shown(page, printed)} means {meant}"
             return text_finding(page, field, day, fault, pattern, printed, str(meant))
-    labelled = page.dates.of_issue if field == "invoice_date" else page.dates.of_payment
+    labelled = page.date_for(field)
     if labelled is None:
         return text_finding(page, field, day, "is not on the page", "not_printed", None)
     meant = labelled.days[0]

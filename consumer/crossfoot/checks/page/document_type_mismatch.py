@@ -1,5 +1,5 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.evidence import shown, text_finding
+from crossfoot.checks.page.findings import shown, text_finding
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
 from crossfoot.page.titles import Title
@@ -15,7 +15,7 @@ def document_type_mismatch(subject: Subject[Invoice]) -> Findings:
     Cannot see: the type of a page without a title, and a self-billed invoice that says only "credit note".
     """
     page, given = subject.page, subject.event.document_type
-    title = page.title if page else None
+    title = page.titles.title if page else None
     if page is None or title is None:
         return None
     if not _contradicts(page, title, given, subject.document):
@@ -33,5 +33,9 @@ def _contradicts(page: Page, title: Title, given: str, invoice: Invoice) -> bool
     if given != "credit_note":
         return title.kind == "credit_note" and invoice.total > 0 and not page.mentions("self_billed")
     if title.kind == "credit_note" or page.mentions("credit_note"):
-        return False
+        return page.mentions("self_billed") and _is_printed_as_positive(page, invoice)
+    return _is_printed_as_positive(page, invoice)
+
+
+def _is_printed_as_positive(page: Page, invoice: Invoice) -> bool:
     return all(page.amounts.is_negative(figure) is False for figure in page.amounts.find(invoice.total)[-1:])

@@ -1,83 +1,48 @@
-"""Findings that point at the page."""
+"""The verdict's evidence: for each key field, whether it is proven and by what."""
 
-from decimal import Decimal
+from crossfoot.checks.frame import Subject
+from crossfoot.checks.page.currency_not_on_page import currency_proof
+from crossfoot.checks.page.roles import proof
+from crossfoot.messages.evidence import Evidence, KeyField
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.invoice import Invoice
+from crossfoot.messages.verdict import Result
 
-from rapidfuzz.distance import DamerauLevenshtein
-
-from crossfoot.messages.finding import Finding, quote
-from crossfoot.page import Located, Page
-from crossfoot.page.amounts import Figure
-
-
-def shown(page: Page, located: Located) -> str:
-    """A stretch of the page, fit for a message."""
-    return quote(" ".join(page.printed(located).split()))
-
-
-def text_finding(
-    page: Page, field: str, value: object, fault: str, pattern: str, at: Located | None, better: str | None = None
-) -> Finding:
-    """`at` is the evidence on the page, and `better` the value that the page gives instead."""
-    found = quote(str(value))
-    return Finding(
-        field=field,
-        message=f'{field} "{found}" {fault}',
-        expected=better,
-        found=found,
-        span=page.span(at) if at else None,
-        suggestion=better,
-        detected_pattern=pattern,
-    )
+PROVING_CHECKS: dict[KeyField, str] = {
+    "supplier_name": "supplier_role_mismatch",
+    "invoice_number": "number_role_mismatch",
+    "invoice_date": "date_role_mismatch",
+    "currency": "currency_not_on_page",
+    "total": "total_role_mismatch",
+}
+# These name a field, and do not say that its value is wrong.
+_DOUBTS = frozenset({"date_ambiguous", "value_unproven"})
+_RULES = frozenset({"amount_above_limit", "supplier_pinned", "required_missing"})
 
 
-def amount_finding(
-    page: Page, field: str, value: Decimal, fault: str, pattern: str, at: Figure | None, better: Figure | None = None
-) -> Finding:
-    expected = better.value.copy_sign(value) if better else None
-    located = at or better
-    return Finding(
-        field=field,
-        message=f"{field} {value:f} {fault}",
-        expected=None if expected is None else f"{expected:f}",
-        found=f"{value:f}",
-        delta=None if expected is None else value - expected,
-        span=page.span(located) if located else None,
-        suggestion=None if expected is None else f"{expected:f}",
-        detected_pattern=pattern,
-    )
+def page_proof(subject: Subject[Invoice], field: KeyField) -> Evidence | None:
+    """None where the page does not print the value."""
+    return subject.once(currency_proof) if field == "currency" else proof(subject, field)
 
 
-def misreading(read: Decimal, printed: Decimal) -> str | None:
-    """The slip that turns one figure into the other, if one does.
-
-    >>> [misreading(Decimal(read), Decimal("4120.50")) for read in ("412050", "4", "4210.50", "4720.50", "9.99")]
-    ['decimal_shifted', 'digit_group_lost', 'digits_transposed', 'digit_misread', None]
-    """
-    ours, theirs = (f"{abs(value):.2f}" for value in (read, printed))
-    if abs(read).normalize().as_tuple().digits == printed.normalize().as_tuple().digits:
-        return "decimal_shifted"
-    if printed >= 1000 and abs(read) in (printed // 1000, printed % 1000, printed // 1_000_000):
-        return "digit_group_lost"
-    if DamerauLevenshtein.distance(ours, theirs, score_cutoff=1) != 1:
-        return None
-    if len(ours) != len(theirs):
-        return "digit_lost" if len(ours) < len(theirs) else "digit_added"
-    return "digits_transposed" if sorted(ours) == sorted(theirs) else "digit_misread"
+def evidence_of(subject: Subject[Invoice], results: dict[str, Result], findings: list[Finding]) -> dict[str, Evidence]:
+    return {field: _of_field(subject, field, results, findings) for field in PROVING_CHECKS}
 
 
-def missing_name(page: Page, field: str, name: str) -> Finding:
-    near = page.names.resembling(name)
-    if near is None:
-        return text_finding(page, field, name, "is not on the page", "not_printed", None)
-    printed = shown(page, near)
-    return text_finding(page, field, name, f'is not on the page, which has "{printed}"', "misspelt", near, printed)
-
-
-def missing_identifier(page: Page, field: str, identifier: str) -> Finding:
-    longer = page.identifiers.containing(identifier)
-    near = longer or page.identifiers.resembling(identifier)
-    if near is None:
-        return text_finding(page, field, identifier, "is not on the page", "not_printed", None)
-    printed = shown(page, near)
-    fault = f'is only part of "{printed}"' if longer else f'is not on the page, which has "{printed}"'
-    return text_finding(page, field, identifier, fault, "truncated" if longer else "character_misread", near, printed)
+def _of_field(
+    subject: Subject[Invoice], field: KeyField, results: dict[str, Result], findings: list[Finding]
+) -> Evidence:
+    if getattr(subject.document, field) is None:
+        return Evidence(level="absent")
+    check, own = PROVING_CHECKS[field], [each for each in findings if each.field == field and each.check not in _RULES]
+    has_crashed = any(each.detected_pattern == "check_crashed" for each in findings)
+    found = None if has_crashed or subject.policy.mode_of(check) == "off" else page_proof(subject, field)
+    if found and found.level == "contradicted":
+        return found
+    if against := next((each for each in own if each.check not in _DOUBTS), None):
+        return Evidence(level="contradicted", by="check", detail=against.check, span=against.span)
+    if found and found.level == "proven" and own:
+        return Evidence(level="unproven", by="check", detail=own[0].check, span=found.span)
+    if found is None and field == "total" and results.get("total_mismatch") == "passed":
+        return Evidence(level="proven", by="arithmetic", detail="total_mismatch")
+    return found or Evidence(level="unproven")

@@ -1,5 +1,5 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.evidence import text_finding
+from crossfoot.checks.page.findings import text_finding
 from crossfoot.messages.invoice import Invoice
 
 

@@ -1,5 +1,5 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.evidence import missing_identifier
+from crossfoot.checks.page.findings import missing_identifier
 from crossfoot.messages.invoice import Invoice
 
 
@@ -10,7 +10,7 @@ def number_not_on_page(subject: Subject[Invoice]) -> Findings:
     A wrong number hides a duplicate. Case, spaces and punctuation do not matter, but every letter and digit does:
     2041 is not found in HC-2041, nor 42 in 0042.
 
-    Cannot see: a number cut short at a space.
+    Cannot see: a number that lacks only its last group after a space.
     """
     page, number = subject.page, subject.document.invoice_number
     if page is None or not number:

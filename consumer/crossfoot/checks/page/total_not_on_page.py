@@ -1,9 +1,9 @@
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.evidence import amount_finding, misreading, shown
+from crossfoot.checks.page.findings import amount_finding, misreading, shown
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
-from crossfoot.page.amount_labels import TOTALS
+from crossfoot.page.meanings import TOTALS
 
 
 @check()
@@ -21,7 +21,7 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
         return None
     if page.amounts.find(invoice.total):
         return [] if subject.event.document_type == "credit_note" else _wrong_sign(page, invoice)
-    if page.amounts.has_but_for_a_space(invoice.total) or _follows_from_amount_due(page, invoice):
+    if page.amounts.find_but_for_a_space(invoice.total) or _follows_from_amount_due(page, invoice):
         return []
     printed = page.total
     if printed is None:
@@ -44,7 +44,8 @@ def _wrong_sign(page: Page, invoice: Invoice) -> list[Finding]:
     figures = page.amounts.find(invoice.total)
     figures = [figure for figure in figures if figure.role in TOTALS] or figures
     signs = {page.amounts.is_negative(figure) for figure in figures}
-    if not invoice.total or signs != {invoice.total > 0} or (invoice.total < 0 and page.is_a_credit_note):
+    is_a_credit_note = page.titles.title is not None and page.titles.title.kind == "credit_note"
+    if not invoice.total or signs != {invoice.total > 0} or (invoice.total < 0 and is_a_credit_note):
         return []
     fault = f"is printed {'with' if invoice.total > 0 else 'without'} a minus sign"
     finding = amount_finding(page, "total", invoice.total, fault, "sign_flipped", figures[-1])

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from crossfoot.messages.invoice import Invoice, LineItem
 from crossfoot.page import Page
-from crossfoot.page.amount_labels import ROLES_OF_FIELD
+from crossfoot.page.meanings import ROLES_OF_FIELD
 from crossfoot.text.currencies import minor_unit
 
 _HEAD = ("subtotal", "discount", "charges", "tax", "rounding", "prepaid", "withheld", "amount_due")
@@ -16,12 +16,6 @@ _ZERO = Decimal(0)
 
 def head_amounts(invoice: Invoice) -> dict[str, Decimal]:
     return {field: value for field in _HEAD if (value := getattr(invoice, field)) is not None}
-
-
-def parts_come_to_the_total(page: Page, invoice: Invoice) -> bool:
-    if not (invoice.subtotal and invoice.tax and page.amounts.has(invoice.subtotal) and page.amounts.has(invoice.tax)):
-        return False
-    return invoice.subtotal + invoice.tax + (invoice.charges or 0) - abs(invoice.discount or _ZERO) == invoice.total
 
 
 def is_worked_out(page: Page, invoice: Invoice, field: str, value: Decimal) -> bool:
@@ -40,7 +34,9 @@ def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
         if is_tax if places else not any(row.base for row in invoice.tax_lines):
             yield total - tax - abs(invoice.charges or _ZERO) + abs(invoice.discount or _ZERO)
     elif field == "tax":
-        yield sum((row.amount or _ZERO for row in invoice.tax_lines), _ZERO)
+        is_rate = page.amounts.percentages.__contains__ if page.amounts.percentages else page.amounts.has
+        if all(page.amounts.has(row.amount) or is_rate(row.rate or _ZERO) for row in invoice.tax_lines if row.amount):
+            yield sum((row.amount or _ZERO for row in invoice.tax_lines), _ZERO)
         for rate in page.amounts.percentages:
             yield total * rate / (100 + rate)
         yield from _sums_of_some(page.amounts.after_a_rate())
@@ -53,9 +49,17 @@ def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
     elif field in ("discount", "charges") and invoice.subtotal:
         yield from (invoice.subtotal * rate / 100 for rate in page.amounts.percentages)
     if field in _IN_SEVERAL_ROWS:
-        (role,) = ROLES_OF_FIELD[field]
-        yield from _sums_of_some([figure.value for figure in page.amounts.labelled(role) if figure.value])
-        yield from _sums_of_some(page.amounts.ending_lines_of(role))
+        yield from _sums_of_rows(page, field)
+
+
+def is_in_rows(page: Page, field: str, value: Decimal) -> bool:
+    return abs(value) in _sums_of_rows(page, field)
+
+
+def _sums_of_rows(page: Page, field: str) -> set[Decimal]:
+    (role,) = ROLES_OF_FIELD[field]
+    labelled = [figure.value for figure in page.amounts.labelled(role) if figure.value]
+    return _sums_of_some(labelled) | _sums_of_some(page.amounts.ending_rows_of(role))
 
 
 def _is_at_a_printed_rate(page: Page, tax: Decimal, invoice: Invoice) -> bool:

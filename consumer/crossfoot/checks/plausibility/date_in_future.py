@@ -7,13 +7,13 @@ _TIME_ZONE_DAYS = 1  # `extracted_at` is in UTC, and east of Greenwich it may be
 
 @check()
 def date_in_future(subject: Subject[Invoice]) -> Findings:
-    """The invoice date is more than a day after the event's `extracted_at`.
+    """The invoice date is more than a day after the event's `extracted_at` or, without that, its record's time.
 
     A document cannot be read before it is written: the year is misread, or the due date was taken.
 
-    Cannot see: a wrong date in the past, or any date in an event without `extracted_at`.
+    Cannot see: a wrong date in the past.
     """
-    issued, read_at = subject.document.invoice_date, subject.event.extracted_at
+    issued, read_at = subject.document.invoice_date, subject.event.read_at
     if issued is None or read_at is None:
         return None
     if (issued - read_at.date()).days <= _TIME_ZONE_DAYS:

@@ -41,7 +41,7 @@ def matched_quotations(subject: Subject[PricingExplanation]) -> list[MatchedQuot
     ]
     last_total = max((index for index, found in enumerate(matches) if any(f.role == "total" for f in found)), default=0)
     compared = []
-    for index, names in enumerate(names_of(page.sheet.text, quoted, lexicon_with(labels, additions))):
+    for index, names in enumerate(names_of(page.grid.text, quoted, lexicon_with(labels, additions))):
         quotation, span = quoted[index], page.span(quoted[index])
         if "total" in names and index < last_total:
             names |= _PARTS

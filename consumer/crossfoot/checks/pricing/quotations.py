@@ -60,7 +60,7 @@ def figures_by_value(pricing: Pricing) -> dict[Decimal, list[EngineFigure]]:
 
 
 def quotations_in(page: Page, currency: str | None) -> Iterator[Quotation]:
-    text = page.sheet.text
+    text = page.grid.text
     dated = {position for form in find_dates(text) for position in range(form.start, form.end)}
     markers = {marker.end() - 2 for marker in _LIST_MARKER.finditer(text)}
     for number in NUMBER.finditer(text):

@@ -28,7 +28,15 @@ EXTRACTED = "extracted"
 """Marks a record whose null fields were not given, and whose unknown ones are in `OTHER_FIELDS`."""
 OTHER_FIELDS = "other_fields"
 
-_PRIMITIVES = {bool: "boolean", int: "long", str: "string", Decimal: "string", date: "string", datetime: "string"}
+_PRIMITIVES = {
+    bool: "boolean",
+    int: "long",
+    float: "double",
+    str: "string",
+    Decimal: "string",
+    date: "string",
+    datetime: "string",
+}
 _SPELLINGS = {Decimal: "A decimal number.", date: "An ISO 8601 date.", datetime: "An ISO 8601 time."}
 
 

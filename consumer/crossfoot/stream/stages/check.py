@@ -60,7 +60,7 @@ class CheckStage(Stage):
         self._failures.aborted()
 
     def _judged(self, record: Record, message: Any, now: datetime) -> Output:
-        event, policy = read_event(message), self._shared.policy
+        event, policy = read_event(message).received(record.time), self._shared.policy
         provisional = judge(event, policy, now)
         outcome = advance(event, provisional, policy, [], now)
         fingerprint = event.fingerprint(event.extraction)

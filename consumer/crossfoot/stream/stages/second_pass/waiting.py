@@ -120,7 +120,7 @@ class WaitingStage(Stage):
         case = whole_case_of(record)
         if not isinstance(case, ReadingCase) or case.message is None:
             raise CrossfootError(f"{record.source} is not a reading that waits for the second pass")
-        event = read_event(case.message)
+        event = read_event(case.message).received(case.received_at)
         # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
         try:
             policy = self._shared.catalog.policy(case.provisional.policy)

@@ -1,0 +1,94 @@
+"""Lays a page out from the boxes of its words, which keep the rows and columns that plain text may have lost."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+from crossfoot.messages.event import Word
+from crossfoot.page.layout import Layout, Piece
+
+_LEAST_COVERAGE = 0.9
+_REACH = 20_000
+"""How far from the word before it a word is looked for in the text."""
+_MOST_MISSES = 200
+_WIDEST_PAGE = 300
+_CELL_GAP = 1.6
+"""A gap of this many characters parts two cells."""
+
+
+class _Box(NamedTuple):
+    page: int
+    middle: float
+    height: float
+    left: float
+    right: float
+    piece: Piece
+
+
+def from_boxes(source: str, words: Sequence[Word]) -> Layout | None:
+    """None unless the words are those of the text, so that nothing is read that a span cannot point to."""
+    boxes = _located(source, words)
+    covered = sum(len("".join(box.piece.text.split())) for box in boxes)
+    if not boxes or covered < _LEAST_COVERAGE * sum(map(str.isalnum, source)):
+        return None
+    character = max(median((box.right - box.left) / len(box.piece.text) for box in boxes), 1 / _WIDEST_PAGE)
+    pieces: list[Piece] = []
+    last: _Box | None = None
+    for row in _rows(boxes):
+        first, width = row[0], 0
+        if last:
+            is_apart = first.page != last.page or first.middle - last.middle > 2.2 * max(first.height, last.height)
+            pieces.append(Piece("\n\n" if is_apart else "\n", last.piece.end, last.piece.end))
+        for before, box in zip([None, *row], row, strict=False):
+            spaces = max(2 if before else 0, round(box.left / character) - width)
+            if before and box.left - before.right < _CELL_GAP * (before.right - before.left) / len(before.piece.text):
+                spaces = 0 if before.piece.end == box.piece.start else 1
+            pieces += [Piece(" " * spaces, box.piece.start, box.piece.start), box.piece]
+            width += spaces + len(box.piece.text)
+        last = first
+    return Layout(pieces)
+
+
+def _located(source: str, words: Sequence[Word]) -> list[_Box]:
+    """Each word with its place in the text: the next one that no other word has taken, or else an earlier one."""
+    boxes: list[_Box] = []
+    taken, position, misses = bytearray(len(source)), 0, 0
+    for word in words:
+        if not (text := word.text.strip()):
+            continue
+        start = _free_place(source, text, taken, position, position + len(text) + 8)
+        if start is None and misses < _MOST_MISSES + len(boxes) // 2:
+            misses += 1
+            start = _free_place(source, text, taken, max(0, position - _REACH), position + _REACH)
+        if start is not None:
+            position = start + len(text)
+            taken[start:position] = b"\1" * len(text)
+            left, top, right, bottom = word.box
+            boxes.append(_Box(word.page, (top + bottom) / 2, bottom - top, left, right, Piece(text, start, position)))
+    return boxes
+
+
+def _free_place(source: str, text: str, taken: bytearray, start: int, end: int) -> int | None:
+    """The first place where the word stands by itself, or else the first inside a longer one."""
+    inside = None
+    for _ in range(_MOST_MISSES):
+        if (start := source.find(text, start, end)) < 0:
+            break
+        after = start + len(text)
+        if not any(taken[start:after]):
+            if not (source[start - 1 : start].strip() or source[after : after + 1].strip()):
+                return start
+            inside = start if inside is None else inside
+        start += 1
+    return inside
+
+
+def _rows(boxes: list[_Box]) -> list[list[_Box]]:
+    rows: list[list[_Box]] = []
+    for box in sorted(boxes):
+        first = rows[-1][0] if rows else None
+        if first and first.page == box.page and box.middle - first.middle < 0.6 * min(first.height, box.height):
+            rows[-1].append(box)
+        else:
+            rows.append([box])
+    return [sorted(row, key=lambda box: box.left) for row in rows]

@@ -1,0 +1,233 @@
+"""Pairs values with their labels. This is the only place that knows where a label may stand.
+
+What a label says is for `meanings` to tell.
+
+>>> from crossfoot.page import Page
+>>> page = Page("Order 17 of 2 May 2026\\nInvoice date Due date\\n3 May 2026 1 June 2026\\nNet\\nTotal\\n5.00\\n6.00")
+>>> [next((each.position, each.text) for each in page.labels.around(token)) for token in page.tokens.all]
+... # doctest: +NORMALIZE_WHITESPACE
+[('left', 'order'), ('left', 'order 17 of'), ('above', 'invoice date'), ('above', 'due date'),
+ ('stacked', 'net'), ('stacked', 'total')]
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+from typing import Literal, NamedTuple, TypeVar
+
+from crossfoot.page.grid import Cell, Grid
+from crossfoot.page.headings import cut_headings, fit
+from crossfoot.page.meanings import has_words, is_only_a_label
+from crossfoot.page.text import Located
+from crossfoot.page.tokens import Token, Tokens
+from crossfoot.page.vocabulary import Vocabulary
+
+Position = Literal["left", "above", "stacked", "below", "row", "column", "right", "block"]
+"""In front of the value; over it; in a run of labels that a run of values follows; after the value or its run; in front
+of other values in its row; over other values in its column; behind it; at the head of its block."""
+
+_PHRASE = re.compile(r"[^\s|:]++(?: [^\s|:]++)*+")
+_WIDEST_LABEL = 250
+_LONGEST_TITLE = 6
+"""Of what may open a name's line and leave it in the first column: "The", "Mme"."""
+_TALLEST_STACK = 10
+_TALLEST_BLOCK = 9
+_MOST_VALUES_IN_A_ROW = 8
+Meaning = TypeVar("Meaning")
+
+
+class Label(NamedTuple):
+    text: str
+    start: int
+    end: int
+    position: Position
+    distance: int = 0
+    """For `left`, 0 if it is in the value's cell or ends in a colon, else 1. For `block`, the cells in between."""
+
+
+class Labels:
+    def __init__(self, grid: Grid, tokens: Tokens, vocabulary: Vocabulary) -> None:
+        self._grid, self._text, self._tokens, self._vocabulary = grid, grid.text, tokens, vocabulary
+
+    def find(
+        self, value: Located, meaning: Callable[[str, Vocabulary], Meaning | None]
+    ) -> tuple[Label, Meaning] | None:
+        """The nearest label that has a meaning for this sort of value, with that meaning."""
+        for label in self.around(value):
+            if (meant := meaning(label.text, self._vocabulary)) is not None:
+                return label, meant
+        return None
+
+    def around(self, value: Located) -> Iterator[Label]:
+        """The words that could label a value, likeliest first."""
+        left = self.left(value.start)
+        if left and left.position == "left":
+            yield left
+            if self._text.startswith(":", left.end):
+                return
+        if vertical := self._vertical(value, left):
+            yield vertical
+        if left and left.position == "row":
+            yield left
+        if left is None and (right := self.right(value.end)):
+            yield right
+
+    def left(self, position: int) -> Label | None:
+        """The last phrase before a position in its row. Ask again at a label's start for the one before that."""
+        text, end = self._text, position
+        margin = max(self._grid.row_at(position).start, position - _WIDEST_LABEL)
+        values = [token for token in self._tokens.within(margin, position) if not self._is_minor(token)]
+        for passed in range(min(len(values), _MOST_VALUES_IN_A_ROW) + 1):
+            value = values[-1 - passed] if passed < len(values) else None
+            for phrase in reversed(list(_PHRASE.finditer(text, min(end, value.end if value else margin), end))):
+                if has_words(phrase[0]):
+                    between = text[phrase.end() : position]
+                    is_apart = ":" not in between and ("  " in between or "|" in between or "\t" in between)
+                    return Label(phrase[0], *phrase.span(), "row" if passed else "left", int(is_apart))
+            end = value.start if value else end
+        return None
+
+    def right(self, position: int) -> Label | None:
+        """The words that follow a position and end its row."""
+        end = self._grid.row_at(position - 1).end
+        if end - position > _WIDEST_LABEL or not all(each.is_minor for each in self._tokens.within(position, end)):
+            return None
+        phrase = next((each for each in _PHRASE.finditer(self._text, position, end) if has_words(each[0])), None)
+        return phrase and Label(phrase[0], *phrase.span(), "right")
+
+    def block(self, value: Located) -> Iterator[Label]:
+        """What could head the block of a value, nearest first: the phrase that opens each cell above it."""
+        grid, cell = self._grid, self._grid.cell_at(value.start)
+        left = self.left(value.start)
+        if left and left.start < cell.start and not left.distance:
+            cell = grid.cell_at(left.start)  # in a form, "Buyer" stands over "Name:" and not over the name
+        lower = cell
+        for distance, upper in enumerate(grid.column(cell, upwards=True, limit=_TALLEST_BLOCK)):
+            is_parted = upper.row < lower.row - 2 or any(row.gap for row in grid.rows[upper.row + 1 : lower.row + 1])
+            if is_parted and not is_only_a_label(upper.text, self._vocabulary):
+                return
+            is_a_heading, front = upper.text.endswith(":"), self.left(upper.start)
+            if front and front.position == "left" and not (front.distance or is_a_heading):
+                yield front._replace(position="block", distance=distance)
+            phrases = list(_PHRASE.finditer(upper.text[:_WIDEST_LABEL]))
+            # Under "Seller: Buyer:", where one space parts the columns, what does not open its line is the second's.
+            is_on_the_right = is_a_heading and value.start > cell.start + _LONGEST_TITLE
+            for phrase in phrases[-1:] if is_on_the_right else phrases[:1]:
+                yield Label(phrase[0], upper.start + phrase.start(), upper.start + phrase.end(), "block", distance)
+            if is_parted:
+                return
+            lower = upper
+
+    def _vertical(self, value: Located, left: Label | None) -> Label | None:
+        grid, cell = self._grid, self._grid.cell_at(value.start)
+        if len(cell.text) > _WIDEST_LABEL:
+            return None
+        upper = grid.above(cell)
+        if upper and upper.text[-1:].isdigit() and not self._is_a_value(upper):
+            return None  # those words have their value
+        has_own_cell = not (left and left.start >= cell.start) and len(self._values_in(cell)) <= 1
+        if upper and not (has_own_cell and self._heads_only(upper, cell)):
+            return self._in_run_on_headings(value, cell, upper)
+        return self._in_stack(cell) if has_own_cell else None
+
+    def _heads_only(self, upper: Cell, cell: Cell) -> bool:
+        """Whether a cell stands over this one alone, and is not the headings of a whole row run together."""
+        rows = self._grid.rows
+        if len(rows[upper.row].cells) > 1 or " " not in upper.text or self._values_in(upper):
+            return True
+        own = rows[cell.row].cells
+        return len(own) > _MOST_VALUES_IN_A_ROW or sum(bool(self._values_in(each)) for each in own) <= 1
+
+    def _in_run_on_headings(self, value: Located, cell: Cell, upper: Cell) -> Label | None:
+        """Where single spaces part the columns, the line above is cut into as many headings as there are values."""
+        rows = self._grid.rows
+        stretch: Located = rows[cell.row] if len(rows[upper.row].cells) == 1 else cell
+        values = self._tokens.within(stretch.start, min(stretch.end, stretch.start + 2 * _WIDEST_LABEL))
+        index = next((at for at, each in enumerate(values) if each.start < value.end and value.start < each.end), None)
+        if index is None or len(values) > _MOST_VALUES_IN_A_ROW or len(upper.text) > _WIDEST_LABEL:
+            return None
+        start = max([upper.start, *(token.end for token in self._values_in(upper))])
+        kinds = tuple(each.kind for each in values)
+        heading = cut_headings(self._text[start : upper.end], kinds, self._vocabulary)[index]
+        if heading is None:
+            return None
+        first, last = start + heading[0], start + heading[1]
+        following = rows[cell.row + 1 : cell.row + 2]
+        is_a_table = any(
+            len(self._tokens.within(row.start, min(row.end, row.start + _WIDEST_LABEL))) >= len(values) > 1
+            for row in following
+        )
+        return Label(self._text[first:last], first, last, "column" if is_a_table and "amount" in kinds else "above")
+
+    def _in_stack(self, cell: Cell) -> Label | None:
+        """A run of values in a column takes the run of labels before it or, failing that, after it."""
+        column = self._grid.column
+        above = list(column(cell, upwards=True, limit=2 * _TALLEST_STACK))
+        earlier = list(takewhile(self._is_a_value, above))
+        before = list(takewhile(self._is_a_label, above[len(earlier) :]))[::-1]
+        if len(self._grid.rows[cell.row].cells) > 1 and not earlier and len(before) < 2:
+            return self._heading(above[0], "above") if above else None
+        below = list(column(cell, upwards=False, limit=2 * _TALLEST_STACK))
+        later = list(takewhile(self._is_a_value, below))
+        values = [*reversed(earlier), cell, *later]
+        after = [each for each in below[len(later) :][: len(values) + 1] if self._is_a_label(each)]
+        follows = len(after) >= len(values) and not any(map(self._is_a_value, below[len(later) :][: len(values)]))
+        if len(values) == 1 and after[:1] == below[:1] != [] and self._labels_come_last(above, below):
+            return self._heading(after[0], "below")
+        if len(values) == 1 or (len(before) < 2 and not (follows and not before)):
+            head = above[len(earlier)] if len(above) > len(earlier) else None
+            return head and self._heading(head, "column" if earlier else "above")
+        if not before:
+            return self._heading(after[len(earlier)], "below")
+        index = len(earlier) + max((len(before) - len(values), 0), key=lambda shift: self._fit(before, values, shift))
+        return self._heading(before[index], "stacked") if 0 <= index < len(before) else None
+
+    def _labels_come_last(self, above: list[Cell], below: list[Cell]) -> bool:
+        """Whether values and labels alternate in a run that starts with a value and ends with a label."""
+
+        def alternating(cells: list[Cell]) -> int:
+            tests = (self._is_a_label, self._is_a_value)
+            return next((at for at, each in enumerate(cells) if not tests[at % 2](each)), len(cells))
+
+        is_unlabelled = not above or not self._heading(above[0], "above") or bool(self._values_in(above[0]))
+        return alternating(above) % 2 == 0 and alternating(below) % 2 == 1 and (is_unlabelled or alternating(above) > 0)
+
+    def _fit(self, labels: list[Cell], values: list[Cell], shift: int) -> float:
+        pairs = [(labels[at + shift], value) for at, value in enumerate(values) if 0 <= at + shift < len(labels)]
+        pairs = [pair for pair in pairs if self._is_a_value(pair[1])]
+        first_tokens = [(label, self._tokens.within(value.start, value.end)[0]) for label, value in pairs]
+        return sum(fit(label.text, token.kind, self._vocabulary) > 0 for label, token in first_tokens)
+
+    def _heading(self, cell: Cell, position: Position) -> Label | None:
+        if self._values_in(cell) or not has_words(cell.text) or len(cell.text) > _WIDEST_LABEL:
+            return None
+        # "Terms: net" and the value of a label in front of it head nothing.
+        front = self.left(cell.start) if cell.order else None
+        if ":" in cell.text.rstrip(": ") or (front and not front.distance and not self._is_a_label(cell)):
+            return None
+        return Label(cell.text.rstrip(": "), cell.start, cell.end, position)
+
+    def _is_minor(self, token: Token) -> bool:
+        """A label may also hold a code in brackets: "Invoice (380) no."."""
+        return token.is_minor or (
+            token.kind == "integer" and self._text[token.start - 1 : token.end + 1] == f"({token.text})"
+        )
+
+    def _values_in(self, cell: Cell) -> list[Token]:
+        end = min(cell.end, cell.start + 2 * _WIDEST_LABEL)
+        return [token for token in self._tokens.within(cell.start, end) if not token.is_minor]
+
+    def _is_a_value(self, cell: Cell) -> bool:
+        """Whether a cell holds one value and no words."""
+        if len(cell.text) > _WIDEST_LABEL or not (tokens := self._tokens.within(cell.start, cell.end)):
+            return False
+        first, last = tokens[0], tokens[-1]
+        is_one = len(tokens) == 1 or (len(tokens) == 2 and (last.kind == "time" or first.kind == "integer"))
+        return is_one and not has_words(self._text[cell.start : first.start] + " " + self._text[last.end : cell.end])
+
+    def _is_a_label(self, cell: Cell) -> bool:
+        """Whether a cell holds a label whose value is not beside it."""
+        if len(cell.text) > _WIDEST_LABEL or not is_only_a_label(cell.text, self._vocabulary) or self._values_in(cell):
+            return False
+        following = self._grid.rows[cell.row].cells[cell.order + 1 : cell.order + 2]
+        return not (following and self._is_a_value(following[0]))
