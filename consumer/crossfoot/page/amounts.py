@@ -27,6 +27,7 @@ _SPACE_AT_A_SEPARATOR = re.compile(r"(?<![0-9.,])[0-9]{1,9}+(?: ?[.,] ?[0-9]{2,3
 _GAP_AT_A_SEPARATOR = re.compile(r"[.,](?: [0-9]{2}|(?<=[0-9] .)[0-9])")  # far quicker to rule out
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
 _MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
+_BRACKET_BEFORE = re.compile(r"\([$€£]?\Z")
 _DASH_NEAR = re.compile(r"(?:[-▲△][^0-9a-z]{0,3}(?:[a-z]{2,3}[ .]?)?|\([^0-9)]{0,6})$")
 _BARE_RATE = re.compile(r" *+[^\W\d]{0,2} *+[0-9.,]{1,6} ?%[ :$€£¥]*+")
 _MOST_PLACES = 60
@@ -130,6 +131,8 @@ class Amounts:
         before, after = self._grid.before(figure.start)[-8:], self._grid.after(figure.end)
         has_decimals = self._text[figure.end - 3 : figure.end - 2] in (".", ",")  # "¥12,100-" only closes the figure
         if _MINUS_BEFORE.search(before) or (has_decimals and _MINUS_AFTER.match(after)):
+            return True
+        if figure.is_exact and has_decimals and _BRACKET_BEFORE.search(before) and after.startswith(")"):
             return True
         return None if _DASH_NEAR.search(before) or after.lstrip().startswith("-") else False
 

@@ -1,12 +1,14 @@
 """Lays a page out from the boxes of its words, which keep the rows and columns that plain text may have lost."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
 from crossfoot.messages.event import Word
 from crossfoot.page.layout import Layout, Piece
 
+_REST = re.compile(r"\w[^\n]*")
 _LEAST_COVERAGE = 0.9
 _REACH = 20_000
 """How far from the word before it a word is looked for in the text."""
@@ -46,7 +48,15 @@ def from_boxes(source: str, words: Sequence[Word]) -> Layout | None:
             pieces += [Piece(" " * spaces, box.piece.start, box.piece.start), box.piece]
             width += spaces + len(box.piece.text)
         last = first
-    return Layout(pieces)
+    return Layout([*pieces, *_without_a_box(source, boxes)])
+
+
+def _without_a_box(source: str, boxes: list[_Box]) -> Iterator[Piece]:
+    """What no word covers comes last, in rows of its own, so that a stamp is not lost."""
+    edges = [0, *sorted(edge for box in boxes for edge in (box.piece.start, box.piece.end)), len(source)]
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        for rest in _REST.finditer(source, start, end):
+            yield from (Piece("\n\n", *[rest.start()] * 2), Piece(rest[0], *rest.span()))
 
 
 def _located(source: str, words: Sequence[Word]) -> list[_Box]:

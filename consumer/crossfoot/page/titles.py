@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
-from crossfoot.page.text import PageText
+from crossfoot.page.grid import Grid
 from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
+from crossfoot.text.legal_forms import legal_form_of
 from crossfoot.text.numbers import MONEY
 
 STAMPS = ("do_not_pay", "cancelled", "draft", "reminder", "settled")
@@ -22,6 +23,10 @@ _CELL = re.compile(
 _CLAUSE = re.compile(r"[^\W\d](?:(?: {1,3}[^\W\d](?!\S)){2,30}|(?:(?! [-/] |\. |  )[^\n\t|:;,!*()0-9])*+)")
 _SPACED_OUT = re.compile(r"(?<!\S\S) (?=\S(?!\S))")
 _AN_AMOUNT = re.compile(rf"[^0-9]{{0,20}}[0-9,.]*{MONEY.pattern}")
+_ONLY_AN_AMOUNT = re.compile(rf"\W{{0,9}}[0-9,.]*{MONEY.pattern}\W{{0,9}}")
+_A_DAY = re.compile(r" ?[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}")
+_WORD = re.compile(r"\S+")
+_TITLE_ROWS = 4
 _MOST_CELLS = 60
 _MOST_CLAUSES = 2000
 _LONGEST_TITLE = 50
@@ -38,7 +43,7 @@ class Title(NamedTuple):
 
 
 class Titles:
-    def __init__(self, grid: PageText, vocabulary: Vocabulary) -> None:
+    def __init__(self, grid: Grid, vocabulary: Vocabulary) -> None:
         self._grid, self._vocabulary = grid, vocabulary
 
     @cached_property
@@ -62,28 +67,49 @@ class Titles:
     def stamps(self) -> list[Title]:
         """The clauses that say nothing but that the document is a draft, say, or that say so of "this invoice"."""
         found, grid = [], self._grid
-        for clause in islice(_CLAUSE.finditer(grid.text), _MOST_CLAUSES):
+        for clause in chain(self._beside_a_name(_CLAUSE), islice(_CLAUSE.finditer(grid.text), _MOST_CLAUSES)):
             if len(clause[0]) <= _LONGEST_NOTICE and (kind := _stamp_in(clause[0], self._vocabulary)):
                 before, after = grid.before(clause.start()), grid.after(clause.end())
-                # "Paid 40.00" labels a figure, "Cancelled: no" a field, and "Draft 4.50" a beer.
-                is_of_a_part = (
-                    before.rstrip().endswith(":") and UNKNOWN in self._vocabulary.read(before[-25:], _STAMP_KINDS)[-1:]
-                )
-                if not (
-                    _AN_AMOUNT.match(after) or after.lstrip().startswith(":") or MONEY.search(before) or is_of_a_part
-                ):
-                    found.append(Title(*clause.span(), kind, not (before + after).strip(_ORNAMENTS)))
+                if self._is_of_the_document(kind, before, after, grid.row_index(clause.start())):
+                    is_a_status = self._vocabulary.read(before[-25:], _STAMP_KINDS) == ("title_filler",)
+                    rest = ("" if is_a_status else before) + _A_DAY.sub("", after, count=1)
+                    found.append(Title(*clause.span(), kind, not rest.strip(_ORNAMENTS)))
         return found
+
+    def _is_of_the_document(self, kind: str, before: str, after: str, row: int) -> bool:
+        """ "Paid 40.00" labels a figure, "Cancelled: no" a field, and "Draft 4.50" a beer."""
+        read, below = self._vocabulary.read, self._grid.rows[row + 1 : row + 2]
+        if _AN_AMOUNT.match(after) or any(_ONLY_AN_AMOUNT.fullmatch(self._grid.text, at.start, at.end) for at in below):
+            return False
+        if after.lstrip().startswith(":"):
+            return kind == "reminder" and row < _TITLE_ROWS
+        if MONEY.search(before):
+            return before.endswith("  ") and read(before[-60:], ("total",)) == ("total",)
+        return not (before.rstrip().endswith(":") and UNKNOWN in read(before[-25:], _STAMP_KINDS)[-1:])
+
+    def _beside_a_name(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        """Where single spaces part the columns, a title in capitals ends the line of the letterhead."""
+        grid = self._grid
+        for row in grid.rows[:_TITLE_ROWS]:
+            words = list(_WORD.finditer(grid.text, row.start, row.end)) if row.end - row.start < _LONGEST_NOTICE else []
+            for at in range(max(1, len(words) - 3), len(words)):
+                name, title = grid.printed(row.start, words[at - 1].end()), grid.printed(words[at].start(), row.end)
+                is_apart = legal_form_of(words[at - 1][0]) or not name[-1:].isupper()
+                if title.isupper() and is_apart and (found := pattern.match(grid.text, words[at].start(), row.end)):
+                    yield found
 
     def _titles(self) -> Iterator[Title]:
         """The cells near the top that hold a document's name and at most its number."""
         grid = self._grid
-        for cell in islice(_CELL.finditer(grid.text), _MOST_CELLS):
+        beside = list(self._beside_a_name(_CELL))
+        cells = chain(beside, islice(_CELL.finditer(grid.text), _MOST_CELLS))
+        for cell in sorted(cells, key=lambda cell: cell.start()):
             if len(cell[1]) <= _LONGEST_TITLE and (named := _named_in(cell[1], self._vocabulary)):
                 start, end = cell.span(1)
                 kind, is_numbered = named
                 if not _AN_AMOUNT.match(grid.after(end)):  # a voucher among the payments
-                    is_alone = not (grid.before(start) + grid.after(end)).strip(_ORNAMENTS)
+                    before = "" if cell in beside else grid.before(start)
+                    is_alone = not (before + grid.after(end)).strip(_ORNAMENTS)
                     yield Title(start, end, kind, is_alone and not is_numbered)
 
 

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import pairwise
 
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.findings import shown
@@ -46,6 +47,12 @@ def _deductions(page: Page, invoice: Invoice) -> Iterator[Finding]:
             step = (exact or steps)[-1]
             fault = f"the page takes off {shown(page, step)} and leaves {shown(page, due)} to pay"
             yield _finding(page, _FIELDS.get(step.role or "", "prepaid"), step, fault, "deduction_left_out")
+    below = [each for each in amounts.ending_rows if each.start > after][:_MOST_FIGURES]
+    for step, rest in pairwise(below if invoice.amount_due is None else ()):
+        is_a_deduction = step.role in ("prepaid", "withheld") and rest.role not in ("change", "tax", "subtotal")
+        if is_a_deduction and step.value and owed == total and abs(total - step.value) == rest.value:
+            fault = f"the page takes off {shown(page, step)} and leaves {shown(page, rest)}"
+            yield _finding(page, step.role or "", step, fault, "deduction_left_out")
     for step in amounts.labelled("withheld")[-_MOST_FIGURES:]:
         is_known = bool(invoice.withheld) or invoice.amount_due == total - step.value
         if step.value and not is_known and step.start > after and amounts.find(total - step.value):
@@ -54,19 +61,17 @@ def _deductions(page: Page, invoice: Invoice) -> Iterator[Finding]:
 
 def _arrears(page: Page, invoice: Invoice) -> Iterator[Finding]:
     amounts, total = page.amounts, abs(invoice.total)
+    payments = {_ZERO, *(each.value for each in amounts.labelled("tendered", "prepaid")[-_MOST_FIGURES:])}
     for earlier in amounts.labelled("arrears")[-_MOST_FIGURES:]:
-        own = [each for each in amounts.find(total - earlier.value) if each.role in (*TOTALS, "subtotal")]
-        is_a_line = any(line.amount == earlier.value for line in invoice.line_items)
-        if (
-            0 < earlier.value < total
-            and (own or is_a_line)
-            and not amounts.labels(earlier.value, "tendered", "prepaid", "tax")
-        ):
-            fault = f"the total holds {shown(page, earlier)} from earlier bills, which would be paid twice"
-            finding = _finding(page, "total", earlier, fault, "arrears_in_total")
-            finding.found, finding.expected = f"{invoice.total:f}", f"{total - earlier.value:f}"
-            finding.suggestion = finding.expected
-            yield finding
+        is_paid = amounts.labels(earlier.value, "tendered", "prepaid", "tax")
+        for left in () if is_paid else sorted(earlier.value - payment for payment in payments):
+            has_its_own = any(each.role in (*TOTALS, "subtotal") for each in amounts.find(total - left))
+            if 0 < left < total and (has_its_own or any(line.amount == left for line in invoice.line_items)):
+                fault = f"the total holds {left:f} from earlier bills, which would be paid twice"
+                finding = _finding(page, "total", earlier, fault, "arrears_in_total")
+                finding.found, finding.expected = f"{invoice.total:f}", f"{total - left:f}"
+                finding.suggestion = finding.expected
+                yield finding
 
 
 def _taxes(page: Page, invoice: Invoice) -> Iterator[Finding]:

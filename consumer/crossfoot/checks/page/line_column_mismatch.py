@@ -17,6 +17,7 @@ _PER_UNIT = re.compile(r" ?(?:[$€£]|[a-z]{3})? ?/ ?[a-z]")
 _UNIT = re.compile(r" (?:kg|l|lt|ltr|lit|lb|m|h|hrs?|pcs?|un|stk)\b(?!\.?/)")
 _MOST_NUMBERS = 30
 _MOST_ITEMS = 4
+_LONGEST_ITEM = 4000
 
 
 class _Item(NamedTuple):
@@ -70,6 +71,8 @@ def _items(page: Page, subject: Subject[Invoice]) -> list[_Item]:
         # A line whose description is not found goes by the first row that has its amount.
         places = described.get(index) or [range(row, row + 1) for row in page.table.rows_with(line.amount)[:1]]
         for rows in places if len(places) <= _MOST_ITEMS else ():
+            if page.grid.rows[rows[-1]].end - page.grid.rows[rows.start].start > _LONGEST_ITEM:
+                continue
             numbers = page.table.numbers(_with_bare_neighbours(page, rows))
             amounts = [number for number in numbers if number.value == abs(line.amount)]
             if amounts and len(numbers) <= _MOST_NUMBERS:

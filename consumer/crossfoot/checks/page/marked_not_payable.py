@@ -40,9 +40,14 @@ def _counts(stamp: Title, page: Page, invoice: Invoice, given: str) -> bool:
     is_in_the_head = row < _HEAD_ROWS and not any(map(page.grid.is_priced, range(row)))
     if stamp.kind == "cancelled" and given == "credit_note":
         return False
-    # A reader gives a stamp last. Elsewhere "Reminder" heads some small print.
-    is_a_stamp = row == len(page.grid.rows) - 1 and not page.grid.after(stamp.end).strip(" *!")
-    return is_in_the_head or (given == "invoice" and (stamp.kind != "reminder" or is_a_stamp))
+    # A reader gives a stamp last. Elsewhere "Reminder" heads some small print, and "Second draft" is an item.
+    is_last = row == len(page.grid.rows) - 1 and not page.grid.after(stamp.end).strip(" *!")
+    is_a_stamp = (
+        is_last
+        or page.printed(stamp).isupper()
+        or "this" in page.vocabulary.read(page.grid.text[stamp.start : stamp.end], ("this",))
+    )
+    return is_in_the_head or (given == "invoice" and (is_a_stamp or stamp.kind == "cancelled"))
 
 
 def _is_owed(invoice: Invoice, given: str) -> bool:

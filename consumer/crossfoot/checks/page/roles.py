@@ -36,12 +36,15 @@ def proof(subject: Subject[Invoice], field: ScoredField) -> Evidence | None:
     evidence = partial(Evidence, lead=f"{found.lead:.2f}", span=page.span(candidate.places[0]))
     if labelled := found.proving_label:
         return evidence(level="proven", by="label", detail=shown(page, labelled[1]), span=page.span(labelled[0]))
-    if field == "total" and not found.is_contradicted and (tie := _tie(subject, page, found)):
+    is_carried = "label_count" in candidate.features  # the lines of one page add up to what it carries forward
+    if field == "total" and not (found.is_contradicted or is_carried) and (tie := _tie(subject, page, found)):
         return evidence(level="proven", by="arithmetic", detail=tie, span=page.span(candidate.places[-1]))
     reasons = ", ".join(found.reasons()) or None
     if found.is_contradicted or (found.better and _is_given_twice(subject.document, field)):
         return evidence(level="contradicted", by="score", detail=reasons)
-    return evidence(level="proven" if found.has_a_clear_lead else "unproven", by="score", detail=reasons)
+    return evidence(
+        level="proven" if found.has_a_clear_lead and not is_carried else "unproven", by="score", detail=reasons
+    )
 
 
 def role_result(

@@ -6,18 +6,20 @@ from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Located, Page
 from crossfoot.page.candidates import Candidate
-from crossfoot.page.meanings import TOTALS
+from crossfoot.page.meanings import DOCUMENTS, TOTALS
+from crossfoot.page.vocabulary import UNKNOWN
 
 _OWN = ("label_own", "label_own_title")
+_PLAIN_KINDS = (*DOCUMENTS, "number")
 
 
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)
 def second_document(subject: Subject[Invoice]) -> Findings:
-    """The text holds another bill: a second number under the same label as the first, with a total of its own.
+    """The text holds another bill: a second number that is labelled as a bill's own, with a total of its own.
 
     Two invoices were scanned as one, and the other would never be booked.
 
-    Cannot see: a second bill without a labelled number or total, or one whose number has another label.
+    Cannot see: a second bill without a labelled number or total.
     """
     page, own = subject.page, standing(subject, "invoice_number")
     if page is None or own is None or (ours := _labelled(page, own.candidate)) is None:
@@ -25,7 +27,7 @@ def second_document(subject: Subject[Invoice]) -> Findings:
     candidates = page.candidates("invoice_number")
     for other in candidates.likely():
         theirs = None if candidates.are_alike(own.candidate, other) else _labelled(page, other)
-        if theirs and theirs[1] == ours[1] and _each_has_a_total(page, ours[0], theirs[0]):
+        if theirs and _each_has_a_total(page, ours, theirs):
             message = f'the text also holds document "{shown(page, theirs[0])}", with a total of its own'
             return [Finding(message=message, span=page.span(theirs[0]), detected_pattern="second_bill")]
     return []
@@ -39,7 +41,12 @@ def _labelled(page: Page, candidate: Candidate) -> tuple[Located, str] | None:
     return found[0], found[1].text
 
 
-def _each_has_a_total(page: Page, one: Located, other: Located) -> bool:
-    first, second = sorted((one.start, other.start))
-    totals = [figure.start for figure in page.amounts.labelled(*TOTALS) if figure.is_exact and figure.value]
-    return any(first < start < second for start in totals) and any(start > second for start in totals)
+def _each_has_a_total(page: Page, one: tuple[Located, str], other: tuple[Located, str]) -> bool:
+    """Under another label, the number may only be cited beside a slip that repeats the total."""
+    first, second = sorted((one[0].start, other[0].start))
+    totals = [figure for figure in page.amounts.labelled(*TOTALS) if figure.is_exact and figure.value]
+    upper = {figure.value for figure in totals if first < figure.start < second}
+    lower = {figure.value for figure in totals if figure.start > second}
+    are_plain = all(UNKNOWN not in page.vocabulary.read(label, _PLAIN_KINDS) for _, label in (one, other))
+    starts_again = any(figure.start > second for figure in page.amounts.labelled("subtotal", "tax"))
+    return bool(upper and lower) and (one[1] == other[1] or (are_plain and starts_again and upper.isdisjoint(lower)))

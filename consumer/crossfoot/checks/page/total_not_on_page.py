@@ -44,6 +44,9 @@ def _wrong_sign(page: Page, invoice: Invoice) -> list[Finding]:
     figures = page.amounts.find(invoice.total)
     figures = [figure for figure in figures if figure.role in TOTALS] or figures
     signs = {page.amounts.is_negative(figure) for figure in figures}
+    labels = [page.vocabulary.read(each.label.text, ("credit_note",)) if each.label else () for each in figures]
+    if invoice.total > 0 and all("credit_note" in kinds for kinds in labels):
+        return [amount_finding(page, "total", invoice.total, "is a credit on the page", "sign_flipped", figures[-1])]
     is_a_credit_note = page.titles.title is not None and page.titles.title.kind == "credit_note"
     if not invoice.total or signs != {invoice.total > 0} or (invoice.total < 0 and is_a_credit_note):
         return []

@@ -164,6 +164,8 @@ class NameCandidates:
         if "addressee" in self._vocabulary.read(self._grid.after(place.end - 2)[:6], ("addressee",)):
             candidate.add_label("addressee", place, Label("", place.end, place.end, "right"))
         left = self._labels.left(place.start)
+        if left and left.text == "to" and self._grid.row_index(place.start) > self._priced_rows[0]:
+            return  # a slip for the payment is addressed to the supplier
         if left and not self._vocabulary.read(left.text, HEADING_KINDS):  # "Buyer   Name:"
             left = (
                 front._replace(distance=0)
