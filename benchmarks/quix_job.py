@@ -9,17 +9,17 @@ from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from quixstreams import Application, State, message_context
 from quixstreams.models import SerializationContext, Serializer
 
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
-from crossfoot.judge import judge, read_event
+from crossfoot.judge import judge_for_register, read_event
 from crossfoot.messages.verdict import STATUSES, Source
 from crossfoot.policy import Policy
 from crossfoot.register.books import Claimant, Document, Supplier
 from crossfoot.register.cases import ReadingCase, read_case
-from crossfoot.register.claims import Claim
 from crossfoot.register.rules import Context, decide
 from crossfoot.stream.codec import Codec
 from crossfoot.text import jsontext
@@ -36,20 +36,31 @@ class Books:
     def document(self, tenant: str, document_id: str) -> Document | None:
         return self._get(f"Document {document_id}", Document)
 
-    def supplier(self, tenant: str, key: str) -> Supplier | None:
-        return self._get(f"Supplier {key}", Supplier)
+    def supplier(self, tenant: str, supplier_id: str) -> Supplier | None:
+        return self._get(f"Supplier {supplier_id}", Supplier)
 
-    def claimants(self, tenant: str, key: str, like: Claim) -> Iterator[Claimant]:
-        return (each for each in self._get(key, list[Claimant]) or () if each.claim.name == like.name)
+    def claimants(self, tenant: str, key: str, parties: list[str]) -> Iterator[Claimant]:
+        return (each for party in parties for each in self._get(f"{key} {party}", list[Claimant]) or ())
+
+    def linked(self, tenant: str, key: str) -> list[str]:
+        return self._get(f"link {key}", list[str]) or []
+
+    def linked_around(self, tenant: str, kind: str, key: str) -> list[str]:
+        """Quix's state has no ranges, so this job finds fewer near names."""
+        return self.linked(tenant, kind + key)
+
+    def link(self, tenant: str, links: Iterator[tuple[str, str]]) -> None:
+        for key, value in links:
+            if value not in (known := self.linked(tenant, key)):
+                self._put(f"link {key}", [*known, value])
 
     def put(self, tenant: str, key: str, value: object) -> None:
         self._put(f"{type(value).__name__} {key}", value)
 
-    def put_claims(self, tenant: str, document_id: str, before: Document, after: Document) -> None:
-        version = after.booking or after.open
-        for key in version.claim.keys if version and version.claim else ():
-            claimant = Claimant(document_id, bool(after.booking), version.rank, version.claim)
-            self._put(key, [*(self._get(key, list[Claimant]) or ()), claimant])
+    def file(self, tenant: str, claimants: list[Claimant]) -> None:
+        for each in claimants:
+            for key, party in each.claim.places:
+                self._put(f"{key} {party}", [*self.claimants(tenant, key, [party]), replace(each, party=party)])
 
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
         self._put(f"judged {document_id}", fingerprints)
@@ -57,7 +68,7 @@ class Books:
     def _keep_nothing(self, *arguments: Any) -> None:
         """The job has no metrics, review page or journal to serve."""
 
-    count = append = put_listing = _keep_nothing
+    count = append = unfile = put_listing = _keep_nothing
 
     def _get(self, key: str, kind: Any) -> Any:
         stored = self._state.get_bytes(key)
@@ -70,7 +81,7 @@ class Books:
 def check(value: bytes) -> ReadingCase:
     message, now, at = jsontext.parse(value), datetime.now(UTC), message_context()
     event = read_event(message)
-    provisional = judge(event, POLICY, now).without_page()
+    provisional, imprint = judge_for_register(event, POLICY, now)
     source = Source(topic=at.topic, partition=at.partition, offset=at.offset)
     fingerprint = event.fingerprint(event.extraction)
     return ReadingCase(
@@ -79,7 +90,8 @@ def check(value: bytes) -> ReadingCase:
         received_at=now,
         message=message,
         fingerprint=fingerprint,
-        provisional=provisional,
+        provisional=provisional.without_page(),
+        imprint=imprint,
     )
 
 

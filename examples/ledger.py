@@ -20,17 +20,27 @@ from typing import Any
 import fastavro
 from confluent_kafka import Consumer, KafkaError, KafkaException
 
-SCHEMA = fastavro.parse_schema(json.loads((Path(__file__).parents[1] / "schemas/verdict.avsc").read_bytes()))
-FINGERPRINT = fastavro.schema.fingerprint(fastavro.schema.to_parsing_canonical_form(SCHEMA), "CRC-64-AVRO")
-AVRO_PREFIX = b"\xc3\x01" + bytes.fromhex(FINGERPRINT)
+FOLDER = Path(__file__).parents[1] / "schemas"
+
+
+def prefix_of(schema: Any) -> bytes:
+    fingerprint = fastavro.schema.fingerprint(fastavro.schema.to_parsing_canonical_form(schema), "CRC-64-AVRO")
+    return b"\xc3\x01" + bytes.fromhex(fingerprint)
+
+
+# The topic keeps what earlier releases wrote.
+RELEASED = [FOLDER / "verdict.avsc", *FOLDER.glob("earlier/verdict-*.avsc")]
+SCHEMAS = {
+    prefix_of(each): each for each in (fastavro.parse_schema(json.loads(path.read_bytes())) for path in RELEASED)
+}
 
 
 def decode(value: bytes) -> dict[str, Any]:
     if value.startswith(b"{"):
         return json.loads(value)
-    if not value.startswith(AVRO_PREFIX):
-        raise SystemExit("this record is framed for a Schema Registry, or has another schema than schemas/verdict.avsc")
-    return fastavro.schemaless_reader(io.BytesIO(value.removeprefix(AVRO_PREFIX)), SCHEMA)
+    if value[:10] not in SCHEMAS:
+        raise SystemExit("this record is framed for a Schema Registry, or has a schema that is not in schemas/")
+    return fastavro.schemaless_reader(io.BytesIO(value[10:]), SCHEMAS[value[:10]])
 
 
 class Ledger:

@@ -66,13 +66,13 @@ def verify(
 
 def examine(items: Iterable[Item], policy: Policy) -> Iterator[Examined]:
     """Each item with its verdicts, in order. If the policy asks for a model, several are before it at once."""
-    if not policy.second_pass.models:
+    if not policy.models:
         for item in items:
             event, verdict = first_pass(item, policy)
             yield Examined(item, event, verdict, verdict)
         return
     with _caller(policy) as caller:
-        caller.check()
+        caller.check(policy.models)
         checked = (_without_a_model(item, policy) for item in items)
         started = (
             caller.submit(each.completed(caller, policy)) if isinstance(each, _Waiting) else each for each in checked

@@ -38,12 +38,12 @@ def read_items(path: Path) -> Iterator[Item]:
     """JSON Lines are read one at a time, so the file may be of any size. A bad line does not stop the rest."""
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
-            yield from _items_in(file, path)
+            yield from items_in(file, path)
     except OSError as error:
         raise CrossfootError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _items_in(file: BinaryIO, path: Path) -> Iterator[Item]:
+def items_in(file: BinaryIO, path: Path) -> Iterator[Item]:
     lines = ((number, line.removeprefix(b"\xef\xbb\xbf").strip()) for number, line in enumerate(file, 1))
     lines = ((number, line) for number, line in lines if line)
     head = list(islice(lines, 1))

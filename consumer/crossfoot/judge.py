@@ -9,10 +9,11 @@ from pydantic import ValidationError
 from crossfoot.checks.arithmetic.crossfooting import calculated_total, page_contradicts_itself
 from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Subject, run_checks
+from crossfoot.checks.history.imprint import Imprint, imprint_of
 from crossfoot.checks.page.evidence import evidence_of
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.messages.draft import Draft
-from crossfoot.messages.event import Event
+from crossfoot.messages.event import PAYABLE_TYPES, Event
 from crossfoot.messages.extraction import named_fields, normalised, read_document, unchecked_fields
 from crossfoot.messages.finding import Invalid, findings_of
 from crossfoot.messages.invoice import Invoice
@@ -26,26 +27,41 @@ from crossfoot.text.limits import EXACT_ARITHMETIC
 def read_event(message: Any) -> Event:
     """Raises `Invalid` if the envelope is broken. The extraction inside is not looked at."""
     try:
-        return Event.model_validate(message)
+        return Event.read(message)
     except ValidationError as error:
         raise Invalid(findings_of(error, "the record")) from None
 
 
 def judge(event: Event, policy: Policy, now: datetime) -> Verdict:
     """The verdict on an event that has no history."""
-    try:
-        fields = named_fields(event.extraction, event.document_type, policy.fields)
-    except Invalid as problem:
-        return _reject_extraction(event, problem, policy, now)
-    return judge_fields(event, fields, policy, now)
+    return _judged(event, None, policy, now)[0]
 
 
 def judge_fields(event: Event, fields: dict[str, Any], policy: Policy, now: datetime) -> Verdict:
     """As `judge`, with fields under Crossfoot's names in place of the extraction: a corrected or revised document."""
+    return _judged(event, fields, policy, now)[0]
+
+
+def judge_for_register(
+    event: Event, policy: Policy, now: datetime, fields: dict[str, Any] | None = None
+) -> tuple[Verdict, Imprint | None]:
+    """As those two, with what history needs of the page."""
+    verdict, subject = _judged(event, fields, policy, now)
+    if subject is None or event.document_type not in PAYABLE_TYPES:
+        return verdict, None
+    with localcontext(EXACT_ARITHMETIC):
+        return verdict, imprint_of(subject, verdict.findings)
+
+
+def _judged(
+    event: Event, fields: dict[str, Any] | None, policy: Policy, now: datetime
+) -> tuple[Verdict, Subject[Any] | None]:
+    policy = policy.for_tenant(event.tenant)
     try:
-        document = read_document(fields, event.document_type)
+        named = named_fields(event.extraction, event.document_type, policy.fields) if fields is None else fields
+        document = read_document(named, event.document_type)
     except Invalid as problem:
-        return _reject_extraction(event, problem, policy, now)
+        return _reject_extraction(event, problem, policy, now), None
     subject: Subject[Any] = Subject(event, document, policy)
     draft = _draft_on(event, normalised(document), policy, now)
     draft.checks[schema_invalid.name] = "passed"
@@ -56,7 +72,7 @@ def judge_fields(event: Event, fields: dict[str, Any], policy: Policy, now: date
             draft.calculated_total = calculated_total(subject)
             draft.evidence = evidence_of(subject, draft.checks, draft.findings)
             draft.conflict_detected = page_contradicts_itself(subject, draft.findings)
-    return draft.settle(event.source_text)
+    return draft.settle(event.source_text), subject
 
 
 def _reject_extraction(event: Event, problem: Invalid, policy: Policy, now: datetime) -> Verdict:

@@ -19,9 +19,9 @@ def load_policy(path: str | Path | None = None) -> Policy:
     if path is None:
         return Policy()
     settings = _read_toml(Path(path), "the policy")
-    evidence = settings.get("evidence")
-    if isinstance(evidence, dict) and isinstance(weights := evidence.get("weights"), str):
-        evidence["weights"] = _read_toml(Path(path).parent / weights, "the file of weights")
+    for evidence in (tables.get("evidence") for tables in _general_and_tenants(settings)):
+        if isinstance(evidence, dict) and isinstance(weights := evidence.get("weights"), str):
+            evidence["weights"] = _read_toml(Path(path).parent / weights, "the file of weights")
     return policy_from(settings, f"the policy {path}")
 
 
@@ -39,12 +39,21 @@ def _read_toml(path: Path, name: str) -> dict[str, Any]:
 def policy_from(settings: dict[str, Any], name: str = "the policy") -> Policy:
     try:
         policy = Policy.model_validate(settings)
-        _refuse_unusable_modes(settings.get("checks", {}))
+        for tables in _general_and_tenants(settings):
+            _refuse_unusable_modes(tables.get("checks", {}))
     except ValidationError as error:
         raise CrossfootError(f"{name} is not valid:\n" + "\n".join(map(_describe, error.errors()))) from None
     except ValueError as error:
         raise CrossfootError(f"{name} is not valid:\n  checks: {error}") from None
     return policy
+
+
+def _general_and_tenants(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    tenants = settings.get("tenants")
+    return [
+        settings,
+        *(each for each in (tenants.values() if isinstance(tenants, dict) else ()) if isinstance(each, dict)),
+    ]
 
 
 def _refuse_unusable_modes(modes: dict[str, str]) -> None:

@@ -74,7 +74,7 @@ class Service:
         folder_name = jsontext.digest(str(settings.state_dir.resolve()))[:6]
         self.instance_id = settings.instance_id or f"{socket.gethostname()}-{folder_name}"
         self.metrics = Metrics(settings.policy)
-        self._model_stages = ModelStages(settings.policy.second_pass, settings.stages, self.metrics)
+        self._model_stages = ModelStages(settings.policy, settings.stages, self.metrics)
         self.ready = threading.Event()
         self._stopping = False
         self._orders_are_in, self._ended = threading.Event(), threading.Event()

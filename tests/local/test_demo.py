@@ -30,7 +30,10 @@ def installed(tmp_path_factory):
 def test_the_demo_catches_what_was_misread_and_nothing_that_was_read_right(installed, kafka_classpath):
     result = subprocess.run([*CROSSFOOT, "demo"], capture_output=True, check=True, **installed)
     verdicts = [json.loads(line) for line in result.stdout.splitlines()]
-    assert re.fullmatch("(accept ){15}(review ){11,}.*(reject ){2}", "".join(f"{each['status']} " for each in verdicts))
+    firsts = [each for each in verdicts if each["decided_by"] == "checks"]
+    assert [each["status"] for each in firsts] == [each["metadata"]["expected"] for each in firsts]
+    assert len(firsts) == 37
+    assert [each["decision_id"] for each in verdicts[-1]["dismissed"]] == ["confirm-polaris-310"]
     (misread,) = (each for each in verdicts if each["document_id"] == "halden-4471")
     assert misread["document"]["total"] == "1248.00"
     assert "12480.00" in [finding["suggestion"] for finding in misread["findings"]]

@@ -8,6 +8,7 @@ import pytest
 from confluent_kafka import KafkaException
 
 from crossfoot.errors import CrossfootError
+from crossfoot.register.identity import supplier_named
 from crossfoot.stream.cluster import NoAnswer
 from crossfoot.stream.codec import Unavailable
 from crossfoot.stream.stored import entry_of
@@ -17,7 +18,7 @@ from tests.support.pipeline import MIB, record_of, rows_of
 
 STAGES = "crossfoot.stream.stages"
 READING_FAULTS = {
-    f"{STAGES}.check.judge": "check",
+    f"{STAGES}.check.judge_for_register": "check",
     "crossfoot.stream.stored.read_case": "register",
     f"{STAGES}.deciding.decide": "register",
     f"{STAGES}.publishing.ever_shorter": "register",
@@ -52,9 +53,9 @@ def test_a_reading_is_rejected_and_can_be_sent_again(pipeline, place, stage):
     assert (reject.document_id, reject.event_id) == ("a", event["event_id"])
     assert reject.findings[0].message.endswith("Crossfoot failed on it with AttributeError")
     assert (pipeline.failures(), pipeline.topics["accept"]) == ({stage: 1}, [])
-    assert pipeline.store.supplier("default", "name harbourcranes") is None
+    assert supplier_named("default", "Harbour Cranes", pipeline.store) is None
     assert pipeline.send(event).verdict.action == "book"
-    assert pipeline.store.supplier("default", "name harbourcranes").bookings == 1
+    assert supplier_named("default", "Harbour Cranes", pipeline.store).bookings == 1
 
 
 @pytest.mark.parametrize(("place", "stage"), DECISION_FAULTS.items())
@@ -130,7 +131,7 @@ def test_a_later_format_or_a_foreign_record_stops_the_stage(pipeline, topic):
     case = jsontext.parse(case_for(pipeline, invoice("a")))
     pipeline.send(invoice("b"))
     later = [case | {"format_version": 2}, case | {"draft": case["draft"] | {"format_version": 2}}]
-    foreign = [b"", b"\xff", b"[]", b"[" * 10_000, invoice("a"), case | {"kind": "supplier"}]
+    foreign = [b"", b"\xff", b"[]", b"[" * 10_000, invoice("a"), case | {"kind": "payment"}]
     for value in [*later, *foreign, pipeline.topics["journal"][0].value]:
         with pytest.raises(CrossfootError, match="is not a case that this version of Crossfoot can read"):
             pipeline.send(value, topic)

@@ -97,12 +97,11 @@ def test_a_correction_into_a_booked_number_is_a_duplicate(desk):
     ]
 
 
-def test_a_voided_or_renumbered_document_is_no_twin(desk):
-    desk.answer(desk.read(invoice("a")), "void")
+def test_a_renumbered_document_is_no_twin_of_its_old_number(desk):
     booked = desk.read(invoice("b", number="HC-A"))
     assert failed(booked) == []
     desk.answer(booked, "correct", {"invoice_number": "HC-9"}, override="reissued")
-    assert failed(desk.read(invoice("c", number="HC-A"))) == []
+    assert failed(desk.read(invoice("c", number="HC-A", total="240.00"))) == []
 
 
 def test_a_new_iban_is_reviewed_until_a_document_with_it_is_booked(desk):
@@ -113,7 +112,7 @@ def test_a_new_iban_is_reviewed_until_a_document_with_it_is_booked(desk):
     booked = desk.answer(changed, "confirm")
     assert desk.read(invoice("d", iban="IE29 AIBK 9311 5212 3456 78")).verdict.checks["iban_changed"] == "passed"
     desk.answer(booked, "void")
-    assert failed(desk.read(invoice("e", iban=OTHER_IBAN))) == ["iban_changed"]
+    assert failed(desk.read(invoice("e", iban=OTHER_IBAN))) == ["account_thrown_out", "iban_changed"]
 
 
 def test_changing_the_name_or_the_tax_id_does_not_shed_the_account(desk):

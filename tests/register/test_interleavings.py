@@ -16,7 +16,7 @@ LENIENT = {"checks": {"source_missing": "off"}}
 
 def step(desk, rng, sent):
     answerable = [entry for entry in desk.journal[-8:] if entry.verdict]
-    kind = rng.choice(["reading"] * 4 + ["decision"] * 5 + ["replay", "again"]) if answerable else "reading"
+    kind = rng.choice(["reading"] * 4 + ["decision"] * 5 + ["replay"] * 3 + ["again"]) if answerable else "reading"
     if kind == "reading":
         event = {"source_text": None} if rng.random() < 0.4 else {}
         event |= {"extracted_at": f"2026-09-01T10:{rng.randrange(60):02}:00Z"} if rng.random() < 0.2 else {}

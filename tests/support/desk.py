@@ -59,7 +59,9 @@ class Desk:
         source = Source(topic="input", partition=0, offset=input_offset)
         case = kind(tenant=tenant, source=source, received_at=START + timedelta(seconds=input_offset), **fields)
         self.cases.append(read_case(case.to_json()))
-        context = Context(offset, self.now, self.store, self.policy, self.policies.get, self.cases.__getitem__)
+        context = Context(
+            offset, self.now, self.store, self.policy.for_tenant(tenant), self.policies.get, self.cases.__getitem__
+        )
         entry = decide(self.cases[-1], context)
         post_to(self.store, entry)
         self.journal.append(Entry.from_json(entry.to_json()))

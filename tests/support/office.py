@@ -44,7 +44,7 @@ class Office:
         self._reach_kafka()
         return self.desk.cases[entry.case]
 
-    def field_names(self, digest):
+    def field_names(self, digest, tenant):
         return self.desk.policy.fields
 
     def send(self, decision):

@@ -23,7 +23,7 @@ from crossfoot.stream.stages.forward import ForwardStage
 from crossfoot.stream.stages.second_pass.live import LiveStage
 from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
 from crossfoot.stream.stored import entry_of
-from crossfoot.stream.topics import Topics
+from crossfoot.stream.topics import INPUTS, Topics
 from crossfoot.text import jsontext
 from tests.support.events import decision
 
@@ -47,15 +47,17 @@ class Pipeline:
         sizes = {name: 8 * MIB if role in CARRIERS else outgoing_bytes for role, name in TOPICS.all().items()}
         self._layout, self._output_format = Layout(1, sizes), output_format
         self._roles = {name: role for role, name in TOPICS.all().items()}
+        self._recorded = {}
         self.restart(policy)
 
     def restart(self, policy=None):
         self.policy = self.record_policy(policy)
-        cluster, catalog = SimpleNamespace(topics=TOPICS, registry=None), SimpleNamespace(policy=self._policies.get)
+        cluster = SimpleNamespace(topics=TOPICS, registry=None)
+        catalog = SimpleNamespace(policy=self._policies.get, read=self._recorded.copy, put=self._recorded.__setitem__)
         self.metrics = Metrics(self.policy)
         shared = StageContext(cluster, self._layout, catalog, self.policy, self._output_format, self.metrics)
         self._codec = shared.codec()
-        self._stages = dict.fromkeys(("decisions", "replays", "purchase-orders"), ForwardStage(shared))
+        self._stages = dict.fromkeys(INPUTS, ForwardStage(shared))
         self._stages["extractions"] = CheckStage(shared, None)
         self._stages["second-pass"] = LiveStage(shared, None, ModelMetrics(self.metrics))
         fetcher = SimpleNamespace(fetch=lambda partition, offset, timeout: self.topics["cases"][offset])

@@ -7,11 +7,13 @@ from msgspec.structs import replace
 
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Audit, Booking, Document, Latest, Open, Version
-from crossfoot.register.claims import claim_of
+from crossfoot.register.claims import Claim, claim_of
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
+from crossfoot.text.names import number_key
 
 DISAGREEMENT_CHECK = "second_pass_disagreement"
+_DISCARDED_KEPT = 5
 _CLOCK_SKEW = timedelta(minutes=5)
 
 
@@ -40,7 +42,10 @@ def _decided(document: Document, verdict: Verdict, entry: Entry) -> Document:
         return replace(voided, revision=verdict.revision, booking=None, audit=None)
     if verdict.status == "accept":
         return _booked(document, verdict, entry)
-    return replace(document, open=None) if document.booking else _closed(document, document.open, "discard")
+    if not document.booking:
+        return _closed(document, document.open, "discard")
+    proposed = [document.open.claim] if document.open and document.open.claim else []
+    return replace(document, open=None, discarded=[*document.discarded, *proposed][-_DISCARDED_KEPT:])
 
 
 def _closed(document: Document, version: Version | None, closed_by: Literal["discard", "void"]) -> Document:
@@ -54,7 +59,7 @@ def _booking_stands(document: Document) -> Document:
 
 
 def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
-    claim = claim_of(verdict.document_type, verdict.header)
+    claim = _claim_in(entry, verdict)
     booking = Booking(
         verdict_id=verdict.verdict_id,
         case=_reading_behind(document, entry),
@@ -64,10 +69,17 @@ def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
         rank=document.rank_of(claim, entry.case),
         reviewed=entry.kind == "decision",
         overtook=verdict.replaces if entry.kind == "replay" else None,
+        published_supplier_id=verdict.supplier_id,
     )
     audit = Audit(verdict.verdict_id, entry.decided_at, sampled=True) if entry.audit else None
     reopened = replace(document, closed_by=None, closed=None)
     return replace(reopened, revision=verdict.revision, booking=booking, open=None, audit=audit)
+
+
+def _claim_in(entry: Entry, verdict: Verdict) -> Claim | None:
+    """It is against the order that it was held to, however that was written."""
+    claim, order = claim_of(verdict.document_type, verdict.header, entry.imprint), entry.facts and entry.facts.order
+    return replace(claim, order=number_key(order.order.order_number)) if claim and order else claim
 
 
 def _reading_behind(document: Document, entry: Entry) -> int:
@@ -76,7 +88,7 @@ def _reading_behind(document: Document, entry: Entry) -> int:
 
 
 def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
-    claim = claim_of(verdict.document_type, verdict.header)
+    claim = _claim_in(entry, verdict)
     waiting = Open(
         verdict_id=verdict.verdict_id,
         case=_reading_behind(document, entry),

@@ -1,20 +1,24 @@
 """The one projection: carries a journal entry into the books. The register and every reader come through here."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 
 from msgspec.structs import replace
 
+from crossfoot.books import suppliers
 from crossfoot.books.feedback import feedback_in
-from crossfoot.books.lifecycle import DISAGREEMENT_CHECK, moved_on
+from crossfoot.books.lifecycle import moved_on
 from crossfoot.books.listing import DocumentKey, Summary, current_verdict_id, summary_of
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.store import WriteModel
 from crossfoot.books.tallies import tallies_of
-from crossfoot.policy.history import LONGEST_WINDOW
-from crossfoot.register.books import Booking, Decided, Document, OrderBalance, Supplier
+from crossfoot.register.books import Claimant, ClaimState, Decided, Document, OrderBalance, Version
 from crossfoot.register.claims import Claim
-from crossfoot.register.journal import Entry
+from crossfoot.register.history import order_link
+from crossfoot.register.identity import links_of_claim
+from crossfoot.register.journal import NO_DOCUMENT, Entry
 from crossfoot.register.rules.decisions import digest_of
+from crossfoot.text.accounts import tail_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import number_key
 
@@ -52,67 +56,48 @@ def _current_summary(key: DocumentKey, entry: Entry, document: Document, store: 
 
 
 def _post_input(entry: Entry, store: WriteModel) -> None:
-    """Records an order, and what tells the register that a decision or a reading has come before."""
+    """Records what the ERP sent, and what tells the register that a decision or a reading has come before."""
     if entry.order:
         key = number_key(entry.order.order_number) or ""
         order = store.order(entry.tenant, key) or OrderBalance()
         order.json = entry.order.to_json()
         store.put(entry.tenant, key, order)
+        store.link(entry.tenant, [(order_link(key), key)])
+    if entry.supplier:
+        suppliers.post_listed(entry.supplier, store)
+    if entry.past_booking:
+        suppliers.post_past_booking(entry.past_booking, entry.case, store)
     if entry.decision and entry.result != "repeated" and entry.refusal != "id_reused":
         decided = Decided(digest_of(entry.decision), entry.refusal, entry.verdict.verdict_id if entry.verdict else None)
         store.put(entry.tenant, entry.decision.decision_id, decided)
-    if entry.document_id is not None:
-        store.put_fingerprints(entry.tenant, entry.document_id, entry.judged)
+    store.put_fingerprints(entry.tenant, entry.document_id or NO_DOCUMENT, entry.judged)
 
 
 def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Document, store: WriteModel) -> None:
     """Updates the suppliers, orders, claims and tallies for a document that has changed."""
+    tenant, document_id = key
     if after.revision != before.revision:
-        if before.booking:
-            _remove_booking(entry.tenant, before.booking, store)
-        if after.booking:
-            _add_booking(entry, before, after.booking, store)
-    store.put_claims(*key, before, after)
+        if before.booking and (claim := before.booking.claim):
+            _charge_order(tenant, claim, claim.payable.copy_negate(), store)
+            suppliers.take_back(entry, before.booking, store)
+        if after.booking and (claim := after.booking.claim):
+            _charge_order(tenant, claim, claim.payable, store)
+            suppliers.teach(entry, before, after.booking, store)
+    filed = list(_claimants(document_id, after))
+    store.unfile(tenant, _claimants(document_id, before))
+    store.file(tenant, filed)
+    store.link(tenant, [link for each in filed for link in links_of_claim(each.claim)])
+    accounts = (account for claim in after.thrown_out for account in claim.accounts)
+    store.link(tenant, [(f"thrown out with {tail_of(account)}", document_id) for account in accounts])
     store.count(entry.decided_at, tallies_of(entry, before))
 
 
-def _add_booking(entry: Entry, before: Document, booking: Booking, store: WriteModel) -> None:
-    assert entry.verdict is not None
-    if booking.claim is None:
-        return
-    _charge_order(entry.tenant, booking.claim, booking.claim.payable, store)
-    if entry.kind == "decision":
-        troubled = bool(entry.verdict.changes) or bool(before.open and before.open.disputed)
-    else:
-        troubled = entry.verdict.checks.get(DISAGREEMENT_CHECK) == "failed"
-    for key in booking.claim.supplier_keys:
-        supplier = store.supplier(entry.tenant, key) or Supplier()
-        place = before.booking.places.get(key) if before.booking else None  # an amendment is not one more document
-        if place is None:
-            place = supplier.bookings = supplier.bookings + 1
-        booking.places[key] = place
-        marks = [*supplier.troubled, place] if troubled else supplier.troubled
-        supplier.troubled = [mark for mark in marks if mark > supplier.bookings - LONGEST_WINDOW]
-        _count_identifiers(supplier, booking.claim, 1)
-        store.put(entry.tenant, key, supplier)
-
-
-def _remove_booking(tenant: str, booking: Booking, store: WriteModel) -> None:
-    if booking.claim is None:
-        return
-    _charge_order(tenant, booking.claim, booking.claim.payable.copy_negate(), store)
-    for key, place in booking.places.items():
-        supplier = store.supplier(tenant, key) or Supplier()
-        supplier.troubled = [mark for mark in supplier.troubled if mark != place]
-        _count_identifiers(supplier, booking.claim, -1)
-        store.put(tenant, key, supplier)
-
-
-def _count_identifiers(supplier: Supplier, claim: Claim, step: int) -> None:
-    for counts, value in ((supplier.ibans, claim.iban), (supplier.tax_ids, claim.whole_tax_id)):
-        # Taken out and put back, so that the latest comes last.
-        if value and (count := counts.pop(value, 0) + step) > 0:
-            counts[value] = count
+def _claimants(document_id: str, document: Document) -> Iterator[Claimant]:
+    versions: list[tuple[ClaimState | None, Version | None]]
+    versions = [("booked", document.booking), ("review", document.open), (document.closed_by, document.closed)]
+    for state, version in versions:
+        if state and version and version.claim:
+            yield Claimant(document_id, state, version.rank, version.claim)
 
 
 def _charge_order(tenant: str, claim: Claim, amount: Decimal, store: WriteModel) -> None:

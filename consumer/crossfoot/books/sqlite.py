@@ -7,10 +7,12 @@ import json
 import sqlite3
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
+from heapq import merge
 from pathlib import Path
+from typing import get_args
 
 from crossfoot.books.feedback import Said
 from crossfoot.books.listing import DocumentKey, Summary, standing_of
@@ -27,13 +29,20 @@ from crossfoot.books.sqlite_queries import (
 )
 from crossfoot.books.store import Keyed, ReadModel, StoreDamaged, StoreError
 from crossfoot.books.tallies import Measure, Tally
-from crossfoot.register.books import Claimant, Decided, Document, OrderBalance, Supplier
+from crossfoot.register.books import Claimant, ClaimState, Decided, Document, ListEntry, OrderBalance, Supplier
 from crossfoot.register.claims import Claim
 
-CACHE_VERSION = 3
+CACHE_VERSION = 4
 """Raise this with any change to the tables, the structs or the keys. A cache of another version is rebuilt."""
 
 _LOCK_SECONDS = 30
+_STATES: tuple[ClaimState, ...] = get_args(ClaimState)
+_MOST_LINKED, _EACH_SIDE = 24, 6
+_AROUND = (
+    f"SELECT * FROM (SELECT key, value FROM links WHERE tenant = ?1 AND key >= ?2 ORDER BY key LIMIT {_EACH_SIDE})"
+    " UNION ALL"
+    f" SELECT * FROM (SELECT key, value FROM links WHERE tenant = ?1 AND key < ?2 ORDER BY key DESC LIMIT {_EACH_SIDE})"
+)
 _PUT_LISTING = (
     "REPLACE INTO listings VALUES (?1, ?2,"
     " 1 + coalesce((SELECT changes FROM listings WHERE tenant = ?1 AND document_id = ?2), 0),"
@@ -95,8 +104,11 @@ class Writer(Queries):
             if self._db.in_transaction:
                 self._db.execute("RELEASE entry")
 
-    def supplier(self, tenant: str, key: str) -> Supplier | None:
-        return self._get(tenant, key, Supplier)
+    def supplier(self, tenant: str, supplier_id: str) -> Supplier | None:
+        return self._get(tenant, supplier_id, Supplier)
+
+    def list_entry(self, tenant: str, supplier_id: str) -> ListEntry | None:
+        return self._get(tenant, supplier_id, ListEntry)
 
     def order(self, tenant: str, key: str) -> OrderBalance | None:
         return self._get(tenant, key, OrderBalance)
@@ -108,14 +120,22 @@ class Writer(Queries):
         query = "SELECT 1 FROM fingerprints WHERE tenant = ? AND document_id = ? AND fingerprint = ?"
         return self._db.execute(query, (tenant, document_id, fingerprint)).fetchone() is not None
 
-    def claimants(self, tenant: str, key: str, like: Claim) -> Iterator[Claimant]:
-        rows = self._db.execute(
-            "SELECT document_id, in_review, rank, body FROM claims"
-            " WHERE tenant = ? AND key = ? AND (name = ? OR tax_id = ?) ORDER BY in_review, rank",
-            (tenant, key, like.name, like.tax_id),
+    def claimants(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[Claimant]:
+        query = (
+            "SELECT state, rank, document_id, party, body FROM claims"
+            " WHERE tenant = ? AND key = ? AND party = ? ORDER BY state, rank"
         )
-        for document_id, in_review, rank, body in rows:
-            yield Claimant(document_id, not in_review, rank, unpacked(body, Claim))
+        for state, rank, document_id, party, body in merge(
+            *(self._db.execute(query, (tenant, key, each)) for each in parties)
+        ):
+            yield Claimant(document_id, _STATES[state], rank, unpacked(body, Claim), party)
+
+    def linked(self, tenant: str, key: str) -> list[str]:
+        query = f"SELECT value FROM links WHERE tenant = ? AND key = ? LIMIT {_MOST_LINKED}"
+        return [value for (value,) in self._db.execute(query, (tenant, key))]
+
+    def linked_around(self, tenant: str, kind: str, key: str) -> list[str]:
+        return [value for found, value in self._db.execute(_AROUND, (tenant, kind + key)) if found.startswith(kind)]
 
     def append(self, stored: StoredEntry) -> None:
         entry = stored.entry
@@ -142,13 +162,19 @@ class Writer(Queries):
             f"INSERT OR {'REPLACE' if overrule else 'IGNORE'} INTO feedback VALUES (?, ?, ?, ?, ?, ?)", row
         )
 
-    def put_claims(self, tenant: str, document_id: str, before: Document, after: Document) -> None:
-        for place, _ in _filed_claims(tenant, document_id, before):
-            query = "DELETE FROM claims WHERE (tenant, key, in_review, rank, document_id) = (?, ?, ?, ?, ?)"
-            self._db.execute(query, place)
-        for place, claim in _filed_claims(tenant, document_id, after):
-            query = "REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-            self._db.execute(query, (*place, claim.name, claim.tax_id, packed(claim)))
+    def file(self, tenant: str, claimants: Iterable[Claimant]) -> None:
+        for each in claimants:
+            body = packed(each.claim)
+            rows = [(*place, body) for place in _places_of(tenant, each)]
+            self._db.executemany("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def unfile(self, tenant: str, claimants: Iterable[Claimant]) -> None:
+        query = "DELETE FROM claims WHERE (tenant, key, party, state, rank, document_id) = (?, ?, ?, ?, ?, ?)"
+        for each in claimants:
+            self._db.executemany(query, _places_of(tenant, each))
+
+    def link(self, tenant: str, links: Iterable[tuple[str, str]]) -> None:
+        self._db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", [(tenant, *link) for link in links])
 
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
         rows = [(tenant, document_id, fingerprint) for fingerprint in fingerprints]
@@ -212,11 +238,9 @@ def store_errors(path: Path) -> Iterator[None]:
         raise StoreDamaged(f"cannot read the books in {path.parent}: {error}") from None
 
 
-def _filed_claims(tenant: str, document_id: str, document: Document) -> Iterator[tuple[tuple[object, ...], Claim]]:
-    for in_review, version in enumerate((document.booking, document.open)):
-        if version and version.claim:
-            for key in version.claim.keys:
-                yield (tenant, key, in_review, version.rank, document_id), version.claim
+def _places_of(tenant: str, claimant: Claimant) -> list[tuple[object, ...]]:
+    whose = _STATES.index(claimant.state), claimant.rank, claimant.document_id
+    return [(tenant, key, party, *whose) for key, party in claimant.claim.places]
 
 
 def _is_sound(path: Path, scan: bool) -> bool:

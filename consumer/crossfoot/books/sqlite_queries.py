@@ -18,7 +18,7 @@ from crossfoot.books.position import StoredEntry
 from crossfoot.books.scope import Scope
 from crossfoot.books.store import Filter
 from crossfoot.books.tallies import Measure
-from crossfoot.register.books import Decided, Document, OrderBalance, Supplier, Waiting
+from crossfoot.register.books import Decided, Document, ListEntry, OrderBalance, Supplier, Waiting
 from crossfoot.register.journal import Entry
 
 T = TypeVar("T")
@@ -39,14 +39,22 @@ CREATE TABLE feedback (tenant, document_id, reading_case, said, partition, seque
     PRIMARY KEY (tenant, document_id, reading_case)) WITHOUT ROWID;
 CREATE TABLE fingerprints (tenant, document_id, fingerprint, PRIMARY KEY (tenant, document_id, fingerprint))
     WITHOUT ROWID;
-CREATE TABLE claims (tenant, key, in_review, rank, document_id, name, tax_id, body,
-    PRIMARY KEY (tenant, key, in_review, rank, document_id)) WITHOUT ROWID;
+CREATE TABLE claims (tenant, key, party, state, rank, document_id, body,
+    PRIMARY KEY (tenant, key, party, state, rank, document_id)) WITHOUT ROWID;
+CREATE TABLE links (tenant, key, value, PRIMARY KEY (tenant, key, value)) WITHOUT ROWID;
+CREATE TABLE list_entries (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE suppliers (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE orders (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE decisions (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE tallies (measure, bucket, label, hit, count, PRIMARY KEY (measure, bucket, label, hit)) WITHOUT ROWID;
 """
-TABLE_OF: dict[type, str] = {Document: "documents", Supplier: "suppliers", OrderBalance: "orders", Decided: "decisions"}
+TABLE_OF: dict[type, str] = {
+    Document: "documents",
+    Supplier: "suppliers",
+    ListEntry: "list_entries",
+    OrderBalance: "orders",
+    Decided: "decisions",
+}
 # Every time zone is a whole number of quarter hours from UTC, so any zone's day is a run of buckets.
 _BUCKET_SECONDS = 900
 _FILTER_VALUES = {

@@ -12,11 +12,11 @@ from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.scope import Scope
 from crossfoot.books.tallies import Measure, Tally
 from crossfoot.errors import CrossfootError
-from crossfoot.register.books import Books, Decided, Document, OrderBalance, Supplier, Waiting
+from crossfoot.register.books import Books, Claimant, Decided, Document, ListEntry, OrderBalance, Supplier, Waiting
 from crossfoot.register.journal import Entry
 
 Filter = Literal["tenant", "currency", "check"]
-Keyed = Document | Supplier | OrderBalance | Decided
+Keyed = Document | Supplier | ListEntry | OrderBalance | Decided
 
 
 class StoreError(CrossfootError):
@@ -92,7 +92,13 @@ class WriteModel(ReadModel, Books, Protocol):
     def put_feedback(self, reading_case: int, said: Said, decision: StoredEntry, *, overrule: bool) -> None:
         """Earlier feedback on the reading stays, unless `overrule` is set."""
 
-    def put_claims(self, tenant: str, document_id: str, before: Document, after: Document) -> None: ...
+    def file(self, tenant: str, claimants: Iterable[Claimant]) -> None:
+        """Puts each claim in all its places."""
+
+    def unfile(self, tenant: str, claimants: Iterable[Claimant]) -> None: ...
+
+    def link(self, tenant: str, links: Iterable[tuple[str, str]]) -> None:
+        """Adds keys and values to the index."""
 
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None: ...
 

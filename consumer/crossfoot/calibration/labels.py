@@ -108,7 +108,11 @@ def _label_of(item: Item) -> Label:
 
 
 def _document(extraction: Any, event: Event, policy: Policy) -> dict[str, Any]:
-    return normalised(read_document(named_fields(extraction, event.document_type, policy.fields), event.document_type))
+    return normalised(
+        read_document(
+            named_fields(extraction, event.document_type, policy.for_tenant(event.tenant).fields), event.document_type
+        )
+    )
 
 
 def _error_class(label: Label, document: dict[str, Any] | None, truth: dict[str, Any] | None) -> str | None:

@@ -16,7 +16,10 @@ from crossfoot.checks.contracts.term_in_wrong_clause import term_in_wrong_clause
 from crossfoot.checks.contracts.term_in_wrong_role import term_in_wrong_role
 from crossfoot.checks.contracts.term_not_in_span import term_not_in_span
 from crossfoot.checks.frame import Check, Subject
+from crossfoot.checks.history.account_not_listed import account_not_listed
+from crossfoot.checks.history.account_thrown_out import account_thrown_out
 from crossfoot.checks.history.already_booked import already_booked
+from crossfoot.checks.history.amount_unusual import amount_unusual
 from crossfoot.checks.history.document_id_reused import document_id_reused
 from crossfoot.checks.history.duplicate import duplicate
 from crossfoot.checks.history.facts import History
@@ -24,8 +27,12 @@ from crossfoot.checks.history.iban_changed import iban_changed
 from crossfoot.checks.history.previously_closed import previously_closed
 from crossfoot.checks.history.purchase_order_mismatch import purchase_order_mismatch
 from crossfoot.checks.history.purchase_order_unknown import purchase_order_unknown
+from crossfoot.checks.history.supplier_blocked import supplier_blocked
+from crossfoot.checks.history.supplier_not_listed import supplier_not_listed
 from crossfoot.checks.history.supplier_unreliable import supplier_unreliable
 from crossfoot.checks.history.tax_id_changed import tax_id_changed
+from crossfoot.checks.history.tenant_lookalike import tenant_lookalike
+from crossfoot.checks.history.unusual_for_supplier import unusual_for_supplier
 from crossfoot.checks.model.critic_objection import critic_objection
 from crossfoot.checks.model.opinions import Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
@@ -33,6 +40,7 @@ from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailab
 from crossfoot.checks.page.amount_left_out import amount_left_out
 from crossfoot.checks.page.amount_not_on_page import amount_not_on_page
 from crossfoot.checks.page.amount_role_mismatch import amount_role_mismatch
+from crossfoot.checks.page.buyer_mismatch import buyer_mismatch
 from crossfoot.checks.page.currency_not_on_page import currency_not_on_page
 from crossfoot.checks.page.customer_not_on_page import customer_not_on_page
 from crossfoot.checks.page.customer_role_mismatch import customer_role_mismatch
@@ -61,6 +69,7 @@ from crossfoot.checks.plausibility.identifier_checksum import identifier_checksu
 from crossfoot.checks.plausibility.required_missing import required_missing
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.checks.plausibility.supplier_pinned import supplier_pinned
+from crossfoot.checks.plausibility.tenant_unclear import tenant_unclear
 from crossfoot.checks.pricing.figure_in_wrong_role import figure_in_wrong_role
 from crossfoot.checks.pricing.figure_not_from_engine import figure_not_from_engine
 from crossfoot.checks.pricing.pricing_missing import pricing_missing
@@ -70,6 +79,7 @@ ENTRY_POINT_GROUP = "crossfoot.checks"
 
 # These need only the event.
 DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
+    tenant_unclear,
     required_missing,
     source_missing,
     line_product_mismatch,
@@ -93,6 +103,7 @@ DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     supplier_role_mismatch,
     customer_not_on_page,
     customer_role_mismatch,
+    buyer_mismatch,
     number_not_on_page,
     number_role_mismatch,
     identifier_not_on_page,
@@ -121,12 +132,19 @@ MODEL_CHECKS: tuple[Check[Opinions], ...] = (second_pass_disagreement, second_pa
 
 # These weigh what the register knows.
 HISTORY_CHECKS: tuple[Check[History], ...] = (
+    tenant_lookalike,
     document_id_reused,
     duplicate,
     already_booked,
     previously_closed,
+    supplier_blocked,
+    supplier_not_listed,
+    account_not_listed,
+    account_thrown_out,
     iban_changed,
     tax_id_changed,
+    unusual_for_supplier,
+    amount_unusual,
     supplier_unreliable,
     purchase_order_mismatch,
     purchase_order_unknown,

@@ -1,7 +1,7 @@
 import logging
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -35,12 +35,17 @@ def demo(file: Events = None, policy: PolicyPath = None, stay: Stay = False, as_
     logging.basicConfig(format="%(message)s", level=logging.ERROR)
     with tempfile.TemporaryDirectory(prefix="crossfoot-demo-") as name, running(Broker(Path(name, "kafka"))) as broker:
         with Demo(Cluster(broker.address), rules, Path(name)) as service:
-            sender = send_items(service.cluster, service.cluster.topics.extractions, items)
-            for failure in sender.failures:
-                complain(failure)
-            complain(f"Sent {sender.delivered:,} events to {service.cluster.topics.extractions}.\n")
-            while sum(service.readings().values()) < sender.delivered:
-                service.pause()
+            sent = 0
+            for batch in _batches(items, with_a_reviewer=file is None):
+                sender = send_items(service.cluster, service.cluster.topics.extractions, batch)
+                for failure in sender.failures:
+                    complain(failure)
+                sent += sender.delivered
+                while sum(service.readings().values()) < sent:
+                    service.pause()
+                if file is None:
+                    service.confirm([each for each in service.verdicts() if _is_for_the_reviewer(each.metadata)])
+            complain(f"Sent {sent:,} events to {service.cluster.topics.extractions}.\n")
             for verdict in service.verdicts():
                 print_verdict(verdict, readable=for_people(as_json))
             sys.stdout.flush()
@@ -55,6 +60,19 @@ def _items(file: Path | None) -> Iterator[Item]:
         return (item_of(f"sample {number}", jsontext.render(each)) for number, each in enumerate(sample_events(), 1))
     items = read_items(file)
     return chain(list(islice(items, 1)), items)  # a file that cannot be read is found before Kafka is started
+
+
+def _batches(items: Iterator[Item], *, with_a_reviewer: bool) -> list[Iterable[Item]]:
+    """What follows the sample that the reviewer answers must wait for that answer."""
+    if not with_a_reviewer:
+        return [items]
+    samples = list(items)
+    cut = 1 + next(at for at, each in enumerate(samples) if _is_for_the_reviewer(each.message["metadata"]))
+    return [samples[:cut], samples[cut:]]
+
+
+def _is_for_the_reviewer(metadata: object) -> bool:
+    return isinstance(metadata, dict) and metadata.get("reviewer") == "confirm"
 
 
 def _summary(service: Demo) -> str:

@@ -60,6 +60,8 @@ def print_verdict(verdict: Verdict, *, readable: bool) -> None:
         lines = [Text.assemble((name, "cyan"), "  ", printable(finding.message))]
         lines += [Text("  " + printable(line), "dim") for line in _evidence(finding, verdict.source_text)]
         console().print(Padding(Text("\n").join(lines), (0, 0, 0, 7), expand=False))
+    for each in verdict.dismissed:
+        console().print("       " + printable(f"{each.check} is not raised: decision {each.decision_id} dismissed it"))
     for change in verdict.changes:
         console().print("       " + printable(f"{change.field} changed from {change.old} to {change.new}"))
 

@@ -17,6 +17,8 @@ _INCOMING = {
     "decisions": "decision",
     "purchase-orders": "purchase-order",
     "replays": "replay-request",
+    "suppliers": "supplier",
+    "past-bookings": "past-booking",
 }
 
 

@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -10,12 +11,22 @@ from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, InputFile, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.files import STANDARD_INPUT, Item, read_items
+from crossfoot.messages.finding import quote
+from crossfoot.messages.master_data import ListedSupplier, PastBooking
+from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.values import Model
+from crossfoot.rows import read_rows
 from crossfoot.salvage import salvaged_id
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.sender import Sender
 from crossfoot.text import jsontext
 
-Input = Literal["extractions", "decisions", "purchase-orders"]
+Input = Literal["extractions", "decisions", "purchase-orders", "suppliers", "past-bookings"]
+_FROM_THE_ERP: dict[Input, type[Model]] = {
+    "purchase-orders": PurchaseOrder,
+    "suppliers": ListedSupplier,
+    "past-bookings": PastBooking,
+}
 
 
 @connected
@@ -28,9 +39,12 @@ def send(
     """Send the messages in a file to an input topic.
 
     A line that is not JSON is reported and sent as it is, so that the service records it too.
+    Orders, suppliers and past bookings may also be CSV. Their bad rows are reported, and are not sent.
     """
     topic = cluster.topics.of(to)
-    sender = send_items(cluster, topic, read_items(file))
+    items, bad_rows = _rows(file, _FROM_THE_ERP[to]) if to in _FROM_THE_ERP else (read_items(file), [])
+    sender = send_items(cluster, topic, items)
+    sender.failures += bad_rows
     for failure in sender.failures:
         complain(failure)
     if for_people(as_json):
@@ -39,6 +53,22 @@ def send(
         write_line(jsontext.render({"topic": topic, "sent": sender.delivered, "failed": len(sender.failures)}))
     if sender.failures:
         raise typer.Exit(1)
+
+
+def _rows(file: Path, model: type[Model]) -> tuple[Iterable[Item], list[str]]:
+    rows, ignored = read_rows(file, model)
+    if ignored:
+        complain(f"These columns name no field, and are left out: {', '.join(map(quote, ignored))}")
+    good, faults, first = [], [], dict[object, Item]()
+    for row in rows:
+        key = None if row.error or model is not ListedSupplier else (row.message.get("tenant"), _key(row))
+        if row.error:
+            faults.append(f"{row.position} is {row.error}")
+        elif key and row.position.startswith("row") and first.setdefault(key, row).message != row.message:
+            faults.append(f"{row.position} has the supplier_id of {first[key].position}; give a supplier one row")
+        else:
+            good.append(row)
+    return good, faults
 
 
 def send_items(cluster: Cluster, topic: str, items: Iterable[Item]) -> Sender:
@@ -56,5 +86,5 @@ def send_items(cluster: Cluster, topic: str, items: Iterable[Item]) -> Sender:
 
 def _key(item: Item) -> str | None:
     """One document's messages share a partition, and so keep their order."""
-    ids = (salvaged_id(item.message, name) for name in ("document_id", "event_id", "order_number"))
+    ids = (salvaged_id(item.message, name) for name in ("document_id", "event_id", "order_number", "supplier_id"))
     return next(filter(None, ids), None)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from crossfoot.local.broker import free_port
+from crossfoot.messages.decision import Decision
 from crossfoot.messages.verdict import STATUSES, Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.journal import CASE_RESULTS
@@ -16,6 +17,7 @@ from crossfoot.service import Service, Settings
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Codec
 from crossfoot.stream.reader import Reader
+from crossfoot.stream.sender import Sender
 
 
 class Demo(ExitStack):
@@ -52,9 +54,26 @@ class Demo(ExitStack):
             result: int(self.metric("cases_total", kind="reading", result=result)) for result in CASE_RESULTS["reading"]
         }
 
+    def confirm(self, verdicts: list[Verdict]) -> None:
+        """Answer each review that is still open, and wait until that is booked."""
+        answered, before = {each.replaces for each in verdicts}, self._decisions()
+        waiting = [each for each in verdicts if each.status == "review" and each.verdict_id not in answered]
+        with Sender(self.cluster, self.cluster.topics.decisions) as sender:
+            for each in waiting:
+                ids = {"document_id": each.document_id, "verdict_id": each.verdict_id}
+                decision = Decision(
+                    **ids, decision_id=f"confirm-{each.document_id}", reviewer="demo", outcome="confirm"
+                )
+                sender.send(each.document_id, decision.to_json(), each.document_id)
+        while self._decisions() < before + sender.delivered:
+            self.pause()
+
+    def _decisions(self) -> float:
+        return sum(self.metric("cases_total", kind="decision", result=result) for result in CASE_RESULTS["decision"])
+
     def verdicts(self) -> Iterator[Verdict]:
-        """From the three verdict topics, in the order of their events."""
-        return heapq.merge(*map(self._verdicts_on, STATUSES), key=lambda each: each.source.offset if each.source else 0)
+        """From the three verdict topics, in the order in which they were decided."""
+        return heapq.merge(*map(self._verdicts_on, STATUSES), key=lambda each: each.decided_at)
 
     def _verdicts_on(self, role: str) -> Iterator[Verdict]:
         codec, partitions = Codec(), self.cluster.partitions_of(self.cluster.topics.of(role))

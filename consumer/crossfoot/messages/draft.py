@@ -11,7 +11,7 @@ from crossfoot.messages.evidence import Evidence
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.header import Header, header_of, payable_of
 from crossfoot.messages.values import FreeJson
-from crossfoot.messages.verdict import Change, Decider, Raw, Result, Review, Source, Verdict
+from crossfoot.messages.verdict import Change, Decider, Dismissal, Raw, Result, Review, Source, Verdict
 from crossfoot.version import VERSION
 
 
@@ -34,6 +34,8 @@ class Draft:
     findings: list[Finding] = field(default_factory=list)
     checks: dict[str, Result] = field(default_factory=dict)
     evidence: dict[str, Evidence] = field(default_factory=dict)
+    supplier_id: str | None = None
+    dismissed: list[Dismissal] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     review: Review | None = None
     replaces: str | None = None
@@ -65,6 +67,21 @@ class Draft:
     def add(self, results: dict[str, Result], findings: list[Finding]) -> None:
         self.checks, self.findings = self.checks | results, self.findings + findings
 
+    def dismiss(self, dismissals: list[Dismissal]) -> None:
+        for each in dismissals:
+            like = (each.check, each.field, each.detected_pattern)
+            kept = [one for one in self.findings if (one.check, one.field, one.detected_pattern) != like]
+            if len(kept) == len(self.findings):
+                continue
+            self.findings, self.dismissed = kept, [*self.dismissed, each]
+            if all(finding.check != each.check for finding in kept):
+                self.checks = self.checks | {each.check: "passed"}
+            if each.field in self.evidence and all(finding.field != each.field for finding in kept):
+                proof = Evidence(
+                    level="proven", by="reviewer", detail=each.decision_id, span=self.evidence[each.field].span
+                )
+                self.evidence = self.evidence | {each.field: proof}
+
     def settle(self, page: str | None, revision: int = 1) -> Verdict:
         """Let the findings decide on a readable document."""
         return self.send_to_review(page) if self.deciding_findings else self.accept(revision)
@@ -72,10 +89,12 @@ class Draft:
     def accept(self, revision: int, *, amends: bool = False) -> Verdict:
         payable = payable_of(self.document_type, self.header.total)
         action = "record" if payable is None else "amend" if amends else "book"
-        return self._end(status="accept", action=action, revision=revision, payable=payable)
+        due = None if payable is None else self.header.left_to_pay(payable)
+        return self._end(status="accept", action=action, revision=revision, payable=payable, amount_due=due)
 
     def void(self, revision: int) -> Verdict:
-        return self._end(status="accept", action="void", revision=revision, payable=Decimal(0), document=None)
+        nothing = dict.fromkeys(("payable", "amount_due"), Decimal(0))
+        return self._end(status="accept", action="void", revision=revision, document=None, **nothing)
 
     def send_to_review(self, page: str | None) -> Verdict:
         return self._end(status="review", source_text=page)

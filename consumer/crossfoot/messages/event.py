@@ -22,6 +22,7 @@ DEFAULT_TENANT = "default"
 # OCR gives boxes that reach a little over the edge of the page.
 Share = Annotated[float, Field(ge=-0.5, le=1.5)]
 
+_LONGEST_ADDRESS = 8192
 _in_camel_case = cache(to_camel)
 
 
@@ -77,7 +78,22 @@ class Event(Incoming):
     pricing: Pricing | None = None
     """Of a pricing explanation: the figures that it explains."""
 
+    source_url: Annotated[str, Field(max_length=_LONGEST_ADDRESS)] | None = None
+    """Where the original PDF or image is. Crossfoot never fetches it."""
+
     _received_at: datetime | None = PrivateAttr(default=None)
+    _has_only_a_tenant_id: bool = PrivateAttr(default=False)
+
+    @classmethod
+    def read(cls, message: Any) -> Self:
+        event = cls.model_validate(message)
+        if "tenant" not in event.model_fields_set and isinstance(message, dict):
+            event._has_only_a_tenant_id = any(message.get(name) for name in ("tenant_id", "tenantId"))
+        return event
+
+    @property
+    def has_only_a_tenant_id(self) -> bool:
+        return self._has_only_a_tenant_id
 
     @property
     def read_at(self) -> datetime | None:
@@ -85,7 +101,7 @@ class Event(Incoming):
         return self.extracted_at or self._received_at
 
     def received(self, moment: datetime | None) -> Self:
-        self._received_at = moment
+        self._received_at = moment if moment and moment.year > 1970 else None  # a record may have no timestamp
         return self
 
     @model_validator(mode="after")
@@ -102,4 +118,13 @@ class Event(Incoming):
         return jsontext.digest(content, extraction)
 
 
-_NOT_CONTENT = {"event_id", "document_id", "tenant", "extraction", "extracted_at", "extractor", "metadata"}
+_NOT_CONTENT = {
+    "event_id",
+    "document_id",
+    "tenant",
+    "extraction",
+    "extracted_at",
+    "extractor",
+    "metadata",
+    "source_url",
+}

@@ -9,7 +9,7 @@ KeyField = Literal["supplier_name", "invoice_number", "invoice_date", "currency"
 KEY_FIELDS: tuple[KeyField, ...] = get_args(KeyField)
 Level = Literal["proven", "unproven", "contradicted", "absent"]
 LEVELS: tuple[Level, ...] = get_args(Level)
-Proof = Literal["label", "arithmetic", "score", "mark", "country", "check"]
+Proof = Literal["label", "arithmetic", "score", "mark", "country", "check", "reviewer"]
 
 
 class Evidence(Model):

@@ -57,3 +57,8 @@ class Invoice(Extracted):
     amount_due: Number | None = None
     conflict_detected: bool | None = None
     """The extractor's own flag: it saw the page contradict itself."""
+    bank_account: Text | None = None
+    """An account that is not an IBAN."""
+    bank_code: Text | None = None
+    """Its sort code, routing number or the like."""
+    customer_tax_id: Text | None = None

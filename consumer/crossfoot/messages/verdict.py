@@ -62,6 +62,15 @@ class Review(Model):
     note: str | None = None
 
 
+class Dismissal(Model):
+    """A finding that was not raised, because a person has dismissed the like of it for this supplier."""
+
+    check: str
+    field: str
+    detected_pattern: str | None = None
+    decision_id: str
+
+
 class Verdict(Model):
     """What Crossfoot decided about a document, and why."""
 
@@ -111,6 +120,15 @@ class Verdict(Model):
     decided_at: Moment
     evidence: dict[str, Evidence] = Field(default_factory=dict)
     """For each key field of an invoice, credit note, receipt or quote."""
+    amount_due: Sum | None = None
+    """With `payable`: what is left to pay of it after prepayment and withholding, signed."""
+    supplier_id: str | None = None
+    """The ERP's id if the tenant has a list of suppliers, and otherwise Crossfoot's own."""
+    dismissed: list[Dismissal] = Field(default_factory=list)
+    source_url: str | None = None
+    """On review and audit: where the original is."""
+    extensions: dict[str, str] = Field(default_factory=dict)
+    """Room for what later releases add, so that the schema need not change. Ignore keys that you do not know."""
 
     @property
     def deciding_findings(self) -> list[Finding]:

@@ -11,8 +11,10 @@ from typing import Literal
 
 from crossfoot.messages.event import Word
 from crossfoot.messages.finding import Span
+from crossfoot.page.accounts import Accounts
 from crossfoot.page.amounts import Amounts, Figure
 from crossfoot.page.candidates import Candidate, Candidates
+from crossfoot.page.citations import Citations
 from crossfoot.page.currencies import Currencies
 from crossfoot.page.date_order import customary_orders
 from crossfoot.page.dates import Dates, PrintedDate
@@ -110,6 +112,14 @@ class Page:
     @cached_property
     def titles(self) -> Titles:
         return Titles(self.grid, self.vocabulary)
+
+    @cached_property
+    def accounts(self) -> Accounts:
+        return Accounts(self.grid, self.labels, self.vocabulary)
+
+    @cached_property
+    def citations(self) -> Citations:
+        return Citations(self.grid, self.tokens, self.labels, self.vocabulary)
 
     def candidates(self, field: ScoredField) -> Candidates:
         if field == "total":

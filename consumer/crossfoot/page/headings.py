@@ -50,7 +50,7 @@ def fit(heading: str, value: TokenKind, vocabulary: Vocabulary) -> float:
         return 0
     bonus = 0.1 * min(len(kinds), 2) - 0.05 * max(0, len(kinds) - 2)
     if value == "date":
-        bonus += 0.05 * (kinds == ("date", "due"))  # "Date Due Shipped" is not "Date, Due Shipped"
+        bonus -= 0.05 * (kinds == ("due", "reference"))  # "Date Due Shipped" is not "Date, Due Shipped"
         is_telling = "date" in kinds or "due" in kinds or "issue" in kinds or heading.endswith("ed")
         return bonus + (2 if is_telling else 0.5) if "number" not in kinds and date_role(heading, vocabulary) else 0
     if value in ("code", "integer") and "date" not in kinds and number_role(heading, vocabulary):

@@ -20,7 +20,7 @@ _EAST_ASIAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _KANA = re.compile(r"[\u3041-\u30fa]")
 _HANGUL = re.compile(r"[\uac00-\ud7af]")
 _OPEN_ENDINGS = ("date", "number", "invoice", "total")  # these keep their sense after a stem that is not listed
-_LISTS = ("labels", "tables", "titles")
+_LISTS = ("labels", "tables", "titles", "payments")
 _OFTEN_MISREAD = ("total", "grand_total", "subtotal", "change", "invoice")
 _MISREAD_DIGIT = re.compile(r"0(?<=[a-z]0)(?=[a-z]{2})|1(?<=[a-z]{2}ta1)(?![0-9.,])")
 _SHORTEST_STEM = 3

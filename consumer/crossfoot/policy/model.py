@@ -2,13 +2,14 @@
 
 from decimal import Decimal
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from crossfoot.messages.aliases import parts_of
 from crossfoot.messages.event import DocumentType
 from crossfoot.messages.extraction import DOCUMENT_MODELS
+from crossfoot.messages.finding import field_path
 from crossfoot.messages.values import Currency, FormatVersion
 from crossfoot.policy.evidence import EvidenceRules
 from crossfoot.policy.history import Audit, Duplicates, PurchaseOrders, SupplierHistory
@@ -17,6 +18,7 @@ from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency,
 from crossfoot.policy.tolerance import Bands, tolerance_in
 from crossfoot.policy.vocabulary import Vocabulary
 from crossfoot.text import jsontext
+from crossfoot.text.currencies import currency_of_country, read_country
 from crossfoot.text.names import identifier_key, name_key, tax_id_key
 
 Mode = Literal["enforce", "shadow", "off"]
@@ -66,10 +68,27 @@ class AlwaysReview(Section):
 
 
 class Tenant(Section):
+    """The buyer itself, and any tables of the policy that differ for it."""
+
+    model_config = ConfigDict(extra="allow")
+
     names: list[str] = Field(default=[])
-    """The buyer's own names, none of which can be the supplier."""
+    """Its own names, to which its bills are addressed and none of which can be the supplier."""
+    tax_ids: list[str] = Field(default=[])
     currency: Currency | None = None
-    """What a page that shows no currency and no country is taken to be in."""
+    """What a page that shows no currency and no country is taken to be in. By default, that of `country`."""
+    country: Annotated[str, AfterValidator(read_country)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, table: Any) -> Any:
+        if isinstance(table, dict):
+            refuse_unknown(table, [*cls.model_fields, *(set(Policy.model_fields) - {"format_version", "tenants"})])
+        return table
+
+    @property
+    def own_currency(self) -> str | None:
+        return self.currency or (currency_of_country(self.country) if self.country else None)
 
 
 class Dates(Section):
@@ -100,6 +119,41 @@ class Policy(Section):
     def _without_the_default_mode(cls, modes: dict[str, Mode]) -> dict[str, Mode]:
         return {name: mode for name, mode in modes.items() if mode != "enforce"}
 
+    @model_validator(mode="after")
+    def _each_tenants_tables_fit(self) -> Self:
+        self._of_tenants  # noqa: B018
+        return self
+
+    @cached_property
+    def _of_tenants(self) -> dict[str, "Policy"]:
+        """Each keeps the digest of the whole, under which it is recorded."""
+        policies = {}
+        for name, tables in ((name, each.model_extra) for name, each in self.tenants.items() if each.model_extra):
+            second_pass = tables.get("second_pass")
+            if shared := sorted(_OF_THE_SERVICE.intersection(second_pass if isinstance(second_pass, dict) else ())):
+                raise ValueError(f"tenants.{name}.second_pass.{shared[0]}: holds for the whole service")
+            try:
+                own = Policy.model_validate(_laid_over(self.settings | {"tenants": {}}, tables))
+            except ValidationError as error:
+                fault = error.errors()[0]
+                where = field_path(tuple(part for part in fault["loc"] if part != "[key]"))
+                raise ValueError(f"tenants.{name}.{where}: {fault['msg'].removeprefix('Value error, ')}") from None
+            policies[name] = own.model_copy(update={"tenants": self.tenants})
+            vars(policies[name]).update(digest=self.digest, _of_tenants={})
+        return policies
+
+    def for_tenant(self, name: str) -> "Policy":
+        return self._of_tenants.get(name, self)
+
+    @cached_property
+    def models(self) -> dict[str, str]:
+        """The models that may be called for any tenant, by the key that names each."""
+        own = ((name, each.second_pass.models) for name, each in self._of_tenants.items())
+        more = {f"tenants.{name}.{key}": model for name, models in own for key, model in models.items()}
+        return self.second_pass.models | {
+            key: each for key, each in more.items() if each not in self.second_pass.models.values()
+        }
+
     @cached_property
     def settings(self) -> dict[str, object]:
         """What differs from the defaults. A policy is recorded and named by this, so a new key renames none."""
@@ -119,4 +173,11 @@ class Policy(Section):
         return self.tenants.get(name, _UNLISTED)
 
 
-_UNLISTED = Tenant()
+def _laid_over(tables: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """Tables are merged key by key. Anything else, a list too, is replaced."""
+    both = {key for key, value in own.items() if isinstance(value, dict) and isinstance(tables.get(key), dict)}
+    return tables | own | {key: _laid_over(tables[key], own[key]) for key in both - {"weights"}}
+
+
+_UNLISTED = Tenant.model_construct()
+_OF_THE_SERVICE = frozenset({"concurrency", "daily_tokens", "timeout_seconds", "deadline_seconds", "batch"})

@@ -1,6 +1,6 @@
 """The register's state, as the rules see it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal, Protocol
@@ -13,6 +13,7 @@ from crossfoot.register.claims import Claim
 from crossfoot.text import jsontext
 
 Waiting = Literal["review", "reject", "audit"]
+ClaimState = Literal["booked", "past", "review", "void", "discard"]
 
 
 class Version(Struct, array_like=True):
@@ -38,8 +39,13 @@ class Booking(Version, array_like=True):
     """A person stands behind it."""
     overtook: str | None = None
     """The review that a replay ended. Someone may have it on their screen, and their decision on it still wins."""
-    places: dict[str, int] = field(default_factory=dict)
-    """Its place among each supplier key's bookings."""
+    supplier_id: str | None = None
+    """Crossfoot's own."""
+    published_supplier_id: str | None = None
+    place: int = 0
+    """Among that supplier's bookings."""
+    places: dict[str, str] | None = None
+    """By field, where its value stood on the page."""
 
 
 class Open(Version, array_like=True):
@@ -84,6 +90,12 @@ class Document(Struct, array_like=True):
     latest: Latest | None = None
     closed: Version | None = None
     """What was discarded or voided, until the document is booked."""
+    discarded: list[Claim] = field(default_factory=list)
+    """The latest proposed amendments that were discarded."""
+
+    @property
+    def thrown_out(self) -> list[Claim]:
+        return [*self.discarded, *([self.closed.claim] if self.closed and self.closed.claim else [])]
 
     @property
     def versions(self) -> list[Version]:
@@ -108,19 +120,44 @@ class Document(Struct, array_like=True):
     def rank_of(self, claim: Claim | None, offset: int) -> int:
         """A new reading keeps the document's place in line as long as it claims the same."""
         for version in (self.booking, self.open):
-            if claim and version and version.claim and version.claim.keys[0] == claim.keys[0]:
+            if claim and version and version.claim and version.claim.main_key == claim.main_key:
                 return version.rank
         return offset
+
+
+class Lesson(Struct, array_like=True):
+    """The decision that dismissed a doubt."""
+
+    field: str
+    decision_id: str
+    document_id: str
 
 
 class Supplier(Struct, array_like=True):
     """What booked documents teach. The dictionaries count documents, so that a void can take its lesson back."""
 
+    supplier_id: str
+    name: str
+    """As it was first written."""
+    parties: list[str] = field(default_factory=list)
+    """The spellings under which its claims are filed."""
     bookings: int = 0
-    ibans: dict[str, int] = field(default_factory=dict)
+    pages: int = 0
+    """The bookings whose page was read."""
+    accounts: dict[str, int] = field(default_factory=dict)
     tax_ids: dict[str, int] = field(default_factory=dict)
+    places: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By field, where its value has stood."""
+    totals: dict[int, tuple[str | None, Decimal]] = field(default_factory=dict)
+    """The currency and the size of recent bookings, by their place."""
     troubled: list[int] = field(default_factory=list)
     """The places of recent bookings that were corrected or disputed."""
+    dismissed: dict[str, Lesson] = field(default_factory=dict)
+    """By the form of the doubt."""
+
+
+class ListEntry(Struct, array_like=True):
+    json: bytes
 
 
 class OrderBalance(Struct, array_like=True):
@@ -141,9 +178,11 @@ class Decided(Struct, array_like=True):
 
 class Claimant(Struct):
     document_id: str
-    booked: bool
+    state: ClaimState
     rank: int
     claim: Claim
+    party: str = ""
+    """Under which it was found."""
 
 
 class Books(Protocol):
@@ -153,10 +192,18 @@ class Books(Protocol):
 
     def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool: ...
 
-    def claimants(self, tenant: str, key: str, like: Claim) -> Iterator[Claimant]:
-        """The same supplier's claims under a key: booked ones first, then by rank."""
+    def claimants(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[Claimant]:
+        """These parties' claims under a key: in the order of the states, then by rank."""
 
-    def supplier(self, tenant: str, key: str) -> Supplier | None: ...
+    def linked(self, tenant: str, key: str) -> list[str]:
+        """A few of the values under a key of the index. Nothing is ever taken out of it, so some may be outdated."""
+
+    def linked_around(self, tenant: str, kind: str, key: str) -> list[str]:
+        """The values under the few keys of a kind that sort next to this one."""
+
+    def supplier(self, tenant: str, supplier_id: str) -> Supplier | None: ...
+
+    def list_entry(self, tenant: str, supplier_id: str) -> ListEntry | None: ...
 
     def order(self, tenant: str, key: str) -> OrderBalance | None: ...
 

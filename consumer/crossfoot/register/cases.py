@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
+from crossfoot.checks.history.imprint import Imprint
 from crossfoot.judge import read_event
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Finding, Invalid
+from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment
@@ -16,7 +18,7 @@ from crossfoot.messages.verdict import Source, Verdict
 from crossfoot.register.ids import is_named_after
 from crossfoot.text import jsontext
 
-CaseKind = Literal["reading", "decision", "order", "replay"]
+CaseKind = Literal["reading", "decision", "order", "replay", "supplier", "past_booking"]
 
 
 class Arrival(Model):
@@ -40,6 +42,7 @@ class ReadingCase(Arrival):
     provisional: Verdict = Field(alias="draft")
     """The verdict without history, and without its page."""
     answers: list[Answer] = Field(default_factory=list)
+    imprint: Imprint | None = None
 
     def event(self) -> Event | None:
         try:
@@ -76,13 +79,23 @@ class OrderCase(Arrival):
     order: PurchaseOrder
 
 
+class SupplierCase(Arrival):
+    kind: Literal["supplier"] = "supplier"
+    supplier: ListedSupplier
+
+
+class PastBookingCase(Arrival):
+    kind: Literal["past_booking"] = "past_booking"
+    past_booking: PastBooking
+
+
 class ReplayCase(Arrival):
     kind: Literal["replay"] = "replay"
     request: ReplayRequest
 
 
 class MalformedCase(Arrival):
-    """A decision, order or replay request that cannot be read, with such ids as can."""
+    """A record of the forward stage's topics that cannot be read, with such ids as can."""
 
     kind: Literal["malformed"] = "malformed"
     meant_as: CaseKind
@@ -91,7 +104,7 @@ class MalformedCase(Arrival):
     findings: list[Finding]
 
 
-Case = ReadingCase | DecisionCase | OrderCase | ReplayCase | MalformedCase
+Case = ReadingCase | DecisionCase | OrderCase | SupplierCase | PastBookingCase | ReplayCase | MalformedCase
 _CASE: TypeAdapter[Case] = TypeAdapter(Annotated[Case, Field(discriminator="kind")])
 
 

@@ -1,77 +1,139 @@
 """What a document claims, in the terms under which the books look it up."""
 
 import re
+from datetime import date
 from decimal import Decimal
 
 from msgspec import Struct
 
+from crossfoot.checks.history.imprint import Imprint
 from crossfoot.messages.event import DocumentType
 from crossfoot.messages.header import Header, payable_of
+from crossfoot.text.bill_numbers import cores_of, stems_of
+from crossfoot.text.companies import joined, spellings_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
-from crossfoot.text.names import identifier_key, name_key, number_key, number_parts_key, tax_id_key
+from crossfoot.text.names import identifier_key, number_key, number_parts_key, tax_id_key
 
+ANY_PARTY = "*"
 _DIGIT_GROUPS = re.compile(r"\d\.\d")
+_LONGEST_SHOWN = 200
+_DAYS_IN_A_SERIES = 330
+_LONGEST_YEARLY_NUMBER = 4
 
 
 class Claim(Struct, frozen=True, array_like=True):
-    """Names and identifiers are held as keys."""
+    """Identifiers are held as keys."""
 
-    name: str
+    name: str | None
+    """As it was written."""
     tax_id: str | None
     whole_tax_id: str | None
     """With its country, to show to a reviewer."""
-    iban: str | None
+    accounts: list[str]
+    written_number: str | None
     number: str | None
-    number_parts: str | None
-    """Only where the number has groups of digits that follow each other."""
+    number_parts: str
     order: str | None
-    day: str | None
+    day: date | None
     payable: Decimal
     currency: str | None
+    is_receipt: bool
+    page: str | None
+    """Its digest."""
+    cited: list[str]
+    listed_as: str | None = None
+    """The ERP's id of the supplier, on a past booking."""
 
     @property
-    def supplier_keys(self) -> list[str]:
-        return [f"{kind} {key}" for kind, key in (("name", self.name), ("tax", self.tax_id)) if key]
+    def spellings(self) -> tuple[str, ...]:
+        """Of its supplier. Where that has no name, an id stands in for one."""
+        if self.name and (spellings := spellings_of(self.name)):
+            return spellings
+        return (party_of_id(self.listed_as) if self.listed_as else f"#{self.tax_id or ''}",)
 
     @property
-    def keys(self) -> list[str]:
-        """Where the claim is filed."""
-        return [*self.by_number, self.by_amount(numbered=True)] if self.number else [self.by_amount(numbered=False)]
+    def places(self) -> list[tuple[str, str]]:
+        """The keys under which it is filed, each with the party whose it is."""
+        keys = [*self.by_number, self.by_amount(numbered=bool(self.number)), *(f"cites {each}" for each in self.cited)]
+        keys += [*self.by_digits("core", self.cores), *self.by_digits("stem", self.stems)]
+        parties = {joined(self.spellings[0]), *([party_of_id(self.listed_as)] if self.listed_as else [])}
+        return [(key, party) for key in keys for party in parties] + [(key, ANY_PARTY) for key in self.by_page]
+
+    @property
+    def main_key(self) -> str:
+        return self.by_number[0] if self.number else self.by_amount(numbered=False)
+
+    @property
+    def by_page(self) -> list[str]:
+        return [f"page {self.page}"] if self.page else []
 
     @property
     def by_number(self) -> list[str]:
         # A credit note often carries the number of the invoice that it credits.
         series = "credit" if self.payable < 0 else "debit"
-        return [f"{series} {number}" for number in (self.number, self.number_parts) if number]
+        parts = self.number_parts if _DIGIT_GROUPS.search(self.number_parts) else None
+        return [f"{series} {number}" for number in (self.number, parts) if number]
 
     def by_amount(self, *, numbered: bool) -> str:
-        return f"{'numbered' if numbered else 'bare'} {self.day} {self.payable.normalize(EXACT_ARITHMETIC):f}"
+        return f"{'numbered' if numbered else 'bare'} {self.day} {self._amount}"
+
+    def by_digits(self, kind: str, digits: set[str]) -> list[str]:
+        return [f"{kind} {each} {self._amount}" for each in sorted(digits)]
+
+    @property
+    def cores(self) -> set[str]:
+        return cores_of(self.number or "")
+
+    @property
+    def stems(self) -> set[str]:
+        return stems_of(self.written_number or "")
 
     def in_other_currency(self, other: "Claim") -> bool:
         return bool(self.currency and other.currency and self.currency != other.currency)
 
+    def has_the_amount_of(self, other: "Claim") -> bool:
+        return self.payable == other.payable and not self.in_other_currency(other)
+
+    def days_from(self, other: "Claim") -> int:
+        """0 if either has no date."""
+        return abs((self.day - other.day).days) if self.day and other.day else 0
+
     def reuses_number_of(self, other: "Claim") -> bool:
-        """Suppliers start counting again each year, so another year and another amount make another invoice."""
-        other_year = bool(self.day and other.day and self.day[:4] != other.day[:4])
-        return other_year and (self.payable != other.payable or self.in_other_currency(other))
+        """Suppliers start counting again each year. With the same amount, only a short number a year later does."""
+        if not (self.day and other.day and self.day.year != other.day.year):
+            return False
+        is_yearly = self.days_from(other) >= _DAYS_IN_A_SERIES and len(self.number or "") <= _LONGEST_YEARLY_NUMBER
+        return is_yearly or not self.has_the_amount_of(other)
+
+    @property
+    def _amount(self) -> str:
+        return f"{self.payable.normalize(EXACT_ARITHMETIC):f}"
 
 
-def claim_of(document_type: DocumentType, header: Header) -> Claim | None:
+def party_of_id(supplier_id: str) -> str:
+    return "@" + supplier_id.replace(" ", "_")
+
+
+def claim_of(document_type: DocumentType, header: Header, imprint: Imprint | None = None) -> Claim | None:
     """None for a document that nobody pays."""
     payable = payable_of(document_type, header.total)
     if payable is None:
         return None
-    tax_id, number = header.supplier_tax_id or "", header.invoice_number or ""
-    tax_key, parts = tax_id_key(tax_id), number_parts_key(number)
+    tax_id, number = header.supplier_tax_id or "", (header.invoice_number or "")[:_LONGEST_SHOWN]
+    tax_key, key = tax_id_key(tax_id), number_key(number)
     return Claim(
-        name=name_key(header.supplier_name or ""),
+        name=(header.supplier_name or "")[:_LONGEST_SHOWN] or None,
         tax_id=tax_key,
         whole_tax_id=identifier_key(tax_id) if tax_key else None,
-        iban=identifier_key(header.iban or "") or None,
-        number=number_key(number),
-        number_parts=parts if _DIGIT_GROUPS.search(parts) else None,
+        accounts=header.accounts_with(imprint.accounts if imprint else []),
+        written_number=number or None,
+        number=key,
+        number_parts=number_parts_key(number) if key else "",
         order=number_key(header.purchase_order or ""),
-        day=header.invoice_date.isoformat() if header.invoice_date else None,
+        day=header.invoice_date,
         payable=payable,
         currency=header.currency,
+        is_receipt=document_type == "receipt",
+        page=imprint.digest if imprint else None,
+        cited=imprint.cited if imprint and payable > 0 else [],
     )

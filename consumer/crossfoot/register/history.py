@@ -1,37 +1,47 @@
 """Looks up what the books say about a document, and lets the history checks weigh it."""
 
 from decimal import Decimal, localcontext
+from string import ascii_uppercase
 
 from crossfoot.checks.catalog import HISTORY_CHECKS
 from crossfoot.checks.frame import run_checks
-from crossfoot.checks.history.facts import BookingFacts, Facts, History, Likeness, OrderFacts, SupplierFacts, Twin
+from crossfoot.checks.history.facts import BookingFacts, Facts, History, OrderFacts, Twin
+from crossfoot.checks.history.imprint import Imprint
 from crossfoot.messages.changes import changes_between
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.verdict import Change
 from crossfoot.policy import Policy
+from crossfoot.register import habits
 from crossfoot.register.bills import may_be_one_bill, traits_of
-from crossfoot.register.books import Books, Document, Version
+from crossfoot.register.books import Books, Document, OrderBalance, Version
 from crossfoot.register.claims import Claim, claim_of
+from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id
 from crossfoot.register.ids import is_derived, siblings_of
+from crossfoot.register.twins import twins_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
-from crossfoot.text.names import tax_id_key
+from crossfoot.text.names import number_key
 
-_KNOWN_VALUES_KEPT = 3
 _BEFORE_EVERYONE = -1
 
 
 def weigh_history(draft: Draft, facts: Facts, policy: Policy) -> None:
-    """Add the history checks to the draft on a readable document."""
+    """Add the history checks to the draft on a readable document, and take out what a person has dismissed."""
+    policy = policy.for_tenant(draft.tenant)
+    draft.supplier_id = facts.supplier_id
+    if policy.second_pass.critic.mode == "off":  # the critic has not seen what was on its way to review
+        draft.dismiss(facts.dismissed)
     history = History(draft.header, draft.document_type, facts, policy)
     draft.add(*run_checks(HISTORY_CHECKS, history, draft.document_type, policy))
 
 
-def facts_for_machine(draft: Draft, document: Document, sent_id: str, offset: int, books: Books) -> Facts:
+def facts_for_machine(
+    draft: Draft, imprint: Imprint | None, document: Document, sent_id: str, offset: int, books: Books
+) -> Facts:
     """`sent_id` is the document id that the reading came under."""
-    claim = claim_of(draft.document_type, draft.header)
-    facts = _facts(draft, claim, document, document.rank_of(claim, offset), books)
+    claim = claim_of(draft.document_type, draft.header, imprint)
+    facts = _facts(draft, claim, imprint, document, document.rank_of(claim, offset), books)
     facts.closed_by = document.closed_by
     if sent_id != draft.document_id and not document.booking:
         facts.taken_id = sent_id
@@ -41,9 +51,15 @@ def facts_for_machine(draft: Draft, document: Document, sent_id: str, offset: in
     return facts
 
 
-def facts_for_person(draft: Draft, document: Document, books: Books) -> Facts:
+def facts_for_person(draft: Draft, imprint: Imprint | None, document: Document, books: Books) -> Facts:
     """A person may amend, revive, and choose among twins in review. Only a booked twin stands in their way."""
-    return _facts(draft, claim_of(draft.document_type, draft.header), document, _BEFORE_EVERYONE, books)
+    claim = claim_of(draft.document_type, draft.header, imprint)
+    return _facts(draft, claim, imprint, document, _BEFORE_EVERYONE, books)
+
+
+def similar_tenant(tenant: str, first_spelling: str | None, policy: Policy, books: Books) -> str | None:
+    is_known = first_spelling in (None, tenant) or tenant in policy.tenants or books.linked(tenant, HAS_BOOKINGS)
+    return None if is_known else first_spelling
 
 
 def differences(version: Version, draft: Draft) -> list[Change]:
@@ -55,32 +71,29 @@ def change_of_type(version: Version, draft: Draft) -> list[Change]:
     return [] if old == new else [Change(field="document_type", old=old, new=new)]
 
 
-def _facts(draft: Draft, claim: Claim | None, document: Document, rank: int, books: Books) -> Facts:
+def _facts(
+    draft: Draft, claim: Claim | None, imprint: Imprint | None, document: Document, rank: int, books: Books
+) -> Facts:
     if claim is None:
         return Facts()
+    tenant, identity = draft.tenant, identify(draft.tenant, claim, books)
     return Facts(
-        twins=_twins(draft, claim, rank, books) or _twins_by_id(draft, document, books),
-        supplier=_supplier(draft.tenant, claim, books),
-        order=_order(draft.tenant, claim, document, books),
+        twins=twins_of(tenant, draft.document_id, claim, rank, identity, books) or _twins_by_id(draft, document, books),
+        supplier_id=_supplier_id(claim, identity),
+        supplier=habits.supplier_facts(claim, identity),
+        listed=habits.list_facts(identity),
+        accounts=imprint.accounts if imprint else [],
+        thrown_out=habits.thrown_out(draft, claim, identity, books),
+        unusual=list(habits.unusual_values(draft, claim, imprint, identity, books)) if imprint else [],
+        dismissed=habits.dismissals(imprint, identity.supplier) if imprint else [],
+        order=_order(tenant, claim, imprint.orders if imprint else [], document, books),
     )
 
 
-def _twins(draft: Draft, claim: Claim, rank: int, books: Books) -> list[Twin]:
-    """The first twin under each key. Those with another number are recorded too, for a policy that wants them."""
-    places: list[tuple[str, Likeness]] = [(key, "same_number") for key in claim.by_number]
-    places.append((claim.by_amount(numbered=False), "no_number"))
-    places.append((claim.by_amount(numbered=True), "other_number" if claim.number else "no_number"))
-    twins: dict[str, Twin] = {}
-    for key, likeness in places:
-        for other in books.claimants(draft.tenant, key, claim):
-            if not other.booked and other.rank > rank:
-                break
-            unlike = claim.reuses_number_of if likeness == "same_number" else claim.in_other_currency
-            if other.document_id != draft.document_id and not unlike(other.claim):
-                twin = Twin(document_id=other.document_id, booked=other.booked, likeness=likeness)
-                twins.setdefault(other.document_id, twin)
-                break
-    return list(twins.values())
+def _supplier_id(claim: Claim, identity: Identity) -> str | None:
+    if identity.has_a_list:
+        return identity.listed.supplier_id if identity.listed else None
+    return identity.supplier.supplier_id if identity.supplier else own_id(claim) if claim.name or claim.tax_id else None
 
 
 def _twins_by_id(draft: Draft, document: Document, books: Books) -> list[Twin]:
@@ -98,26 +111,22 @@ def _twins_by_id(draft: Draft, document: Document, books: Books) -> list[Twin]:
     return twins
 
 
-def _supplier(tenant: str, claim: Claim, books: Books) -> SupplierFacts | None:
-    """A supplier is known by its name and by its tax id, so changing one of them does not shed its history."""
-    records = [record for key in claim.supplier_keys if (record := books.supplier(tenant, key))]
-    if not records:
-        return None
-    # A record that lacks the IBAN outweighs one that has it, or an account could be brought in under a new name.
-    accounts = [list(record.ibans) for record in records if record.ibans]
-    others = next((known for known in accounts if claim.iban not in known), None)
-    tax_ids = list(dict.fromkeys(tax_id for record in records for tax_id in record.tax_ids))
-    own_tax_ids = [tax_id for tax_id in tax_ids if tax_id_key(tax_id) == claim.tax_id]
-    fullest = max(records, key=lambda record: record.bookings)
-    return SupplierFacts(
-        ibans=others[-_KNOWN_VALUES_KEPT:] if others else [claim.iban] if accounts and claim.iban else [],
-        tax_ids=own_tax_ids[:1] or tax_ids[-_KNOWN_VALUES_KEPT:],
-        troubled=[fullest.bookings - place + 1 for place in fullest.troubled],
-    )
+def order_link(key: str) -> str:
+    """Suppliers drop the letters of an order's number, or put their own PO in front."""
+    return f"order {key.lstrip(ascii_uppercase)}"
 
 
-def _order(tenant: str, claim: Claim, document: Document, books: Books) -> OrderFacts | None:
-    record = books.order(tenant, claim.order) if claim.order else None
+def _known_order(tenant: str, key: str, books: Books) -> tuple[str, OrderBalance] | None:
+    if (record := books.order(tenant, key)) and record.json:
+        return key, record
+    alike = [each for each in books.linked(tenant, order_link(key)) if each.endswith(key) or key == f"PO{each}"]
+    record = books.order(tenant, alike[0]) if len(alike) == 1 else None
+    return (alike[0], record) if record else None
+
+
+def _order(tenant: str, claim: Claim, printed: list[str], document: Document, books: Books) -> OrderFacts | None:
+    keys = filter(None, [claim.order] if claim.order else map(number_key, printed))
+    key, record = next(filter(None, (_known_order(tenant, key, books) for key in keys)), (None, None))
     if record is None or record.json is None:
         return None
     order = PurchaseOrder.from_json(record.json)
@@ -125,6 +134,6 @@ def _order(tenant: str, claim: Claim, document: Document, books: Books) -> Order
     own = document.booking.claim if document.booking else None
     with localcontext(EXACT_ARITHMETIC):
         invoiced = sum((record.invoiced.get(currency, Decimal(0)) for currency in counted), Decimal(0))
-        if own and own.order == claim.order and (own.currency or "") in counted:
+        if own and own.order == key and (own.currency or "") in counted:
             invoiced -= own.payable
     return OrderFacts(order=order, invoiced=invoiced)

@@ -6,8 +6,10 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from crossfoot.checks.history.facts import Facts
+from crossfoot.checks.history.imprint import Imprint
 from crossfoot.messages.decision import Decision, DecisionResult, Refusal
 from crossfoot.messages.finding import Finding
+from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.values import Moment
@@ -15,11 +17,15 @@ from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import Arrival, CaseKind
 from crossfoot.text import jsontext
 
+NO_DOCUMENT = ""
+"""The id under which the books keep the fingerprints of past bookings."""
 CaseResult = Literal["applied", "repeated", "late", "refused"]
 CASE_RESULTS: dict[CaseKind, tuple[CaseResult, ...]] = {
     "reading": ("applied", "repeated", "late", "refused"),
     "decision": ("applied", "repeated", "refused"),
     "order": ("applied", "refused"),
+    "supplier": ("applied", "refused"),
+    "past_booking": ("applied", "repeated", "refused"),
     "replay": ("applied", "repeated", "refused"),
 }
 
@@ -40,11 +46,15 @@ class Entry(Arrival):
     verdict: Verdict | None = None
     """Without the page, which the case has."""
     facts: Facts | None = None
+    imprint: Imprint | None = None
+    """Version 1.0 took none."""
     audit: bool = False
     """The booking was put before a reviewer."""
     decision_id: str | None = None
     decision: Decision | None = None
     order: PurchaseOrder | None = None
+    supplier: ListedSupplier | None = None
+    past_booking: PastBooking | None = None
     replay: ReplayRequest | None = None
     refusal: Refusal | None = None
     message: str = ""
@@ -71,7 +81,7 @@ class Entry(Arrival):
         return None if self.replay and self.replay.action == "audit" else self.verdict
 
     def to_json(self) -> bytes:
-        return jsontext.render(self.model_dump(exclude_none=True))
+        return jsontext.render(self.model_dump(exclude_none=True, exclude={"imprint": {"other_labels", "other_names"}}))
 
     def decision_result(self) -> DecisionResult:
         assert self.kind == "decision"

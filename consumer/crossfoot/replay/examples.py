@@ -56,6 +56,7 @@ def reviewed_readings(
             # The supplier may be the very thing that was misread.
             if any(scope.has_supplier_of(each.document) for each in (entry.verdict, feedback.entry.verdict) if each):
                 policy = catalog.policy(entry.verdict.policy) or Policy()
+                policy = policy.for_tenant(entry.tenant)
                 weight = 1 / policy.audit.rate if entry.audit and policy.audit.rate else 1
                 yield ReviewedReading(cases.reading(partition, entry), entry.verdict, feedback, weight, policy.fields)
 

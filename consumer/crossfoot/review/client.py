@@ -44,10 +44,10 @@ class KafkaClient:
             self._fetching.release()
         return case if case and came_from(entry, case) else None
 
-    def field_names(self, digest: str) -> dict[str, str]:
+    def field_names(self, digest: str, tenant: str) -> dict[str, str]:
         """Returns the names under which a recorded policy finds the extractor's fields."""
         policy = self._catalog.policy(digest)
-        return dict(policy.fields) if policy else {}
+        return dict(policy.for_tenant(tenant).fields) if policy else {}
 
     def send(self, decision: Decision) -> None:
         report: Future[KafkaError | None] = Future()

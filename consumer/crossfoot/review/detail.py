@@ -86,7 +86,7 @@ def document_detail(key: DocumentKey, books: ReadModel, kafka: KafkaClient) -> D
 
 
 def editable_fields(verdict: Verdict, kafka: KafkaClient) -> dict[str, Any]:
-    return fields_of(verdict, kafka.field_names(verdict.policy) if verdict.status == "reject" else {})
+    return fields_of(verdict, kafka.field_names(verdict.policy, verdict.tenant) if verdict.status == "reject" else {})
 
 
 def _closed_verdict(key: DocumentKey, books: ReadModel, *, voided: bool) -> Verdict:

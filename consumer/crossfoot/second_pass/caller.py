@@ -5,7 +5,7 @@ import logging
 import random
 import threading
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
@@ -70,9 +70,9 @@ class Caller(AbstractContextManager["Caller"]):
         task.add_done_callback(self._shielded.discard)
         return asyncio.shield(task)
 
-    def check(self) -> None:
+    def check(self, models: Mapping[str, str] | None = None) -> None:
         """Raises `CrossfootError` for a wrong key or model id. An outage is no reason not to start."""
-        for setting, model in self._settings.models.items():
+        for setting, model in (models or self._settings.models).items():
             try:
                 self.submit(self.client.check_model(model, setting)).result()
             except CallFailed as failure:

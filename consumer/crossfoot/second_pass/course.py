@@ -40,7 +40,7 @@ def advance(
     event: Event, verdict: Verdict, policy: Policy, answers: Sequence[Answer], now: datetime
 ) -> Verdict | list[Request]:
     """The final verdict, or the requests that must be answered first. `verdict` is the checks', and is not changed."""
-    if not policy.second_pass.models:
+    if not policy.for_tenant(event.tenant).second_pass.models:
         return verdict
     outcome = conclude(event, verdict, policy, answers, now)
     return outcome if isinstance(outcome, list) else outcome.verdict
@@ -49,7 +49,7 @@ def advance(
 def conclude(
     event: Event, verdict: Verdict, policy: Policy, answers: Sequence[Answer], now: datetime
 ) -> Conclusion | list[Request]:
-    page = event.source_text
+    page, policy = event.source_text, policy.for_tenant(event.tenant)
     if not page or page.isspace():
         return Conclusion(verdict, list(answers))
     recorded = RecordedAnswers(answers)

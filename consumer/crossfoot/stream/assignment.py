@@ -64,7 +64,9 @@ class Assignment:
         """Of the topics that these offsets belong to."""
         self.queues: dict[Partition, PartitionQueue] = {}
         self.joined = False
-        consumer.subscribe(stage.topics, on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._revoked)
+        consumer.subscribe(
+            watch.existing(stage.topics), on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._revoked
+        )
 
     def close(self) -> None:
         self._revoked(self.consumer, [TopicPartition(*partition) for partition in self.queues])

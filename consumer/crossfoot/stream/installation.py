@@ -20,6 +20,7 @@ from crossfoot.stream.cases import CasesBroken, refuse_misplaced_cases
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
 from crossfoot.stream.journal import JournalBroken, last_entry, refuse_removed_entries
+from crossfoot.stream.layout import present_topics
 from crossfoot.stream.topics import CARRIERS, INPUTS, Topics
 
 Recorded = Mapping[str, Any]
@@ -57,6 +58,8 @@ def compare_ids(cluster: Cluster, catalog: Catalog, ids: Mapping[str, str]) -> N
     recorded, changes = catalog.read(), {}
     _refuse_replaced_books(cluster.topics, recorded, ids)
     for role, name in cluster.topics.all().items():
+        if name not in ids:
+            continue
         known = recorded.get(TOPIC + name)
         if known is None:
             changes[TOPIC + name] = {"id": ids[name], "first": _first_offsets(cluster, role)}
@@ -139,7 +142,7 @@ def record(cluster: Cluster, catalog: Catalog) -> None:
 
 
 def _ids(cluster: Cluster) -> dict[str, str]:
-    return cluster.patiently(lambda: cluster.topic_ids(cluster.topics.all().values()))
+    return cluster.patiently(lambda: cluster.topic_ids(present_topics(cluster)))
 
 
 def _shared_names(topics: Topics) -> dict[str, str]:

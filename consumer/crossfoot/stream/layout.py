@@ -11,7 +11,7 @@ from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster
-from crossfoot.stream.topics import CARRIERS, INTERNAL_MESSAGE_BYTES, SETTINGS, Topics
+from crossfoot.stream.topics import CARRIERS, INTERNAL_MESSAGE_BYTES, OPTIONAL, SETTINGS, Topics
 
 log = logging.getLogger(__name__)
 
@@ -48,17 +48,29 @@ def create_topics(cluster: Cluster, partitions: int = DEFAULT_PARTITIONS, replic
         for role, name in topics.all().items()
         if name not in existing
     ]
+    wanted = [each.topic for each in missing]
     for name, outcome in (cluster.admin.create_topics(missing) if missing else {}).items():
         try:
             outcome.result()
         except KafkaException as failure:
-            if failure.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:  # another replica was quicker
+            code = failure.args[0].code()
+            if code == KafkaError.TOPIC_AUTHORIZATION_FAILED and name in map(topics.of, OPTIONAL):
+                wanted.remove(name)
+            elif code != KafkaError.TOPIC_ALREADY_EXISTS:  # another replica was quicker
                 raise CrossfootError(f"cannot create the topic {name}: {failure.args[0].str()}") from None
+    _wait_for_topics(cluster, wanted, time.sleep)
+
+
+def present_topics(cluster: Cluster) -> list[str]:
+    """The names of the topics that must exist, and of the optional ones that do."""
+    existing = cluster.partition_counts()
+    return [name for role, name in cluster.topics.all().items() if role not in OPTIONAL or name in existing]
 
 
 def check_topics(cluster: Cluster, pause: Callable[[float], object] = time.sleep) -> Layout:
     """Wait for the topics, and refuse settings that would lose state."""
-    counts, topics = _wait_for_topics(cluster, pause), cluster.topics
+    topics = cluster.topics
+    counts = _wait_for_topics(cluster, [name for role, name in topics.all().items() if role not in OPTIONAL], pause)
     settings = cluster.patiently(lambda: _settings(cluster))
     if faults := _all_faults(topics, settings):
         raise CrossfootError("these topic settings would lose state:\n  " + "\n  ".join(faults))
@@ -89,14 +101,19 @@ def unsafe_settings(cluster: Cluster) -> list[str]:
 
 
 def _all_faults(topics: Topics, settings: dict[str, dict[str, str]]) -> list[str]:
-    return [f"{name}: {fault}" for role, name in topics.all().items() for fault in _faults(role, settings[name])]
+    return [
+        f"{name}: {fault}"
+        for role, name in topics.all().items()
+        if name in settings
+        for fault in _faults(role, settings[name])
+    ]
 
 
-def _wait_for_topics(cluster: Cluster, pause: Callable[[float], object]) -> dict[str, int]:
+def _wait_for_topics(cluster: Cluster, names: list[str], pause: Callable[[float], object]) -> dict[str, int]:
     started, said = time.monotonic(), False
     while True:
         counts = cluster.partition_counts(pause)
-        missing = ", ".join(name for name in cluster.topics.all().values() if name not in counts)
+        missing = ", ".join(name for name in names if name not in counts)
         if not missing:
             return counts
         problem = f"these topics do not exist, or this user may not see them: {missing}; --create-topics makes them"
@@ -110,7 +127,7 @@ def _wait_for_topics(cluster: Cluster, pause: Callable[[float], object]) -> dict
 
 
 def _settings(cluster: Cluster) -> dict[str, dict[str, str]]:
-    resources = [ConfigResource(ResourceType.TOPIC, name) for name in cluster.topics.all().values()]
+    resources = [ConfigResource(ResourceType.TOPIC, name) for name in present_topics(cluster)]
     answers = cluster.admin.describe_configs(resources, request_timeout=REQUEST_SECONDS)
     return {
         resource.name: {key: entry.value for key, entry in answer.result().items()}

@@ -31,6 +31,8 @@ class Topics:
     cases: str
     journal: str
     catalog: str
+    suppliers: str
+    past_bookings: str
 
     @classmethod
     def named(cls, prefix: str = DEFAULT_PREFIX, own_names: Mapping[str, str] | None = None) -> Self:
@@ -62,7 +64,9 @@ class Topics:
 
 ROLES = tuple(field.name.replace("_", "-") for field in fields(Topics) if field.name != "prefix")
 
-INPUTS = ("extractions", "decisions", "purchase-orders", "replays")
+OPTIONAL = ("suppliers", "past-bookings")
+"""The service runs without these, and reads each from when it exists."""
+INPUTS = ("extractions", "decisions", "purchase-orders", "replays", *OPTIONAL)
 CARRIERS = ("second-pass", "second-pass-batch", "cases", "journal")
 """The topics in which a document is on its way to a verdict, or has arrived."""
 

@@ -15,8 +15,8 @@ from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import Cluster, NoAnswer, Partition
 from crossfoot.stream.journal import refuse_removed_entries
-from crossfoot.stream.layout import unsafe_settings
-from crossfoot.stream.topics import CARRIERS
+from crossfoot.stream.layout import present_topics, unsafe_settings
+from crossfoot.stream.topics import CARRIERS, ROLES
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,8 @@ class Watch:
                 return
 
     def look(self) -> None:
-        self._compare(self._ids_now(self.ids))
+        is_complete = len(self.ids) == len(ROLES)
+        self._compare(self._ids_now(self.ids if is_complete else {*self.ids, *self._present()}))
         self.is_topic_missing = False
         refuse_removed_entries(self._cluster.patiently(lambda: self._cluster.beginnings(self._journal)))
         recorded = self._catalog.read()
@@ -76,11 +77,15 @@ class Watch:
         installation.refuse_other_names(self._topics, recorded)
         incidents.refuse_while_stopped(recorded)
 
+    def existing(self, topics: Iterable[str]) -> list[str]:
+        """Without the optional topics that have not been made."""
+        return [name for name in topics if name in self.ids]
+
     def confirm(self, topics: Iterable[str]) -> None:
         """Before a commit. An id never returns, so if these are still the topics of `ids`, they were all along."""
         if self.failure:
             raise self.failure
-        self._compare(self._ids_now({*topics, self._topics.cases, self._topics.journal}))
+        self._compare(self._ids_now({*self.existing(topics), self._topics.cases, self._topics.journal}))
 
     def start_of(self, partition: Partition, checkpoint: Checkpoint | None) -> int:
         """Where to go on reading. If that place is gone it reports the gap, which may stop the service."""
@@ -109,6 +114,12 @@ class Watch:
         incidents.report(self._catalog, "records_lost", f"{message}. {_SEND_AGAIN}", stops=stops, about=about)
         return beginning
 
+    def _present(self) -> list[str]:
+        try:
+            return present_topics(self._cluster)
+        except CrossfootError as trouble:
+            raise NoAnswer(str(trouble)) from None
+
     def _ids_now(self, names: Iterable[str]) -> dict[str, str]:
         try:
             return self._cluster.topic_ids(names, _ANSWER_SECONDS)
@@ -122,7 +133,7 @@ class Watch:
         if ids.items() <= self.ids.items():
             return
         with self._comparing:
-            ids = self._ids_now(self.ids)
+            ids = self._ids_now({*self.ids, *ids})
             if ids[self._topics.catalog] != self.ids[self._topics.catalog]:
                 raise CrossfootError(f"{self._topics.catalog} was deleted and made again; the next start fills it")
             if ids != self.ids:

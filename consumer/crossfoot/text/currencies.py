@@ -1,5 +1,6 @@
 """Currencies: which exist, how they are spelt, and how finely they divide."""
 
+from datetime import date
 from decimal import Decimal
 from functools import cache, lru_cache
 
@@ -129,3 +130,16 @@ def _by_english_spelling() -> dict[str, Codes]:
 
 def _is_one_letter(mark: str) -> bool:
     return len(mark) == 1 and mark.isascii() and mark.isalpha()
+
+
+def read_country(code: str) -> str:
+    if not currency_of_country(code.upper()):
+        raise ValueError('is not an ISO 3166 country code, such as "GB"')
+    return code.upper()
+
+
+def currency_of_country(code: str) -> str | None:
+    from babel.numbers import get_territory_currencies  # its tables are slow to load
+
+    # Babel would ask the clock for the day.
+    return next(reversed(get_territory_currencies(code, date(9999, 1, 1))), None)

@@ -13,8 +13,11 @@ TRADING_AS = re.compile(r"\b(?:t/a|d/?b/?a|trading as|doing business as)\b")
 
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _TAX_AFFIXES = re.compile("^[A-Z]{2}|(?:MWST|TVA|IVA|MVA)$")
+_A_LABEL = re.compile(r"^[^\W\d]{3}[^\d]*[.: ](?=(?:[A-Z]{2})?[0-9 ]{7,}$)")
+_LONGEST_TAX_ID = 100
 _LEADING_ZEROS = re.compile("(?<![0-9])0+(?=[0-9])")
 _NO_NUMBER = frozenset({"", "NA", "NONE", "NULL", "SN", "UNKNOWN"})
+_SPACING = re.compile(r"[\s_-]")
 _LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -48,12 +51,13 @@ def identifier_key(identifier: str) -> str:
 
 
 def tax_id_key(tax_id: str) -> str | None:
-    """A tax id without its country, which is often left out. None for a stand-in, which many suppliers would share.
+    """A tax id without its label or its country, which is often left out.
+    None for a stand-in, which many suppliers would share.
 
     >>> tax_id_key("DE 136 695 976"), tax_id_key("136695976"), tax_id_key("n/a"), tax_id_key("000000000")
     ('136695976', '136695976', None, None)
     """
-    key = _TAX_AFFIXES.sub("", identifier_key(tax_id))
+    key = _TAX_AFFIXES.sub("", identifier_key(_A_LABEL.sub("", tax_id[:_LONGEST_TAX_ID])))
     return key if sum(map(str.isdigit, key)) >= 5 and len(set(key)) > 1 else None
 
 
@@ -74,3 +78,11 @@ def number_parts_key(number: str) -> str:
     ('INV.2026.7', 'INV.2026.7')
     """
     return _LEADING_ZEROS.sub("", ".".join(_LETTERS_OR_DIGITS.findall(fold_value(number)))).upper()
+
+
+def tenant_key(tenant: str) -> str:
+    """
+    >>> tenant_key("North Gate") == tenant_key("north-gate") == tenant_key("northgate")
+    True
+    """
+    return _SPACING.sub("", tenant.casefold())

@@ -32,7 +32,9 @@ def choices_in(examples: Iterable[LabelledEvent], policy: Policy) -> Iterator[Ch
         event = example.event
         if example.truth and event.document_type in PAYABLE_TYPES and event.source_text not in seen:
             seen.add(event.source_text)
-            yield from _choices_on(Subject(event, Invoice.model_validate(example.truth), policy), example.weight)
+            yield from _choices_on(
+                Subject(event, Invoice.model_validate(example.truth), policy.for_tenant(event.tenant)), example.weight
+            )
 
 
 def _choices_on(subject: Subject[Invoice], weight: float) -> Iterator[Choice]:

@@ -1,37 +1,47 @@
 from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import History, Twin
+from crossfoot.checks.history.facts import History, Likeness, Twin
 from crossfoot.messages.event import PAYABLE_TYPES
-from crossfoot.messages.finding import Finding
+from crossfoot.messages.finding import Finding, quote
+
+_LIKENESS: dict[Likeness, tuple[str, str]] = {
+    "same_page": ("total", "has the same page"),
+    "same_number": ("invoice_number", "has the same supplier and number"),
+    "similar_number": ("invoice_number", "has the same supplier and amount, and nearly the same number"),
+    "cites_it": ("invoice_number", "is the bill that this one replaces or settles"),
+    "cited_by_it": ("invoice_number", "replaces or settles this bill"),
+    "no_number": ("total", "has the same supplier and date and amount"),
+    "other_number": ("total", "has the same supplier and date and amount"),
+    "same_id": ("total", "came under the same id and is much like it"),
+}
 
 
 @check(document_types=PAYABLE_TYPES, always_enforced=True)
 def duplicate(history: History) -> Findings:
-    """Another document that is booked, or came first and is in review, has the same supplier and number.
-    Where either has no number, it has the same supplier, date and amount.
+    """Another document that is booked, was paid before, or came first and is in review, is the same bill.
 
-    Numbers are compared without case, punctuation or leading zeros, and suppliers by name or by tax id.
-    A number that comes again in another year for another amount is no duplicate, and credit notes are
-    a series of their own. Of two bills under one id, the second fails too if it could be a new scan of the first.
+    It has the same page. Or it has the same supplier and: the same number; nearly the same number, the same amount and
+    a near date; no number, and the same date and amount; or a number that this one replaces or settles.
+    Numbers that differ in a digit are different bills.
 
-    Cannot see: a copy whose number was read differently, or whose supplier has another name and no tax id in common.
+    Cannot see: a copy on another page whose supplier has an unlike name, and no tax id or account in common.
     """
     suspect_other_numbers = history.policy.duplicates.same_date_and_amount
     twins = [twin for twin in history.facts.twins if suspect_other_numbers or twin.likeness != "other_number"]
-    return [_naming(twin, history) for twin in twins]
+    return [naming(twin, history) for twin in twins if not twin.closed_by]
 
 
-def _naming(twin: Twin, history: History) -> Finding:
-    field, shared = ("invoice_number", "number") if twin.likeness == "same_number" else ("total", "date and amount")
-    state = "booked" if twin.booked else "in review"
-    likeness = (
-        "came under the same id and is much like it"
-        if twin.likeness == "same_id"
-        else f"has the same supplier and {shared}"
-    )
+def naming(twin: Twin, history: History) -> Finding:
+    field, likeness = _LIKENESS[twin.likeness]
+    closed = {"void": "a reviewer voided", "discard": "a reviewer discarded", None: None}[twin.closed_by]
+    state = "was paid before" if twin.is_past else closed or ("is booked" if twin.booked else "is in review")
+    differences = [
+        f"{each.field} {quote(each.old or 'none')}, not {quote(each.new or 'none')}" for each in twin.differences
+    ]
     return Finding(
         field=field,
-        message=f"document {twin.document_id}, which is {state}, {likeness}",
-        expected=twin.document_id,
+        message=f"document {twin.document_id}, which {state}, {likeness}"
+        + (f"; it has {'; '.join(differences)}" if differences else ""),
+        expected=None if twin.is_past else twin.document_id,
         found=history.header.written(field),
         detected_pattern=twin.likeness,
     )

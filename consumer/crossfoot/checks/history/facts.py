@@ -9,29 +9,56 @@ from crossfoot.messages.event import DocumentType
 from crossfoot.messages.header import Header
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.values import Model, Sum
-from crossfoot.messages.verdict import Change
+from crossfoot.messages.verdict import Change, Dismissal
 from crossfoot.policy import Policy
 
-Likeness = Literal["same_number", "no_number", "other_number", "same_id"]
+Likeness = Literal[
+    "same_page", "same_number", "similar_number", "cites_it", "cited_by_it", "no_number", "other_number", "same_id"
+]
+ClosedBy = Literal["discard", "void"]
 
 
 class Twin(Model):
-    """Another document of the same supplier. Unless it has the same number or id, it has the same date and amount."""
+    """Another document that may be the same bill."""
 
     document_id: str
     booked: bool
-    """If not, it is in review."""
+    """If neither this nor `closed_by` holds, it is in review."""
     likeness: Likeness
+    closed_by: ClosedBy | None = None
+    is_past: bool = False
+    """It was paid without Crossfoot, so its id is no document's."""
+    differences: list[Change] = Field(default_factory=list)
+
+
+class Unusual(Model):
+    field: str
+    usual: str
+    """The label under which the value stood on earlier pages; or the name or the currency that they had."""
 
 
 class SupplierFacts(Model):
     """From the supplier's booked documents."""
 
     ibans: list[str] = Field(default_factory=list)
-    """The document's own if it is known, and else the latest few."""
+    """Those of its accounts that the document names, and the latest few."""
     tax_ids: list[str] = Field(default_factory=list)
     troubled: list[int] = Field(default_factory=list)
     """Which of the latest documents were corrected or disputed. The latest is 1."""
+    near_name: str | None = None
+    """The document's supplier is new, and these facts are of a known one with this much like name."""
+    named_no_account: bool = False
+    totals: list[Sum] = Field(default_factory=list)
+    """The latest in the document's currency, from the least to the greatest."""
+
+
+class ListFacts(Model):
+    """From the tenant's list of suppliers."""
+
+    status: Literal["active", "blocked", "unknown"]
+    name: str | None = None
+    """Of the supplier or, if it is unknown, of the one most like it."""
+    accounts: list[str] = Field(default_factory=list)
 
 
 class OrderFacts(Model):
@@ -47,13 +74,24 @@ class BookingFacts(Model):
 
 class Facts(Model):
     twins: list[Twin] = Field(default_factory=list)
+    supplier_id: str | None = None
     supplier: SupplierFacts | None = None
+    listed: ListFacts | None = None
+    """None if the tenant has no list."""
+    accounts: list[str] = Field(default_factory=list)
+    """Those that the page prints."""
+    thrown_out: dict[str, str] = Field(default_factory=dict)
+    """By account, a discarded or voided document that named it, where no booked one does."""
+    unusual: list[Unusual] = Field(default_factory=list)
+    dismissed: list[Dismissal] = Field(default_factory=list)
     order: OrderFacts | None = None
     booking: BookingFacts | None = None
     """The document itself is booked."""
-    closed_by: Literal["discard", "void"] | None = None
+    closed_by: ClosedBy | None = None
     taken_id: str | None = None
     """The id that the reading came under, if another bill has it."""
+    similar_tenant: str | None = None
+    """The tenant has no bookings, and this one's name differs only in case or spacing."""
 
 
 @dataclass(frozen=True)
@@ -64,3 +102,7 @@ class History:
     document_type: DocumentType
     facts: Facts
     policy: Policy
+
+    @property
+    def accounts(self) -> list[str]:
+        return self.header.accounts_with(self.facts.accounts)

@@ -1,4 +1,5 @@
 from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.history.duplicate import naming
 from crossfoot.checks.history.facts import History
 from crossfoot.messages.event import DOCUMENT_TYPES
 from crossfoot.messages.finding import Finding
@@ -6,11 +7,11 @@ from crossfoot.messages.finding import Finding
 
 @check(document_types=DOCUMENT_TYPES, asks_for_a_look=True, always_enforced=True)
 def previously_closed(history: History) -> Findings:
-    """This is another reading of a document that a person discarded or voided. Only a person revives it.
+    """A person discarded or voided this document, or the same bill under another id. Only a person revives it.
 
-    Cannot see: the same page sent under another `document_id`.
+    Cannot see: what `duplicate` cannot.
     """
     if not history.facts.closed_by:
-        return []
+        return [naming(twin, history) for twin in history.facts.twins if twin.closed_by]
     closed = "voided" if history.facts.closed_by == "void" else "discarded"
     return [Finding(message=f"a reviewer {closed} this document", detected_pattern=closed)]

@@ -6,6 +6,7 @@ from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.header import payable_of
 from crossfoot.messages.order import PurchaseOrder
+from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.names import name_key, tax_id_key
 from crossfoot.text.numbers import show_number
 
@@ -15,6 +16,7 @@ def purchase_order_mismatch(history: History) -> Findings:
     """The order that the document names went to another supplier, is in another currency, was placed after
     the document's date, is closed or cancelled, or has less left than the document claims.
 
+    A known order counts if the page labels it and it was not extracted, and with or without the letters of its number.
     What is left is the order's total less the documents booked against it, so an order may be invoiced in parts.
     A credit note gives back, also to a closed order.
 
@@ -42,6 +44,7 @@ def _other_supplier(history: History, order: PurchaseOrder) -> Finding | None:
         ours, theirs = name_key(order.supplier_name or ""), name_key(history.header.supplier_name or "")
         # An ERP often shortens a name, so one may be the start of the other.
         field, expected, same = "supplier_name", order.supplier_name, ours.startswith(theirs) or theirs.startswith(ours)
+        same = same or kinship_of_names(order.supplier_name or "", history.header.supplier_name or "") == "same"
     return None if same else _finding(history, field, expected, f"went to {quote(expected)}", "other_supplier")
 
 
@@ -79,6 +82,6 @@ def _not_open(history: History, order: PurchaseOrder) -> Finding | None:
 
 
 def _finding(history: History, field: str, expected: str | None, fault: str, pattern: str) -> Finding:
-    message = f"order {quote(history.header.purchase_order)} {fault}"
+    message = f"order {quote(history.facts.order and history.facts.order.order.order_number)} {fault}"
     found = history.header.written(field)
     return Finding(field=field, message=message, expected=expected, found=found, detected_pattern=pattern)

@@ -47,7 +47,7 @@ def _judged(subject: Subject[Invoice]) -> Evidence | Finding | None:
         return _other(page, code, declared, "states", next(iter(declared.values())))
     if code in currencies.priced_in:
         return Evidence(level="proven", by="mark", span=page.span(currencies.priced_in[code]))
-    return _by_other_signs(page, code, beside, subject.policy.tenant(subject.event.tenant).currency)
+    return _by_other_signs(page, code, beside, subject.policy.tenant(subject.event.tenant).own_currency)
 
 
 def _by_other_signs(page: Page, code: str, beside: frozenset[str], tenants: str | None) -> Evidence | Finding:

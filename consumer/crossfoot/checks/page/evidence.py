@@ -17,7 +17,7 @@ PROVING_CHECKS: dict[KeyField, str] = {
 }
 # These name a field, and do not say that its value is wrong.
 _DOUBTS = frozenset({"date_ambiguous", "value_unproven"})
-_RULES = frozenset({"amount_above_limit", "supplier_pinned", "required_missing"})
+_RULES = frozenset({"amount_above_limit", "supplier_pinned", "required_missing", "buyer_mismatch"})
 
 
 def page_proof(subject: Subject[Invoice], field: KeyField) -> Evidence | None:

@@ -12,13 +12,23 @@ Another bill under a known id is not another reading: `filing` makes it a docume
 
 from typing import assert_never
 
-from crossfoot.register.cases import Case, DecisionCase, MalformedCase, OrderCase, ReadingCase, ReplayCase
-from crossfoot.register.journal import Entry, entry_for
+from crossfoot.register.cases import (
+    Case,
+    DecisionCase,
+    MalformedCase,
+    OrderCase,
+    PastBookingCase,
+    ReadingCase,
+    ReplayCase,
+    SupplierCase,
+)
+from crossfoot.register.journal import NO_DOCUMENT, Entry, entry_for
 from crossfoot.register.rules.context import Context
 from crossfoot.register.rules.decisions import decide_decision
 from crossfoot.register.rules.failures import give_up_on
 from crossfoot.register.rules.readings import decide_reading
 from crossfoot.register.rules.replays import decide_replay
+from crossfoot.text import jsontext
 
 __all__ = ["Context", "decide", "give_up_on"]
 
@@ -33,6 +43,12 @@ def decide(case: Case, context: Context) -> Entry:
             return decide_replay(case, context)
         case OrderCase():
             return entry_for(case, context.offset, context.now, kind="order", result="applied", order=case.order)
+        case SupplierCase():
+            return entry_for(
+                case, context.offset, context.now, kind="supplier", result="applied", supplier=case.supplier
+            )
+        case PastBookingCase():
+            return _decide_past_booking(case, context)
         case MalformedCase():
             return entry_for(
                 case,
@@ -47,3 +63,12 @@ def decide(case: Case, context: Context) -> Entry:
                 findings=case.findings,
             )
     assert_never(case)
+
+
+def _decide_past_booking(case: PastBookingCase, context: Context) -> Entry:
+    """A file may be loaded twice."""
+    fingerprint = jsontext.digest(case.past_booking.model_dump(exclude_defaults=True))
+    entry = entry_for(case, context.offset, context.now, kind="past_booking", result="repeated")
+    if not context.books.has_judged(case.tenant, NO_DOCUMENT, fingerprint):
+        entry.result, entry.past_booking, entry.fingerprints = "applied", case.past_booking, [fingerprint]
+    return entry

@@ -18,11 +18,13 @@ class Context:
     now: datetime
     books: Books
     policy: Policy
-    """The register's own."""
+    """The register's own, for the case's tenant."""
     policy_named: Callable[[str], Policy | None]
     """A recorded policy, by its digest."""
     reading_at: Callable[[int], ReadingCase | None]
     """An earlier case, by its offset. None once retention has removed it."""
+    first_spelling: str | None = None
+    """Of the tenant, as the service first met it."""
 
 
 class Refused(Exception):

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from crossfoot.judge import judge_fields
+from crossfoot.checks.history.imprint import Imprint
+from crossfoot.judge import judge_for_register
 from crossfoot.messages.changes import changes_between
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
@@ -19,7 +20,7 @@ from crossfoot.text import jsontext
 from crossfoot.text.limits import MAX_RECORD_BYTES
 
 
-def judge_corrected(decision: Decision, version: Version, context: Context) -> Draft:
+def judge_corrected(decision: Decision, version: Version, context: Context) -> tuple[Draft, Imprint | None]:
     """The results of the checks that need no history, with the corrections as its changes.
 
     Raises `Refused` unless the result is a readable document.
@@ -41,7 +42,7 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> D
         raise Refused("invalid_correction", f"the corrections cannot be made: {error}") from None
     if len(jsontext.render(corrected)) > max(MAX_RECORD_BYTES, len(version.json)):
         raise Refused("invalid_correction", f"the document would be longer than {MAX_RECORD_BYTES:,} bytes")
-    verdict = judge_fields(event, corrected, context.policy, context.now)
+    verdict, imprint = judge_for_register(event, context.policy, context.now, corrected)
     if verdict.status == "reject":
         faults = "; ".join(finding.message for finding in verdict.findings)
         raise Refused("invalid_correction", f"the document cannot be read: {faults}", verdict.findings)
@@ -50,7 +51,7 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> D
     changes = changes_between(fields, corrected if broken else verdict.document)
     draft = Draft.reopening(verdict)
     draft.changes = change_of_type(version, draft) + changes
-    return draft
+    return draft, imprint
 
 
 def event_behind(decision: Decision, version: Version, context: Context) -> Event:

@@ -10,7 +10,7 @@ from crossfoot.messages.verdict import Review
 from crossfoot.register.bills import Bill, are_two_bills, compare, traits_of
 from crossfoot.register.books import Booking, Decided, Document, Version
 from crossfoot.register.cases import DecisionCase
-from crossfoot.register.history import differences, facts_for_person, weigh_history
+from crossfoot.register.history import differences, facts_for_person, similar_tenant, weigh_history
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
@@ -81,7 +81,7 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
     decision, booking = case.decision, document.booking
     answered = document.open or booking
     assert answered is not None
-    draft = judge_corrected(decision, answered, context)
+    draft, imprint = judge_corrected(decision, answered, context)
     if booking and not differences(booking, draft):
         if not document.waiting and decision.verdict_id != booking.overtook:
             raise Refused("not_allowed", "the document is already booked with these values")
@@ -92,7 +92,8 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
         raise Refused("not_allowed", f"a booked document cannot become a {draft.document_type}; void it")
     if booking and document.open and not decision.override:
         _refuse_another_bill(booking, document.open, draft, context)
-    facts = facts_for_person(draft, document, context.books)
+    facts = facts_for_person(draft, imprint, document, context.books)
+    facts.similar_tenant = similar_tenant(case.tenant, context.first_spelling, context.policy, context.books)
     weigh_history(draft, facts, context.policy)
     in_the_way = [finding for finding in draft.deciding_findings if _needs_override(finding)]
     if in_the_way and not decision.override:
@@ -100,7 +101,7 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
         raise Refused("override_needed", f"checks still fail ({names}); correct more, or give an override", in_the_way)
     if booking:
         draft.changes = differences(booking, draft)
-    entry.facts, entry.fingerprints = facts, [draft.verdict_id]
+    entry.facts, entry.imprint, entry.fingerprints = facts, imprint, [draft.verdict_id]
     entry.verdict = _signed(draft, case).accept(document.revision + 1, amends=was_payable)
 
 
@@ -122,7 +123,9 @@ def _needs_override(finding: Finding) -> bool:
 
 def _closing(case: DecisionCase, version: Version, context: Context) -> Draft:
     event = event_behind(case.decision, version, context)
-    return _signed(Draft.on(event, version.values, context.policy.digest, context.now), case)
+    draft = Draft.on(event, version.values, context.policy.digest, context.now)
+    draft.supplier_id = version.published_supplier_id if isinstance(version, Booking) else None
+    return _signed(draft, case)
 
 
 def _signed(draft: Draft, case: DecisionCase) -> Draft:

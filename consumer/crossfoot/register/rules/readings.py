@@ -3,12 +3,14 @@
 from functools import partial
 
 from crossfoot.checks.history.facts import Facts
+from crossfoot.checks.history.imprint import Imprint
+from crossfoot.judge import judge_for_register
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.books import Books, Document, Latest
 from crossfoot.register.cases import ReadingCase
-from crossfoot.register.history import differences, facts_for_machine, weigh_history
+from crossfoot.register.history import differences, facts_for_machine, similar_tenant, weigh_history
 from crossfoot.register.ids import derived_id
 from crossfoot.register.journal import Entry, as_rejected, entry_for
 from crossfoot.register.rules.context import Context
@@ -41,24 +43,34 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
     # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
     policy = context.policy_named(first.policy) or context.policy
     draft.replaces = document.open.verdict_id if document.open else None
-    verdict, facts = settle_with_history(draft, first, document, policy, context)
+    imprint = case.imprint if case.imprint and not first.changes else imprint_behind(case, first, policy, context)
+    verdict, facts = settle_with_history(draft, first, imprint, document, policy, context)
     audit = verdict.status == "accept" and is_sampled(verdict, policy)
-    return entry(result="applied", verdict=verdict, fingerprints=fingerprints, facts=facts, audit=audit)
+    return entry(
+        result="applied", verdict=verdict, fingerprints=fingerprints, facts=facts, imprint=imprint, audit=audit
+    )
 
 
 def settle_with_history(
-    draft: Draft, first: Verdict, document: Document, policy: Policy, context: Context
+    draft: Draft, first: Verdict, imprint: Imprint | None, document: Document, policy: Policy, context: Context
 ) -> tuple[Verdict, Facts]:
-    """`first` is the verdict without history, which history can only make stricter."""
-    facts = facts_for_machine(draft, document, first.document_id, context.offset, context.books)
+    """`first` is the verdict without history, which only a dismissal can make milder."""
+    facts = facts_for_machine(draft, imprint, document, first.document_id, context.offset, context.books)
+    facts.similar_tenant = similar_tenant(draft.tenant, context.first_spelling, policy, context.books)
     weigh_history(draft, facts, policy)
-    verdict = draft.send_to_review(None) if first.status == "review" else draft.settle(None, document.revision + 1)
-    return verdict, facts
+    stays = first.status == "review" and not draft.dismissed
+    return draft.send_to_review(None) if stays else draft.settle(None, document.revision + 1), facts
+
+
+def imprint_behind(case: ReadingCase, first: Verdict, policy: Policy, context: Context) -> Imprint | None:
+    """Reads the page again, for a document that was revised or a case that has no imprint."""
+    event = case.event()
+    return judge_for_register(event, policy, context.now, first.document)[1] if event and event.source_text else None
 
 
 def is_sampled(verdict: Verdict, policy: Policy) -> bool:
     """The draw depends on the document's name alone, so a retry draws the same and a higher rate only adds."""
-    rate = policy.audit.rate
+    rate = policy.for_tenant(verdict.tenant).audit.rate
     return rate > 0 and int(jsontext.digest("audit", verdict.tenant, verdict.document_id)[:12], 16) < rate * 16**12
 
 

@@ -9,7 +9,7 @@ from crossfoot.register.books import Document
 from crossfoot.register.cases import ReplayCase
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context, Refused
-from crossfoot.register.rules.readings import is_sampled, settle_with_history
+from crossfoot.register.rules.readings import imprint_behind, is_sampled, settle_with_history
 from crossfoot.second_pass import advance
 from crossfoot.text import jsontext
 
@@ -69,12 +69,13 @@ def _judge_again(case: ReplayCase, document: Document, policy: Policy, entry: En
         raise Refused("not_allowed", "the policy needs a model answer that was never recorded")
     if first.status == "reject":
         raise Refused("not_allowed", "the policy cannot read the document", first.findings)
-    verdict, facts = settle_with_history(_signed(Draft.reopening(first), case), first, document, policy, context)
+    draft, imprint = _signed(Draft.reopening(first), case), imprint_behind(reading, first, policy, context)
+    verdict, facts = settle_with_history(draft, first, imprint, document, policy, context)
     if waiting.status == "reject":
         entry.fingerprints = [reading.fingerprint, first.verdict_id]
     elif verdict.status == "review":
         raise Refused("override_needed", "the document does not pass today", verdict.deciding_findings)
-    entry.facts = facts
+    entry.facts, entry.imprint = facts, imprint
     return verdict
 
 

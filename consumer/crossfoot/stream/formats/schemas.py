@@ -8,6 +8,7 @@ from crossfoot.messages.decision import Decision, DecisionResult
 from crossfoot.messages.event import Event, Incoming
 from crossfoot.messages.extraction import DOCUMENT_MODELS
 from crossfoot.messages.invoice import Extracted
+from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.values import Model
@@ -20,6 +21,8 @@ MESSAGES: dict[str, type[Model]] = {
     "decision": Decision,
     "decision-result": DecisionResult,
     "purchase-order": PurchaseOrder,
+    "supplier": ListedSupplier,
+    "past-booking": PastBooking,
     "replay-request": ReplayRequest,
 }
 

@@ -5,7 +5,7 @@ import threading
 from datetime import UTC, datetime
 from typing import Any
 
-from crossfoot.judge import judge, read_event
+from crossfoot.judge import judge_for_register, read_event
 from crossfoot.messages.finding import Invalid
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import ReadingCase
@@ -61,11 +61,11 @@ class CheckStage(Stage):
 
     def _judged(self, record: Record, message: Any, now: datetime) -> Output:
         event, policy = read_event(message).received(record.time), self._shared.policy
-        provisional = judge(event, policy, now)
+        provisional, imprint = judge_for_register(event, policy, now)
         outcome = advance(event, provisional, policy, [], now)
         fingerprint = event.fingerprint(event.extraction)
         case = _case(record, outcome if isinstance(outcome, Verdict) else provisional, fingerprint, now)
-        case.message = message
+        case.message, case.imprint = message, imprint
         if isinstance(outcome, Verdict):
             return self._shared.to_register(case)
         topics, can_wait = (

@@ -6,6 +6,7 @@ from functools import cache, partial
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store
+from crossfoot.messages.event import Event
 from crossfoot.register.cases import Case, ReadingCase, document_id_of
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules import Context, decide, give_up_on
@@ -17,6 +18,7 @@ from crossfoot.stream.stage import Output
 from crossfoot.stream.stages.context import StageContext
 from crossfoot.stream.stages.publishing import Publisher
 from crossfoot.stream.stored import stand_in_for, whole_case_of
+from crossfoot.stream.tenants import Tenants
 
 _STAGE = "register"
 
@@ -28,6 +30,7 @@ class _TooLong(Exception):
 class Decider:
     def __init__(self, shared: StageContext) -> None:
         self._shared, self._publisher, self._cases = shared, Publisher(shared), CaseFetcher(shared.cluster)
+        self._tenants = Tenants(shared.catalog)
 
     def close(self) -> None:
         self._cases.close()
@@ -40,12 +43,14 @@ class Decider:
         shared, partition = self._shared, record.partition.number
         case, failed = _read(record)
         reading_at = cache(partial(self._reading_at, partition, case))
-        context = Context(record.offset, datetime.now(UTC), store, shared.policy, shared.catalog.policy, reading_at)
+        policy, first_spelling = shared.policy.for_tenant(case.tenant), self._tenants.first_spelling(case.tenant)
+        now = datetime.now(UTC)
+        context = Context(record.offset, now, store, policy, shared.catalog.policy, reading_at, first_spelling)
 
         def carry_out(entry: Entry) -> tuple[StoredEntry, list[Output]]:
             entry.sequence, entry.failed = sequence, failed or None
             stored = self._stored(entry, partition, sequence)
-            outputs = self._publisher.outputs_of(entry, partial(_page, case, context))
+            outputs = self._publisher.outputs_of(entry, partial(_event, case, context))
             with store.savepoint():
                 post(stored, store)
             return stored, outputs
@@ -78,10 +83,10 @@ def _read(record: Record) -> tuple[Case, bool]:
         return stand_in_for(record, blame_record(error, record.source, _STAGE)), True
 
 
-def _page(case: Case, context: Context) -> str | None:
+def _event(case: Case, context: Context) -> Event | None:
     reading: Case | None = case
     if case.kind == "replay":
         document = context.books.document(case.tenant, case.request.document_id)
         version = document and (document.booking or document.open)
         reading = context.reading_at(version.case) if version else None
-    return reading.page() if isinstance(reading, ReadingCase) else None
+    return reading.event() if isinstance(reading, ReadingCase) else None

@@ -1,4 +1,4 @@
-"""The forward stage: takes decisions, purchase orders and replay requests to their tenant's register.
+"""The forward stage: takes decisions, replay requests and what the ERP sends to their tenant's register.
 
 It has a loop of its own, so that a reviewer never waits behind a backlog of pages.
 """
@@ -10,9 +10,19 @@ from pydantic import ValidationError
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import DEFAULT_TENANT
 from crossfoot.messages.finding import Finding, Invalid, findings_of
+from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
-from crossfoot.register.cases import Case, CaseKind, DecisionCase, MalformedCase, OrderCase, ReplayCase
+from crossfoot.register.cases import (
+    Case,
+    CaseKind,
+    DecisionCase,
+    MalformedCase,
+    OrderCase,
+    PastBookingCase,
+    ReplayCase,
+    SupplierCase,
+)
 from crossfoot.salvage import salvaged_id, undecodable, unusable
 from crossfoot.stream.failures import Failures
 from crossfoot.stream.reader import Record
@@ -32,6 +42,8 @@ class ForwardStage(Stage):
             topics.decisions: "decision",
             topics.purchase_orders: "order",
             topics.replays: "replay",
+            topics.suppliers: "supplier",
+            topics.past_bookings: "past_booking",
         }
         self.topics = list(self._kinds)
         self._shared, self._codec = shared, shared.codec()
@@ -75,6 +87,12 @@ def _case(kind: CaseKind, message: Any, record: Record) -> Case:
     if kind == "order":
         order = PurchaseOrder.model_validate(message)
         return OrderCase(tenant=order.tenant, source=source, received_at=time, order=order)
+    if kind == "supplier":
+        listed = ListedSupplier.model_validate(message)
+        return SupplierCase(tenant=listed.tenant, source=source, received_at=time, supplier=listed)
+    if kind == "past_booking":
+        past = PastBooking.model_validate(message)
+        return PastBookingCase(tenant=past.tenant, source=source, received_at=time, past_booking=past)
     request = ReplayRequest.model_validate(message)
     return ReplayCase(tenant=request.tenant, source=source, received_at=time, request=request)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.decision import DecisionResult
+from crossfoot.messages.event import Event
 from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.journal import Entry
@@ -18,14 +19,14 @@ class Publisher:
     def __init__(self, shared: StageContext) -> None:
         self._topics, self._layout, self._codec = shared.cluster.topics, shared.layout, shared.codec()
 
-    def outputs_of(self, entry: Entry, page: Callable[[], str | None]) -> list[Output]:
-        """`page` is asked only for what a person will read. Raises `Unavailable` while the registry is down."""
+    def outputs_of(self, entry: Entry, event: Callable[[], Event | None]) -> list[Output]:
+        """`event` is asked only for what a person will read. Raises `Unavailable` while the registry is down."""
         outputs = []
         if verdict := entry.published_verdict:
-            shown = _with_page(verdict, page()) if verdict.status == "review" else verdict
+            shown = _with_page(verdict, event()) if verdict.status == "review" else verdict
             outputs.append(self._verdict(self._topics.of(verdict.status), shown))
         if entry.audit and entry.verdict:
-            outputs.append(self._verdict(self._topics.audit, _with_page(entry.verdict, page())))
+            outputs.append(self._verdict(self._topics.audit, _with_page(entry.verdict, event())))
         if entry.kind == "decision":
             outputs.append(self._result(entry.decision_result()))
         return outputs
@@ -49,5 +50,9 @@ class Publisher:
         raise CrossfootError(f"{topic} has no room for even the shortest result: raise its max.message.bytes")
 
 
-def _with_page(verdict: Verdict, page: str | None) -> Verdict:
-    return verdict.model_copy(update={"source_text": page})
+def _with_page(verdict: Verdict, event: Event | None) -> Verdict:
+    return (
+        verdict.model_copy(update={"source_text": event.source_text, "source_url": event.source_url})
+        if event
+        else verdict
+    )

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
-from crossfoot.policy.second_pass import SecondPass
+from crossfoot.policy import Policy
 from crossfoot.stream.loop import Loop
 from crossfoot.stream.metrics import Metrics
 from crossfoot.stream.stages.context import StageContext
@@ -24,19 +24,19 @@ MODEL_STAGES = (LiveStage.name, BatchStage.name)
 class ModelStages(ExitStack):
     """Entering the block raises `CrossfootError` for a missing or wrong key, or a wrong model id."""
 
-    def __init__(self, settings: SecondPass, chosen_stages: Collection[str], metrics: Metrics) -> None:
+    def __init__(self, policy: Policy, chosen_stages: Collection[str], metrics: Metrics) -> None:
         super().__init__()
-        self._settings, self._metrics = settings, ModelMetrics(metrics)
+        self._settings, self._models, self._metrics = policy.second_pass, policy.models, ModelMetrics(metrics)
         self._kinds = [kind for kind in (LiveStage, BatchStage) if kind.name in chosen_stages]
         self._caller: Caller | None = None
 
     def __enter__(self) -> Self:
-        if self._kinds and self._settings.models:
+        if self._kinds and self._models:
             from crossfoot.second_pass.caller import Caller
 
             with ExitStack() as unless_sound:
                 self._caller = unless_sound.enter_context(Caller(self._settings, self._metrics))
-                self._caller.check()
+                self._caller.check(self._models)
                 self.push(unless_sound.pop_all())
             self._metrics.follow(self._caller)
         return self

@@ -1,0 +1,125 @@
+"""What a booking teaches the books about its supplier, and what a correction or a void takes back."""
+
+from msgspec.structs import replace
+
+from crossfoot.books.lifecycle import DISAGREEMENT_CHECK
+from crossfoot.books.store import WriteModel
+from crossfoot.messages.header import Header
+from crossfoot.messages.master_data import ListedSupplier, PastBooking
+from crossfoot.policy.history import LONGEST_WINDOW
+from crossfoot.register.books import Booking, Claimant, Document, Lesson, ListEntry, Supplier
+from crossfoot.register.claims import Claim, claim_of
+from crossfoot.register.habits import BETWEEN_LABELS
+from crossfoot.register.identity import (
+    OWN_ID_PREFIX,
+    identify,
+    links_of_claim,
+    links_of_listed,
+    links_of_supplier,
+    own_id,
+)
+from crossfoot.register.journal import Entry
+from crossfoot.text.companies import joined
+
+_TOTALS_KEPT = 24
+_MOST_REMEMBERED = 40
+"""Of a supplier's spellings, of each field's places, and of dismissed doubts. The oldest go first."""
+
+
+def teach(entry: Entry, before: Document, booking: Booking, store: WriteModel) -> None:
+    claim, verdict = booking.claim, entry.verdict
+    assert verdict is not None
+    if claim is None or not (claim.name or claim.tax_id):
+        return
+    supplier, earlier = _supplier_of(entry.tenant, claim, verdict.supplier_id, store), before.booking
+    is_amendment = earlier is not None and earlier.supplier_id == supplier.supplier_id
+    booking.supplier_id = supplier.supplier_id
+    booking.place = earlier.place if earlier and is_amendment else supplier.bookings + 1
+    if entry.imprint:
+        booking.places = {field: BETWEEN_LABELS.join(labels) for field, labels in entry.imprint.places.items()}
+    if entry.kind == "decision":
+        is_troubled = bool(verdict.changes) or bool(before.open and before.open.disputed)
+        _learn_dismissals(supplier, entry, before)
+    else:
+        is_troubled = verdict.checks.get(DISAGREEMENT_CHECK) == "failed"
+    _add(supplier, claim, booking.place, booking.places)
+    marks = [*supplier.troubled, booking.place] if is_troubled else supplier.troubled
+    supplier.troubled = [mark for mark in marks if mark > supplier.bookings - LONGEST_WINDOW]
+    store.put(entry.tenant, supplier.supplier_id, supplier)
+
+
+def take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
+    supplier = store.supplier(entry.tenant, booking.supplier_id) if booking.supplier_id else None
+    if supplier is None or booking.claim is None:
+        return
+    supplier.troubled = [mark for mark in supplier.troubled if mark != booking.place]
+    supplier.totals.pop(booking.place, None)
+    _count(supplier, booking.claim, booking.places, -1)
+    # Whatever was wrong with it may have passed by a dismissal.
+    changed = {change.field for change in entry.verdict.changes} if entry.verdict and entry.verdict.document else None
+    supplier.dismissed = {
+        form: lesson
+        for form, lesson in supplier.dismissed.items()
+        if changed is not None and lesson.field not in changed and lesson.document_id != entry.document_id
+    }
+    store.put(entry.tenant, supplier.supplier_id, supplier)
+
+
+def post_listed(listed: ListedSupplier, store: WriteModel) -> None:
+    store.put(listed.tenant, listed.supplier_id, ListEntry(listed.to_json()))
+    store.link(listed.tenant, links_of_listed(listed))
+
+
+def post_past_booking(past: PastBooking, rank: int, store: WriteModel) -> None:
+    given = past.model_dump(include={"supplier_name", "invoice_number", "currency"})
+    claim = claim_of("invoice", Header(**given, invoice_date=past.invoice_date, total=past.total))
+    assert claim is not None
+    claim = replace(claim, accounts=past.accounts, listed_as=past.supplier_id)
+    supplier = _supplier_of(past.tenant, claim, None, store)
+    _add(supplier, claim, supplier.bookings + 1, None)
+    store.put(past.tenant, supplier.supplier_id, supplier)
+    store.link(past.tenant, links_of_claim(claim))
+    name = f'"{past.invoice_number or past.invoice_date}" of the past bookings'
+    store.file(past.tenant, [Claimant(name, "past", rank, claim)])
+
+
+def _supplier_of(tenant: str, claim: Claim, published_id: str | None, store: WriteModel) -> Supplier:
+    """An id that a ledger has been given stays, even if a later release would tell suppliers apart otherwise."""
+    if published_id and published_id.startswith(OWN_ID_PREFIX):
+        supplier_id, supplier = published_id, store.supplier(tenant, published_id)
+    else:
+        supplier = identify(tenant, claim, store).supplier or store.supplier(tenant, own_id(claim))
+        supplier_id = supplier.supplier_id if supplier else own_id(claim)
+    store.link(tenant, links_of_supplier(supplier_id, claim))
+    return supplier or Supplier(supplier_id, claim.name or claim.listed_as or claim.whole_tax_id or "")
+
+
+def _add(supplier: Supplier, claim: Claim, place: int, places: dict[str, str] | None) -> None:
+    supplier.bookings = max(supplier.bookings, place)
+    supplier.parties = list(dict.fromkeys([*supplier.parties, joined(claim.spellings[0])]))[-_MOST_REMEMBERED:]
+    supplier.totals[place] = claim.currency, claim.payable.copy_abs()
+    supplier.totals = dict(sorted(supplier.totals.items())[-_TOTALS_KEPT:])
+    _count(supplier, claim, places, 1)
+
+
+def _count(supplier: Supplier, claim: Claim, places: dict[str, str] | None, step: int) -> None:
+    supplier.pages += step * (places is not None)
+    counted = [(supplier.accounts, account) for account in reversed(claim.accounts)]
+    counted += [(supplier.tax_ids, claim.whole_tax_id)] if claim.whole_tax_id else []
+    counted += [(supplier.places.setdefault(field, {}), labels) for field, labels in (places or {}).items()]
+    for counts, value in counted:
+        # Taken out and put back, so that the latest comes last.
+        if (count := counts.pop(value, 0) + step) > 0:
+            counts[value] = count
+    supplier.places = {field: dict(list(seen.items())[-_MOST_REMEMBERED:]) for field, seen in supplier.places.items()}
+
+
+def _learn_dismissals(supplier: Supplier, entry: Entry, before: Document) -> None:
+    """A doubt is dismissed if the person was shown it, and booked the value as it was read."""
+    assert entry.verdict is not None
+    corrected, shown = {change.field for change in entry.verdict.changes}, before.open.checks if before.open else []
+    kept = {form: lesson for form, lesson in supplier.dismissed.items() if lesson.field not in corrected}
+    for doubt in entry.imprint.doubts if entry.imprint else ():
+        if doubt.check in shown and doubt.field not in corrected:
+            kept[doubt.form] = Lesson(doubt.field, entry.decision_id or "", entry.document_id or "")
+    supplier.dismissed = dict(list(kept.items())[-_MOST_REMEMBERED:])

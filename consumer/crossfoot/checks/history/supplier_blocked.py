@@ -1,0 +1,17 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.history.facts import History
+from crossfoot.messages.event import PAYABLE_TYPES
+from crossfoot.messages.finding import Finding, quote
+
+
+@check(document_types=PAYABLE_TYPES)
+def supplier_blocked(history: History) -> Findings:
+    """The tenant's list of suppliers has this one as blocked.
+
+    Cannot see: the same company under a name and a tax id that the list lacks; `supplier_not_listed` stops that.
+    """
+    listed = history.facts.listed
+    if not listed or listed.status != "blocked":
+        return [] if listed else None
+    message, name = f'"{quote(listed.name)}" is blocked on the list of suppliers', history.header.supplier_name
+    return [Finding(field="supplier_name", message=message, found=name, detected_pattern="blocked_supplier")]

@@ -1,0 +1,18 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.history.facts import History
+from crossfoot.messages.event import PAYABLE_TYPES
+from crossfoot.messages.finding import Finding, quote
+
+
+@check(document_types=PAYABLE_TYPES)
+def tenant_lookalike(history: History) -> Findings:
+    """The tenant has no bookings, and its name differs only in case or spacing from one that was seen before it.
+
+    Its books would be apart from the other's, so a bill could be paid in both. Discard it and send it again.
+
+    Cannot see: a tenant that is misspelt in another way.
+    """
+    if not (known := history.facts.similar_tenant):
+        return []
+    message = f'the tenant differs only in case or spacing from "{quote(known)}", whose books are not searched for it'
+    return [Finding(message=message, expected=known, detected_pattern="tenant_respelt")]

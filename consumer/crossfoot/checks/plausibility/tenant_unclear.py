@@ -1,0 +1,24 @@
+from typing import Any
+
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.messages.event import PAYABLE_TYPES
+from crossfoot.messages.finding import Finding, quote
+from crossfoot.text.names import tenant_key
+
+
+@check(document_types=PAYABLE_TYPES)
+def tenant_unclear(subject: Subject[Any]) -> Findings:
+    """The event has a `tenant_id` and no `tenant`, or its tenant differs only in case or spacing from the policy's.
+
+    It would be judged by another tenant's rules and books. Discard it and send it again.
+
+    Cannot see: a tenant that is left out altogether.
+    """
+    event, listed = subject.event, subject.policy.tenants
+    if event.has_only_a_tenant_id:
+        return [Finding(message='the event has "tenant_id", and the field is "tenant"', detected_pattern="tenant_id")]
+    alike = () if event.tenant in listed else (name for name in listed if tenant_key(name) == tenant_key(event.tenant))
+    if known := next(iter(alike), None):
+        message = f'the tenant is "{quote(event.tenant)}", and the policy has "{quote(known)}"'
+        return [Finding(message=message, expected=known, found=event.tenant, detected_pattern="tenant_respelt")]
+    return []

@@ -1,0 +1,94 @@
+"""Finds the documents that may be the same bill as a claim."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from crossfoot.checks.history.facts import Likeness, Twin
+from crossfoot.messages.verdict import Change
+from crossfoot.register.books import Books, Claimant
+from crossfoot.register.claims import ANY_PARTY, Claim
+from crossfoot.register.identity import Identity
+from crossfoot.text.bill_numbers import cores_of, is_within
+from crossfoot.text.numbers import show_number
+
+_MOST_COMPARED = 200
+_DAYS_FOR_A_COPY = 60
+_DAYS_FOR_OTHER_LETTERS = 14
+"""RENT-MAR-26 and RENT-APR-26 have the same digits and amount."""
+_SHORTEST_CORE = 3
+
+
+def twins_of(tenant: str, document_id: str, claim: Claim, rank: int, identity: Identity, books: Books) -> list[Twin]:
+    """The first twin under each key. Those with another number are recorded too, for a policy that wants them."""
+    twins: dict[str, Twin] = {}
+    parties = sorted(identity.same | identity.near)
+    for key, likeness in _where_to_look(claim):
+        for other in islice(
+            books.claimants(tenant, key, [ANY_PARTY] if likeness == "same_page" else parties), _MOST_COMPARED
+        ):
+            is_in_the_way = other.state in ("booked", "past") or other.rank <= rank
+            if other.document_id != document_id and is_in_the_way and _is_alike(claim, other, likeness, identity):
+                twins.setdefault(other.document_id, _twin(claim, other, likeness))
+                break
+    return list(twins.values())
+
+
+def _where_to_look(claim: Claim) -> Iterator[tuple[str, Likeness]]:
+    yield from ((key, "same_number") for key in claim.by_number)
+    yield claim.by_amount(numbered=False), "no_number"
+    if not claim.number:
+        yield claim.by_amount(numbered=True), "no_number"
+    yield from ((key, "same_page") for key in claim.by_page)
+    similar = [*claim.by_digits("core", claim.cores | claim.stems), *claim.by_digits("stem", claim.cores)]
+    yield from ((key, "similar_number") for key in similar)
+    for cited in claim.cited:
+        yield from ((key, "cites_it") for key in (f"debit {cited}", *claim.by_digits("core", cores_of(cited))))
+    if claim.number and claim.payable > 0:
+        yield f"cites {claim.number}", "cited_by_it"
+    if claim.number:
+        yield claim.by_amount(numbered=True), "other_number"
+
+
+def _is_alike(claim: Claim, claimant: Claimant, likeness: Likeness, identity: Identity) -> bool:
+    other = claimant.claim
+    if likeness == "same_page":
+        return True
+    if claimant.party not in identity.same and (likeness == "other_number" or not claim.has_the_amount_of(other)):
+        return False  # namesakes count alike
+    if likeness == "same_number":
+        return not claim.reuses_number_of(other)
+    if likeness in ("cites_it", "cited_by_it"):
+        return not (claim.is_receipt and other.is_receipt)  # a till prints many numbers
+    if likeness == "similar_number":
+        return claim.has_the_amount_of(other) and _have_similar_numbers(claim, other)
+    return not claim.in_other_currency(other) and (likeness == "no_number" or claimant.state not in ("discard", "void"))
+
+
+def _have_similar_numbers(claim: Claim, other: Claim) -> bool:
+    if is_within(claim.number or "", other.number or ""):
+        return claim.days_from(other) <= _DAYS_FOR_A_COPY
+    return max(map(len, claim.cores)) >= _SHORTEST_CORE and claim.days_from(other) <= _DAYS_FOR_OTHER_LETTERS
+
+
+def _twin(claim: Claim, other: Claimant, likeness: Likeness) -> Twin:
+    theirs, ours = _shown(other.claim), _shown(claim)
+    return Twin(
+        document_id=other.document_id,
+        booked=other.state in ("booked", "past"),
+        likeness=likeness,
+        closed_by="discard" if other.state == "discard" else "void" if other.state == "void" else None,
+        is_past=other.state == "past",
+        differences=[
+            Change(field=name, old=old, new=ours[name]) for name, old in theirs.items() if old and old != ours[name]
+        ],
+    )
+
+
+def _shown(claim: Claim) -> dict[str, str | None]:
+    return {
+        "supplier_name": claim.name,
+        "invoice_number": claim.written_number,
+        "invoice_date": claim.day.isoformat() if claim.day else None,
+        "total": show_number(claim.payable.copy_abs()),
+        "currency": claim.currency,
+    }

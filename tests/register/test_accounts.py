@@ -1,0 +1,72 @@
+"""Every account that a page asks to be paid into is held against those that are known."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from stdnum import iban
+
+from crossfoot.page import Page
+from tests.support.bills import IBAN, OTHER_IBAN, bill, book, failed, later
+from tests.support.pipeline import Pipeline
+
+NEW = [("iban_changed", "new_account")]
+UK = "Sort code: 60-16-13\nAccount no: 31926819"
+
+
+@pytest.fixture
+def pipeline(tmp_path):
+    return Pipeline(tmp_path / "books")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ({"iban": IBAN}, {"iban": OTHER_IBAN, "unread": ["iban"]}, NEW),
+        ({"iban": IBAN, "unread": ["iban"]}, {"iban": OTHER_IBAN}, NEW),
+        ({"iban": IBAN}, {"iban": IBAN, "more": f"Please pay to {iban.format(OTHER_IBAN)}"}, NEW),
+        ({"iban": IBAN}, {"iban": OTHER_IBAN, "supplier_name": "Marlin Castings Group Ltd"}, NEW),
+        ({"iban": IBAN}, {"more": f"We no longer take direct debit. Transfer to {OTHER_IBAN}"}, NEW),
+        ({"iban": IBAN}, {"more": UK}, NEW),
+        ({}, {"iban": IBAN}, NEW),
+        ({"more": UK}, {"more": UK.replace("60-16", "20-45")}, NEW),
+        ({"more": UK}, {"more": UK.replace("6819", "6891")}, NEW),
+        ({"more": "Bankgiro 5050-1055"}, {"more": "Bankgiro 5402-9681"}, NEW),
+        ({"more": "Routing 021000021 Account 480213377"}, {"more": "Routing 021000021 Account 915500284"}, NEW),
+        ({"iban": "GB29NWBK60161331926819"}, {"more": UK}, []),
+        ({"iban": IBAN, "more": OTHER_IBAN}, {"iban": OTHER_IBAN}, []),
+        ({"iban": IBAN}, {"iban": IBAN, "more": f"This will be collected by direct debit from {OTHER_IBAN}"}, []),
+        ({"iban": IBAN}, {"iban": IBAN, "more": f"Wir buchen den Betrag von Ihrem Konto\n{OTHER_IBAN} ab."}, []),
+        ({"more": "Account no: 10044718"}, {"more": "Account no: 10044952"}, []),
+    ],
+)
+def test_another_account(pipeline, first, second, expected):
+    book(pipeline, bill(**first))
+    assert failed(pipeline.send(later(**second))) == expected
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(0, 10**18 - 1), st.sampled_from(["", " ", "-", "\n"]), st.sampled_from(["", "IBAN", "IBAN: "]))
+def test_an_iban_is_found_in_any_grouping(number, between, label):
+    account = f"DE{iban.calc_check_digits(f'DE00{number:018}')}{number:018}"
+    page = Page(f"Total 60.00\n{label}{iban.format(account, between)} BIC COBADEFF")
+    assert page.accounts.to_pay_into() == [account]
+
+
+def test_an_account_that_was_thrown_out_is_suspect_under_any_name(pipeline):
+    book(pipeline, bill(iban=IBAN))
+    pipeline.answer(pipeline.send(later(iban=OTHER_IBAN)), "discard")
+    entry = pipeline.send(later(2, supplier_name="Kiln Foods", more=OTHER_IBAN))
+    assert failed(entry) == [("account_thrown_out", "suspect_account")]
+
+
+def test_so_is_that_of_a_discarded_amendment(pipeline):
+    booked = book(pipeline, bill(iban=IBAN))
+    pipeline.answer(pipeline.send(bill(iban=OTHER_IBAN) | {"document_id": booked.document_id}), "discard")
+    entry = pipeline.send(later(supplier_name="Kiln Foods", iban=OTHER_IBAN))
+    assert failed(entry) == [("account_thrown_out", "suspect_account")]
+
+
+def test_discarding_a_duplicate_casts_no_doubt_on_the_account(pipeline):
+    book(pipeline, bill(iban=IBAN))
+    pipeline.answer(pipeline.send(bill(iban=IBAN)), "discard")
+    assert failed(pipeline.send(later(iban=IBAN))) == []

@@ -1,0 +1,85 @@
+"""What reviewers dismiss for a supplier is not raised again, and what is unusual for it is."""
+
+import pytest
+
+from crossfoot.judge import read_event
+from crossfoot.replay.rejudge import Reading, rejudge
+from tests.support.bills import bill, book, failed, later
+from tests.support.pipeline import Pipeline, rows_of
+
+AMBIGUOUS = [("date_ambiguous", "order_unknown")]
+
+
+@pytest.fixture
+def pipeline(tmp_path):
+    return Pipeline(tmp_path / "books")
+
+
+def day_first(month, read=None, **fields):
+    read_as = {"invoice_date": read or f"2026-{month:02}-11"}
+    return later(month, invoice_date=f"11/{month:02}/2026", currency="CAD", read_as=read_as, **fields)
+
+
+def test_a_doubt_is_raised_once_and_replay_agrees(pipeline, tmp_path):
+    first = pipeline.send(day_first(1))
+    assert failed(first) == AMBIGUOUS
+    decision = pipeline.answer(first, "confirm")
+    entry = pipeline.send(event := day_first(2))
+    assert (entry.verdict.action, entry.verdict.evidence["invoice_date"].by) == ("book", "reviewer")
+    assert [(each.check, each.decision_id) for each in entry.verdict.dismissed] == [
+        ("date_ambiguous", decision.decision_id)
+    ]
+    replayed = rejudge(Reading(read_event(event), entry.received_at, facts=entry.facts), pipeline.policy)
+    assert (replayed.outcome, replayed.verdict.dismissed) == ("accept", entry.verdict.dismissed)
+    assert rows_of(pipeline.rebuilt(tmp_path / "again")) == rows_of(pipeline.store)
+
+
+@pytest.mark.parametrize("other", [{"read": "2026-11-02"}, {"supplier_name": "Kiln Foods"}, {"tenant": "other"}])
+def test_but_again_in_another_form_or_for_another_supplier(pipeline, other):
+    book(pipeline, day_first(1))
+    assert failed(pipeline.send(day_first(2, **other))) == AMBIGUOUS
+
+
+@pytest.mark.parametrize("which", [0, 1])
+@pytest.mark.parametrize(("outcome", "corrections"), [("void", None), ("correct", {"invoice_date": "2026-11-02"})])
+def test_a_correction_or_a_void_unlearns(pipeline, which, outcome, corrections):
+    booked = [book(pipeline, day_first(month)) for month in (1, 2)]
+    assert pipeline.answer(booked[which], outcome, corrections, override="seen").result == "applied"
+    assert failed(pipeline.send(day_first(3))) == AMBIGUOUS
+
+
+def test_a_role_is_learnt_for_its_label_alone(pipeline):
+    def staged(month, total):
+        return later(month, total="9000.00", more=f"First stage {month}00.00\nFee 35.00", read_as={"total": total})
+
+    assert book(pipeline, staged(1, "100.00")).kind == "decision"
+    assert failed(pipeline.send(staged(2, "200.00"))) == []
+    assert failed(pipeline.send(staged(3, "35.00"))) != []
+
+
+def test_arithmetic_is_never_learnt_away(pipeline):
+    wrong = {"subtotal": "600.00", "tax": "80.00", "more": "Subtotal 600.00\nVAT 80.00"}
+    book(pipeline, bill(**wrong))
+    assert [check for check, _ in failed(pipeline.send(later(**wrong)))] == ["total_mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "pattern"),
+    [
+        ({"more": "Invoice no. 77120", "read_as": {"invoice_number": "77120"}}, "unusual_place"),
+        ({"more": "Kiln Foods Ltd\n9 Mill Street", "read_as": {"supplier_name": "Kiln Foods Ltd"}}, "another_name"),
+    ],
+)
+def test_what_is_unusual_for_a_supplier(pipeline, fields, pattern):
+    for month in (1, 2):
+        book(pipeline, later(month))
+    assert ("unusual_for_supplier", pattern) in failed(pipeline.send(later(3, **fields)))
+
+
+def test_a_new_layout_or_a_resellers_page_is_not(pipeline):
+    for month in (1, 2):
+        book(pipeline, later(month))
+    event = later(3)
+    event["source_text"] = event["source_text"].replace("Invoice number", "Invoice #").replace("Total", "Amount due")
+    assert failed(pipeline.send(event)) == []
+    assert failed(pipeline.send(later(4, supplier_name="Kiln Foods Ltd", more="Marlin Castings Ltd"))) == []
