@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from crossfoot.errors import CrossfootError
+from crossfoot.extractors import is_response
 from crossfoot.text import jsontext
 from crossfoot.text.limits import MAX_NESTING
 
@@ -38,9 +39,18 @@ def read_items(path: Path) -> Iterator[Item]:
     """JSON Lines are read one at a time, so the file may be of any size. A bad line does not stop the rest."""
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
-            yield from items_in(file, path)
+            yield from map(_as_an_event, items_in(file, path))
     except OSError as error:
         raise CrossfootError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _as_an_event(item: Item) -> Item:
+    """A vendor's response, as it was saved, is named by its content."""
+    if not is_response(item.message) or {"event_id", "eventId", "decision_id"} & item.message.keys():
+        return item
+    return item_of(
+        item.position, jsontext.render({"event_id": jsontext.digest(item.message), "extraction": item.message})
+    )
 
 
 def items_in(file: BinaryIO, path: Path) -> Iterator[Item]:

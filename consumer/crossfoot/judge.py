@@ -11,12 +11,14 @@ from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Subject, run_checks
 from crossfoot.checks.history.imprint import Imprint, imprint_of
 from crossfoot.checks.page.evidence import evidence_of
+from crossfoot.checks.page.settling import Settling
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
+from crossfoot.extractors import unpack
 from crossfoot.messages.draft import Draft
-from crossfoot.messages.event import PAYABLE_TYPES, Event
-from crossfoot.messages.extraction import named_fields, normalised, read_document, unchecked_fields
-from crossfoot.messages.finding import Invalid, findings_of
-from crossfoot.messages.invoice import Invoice
+from crossfoot.messages.event import INVOICE_TYPES, PAYABLE_TYPES, Event
+from crossfoot.messages.extraction import normalised, read_document, unchecked_fields
+from crossfoot.messages.finding import Finding, Invalid, findings_of
+from crossfoot.messages.invoice import Extracted, Invoice
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.salvage import rejected
@@ -25,11 +27,13 @@ from crossfoot.text.limits import EXACT_ARITHMETIC
 
 
 def read_event(message: Any) -> Event:
-    """Raises `Invalid` if the envelope is broken. The extraction inside is not looked at."""
+    """Raises `Invalid` if the envelope is broken. A vendor's response is unpacked, and no value is read."""
     try:
-        return Event.read(message)
+        event = Event.read(message)
     except ValidationError as error:
         raise Invalid(findings_of(error, "the record")) from None
+    unpack(event)
+    return event
 
 
 def judge(event: Event, policy: Policy, now: datetime) -> Verdict:
@@ -57,12 +61,14 @@ def _judged(
     event: Event, fields: dict[str, Any] | None, policy: Policy, now: datetime
 ) -> tuple[Verdict, Subject[Any] | None]:
     policy = policy.for_tenant(event.tenant)
+    received = event.extraction
     try:
-        named = named_fields(event.extraction, event.document_type, policy.fields) if fields is None else fields
-        document = read_document(named, event.document_type)
+        named = policy.fields_of(event) if fields is None else fields
+        received = named if event.extractor in policy.extractors else received  # without the bulk of the response
+        document, unsettled = read_fields(named, event, policy)
     except Invalid as problem:
-        return _reject_extraction(event, problem, policy, now), None
-    subject: Subject[Any] = Subject(event, document, policy)
+        return rejected(_draft_on(event, received, policy, now), problem, policy), None
+    subject: Subject[Any] = Subject(event, document, policy, unsettled)
     draft = _draft_on(event, normalised(document), policy, now)
     draft.checks[schema_invalid.name] = "passed"
     draft.add(*run_checks(document_checks(), subject, event.document_type, policy))
@@ -75,8 +81,17 @@ def _judged(
     return draft.settle(event.source_text), subject
 
 
-def _reject_extraction(event: Event, problem: Invalid, policy: Policy, now: datetime) -> Verdict:
-    return rejected(_draft_on(event, event.extraction, policy, now), problem, policy)
+def read_fields(fields: dict[str, Any], event: Event, policy: Policy) -> tuple[Extracted, list[Finding]]:
+    """The document, and the doubts about values that the page did not settle. Raises `Invalid`."""
+    try:
+        return read_document(fields, event.document_type), []
+    except Invalid:
+        if event.document_type not in INVOICE_TYPES:
+            raise
+    settling = Settling(event, policy)
+    with localcontext(EXACT_ARITHMETIC):
+        settled = settling.settled(fields)
+    return read_document(settled, event.document_type), settling.doubts
 
 
 def _draft_on(event: Event, document: Any, policy: Policy, now: datetime) -> Draft:

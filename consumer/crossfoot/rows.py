@@ -15,10 +15,11 @@ from crossfoot.files import STANDARD_INPUT, Item, items_in
 from crossfoot.messages.finding import findings_of, quote
 from crossfoot.messages.values import Model
 from crossfoot.text import jsontext
+from crossfoot.text.accounts import account_keys
 from crossfoot.text.folding import squeezed
 
 _DELIMITERS = ",;\t"
-_ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+")
+_ROUNDED = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]+")
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
@@ -73,6 +74,8 @@ def _fault_of(row: dict[str, str], delimiter: str, *, overflows: bool) -> str | 
         return f"longer than the headings; put a value that holds {delimiter!r} in quotes"
     if field := next((field for field, cell in row.items() if _ROUNDED.fullmatch(cell)), None):
         return f"spoilt: a spreadsheet has rounded its {field} to {row[field]}; format that column as text"
+    if "iban" in row and not account_keys(row["iban"]):
+        return f'not valid: iban "{quote(row["iban"])}" is no account'
     if delimiter != "," and _THOUSANDS_OR_DECIMALS.fullmatch(row.get("total", "")):
         return f"ambiguous: its total {row['total']} may be thousands or decimals; save it with two decimals"
     return None

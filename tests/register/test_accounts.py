@@ -28,6 +28,22 @@ def pipeline(tmp_path):
         ({"iban": IBAN}, {"more": f"We no longer take direct debit. Transfer to {OTHER_IBAN}"}, NEW),
         ({"iban": IBAN}, {"more": UK}, NEW),
         ({}, {"iban": IBAN}, NEW),
+        ({}, {"iban": IBAN, "kind": "credit_note"}, NEW),
+        *(
+            ({"iban": IBAN}, {"more": more}, NEW)
+            for more in (
+                f"Payment methods: card, direct debit or bank\nIBAN: {OTHER_IBAN}",
+                f"Die Lastschrift wurde zurückgegeben. Bitte zahlen Sie auf IBAN {OTHER_IBAN}",
+                "Sort code 04-00-04, A/C 77120934",
+                "Sort code: 04-00-04\nAccount No.77120934",
+                "Our new details: Monzo 04-00-04 / 77120934",
+                "Bank: Yes Bank\nA/c No.: 009863700001122",
+                "Reg.nr. 1551 Kontonr. 3456789012",
+                "开户行: 中国银行 账号: 6217001234567890123",
+                "Plusgiro 4711-0",
+            )
+        ),
+        ({"more": UK}, {"more": "Your customer account no: 30091822\n" + UK}, []),
         ({"more": UK}, {"more": UK.replace("60-16", "20-45")}, NEW),
         ({"more": UK}, {"more": UK.replace("6819", "6891")}, NEW),
         ({"more": "Bankgiro 5050-1055"}, {"more": "Bankgiro 5402-9681"}, NEW),
@@ -59,7 +75,14 @@ def test_an_account_that_was_thrown_out_is_suspect_under_any_name(pipeline):
     assert failed(entry) == [("account_thrown_out", "suspect_account")]
 
 
-def test_so_is_that_of_a_discarded_amendment(pipeline):
+def test_correcting_a_forged_account_does_not_teach_it(pipeline):
+    book(pipeline, bill(iban=IBAN))
+    mended = pipeline.answer(pipeline.send(later(iban=OTHER_IBAN)), "correct", {"iban": IBAN}, override="forged")
+    pipeline.answer(mended, "correct", {"total": "600.00"}, override="agreed")
+    assert failed(pipeline.send(later(2, iban=OTHER_IBAN))) == NEW
+
+
+def test_the_account_of_a_discarded_amendment_is_suspect(pipeline):
     booked = book(pipeline, bill(iban=IBAN))
     pipeline.answer(pipeline.send(bill(iban=OTHER_IBAN) | {"document_id": booked.document_id}), "discard")
     entry = pipeline.send(later(supplier_name="Kiln Foods", iban=OTHER_IBAN))

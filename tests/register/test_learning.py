@@ -83,3 +83,15 @@ def test_a_new_layout_or_a_resellers_page_is_not(pipeline):
     event["source_text"] = event["source_text"].replace("Invoice number", "Invoice #").replace("Total", "Amount due")
     assert failed(pipeline.send(event)) == []
     assert failed(pipeline.send(later(4, supplier_name="Kiln Foods Ltd", more="Marlin Castings Ltd"))) == []
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"read_as": {"currency": "USD"}}, {"read_as": {"total": "575.00"}, "total": "690.00"}]
+)
+def test_an_override_of_what_the_page_plainly_says_is_not_learnt(pipeline, wrong):
+    def misread(month):
+        event = later(month, **wrong)
+        return event | {"source_text": event["source_text"].replace("Total", "Subtotal 575.00\nVAT 115.00\nTotal")}
+
+    assert book(pipeline, misread(1)).kind == "decision"
+    assert pipeline.send(misread(2)).verdict.status == "review"

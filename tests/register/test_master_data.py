@@ -141,3 +141,8 @@ def test_a_tenants_table_that_is_not_valid_is_refused(tables, message):
 )
 def test_what_is_left_to_pay(kind, fields, due):
     assert str(crossfoot.verify(bill(kind=kind, **fields)).amount_due) == due
+
+
+def test_a_past_booking_whose_supplier_is_on_no_list_still_counts(pipeline):
+    pipeline.send(PAID | {"supplier_id": "0000017"}, "past-bookings")
+    assert failed(pipeline.send(bill())) == [("duplicate", "same_number")]

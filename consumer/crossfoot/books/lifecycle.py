@@ -10,6 +10,7 @@ from crossfoot.register.books import Audit, Booking, Document, Latest, Open, Ver
 from crossfoot.register.claims import Claim, claim_of
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
+from crossfoot.text.accounts import is_among
 from crossfoot.text.names import number_key
 
 DISAGREEMENT_CHECK = "second_pass_disagreement"
@@ -59,7 +60,7 @@ def _booking_stands(document: Document) -> Document:
 
 
 def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
-    claim = _claim_in(entry, verdict)
+    claim = _claim_in(entry, verdict, document)
     booking = Booking(
         verdict_id=verdict.verdict_id,
         case=_reading_behind(document, entry),
@@ -76,10 +77,21 @@ def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
     return replace(reopened, revision=verdict.revision, booking=booking, open=None, audit=audit)
 
 
-def _claim_in(entry: Entry, verdict: Verdict) -> Claim | None:
+def _claim_in(entry: Entry, verdict: Verdict, document: Document) -> Claim | None:
     """It is against the order that it was held to, however that was written."""
-    claim, order = claim_of(verdict.document_type, verdict.header, entry.imprint), entry.facts and entry.facts.order
+    imprint, order = entry.imprint, entry.facts and entry.facts.order
+    if imprint and entry.kind == "decision":
+        imprint = imprint.model_copy(update={"accounts": _vouched_for(imprint.accounts, verdict, document)})
+    claim = claim_of(verdict.document_type, verdict.header, imprint)
     return replace(claim, order=number_key(order.order.order_number)) if claim and order else claim
+
+
+def _vouched_for(printed: list[str], verdict: Verdict, document: Document) -> list[str]:
+    """A person who corrects the account does not stand behind the printed ones, nor behind any that they never saw."""
+    answered = document.open or document.booking
+    is_corrected = any(change.field in ("iban", "bank_account", "bank_code") for change in verdict.changes)
+    shown = answered.claim.accounts if answered and answered.claim and not is_corrected else []
+    return [account for account in printed if is_among(account, shown)]
 
 
 def _reading_behind(document: Document, entry: Entry) -> int:
@@ -88,7 +100,7 @@ def _reading_behind(document: Document, entry: Entry) -> int:
 
 
 def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
-    claim = _claim_in(entry, verdict)
+    claim = _claim_in(entry, verdict, document)
     waiting = Open(
         verdict_id=verdict.verdict_id,
         case=_reading_behind(document, entry),

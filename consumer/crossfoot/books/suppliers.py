@@ -119,7 +119,8 @@ def _learn_dismissals(supplier: Supplier, entry: Entry, before: Document) -> Non
     assert entry.verdict is not None
     corrected, shown = {change.field for change in entry.verdict.changes}, before.open.checks if before.open else []
     kept = {form: lesson for form, lesson in supplier.dismissed.items() if lesson.field not in corrected}
+    unusual = {each.field for each in entry.facts.unusual} if entry.facts else set()  # one exception is no habit
     for doubt in entry.imprint.doubts if entry.imprint else ():
-        if doubt.check in shown and doubt.field not in corrected:
+        if doubt.check in shown and doubt.field not in corrected | unusual:
             kept[doubt.form] = Lesson(doubt.field, entry.decision_id or "", entry.document_id or "")
     supplier.dismissed = dict(list(kept.items())[-_MOST_REMEMBERED:])

@@ -10,9 +10,9 @@ from pydantic.alias_generators import to_snake
 from crossfoot.calibration.differences import class_of, differing_fields
 from crossfoot.errors import CrossfootError
 from crossfoot.files import Item
-from crossfoot.judge import read_event
+from crossfoot.judge import read_event, read_fields
 from crossfoot.messages.event import Event, Incoming
-from crossfoot.messages.extraction import named_fields, normalised, read_document
+from crossfoot.messages.extraction import named_fields, normalised
 from crossfoot.messages.finding import Invalid, findings_of
 from crossfoot.messages.values import FormatVersion, FreeJson, Id
 from crossfoot.policy import Policy
@@ -108,11 +108,13 @@ def _label_of(item: Item) -> Label:
 
 
 def _document(extraction: Any, event: Event, policy: Policy) -> dict[str, Any]:
-    return normalised(
-        read_document(
-            named_fields(extraction, event.document_type, policy.for_tenant(event.tenant).fields), event.document_type
-        )
-    )
+    """A true extraction may be in the extractor's own form, or under Crossfoot's names."""
+    policy = policy.for_tenant(event.tenant)
+    if extraction is event.extraction:
+        fields = policy.fields_of(event)
+    else:
+        fields = named_fields(extraction, event.document_type, policy.fields)
+    return normalised(read_fields(fields, event, policy)[0])
 
 
 def _error_class(label: Label, document: dict[str, Any] | None, truth: dict[str, Any] | None) -> str | None:

@@ -67,9 +67,11 @@ from crossfoot.checks.plausibility.date_in_future import date_in_future
 from crossfoot.checks.plausibility.due_before_issue import due_before_issue
 from crossfoot.checks.plausibility.identifier_checksum import identifier_checksum
 from crossfoot.checks.plausibility.required_missing import required_missing
+from crossfoot.checks.plausibility.response_unclear import response_unclear
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.checks.plausibility.supplier_pinned import supplier_pinned
 from crossfoot.checks.plausibility.tenant_unclear import tenant_unclear
+from crossfoot.checks.plausibility.value_ambiguous import value_ambiguous
 from crossfoot.checks.pricing.figure_in_wrong_role import figure_in_wrong_role
 from crossfoot.checks.pricing.figure_not_from_engine import figure_not_from_engine
 from crossfoot.checks.pricing.pricing_missing import pricing_missing
@@ -80,6 +82,8 @@ ENTRY_POINT_GROUP = "crossfoot.checks"
 # These need only the event.
 DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     tenant_unclear,
+    response_unclear,
+    value_ambiguous,
     required_missing,
     source_missing,
     line_product_mismatch,

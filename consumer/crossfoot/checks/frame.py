@@ -33,6 +33,8 @@ class Subject(Generic[D]):
     event: Event
     document: D
     policy: Policy
+    unsettled: list[Finding] = field(default_factory=list)
+    """On values that were copied as printed, and have two meanings."""
     _worked_out: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @cached_property

@@ -1,5 +1,6 @@
 """The extraction event: one reading of one document."""
 
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args
@@ -8,6 +9,7 @@ from pydantic import Field, PrivateAttr, model_validator
 from pydantic.alias_generators import to_camel
 
 from crossfoot.messages.contract import Amendment, Clause, refuse_loose_references
+from crossfoot.messages.finding import Finding, Invalid
 from crossfoot.messages.pricing import Pricing
 from crossfoot.messages.values import ANY_SPELLING, FormatVersion, FreeJson, Id, Model, Moment, Whole
 from crossfoot.text import jsontext
@@ -51,6 +53,18 @@ class Word(Incoming):
     """x0, y0, x1, y1 as shares of the page's width and height, from its top left corner."""
 
 
+@dataclass
+class Notes:
+    """What reading the record has shown, beyond its fields."""
+
+    received_at: datetime | None = None
+    has_only_a_tenant_id: bool = False
+    fault: Invalid | None = None
+    """Of a vendor's response that gives no extraction."""
+    doubts: list[Finding] = field(default_factory=list)
+    confidences: dict[str, float] = field(default_factory=dict)
+
+
 class Event(Incoming):
     """One reading of one document by an extractor."""
 
@@ -67,7 +81,7 @@ class Event(Incoming):
     words: list[Word] = Field(default_factory=list)
     """Where the words of `source_text` stand, for a text that has lost its rows and columns."""
     extraction: FreeJson = None
-    """An object, or its JSON text as a model returns it."""
+    """An object, its JSON text as a model returns it, or a vendor's whole response."""
     extracted_at: Moment | None = None
     extractor: Id | None = None
     metadata: FreeJson = None
@@ -81,27 +95,26 @@ class Event(Incoming):
     source_url: Annotated[str, Field(max_length=_LONGEST_ADDRESS)] | None = None
     """Where the original PDF or image is. Crossfoot never fetches it."""
 
-    _received_at: datetime | None = PrivateAttr(default=None)
-    _has_only_a_tenant_id: bool = PrivateAttr(default=False)
+    _notes: Notes = PrivateAttr(default_factory=Notes)
 
     @classmethod
     def read(cls, message: Any) -> Self:
         event = cls.model_validate(message)
         if "tenant" not in event.model_fields_set and isinstance(message, dict):
-            event._has_only_a_tenant_id = any(message.get(name) for name in ("tenant_id", "tenantId"))
+            event.notes.has_only_a_tenant_id = any(message.get(name) for name in ("tenant_id", "tenantId"))
         return event
 
     @property
-    def has_only_a_tenant_id(self) -> bool:
-        return self._has_only_a_tenant_id
+    def notes(self) -> Notes:
+        return self._notes
 
     @property
     def read_at(self) -> datetime | None:
         """When the document was read: by the extractor's word, or else when its record was written."""
-        return self.extracted_at or self._received_at
+        return self.extracted_at or self.notes.received_at
 
     def received(self, moment: datetime | None) -> Self:
-        self._received_at = moment if moment and moment.year > 1970 else None  # a record may have no timestamp
+        self.notes.received_at = moment if moment and moment.year > 1970 else None  # a record may have no timestamp
         return self
 
     @model_validator(mode="after")

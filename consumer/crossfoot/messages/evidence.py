@@ -24,6 +24,8 @@ class Evidence(Model):
     """The value's score less that of its best rival."""
     span: Span | None = None
     """Where the value is printed."""
+    confidence: str | None = None
+    """The vendor's own, from 0 to 1, in the value that it gave. It decides nothing."""
 
     def __str__(self) -> str:
         """

@@ -30,6 +30,11 @@ _AMOUNTS = ("total", "subtotal", "tax", "amount_due")
 
 def named_fields(extraction: Any, document_type: DocumentType, own_names: Mapping[str, str]) -> dict[str, Any]:
     """The extraction as an object under Crossfoot's names, its values not yet read."""
+    fields: dict[str, Any] = canonical(as_object(extraction), DOCUMENT_MODELS[document_type], own_names)
+    return fields
+
+
+def as_object(extraction: Any) -> dict[str, Any]:
     if isinstance(extraction, str):
         fenced = _CODE_FENCE.fullmatch(extraction.strip())
         try:
@@ -38,8 +43,7 @@ def named_fields(extraction: Any, document_type: DocumentType, own_names: Mappin
             raise _unreadable(f"extraction is {error}", extraction) from None
     if not isinstance(extraction, dict):
         raise _unreadable("extraction is missing" if extraction is None else "extraction is not an object", extraction)
-    fields: dict[str, Any] = canonical(extraction, DOCUMENT_MODELS[document_type], own_names)
-    return fields
+    return extraction
 
 
 def read_document(fields: dict[str, Any], document_type: DocumentType) -> Extracted:
@@ -51,7 +55,7 @@ def read_document(fields: dict[str, Any], document_type: DocumentType) -> Extrac
         except ValidationError as error:
             if not any(isinstance(problem.get("ctx", {}).get("error"), AmbiguousMark) for problem in error.errors()):
                 raise
-            return model.model_validate(fields, context={"grouping_marks": _grouping_marks(fields)})
+            return model.model_validate(fields, context={"grouping_marks": grouping_marks(fields)})
     except ValidationError as error:
         raise Invalid(findings_of(error, "extraction")) from None
 
@@ -75,7 +79,7 @@ def unchecked_fields(document: Extracted, prefix: str = "") -> Iterator[str]:
             yield from unchecked_fields(part, f"{prefix}{name}.")
 
 
-def _grouping_marks(fields: dict[str, Any]) -> str | None:
+def grouping_marks(fields: dict[str, Any]) -> str | None:
     """The marks that group thousands, going by the other amounts or else by the currency. None if neither tells."""
     amounts = " ".join(value for name in _AMOUNTS if isinstance(value := fields.get(name), str))
     point, comma = bool(_DECIMAL_POINT.search(amounts)), bool(_DECIMAL_COMMA.search(amounts))

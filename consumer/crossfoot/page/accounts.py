@@ -14,13 +14,27 @@ from crossfoot.text.identifiers import iban_validity
 
 _IBAN_START = re.compile(r"(?:(?<![a-z0-9])|(?<=iban))[a-z]{2} ?[0-9]{2}(?=(?:[ .\-\n]{0,2}[a-z0-9]){11})")
 _IBAN_GROUP = re.compile(r"[ .\-\n]{0,2}[a-z0-9]{1,30}")
-_DOMESTIC = re.compile(r"(?<![\w.,/*-])[0-9]{2,26}(?:[ ./-][0-9]{1,12}){0,7}(?![\w*]|[.,][0-9])")
-_KINDS = ("bank_code", "bank_account", "account", "own_account", "direct_debit", "transfer", "bank", "number")
+_DOMESTIC = re.compile(r"(?<![\w,/*-])(?<![0-9]\.)[0-9]{2,26}(?:[ ./-][0-9]{1,12}){0,7}(?![\w*]|[.,][0-9])")
+_SORT_CODE_AND_NUMBER = re.compile(r"(?<![\w-])([0-9]{2}-[0-9]{2}-[0-9]{2}) ?[/,] ?([0-9]{8})(?![\w-])")
+_AFTER_THE_LAST_DIGIT = re.compile(r"[^0-9]*\Z")
+_KINDS = (
+    "bank_code",
+    "bank_account",
+    "customer_account",
+    "account",
+    "own_account",
+    "direct_debit",
+    "transfer",
+    "bank",
+    "number",
+)
 _IBAN_LENGTHS = range(15, 35)
-_FEWEST_DIGITS = 6
+_FEWEST_DIGITS = 5
+_SHORTEST_CODE = 4
 _MOST_TRIED = 3000
 _MOST_ACCOUNTS = 20
 _NEAR_ROWS = 3
+_LONGEST_LABEL = 40
 _SENTENCE = 100
 
 
@@ -37,7 +51,9 @@ class Accounts:
     def to_pay_into(self) -> list[str]:
         """Every account but the buyer's own, from which a direct debit is taken."""
         ibans = list(self._ibans())
-        printed = sorted([*ibans, *self._domestic(ibans)])
+        bare = islice(_SORT_CODE_AND_NUMBER.finditer(self._grid.text), _MOST_ACCOUNTS)
+        british = (_Printed(*each.span(), key) for each in bare for key in account_keys(None, each[2], each[1]))
+        printed = sorted([*ibans, *british, *self._domestic(ibans)])
         keys: list[str] = []
         for before, account in zip([None, *printed], printed, strict=False):
             if len(keys) < _MOST_ACCOUNTS and not (self._is_debited(account, before) or is_among(account.key, keys)):
@@ -57,14 +73,11 @@ class Accounts:
 
     def _domestic(self, ibans: list[_Printed]) -> Iterator[_Printed]:
         """A bare "Account no." is the customer's, unless a bank is named close by."""
-        if not self._vocabulary.find(self._grid, ("account", "bank_account")):
-            return
         numbers, codes = [], {}
-        matches = (each for each in _DOMESTIC.finditer(self._grid.text) if len(each[0]) >= _FEWEST_DIGITS)
+        matches = (each for each in _DOMESTIC.finditer(self._grid.text) if len(each[0]) >= _SHORTEST_CODE)
         for match in islice(matches, _MOST_TRIED):
             place = _Printed(*match.span(), squeezed(match[0]))
-            label = next(self._labels.around(place), None)
-            kinds = [kind for kind in self._read(label.text if label else "") if kind != "number"][-2:]
+            kinds = [kind for kind in self._read(self._label_of(place)) if kind != "number"][-2:]
             if kinds[-1:] == ["bank_code"]:
                 codes[self._grid.row_index(place.start)] = place.key
             elif kinds[-1:] in (["account"], ["bank_account"]) and len(place.key) >= _FEWEST_DIGITS:
@@ -75,6 +88,14 @@ class Accounts:
             code = next((codes[near] for near in rows[:5] if near in codes), None)
             if code or "bank_account" in kinds or any(map(self._names_a_bank, rows)):
                 yield from (place._replace(key=key) for key in account_keys(None, place.key, code))
+
+    def _label_of(self, place: _Printed) -> str:
+        """It may be only letters, as "A/C" is, which label nothing else."""
+        front = _AFTER_THE_LAST_DIGIT.search(self._grid.before(place.start)[-_LONGEST_LABEL:])
+        if front and any(map(str.isalpha, front[0])):
+            return front[0]
+        label = next(self._labels.around(place), None)
+        return label.text if label else ""
 
     def _names_a_bank(self, row: int) -> bool:
         texts = (self._grid.text[each.start : each.start + _SENTENCE] for each in self._grid.rows[row : row + 1])

@@ -1,12 +1,12 @@
 """The numbers of other documents that a page cites."""
 
-from itertools import islice
+from itertools import dropwhile, islice, pairwise, takewhile
 
 from crossfoot.page.grid import Grid
 from crossfoot.page.labels import Labels
-from crossfoot.page.meanings import NumberRole, number_role
+from crossfoot.page.meanings import DOCUMENTS, NumberRole, number_role
 from crossfoot.page.tokens import Token, Tokens
-from crossfoot.page.vocabulary import Vocabulary
+from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
 
 _MOST_CITED = 12
 _MOST_TOKENS = 200
@@ -19,23 +19,29 @@ class Citations:
         self._grid, self._tokens, self._labels, self._vocabulary = grid, tokens, labels, vocabulary
 
     def replaced(self) -> list[str]:
-        """The first number after each "replaces", "corrects" or the like, but not in "Replacement valve 417"."""
+        """The numbers that follow each "replaces", "corrects" or the like."""
         places = (place for each in self._vocabulary.find(self._grid, ("replaces",)).values() for place in each)
         found = []
         for place in islice(places, _MOST_CITED):
-            numbers = filter(_is_a_number, self._tokens.within(place.end, place.end + _REACH))
-            if (number := next(numbers, None)) and not self._is_an_item(number):
-                found.append(number.text)
-        return found
+            tokens = dropwhile(lambda token: token.kind == "date", self._tokens.within(place.end, place.end + _REACH))
+            numbers = list(takewhile(lambda token: token.kind in ("code", "integer"), tokens))
+            if numbers and self._is_of_a_bill(self._grid.text[place.start : numbers[0].start], numbers[0]):
+                joined = (each for one, each in pairwise(numbers) if each.start - one.end <= len(", and "))
+                found += [number.text for number in (numbers[0], *joined)]
+        return found[:_MOST_CITED]
 
     def labelled(self, *roles: NumberRole) -> list[str]:
         numbers = islice(filter(_is_a_number, self._tokens.all), _MOST_TOKENS)
         found = ((token, self._labels.find(token, number_role)) for token in numbers)
         return list(dict.fromkeys(token.text for token, label in found if label and label[1] in roles))[:_MOST_CITED]
 
-    def _is_an_item(self, number: Token) -> bool:
-        names_a_bill = "invoice" in self._vocabulary.read(self._grid.before(number.start), ("invoice",))
-        return self._grid.is_priced(self._grid.row_index(number.start)) and not names_a_bill
+    def _is_of_a_bill(self, words: str, number: Token) -> bool:
+        """Not in "Replacement valve 417", nor in "Replacement hinge for the door on invoice 5511"."""
+        kinds = self._vocabulary.read(words, ("replaces", *DOCUMENTS, "number"))
+        names_a_bill = not set(DOCUMENTS).isdisjoint(kinds)
+        if self._grid.is_priced(self._grid.row_index(number.start)):
+            return names_a_bill and kinds.count(UNKNOWN) < 2
+        return names_a_bill or _is_a_number(number) or len(words.split()) == 2
 
 
 def _is_a_number(token: Token) -> bool:

@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from crossfoot.messages.aliases import parts_of
-from crossfoot.messages.event import DocumentType
-from crossfoot.messages.extraction import DOCUMENT_MODELS
-from crossfoot.messages.finding import field_path
+from crossfoot.messages.event import DocumentType, Event
+from crossfoot.messages.extraction import DOCUMENT_MODELS, as_object, named_fields
+from crossfoot.messages.finding import Invalid, field_path
 from crossfoot.messages.values import Currency, FormatVersion
 from crossfoot.policy.evidence import EvidenceRules
 from crossfoot.policy.history import Audit, Duplicates, PurchaseOrders, SupplierHistory
+from crossfoot.policy.mappings import Expression, expressions_among, mapped, with_expressions
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency, refuse_unknown
 from crossfoot.policy.tolerance import Bands, tolerance_in
@@ -104,6 +105,8 @@ class Policy(Section):
     review: AlwaysReview = Field(default_factory=AlwaysReview)
     fields: dict[FieldName, str] = Field(default={})
     """Crossfoot's name for a field, to the path under which the extractor gives it."""
+    extractors: dict[str, dict[FieldName, Expression]] = Field(default={})
+    """By an event's `extractor`, where it puts each field. Such a mapping takes the place of `fields`."""
     tenants: dict[str, Tenant] = Field(default={})
     evidence: EvidenceRules = Field(default_factory=EvidenceRules)
     dates: Dates = Field(default_factory=Dates)
@@ -162,6 +165,23 @@ class Policy(Section):
     @cached_property
     def digest(self) -> str:
         return jsontext.digest(self.settings)[:16]
+
+    def fields_of(self, event: Event) -> dict[str, Any]:
+        """The extraction under Crossfoot's names, its values not yet read. Raises `Invalid`."""
+        if event.notes.fault:
+            raise Invalid([finding.model_copy() for finding in event.notes.fault.findings])
+        policy, extraction = self.for_tenant(event.tenant), as_object(event.extraction)
+        if paths := policy.extractors.get(event.extractor or ""):
+            return named_fields(mapped(extraction, paths), event.document_type, {})
+        if not (paths := policy._expressions):
+            return named_fields(extraction, event.document_type, policy.fields)
+        tops = {name: path for name, path in paths.items() if "." not in name}
+        fields = named_fields(with_expressions(extraction, tops), event.document_type, policy.fields)
+        return with_expressions(fields, {name: path for name, path in paths.items() if name not in tops})
+
+    @cached_property
+    def _expressions(self) -> dict[str, str]:
+        return expressions_among(self.fields)
 
     def mode_of(self, check: str) -> Mode:
         return self.checks.get(check, "enforce")

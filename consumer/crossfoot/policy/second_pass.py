@@ -1,7 +1,9 @@
 """When a model reads the page again, and what it may do."""
 
+import re
 from functools import cached_property
 from typing import Annotated, Literal, Self
+from urllib.parse import unquote
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -85,6 +87,12 @@ class Batch(Section):
         return self.all or tenant in self.tenants or document_type in self.document_types
 
 
+def _a_folder(address: str) -> str:
+    if not re.fullmatch(r"https://[^/@?#\s]+/([^?#\s]*/)?", address):
+        raise ValueError('must start with https:// and end in a slash, as in "https://files.example/invoices/"')
+    return address
+
+
 class SecondPass(Section):
     mode: Scope = "off"
     """Which documents are read a second time. Revision and the critic have modes of their own."""
@@ -98,11 +106,18 @@ class SecondPass(Section):
     """Calls that one process has in flight."""
     daily_tokens: int | None = Field(default=None, ge=0)
     """For all replicas together, by the day in UTC."""
+    originals_from: list[Annotated[str, AfterValidator(_a_folder)]] = Field(default=[])
+    """Where an event's `source_url` starts with one of these, the model reads that file and not the text."""
     risky: Risky = Field(default_factory=Risky)
     arbitration: Arbitration = Field(default_factory=Arbitration)
     revision: Revision = Field(default_factory=Revision)
     critic: Critic = Field(default_factory=Critic)
     batch: Batch = Field(default_factory=Batch)
+
+    def original_at(self, address: str | None) -> str | None:
+        """The address, if the model may be sent to it."""
+        is_plain = address and ".." not in unquote(address.partition("?")[0])
+        return address if address and is_plain and address.startswith(tuple(self.originals_from)) else None
 
     @cached_property
     def models(self) -> dict[str, str]:

@@ -60,6 +60,7 @@ KINDS = {
     "settled": "a stamp: Paid",
     "title_filler": "a word that leaves a title or stamp as it is: Second, Copy, Please",
     "account": "may be a bank's or the customer's: Account",
+    "customer_account": "Customer account",
     "bank_account": "Bank account, Bankgiro",
     "bank_code": "Sort code, Routing",
     "bank": "shows that an account close by is a bank's: Bank, SWIFT",

@@ -9,7 +9,7 @@ from msgspec import Struct
 from crossfoot.checks.history.imprint import Imprint
 from crossfoot.messages.event import DocumentType
 from crossfoot.messages.header import Header, payable_of
-from crossfoot.text.bill_numbers import cores_of, stems_of
+from crossfoot.text.bill_numbers import cores_of, stems_of, without_padding
 from crossfoot.text.companies import joined, spellings_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import identifier_key, number_key, number_parts_key, tax_id_key
@@ -17,6 +17,7 @@ from crossfoot.text.names import identifier_key, number_key, number_parts_key, t
 ANY_PARTY = "*"
 _DIGIT_GROUPS = re.compile(r"\d\.\d")
 _LONGEST_SHOWN = 200
+_DAYS_TO_CORRECT = 45
 _DAYS_IN_A_SERIES = 330
 _LONGEST_YEARLY_NUMBER = 4
 
@@ -54,10 +55,12 @@ class Claim(Struct, frozen=True, array_like=True):
     @property
     def places(self) -> list[tuple[str, str]]:
         """The keys under which it is filed, each with the party whose it is."""
-        keys = [*self.by_number, self.by_amount(numbered=bool(self.number)), *(f"cites {each}" for each in self.cited)]
+        keys = [*self.by_number, self.by_amount(numbered=bool(self.number)), *self.in_its_series("digits", self.cores)]
+        keys += self.in_its_series("cites", self.cited_cores)
         keys += [*self.by_digits("core", self.cores), *self.by_digits("stem", self.stems)]
         parties = {joined(self.spellings[0]), *([party_of_id(self.listed_as)] if self.listed_as else [])}
-        return [(key, party) for key in keys for party in parties] + [(key, ANY_PARTY) for key in self.by_page]
+        anyones = [*self.by_page, *(self.by_digits("nameless", self.cores) if self.listed_as and not self.name else ())]
+        return [(key, party) for key in keys for party in parties] + [(key, ANY_PARTY) for key in anyones]
 
     @property
     def main_key(self) -> str:
@@ -69,10 +72,8 @@ class Claim(Struct, frozen=True, array_like=True):
 
     @property
     def by_number(self) -> list[str]:
-        # A credit note often carries the number of the invoice that it credits.
-        series = "credit" if self.payable < 0 else "debit"
         parts = self.number_parts if _DIGIT_GROUPS.search(self.number_parts) else None
-        return [f"{series} {number}" for number in (self.number, parts) if number]
+        return [f"{self._series} {number}" for number in (self.number, parts) if number]
 
     def by_amount(self, *, numbered: bool) -> str:
         return f"{'numbered' if numbered else 'bare'} {self.day} {self._amount}"
@@ -80,9 +81,16 @@ class Claim(Struct, frozen=True, array_like=True):
     def by_digits(self, kind: str, digits: set[str]) -> list[str]:
         return [f"{kind} {each} {self._amount}" for each in sorted(digits)]
 
+    def in_its_series(self, kind: str, digits: set[str]) -> list[str]:
+        return [f"{kind} {self._series} {each}" for each in sorted(digits)]
+
     @property
     def cores(self) -> set[str]:
-        return cores_of(self.number or "")
+        return cores_of(self.number or "") | without_padding(self.written_number or "")
+
+    @property
+    def cited_cores(self) -> set[str]:
+        return {core for number in self.cited for core in cores_of(number)}
 
     @property
     def stems(self) -> set[str]:
@@ -100,10 +108,15 @@ class Claim(Struct, frozen=True, array_like=True):
 
     def reuses_number_of(self, other: "Claim") -> bool:
         """Suppliers start counting again each year. With the same amount, only a short number a year later does."""
-        if not (self.day and other.day and self.day.year != other.day.year):
+        if not (self.day and other.day and self.day.year != other.day.year) or self.days_from(other) < _DAYS_TO_CORRECT:
             return False
         is_yearly = self.days_from(other) >= _DAYS_IN_A_SERIES and len(self.number or "") <= _LONGEST_YEARLY_NUMBER
         return is_yearly or not self.has_the_amount_of(other)
+
+    @property
+    def _series(self) -> str:
+        """A credit note often carries the number of the invoice that it credits."""
+        return "credit" if self.payable < 0 else "debit"
 
     @property
     def _amount(self) -> str:
@@ -135,5 +148,5 @@ def claim_of(document_type: DocumentType, header: Header, imprint: Imprint | Non
         currency=header.currency,
         is_receipt=document_type == "receipt",
         page=imprint.digest if imprint else None,
-        cited=imprint.cited if imprint and payable > 0 else [],
+        cited=imprint.cited if imprint else [],
     )

@@ -43,6 +43,10 @@ def identify(tenant: str, claim: Claim, books: Books) -> Identity:
         found.near.update(books.linked(tenant, f"party with account {tail_of(account)}"))
     if found.has_a_list:
         found.listed, found.nearly_listed = _on_the_list(tenant, claim, named, near, books)
+        # An ERP may have one company twice.
+        found.near.update(
+            party_of_id(each) for party in named for each in books.linked(tenant, f"listed named {party}")
+        )
     if listed := found.listed:
         more = [*map(joined, listed_spellings(listed)), party_of_id(listed.supplier_id)]
         named = [*named, *more]

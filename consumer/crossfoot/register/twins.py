@@ -8,7 +8,7 @@ from crossfoot.messages.verdict import Change
 from crossfoot.register.books import Books, Claimant
 from crossfoot.register.claims import ANY_PARTY, Claim
 from crossfoot.register.identity import Identity
-from crossfoot.text.bill_numbers import cores_of, is_within
+from crossfoot.text.bill_numbers import is_within
 from crossfoot.text.numbers import show_number
 
 _MOST_COMPARED = 200
@@ -30,6 +30,14 @@ def twins_of(tenant: str, document_id: str, claim: Claim, rank: int, identity: I
             if other.document_id != document_id and is_in_the_way and _is_alike(claim, other, likeness, identity):
                 twins.setdefault(other.document_id, _twin(claim, other, likeness))
                 break
+    # A past booking whose supplier's id is on no list may be anyone's.
+    for key in claim.by_digits("nameless", claim.cores):
+        for other in islice(books.claimants(tenant, key, [ANY_PARTY]), _MOST_COMPARED):
+            if claim.days_from(other.claim) <= _DAYS_FOR_A_COPY and not books.list_entry(
+                tenant, other.claim.listed_as or ""
+            ):
+                twins.setdefault(other.document_id, _twin(claim, other, "same_number"))
+                break
     return list(twins.values())
 
 
@@ -41,10 +49,8 @@ def _where_to_look(claim: Claim) -> Iterator[tuple[str, Likeness]]:
     yield from ((key, "same_page") for key in claim.by_page)
     similar = [*claim.by_digits("core", claim.cores | claim.stems), *claim.by_digits("stem", claim.cores)]
     yield from ((key, "similar_number") for key in similar)
-    for cited in claim.cited:
-        yield from ((key, "cites_it") for key in (f"debit {cited}", *claim.by_digits("core", cores_of(cited))))
-    if claim.number and claim.payable > 0:
-        yield f"cites {claim.number}", "cited_by_it"
+    yield from ((key, "cites_it") for key in claim.in_its_series("digits", claim.cited_cores))
+    yield from ((key, "cited_by_it") for key in claim.in_its_series("cites", claim.cores))
     if claim.number:
         yield claim.by_amount(numbered=True), "other_number"
 

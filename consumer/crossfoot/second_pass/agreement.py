@@ -27,9 +27,9 @@ def key_values(verdict: Verdict, settings: SecondPass) -> dict[str, str]:
     return {name: value for name in settings.fields if name in known and (value := _value(verdict.document, name))}
 
 
-def reading_request(verdict: Verdict, page: str, settings: SecondPass) -> Request:
+def reading_request(verdict: Verdict, page: str, settings: SecondPass, original: str | None = None) -> Request:
     form = "contract" if verdict.document_type == "contract" else "invoice"
-    return Request("reading", settings.model, page, form=form)
+    return Request("reading", settings.model, page, form=form, original=original)
 
 
 def compare(verdict: Verdict, reading: Answer | None, settings: SecondPass) -> list[Comparison]:
@@ -46,14 +46,14 @@ def compare(verdict: Verdict, reading: Answer | None, settings: SecondPass) -> l
 
 
 def arbitrated(
-    comparisons: list[Comparison], page: str, settings: SecondPass, recorded: RecordedAnswers
+    comparisons: list[Comparison], page: str, settings: SecondPass, recorded: RecordedAnswers, original: str | None
 ) -> list[Comparison]:
     """The arbiter is told which fields are in dispute, and neither side's value."""
     disputed = sorted(each.field for each in comparisons if not each.same)
     if not disputed or not settings.arbitration.enabled:
         return comparisons
     arbitration = recorded.answer_to(
-        Request("arbitration", settings.arbitration.model, page, jsontext.render(disputed).decode())
+        Request("arbitration", settings.arbitration.model, page, jsontext.render(disputed).decode(), original=original)
     )
     values = arbitration.values if arbitration else {}
     return [replace(each, arbiter=_arbiter_value(each, values.get(each.field))) for each in comparisons]

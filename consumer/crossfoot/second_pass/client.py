@@ -4,6 +4,7 @@ This is the only module that imports the SDK, which takes a second or more to lo
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
@@ -20,6 +21,7 @@ from crossfoot.second_pass.requests import Reply, Request
 _CONNECT_SECONDS = 5.0
 _BATCH_SECONDS = 300.0
 _LONGEST_EXPLANATION = 300
+_AN_ADDRESS = re.compile(r"https?://\S+")
 
 
 class Client:
@@ -121,7 +123,8 @@ def _translated_errors() -> Iterator[None]:
 
 def _failure_for_status(error: anthropic.APIStatusError) -> CallFailed:
     status = error.status_code
-    said = f"{status}: {str(error.api_message or 'no reason given')[:_LONGEST_EXPLANATION]}"
+    reason = _AN_ADDRESS.sub("(an address)", str(error.api_message or "no reason given"))  # it may be signed
+    said = f"{status}: {reason[:_LONGEST_EXPLANATION]}"
     if status == 401:
         return CallFailed("credentials", "the API refuses the key in ANTHROPIC_API_KEY (401)")
     if status == 403:

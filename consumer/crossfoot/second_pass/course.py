@@ -58,11 +58,11 @@ def conclude(
         return recorded.missing
     fix = revised.verdict
     if fix and _may_accept(fix, policy):
-        verdict = _with_model_checks(fix, page, policy, recorded)
+        verdict = _with_model_checks(fix, event, policy, recorded)
     elif verdict.status == "reject":
         verdict = _proposal_for_reject(verdict, fix, page) if fix else verdict
     else:
-        verdict = _with_model_checks(_with_proposal(verdict, fix) if fix else verdict, page, policy, recorded)
+        verdict = _with_model_checks(_with_proposal(verdict, fix) if fix else verdict, event, policy, recorded)
     result: RevisionResult = "discarded" if fix is None else "accepted" if verdict.status == "accept" else "proposed"
     return recorded.missing or Conclusion(verdict, list(answers), result if revised.tried else None)
 
@@ -76,11 +76,11 @@ def abandoned(verdict: Verdict, problem: str) -> Conclusion:
     return Conclusion(draft.reject() if verdict.status == "reject" else draft.send_to_review(verdict.source_text), [])
 
 
-def _opinions(verdict: Verdict, page: str, policy: Policy, recorded: RecordedAnswers) -> Opinions:
+def _opinions(verdict: Verdict, page: str, original: str | None, policy: Policy, recorded: RecordedAnswers) -> Opinions:
     settings, reading, critique = policy.second_pass, None, None
     worth_reading = policy.mode_of(second_pass_disagreement.name) != "off" and key_values(verdict, settings)
     if worth_reading and is_in_scope(settings.mode, verdict, settings):
-        reading = recorded.answer_to(reading_request(verdict, page, settings))
+        reading = recorded.answer_to(reading_request(verdict, page, settings, original))
     # All that the critic can do is send a document to review, so one that is on its way there is not shown to it.
     worth_criticising = policy.mode_of(critic_objection.name) != "off" and verdict.status == "accept"
     if worth_criticising and is_in_scope(settings.critic.mode, verdict, settings):
@@ -90,11 +90,14 @@ def _opinions(verdict: Verdict, page: str, policy: Policy, recorded: RecordedAns
     return Opinions(reading, compare(verdict, reading, settings), critique)
 
 
-def _with_model_checks(verdict: Verdict, page: str, policy: Policy, recorded: RecordedAnswers) -> Verdict:
+def _with_model_checks(verdict: Verdict, event: Event, policy: Policy, recorded: RecordedAnswers) -> Verdict:
     """The model's checks only add findings, so no answer can undo what another check found."""
-    opinions = _opinions(verdict, page, policy, recorded)
+    page, original = event.source_text or "", policy.second_pass.original_at(event.source_url)
+    opinions = _opinions(verdict, page, original, policy, recorded)
     if policy.mode_of(second_pass_disagreement.name) == "enforce":
-        opinions = replace(opinions, comparisons=arbitrated(opinions.comparisons, page, policy.second_pass, recorded))
+        opinions = replace(
+            opinions, comparisons=arbitrated(opinions.comparisons, page, policy.second_pass, recorded, original)
+        )
     draft = Draft.reopening(verdict)
     draft.add(*run_checks(MODEL_CHECKS, opinions, verdict.document_type, policy))
     return draft.settle(page)

@@ -15,7 +15,6 @@ from crossfoot.judge import judge_fields
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import INVOICE_TYPES, Event
-from crossfoot.messages.extraction import named_fields
 from crossfoot.messages.finding import Finding, Invalid, quote
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.paths import BadPath, value_at, with_values
@@ -46,7 +45,7 @@ def revise(event: Event, verdict: Verdict, policy: Policy, recorded: RecordedAns
         return Revised()
     try:
         broken = verdict.status == "reject"
-        fields = named_fields(event.extraction, event.document_type, policy.fields) if broken else verdict.document
+        fields = policy.fields_of(event) if broken else verdict.document
     except Invalid:
         return Revised()
     return _Revision(event, verdict, fields, policy, now).run(recorded)

@@ -20,14 +20,23 @@ def cores_of(key: str) -> set[str]:
 
 
 def stems_of(number: str) -> set[str]:
-    """What is left without the first group of digits, or without the last.
+    """What is left without the first group of digits or without the last, and the last alone.
 
     >>> sorted(stems_of("2026-020417")), sorted(stems_of("20417/1")), stems_of("20417")
     (['20417'], ['20417'], set())
     """
     groups = _DIGITS.findall(number)
-    stems = {"".join(each).lstrip("0") for each in (groups[1:], groups[:-1])}
-    return {stem for stem in stems if len(stem) >= _SHORTEST_STEM and not _A_YEAR.fullmatch(stem)}
+    stems = {"".join(each) for each in (groups[1:], groups[:-1], groups[1:][-1:])}
+    return {stem.lstrip("0") for stem in stems if len(stem) >= _SHORTEST_STEM and not _A_YEAR.fullmatch(stem)} - {""}
+
+
+def without_padding(number: str) -> set[str]:
+    """
+    >>> without_padding("RE-2026-0412"), without_padding("26-01-15")
+    ({'2026412'}, set())
+    """
+    groups = _DIGITS.findall(number)
+    return {groups[0] + groups[1].lstrip("0")} if len(groups) == 2 and _A_YEAR.fullmatch(groups[0]) else set()
 
 
 def is_within(one: str, other: str) -> bool:

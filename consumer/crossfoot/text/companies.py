@@ -26,6 +26,7 @@ _ANY_ALIKE = re.compile("|".join(_ALIKE))
 _LONGEST_NAME = 200
 _LETTERS_FOR_A_SLIP = 7
 _SHORTEST_PART = 3
+_CUT_SHORT_FROM = 15
 
 
 @lru_cache(maxsize=8192)
@@ -71,6 +72,7 @@ def kinship(one: str, other: str) -> Kinship | None:
     slips = 0 if differ_in_initials else (len(joined(short)) + 1) // _LETTERS_FOR_A_SLIP
     is_near = (
         set(few) < set(many)
+        or (len(joined(short)) >= _CUT_SHORT_FROM and joined(long).startswith(joined(short)))
         or joined(short) == initials(long)
         or (len(few) == len(many) and not set(few).isdisjoint(many) and all(map(_abbreviates, few, many)))
         or DamerauLevenshtein.distance(joined(short), joined(long), score_cutoff=slips) <= slips

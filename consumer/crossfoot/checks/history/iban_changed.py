@@ -20,7 +20,7 @@ def iban_changed(history: History) -> Findings:
     supplier = history.facts.supplier
     if not history.accounts or not supplier or history.facts.listed:
         return None
-    if not supplier.ibans and not (supplier.named_no_account and history.document_type == "invoice"):
+    if not supplier.ibans and not supplier.named_no_account:
         return None
     whose = f'"{quote(supplier.near_name)}", whose name is much like it, has' if supplier.near_name else None
     known = show_account(supplier.ibans[-1]) if supplier.ibans else "none"

@@ -112,6 +112,10 @@ def _doubt(subject: Subject[Invoice], page: Page, finding: Finding) -> Doubt | N
     """Only doubts about a role, the order of a date or a currency. Arithmetic and presence are never in doubt."""
     field, check, invoice = finding.field, finding.check, subject.document
     found = standing(subject, field) if field in SCORED_FIELDS else None
+    features = found.candidate.features if found else set()
+    is_a_part = "sum_is_part_of_a_later" in features and not features.isdisjoint(("label_subtotal", "label_tax"))
+    if is_a_part or (field == "currency" and finding.span):
+        return None  # the page's own sum, or the mark beside its total, leaves no doubt
     if field == "currency" and check in ("currency_not_on_page", "value_unproven"):
         form = [invoice.currency, finding.expected, finding.suggestion, finding.message]
     elif check == "date_ambiguous" and invoice.invoice_date:

@@ -2,7 +2,7 @@ from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
-from crossfoot.text.companies import kinship_of_names
+from crossfoot.text.companies import kinship_of_names, spellings_of
 from crossfoot.text.folding import fold
 from crossfoot.text.legal_forms import split_legal_form
 from crossfoot.text.names import tax_id_key
@@ -25,7 +25,7 @@ def buyer_mismatch(subject: Subject[Invoice]) -> Findings:
         return None
     if any(_is_a_spelling(name, own) for own in tenant.names):
         return []
-    is_a_company = invoice.customer_name and split_legal_form(fold(name))[1]
+    is_a_company = split_legal_form(fold(name))[1]
     if page and any(map(page.identifiers.find_tax_id, tenant.tax_ids)):
         return []
     if page and not is_a_company and any(map(page.names.find, tenant.names)):
@@ -42,7 +42,10 @@ def _is_a_spelling(name: str, own: str) -> bool:
     """Acme is Acme Foods Ltd, but neither Acme Foods GmbH nor Acme Foods North Ltd is."""
     form, own_form = split_legal_form(fold(name))[1], split_legal_form(fold(own))[1]
     kinship = kinship_of_names(name, own)
-    return (kinship == "same" and (form == own_form or None in (form, own_form))) or (kinship == "near" and not form)
+    is_short_for_it = any(
+        set(one.split()) < set(other.split()) for one in spellings_of(name) for other in spellings_of(own)
+    )
+    return (kinship == "same" and (form == own_form or None in (form, own_form))) or (is_short_for_it and not form)
 
 
 def _finding(field: str, found: str | None) -> Finding:

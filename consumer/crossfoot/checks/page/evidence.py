@@ -16,7 +16,7 @@ PROVING_CHECKS: dict[KeyField, str] = {
     "total": "total_role_mismatch",
 }
 # These name a field, and do not say that its value is wrong.
-_DOUBTS = frozenset({"date_ambiguous", "value_unproven"})
+_DOUBTS = frozenset({"date_ambiguous", "value_unproven", "value_ambiguous", "response_unclear"})
 _RULES = frozenset({"amount_above_limit", "supplier_pinned", "required_missing", "buyer_mismatch"})
 
 
@@ -26,7 +26,11 @@ def page_proof(subject: Subject[Invoice], field: KeyField) -> Evidence | None:
 
 
 def evidence_of(subject: Subject[Invoice], results: dict[str, Result], findings: list[Finding]) -> dict[str, Evidence]:
-    return {field: _of_field(subject, field, results, findings) for field in PROVING_CHECKS}
+    evidence: dict[str, Evidence] = {field: _of_field(subject, field, results, findings) for field in PROVING_CHECKS}
+    for field, confidence in subject.event.notes.confidences.items():
+        if field in PROVING_CHECKS:
+            evidence[field] = evidence[field].model_copy(update={"confidence": f"{confidence:.3f}"})
+    return evidence
 
 
 def _of_field(

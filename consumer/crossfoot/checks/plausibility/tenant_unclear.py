@@ -15,7 +15,7 @@ def tenant_unclear(subject: Subject[Any]) -> Findings:
     Cannot see: a tenant that is left out altogether.
     """
     event, listed = subject.event, subject.policy.tenants
-    if event.has_only_a_tenant_id:
+    if event.notes.has_only_a_tenant_id:
         return [Finding(message='the event has "tenant_id", and the field is "tenant"', detected_pattern="tenant_id")]
     alike = () if event.tenant in listed else (name for name in listed if tenant_key(name) == tenant_key(event.tenant))
     if known := next(iter(alike), None):

@@ -8,7 +8,7 @@ from crossfoot.messages.changes import changes_between
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import DOCUMENT_TYPES, Event
-from crossfoot.messages.extraction import DOCUMENT_MODELS, named_fields
+from crossfoot.messages.extraction import DOCUMENT_MODELS
 from crossfoot.messages.finding import Invalid, field_path, quote
 from crossfoot.messages.paths import BadPath, steps_of, value_at, with_values
 from crossfoot.messages.verdict import Verdict
@@ -81,7 +81,7 @@ def _was_no_event(version: Version, context: Context) -> bool:
 
 def _readable_part(event: Event, context: Context) -> dict[str, Any]:
     try:
-        return named_fields(event.extraction, event.document_type, context.policy.fields)
+        return context.policy.fields_of(event)
     except Invalid:
         return {}
 

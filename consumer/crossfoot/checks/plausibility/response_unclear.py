@@ -1,0 +1,14 @@
+from typing import Any
+
+from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.messages.event import DOCUMENT_TYPES
+
+
+@check(document_types=DOCUMENT_TYPES, asks_for_a_look=True)
+def response_unclear(subject: Subject[Any]) -> Findings:
+    """A vendor's response holds several documents, rival values for a field, a value that cannot be read or no total,
+    or it was cut off.
+
+    Cannot see: pages that were never sent to the vendor.
+    """
+    return [doubt.model_copy() for doubt in subject.event.notes.doubts]

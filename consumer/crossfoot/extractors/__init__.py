@@ -1,0 +1,69 @@
+"""A vendor's whole response in the place of an extraction. Each is known by its shape, and needs no setting."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from crossfoot.extractors import anthropic, azure, google, textract
+from crossfoot.extractors.response import Response, broken, loose_key
+from crossfoot.messages.event import Event
+from crossfoot.messages.finding import Invalid, findings_of
+from crossfoot.text import jsontext
+
+_Vendor = tuple[str, Callable[[dict[str, Any]], bool], Callable[[dict[str, Any]], Response]]
+_VENDORS: tuple[_Vendor, ...] = tuple(
+    (each.NAME, each.is_response, each.read) for each in (textract, google, azure, anthropic)
+)
+_MARKS = (
+    "ocumentMetadata",
+    "xpenseDocuments",
+    "entities",
+    "nalyze",
+    '"model_id"',
+    '"modelId"',
+    "stop_reason",
+    '"error"',
+)
+
+
+def is_response(extraction: Any) -> bool:
+    return _vendor_of(extraction) is not None
+
+
+def unpack(event: Event) -> None:
+    """Puts a response's fields in its place. A page that the event has of its own stays."""
+    extraction = event.extraction
+    if isinstance(extraction, str) and any(mark in extraction for mark in _MARKS):
+        with suppress(jsontext.Undecodable):
+            extraction = jsontext.parse(extraction.encode())
+    if (vendor := _vendor_of(extraction)) is None:
+        return
+    name, _, read = vendor
+    try:
+        try:
+            response = read(extraction)
+        except ValidationError as error:
+            raise broken(f"is malformed: {findings_of(error, 'it')[0].message}") from None
+    except Invalid as problem:
+        problem.findings[0].message = f"the response of {name} {problem.findings[0].message}"
+        # The digest tells one broken response from the next, and keeps the bulk out of the reject.
+        event.extraction, event.notes.fault = {"response": jsontext.digest(extraction)}, problem
+        return
+    event.extraction, event.notes.doubts, event.notes.confidences = (
+        response.fields,
+        response.doubts,
+        response.confidences,
+    )
+    if response.is_receipt and "document_type" not in event.model_fields_set:
+        event.document_type = "receipt"
+    if not event.source_text:
+        event.source_text, event.words = response.text, response.upright_words()
+
+
+def _vendor_of(extraction: Any) -> _Vendor | None:
+    if not isinstance(extraction, dict) or "total" in extraction:
+        return None
+    top = {loose_key(key): value for key, value in extraction.items()}
+    return next((vendor for vendor in _VENDORS if vendor[1](top)), None)

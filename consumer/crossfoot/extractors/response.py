@@ -1,0 +1,188 @@
+"""What any vendor's response comes to, and how its rival values and its several documents are judged."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from pydantic import model_validator
+
+from crossfoot.messages.copied import readings_of
+from crossfoot.messages.event import Word
+from crossfoot.messages.finding import Finding, Invalid, quote
+from crossfoot.messages.values import Model
+from crossfoot.text.companies import kinship_of_names
+from crossfoot.text.currencies import currency_readings
+from crossfoot.text.limits import MAX_TEXT_CHARACTERS
+from crossfoot.text.names import identifier_key
+
+_AROUND_A_SIGN = str.maketrans(dict.fromkeys("0123456789,'()-+", " "))
+_MOST_RIVALS = 50
+_MAY_BE_SEVERAL = frozenset({"customer_name", "iban", "bank_account", "supplier_tax_id", "customer_tax_id"})
+"""A page has a contact and a company, two banks, or two kinds of tax id. The page checks judge the surest."""
+
+
+@lru_cache(maxsize=1024)
+def loose_key(key: str) -> str:
+    """REST writes mentionText, Python's SDKs mention_text and type_, and .NET's MentionText."""
+    return key.replace("_", "").lower()
+
+
+class Part(Model):
+    """Of a response, in any of those spellings. Null is absent."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_named_here(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        names = _names_of(cls)
+        return {
+            name: value for key, value in given.items() if value is not None and (name := names.get(loose_key(key)))
+        }
+
+
+@cache
+def _names_of(model: type[Part]) -> dict[str, str]:
+    return {loose_key(name): name for name in model.model_fields}
+
+
+class Value(NamedTuple):
+    field: str
+    text: str
+    confidence: float = 0
+    printed: str = ""
+    """Where `text` is the vendor's own spelling."""
+
+
+@dataclass
+class Bill:
+    """One of the documents that a vendor found, which may be only a page of one."""
+
+    values: list[Value] = field(default_factory=list)
+    lines: list[dict[str, str]] = field(default_factory=list)
+
+    def given(self, name: str) -> list[Value]:
+        return [each for each in self.values if each.field == name and each.text.strip()]
+
+
+@dataclass
+class Response:
+    fields: Any = None
+    text: str | None = None
+    words: list[Word] = field(default_factory=list)
+    confidences: dict[str, float] = field(default_factory=dict)
+    doubts: list[Finding] = field(default_factory=list)
+    is_receipt: bool = False
+
+    def doubt(self, message: str, pattern: str, name: str | None = None) -> None:
+        self.doubts.append(Finding(field=name, message=message, detected_pattern=pattern))
+
+    def add_run(self, text: str, page: int, xs: Sequence[float], ys: Sequence[float]) -> None:
+        """A line of the page, with its corners as shares of the page."""
+        if xs and ys and len(text) <= MAX_TEXT_CHARACTERS and all(-0.5 <= each <= 1.5 for each in (*xs, *ys)):
+            self.words.append(Word.model_construct(text=text, page=page, box=[min(xs), min(ys), max(xs), max(ys)]))
+
+    def upright_words(self) -> list[Word]:
+        """The boxes of a page that lies on its side would spoil its rows."""
+        long = [each.box for each in self.words if len(each.text) > 5]
+        return self.words if 2 * sum(x1 - x0 > y1 - y0 for x0, y0, x1, y1 in long) > len(long) else []
+
+    def take(self, bills: list[Bill]) -> None:
+        """Takes the first invoice, with the pages that go on from it."""
+        if not any(bill.values or bill.lines for bill in bills):
+            raise broken("holds no invoice or receipt")
+        own = _pages_of_the_first(bills)
+        if len(own) < len(bills):
+            self.doubt("the response holds more than one document; this is the first", "several_documents")
+        whole = Bill([value for bill in own for value in bill.values])
+        self.fields = {}
+        for name in dict.fromkeys(value.field for value in whole.values):
+            self._choose(name, whole.given(name)[:_MOST_RIVALS])
+        if "total" not in self.fields and "amount_due" in self.fields:
+            self.fields["total"] = self.fields["amount_due"]
+            self.doubt("the response has no total, only an amount due", "no_total", "total")
+        if "total" not in self.fields:
+            raise broken("has no total")
+        if "amount_due" not in self.fields:
+            self.fields.pop("prepaid", None)  # on a receipt it is the sum that was handed over
+        if "currency" not in self.fields and (sign := next(filter(None, map(_sign_in, whole.given("total"))), None)):
+            self.fields["currency"] = sign
+        if lines := [line for bill in own for line in map(_readable, bill.lines) if line]:
+            self.fields["line_items"] = lines
+
+    def _choose(self, name: str, values: list[Value]) -> None:
+        values = [
+            each._replace(text=" ".join(each.text.split()).strip(" -")) if "name" in name else each for each in values
+        ]
+        readable = sorted((each for each in values if _meanings(each)), key=lambda each: -each.confidence)
+        if not readable:
+            if values and name == "total":
+                self.fields[name] = values[0].text
+            elif values:
+                self.doubt(
+                    f'the response gives {name} as "{quote(values[0].text)}", which is left out', "unreadable", name
+                )
+            return
+        best, rivals = readable[0], [each for each in readable if not _agree(readable[0], each)]
+        self.fields[name] = best.text.strip()
+        if best.confidence:
+            self.confidences[name] = best.confidence
+        if rivals and name in ("tax", "charges") and (whole := _sum_of([best, *rivals])) is not None:
+            self.fields[name] = f"{whole:f}"  # the sums will show whether these are parts
+        elif rivals and name not in _MAY_BE_SEVERAL:
+            self.doubt(f'the response also gives {name} as "{quote(rivals[0].text)}"', "rival_values", name)
+
+
+def broken(fault: str) -> Invalid:
+    return Invalid([Finding(field="extraction", message=fault, detected_pattern="unusable_response")])
+
+
+def renamed(cells: Iterable[tuple[str, str]], names: Mapping[str, str]) -> dict[str, str]:
+    """Of a line. A description may come in pieces."""
+    line: dict[str, str] = {}
+    for name, text in ((names[kind], " ".join(text.split())) for kind, text in cells if kind in names):
+        line[name] = f"{line[name]} {text}" if name == "description" and name in line else line.get(name) or text
+    return line
+
+
+def _pages_of_the_first(bills: list[Bill]) -> list[Bill]:
+    """A page goes on from those before it unless it has another number, or no number and a second total."""
+    own, numbers, has_a_total = [], set[str](), False
+    for bill in bills:
+        its = {identifier_key(each.text) for each in bill.given("invoice_number")}
+        if its.isdisjoint(numbers) and ((its and numbers) or (has_a_total and bill.given("total"))):
+            break
+        own.append(bill)
+        numbers, has_a_total = numbers | its, has_a_total or bool(bill.given("total"))
+    return own
+
+
+def _meanings(value: Value) -> Sequence[object]:
+    found = readings_of(value.field, value.text)
+    return [identifier_key(value.text)][: bool(value.text)] if found is None else list(found)
+
+
+def _agree(one: Value, other: Value) -> bool:
+    if one.field.endswith("_name"):
+        return kinship_of_names(one.text, other.text) is not None
+    return not set(_meanings(one)).isdisjoint(_meanings(other))
+
+
+def _sum_of(values: list[Value]) -> Decimal | None:
+    """None where one is the sum of the others, or any has two meanings."""
+    parts = {each for value in values for each in _meanings(value) if isinstance(each, Decimal)}
+    if any(len(_meanings(value)) > 1 for value in values):
+        return None
+    return max(parts) if 2 * max(parts) == sum(parts) else sum(parts, Decimal(0))
+
+
+def _sign_in(total: Value) -> str | None:
+    words = (total.printed or total.text).translate(_AROUND_A_SIGN).split()
+    return next((word.strip(".") for word in words if word.strip(".") and currency_readings(word.strip("."))), None)
+
+
+def _readable(line: dict[str, str]) -> dict[str, str]:
+    """A cell such as "N/A" is left out. If it mattered, the lines will not add up."""
+    return {name: text for name, text in line.items() if text and readings_of(name, text) != []}

@@ -1,0 +1,137 @@
+import json
+import random
+import re
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+import crossfoot
+from tests.extractors.responses import (
+    FIELDS,
+    PAGE,
+    azure,
+    fenced,
+    form_recognizer,
+    google,
+    message,
+    textract,
+    textract_page,
+)
+from tests.support.command import crossfoot as command
+from tests.support.pipeline import Pipeline
+
+SAMPLES = Path(__file__).parents[2] / "../shared/extractors/responses.jsonl"
+IN_SNAKE_CASE = re.sub(
+    r'"\w+":', lambda key: re.sub("[A-Z]", r"_\g<0>", key[0]).lower(), json.dumps(google()["document"])
+)
+WITH_A_PAGE = [textract(), google(), IN_SNAKE_CASE, azure(), azure()["analyzeResult"], form_recognizer()]
+
+
+def verdict_on(response, **event):
+    return crossfoot.verify({"event_id": "e", "extraction": response} | event)
+
+
+@pytest.mark.parametrize("response", WITH_A_PAGE)
+def test_a_response_gives_the_fields_the_page_and_the_confidence(response):
+    verdict = verdict_on(response)
+    assert (verdict.findings, verdict.payable, verdict.evidence["total"].confidence) == ([], 600, "0.975")
+    assert [verdict.document[name] for name in FIELDS if name != "total"] == [
+        "Tern Freight Inc",
+        "TF-8812",
+        "2026-03-04",
+        "USD",
+    ]
+    assert len(verdict.document["line_items"]) == 1
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        message("I will record it.", FIELDS, stop_reason="tool_use"),
+        message(fenced(FIELDS)),
+        json.dumps(message(json.dumps(FIELDS))),
+        {"custom_id": "a", "result": {"type": "succeeded", "message": message(FIELDS)}},
+    ],
+)
+def test_a_message_gives_the_fields(response):
+    assert verdict_on(response, source_text=PAGE).payable == 600
+
+
+def test_a_receipt_is_one_unless_the_event_says_otherwise():
+    assert verdict_on(azure("receipt.retailMeal")).document_type == "receipt"
+    assert verdict_on(azure("receipt"), document_type="invoice").document_type == "invoice"
+
+
+@pytest.mark.parametrize(
+    ("response", "pattern"),
+    [
+        (textract(textract_page([("INVOICE_RECEIPT_ID", "TF-8813"), ("TOTAL", "$600.00")])), "several_documents"),
+        (textract(textract_page([("TOTAL", "$600.00")])), "several_documents"),
+        (textract(extra=[("TOTAL", "$300.00")]), "rival_values"),
+        (textract(extra=[("DUE_DATE", "on receipt")]), "unreadable"),
+        (textract(NextToken="abc"), "cut_off"),
+        (message(FIELDS, FIELDS | {"total": "5"}), "several_documents"),
+        (message(json.dumps([FIELDS, FIELDS | {"total": "5"}])), "several_documents"),
+        (message(FIELDS, stop_reason="max_tokens"), "cut_off"),
+        (message(json.dumps(FIELDS)[:-1] + ', "line_items": [{"descr', stop_reason="max_tokens"), "cut_off"),
+    ],
+)
+def test_what_a_response_leaves_open_goes_to_review(response, pattern):
+    verdict = verdict_on(response, source_text=PAGE)
+    assert (verdict.status, [each.detected_pattern for each in verdict.findings]) == ("review", [pattern])
+
+
+@pytest.mark.parametrize(
+    ("response", "cause"),
+    [
+        (textract(ExpenseDocuments=[]), "Textract holds no invoice"),
+        (textract(ExpenseDocuments="none"), "Textract is malformed"),
+        (textract(JobStatus="IN_PROGRESS"), "IN_PROGRESS"),
+        ({"text": PAGE, "entities": [{"type": "invoice_id", "mentionText": "7"}]}, "Document AI has no total"),
+        (azure() | {"status": "failed", "error": {"message": "corrupt file"}}, "corrupt file"),
+        (message("I cannot read this.", stop_reason="refusal"), "ended with refusal"),
+        ({"type": "error", "error": {"message": "Overloaded"}}, "Overloaded"),
+    ],
+)
+def test_a_broken_response_is_a_reject_that_names_the_cause_without_the_bulk(response, cause):
+    verdict = verdict_on(response)
+    assert (verdict.status, list(verdict.document)) == ("reject", ["response"])
+    assert cause in verdict.findings[0].message
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_damage_to_a_response_gives_a_crash_or_another_total(seed):
+    def damaged(value):
+        if rng.random() < 0.02:
+            return rng.choice([None, "", "x", -1, 1e30, [], {}, [None], True])
+        if isinstance(value, dict):
+            return {key: damaged(each) for key, each in value.items()}
+        return [damaged(each) for each in value] if isinstance(value, list) else value
+
+    rng = random.Random(seed)
+    for response in [*WITH_A_PAGE, message(FIELDS)] * 25:
+        verdict = verdict_on(damaged(response))
+        assert verdict.payable in (None, 600)
+        assert "check_crashed" not in [each.detected_pattern for each in verdict.findings]
+
+
+def test_a_reviewer_gets_the_page_and_the_journal_none_of_the_bulk(tmp_path):
+    pipeline = Pipeline(tmp_path / "books")
+    entry = pipeline.send({"event_id": "e", "extraction": textract(extra=[("TOTAL", "$300.00")])})
+    assert pipeline.topics["review"][0].source_text == PAGE
+    assert pipeline.answer(entry, "confirm").verdict.payable == 600
+    assert all(b"BoundingBox" not in record.value for record in pipeline.topics["journal"])
+
+
+def test_a_response_file_is_judged_as_it_was_saved(tmp_path):
+    (tmp_path / "saved.json").write_text(json.dumps(azure(), indent=2), encoding="utf-8-sig", newline="\r\n")
+    assert json.loads(command("verify", tmp_path / "saved.json").stdout)["status"] == "accept"
+
+
+@pytest.mark.skipif(not SAMPLES.is_file(), reason="the published responses are not here")
+def test_each_published_response_gives_its_own_total():
+    for line in SAMPLES.read_bytes().splitlines():
+        verdict = crossfoot.verify(line)
+        total = None if verdict.status == "reject" else Decimal(verdict.document["total"])
+        assert total == (verdict.metadata["total"] and Decimal(verdict.metadata["total"])), verdict.event_id
