@@ -71,9 +71,12 @@ review:
   enabled: false
   replicas: 1
   publicUrl: "" # as reviewers type it; without it, only a port-forward to localhost is served
-  # Reviewers are let in by exactly one of these: a shared token, or an authenticating proxy's header.
+  # Reviewers are let in by one of these: a shared token, the tokens of an access file, or a proxy's header.
   token: {} # {name: SECRET, key: KEY}
+  access: {} # the same, of the access file, which also gives roles to a proxy's people and groups
   authHeader: ""
+  groupsHeader: ""
+  originalOrigins: [] # from which a source_url is shown, such as https://scans.example.com
   trustedProxies: [] # the CIDRs that may set the header; by default loopback, for a sidecar
   sidecars: [] # containers
   servicePort: 8080 # the port in the pod that the Service leads to; a sidecar's, if there is one
@@ -96,6 +99,7 @@ replay:
   tenants: []
   suppliers: []
   apply: false # book the open reviews that now pass
+  appliedBy: "" # for the journal; by default, the Job's name
   resources:
     requests: {cpu: 500m, memory: 512Mi}
     limits: {memory: 1Gi}

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from crossfoot.checks.catalog import all_checks
 from crossfoot.errors import CrossfootError
-from crossfoot.messages.finding import field_path
+from crossfoot.messages.finding import field_path, quote
 from crossfoot.policy import Policy
 from crossfoot.policy.section import refuse_unknown
 
@@ -18,14 +18,14 @@ def load_policy(path: str | Path | None = None) -> Policy:
     """The policy in a TOML file, or without a path the default one."""
     if path is None:
         return Policy()
-    settings = _read_toml(Path(path), "the policy")
+    settings = read_toml(Path(path), "the policy")
     for evidence in (tables.get("evidence") for tables in _general_and_tenants(settings)):
         if isinstance(evidence, dict) and isinstance(weights := evidence.get("weights"), str):
-            evidence["weights"] = _read_toml(Path(path).parent / weights, "the file of weights")
+            evidence["weights"] = read_toml(Path(path).parent / weights, "the file of weights")
     return policy_from(settings, f"the policy {path}")
 
 
-def _read_toml(path: Path, name: str) -> dict[str, Any]:
+def read_toml(path: Path, name: str) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=Decimal)
     except OSError as error:
@@ -42,10 +42,25 @@ def policy_from(settings: dict[str, Any], name: str = "the policy") -> Policy:
         for tables in _general_and_tenants(settings):
             _refuse_unusable_modes(tables.get("checks", {}))
     except ValidationError as error:
-        raise CrossfootError(f"{name} is not valid:\n" + "\n".join(map(_describe, error.errors()))) from None
+        raise CrossfootError(f"{name} is not valid:\n" + "\n".join(map(describe_problem, error.errors()))) from None
     except ValueError as error:
         raise CrossfootError(f"{name} is not valid:\n  checks: {error}") from None
     return policy
+
+
+def with_setting(base: Policy, key: str, value: str) -> Policy:
+    """The policy with one dotted key changed. The value is TOML, or a bare word."""
+    *tables, name = key.split(".")
+    table = settings = base.model_dump(mode="json", exclude_unset=True)
+    for step in tables:
+        table = table.setdefault(step, {})
+        if not isinstance(table, dict):
+            raise CrossfootError(f"cannot set {quote(key)}: {quote(step)} is not a table")
+    try:
+        table[name] = tomllib.loads(f"value = {value}", parse_float=Decimal)["value"]
+    except (ValueError, ArithmeticError, RecursionError):
+        table[name] = value  # the shell has taken its quotes
+    return policy_from(settings, f"the policy with {quote(key)} = {quote(value)}")
 
 
 def _general_and_tenants(settings: dict[str, Any]) -> list[dict[str, Any]]:
@@ -63,7 +78,7 @@ def _refuse_unusable_modes(modes: dict[str, str]) -> None:
             raise ValueError(f"{name} is always enforced")
 
 
-def _describe(problem: Any) -> str:
+def describe_problem(problem: Any) -> str:
     where = field_path(tuple(part for part in problem["loc"] if part != "[key]"))
     is_no_table = problem["type"] in ("model_type", "dict_type")  # pydantic would name one of our classes
     message = "must be a table" if is_no_table else problem["msg"].removeprefix("Value error, ")

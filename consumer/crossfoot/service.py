@@ -121,7 +121,7 @@ class Service:
         catalog = Catalog(cluster)
         layout = inspect_layout(cluster, catalog, self._pause)
         ids = installation.establish(cluster, catalog, partial(inspect_caches, cluster, folder))
-        catalog.record_policy(settings.policy)
+        catalog.put_in_force(settings.policy)
         self._watch = Watch(cluster, ids)
         shared = StageContext(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics)
         return shared, self._watch

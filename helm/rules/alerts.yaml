@@ -182,15 +182,28 @@ groups:
   - name: crossfoot.reviews
     rules:
       - alert: CrossfootReviewsTooStrict
+        # A bank change or a limit that a person confirms has done its job, so only doubts about the reading count.
         expr: |
-          job:crossfoot_unnecessary_review:ratio{job="crossfoot"} > 0.7 # unnecessaryReviewShare
-          and sum by (namespace, job) (crossfoot_reviews_decided{job="crossfoot"}) >= 50 # unnecessaryReviewMinDecided
+          job:crossfoot_unnecessary_doubt:ratio{job="crossfoot"} > 0.7 # unnecessaryReviewShare
+          and sum by (namespace, job) (crossfoot_doubts_decided{job="crossfoot"}) >= 50 # unnecessaryReviewMinDecided
         for: 1h
         labels: {severity: info}
         annotations:
           summary: Most reviews change nothing.
-          description: Reviewers confirmed {{ $value | humanizePercentage }} of the last 7 days' reviews as they stood.
+          description: Reviewers confirmed {{ $value | humanizePercentage }} of the last 7 days' doubted readings as they stood.
           runbook: docs/runbook.md#crossfootreviewstoostrict
+
+      - alert: CrossfootQueueOld
+        expr: |
+          time() - min by (namespace, job, kind) (
+            crossfoot_queue_oldest_timestamp_seconds{job="crossfoot", kind!="audit"} > 0
+          ) > 3600 * 96 # queueAgeHours
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A document has waited too long for a person.
+          description: The oldest {{ $labels.kind }} has waited {{ $value | humanizeDuration }}.
+          runbook: docs/runbook.md#crossfootqueueold
 
       - alert: CrossfootErrorsInAccept
         expr: |

@@ -18,6 +18,10 @@ groups:
         expr: |
           sum by (namespace, job) (crossfoot_reviews_unnecessary{job="crossfoot"})
           / (sum by (namespace, job) (crossfoot_reviews_decided{job="crossfoot"}) > 0)
+      - record: job:crossfoot_unnecessary_doubt:ratio
+        expr: |
+          sum by (namespace, job) (crossfoot_doubts_unnecessary{job="crossfoot"})
+          / (sum by (namespace, job) (crossfoot_doubts_decided{job="crossfoot"}) > 0)
       - record: job:crossfoot_error_in_accept:ratio
         expr: |
           sum by (namespace, job) (crossfoot_audits_wrong{job="crossfoot"})

@@ -7,10 +7,10 @@
 {{- with $replay.until }}{{ $args = append $args (print "--until=" .) }}{{ end }}
 {{- range $replay.tenants }}{{ $args = append $args (print "--tenant=" .) }}{{ end }}
 {{- range $replay.suppliers }}{{ $args = append $args (print "--supplier=" .) }}{{ end }}
-{{- if $replay.apply }}{{ $args = append $args "--apply" }}{{ end }}
 {{- /* A Job cannot be changed, so other values make another Job. */}}
 {{- $digest := list .Values .Chart.Version .Chart.AppVersion | toJson | sha256sum | trunc 8 }}
 {{- $name := printf "%s-replay-%s" (include "crossfoot.name" .) $digest }}
+{{- if $replay.apply }}{{ $args = concat $args (list "--apply" (print "--applied-by=" ($replay.appliedBy | default $name))) }}{{ end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

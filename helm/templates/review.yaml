@@ -1,8 +1,8 @@
 {{- $review := .Values.review }}
 {{- $component := list . "review" }}
 {{- if $review.enabled }}
-{{- if eq (empty $review.token) (empty $review.authHeader) }}
-{{- fail "the review page books invoices: set exactly one of review.token and review.authHeader" }}
+{{- if eq (empty $review.token) (empty (or $review.authHeader $review.access)) }}
+{{- fail "the review page books invoices: set exactly one of review.token and review.authHeader, or review.access without a token" }}
 {{- end }}
 {{- if and $review.authHeader (not $review.trustedProxies) (not $review.sidecars) }}
 {{- fail "review.authHeader needs a proxy to set it: give review.trustedProxies or review.sidecars" }}
@@ -40,6 +40,9 @@ spec:
               "CROSSFOOT_LOG_LEVEL" .Values.logLevel
               "CROSSFOOT_PUBLIC_URL" $review.publicUrl
               "CROSSFOOT_AUTH_HEADER" $review.authHeader
+              "CROSSFOOT_GROUPS_HEADER" $review.groupsHeader
+              "CROSSFOOT_ACCESS" (ternary "" "/etc/crossfoot/access/access.toml" (empty $review.access))
+              "CROSSFOOT_ORIGINAL_ORIGIN" (join " " $review.originalOrigins)
               "CROSSFOOT_TRUSTED_PROXY" (join " " $review.trustedProxies)
             ) | trim | nindent 12 }}
             {{- include "crossfoot.connectionEnv" . | trim | nindent 12 }}
@@ -49,12 +52,19 @@ spec:
           resources: {{- toYaml $review.resources | nindent 12 }}
           volumeMounts:
             - {name: state, mountPath: /var/lib/crossfoot}
+            {{- if $review.access }}
+            - {name: access, mountPath: /etc/crossfoot/access, readOnly: true}
+            {{- end }}
             {{- include "crossfoot.volumeMounts" . | nindent 12 }}
         {{- with $review.sidecars }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
       volumes:
         - {name: state, emptyDir: {}}
+        {{- with $review.access }}
+        - name: access
+          secret: {secretName: {{ quote .name }}, defaultMode: 288, items: [{key: {{ quote .key }}, path: access.toml}]}
+        {{- end }}
         {{- include "crossfoot.volumes" . | nindent 8 }}
 ---
 apiVersion: v1

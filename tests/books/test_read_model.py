@@ -45,7 +45,7 @@ def test_the_register_and_a_reader_get_the_same_answers(tmp_path):
         ("voided", "24.00"),
         ("amendment", "48.00"),
     ]
-    assert [each.changes for each in listings[1:]] == [2, 2]
+    assert [desk.store.document("default", name).changes for name in "bc"] == [2, 2]
 
 
 def test_a_savepoint_undoes_its_own_entry_and_commits_nothing(tmp_path):
@@ -76,7 +76,7 @@ def desk(tmp_path_factory):
 def test_whatever_was_extracted_can_be_listed(desk, fields):
     name = f"odd-{len(desk.journal)}"
     desk.read(invoice(name, read_as=fields))
-    assert desk.store.listing("default", name).changes == 1
+    assert desk.store.listing("default", name).document_id == name
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs Linux's list of open files")

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crossfoot.calibration.advice import advice_for
 from crossfoot.calibration.aggregate import Aggregator
 from crossfoot.calibration.html import render_html
 from crossfoot.calibration.labels import read_labelled
@@ -229,3 +230,27 @@ def test_an_outage_does_not_pass_for_coverage(model):
     report = calibrated(wrong("a", "x", {}), second_pass={"mode": "all", "deadline_seconds": 1})
     assert report.second_pass.unanswered == 1
     assert not thresholds_of(report, **NO_LIMITS | {"min_coverage": 0.5})[0].met
+
+
+def test_the_report_opens_with_the_settings_to_change_and_what_each_would_gain_and_lose():
+    def rounded(event):
+        event["source_text"] = event["source_text"].replace("Total   120.00", "Total   120.03")
+        return event | {"extraction": event["extraction"] | {"total": "120.03"}}
+
+    def day_first(event):
+        page = event["source_text"].replace("2026-03-17", "04/03/2026").replace("4 Quay Road, Cork", "")
+        return event | {"source_text": page, "extraction": event["extraction"] | {"invoice_date": "2026-03-04"}}
+
+    events = [rounded(right("a")), rounded(right("b")), day_first(right("c", currency="CAD"))]
+    events.append(wrong("d", "misread", {"total": "720.00"}))
+    policy = policy_from({})
+    examples = read_labelled([item_of("line", json.dumps(event).encode()) for event in events], policy)
+    trials = list(run_trials(examples, policy))
+    report = Aggregator(trials, policy).report()
+    report.advice = advice_for(examples, trials, policy)
+    assert [(each.key, each.value, each.false_alarms_cleared, each.errors_lost) for each in report.advice[:2]] == [
+        ("tolerance.EUR", "0.03", 2, 0),
+        ("dates.order", "day_first", 1, 0),
+    ]
+    page = render_html(report, "events")
+    assert page.index("stops 3 of 3 correct events") < page.index("tolerance.EUR") < page.index("False alarms")

@@ -117,7 +117,7 @@ class Faults:
             gate.succeed("backup", path)
             operator.make_again(gate, "journal", "cases")
         for instance in gate.instances:
-            assert "made again" in instance.last_words()
+            assert "`crossfoot restore`" in instance.last_words()
         gate.succeed("restore", path)
         for instance in gate.instances:
             instance.launch()

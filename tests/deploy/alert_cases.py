@@ -96,9 +96,13 @@ def policy(digest, values, pod, version="1.0.0"):
 
 def reviews(decided, unnecessary, pod="a"):
     return (
-        series("crossfoot_reviews_decided", f"{decided}x90", pod),
-        series("crossfoot_reviews_unnecessary", f"{unnecessary}x90", pod),
+        series("crossfoot_doubts_decided", f"{decided}x90", pod),
+        series("crossfoot_doubts_unnecessary", f"{unnecessary}x90", pod),
     )
+
+
+def waiting_since(second, kind):
+    return [series("crossfoot_queue_oldest_timestamp_seconds", f"{second} " * 5 * DAY, kind=kind)]
 
 
 def audits(decided, wrong):
@@ -157,6 +161,11 @@ REVIEWS = [
     fires("ReviewsTooStrict", "only the sum is enough", *reviews(30, 24), *reviews(30, 24, "b")),
     quiet("ReviewsTooStrict", "too few", *reviews(49, 49)),
     quiet("ReviewsTooStrict", "an average of replicas would fire", *reviews(200, 100), *reviews(2, 2, "b")),
+    over_days(fires, "QueueOld", "a review of five days", waiting_since(1, "review")),
+    over_days(quiet, "QueueOld", "a review of three days", waiting_since(2 * 86_400, "review")),
+    over_days(
+        quiet, "QueueOld", "an empty queue, and an old audit", waiting_since(0, "review") + waiting_since(1, "audit")
+    ),
     fires("ErrorsInAccept", "three in a hundred", *audits(100, 3)),
     quiet("ErrorsInAccept", "one in five", *audits(5, 1)),
     quiet("ErrorsInAccept", "three in a thousand", *audits(1000, 3)),

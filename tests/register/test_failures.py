@@ -22,7 +22,7 @@ READING_FAULTS = {
     "crossfoot.stream.stored.read_case": "register",
     f"{STAGES}.deciding.decide": "register",
     f"{STAGES}.publishing.ever_shorter": "register",
-    "crossfoot.books.sqlite.Store.put_listing": "register",  # the last of several writes
+    "crossfoot.books.sqlite.Store.put_listings": "register",  # the last of several writes
 }
 DECISION_FAULTS = {f"{STAGES}.forward._case": "forward"} | dict(list(READING_FAULTS.items())[1:])
 ENVIRONMENT = [MemoryError, OSError, ImportError, sqlite3.OperationalError, KafkaException]

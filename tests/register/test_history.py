@@ -93,7 +93,8 @@ def test_a_correction_into_a_booked_number_is_a_duplicate(desk):
     desk.read(invoice("a"))
     misread = desk.read(invoice("b", event={"source_text": None}))
     assert [each.check for each in desk.answer(misread, "correct", {"invoice_number": "HC-A"}).findings] == [
-        "duplicate"
+        "duplicate",
+        "source_missing",
     ]
 
 

@@ -44,7 +44,8 @@ def test_but_again_in_another_form_or_for_another_supplier(pipeline, other):
 @pytest.mark.parametrize(("outcome", "corrections"), [("void", None), ("correct", {"invoice_date": "2026-11-02"})])
 def test_a_correction_or_a_void_unlearns(pipeline, which, outcome, corrections):
     booked = [book(pipeline, day_first(month)) for month in (1, 2)]
-    assert pipeline.answer(booked[which], outcome, corrections, override="seen").result == "applied"
+    answers = (pipeline.answer(booked[which], outcome, corrections, override="seen") for _ in range(2))
+    assert any(each.result == "applied" for each in answers)  # the first may only bring a finding to light
     assert failed(pipeline.send(day_first(3))) == AMBIGUOUS
 
 

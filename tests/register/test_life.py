@@ -160,7 +160,10 @@ def test_failing_checks_need_an_override_and_a_mere_look_does_not(desk_with):
     assert outcome(desk.answer(booked(desk), "confirm")) == "book"
     review = desk.read(invoice("b", read_as=NO_CURRENCY))
     refused = desk.answer(review, "confirm", override="  ")
-    assert (refused.refusal, [each.check for each in refused.findings]) == ("override_needed", ["required_missing"])
+    assert (refused.refusal, [each.check for each in refused.findings]) == (
+        "override_needed",
+        ["required_missing", "amount_above_limit"],
+    )
     verdict = desk.answer(review, "confirm", override="petty cash").verdict
     assert (verdict.action, verdict.review.override, verdict.checks["required_missing"]) == (
         "book",

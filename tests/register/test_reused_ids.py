@@ -161,7 +161,7 @@ def test_a_plain_confirm_does_not_swap_two_bills_of_one_page(pipeline):
     booked = first()
     pipeline.send(booked)
     proposal = pipeline.send(second(number="B-9") | {"source_text": booked["source_text"]})
-    assert [each.check for each in pipeline.answer(proposal, "confirm").findings] == ["document_id_reused"]
+    assert "replaces_another_bill" in [each.detected_pattern for each in pipeline.answer(proposal, "confirm").findings]
 
 
 def test_a_replay_leaves_it_to_a_person(pipeline):

@@ -89,7 +89,6 @@ def test_a_stricter_policy_would_audit_only_what_no_person_stands_behind(history
     ("arguments", "replayed"),
     [
         (["--tenant", "north"], 1),
-        (["--tenant", "nobody"], 0),
         (["--supplier", "HARBOUR CRANES"], 9),
         (["--since", "2026-09-01T12:00:03", "--until", "2026-09-01T14:00:05+02:00"], 2),
         (["--since", "2027-01-01"], 0),
@@ -98,6 +97,35 @@ def test_a_stricter_policy_would_audit_only_what_no_person_stands_behind(history
 )
 def test_the_scope_narrows_it(history, arguments, replayed):
     assert replay(history, *arguments).json["replayed"] == replayed
+
+
+def test_a_slip_in_a_tenants_name_is_named(history):
+    ran = replay(history, "--tenant", "nort")
+    assert (ran.code, 'nothing of a tenant "nort"; did you mean "north"?' in ran.err) == (1, True)
+
+
+def test_settings_and_sweeps_start_from_the_policy_in_force(history):
+    assert replay(history, "--set", "tolerance.EUR=0.05").json["changed"] == 0
+    assert [each["changed"] for each in replay(history, "--sweep", "tolerance.EUR=0.02,0.05").json["sweep"]] == [0, 0]
+
+
+def test_a_file_that_leaves_a_live_limit_out_is_not_applied(history, tmp_path):
+    policy = tmp_path / "two-lines.toml"
+    policy.write_text('[tolerance]\nEUR = "0.05"')
+    assert "loosens it: review.above.default" in replay(history, "--policy", policy).json["notes"][0]
+    ran = replay(history, "--policy", policy, "--apply")
+    assert (ran.code, "review.above.default" in ran.err, "Nothing was applied" in ran.err) == (1, True, True)
+
+
+@pytest.mark.parametrize("scope", [[], ["--since", "2026-09-01"]])
+def test_the_dry_run_goes_by_todays_books_and_counts_the_audits_that_it_would_draw(gate, tmp_path, scope):
+    desk = Desk(tmp_path / "books.sqlite", OLD)
+    desk.read(invoice("first", number="7", total="600.00"))
+    desk.answer(desk.read(invoice("copy", number="7", total="600.00")), "confirm", override="this one")
+    desk.read(invoice("other", total="720.00"))
+    archive(desk, gate)
+    asked = replay(gate, "--set", "review.above.default=1000", "--set", "audit.rate=1", *scope).json["requests"]
+    assert (asked["to_book"], asked["ruled_out"], asked["to_sample"]) == (1, 1, 1)
 
 
 def test_a_decision_made_after_the_range_still_counts(history):

@@ -3,21 +3,12 @@
 from decimal import Decimal
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from crossfoot.local.samples import sample_events
 from crossfoot.review.server import review_page
+from tests.support.browser import keys
 from tests.support.events import invoice
-from tests.support.tools import require
-
-expect.set_options(timeout=120_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = require("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--no-sandbox"])
 
 
 @pytest.fixture
@@ -48,15 +39,6 @@ def visit(browser, gate, tmp_path):
     assert faults == []
 
 
-def keys(tab, *presses, then=None):
-    """`then` is text that the next page shows."""
-    for press in presses:
-        tab.keyboard.press(press)
-    if then:
-        expect(tab.locator("body")).to_contain_text(then, use_inner_text=True)
-        tab.wait_for_load_state()
-
-
 def test_from_the_queue_to_the_ledger(visit, gate):
     samples = {event["event_id"]: event for event in sample_events()}
     booked, copy = (invoice(name, number="HC-7") for name in ("booked", "copy"))
@@ -72,7 +54,7 @@ def test_from_the_queue_to_the_ledger(visit, gate):
     tab.keyboard.type("Label printer tape\n10\n14.80\n148.00")
     keys(tab, "Control+Enter", then="booked, revision 1, 669.60 GBP")
 
-    keys(tab, "Control+Enter", then="checks still fail")
+    keys(tab, "j", "Control+Enter", then="checks still fail")
     keys(tab, "o")
     tab.keyboard.type("The supplier rounds each line")
     keys(tab, "Enter", then="booked, revision 1, 1,002.48 EUR")

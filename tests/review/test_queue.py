@@ -1,4 +1,5 @@
 from datetime import timedelta
+from decimal import Decimal
 
 import pytest
 
@@ -32,6 +33,7 @@ def test_each_kind_of_waiting_document_has_its_list(tmp_path):
         "waiting": ["Doubted", "Audited", "Broken", "Reread"],
         "review": ["Doubted"],
         "amendment": ["Reread"],
+        "approval": [],
         "audit": ["Audited"],
         "reject": ["Broken"],
         "booked": ["Reread", "Audited"],
@@ -90,3 +92,42 @@ def test_deciding_moves_on_within_the_selection_and_ends_at_the_list(office):
         screen = office.press(screen)
     assert seen == ["Birch", "Ash", "Cedar"]
     assert "Cedar HC-CEDAR: booked, revision 1, 1,200.00 EUR." in screen.text
+
+
+@pytest.mark.parametrize(
+    ("search", "names"),
+    [
+        *((text, ["Smith & Sons Ltd"]) for text in ("1,234.50", "1.234,5", "1 234,50 €", "Smith and Sons Limited")),
+        *((text, ["Łódź Müller"]) for text in ("120.00 EUR", "120.00", "€120", "Lodz", "mueller", "17.03.2026")),
+        ("17 March 2026", ["Łódź Müller"]),
+        ("12,000", ["Large"]),
+        ("12.000,00 GBP", []),
+        ("2026.041", ["Large"]),
+    ],
+)
+def test_a_search_finds_a_value_however_it_is_written(office, search, names):
+    later = {"invoice_date": "2026-04-01"}
+    office.read(
+        invoice("a", supplier_name="Smith & Sons Ltd", read_as={"total": Decimal("1234.5")}, **later),
+        invoice("b", supplier_name="Łódź Müller"),
+        invoice("c", supplier_name="Large", total="12000.00", number="2026.041", **later),
+    )
+    assert office.get(view="all", q=search).rows == names
+
+
+def test_a_booking_is_listed_and_found_as_it_is_booked_while_an_amendment_waits(office):
+    office.read(invoice("a", number="B-17"), invoice("a", number="B-17", total="240.00"))
+    booked, proposed = office.get(view="booked").text, office.get().text
+    assert ("120.00" in booked, "240.00" in booked, "240.00" in proposed) == (True, False, True)
+    assert [len(office.get(view=view, q="120.00").rows) for view in ("booked", "all")] == [1, 1]
+    assert office.get(view="booked", q="240.00").rows == []
+
+
+def test_going_back_keeps_the_lists_page(office, monkeypatch):
+    monkeypatch.setattr(queue, "PAGE_ROWS", 1)
+    office.read(*(doubted(name) for name in "AB"))
+    second = office.get(page=2)
+    assert [each["rel"] for each in second.having("rel")].count("prev") == 2
+    (row,) = [each for each in second.having("href") if each.get("class") == "row"]
+    (back,) = [each for each in office.get(row["href"]).having("href") if each.get("data-key") == "q"]
+    assert office.get(back["href"]).rows == ["B"]

@@ -93,7 +93,7 @@ def test_a_kill_with_calls_and_batches_in_flight_leaves_one_verdict_each_and_sen
     model.script, model.batches_end = script, False
     model.hold()
     service = gate.start(policy=BATCHED)
-    gate.send([*(invoice(f"l{n}") for n in range(12)), *(patient(f"p{n}") for n in range(10))])
+    gate.send([*(invoice(f"l{n + 20}") for n in range(12)), *(patient(f"p{n}") for n in range(10))])
     gate.wait(lambda: model.in_flight == 8 and sum(map(len, model.batches.values())) == 10)
     gate.wait(lambda: set(stored_batches(gate)) == set(model.batches), "the batches' ids in the catalog")
     sent = set(model.batches)

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 from crossfoot.books.sqlite import Store
 from crossfoot.errors import CrossfootError
@@ -15,11 +16,12 @@ OWN_ORIGIN = {"Origin": "http://localhost"}
 
 
 class Office:
-    """Is the page's Kafka client. Decisions wait in `sent` while it is `paused`, and fail while `down`."""
+    """Is the page's Kafka client. Decisions wait in `unanswered` while it is `paused`, and fail while `down`."""
 
     def __init__(self, folder, policy=None, access=None):
         self.desk = Desk(folder / "books.sqlite", policy)
-        self.sent, self.paused, self.down, self._posted = [], False, False, 0
+        self.signed_out, self.sent = set(), SimpleNamespace(waiting=self._waiting)
+        self.unanswered, self.paused, self.down, self._posted = [], False, False, 0
         self.follower = Follower(Cluster("unused"), folder)
         self.follower.ready.set()
         self.app = make_app(self.follower, self, access or Access(reviewer="ana"))
@@ -33,8 +35,8 @@ class Office:
         return entries[-1]
 
     def catch_up(self):
-        while self.sent and not self.paused:
-            self.desk.decide(self.sent.pop(0).model_dump())
+        while self.unanswered and not self.paused:
+            self.desk.decide(self.unanswered.pop(0).model_dump())
         with closing(Store(self.follower.path)) as store:
             for entry in self.desk.journal[self._posted :]:
                 post_to(store, entry, lookups=False)
@@ -49,8 +51,17 @@ class Office:
 
     def send(self, decision):
         self._reach_kafka()
-        self.sent.append(decision)
+        self.unanswered.append(decision)
         self.catch_up()
+
+    def has_ended(self, session_id):
+        return session_id in self.signed_out
+
+    def end_session(self, session_id, lifetime):
+        self.signed_out.add(session_id)
+
+    def _waiting(self, books):
+        return {(each.tenant, each.document_id): each.reviewer for each in self.unanswered}
 
     def _reach_kafka(self):
         if self.down:
@@ -97,7 +108,7 @@ class Screen(HTMLParser):
             self._select = attributes["name"]
         elif tag == "option" and "selected" in attributes:
             self.form[self._select] = attributes["value"]
-        elif tag == "input" and (attributes.get("type") != "checkbox" or "checked" in attributes):
+        elif tag == "input" and (attributes.get("type") not in ("checkbox", "radio") or "checked" in attributes):
             self.form[attributes.get("name", "")] = attributes.get("value", "on")
 
     def handle_endtag(self, tag):

@@ -12,7 +12,9 @@ from crossfoot.policy import Policy
 from crossfoot.text.limits import EXACT_ARITHMETIC
 
 ARITHMETIC = ("line_product_mismatch", "line_sum_mismatch", "tax_mismatch", "total_mismatch", "amount_due_mismatch")
-_OTHERS_OFF = {each.name: "off" for each in document_checks() if each.name not in ARITHMETIC}
+_OTHERS_OFF = {
+    each.name: "off" for each in document_checks() if each.name not in ARITHMETIC and not each.always_enforced
+}
 _POLICY = Policy(checks=_OTHERS_OFF)
 
 

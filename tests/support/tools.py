@@ -11,7 +11,7 @@ CI_TOOLS = Path(__file__).parents[2] / ".tools" / "bin"
 
 def require(name):
     """The path of a program. Without it the test is skipped on a developer's machine, and fails in CI."""
-    if found := shutil.which(name, path=CI_TOOLS) or shutil.which(name):
+    if found := shutil.which(name, path=os.pathsep.join([str(CI_TOOLS), os.environ["PATH"], "/usr/sbin"])):
         return found
     if os.environ.get("CI") == "true":
         pytest.fail(f"{name} is not installed: .ci/run must install it")

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from crossfoot.messages.verdict import Verdict
-from crossfoot.register.books import Audit, Booking, Document, Latest, Open, Version
+from crossfoot.register.books import Approval, Audit, Booking, Document, Latest, Open, Version
 from crossfoot.register.claims import Claim, claim_of
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
@@ -19,6 +19,14 @@ _CLOCK_SKEW = timedelta(minutes=5)
 
 
 def moved_on(document: Document, entry: Entry) -> Document:
+    if entry.to_approve and (request := entry.decision):
+        approval = Approval(request.decision_id, request.reviewer, entry.to_approve, entry.decided_at)
+        return replace(document, approval=approval)
+    moved = _moved(document, entry)
+    return moved if moved is document or not moved.approval else replace(moved, approval=None)
+
+
+def _moved(document: Document, entry: Entry) -> Document:
     verdict = entry.verdict
     if verdict is None:
         return _booking_stands(document)
@@ -55,8 +63,9 @@ def _closed(document: Document, version: Version | None, closed_by: Literal["dis
 
 
 def _booking_stands(document: Document) -> Document:
-    assert document.booking is not None
-    return replace(document, booking=replace(document.booking, reviewed=True, overtook=None), open=None, audit=None)
+    # Books that start in the middle of the journal may lack it.
+    booking = document.booking and replace(document.booking, reviewed=True, overtook=None)
+    return replace(document, booking=booking, open=None, audit=None)
 
 
 def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:

@@ -2,19 +2,21 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
+from crossfoot.books.search import Term, search_words
+from crossfoot.checks.history.duplicate import with_state
 from crossfoot.messages.extraction import named_fields
 from crossfoot.messages.finding import Invalid, quote
 from crossfoot.messages.header import payable_of
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Document, Waiting
-from crossfoot.text.names import identifier_key
 from crossfoot.text.numbers import read_number
 
-Standing = Literal["review", "amendment", "audit", "reject", "booked", "discarded", "voided"]
-WAITING: tuple[Standing, ...] = ("review", "amendment", "audit", "reject")
+Standing = Literal["review", "amendment", "approval", "audit", "reject", "booked", "discarded", "voided"]
+WAITING: tuple[Standing, ...] = ("review", "amendment", "approval", "audit", "reject")
 
 DocumentKey = tuple[str, str]
 """A tenant and a document id."""
@@ -39,8 +41,8 @@ class Summary(NamedTuple):
 class Listing(NamedTuple):
     tenant: str
     document_id: str
-    changes: int
-    """How many entries have changed the document. Every copy of the books counts the same."""
+    is_aside: bool
+    """The booking of a document whose other row is a proposal to amend it. Only the list of bookings has it."""
     standing: Standing
     waiting: Waiting | None
     since: float
@@ -53,16 +55,30 @@ class ListQuery:
     """Selects the documents that match every field that is set. Ties in the order go by tenant and document id."""
 
     standings: tuple[Standing, ...] = ()
-    tenant: str = ""
+    tenants: frozenset[str] | None = None
     currency: str = ""
     check: str = ""
-    words: tuple[str, ...] = ()
-    """Each must be part of a summary's `words`."""
+    terms: tuple[Term, ...] = ()
     sort_by: Literal["since", "size"] = "since"
     descending: bool = False
 
 
-def standing_of(document: Document) -> Standing:
+def listings_of(
+    key: DocumentKey, document: Document, changed_at: datetime, current: Summary, booked: Summary | None
+) -> list[Listing]:
+    """`booked` is given where it is not what a reviewer is asked about."""
+    waiting, since = document.waiting or (None, changed_at)
+    if request := document.approval:
+        current = current._replace(reason=f"{request.reviewer} has decided, and a second person must approve")
+    if booked:
+        current = current._replace(words=f"{current.words} {booked.words}")
+    rows = [Listing(*key, False, _standing_of(document), waiting, since.timestamp(), current)]
+    return rows + ([Listing(*key, True, "booked", None, changed_at.timestamp(), booked)] if booked else [])
+
+
+def _standing_of(document: Document) -> Standing:
+    if document.approval:
+        return "approval"
     if document.waiting:
         return "amendment" if document.open and document.booking else document.waiting[0]
     return "booked" if document.booking else "voided" if document.closed_by == "void" else "discarded"
@@ -76,15 +92,16 @@ def current_verdict_id(document: Document) -> str | None:
 
 def summary_of(verdict: Verdict) -> Summary:
     fields = fields_of(verdict, {})
-    names = ("supplier_name", "invoice_number", "invoice_date", "currency", "purchase_order", "iban")
-    supplier, number, day, currency, order, iban = (quote(fields.get(name) or "") for name in names)
+    names = ("supplier_name", "invoice_number", "invoice_date", "currency")
+    supplier, number, day, currency = (quote(fields.get(name) or "") for name in names)
     total = _total(verdict, fields)
     written, size = "" if total is None else format(total, "f"), abs(float(total or 0))
-    words = " ".join(
-        identifier_key(each) for each in (verdict.document_id, supplier, number, day, order, iban, written) if each
-    )
+    words = search_words(verdict.document_id, fields, total)
     findings = verdict.deciding_findings
-    reason, checks = findings[0].message if findings else "", list(dict.fromkeys(each.check for each in findings))
+    reason, checks = (
+        with_state(findings[0], None) if findings else "",
+        list(dict.fromkeys(each.check for each in findings)),
+    )
     return Summary(verdict.document_type, supplier, number, day, currency, written, size, words, reason, checks)
 
 

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from msgspec.structs import replace
-
 from crossfoot.books import suppliers
 from crossfoot.books.feedback import feedback_in
 from crossfoot.books.lifecycle import moved_on
-from crossfoot.books.listing import DocumentKey, Summary, current_verdict_id, summary_of
+from crossfoot.books.listing import DocumentKey, Summary, current_verdict_id, listings_of, summary_of
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.store import WriteModel
 from crossfoot.books.tallies import tallies_of
@@ -29,30 +27,38 @@ def post(stored: StoredEntry, store: WriteModel, *, lookups: bool = True) -> Non
     store.append(stored)
     if lookups:
         _post_input(entry, store)
-    if entry.document_id is None or entry.result != "applied":
+    if entry.document_id is None or (entry.result != "applied" and not entry.to_approve):
         return
     key = entry.tenant, entry.document_id
     before = store.document(*key) or Document()
-    # Books that start in the middle of the journal may lack the booking that a decision leaves standing.
-    after = moved_on(before, entry) if entry.verdict or before.booking else replace(before, open=None)
+    after = moved_on(before, entry)
+    if entry.to_approve:
+        _put_document(key, entry, after, store)
+        return
     if lookups:
         _post_lookups(key, entry, before, after, store)
     for reading_case, said in feedback_in(entry, before):
         # Confirming a booking that was corrected earlier does not make its reading right.
         store.put_feedback(reading_case, said, stored, overrule=said != "confirmed")
     if after != before:
-        store.put(*key, after)
-        store.put_listing(key, after, entry.decided_at, _current_summary(key, entry, after, store))
+        _put_document(key, entry, after, store)
 
 
-def _current_summary(key: DocumentKey, entry: Entry, document: Document, store: WriteModel) -> Summary | None:
-    verdict_id = current_verdict_id(document)
-    if verdict_id is None:
-        return None
-    current = (
-        entry if entry.verdict and entry.verdict.verdict_id == verdict_id else store.verdict_entry(*key, verdict_id)
+def _put_document(key: DocumentKey, entry: Entry, document: Document, store: WriteModel) -> None:
+    def summary(verdict_id: str | None) -> Summary | None:
+        is_this = entry.verdict and entry.verdict.verdict_id == verdict_id
+        found = entry if is_this else store.verdict_entry(*key, verdict_id) if verdict_id else None
+        return summary_of(found.verdict) if found and found.verdict else None
+
+    earlier = store.listing(*key) if document.changes else None
+    current = summary(current_verdict_id(document)) or (
+        earlier.summary._replace(reason="", checks=[]) if earlier else None
     )
-    return summary_of(current.verdict) if current and current.verdict else None
+    booked = summary(document.booking.verdict_id) if document.booking and (document.open or document.approval) else None
+    document.changes += 1
+    store.put(*key, document)
+    if current:
+        store.put_listings(key, listings_of(key, document, entry.decided_at, current, booked), is_new=earlier is None)
 
 
 def _post_input(entry: Entry, store: WriteModel) -> None:

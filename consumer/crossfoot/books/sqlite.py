@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import get_args
 
 from crossfoot.books.feedback import Said
-from crossfoot.books.listing import DocumentKey, Summary, standing_of
+from crossfoot.books.listing import DocumentKey, Listing, Summary
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.sqlite_queries import (
     TABLE_OF,
@@ -29,10 +29,10 @@ from crossfoot.books.sqlite_queries import (
 )
 from crossfoot.books.store import Keyed, ReadModel, StoreDamaged, StoreError
 from crossfoot.books.tallies import Measure, Tally
-from crossfoot.register.books import Claimant, ClaimState, Decided, Document, ListEntry, OrderBalance, Supplier
+from crossfoot.register.books import Claimant, ClaimState, Decided, ListEntry, OrderBalance, Supplier
 from crossfoot.register.claims import Claim
 
-CACHE_VERSION = 4
+CACHE_VERSION = 5
 """Raise this with any change to the tables, the structs or the keys. A cache of another version is rebuilt."""
 
 _LOCK_SECONDS = 30
@@ -43,15 +43,7 @@ _AROUND = (
     " UNION ALL"
     f" SELECT * FROM (SELECT key, value FROM links WHERE tenant = ?1 AND key < ?2 ORDER BY key DESC LIMIT {_EACH_SIDE})"
 )
-_PUT_LISTING = (
-    "REPLACE INTO listings VALUES (?1, ?2,"
-    " 1 + coalesce((SELECT changes FROM listings WHERE tenant = ?1 AND document_id = ?2), 0),"
-    f" ?, ?, ?{', ?' * len(Summary._fields)})"
-)
-_CLOSE_LISTING = (
-    "UPDATE listings SET changes = changes + 1, standing = ?3, waiting = ?4, since = ?5, reason = '', checks = '[]'"
-    " WHERE tenant = ?1 AND document_id = ?2"
-)
+_PUT_LISTING = f"INSERT INTO listings VALUES (?, ?, ?, ?, ?, ?{', ?' * len(Summary._fields)})"
 _FIRST_RELEASE_POSITIONS = {
     1: "SELECT ?, 0, * FROM position",
     1001: "SELECT partition, 0, offset, checksum, -1 FROM positions WHERE partition = ?",
@@ -147,13 +139,11 @@ class Writer(Queries):
     def put(self, tenant: str, key: str, value: Keyed) -> None:
         self._db.execute(f"REPLACE INTO {TABLE_OF[type(value)]} VALUES (?, ?, ?)", (tenant, key, packed(value)))
 
-    def put_listing(self, key: DocumentKey, document: Document, changed_at: datetime, summary: Summary | None) -> None:
-        waiting, since = document.waiting or (None, changed_at)
-        row = (*key, standing_of(document), waiting, since.timestamp())
-        if summary:
-            self._db.execute(_PUT_LISTING, (*row, *summary[:-1], json.dumps(summary.checks)))
-        else:
-            self._db.execute(_CLOSE_LISTING, row)
+    def put_listings(self, key: DocumentKey, listings: list[Listing], *, is_new: bool) -> None:
+        if not is_new:
+            self._db.execute("DELETE FROM listings WHERE tenant = ? AND document_id = ?", key)
+        rows = [(*each[:-1], *each.summary[:-1], json.dumps(each.summary.checks)) for each in listings]
+        self._db.executemany(_PUT_LISTING, rows)
 
     def put_feedback(self, reading_case: int, said: Said, decision: StoredEntry, *, overrule: bool) -> None:
         entry = decision.entry

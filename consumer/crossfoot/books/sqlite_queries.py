@@ -28,10 +28,9 @@ CREATE TABLE positions (partition PRIMARY KEY, body);
 CREATE TABLE entries (partition, sequence, tenant, document_id, decision_id, verdict_id, read_at, body,
     UNIQUE (partition, sequence));
 CREATE INDEX entries_by_document ON entries (document_id, tenant, sequence);
-CREATE INDEX entries_by_decision ON entries (decision_id, sequence) WHERE decision_id IS NOT NULL;
 CREATE TABLE documents (tenant, key, body, UNIQUE (tenant, key));
-CREATE TABLE listings (tenant, document_id, changes, standing, waiting, since, {", ".join(Summary._fields)},
-    UNIQUE (tenant, document_id));
+CREATE TABLE listings (tenant, document_id, is_aside, standing, waiting, since, {", ".join(Summary._fields)},
+    UNIQUE (tenant, document_id, is_aside));
 CREATE INDEX by_age ON listings (since, tenant, document_id);
 CREATE INDEX waiting_by_age ON listings (since, tenant, document_id, waiting) WHERE waiting IS NOT NULL;
 CREATE INDEX waiting_by_size ON listings (size, tenant, document_id) WHERE waiting IS NOT NULL;
@@ -85,8 +84,13 @@ class Queries:
     def verdict_entry(self, tenant: str, document_id: str, verdict_id: str) -> Entry | None:
         return self._entry("tenant = ? AND document_id = ? AND verdict_id = ?", tenant, document_id, verdict_id)
 
-    def decision_entry(self, decision_id: str) -> Entry | None:
-        return self._entry("decision_id = ? AND document_id IS NOT NULL ORDER BY sequence", decision_id)
+    def decisions_on(self, tenant: str, document_id: str) -> Iterator[Entry]:
+        where = "tenant = ? AND document_id = ? AND decision_id IS NOT NULL ORDER BY sequence DESC"
+        return (stored.entry for stored in self._entries(where, tenant, document_id))
+
+    def decision_entry(self, tenant: str, document_id: str, decision_id: str) -> Entry | None:
+        where = "tenant = ? AND document_id = ? AND decision_id = ? ORDER BY sequence"
+        return self._entry(where, tenant, document_id, decision_id)
 
     def readings(self, scope: Scope) -> Iterator[tuple[StoredEntry, Feedback | None]]:
         where, values = _in_scope(scope)
@@ -104,7 +108,7 @@ class Queries:
         return int(self._db.execute(f"SELECT count(*) FROM entries WHERE {where}", values).fetchone()[0])
 
     def listing(self, tenant: str, document_id: str) -> Listing | None:
-        return next(self._listings("tenant = ? AND document_id = ?", tenant, document_id), None)
+        return next(self._listings("tenant = ? AND document_id = ? AND NOT is_aside", tenant, document_id), None)
 
     def listings(
         self, query: ListQuery, limit: int, skip: int = 0, after: tuple[float, DocumentKey] | None = None
@@ -163,20 +167,24 @@ def _in_scope(scope: Scope) -> tuple[str, list[object]]:
 
 
 def _matching(query: ListQuery) -> tuple[str, list[object]]:
-    conditions, values = ["1"], list[object](query.standings)
+    conditions, values = ["1" if query.standings else "NOT is_aside"], list[object](query.standings)
     if query.standings:
         conditions.append(f"standing IN ({', '.join('?' * len(query.standings))})")
         if set(query.standings) <= set(WAITING):
             conditions.append("waiting IS NOT NULL")  # lets SQLite use the small indexes
     for condition, value in (
-        ("tenant = ?", query.tenant),
         ("currency = ?", query.currency),
         ("instr(checks, ?)", query.check and json.dumps(query.check)),
-        *(("instr(words, ?)", word) for word in query.words),
     ):
         if value:
             conditions.append(condition)
             values.append(value)
+    if query.tenants is not None:
+        conditions.append(f"tenant IN ({', '.join('?' * len(query.tenants))})")
+        values += query.tenants
+    for term in query.terms:
+        conditions.append(f"({' OR '.join(['instr(words, ?)'] * len(term))})")
+        values += term
     return " AND ".join(conditions), values
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Literal, Protocol
 
 from crossfoot.books.feedback import Feedback, Said
-from crossfoot.books.listing import DocumentKey, Listing, ListQuery, Standing, Summary
+from crossfoot.books.listing import DocumentKey, Listing, ListQuery, Standing
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.scope import Scope
 from crossfoot.books.tallies import Measure, Tally
@@ -40,7 +40,10 @@ class ReadModel(Protocol):
 
     def verdict_entry(self, tenant: str, document_id: str, verdict_id: str) -> Entry | None: ...
 
-    def decision_entry(self, decision_id: str) -> Entry | None:
+    def decisions_on(self, tenant: str, document_id: str) -> Iterator[Entry]:
+        """Yields the entries of the document's decisions, the latest first."""
+
+    def decision_entry(self, tenant: str, document_id: str, decision_id: str) -> Entry | None:
         """Returns the register's first answer to a decision."""
 
     def readings(self, scope: Scope) -> Iterator[tuple[StoredEntry, Feedback | None]]:
@@ -86,8 +89,8 @@ class WriteModel(ReadModel, Books, Protocol):
 
     def put(self, tenant: str, key: str, value: Keyed) -> None: ...
 
-    def put_listing(self, key: DocumentKey, document: Document, changed_at: datetime, summary: Summary | None) -> None:
-        """Counts one more change. Without a summary, the document keeps its values and loses its findings."""
+    def put_listings(self, key: DocumentKey, listings: list[Listing], *, is_new: bool) -> None:
+        """In the place of the document's earlier ones."""
 
     def put_feedback(self, reading_case: int, said: Said, decision: StoredEntry, *, overrule: bool) -> None:
         """Earlier feedback on the reading stays, unless `overrule` is set."""

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Literal
 
 from crossfoot.books.lifecycle import DISAGREEMENT_CHECK
+from crossfoot.checks.catalog import CONTROLS
 from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
 
-Measure = Literal["verdicts", "second_passes", "reviews", "audits"]
+Measure = Literal["verdicts", "second_passes", "reviews", "doubts", "audits"]
 
 Tally = tuple[Measure, str, bool]
 """What is counted, under which label, and whether it also counts above the line of its ratio."""
@@ -25,6 +26,8 @@ def tallies_of(entry: Entry, before: Document) -> Iterator[Tally]:
         unnecessary = is_confirmation(entry)
         for check in ("", *before.open.checks):
             yield "reviews", check, unnecessary
+        if CONTROLS.isdisjoint(before.open.checks):
+            yield "doubts", "", unnecessary
     if before.audit and before.audit.sampled and decision.outcome != "discard":
         yield "audits", "", verdict is not None
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from crossfoot.calibration.report import Report
 from crossfoot.calibration.shares import Share
-from crossfoot.calibration.wording import caveats, second_pass_effects
+from crossfoot.calibration.wording import caveats, conclusion, second_pass_effects
 from crossfoot.charts import Bar, BarChart, CrossTable, render_report
 from crossfoot.charts.shapes import Tone
 
@@ -23,6 +23,7 @@ def render_html(report: Report, source: str) -> str:
         "calibration.html",
         report=report,
         source=source,
+        conclusion=conclusion(report),
         caveats=list(caveats(report)),
         alarms=BarChart(alarms, shares=True),
         coverage=BarChart(coverage, shares=True),

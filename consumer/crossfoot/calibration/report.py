@@ -82,6 +82,18 @@ class Threshold(Model):
     message: str
 
 
+class Advice(Model):
+    """One setting, and what changing it alone would do to these events."""
+
+    key: str
+    value: str
+    false_alarms_cleared: int = 0
+    false_alarms_added: int = 0
+    errors_lost: int = 0
+    """Those that are caught now, and would be accepted."""
+    errors_gained: int = 0
+
+
 class Report(Model):
     format_version: FormatVersion = 1
     version: str = VERSION
@@ -100,6 +112,7 @@ class Report(Model):
     classes: list[ErrorClass]
     second_pass: SecondPass | None
     thresholds: list[Threshold] = Field(default_factory=list)
+    advice: list[Advice] = Field(default_factory=list)
 
     @property
     def caught_by_chance(self) -> int:

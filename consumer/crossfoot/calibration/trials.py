@@ -28,7 +28,9 @@ class Trial:
     """For a wrong event, without the findings that its true extraction gets too."""
     stopped: bool
     """It was not accepted as it was extracted."""
-    stopped_by_first_pass: bool
+    failed_first: frozenset[str]
+    """The checks that stopped it before any model was asked."""
+    currency: str | None
     revised: bool
     """The second pass changed it and accepted it."""
     revised_to_truth: bool
@@ -38,6 +40,10 @@ class Trial:
     def caught(self) -> bool:
         """Whether the error was kept out of the books. A revision counts only if it matches the label."""
         return self.revised_to_truth if self.revised else self.stopped
+
+    @property
+    def stopped_by_first_pass(self) -> bool:
+        return bool(self.failed_first)
 
     @property
     def stopped_by(self) -> set[str]:
@@ -59,7 +65,8 @@ def run_trials(examples: Sequence[LabelledEvent], policy: Policy) -> Iterator[Tr
             checks=first.checks if revised else final.checks,
             findings=_caused_by_error(findings, example, truth, final, policy),
             stopped=revised or final.status != "accept",
-            stopped_by_first_pass=first.status != "accept",
+            failed_first=frozenset(finding.check for finding in first.deciding_findings),
+            currency=first.header.currency,
             revised=revised,
             revised_to_truth=revised and truth is not None and not differing_fields(final.document, truth),
             answers=examined.answers,

@@ -2,7 +2,26 @@
 
 from collections.abc import Iterator
 
-from crossfoot.calibration.report import Report, SecondPass
+from crossfoot.calibration.report import Advice, Report, SecondPass
+
+
+def conclusion(report: Report) -> list[str]:
+    """What the figures come to, and then each setting that is worth changing."""
+    alarms, missed = report.false_alarms, report.uncovered.count
+    stops = f"stops {alarms.count:,} of {alarms.of:,} correct events"
+    summary = f"This policy {stops}, and accepts {missed:,} of {report.coverage.of:,} wrong ones."
+    if alarms.count and not report.advice:
+        return [f"{summary} No single setting clears any of the false alarms."]
+    return [summary, *(_advice(each, report) for each in report.advice)]
+
+
+def _advice(advice: Advice, report: Report) -> str:
+    gain = f"clears {advice.false_alarms_cleared:,} of the false alarms"
+    gain += f", adds {advice.false_alarms_added:,}" if advice.false_alarms_added else ""
+    gain += f", catches {advice.errors_gained:,} more of the errors" if advice.errors_gained else ""
+    loss = f"lets {advice.errors_lost:,} more of the errors through"
+    loss = loss if advice.errors_lost else "lets no more errors through" if report.coverage.of else "may lose errors"
+    return f'{advice.key} = "{advice.value}" {gain}, and {loss}.'
 
 
 def caveats(report: Report) -> Iterator[str]:

@@ -154,6 +154,13 @@ HISTORY_CHECKS: tuple[Check[History], ...] = (
     purchase_order_unknown,
 )
 
+BANK_CHANGES = frozenset(each.name for each in (iban_changed, account_not_listed, account_thrown_out))
+
+# These stop documents that were read right, so a person who confirms one has not wasted their time.
+CONTROLS = frozenset(each.name for each in HISTORY_CHECKS if each is not unusual_for_supplier) | {
+    each.name for each in (amount_above_limit, supplier_pinned, buyer_mismatch, tenant_unclear)
+}
+
 
 @cache
 def document_checks() -> tuple[Check[Subject[Any]], ...]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from crossfoot.calibration.advice import advice_for
 from crossfoot.calibration.aggregate import Aggregator
 from crossfoot.calibration.html import render_html
 from crossfoot.calibration.labels import read_labelled
@@ -53,6 +54,7 @@ def calibrate(
             trials.append(trial)
             progress(len(trials) / len(examples))
     report = Aggregator(trials, loaded).report()
+    report.advice = advice_for(examples, trials, loaded)
     report.thresholds = thresholds_of(
         report, max_false_alarms=max_false_alarms, min_coverage=min_coverage, min_class_coverage=min_class_coverage
     )

@@ -5,14 +5,18 @@ from rich.table import Table
 from rich.text import Text
 
 from crossfoot.calibration.report import ErrorClass, Report, SecondPass
-from crossfoot.calibration.wording import caveats, second_pass_effects
+from crossfoot.calibration.wording import caveats, conclusion, second_pass_effects
 from crossfoot.cli.output import console, printable
 
 _MAX_CHECKS_SHOWN = 3
 
 
 def print_report(report: Report) -> None:
-    console().print(Text(f"{report.documents:,} labelled events under policy {report.policy}\n", "bold"))
+    summary, *advice = conclusion(report)
+    console().print(Text(summary, "bold"))
+    for line in advice:
+        console().print(Text(f"  {line}"))
+    console().print(Text(f"\n{report.documents:,} labelled events under policy {report.policy}\n", "dim"))
     console().print(_headline(report))
     for caveat in caveats(report):
         console().print(Text(f"\n{caveat}", "yellow"))

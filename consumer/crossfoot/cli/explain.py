@@ -19,7 +19,12 @@ from crossfoot.replay.policies import summary_of
 from crossfoot.stream.cluster import Cluster
 
 _INDENT = 7  # where `print_verdict` sets its findings
-_QUEUES = {"review": "waiting for review", "reject": "open to correction", "audit": "open for audit"}
+_QUEUES = {
+    "review": "waiting for review",
+    "reject": "open to correction",
+    "audit": "open for audit",
+    "approval": "waiting for approval",
+}
 
 
 @connected

@@ -18,13 +18,17 @@ from crossfoot.cli.reporting import (
     write_file,
 )
 from crossfoot.errors import CrossfootError
+from crossfoot.policy import Policy
 from crossfoot.policy_file import load_policy
 from crossfoot.replay.history import loaded_books
 from crossfoot.replay.html import render_html
+from crossfoot.replay.loosening import loosened_by_omission
+from crossfoot.replay.policies import policy_in_force
 from crossfoot.replay.report import Report
 from crossfoot.replay.run import Replay
 from crossfoot.replay.sources import File, History, RawTopic, Source
-from crossfoot.replay.sweep import read_sweep
+from crossfoot.replay.sweep import read_sweep, with_settings
+from crossfoot.review.people import LONGEST_NAME, login_name, reviewer_name
 from crossfoot.stream.cluster import Cluster
 
 
@@ -36,8 +40,12 @@ def replay(
     until: Until = None,
     tenant: Tenants = None,
     supplier: Suppliers = None,
+    settings: Annotated[
+        list[str] | None, option("set", "KEY=VALUE", "Change this in the policy in force, or in --policy. Repeatable.")
+    ] = None,
     sweep: Annotated[str | None, option("sweep", "KEY=V1,V2", "Also try these values of one setting.")] = None,
     apply: Annotated[bool, option("apply", None, "Book what now passes; audit bookings that fail.")] = False,
+    applied_by: Annotated[str | None, option("applied-by", "NAME", "For the journal; default: your login.")] = None,
     apply_seconds: Annotated[int, option("apply-seconds", "N", "How long the register may be silent.", min=1)] = 60,
     extractions: Annotated[str | None, option("extractions", "TOPIC", "Read raw events from this topic.")] = None,
     file: Annotated[Path | None, option("file", "FILE", "Read them from this file; - is standard input.")] = None,
@@ -47,24 +55,45 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Show what a policy would have done to history. Without --apply, nothing is published."""
-    if apply and (sweep or extractions or file or not policy):
-        raise CrossfootError("--apply needs --policy, and cannot go with --sweep, --extractions or --file")
+    if apply and (sweep or extractions or file or not (policy or settings)):
+        raise CrossfootError("--apply needs --policy or --set, and cannot go with --sweep, --extractions or --file")
     check_output_paths([html, changes], inputs=[policy, file, baseline])
-    new, scope = load_policy(policy), scope_from(since, until, tenant, supplier)
+    scope, applier = scope_from(since, until, tenant, supplier), reviewer_name(applied_by or login_name())
+    if applier is None:
+        raise CrossfootError(f"--applied-by takes a name of 1 to {LONGEST_NAME} characters")
+    new = load_policy(policy)
+    live = policy_in_force(cluster) if cluster.brokers and not (file or extractions) else None
+    if not policy and (settings or sweep):
+        new = live or load_policy(baseline)
+    new = with_settings(new, settings or [])
+    dropped = _dropped_controls(live, new) if live and policy else None
+    if dropped and apply:
+        raise CrossfootError(f"{dropped} Nothing was applied")
     swept = read_sweep(sweep, new) if sweep else None
     with ExitStack() as stack:
         run = stack.enter_context(Replay(_source(cluster, scope, extractions, file, baseline, stack), new, swept))
         with showing_progress("Replaying") as progress:
             run.judge(progress)
+        run.report.notes += [f"{dropped} --apply would refuse it."] if dropped else []
         if changes:
             write_file(changes, (change.to_json().decode() + "\n" for change in run.changes))
         if apply:
             with showing_progress("Applying") as progress:
-                run.apply(apply_seconds, progress)
+                run.apply(applier, apply_seconds, progress)
     _show(run.report, for_people(as_json))
     if html:
         write_file(html, [render_html(run.report)])
     _fail_if_unanswered(run.report, apply_seconds)
+
+
+def _dropped_controls(live: Policy, new: Policy) -> str | None:
+    keys = loosened_by_omission(live, new)
+    return (
+        f"The file leaves out what the policy in force sets, and so loosens it: {', '.join(keys)}. Use --set, or "
+        f"start from the file that `crossfoot policy {live.digest[:8]} --toml` prints."
+        if keys
+        else None
+    )
 
 
 def _source(
@@ -81,7 +110,9 @@ def _source(
     if baseline:
         raise CrossfootError("--baseline goes with --file or --extractions; history is compared with its own verdicts")
     with showing_progress("Reading the journal") as progress:
-        return History(scope, cluster, stack.enter_context(loaded_books(cluster, scope, progress)))
+        return History(
+            scope, cluster, stack.enter_context(loaded_books(cluster, scope, progress, lookups=not scope.since))
+        )
 
 
 def _show(report: Report, readable: bool) -> None:

@@ -8,29 +8,29 @@ _ERRORS_SHOWN = 10
 
 
 def print_report(report: Report) -> None:
-    say(f"Replay under policy {report.policy}: {wording.scope(report)}", "bold")
+    say(wording.conclusion(report), "bold")
+    say(wording.errors(report), "bold red" if report.errors_let_through else "")
+    say(wording.requests(report))
+    for refusal in report.requests.refusals:
+        say(f"refused {refusal}", indent=2)
+    for note in report.notes:
+        say(note, "yellow")
+    say()
+    say(f"Replay under policy {report.policy}: {wording.scope(report)}", "dim")
     for policy in report.earlier_policies:
         say(wording.earlier(policy), "dim")
     _print_errors(report)
-    for note in report.notes:
-        say(note, "yellow")
     _print_sweep(report)
     _print_moves(report)
     _print_causes(report)
-    say()
-    say(wording.requests(report), "bold")
-    for refusal in report.requests.refusals:
-        say(f"refused {refusal}", indent=2)
 
 
 def _print_errors(report: Report) -> None:
-    say()
-    say(wording.errors(report), "bold red" if report.errors_let_through else "")
     rows = [
         (each.document_id, each.before, wording.amount(each.payable, each.currency), wording.correction(each))
         for each in report.let_through[:_ERRORS_SHOWN]
     ]
-    print_table("", ["document", "was", "as read", "reviewer"], rows, "  #")
+    print_table("Known errors that it accepts", ["document", "was", "as read", "reviewer"], rows, "  #")
     if more := report.after.errors_accepted - len(rows):
         say(f"and {more:,} more", "dim", indent=2)
 

@@ -10,6 +10,7 @@ from crossfoot.cli.output import for_people
 from crossfoot.errors import CrossfootError
 from crossfoot.logs import log_as_json
 from crossfoot.review.access import Access
+from crossfoot.review.people import load_people
 from crossfoot.review.server import LOOPBACK, serving
 from crossfoot.stream.cluster import Cluster
 from crossfoot.text import jsontext
@@ -31,6 +32,13 @@ def review(
         list[str] | None, option("trusted-proxy", "NETWORK", "Where that proxy connects from; default: loopback.")
     ] = None,
     public_url: Annotated[str | None, option("public-url", "URL", "The address that reviewers open.")] = None,
+    access_file: Annotated[
+        Path | None, option("access", "FILE", "The roles and tenants of people and groups, and personal tokens.")
+    ] = None,
+    groups_header: Annotated[str | None, option("groups-header", "NAME", "In which the proxy lists groups.")] = None,
+    original_origin: Annotated[
+        list[str] | None, option("original-origin", "URL", "Show a source_url from this origin. Repeatable.")
+    ] = None,
     log_level: LogLevel = "info",
     as_json: AsJson = False,
 ) -> None:
@@ -38,7 +46,16 @@ def review(
     if token is not None and token_file:
         raise CrossfootError("give --token or --token-file, not both")
     token = text_of(token_file) if token_file else token
-    access = Access(reviewer, token and token.strip(), auth_header, tuple(trusted_proxy or ()), public_url)
+    access = Access(
+        reviewer=reviewer,
+        token=token and token.strip(),
+        auth_header=auth_header,
+        trusted_proxies=tuple(trusted_proxy or ()),
+        public_url=public_url,
+        people=load_people(access_file) if access_file else None,
+        groups_header=groups_header,
+        original_origins=tuple(original_origin or ()),
+    )
     log_as_json(log_level)
     if log_level != "debug":
         logging.getLogger("librdkafka").setLevel(logging.CRITICAL)  # the cause comes in our own message

@@ -10,7 +10,14 @@ from crossfoot.messages.values import ANY_SPELLING, FormatVersion, FreeJson, Id,
 from crossfoot.messages.verdict import Outcome, Source
 
 Refusal = Literal[
-    "malformed", "unknown_document", "stale", "not_allowed", "invalid_correction", "override_needed", "id_reused"
+    "malformed",
+    "unknown_document",
+    "stale",
+    "not_allowed",
+    "invalid_correction",
+    "override_needed",
+    "id_reused",
+    "approval_needed",
 ]
 
 
@@ -31,6 +38,12 @@ class Decision(Incoming):
     override: Text | None = None
     """A reason to accept in spite of failing checks."""
     note: Text | None = None
+    role: Annotated[Literal["reviewer", "approver"], ANY_SPELLING] | None = None
+    """A reviewer's decision never counts as the second that `[approval]` asks for."""
+    confirmed_accounts: list[Text] | None = None
+    """Where this is given, even empty, a new bank account is booked only if it is listed here, with an override."""
+    shown_refusals: list[Id] | None = None
+    """The refused decisions whose findings were shown. By default, all of this reviewer's on this verdict."""
 
     @model_validator(mode="after")
     def _corrections_fit_the_outcome(self) -> Self:

@@ -45,6 +45,7 @@ class Draft:
     metadata: FreeJson = None
     version: str = VERSION
     source: Source | None = None
+    extensions: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def on(cls, event: Event, document: FreeJson, policy: str, now: datetime, verdict_id: str = "") -> Self:

@@ -24,6 +24,8 @@ class ReplayRequest(Incoming):
     """Book an open review, which the register first judges again itself; or show a booking to a reviewer."""
     findings: list[Finding] = Field(default_factory=list, fail_fast=True)
     """For an audit: what the policy finds."""
+    applied_by: Id | None = None
+    """Who ran the replay."""
 
     @field_validator("findings")
     @classmethod

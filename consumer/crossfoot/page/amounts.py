@@ -58,7 +58,7 @@ class Amounts:
         self._grid, self._text, self._tokens, self._labels = grid, grid.text, tokens, labels
         self._vocabulary = vocabulary
         self._numbers = list(NUMBER.finditer(grid.text))
-        self._notation = Notation([number[0] for number in self._numbers], currency)
+        self.notation = Notation([number[0] for number in self._numbers], currency)
         self._by_value: dict[Decimal, list[re.Match[str]]] = {}
         self._figures: dict[int, Figure | None] = {}
         for number in self._numbers:
@@ -78,7 +78,7 @@ class Amounts:
         """Where this value is printed whole and as money, with its labels. Of very many, the last."""
         value = abs(value)
         numbers = self._by_value.get(value, [])[-_MOST_PLACES:]
-        numbers = [number for number in numbers if value in self._notation.as_money(number[0])]
+        numbers = [number for number in numbers if value in self.notation.as_money(number[0])]
         if numbers and value in self._tails:
             numbers = sorted(numbers + self._tails[value][-_MOST_PLACES:], key=re.Match.start)
         figures = map(self._figure, numbers)
@@ -195,7 +195,7 @@ class Amounts:
 
     def _likeliest(self, number: str) -> Decimal:
         tail = self._tail_of(number) if " " in number and "." in number else None
-        return tail if tail is not None and tail in self._by_value else self._notation.as_money(number)[0]
+        return tail if tail is not None and tail in self._by_value else self.notation.as_money(number)[0]
 
     def _is_figure(self, number: re.Match[str]) -> bool:
         start, end = number.span()

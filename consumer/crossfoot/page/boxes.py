@@ -6,6 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from crossfoot.messages.event import Word
+from crossfoot.messages.finding import Span
 from crossfoot.page.layout import Layout, Piece
 
 _REST = re.compile(r"\w[^\n]*")
@@ -25,6 +26,16 @@ class _Box(NamedTuple):
     left: float
     right: float
     piece: Piece
+
+
+class PrintedBox(NamedTuple):
+    """In shares of the page's width and height."""
+
+    page: int
+    left: float
+    top: float
+    width: float
+    height: float
 
 
 def from_boxes(source: str, words: Sequence[Word]) -> Layout | None:
@@ -49,6 +60,19 @@ def from_boxes(source: str, words: Sequence[Word]) -> Layout | None:
             width += spaces + len(box.piece.text)
         last = first
     return Layout([*pieces, *_without_a_box(source, boxes)])
+
+
+def boxes_over(source: str, words: Sequence[Word], spans: Sequence[Span]) -> list[list[PrintedBox]]:
+    """For each span of the text, where its words are printed."""
+    boxes = _located(source, words) if spans else []
+    return [
+        [
+            PrintedBox(box.page, box.left, box.middle - box.height / 2, box.right - box.left, box.height)
+            for box in boxes
+            if box.piece.start < span.end and span.start < box.piece.end
+        ]
+        for span in spans
+    ]
 
 
 def _without_a_box(source: str, boxes: list[_Box]) -> Iterator[Piece]:

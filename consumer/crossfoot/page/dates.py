@@ -35,6 +35,10 @@ class Dates:
     def find(self, day: date) -> list[PrintedDate]:
         return [printed for printed in self.all if day in printed.days] or self._compact(day)
 
+    def meant_by(self, form: DateForm) -> tuple[date, ...]:
+        """The days that a date which is not on the page can mean, if it is written in the page's way."""
+        return self._settled(form).days
+
     def may_spell(self, day: date) -> bool:
         """Whether the day and the year stand around a word that may be the month in a language that is not listed."""
         matches = find_with_unknown_month(self._grid.text, day)

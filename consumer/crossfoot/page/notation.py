@@ -35,6 +35,13 @@ class Notation:
         is_likely = decimal[mark] > open_[mark] or (decimal[mark] and not number.endswith("0"))
         return (fraction, whole) if is_likely else (whole,)
 
+    @property
+    def decimal_mark(self) -> str | None:
+        """None unless the numbers that have one meaning all agree on it."""
+        decimal, grouping, _ = self._marks
+        shown = {*+decimal, *("," if mark == "." else "." for mark in +grouping)}
+        return shown.pop() if len(shown) == 1 else None
+
     @cached_property
     def _marks(self) -> tuple[Counter[str], Counter[str], Counter[str]]:
         """How often each mark is surely decimal, surely groups thousands, and may do either."""

@@ -1,10 +1,11 @@
 """The tables that the register applies."""
 
+from decimal import Decimal
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from crossfoot.policy.section import Section, Share
+from crossfoot.policy.section import Amount, CurrencyKey, Section, Share, for_currency
 
 LONGEST_WINDOW = 100
 
@@ -35,3 +36,14 @@ class PurchaseOrders(Section):
 class Audit(Section):
     rate: Share = 0
     """The share of accepted documents that a reviewer also sees."""
+
+
+class ApprovalRules(Section):
+    """What a second person must decide too."""
+
+    bank_changes: bool = True
+    overrides_above: dict[CurrencyKey, Amount] = Field(default={})
+    """Once any currency has a limit, one that has none needs approval at every amount."""
+
+    def is_above_the_limit(self, currency: str | None, total: Decimal) -> bool:
+        return bool(self.overrides_above) and abs(total) > (for_currency(self.overrides_above, currency) or 0)

@@ -12,7 +12,7 @@ from crossfoot.messages.extraction import DOCUMENT_MODELS, as_object, named_fiel
 from crossfoot.messages.finding import Invalid, field_path
 from crossfoot.messages.values import Currency, FormatVersion
 from crossfoot.policy.evidence import EvidenceRules
-from crossfoot.policy.history import Audit, Duplicates, PurchaseOrders, SupplierHistory
+from crossfoot.policy.history import ApprovalRules, Audit, Duplicates, PurchaseOrders, SupplierHistory
 from crossfoot.policy.mappings import Expression, expressions_among, mapped, with_expressions
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency, refuse_unknown
@@ -116,6 +116,7 @@ class Policy(Section):
     supplier_history: SupplierHistory = Field(default_factory=SupplierHistory)
     purchase_orders: PurchaseOrders = Field(default_factory=PurchaseOrders)
     audit: Audit = Field(default_factory=Audit)
+    approval: ApprovalRules | None = None
 
     @field_validator("checks")
     @classmethod
@@ -133,7 +134,7 @@ class Policy(Section):
         policies = {}
         for name, tables in ((name, each.model_extra) for name, each in self.tenants.items() if each.model_extra):
             second_pass = tables.get("second_pass")
-            if shared := sorted(_OF_THE_SERVICE.intersection(second_pass if isinstance(second_pass, dict) else ())):
+            if shared := sorted(OF_THE_SERVICE.intersection(second_pass if isinstance(second_pass, dict) else ())):
                 raise ValueError(f"tenants.{name}.second_pass.{shared[0]}: holds for the whole service")
             try:
                 own = Policy.model_validate(_laid_over(self.settings | {"tenants": {}}, tables))
@@ -200,4 +201,4 @@ def _laid_over(tables: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
 
 
 _UNLISTED = Tenant.model_construct()
-_OF_THE_SERVICE = frozenset({"concurrency", "daily_tokens", "timeout_seconds", "deadline_seconds", "batch"})
+OF_THE_SERVICE = frozenset({"concurrency", "daily_tokens", "timeout_seconds", "deadline_seconds", "batch"})

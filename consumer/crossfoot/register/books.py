@@ -10,9 +10,10 @@ from msgspec import Struct, field
 from crossfoot.messages.decision import Refusal
 from crossfoot.messages.event import DocumentType
 from crossfoot.register.claims import Claim
+from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
 
-Waiting = Literal["review", "reject", "audit"]
+Waiting = Literal["review", "reject", "audit", "approval"]
 ClaimState = Literal["booked", "past", "review", "void", "discard"]
 
 
@@ -66,6 +67,16 @@ class Audit(Struct, array_like=True):
     """Drawn at random. One that a replay opened says nothing about the rate of errors."""
 
 
+class Approval(Struct, array_like=True):
+    """A decision that waits for a second person."""
+
+    decision_id: str
+    reviewer: str
+    content: str
+    """The digest of the values that it would book."""
+    since: datetime
+
+
 class Latest(Struct, array_like=True):
     """When the newest readable reading was made, and where it stood in the input."""
 
@@ -92,6 +103,9 @@ class Document(Struct, array_like=True):
     """What was discarded or voided, until the document is booked."""
     discarded: list[Claim] = field(default_factory=list)
     """The latest proposed amendments that were discarded."""
+    approval: Approval | None = None
+    changes: int = 0
+    """How many entries have changed the document. Every copy of the books counts the same."""
 
     @property
     def thrown_out(self) -> list[Claim]:
@@ -113,6 +127,8 @@ class Document(Struct, array_like=True):
     @property
     def waiting(self) -> tuple[Waiting, datetime] | None:
         """What a person is asked to look at, and since when."""
+        if self.approval:
+            return "approval", self.open.since if self.open else self.approval.since
         if self.open:
             return self.open.status, self.open.since
         return ("audit", self.audit.since) if self.audit else None
@@ -189,6 +205,11 @@ class Books(Protocol):
     """The read-only side of the store. The rules know no more of it, which keeps the database out of them."""
 
     def document(self, tenant: str, document_id: str) -> Document | None: ...
+
+    def verdict_entry(self, tenant: str, document_id: str, verdict_id: str) -> Entry | None: ...
+
+    def decisions_on(self, tenant: str, document_id: str) -> Iterator[Entry]:
+        """The latest first."""
 
     def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool: ...
 

@@ -3,18 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from difflib import get_close_matches
 
 from crossfoot.books.feedback import Feedback
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.books.scope import Scope
 from crossfoot.books.scratch import scratch_books
-from crossfoot.books.store import ReadModel
+from crossfoot.books.store import ReadModel, WriteModel
+from crossfoot.errors import CrossfootError
+from crossfoot.messages.finding import quote
 from crossfoot.register.journal import Entry
+from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.installation import refuse_other_books
 from crossfoot.stream.journal import JournalReader
 from crossfoot.stream.layout import partition_of
+from crossfoot.stream.tenants import Tenants
 
 Progress = Callable[[float | None], None]
 """Called for each record, with the share of the work that is done if that is known."""
@@ -25,17 +30,30 @@ _CLOCK_SKEW = timedelta(days=1)
 
 
 @contextmanager
-def loaded_books(cluster: Cluster, scope: Scope, progress: Progress) -> Iterator[ReadModel]:
+def loaded_books(cluster: Cluster, scope: Scope, progress: Progress, *, lookups: bool = False) -> Iterator[WriteModel]:
     """Yields books that hold the scope's readings and all that followed, since people decide long after a reading."""
     start = scope.since - _CLOCK_SKEW if scope.since and scope.since > EPOCH + _CLOCK_SKEW else None
     refuse_other_books(cluster)
+    tenants: set[str] = set()
     with scratch_books() as books:
         with JournalReader(cluster, from_the_start(cluster, scope.tenants), start=start or "beginning") as journal:
             for stored in journal:
                 progress(journal.share_read)
+                tenants.add(stored.entry.tenant)
                 if scope.has_tenant(stored.entry.tenant) and not (start and _answers_earlier(stored.entry, books)):
-                    post(stored, books, lookups=False)
+                    post(stored, books, lookups=lookups)
+        refuse_unknown_tenants(scope, tenants, cluster)
         yield books
+
+
+def refuse_unknown_tenants(scope: Scope, seen: set[str], cluster: Cluster) -> None:
+    """A slip in a name would give a report of zeros."""
+    if seen.issuperset(scope.tenants):
+        return
+    known = seen | set(Tenants(Catalog(cluster)).all())
+    for name in (name for name in scope.tenants if name not in known):
+        nearest = "".join(f'; did you mean "{quote(each)}"?' for each in get_close_matches(name, known, n=1))
+        raise CrossfootError(f'the books have nothing of a tenant "{quote(name)}"{nearest}')
 
 
 def readings_in(books: ReadModel, scope: Scope, progress: Progress) -> Iterator[tuple[StoredEntry, Feedback | None]]:

@@ -5,10 +5,13 @@ from typing import Any
 import tomli_w
 
 from crossfoot.checks.catalog import all_checks
+from crossfoot.errors import CrossfootError
 from crossfoot.messages.verdict import Change
 from crossfoot.policy import Policy
-from crossfoot.stream.catalog import Catalog
+from crossfoot.register.journal import Entry
+from crossfoot.stream.catalog import IN_FORCE, Catalog
 from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.journal import last_entry
 from crossfoot.text import jsontext
 
 _KEY_PREFIX = "policy/"
@@ -22,6 +25,24 @@ def recorded_policies(cluster: Cluster) -> dict[str, dict[str, Any]]:
         for key, value in Catalog(cluster).read().items()
         if key.startswith(_KEY_PREFIX)
     }
+
+
+def policy_in_force(cluster: Cluster) -> Policy:
+    """The one that the service last started with; or, if none has said, that of the checks' latest verdict."""
+    partitions, catalog = cluster.partitions_of(cluster.topics.journal), Catalog(cluster)
+    digest = catalog.read().get(IN_FORCE)
+    if digest is None:
+        lasts = filter(None, (last_entry(cluster, each.number, _has_the_services_policy) for each in partitions))
+        latest = max(lasts, key=lambda entry: entry.decided_at, default=None)
+        digest = latest.verdict.policy if latest and latest.verdict else Policy().digest
+    policy = Policy() if digest == Policy().digest else catalog.policy(digest)
+    if policy is None:
+        raise CrossfootError(f"the policy in force, {digest}, is not recorded, or this installation cannot read it")
+    return policy
+
+
+def _has_the_services_policy(entry: Entry) -> bool:
+    return entry.verdict is not None and entry.kind != "replay"
 
 
 def with_defaults(policy: Policy) -> dict[str, Any]:

@@ -124,12 +124,18 @@ class Requests(Model):
     to_review: int = 0
     """Rejects that the policy can read, and that a check then holds back."""
     to_audit: int = 0
+    to_sample: int = 0
+    """Of those to book, the ones that are drawn for audit."""
+    ruled_out: int = 0
+    """Not sent: they pass on the facts of their day and not on today's books, as when a twin has been booked since."""
     left_to_people: int = 0
     """Not sent, because a decision on the document was on its way."""
     sent: int = 0
     booked: int = 0
     sent_to_review: int = 0
     audited: int = 0
+    sampled: int = 0
+    """Of those booked, the ones that were drawn for audit."""
     repeated: int = 0
     refused: dict[Refusal, int] = Field(default_factory=dict)
     refusals: list[str] = Field(default_factory=list)

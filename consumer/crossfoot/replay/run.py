@@ -8,7 +8,7 @@ from itertools import islice
 from crossfoot.books.scratch import spool
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.policy import Policy
-from crossfoot.replay.applying import Applier, request_for
+from crossfoot.replay.applying import Applier, foreseen, request_for
 from crossfoot.replay.history import Progress
 from crossfoot.replay.policies import differences
 from crossfoot.replay.rejudge import Judged, rejudge
@@ -41,7 +41,7 @@ class Replay(ExitStack):
             points = sweep.policies.items()
             self.report.sweep = [SweepPoint(policy=each.digest, key=sweep.key, value=value) for value, each in points]
         self.changes = self.enter_context(spool(Example))
-        self._requests = self.enter_context(spool(ReplayRequest))
+        self._requests, self._to_book = (self.enter_context(spool(ReplayRequest)) for _ in range(2))
         self._totals = Totals(self.report, self.changes, self.enter_context(spool(Example)))
 
     def judge(self, progress: Progress) -> None:
@@ -57,15 +57,17 @@ class Replay(ExitStack):
                 self._totals.add(recorded, results)
                 self._plan(recorded, results[0])
         self._totals.finish()
+        self._foresee(progress)
         report.earlier_policies = [self._earlier(digest, count) for digest, count in earlier.most_common()]
         report.left_out = {str(reason): count for reason, count in self._source.left_out.items()}
         report.notes = [*self._source.notes, *self._notes(read_otherwise)]
 
-    def apply(self, timeout_seconds: float, progress: Progress) -> None:
+    def apply(self, applied_by: str, timeout_seconds: float, progress: Progress) -> None:
         assert isinstance(self._source, History)
         self.report.dry_run = False
         applier = Applier(self._source.cluster, self._policy, self.report.requests)
-        applier.run(iter(self._requests), timeout_seconds, progress)
+        signed = (request.model_copy(update={"applied_by": applied_by}) for request in self._requests)
+        applier.run(signed, timeout_seconds, progress)
 
     def _results(self, recorded: Recorded) -> list[Judged]:
         reading, distinct = recorded.reading, {policy.digest: policy for policy in self._policies}
@@ -75,17 +77,28 @@ class Replay(ExitStack):
     def _plan(self, recorded: Recorded, after: Judged) -> None:
         source, counts = self._source, self.report.requests
         if isinstance(source, History) and (request := request_for(recorded, after, source.books, self._policy)):
-            self._requests.add(request)
-            counts.to_book += after.outcome == "accept"
-            counts.to_review += request.action == "book" and after.outcome == "review"
+            (self._to_book if request.action == "book" else self._requests).add(request)
             counts.to_audit += request.action == "audit"
+
+    def _foresee(self, progress: Progress) -> None:
+        source, counts = self._source, self.report.requests
+        for entry in foreseen(self._to_book, source, self._policy, progress) if isinstance(source, History) else ():
+            if entry.verdict and entry.replay:
+                self._requests.add(entry.replay)
+                counts.to_book += entry.verdict.status == "accept"
+                counts.to_review += entry.verdict.status == "review"
+                counts.to_sample += entry.audit
+            else:
+                counts.ruled_out += 1
 
     def _earlier(self, digest: str, readings: int) -> EarlierPolicy:
         policy = self._source.policy_named(digest)
         return EarlierPolicy(policy=digest, readings=readings, differences=policy and differences(policy, self._policy))
 
     def _notes(self, read_otherwise: int) -> Iterator[str]:
-        left_out = self._source.left_out
+        left_out, scope = self._source.left_out, self._source.scope
+        if not self.report.replayed and (scope.tenants or scope.suppliers or scope.since or scope.until):
+            yield "No reading matches the tenants, suppliers and times that were given."
         if not isinstance(self._source, History):
             yield "These events have no history: nothing is known of duplicates, suppliers or reviewers' decisions."
         elif read_otherwise:

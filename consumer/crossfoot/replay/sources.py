@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,13 +11,14 @@ from typing import Any, Literal, NamedTuple
 
 from crossfoot.books.feedback import Feedback
 from crossfoot.books.scope import Scope, show_moment
-from crossfoot.books.store import ReadModel
+from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.files import read_items
 from crossfoot.judge import read_event
 from crossfoot.messages.finding import Invalid, quote
 from crossfoot.policy import Policy
-from crossfoot.replay.history import EPOCH, Progress, readings_in
+from crossfoot.register.books import Books
+from crossfoot.replay.history import EPOCH, Progress, loaded_books, readings_in
 from crossfoot.replay.rejudge import Judged, Reading, rejudge
 from crossfoot.stream.cases import CaseScanner
 from crossfoot.stream.catalog import Catalog
@@ -48,7 +50,16 @@ class _Source:
 @dataclass
 class History(_Source):
     cluster: Cluster
-    books: ReadModel
+    books: WriteModel
+
+    @contextmanager
+    def whole_books(self, progress: Progress) -> Iterator[Books]:
+        """With all that the register knows, which books that start with the scope lack."""
+        if self.scope.since is None:
+            yield self.books
+            return
+        with loaded_books(self.cluster, Scope(tenants=self.scope.tenants), progress, lookups=True) as books:
+            yield books
 
     @property
     def name(self) -> str:

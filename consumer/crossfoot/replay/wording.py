@@ -45,8 +45,14 @@ def earlier(policy: EarlierPolicy) -> str:
     return f"Against policy {policy.policy} ({counted(policy.readings, 'reading')}): {difference}"
 
 
+def conclusion(report: Report) -> str:
+    saved = report.reviews_saved
+    reviews = f"{'saves' if saved >= 0 else 'adds'} {counted(abs(saved), 'review')}"
+    return f"This policy changes {report.changed:,} of {counted(report.replayed, 'verdict')}, and {reviews}."
+
+
 def errors(report: Report) -> str:
-    """Returns the report's headline: the known errors that the new policy lets through."""
+    """Says which known errors the new policy lets through."""
     stopped, anyway = report.errors_let_through, report.after.errors_accepted - report.errors_let_through
     if stopped:
         text = f"This policy would have accepted {counted(stopped, 'document')} that a reviewer corrected or threw out."
@@ -73,9 +79,12 @@ def requests(report: Report) -> str:
     asked = report.requests
     booked = "document" if any(move.before == "reject" != move.after for move in report.verdicts) else "review"
     if not report.dry_run:
-        done = f"Applied: {counted(asked.booked, booked)} booked, {counted(asked.audited, 'audit')} opened"
+        done = (
+            f"Applied: {counted(asked.booked, booked)} booked, {counted(asked.audited + asked.sampled, 'audit')} opened"
+        )
         others = {
             "moved from reject to review": asked.sent_to_review,
+            "ruled out by today's books": asked.ruled_out,
             "applied before": asked.repeated,
             "refused": sum(asked.refused.values()),
             "left to a reviewer who has just decided": asked.left_to_people,
@@ -84,7 +93,9 @@ def requests(report: Report) -> str:
         return ", ".join([done, *(f"{count:,} {result}" for result, count in others.items() if count)]) + "."
     steps = [f"book {counted(asked.to_book, f'open {booked}')}"] if asked.to_book else []
     steps += [f"send {counted(asked.to_review, 'reject')} to review"] if asked.to_review else []
-    steps += [f"open {counted(asked.to_audit, 'booking')} for audit"] if asked.to_audit else []
+    audits = asked.to_audit + asked.to_sample
+    steps += [f"open {counted(audits, 'booking')} for audit"] if audits else []
+    rest = f" Today's books rule out {asked.ruled_out:,} more, such as by a booked twin." if asked.ruled_out else ""
     if not steps:
-        return "This was a dry run, and there is nothing to apply."
-    return f"This was a dry run. --apply would ask the register to {' and '.join(steps)}."
+        return f"This was a dry run, and there is nothing to apply.{rest}"
+    return f"This was a dry run. --apply would ask the register to {' and '.join(steps)}.{rest}"

@@ -1,16 +1,15 @@
 """Who may use the page, and under which address."""
 
-import getpass
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from typing import Any
 from urllib.parse import urlsplit
 
 from crossfoot.errors import CrossfootError
+from crossfoot.review.people import LONGEST_NAME, SHORTEST_TOKEN, People, is_usable_token, login_name, reviewer_name
 
-SHORTEST_TOKEN = 16
-LONGEST_NAME = 200
+_HEADER_NAME = re.compile("[A-Za-z0-9-]+")
 _PUBLIC_URL = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?(/[\w.~-]+)*/?", re.ASCII | re.IGNORECASE)
 
 
@@ -24,20 +23,39 @@ class Access:
     trusted_proxies: tuple[str, ...] = ()
     """The networks from which the header is believed. By default, loopback."""
     public_url: str | None = None
+    people: People | None = None
+    """Without it, whoever gets in has every tenant."""
+    groups_header: str | None = None
+    original_origins: tuple[str, ...] = ()
+    """From which a reviewer's browser may load the file at a `source_url`."""
 
     def check(self, host: str) -> None:
         """Refuse settings that would leave the page open, or that cannot work."""
-        authenticated = self.token is not None or self.auth_header is not None
+        authenticated = self.token is not None or self.auth_header is not None or self.people is not None
+        people = self.people or People()
         faults = {
             "give a token or --auth-header, not both": self.token is not None and self.auth_header is not None,
             f"the token must be one line of at least {SHORTEST_TOKEN} characters": self.token is not None
-            and (len(self.token) < SHORTEST_TOKEN or not self.token.isprintable()),
+            and not is_usable_token(self.token),
+            "give a shared token or --access, not both": self.token is not None and self.people is not None,
+            "behind --auth-header the access file must have no tokens": self.auth_header and people.tokens,
+            "the access file gives nobody a token, so it needs --auth-header": self.people is not None
+            and not (people.tokens or self.auth_header),
+            "--groups-header needs --auth-header, and --access to give the groups their roles": self.groups_header
+            is not None
+            and not (self.auth_header and people.groups),
+            "the groups of the access file need --groups-header": people.groups and not self.groups_header,
+            "--groups-header takes a header's name, such as X-Forwarded-Groups": self.groups_header is not None
+            and not _HEADER_NAME.fullmatch(self.groups_header),
+            "--original-origin takes an origin without a path, such as https://scans.example.com": any(
+                not _PUBLIC_URL.fullmatch(each) or urlsplit(each).path.strip("/") for each in self.original_origins
+            ),
             "--auth-header takes a header's name, such as X-Forwarded-Email": self.auth_header is not None
-            and not re.fullmatch("[A-Za-z0-9-]+", self.auth_header),
+            and not _HEADER_NAME.fullmatch(self.auth_header),
             "--trusted-proxy needs --auth-header": self.trusted_proxies and not self.auth_header,
-            f"anyone who reaches {host} could book invoices: set --token-file or --auth-header, or stay on "
+            f"anyone who reaches {host} could book invoices: set --access, --token-file or --auth-header, or stay on "
             "127.0.0.1": not authenticated and not is_loopback(host),
-            "--public-url needs --token-file or --auth-header": self.public_url and not authenticated,
+            "--public-url needs --token-file, --access or --auth-header": self.public_url and not authenticated,
             "--public-url takes an address such as https://review.example.com": self.public_url
             and not _PUBLIC_URL.fullmatch(self.public_url),
             "--reviewer is only for a page without authentication": self.reviewer is not None and authenticated,
@@ -51,17 +69,27 @@ class Access:
 
     @property
     def sole_reviewer(self) -> str:
-        with suppress(KeyError, OSError):  # a container's user may have no name
-            return reviewer_name(self.reviewer or getpass.getuser()) or "reviewer"
-        return "reviewer"
+        return reviewer_name(self.reviewer or "") or login_name()
 
     @property
     def public_origin(self) -> str | None:
-        """As a browser writes it."""
-        if not self.public_url:
-            return None
-        url = urlsplit(self.public_url.lower())
-        return f"{url.scheme}://{url.netloc.removesuffix(':443' if url.scheme == 'https' else ':80')}"
+        return origin_of(self.public_url) if self.public_url else None
+
+    @property
+    def originals(self) -> list[str]:
+        return [origin_of(each) for each in self.original_origins]
+
+    @property
+    def signs_in(self) -> bool:
+        return self.auth_header is None and (self.token is not None or self.people is not None)
+
+    def token_of(self, name: str) -> str | None:
+        return self.people.tokens.get(name) if self.people else self.token
+
+    @property
+    def cookie_settings(self) -> dict[str, Any]:
+        is_secure = (self.public_origin or "").startswith("https:")
+        return {"path": self.path_prefix or "/", "secure": is_secure, "httponly": True, "samesite": "Lax"}
 
     @property
     def path_prefix(self) -> str:
@@ -96,7 +124,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def reviewer_name(text: str) -> str | None:
-    """None if it cannot stand in the record as a name."""
-    name = " ".join(text.split())
-    return name if 0 < len(name) <= LONGEST_NAME and name.isprintable() else None
+def origin_of(address: str) -> str:
+    """As a browser writes it. A user's name or a backslash in the host stays, so that it equals no listed origin."""
+    url = urlsplit(address.lower())
+    return f"{url.scheme}://{url.netloc.removesuffix(':443' if url.scheme == 'https' else ':80')}"

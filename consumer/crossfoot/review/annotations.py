@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from crossfoot.checks.catalog import BANK_CHANGES
+from crossfoot.checks.history.duplicate import twin_named_by
 from crossfoot.messages.finding import Finding, Span
 
 _ROW = re.compile(r"(\w+)\[([0-9]{1,6})\]")
@@ -29,7 +31,11 @@ class Annotation:
 
     @property
     def twin(self) -> str | None:
-        return self.finding.expected if self.finding.check == "duplicate" else None
+        return twin_named_by(self.finding)
+
+    @property
+    def new_account(self) -> str | None:
+        return self.finding.found if self.finding.check in BANK_CHANGES and not self.finding.shadow else None
 
 
 class Segment(NamedTuple):

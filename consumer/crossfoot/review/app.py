@@ -1,5 +1,7 @@
 """The Flask application: its routes, probes and error pages."""
 
+from functools import partial
+
 from flask import Flask, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
@@ -12,6 +14,7 @@ from crossfoot.review.client import KafkaClient
 from crossfoot.review.follower import Follower
 from crossfoot.review.form import input_text, label_of
 from crossfoot.review.guard import PLAIN_TEXT, Guard
+from crossfoot.review.own_decisions import remember_own_decisions
 from crossfoot.review.views import Views
 from crossfoot.text.limits import MAX_TEXT_CHARACTERS
 
@@ -22,22 +25,29 @@ def make_app(follower: Follower, kafka: KafkaClient, access: Access) -> Flask:
     app = Flask(__package__)
     app.config["MAX_FORM_MEMORY_SIZE"] = None  # a form may have thousands of lines, and the server limits the body
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals.update(
-        longest_text=MAX_TEXT_CHARACTERS, payable_types=PAYABLE_TYPES, signs_in=access.token is not None
-    )
+    app.jinja_env.globals.update(longest_text=MAX_TEXT_CHARACTERS, payable_types=PAYABLE_TYPES, access=access)
     app.jinja_env.filters.update(label=label_of, input_text=input_text)
-    for words in (wording.amount, wording.age, wording.sentence, wording.describe_entry):
+    for words in (
+        wording.amount,
+        wording.age,
+        wording.sentence,
+        wording.describe_entry,
+        wording.decider,
+        wording.value,
+    ):
         app.add_template_filter(words)
-    Guard(app, access)
+    Guard(app, access, kafka)
     _add_probes(app, follower)
     _add_error_pages(app)
 
-    views = Views(follower, kafka)
+    views = Views(follower, kafka, access)
     app.get("/")(views.queue)
     app.get("/document")(views.document)
     app.post("/document")(views.decide)
     app.get("/outcome")(views.outcome)
     app.get("/next")(views.next)
+    app.get("/meaning")(views.meaning)
+    app.after_request(partial(remember_own_decisions, access))
 
     @app.before_request
     def refuse_until_ready() -> None:

@@ -1,36 +1,52 @@
 """Turns a submitted form into a decision."""
 
-from collections.abc import Mapping
 from typing import Any
+
+from werkzeug.datastructures import MultiDict
 
 from crossfoot.books.store import ReadModel
 from crossfoot.messages.decision import Decision
+from crossfoot.messages.event import INVOICE_TYPES
 from crossfoot.messages.verdict import Verdict
 from crossfoot.review.form import corrections_in
+from crossfoot.review.people import Person
+from crossfoot.review.typed import Question, TypedValues, read_corrections
 from crossfoot.salvage import salvaged_type
 from crossfoot.text import jsontext
 
 ACTS = ("accept", "override", "discard", "void")
 
 
-def decision_from(form: Mapping[str, str], verdict: Verdict, fields: dict[str, Any], reviewer: str) -> Decision:
-    """The id is made from the form's nonce and what was decided, so a form sent twice is one decision."""
-    act = form["act"]
+def decision_from(
+    form: "MultiDict[str, str]", verdict: Verdict, fields: dict[str, Any], page: str, person: Person
+) -> tuple[Decision, list[Question]]:
+    """The decision may be sent only if there is nothing to ask.
+
+    Its id is made from the form's nonce and what was decided, so a form sent twice is one decision.
+    """
+    act, questions = form["act"], list[Question]()
     closes = act in ("discard", "void")
     corrections = {} if closes else corrections_in(form, fields, verdict.document_type)
+    if not closes and verdict.document_type in INVOICE_TYPES:
+        typed = TypedValues(page, (fields | corrections).get("currency"))
+        corrections, questions = read_corrections(corrections, fields, form, typed)
     if lacks_type(verdict) and not closes:
         corrections["document_type"] = form.get("document_type") or None
     content = {
         "tenant": verdict.tenant,
         "document_id": verdict.document_id,
         "verdict_id": verdict.verdict_id,
-        "reviewer": reviewer,
+        "reviewer": person.name,
+        "role": person.role_for(verdict.tenant),
         "outcome": act if closes else "correct" if corrections else "confirm",
         "corrections": corrections,
         "override": form.get("override", "").strip() if act == "override" else None,
         "note": form.get("note", "").strip(),
+        "confirmed_accounts": form.getlist("confirmed_account"),
+        "shown_refusals": form.getlist("shown"),
     }
-    return Decision.model_validate({"decision_id": jsontext.digest("page", form["nonce"], content), **content})
+    decision_id = jsontext.digest("page", form["nonce"], content)
+    return Decision.model_validate({"decision_id": decision_id, **content}), questions
 
 
 def lacks_type(verdict: Verdict) -> bool:
@@ -43,8 +59,7 @@ def is_outdated(decision: Decision, changes_seen: int, books: ReadModel) -> bool
 
     The register goes by the verdict alone, and a colleague's confirming an audit gives no new one.
     """
-    key = decision.tenant, decision.document_id
-    document, listing = books.document(*key), books.listing(*key)
+    document = books.document(decision.tenant, decision.document_id)
     if document and document.booking and document.booking.overtook == decision.verdict_id:
         return False  # only a replay came between, and a person's decision wins over that
-    return listing is not None and changes_seen < listing.changes
+    return document is not None and changes_seen < document.changes

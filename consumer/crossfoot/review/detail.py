@@ -36,10 +36,17 @@ class DocumentDetail:
     page: str = ""
     no_page: str = ""
     """Why there is no page text."""
+    request: Entry | None = None
+    """The decision that waits for a second person."""
 
     @property
     def closed(self) -> bool:
         return current_verdict_id(self.document) is None
+
+    def last_refusal(self, reviewer: str) -> Entry | None:
+        """This person's latest decision, if it was refused."""
+        own = next((each for each in self.history if each.decision and each.decision.reviewer == reviewer), None)
+        return own if own and own.refusal and own.refusal != "approval_needed" else None
 
     @property
     def document_type(self) -> str:
@@ -74,13 +81,15 @@ def document_detail(key: DocumentKey, books: ReadModel, kafka: KafkaClient) -> D
         assert entry.verdict is not None
         verdict, reading = entry.verdict, next((each for each in readings if each.entry.case == version.case), None)
     else:
-        verdict = _closed_verdict(key, books, voided=document.closed_by == "void")
+        verdict = closed_verdict(key, books, voided=document.closed_by == "void")
         reading = next((each for each in readings if each.entry.event_id == verdict.event_id), None)
     shown = (
         each.entry for each in books.history(*key) if each.entry.result == "applied" or each.entry.kind == "decision"
     )
     history = list(islice(shown, _MAX_HISTORY_ENTRIES))
     detail = DocumentDetail(document, listing, verdict, editable_fields(verdict, kafka), history)
+    if approval := document.approval:
+        detail.request = next(each for each in books.decisions_on(*key) if each.to_approve == approval.content)
     _add_page(detail, reading, kafka)
     return detail
 
@@ -89,7 +98,7 @@ def editable_fields(verdict: Verdict, kafka: KafkaClient) -> dict[str, Any]:
     return fields_of(verdict, kafka.field_names(verdict.policy, verdict.tenant) if verdict.status == "reject" else {})
 
 
-def _closed_verdict(key: DocumentKey, books: ReadModel, *, voided: bool) -> Verdict:
+def closed_verdict(key: DocumentKey, books: ReadModel, *, voided: bool) -> Verdict:
     """Returns the verdict with the values that were voided or discarded."""
     return next(
         entry.verdict

@@ -1,25 +1,29 @@
-"""Checks the host, origin and reviewer of every request, and handles signing in."""
+"""Checks the host, origin and person of every request, and handles signing in and out."""
 
-import hashlib
-import hmac
 import logging
-from datetime import timedelta
 from urllib.parse import parse_qsl, urlencode
 
-from flask import Flask, abort, g, redirect, render_template, request, session, url_for
+from flask import Flask, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from crossfoot.review.access import Access, reviewer_name
+from crossfoot.errors import CrossfootError
+from crossfoot.review.access import Access
+from crossfoot.review.client import KafkaClient
+from crossfoot.review.people import Person, reviewer_name
+from crossfoot.review.sessions import LIFETIME, name_for, new_cookie, session_in
 
 log = logging.getLogger(__name__)
 
 PROBES = ("healthz", "readyz")
 PLAIN_TEXT = {"Content-Type": "text/plain; charset=utf-8"}
-_SESSION = timedelta(hours=12)
+COOKIE = "crossfoot-review"
+_CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' {originals}; "
+    "frame-src {frames}; form-action 'self'; frame-ancestors 'none'; base-uri 'none'; "
+    "require-trusted-types-for 'script'"
+)
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "form-action 'self'; frame-ancestors 'none'; base-uri 'none'; require-trusted-types-for 'script'",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",  # under no-referrer a browser would not name the origin of our own forms
@@ -28,24 +32,15 @@ _HEADERS = {
 
 
 class Guard:
-    """Sets `g.reviewer` for every request that it lets through to a document."""
+    """Sets `g.person` for every request that it lets through to a document."""
 
-    def __init__(self, app: Flask, access: Access) -> None:
-        self._access = access
+    def __init__(self, app: Flask, access: Access, kafka: KafkaClient) -> None:
+        self._access, self._kafka = access, kafka
         app.before_request(self._admit)
-        app.after_request(_with_headers)
-        if access.token:
-            app.config.update(
-                # Made from the token, so that replicas share sessions and a new token ends them all.
-                SECRET_KEY=hmac.digest(access.token.encode(), b"crossfoot review session", "sha256"),
-                SESSION_COOKIE_NAME="crossfoot-review",
-                SESSION_COOKIE_PATH=access.path_prefix or "/",
-                SESSION_COOKIE_SAMESITE="Lax",
-                SESSION_COOKIE_SECURE=(access.public_origin or "").startswith("https:"),
-                PERMANENT_SESSION_LIFETIME=_SESSION,
-            )
+        app.after_request(self._with_headers)
+        if access.signs_in:
             app.add_url_rule("/sign-in", "sign_in", self._sign_in, methods=["GET", "POST"])
-            app.add_url_rule("/sign-out", "sign_out", _sign_out, methods=["POST"])
+            app.add_url_rule("/sign-out", "sign_out", self._sign_out, methods=["POST"])
 
     def _admit(self) -> ResponseReturnValue | None:
         if request.endpoint in PROBES:
@@ -56,10 +51,12 @@ class Guard:
         reads = request.method in ("GET", "HEAD")
         if not reads and request.headers.get("Origin", "") not in self._own_origins(host):
             abort(403, "The form was not sent from this page, so nothing was done.")
-        if request.endpoint in ("static", "sign_in"):
+        if request.endpoint in ("static", "sign_in", "sign_out"):
             return None
-        g.reviewer = self._reviewer()
-        if g.reviewer:
+        g.person = self._person()
+        if g.person and g.person.tenants == frozenset():
+            abort(403, f"{g.person.name} has no role for any tenant. The access file gives roles.")
+        if g.person:
             return None
         if not reads:
             abort(403, "You are signed out, so nothing was done. Sign in in another tab, then reload this one.")
@@ -70,41 +67,58 @@ class Guard:
         # The public name over plain HTTP is another origin, and not one to believe.
         return {public, f"http://{host}"} if Access().serves(host) else {public}
 
-    def _reviewer(self) -> str | None:
+    def _person(self) -> Person | None:
         access = self._access
-        if access.token:
-            return session.get("reviewer")
+        if access.signs_in:
+            session = session_in(request.cookies.get(COOKIE, ""), access)
+            if session is None or self._kafka.has_ended(session.id):
+                return None
+            # A name that was only typed cannot be the second person.
+            return access.people.person(session.name) if access.people else Person.everywhere(session.name, "reviewer")
         if not access.auth_header:
-            return access.sole_reviewer
+            return Person.everywhere(access.sole_reviewer, "approver")
         if not access.trusts(request.remote_addr or ""):
             abort(403, f"This request came from {request.remote_addr}, which is not a --trusted-proxy.")
-        # WSGI gives a header's bytes as Latin-1, and proxies write names in UTF-8.
-        named = request.headers.get(access.auth_header, "").encode("latin-1").decode(errors="replace")
-        return reviewer_name(named) or abort(403, f"The proxy named no reviewer in {access.auth_header}.")
+        name = reviewer_name(_header(access.auth_header))
+        name = name or abort(403, f"The proxy named no reviewer in {access.auth_header}.")
+        groups = map(str.strip, _header(access.groups_header).split(",")) if access.groups_header else ()
+        return access.people.person(name, groups) if access.people else Person.everywhere(name, "approver")
 
     def _sign_in(self) -> ResponseReturnValue:
         if request.method != "POST":
             return render_template("sign_in.html")
-        name = reviewer_name(request.form.get("name", ""))
-        given, token = request.form.get("token", "").strip(), self._access.token or ""
-        if not hmac.compare_digest(hashlib.sha256(given.encode()).digest(), hashlib.sha256(token.encode()).digest()):
+        name = name_for(request.form.get("token", "").strip(), request.form.get("name", ""), self._access)
+        if name is None:
             log.warning("sign-in refused", extra={"peer": request.remote_addr})
             return render_template("sign_in.html", fault="That is not the token."), 403
-        if not name:
+        if not (name := reviewer_name(name)):
             return render_template("sign_in.html", fault="Give your name: it is recorded with each decision."), 422
-        session.clear()
-        session["reviewer"] = name
         # Only a query is carried through, so that a link can lead nowhere but to one of our own pages.
         then = dict(parse_qsl(request.args.get("then", "")))
-        return redirect(f"{url_for('document' if 'id' in then else 'queue')}?{urlencode(then)}".rstrip("?"), 303)
+        response = redirect(f"{url_for('document' if 'id' in then else 'queue')}?{urlencode(then)}".rstrip("?"), 303)
+        response.set_cookie(COOKIE, new_cookie(name, self._access), **self._access.cookie_settings)
+        return response
+
+    def _sign_out(self) -> ResponseReturnValue:
+        if session := session_in(request.cookies.get(COOKIE, ""), self._access):
+            try:
+                self._kafka.end_session(session.id, LIFETIME)
+            except CrossfootError as error:
+                log.warning("other replicas were not told of a sign-out: %s", error)
+                fault = f"You are signed out here, but other replicas of this page could not be told: {error}."
+                return render_template("sign_in.html", fault=fault, retry=True), 503
+        response = redirect(url_for("sign_in"), 303)
+        response.delete_cookie(COOKIE, **self._access.cookie_settings)
+        return response
+
+    def _with_headers(self, response: Response) -> Response:
+        originals = " ".join(self._access.originals)
+        content_policy = _CONTENT_POLICY.format(originals=originals, frames=originals or "'none'")
+        response.headers.update(_HEADERS | {"Content-Security-Policy": content_policy})
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
 
 
-def _sign_out() -> ResponseReturnValue:
-    session.clear()
-    return redirect(url_for("sign_in"), 303)
-
-
-def _with_headers(response: Response) -> Response:
-    response.headers.update(_HEADERS)
-    response.headers.setdefault("Cache-Control", "no-store")
-    return response
+def _header(name: str) -> str:
+    # WSGI gives a header's bytes as Latin-1, and proxies write names in UTF-8.
+    return request.headers.get(name, "").encode("latin-1").decode(errors="replace")

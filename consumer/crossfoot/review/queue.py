@@ -1,18 +1,18 @@
 """The page's lists: which documents a request selects, in what order, and which comes next."""
 
 from collections.abc import Container, Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, Standing
+from crossfoot.books.search import terms_of
 from crossfoot.books.store import Filter, ReadModel
-from crossfoot.text.names import identifier_key
 
 PAGE_ROWS = 50
 VIEWS: dict[str, tuple[Standing, ...]] = {
     "waiting": WAITING,
     **{standing: (standing,) for standing in WAITING},
-    "booked": ("booked", "audit", "amendment"),
+    "booked": ("booked", "audit"),
     "all": (),
 }
 _ORDERS: dict[str, tuple[Literal["since", "size"], bool]] = {
@@ -22,7 +22,7 @@ _ORDERS: dict[str, tuple[Literal["since", "size"], bool]] = {
     "smallest": ("size", False),
 }
 _FILTERS: dict[str, Filter] = {"check": "check", "currency": "currency", "of_tenant": "tenant"}
-_MAX_WORDS = 10
+_PARAMETERS = ("view", "sort", "q", "check", "currency", "of_tenant", "page")
 _MAX_CHOICES = 200
 
 
@@ -36,16 +36,20 @@ class Selection:
     check: str = ""
     currency: str = ""
     of_tenant: str = ""
+    page: str = ""
+    visible: frozenset[str] | None = None
+    """The tenants that the person may see, which no address can change."""
 
     @classmethod
-    def of(cls, arguments: Mapping[str, str]) -> Self:
-        given = {field.name: arguments.get(field.name, "").strip() for field in fields(cls)}
+    def of(cls, arguments: Mapping[str, str], visible: frozenset[str] | None) -> Self:
+        given = {name: arguments.get(name, "").replace("\0", "").strip() for name in _PARAMETERS}
         given["view"] = given["view"] if given["view"] in VIEWS else ""
         given["sort"] = given["sort"] if given["sort"] in _ORDERS else ""
-        return cls(**given)
+        return cls(**given, visible=visible)
 
     def arguments(self, **changes: object) -> dict[str, Any]:
-        return {name: value for name, value in (asdict(self) | changes).items() if value not in ("", None)}
+        given = {name: getattr(self, name) for name in _PARAMETERS} | changes
+        return {name: value for name, value in given.items() if value not in ("", None)}
 
     @property
     def is_queue(self) -> bool:
@@ -61,11 +65,11 @@ class Selection:
 
     @property
     def query(self) -> ListQuery:
-        # Summaries hold no punctuation, so the "&" of a name is left out.
-        words = [word for word in self.q.split() if any(map(str.isalnum, word))] or self.q.split()
-        keys = tuple(map(identifier_key, words[:_MAX_WORDS]))
+        tenants = self.visible
+        if self.of_tenant:
+            tenants = frozenset({self.of_tenant}) if tenants is None else tenants & {self.of_tenant}
         standings = VIEWS[self.view or "waiting"]
-        return ListQuery(standings, self.of_tenant, self.currency, self.check, keys, *_ORDERS[self.order])
+        return ListQuery(standings, tenants, self.currency, self.check, terms_of(self.q), *_ORDERS[self.order])
 
     def sort_value(self, listing: Listing) -> float:
         """Returns where a document stands in the order. Deciding it changes that, so its form carries the value."""
@@ -80,7 +84,7 @@ def waiting_counts(books: ReadModel, selection: Selection) -> dict[str, int]:
 
 def choices(books: ReadModel, selection: Selection) -> dict[str, list[str]]:
     """Returns what each filter can be set to, going by the documents in the view."""
-    view = ListQuery(selection.query.standings)
+    view = ListQuery(selection.query.standings, selection.visible)
     return {
         name: sorted((books.filter_values(view, column, _MAX_CHOICES) | {getattr(selection, name)}) - {""})
         for name, column in _FILTERS.items()

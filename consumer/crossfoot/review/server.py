@@ -59,8 +59,8 @@ def serving(cluster: Cluster, state_dir: Path, access: Access, host: str, port: 
     access.check(host)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
-        kafka = stack.enter_context(closing(KafkaClient(cluster)))
         follower = Follower(cluster, state_dir)
+        kafka = stack.enter_context(closing(KafkaClient(cluster, lambda: follower.connected)))
         follower.start()
         stack.callback(follower.join, _STOP_SECONDS)
         stack.callback(follower.stop)

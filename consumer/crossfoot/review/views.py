@@ -3,7 +3,6 @@
 import logging
 import math
 import secrets
-from dataclasses import dataclass, field
 from typing import Any
 
 from flask import abort, g, redirect, render_template, request, url_for
@@ -15,41 +14,34 @@ from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import DEFAULT_TENANT
-from crossfoot.messages.finding import Finding, findings_of
-from crossfoot.review import queue
-from crossfoot.review.annotations import annotate, segments
+from crossfoot.messages.finding import findings_of
+from crossfoot.review import queue, wording
+from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.deciding import ACTS, decision_from, is_outdated
-from crossfoot.review.detail import document_detail, editable_fields
+from crossfoot.review.detail import DocumentDetail, document_detail, editable_fields
 from crossfoot.review.follower import Follower
-from crossfoot.review.form import build_form
+from crossfoot.review.own_decisions import Own, own_decisions, refused_since
 from crossfoot.review.presence import Presence
 from crossfoot.review.queue import Selection
+from crossfoot.review.screen import NotApplied, document_screen
+from crossfoot.review.typed import Question, TypedValues
 from crossfoot.stream.stages.forward import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 
 OUTCOME_SECONDS = 3.0
 _ENVELOPE_BYTES = 4096  # the case that carries a decision to the register adds this at most
-
-
-@dataclass
-class NotApplied:
-    """Why a decision changed nothing. The reviewer gets their form back."""
-
-    reason: str
-    message: str
-    decision: Decision | None
-    findings: list[Finding] = field(default_factory=list)
+_STATUS = {"stale": 409, "unsent": 503}
 
 
 class Views:
-    def __init__(self, follower: Follower, kafka: KafkaClient) -> None:
-        self._follower, self._kafka, self._presence = follower, kafka, Presence()
+    def __init__(self, follower: Follower, kafka: KafkaClient, access: Access) -> None:
+        self._follower, self._kafka, self._access, self._presence = follower, kafka, access, Presence()
 
     def queue(self) -> ResponseReturnValue:
-        selection = Selection.of(request.args)
-        self._presence.note(g.reviewer, None)
+        selection = _selection()
+        self._presence.note(g.person.name, None)
         with self._follower.books() as books:
             count = sum(books.count_listings(selection.query).values())
             pages = max(1, math.ceil(count / queue.PAGE_ROWS))
@@ -69,50 +61,65 @@ class Views:
 
     def next(self) -> ResponseReturnValue:
         """Redirects to the document after this one, or back to the queue."""
-        selection, place = Selection.of(request.args), request.args.get("place", 0.0, type=float)
+        selection, place, key = _selection(), request.args.get("place", 0.0, type=float), _requested_key()
         with self._follower.books() as books:
-            key = queue.next_after(books, selection, place, _requested_key(), self._presence.of_colleagues(g.reviewer))
-        arguments = selection.arguments(done=request.args.get("decision"))
-        target = url_for("document", tenant=key[0], id=key[1], **arguments) if key else url_for("queue", **arguments)
-        return redirect(target, 303)
+            taken = self._presence.of_colleagues(g.person.name) | self._kafka.sent.waiting(books)
+            following = queue.next_after(books, selection, place, key, taken)
+        arguments = selection.arguments(**_done(key, request.args.get("decision")))
+        if following is None:
+            return redirect(url_for("queue", **arguments), 303)
+        return redirect(url_for("document", tenant=following[0], id=following[1], **arguments), 303)
+
+    def meaning(self) -> ResponseReturnValue:
+        """Says how a value that is being typed will be read."""
+        with self._follower.books() as books:
+            page = self._detail(_requested_key(), books).page
+        given = request.args
+        meaning = TypedValues(page, given.get("currency")).read(given["path"], given["text"], given.get("was", ""))
+        if isinstance(meaning, Question):
+            return {"text": " or ".join(map(wording.value, meaning.options)) + "?"}
+        return {"text": "" if meaning == given["text"] else f"= {wording.value(meaning)}"}
 
     def decide(self) -> ResponseReturnValue:
         key, form = _requested_key(), request.form
+        if g.person.role_for(key[0]) == "viewer":
+            abort(403, "You may see this tenant's documents, and not decide on them.")
         if form["act"] not in ACTS:
             abort(400, "The form does not say what to do.")
         with self._follower.books() as books:
             entry = books.verdict_entry(*key, form["verdict"])
             if not entry or not entry.verdict:
                 abort(409, "The verdict that this form answers is not known here. Reload to try again.")
+            fields, page = editable_fields(entry.verdict, self._kafka), self._detail(key, books).page
             try:
-                decision = decision_from(form, entry.verdict, editable_fields(entry.verdict, self._kafka), g.reviewer)
+                decision, questions = decision_from(form, entry.verdict, fields, page, g.person)
             except ValidationError as error:
                 abort(422, "; ".join(finding.message for finding in findings_of(error, "the decision")))
-            answered = books.decision_entry(decision.decision_id)
+            answered = books.decision_entry(*key, decision.decision_id)
             outdated = is_outdated(decision, form.get("changes", -1, type=int), books)
-        if not answered:
-            if outdated:
-                return self._document(key, NotApplied("stale", "", decision)), 409
-            if not_applied := self._send(decision):
-                return self._document(key, not_applied), 503 if not_applied.reason == "unsent" else 422
+        if not answered and (
+            fault := NotApplied("stale", "", decision) if outdated else self._send(decision, questions)
+        ):
+            return self._document(key, fault), _STATUS.get(fault.reason, 422)
         return redirect(_same_document("outcome", decision=decision.decision_id), 303)
 
     def outcome(self) -> ResponseReturnValue:
-        decision_id = request.args["decision"]
-        entry = self._follower.wait_for(lambda books: books.decision_entry(decision_id), OUTCOME_SECONDS)
+        key, decision_id = _requested_key(), request.args["decision"]
+        entry = self._follower.wait_for(lambda books: books.decision_entry(*key, decision_id), OUTCOME_SECONDS)
         if entry is None:
-            return render_template("pending.html", selection=Selection.of(request.args), name=_requested_key()), 202
-        if entry.refusal:
-            return self._document(
-                _requested_key(), NotApplied(entry.refusal, entry.message, entry.decision, entry.findings)
-            )
+            return render_template("pending.html", selection=_selection(), name=key), 202
+        if entry.refusal and not entry.to_approve:
+            return self._document(key, NotApplied.of(entry))
         if "place" in request.args:
             return self.next()
-        return redirect(_same_document("document", done=decision_id), 303)
+        return redirect(_same_document("document", **_done(key, decision_id)), 303)
 
-    def _send(self, decision: Decision) -> NotApplied | None:
+    def _send(self, decision: Decision, questions: list[Question]) -> NotApplied | None:
+        if questions:
+            return NotApplied("unclear", "", decision, questions=questions)
         if len(decision.to_json()) > MAX_MESSAGE_BYTES - _ENVELOPE_BYTES:
             return NotApplied("malformed", "these edits are too long for one decision", decision)
+        own_decisions().append(Own(decision.tenant, decision.document_id, decision.decision_id))
         try:
             self._kafka.send(decision)
         except CrossfootError as error:
@@ -121,56 +128,81 @@ class Views:
         log.info("decision sent", extra={"decision_id": decision.decision_id, "outcome": decision.outcome})
         return None
 
+    def _detail(self, key: DocumentKey, books: ReadModel) -> DocumentDetail:
+        return document_detail(key, books, self._kafka) or abort(404, "There is no such document.")
+
     def _document(self, key: DocumentKey, not_applied: NotApplied | None = None) -> str:
-        selection = Selection.of(request.args)
+        selection = _selection()
         with self._follower.books() as books:
-            detail = document_detail(key, books, self._kafka) or abort(404, "There is no such document.")
+            detail = self._detail(key, books)
+            not_applied = not_applied or _left_open(detail)
+            own = own_decisions()  # its refusals are on the screen now
+            own[:] = [each for each in own if each[:2] != key or not books.decision_entry(*each)]
+            screen = document_screen(
+                detail, not_applied, books, self._access.originals, every_line="every_line" in request.args
+            )
             layout = self._layout(books, selection)
-        self._presence.note(g.reviewer, key)
-        verdict, decision = detail.verdict, not_applied.decision if not_applied else None
-        # Edits to another version of the document are listed, not entered: its lines may be others.
-        kept = not_applied if decision and decision.verdict_id == verdict.verdict_id and not detail.closed else None
-        edits = decision.corrections if decision and kept else {}
-        findings = kept.findings if kept and kept.findings else verdict.findings
-        wanted = None if "every_line" in request.args else [finding.field or "" for finding in findings]
-        form = build_form(detail.fields, verdict.document_type, edits, wanted)
-        annotations = annotate(findings, detail.page, form.paths, edits if kept and kept.findings else {})
-        in_queue = detail.listing.waiting and selection.is_queue
+        self._presence.note(g.person.name, key)
         return render_template(
             "document.html",
-            detail=detail,
-            form=form,
-            annotations=annotations,
-            segments=segments(detail.page, annotations),
-            not_applied=not_applied,
-            kept=kept,
+            role=g.person.role_for(key[0]),
             here=selection.arguments(tenant=key[0], id=key[1]),
             place=selection.sort_value(detail.listing),
-            in_queue=in_queue,
+            in_queue=detail.listing.waiting and selection.is_queue,
             # After a doubtful delivery the same form must give the same decision.
             nonce=request.form["nonce"] if not_applied and not_applied.reason == "unsent" else secrets.token_hex(16),
+            **screen,
             **layout,
         )
 
     def _layout(self, books: ReadModel, selection: Selection) -> dict[str, Any]:
         """Returns the values that `base.html` needs."""
-        done = books.decision_entry(request.args["done"]) if "done" in request.args else None
-        done = done if done and done.result == "applied" else None
+        tenant, document_id, decision_id = (request.args.get(name, "") for name in ("done_for", "done_on", "done"))
+        done = books.decision_entry(tenant, document_id, decision_id) if g.person.role_for(tenant) else None
+        done = done if done and (done.result == "applied" or done.to_approve) else None
+        refused = [(each, books.listing(each.tenant, each.document_id or "")) for each in refused_since(books)]
         return {
             "selection": selection,
             "counts": queue.waiting_counts(books, selection),
-            "colleagues": self._presence.of_colleagues(g.reviewer),
+            "colleagues": self._presence.of_colleagues(g.person.name),
+            "sent": self._kafka.sent.waiting(books),
             "done": done,
-            "done_row": books.listing(done.tenant, done.document_id or "") if done else None,
+            "done_row": books.listing(tenant, document_id) if done else None,
+            "refused": [(entry, row) for entry, row in refused if row],
             "disconnected": not self._follower.connected,
         }
 
 
+def _left_open(detail: DocumentDetail) -> NotApplied | None:
+    """What a person comes back to: their own refused decision, or else a colleague's that waits for approval."""
+    if "afresh" in request.args:
+        return None
+    entry = detail.last_refusal(g.person.name)
+    if entry and entry.decision:
+        is_news = Own(entry.tenant, entry.decision.document_id, entry.decision.decision_id) in own_decisions()
+        latest = next(each for each in detail.history if each is entry or each.result == "applied" or each.to_approve)
+        if is_news or (latest is entry and entry.decision.verdict_id == detail.verdict.verdict_id):
+            return NotApplied.of(entry)
+    return NotApplied.of(detail.request) if detail.request else None
+
+
+def _selection() -> Selection:
+    return Selection.of(request.args, g.person.tenants)
+
+
 def _requested_key() -> DocumentKey:
-    return request.args.get("tenant", DEFAULT_TENANT), request.args["id"]
+    """Every route that is about a document comes through here. Another tenant's is as one that does not exist."""
+    tenant, document_id = request.args.get("tenant", DEFAULT_TENANT), request.args["id"]
+    if not g.person.role_for(tenant):
+        abort(404, "There is no such document.")
+    return tenant, document_id
+
+
+def _done(key: DocumentKey, decision_id: str | None) -> dict[str, str]:
+    return {"done_for": key[0], "done_on": key[1], "done": decision_id} if decision_id else {}
 
 
 def _same_document(endpoint: str, **more: str) -> str:
     tenant, document_id = _requested_key()
     place = request.args.get("place")
-    return url_for(endpoint, **Selection.of(request.args).arguments(tenant=tenant, id=document_id, place=place, **more))
+    return url_for(endpoint, **_selection().arguments(tenant=tenant, id=document_id, place=place, **more))

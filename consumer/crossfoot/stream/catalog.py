@@ -3,28 +3,31 @@
 import logging
 import threading
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from confluent_kafka import KafkaError
+from confluent_kafka import KafkaError, Producer
 
 from crossfoot.errors import CrossfootError
 from crossfoot.policy import Policy
 from crossfoot.policy_file import policy_from
-from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
 from crossfoot.stream.reader import Reader
 from crossfoot.text import jsontext
 
 FORMAT_VERSION = 1
+IN_FORCE = "in-force"
 log = logging.getLogger(__name__)
 
 
 class Catalog:
     """For any thread. Its methods block on Kafka, and raise `CrossfootError` if it does not answer."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, cluster: Cluster, answer_seconds: float = REQUEST_SECONDS) -> None:
+        self._cluster, self._answer_seconds = cluster, answer_seconds
         self._partition = Partition(cluster.topics.catalog, 0)
-        self._lock = threading.Lock()
+        self._lock, self._writing = threading.Lock(), threading.Lock()
+        self._producer: Producer | None = None
         self._values: dict[str, Any] = {}
         self._next_offset: int | None = None
         self._policies: dict[str, Policy | None] = {}
@@ -32,7 +35,8 @@ class Catalog:
     def read(self) -> dict[str, Any]:
         """Everything, as it is now."""
         with self._lock:
-            ends = self._cluster.patiently(lambda: self._cluster.ends([self._partition]))
+            ask = partial(self._cluster.ends, [self._partition], timeout_seconds=self._answer_seconds)
+            ends = self._cluster.patiently(ask)
             if ends[self._partition] > (self._next_offset or 0):
                 with Reader(self._cluster, {self._partition: self._next_offset}, ends) as reader:
                     for record in reader:
@@ -49,18 +53,31 @@ class Catalog:
         if not values:
             return
         outcomes: list[KafkaError | None] = []
-        producer = self._cluster.producer({"message.timeout.ms": int(max(self._cluster.wait_seconds, 10) * 1000)})
-        for key, value in values.items():
-            stored = None if value is None else jsontext.render({"format_version": FORMAT_VERSION, "value": value})
-            producer.produce(self._partition.topic, stored, key.encode(), 0, lambda error, _: outcomes.append(error))
-        producer.flush()
-        for failure in filter(None, outcomes):
-            raise CrossfootError(f"cannot write to {self._partition.topic}: {failure.str()}")
+        settings = {"message.timeout.ms": int(max(self._cluster.wait_seconds, 10) * 1000), "linger.ms": 0}
+        with self._writing:
+            # A new producer takes half a second to get its id. One that has failed may be unusable.
+            producer, self._producer = self._producer, None
+            producer = self._cluster.producer(settings) if producer is None else producer
+            for key, value in values.items():
+                stored = None if value is None else jsontext.render({"format_version": FORMAT_VERSION, "value": value})
+                producer.produce(
+                    self._partition.topic, stored, key.encode(), 0, lambda error, _: outcomes.append(error)
+                )
+            producer.flush()
+            for failure in filter(None, outcomes):
+                raise CrossfootError(f"cannot write to {self._partition.topic}: {failure.str()}")
+            self._producer = producer
 
     def record_policy(self, policy: Policy) -> None:
         self._policies[policy.digest] = policy
         if f"policy/{policy.digest}" not in self.read():
             self.put(f"policy/{policy.digest}", policy.settings)
+
+    def put_in_force(self, policy: Policy) -> None:
+        """While a new policy rolls out, that of the replica which started last counts."""
+        self.record_policy(policy)
+        if self.read().get(IN_FORCE) != policy.digest:
+            self.put(IN_FORCE, policy.digest)
 
     def policy(self, digest: str) -> Policy | None:
         """None if it was never recorded, or names settings or checks that this installation lacks."""

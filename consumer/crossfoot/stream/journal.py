@@ -166,13 +166,13 @@ def _starts(cluster: Cluster, ends: Mapping[Partition, int], start: Start) -> di
     return {each: ends[each] if offset is None else min(offset, ends[each]) for each, offset in found.items()}
 
 
-def last_entry(cluster: Cluster, number: int) -> Entry | None:
+def last_entry(cluster: Cluster, number: int, wanted: Callable[[Entry], bool] = bool) -> Entry | None:
     """The last that is committed. Markers and aborted records may follow it, so the search widens from the end."""
     partition = Partition(cluster.topics.journal, number)
     start = end = cluster.patiently(lambda: cluster.ends([partition]))[partition]
     while start > 0:
         start = max(0, end - 8 * (end - start + 1))
         with Reader(cluster, {partition: start}, {partition: end}) as reader:
-            for record in deque(reader, maxlen=1):
-                return entry_of(record)
+            for entry in deque(filter(wanted, map(entry_of, reader)), maxlen=1):
+                return entry
     return None

@@ -47,6 +47,12 @@ class Ratios(Collector):
         )
         yield from _by_check(reviews)
         yield from _ratio(
+            self._counts("doubts", now - timedelta(days=7)),
+            ("doubts_decided", "Reviews decided in the last 7 days that only doubts about the reading had caused."),
+            ("doubts_unnecessary", "Of those, the ones confirmed with nothing corrected."),
+            ("unnecessary_doubt_ratio", "Of those reviews, the share confirmed as they stood."),
+        )
+        yield from _ratio(
             self._counts("audits", now - timedelta(days=30)),
             ("audits_decided", "Sampled audits decided in the last 30 days."),
             ("audits_wrong", "Of those, the ones that were amended or voided."),
@@ -70,7 +76,7 @@ class Ratios(Collector):
             with suppress(StoreError), store.observer() as books:
                 queues.append(books.queue())
         sizes, oldest = {}, {}
-        for kind in ("review", "audit"):
+        for kind in ("review", "approval", "audit"):
             parts = [part for queue in queues for name, part in queue.items() if name == kind]
             sizes[kind] = sum(size for size, _ in parts)
             oldest[kind] = min((since for _, since in parts), default=0)

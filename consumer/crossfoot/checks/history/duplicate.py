@@ -1,3 +1,5 @@
+import re
+
 from crossfoot.checks.frame import Findings, check
 from crossfoot.checks.history.facts import History, Likeness, Twin
 from crossfoot.messages.event import PAYABLE_TYPES
@@ -13,6 +15,7 @@ _LIKENESS: dict[Likeness, tuple[str, str]] = {
     "other_number": ("total", "has the same supplier and date and amount"),
     "same_id": ("total", "came under the same id and is much like it"),
 }
+_STATE = re.compile(", which (?:is booked|is in review|a reviewer voided|a reviewer discarded),")
 
 
 @check(document_types=PAYABLE_TYPES, always_enforced=True)
@@ -45,3 +48,15 @@ def naming(twin: Twin, history: History) -> Finding:
         found=history.header.written(field),
         detected_pattern=twin.likeness,
     )
+
+
+def twin_named_by(finding: Finding) -> str | None:
+    """The id of the other document."""
+    return finding.expected if finding.check in ("duplicate", "previously_closed") else None
+
+
+def with_state(finding: Finding, state: str | None) -> str:
+    """The message, with the twin's state as it is now or with none, since the one that it names may have passed."""
+    if not twin_named_by(finding):
+        return finding.message
+    return _STATE.sub(f", which is {state}," if state else "", finding.message, count=1)

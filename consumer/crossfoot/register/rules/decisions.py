@@ -1,6 +1,5 @@
 """What becomes of a person's decision."""
 
-from crossfoot.checks.catalog import all_checks
 from crossfoot.checks.history.document_id_reused import document_id_reused
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
@@ -12,6 +11,7 @@ from crossfoot.register.books import Booking, Decided, Document, Version
 from crossfoot.register.cases import DecisionCase
 from crossfoot.register.history import differences, facts_for_person, similar_tenant, weigh_history
 from crossfoot.register.journal import Entry, entry_for
+from crossfoot.register.rules.clearance import clear
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
 from crossfoot.register.rules.filing import bill_of
@@ -90,35 +90,32 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
     was_payable = booking is not None and booking.document_type in PAYABLE_TYPES
     if was_payable and draft.document_type not in PAYABLE_TYPES:
         raise Refused("not_allowed", f"a booked document cannot become a {draft.document_type}; void it")
-    if booking and document.open and not decision.override:
-        _refuse_another_bill(booking, document.open, draft, context)
+    if booking and document.open:
+        draft.add({}, _another_bill(booking, document.open, draft, context))
     facts = facts_for_person(draft, imprint, document, context.books)
     facts.similar_tenant = similar_tenant(case.tenant, context.first_spelling, context.policy, context.books)
     weigh_history(draft, facts, context.policy)
-    in_the_way = [finding for finding in draft.deciding_findings if _needs_override(finding)]
-    if in_the_way and not decision.override:
-        names = ", ".join(dict.fromkeys(finding.check for finding in in_the_way))
-        raise Refused("override_needed", f"checks still fail ({names}); correct more, or give an override", in_the_way)
+    entry.facts = facts
+    if request := clear(draft, facts, document, entry, context):
+        draft.extensions = {"requested_by": request.reviewer, "request_decision_id": request.decision_id}
     if booking:
         draft.changes = differences(booking, draft)
-    entry.facts, entry.imprint, entry.fingerprints = facts, imprint, [draft.verdict_id]
+    entry.imprint, entry.fingerprints = imprint, [draft.verdict_id]
     entry.verdict = _signed(draft, case).accept(document.revision + 1, amends=was_payable)
 
 
-def _refuse_another_bill(booking: Booking, proposal: Version, draft: Draft, context: Context) -> None:
+def _another_bill(booking: Booking, proposal: Version, draft: Draft, context: Context) -> list[Finding]:
     """A proposal can drift from its booking a field at a time, or be a second bill on the booking's own page."""
     booked = bill_of(booking, context)
     proposed = Bill(traits_of(draft.document_type, draft.document, {}), bill_of(proposal, context).fetch_page)
     _, differing = compare(booked.traits, proposed.traits)
-    if len(differing) > _MOST_CORRECTED_TRAITS or are_two_bills(booked, proposed):
-        message = f"the booked document is evidently another bill: it has another {' and '.join(sorted(differing))}"
-        finding = Finding(check=document_id_reused.name, message=message, detected_pattern="another_bill")
-        advice = "discard this reading and send it under an id of its own, or give an override"
-        raise Refused("override_needed", f"this would replace one bill with another; {advice}", [finding])
-
-
-def _needs_override(finding: Finding) -> bool:
-    return not all_checks()[finding.check].asks_for_a_look
+    if len(differing) <= _MOST_CORRECTED_TRAITS and not are_two_bills(booked, proposed):
+        return []
+    message = (
+        f"the booked document is evidently another bill: it has another {' and '.join(sorted(differing))}. "
+        "To keep both, discard this reading and send it under an id of its own"
+    )
+    return [Finding(check=document_id_reused.name, message=message, detected_pattern="replaces_another_bill")]
 
 
 def _closing(case: DecisionCase, version: Version, context: Context) -> Draft:

@@ -1,5 +1,6 @@
 """What becomes of a replay's request. It judges again what is still open, and never undoes what was decided."""
 
+from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.judge import judge
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.replay import ReplayRequest
@@ -58,6 +59,9 @@ def _judge_again(case: ReplayCase, document: Document, policy: Policy, entry: En
     waiting = document.open
     if not waiting or waiting.verdict_id != case.request.replaces:
         raise Refused("stale", "the review is no longer open")
+    approval = context.policy.approval
+    if document.approval or (approval and approval.bank_changes and not BANK_CHANGES.isdisjoint(waiting.checks)):
+        raise Refused("not_allowed", "the document needs a second person's approval")
     reading = context.reading_at(waiting.case)
     if not reading:
         raise Refused("not_allowed", "retention has removed the reading")

@@ -1,9 +1,13 @@
+import { restoreDraft } from "./drafts.js";
 import { bind, edit, step } from "./keys.js";
+import { showMeaning } from "./meaning.js";
 import { selectedSpan, showOnPage, spanOfWords } from "./page.js";
+import { isRepeat } from "./repeat.js";
 
 const form = document.getElementById("decision");
 const annotations = [...form.querySelectorAll("[data-annotation]")];
 const override = form.elements.override;
+const accounts = [...form.querySelectorAll("[name=confirmed_account]")];
 let current;
 
 function fieldOf(element) {
@@ -18,10 +22,10 @@ function point(annotation) {
   if (!annotation) return;
   current = annotation;
   for (const each of annotations) each.classList.toggle("current", each === annotation);
-  for (const mark of document.querySelectorAll("mark")) {
+  for (const mark of document.querySelectorAll("[data-annotations]")) {
     mark.classList.toggle("current", mark.dataset.annotations.split(" ").includes(annotation.dataset.annotation));
   }
-  document.querySelector("mark.current")?.scrollIntoView({ block: "nearest" });
+  document.querySelector(".source .current")?.scrollIntoView({ block: "nearest" });
 }
 
 function showChange(input) {
@@ -34,21 +38,22 @@ function showChange(input) {
   }
 }
 
-function put(input, value) {
+function put(input, value, isSettled = false) {
   input.value = value;
-  input.dispatchEvent(new Event("input", { bubbles: true }));
+  input.dispatchEvent(new CustomEvent("input", { bubbles: true, detail: { isSettled } }));
   input.scrollIntoView({ block: "nearest" });
 }
 
 // Pressing it again takes the suggestion back.
 function take(button) {
   const input = fieldOf(button);
-  put(input, input.value === button.dataset.offer ? input.dataset.was : button.dataset.offer);
+  put(input, input.value === button.dataset.offer ? input.dataset.was : button.dataset.offer, true);
 }
 
 function addLine(section) {
   const blank = section.querySelector("template").content.firstElementChild;
   const row = section.querySelector("tbody").appendChild(blank.cloneNode(true));
+  row.classList.add("added");
   const following = (number) => Number(number) + 1;
   blank.cells[0].textContent = following(blank.cells[0].textContent);
   for (const input of blank.querySelectorAll("input")) {
@@ -66,11 +71,12 @@ form.addEventListener("click", ({ target }) => {
   if (button?.matches("[data-span]") && selectedSpan()) put(form.elements[button.dataset.span], selectedSpan());
 });
 
-form.addEventListener("input", ({ target }) => {
+form.addEventListener("input", ({ target, detail }) => {
   // The override is for the findings that are shown, and another edit may give others.
-  if (override && target.matches("[data-was], tbody *")) override.parentElement.hidden = true;
+  if (override && !accounts.length && target.matches("[data-was], tbody *")) override.parentElement.hidden = true;
   if (!target.matches("[data-was]")) return;
   showChange(target);
+  showMeaning(target, detail?.isSettled);
   if (target.matches("input")) showOnPage(target);
 });
 
@@ -100,19 +106,35 @@ document.addEventListener("keydown", (event) => {
 });
 
 form.addEventListener("submit", (event) => {
-  if (event.submitter?.value === "override" && !override.value.trim()) {
+  const act = event.submitter?.value;
+  const books = act === "accept" || act === "override";
+  // An edit may do away with the bank change, which only the register can tell.
+  const asks = act === "override" || (act === "accept" && accounts.length && !form.querySelector(".changed"));
+  const lacking = asks && (accounts.find((box) => !box.checked) ?? (!override.value.trim() && override));
+  if (books && isRepeat()) {
     event.preventDefault();
-    override.setCustomValidity("Give a reason: it is recorded with the booking.");
-    override.reportValidity();
+  } else if (lacking) {
+    event.preventDefault();
+    const advice = lacking === override ? "Give a reason: it is recorded with the booking." : "Confirm the new account.";
+    lacking.setCustomValidity(advice);
+    lacking.reportValidity();
+    lacking.addEventListener("input", () => lacking.setCustomValidity(""), { once: true });
+  } else if (asks && act === "accept") {
+    event.preventDefault();
+    form.querySelector("[value=override]").focus();
   } else {
     form.setAttribute("aria-busy", "true");
   }
 });
 
-override?.addEventListener("input", () => override.setCustomValidity(""));
+const picture = document.querySelector(".original img");
+picture?.decode().catch(() => {
+  picture.parentElement.hidden = true;
+  document.querySelector(".original .viewer").hidden = false;
+});
 
 addEventListener("beforeunload", (event) => {
-  if (!form.hasAttribute("aria-busy") && form.querySelector(".changed, tbody :checked")) event.preventDefault();
+  if (!form.hasAttribute("aria-busy") && form.querySelector("tbody :checked, tr.added")) event.preventDefault();
 });
 
 for (const [key, by] of [["j", 1], ["k", -1]]) {
@@ -132,4 +154,6 @@ annotations.slice(0, 9).forEach((annotation, index) => {
 });
 
 for (const input of form.querySelectorAll(".changed")) showChange(input);
+restoreDraft(put);
+for (const button of form.querySelectorAll("[data-armed]")) button.disabled = false;
 if (!form.querySelector(".settled")) point(annotations[0]);

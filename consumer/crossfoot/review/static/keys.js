@@ -8,7 +8,7 @@ export function bind(key, action) {
 }
 
 export function isTyping(element) {
-  return element.matches("input:not([type=checkbox]), textarea, select");
+  return element.matches("input:not([type=checkbox], [type=radio]), textarea, select");
 }
 
 export function edit(input) {

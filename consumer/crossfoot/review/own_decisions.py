@@ -1,0 +1,55 @@
+"""The decisions that one browser has sent and not seen answered. A cookie has them, so that any replica can tell."""
+
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+from flask import g, request
+from werkzeug import Response
+
+from crossfoot.books.store import ReadModel
+from crossfoot.register.journal import Entry
+from crossfoot.review.access import Access
+
+_COOKIE = "crossfoot-sent"
+_COOKIE_BYTES = 3600
+_KEPT_SECONDS = 7 * 24 * 3600
+
+
+class Own(NamedTuple):
+    tenant: str
+    document_id: str
+    decision_id: str
+
+
+def own_decisions() -> list[Own]:
+    """Changing the list changes the cookie."""
+    if "own" not in g:
+        g.own = []
+        with suppress(ValueError):
+            g.own = msgspec.msgpack.decode(urlsafe_b64decode(request.cookies.get(_COOKIE, "")), type=list[Own])
+        g.own_before = list(g.own)
+    own: list[Own] = g.own
+    return own
+
+
+def refused_since(books: ReadModel) -> list[Entry]:
+    """Those that were refused, which stay until their document is opened. Other answered ones are forgotten."""
+    refused, own = [], own_decisions()
+    for each in list(own):
+        entry = books.decision_entry(*each) if g.person.role_for(each.tenant) else None
+        if entry and entry.refusal not in (None, "approval_needed"):
+            refused.append(entry)
+        elif entry:
+            own.remove(each)
+    return refused
+
+
+def remember_own_decisions(access: Access, response: Response) -> Response:
+    if "own" in g and g.own != g.own_before:
+        own = g.own
+        while len(value := urlsafe_b64encode(msgspec.msgpack.encode(own)).decode()) > _COOKIE_BYTES:
+            own = own[1:]
+        response.set_cookie(_COOKIE, value, _KEPT_SECONDS, **access.cookie_settings)
+    return response

@@ -1,0 +1,117 @@
+"""Nobody books past a finding that they were not shown, nor alone where a second person is asked for."""
+
+import pytest
+
+from tests.support.bills import IBAN, OTHER_IBAN
+from tests.support.events import invoice
+
+LIMIT = {"review": {"above": {"EUR": "1000"}}}
+THIRD_IBAN = "BE68539007547034"
+
+
+def checks(entry):
+    return [finding.check for finding in entry.findings]
+
+
+def changed_bank(pipeline, policy=None):
+    pipeline.restart(policy)
+    pipeline.send(invoice("known", iban=IBAN))
+    return pipeline.send(invoice("new", total="240.00", iban=OTHER_IBAN))
+
+
+@pytest.mark.parametrize("override", [None, "given before anything was shown"])
+def test_mending_a_reject_books_nothing_that_it_did_not_show(pipeline, override):
+    pipeline.restart(LIMIT)
+    pipeline.send(invoice("known", iban=IBAN))
+    reject = pipeline.send(invoice("new", total="12480.00", iban=OTHER_IBAN, read_as={"invoice_date": "soon"}))
+    mended = {"invoice_date": "2026-03-17"}
+    refused = pipeline.answer(reject, "correct", mended, override=override)
+    assert (refused.refusal, checks(refused)) == ("override_needed", ["amount_above_limit", "iban_changed"])
+    assert pipeline.answer(reject, "correct", mended).refusal == "override_needed"
+    assert pipeline.answer(reject, "correct", mended, override="blind", reviewer="ben").refusal == "override_needed"
+    assert pipeline.answer(reject, "correct", mended, override="phoned them").verdict.action == "book"
+
+
+def test_an_amendment_past_a_limit_is_shown_first(pipeline):
+    pipeline.restart(LIMIT)
+    booked = pipeline.send(invoice("a"))
+    refused = pipeline.answer(booked, "correct", {"total": "12000.00"}, override="agreed")
+    assert "amount_above_limit" in checks(refused)
+    assert pipeline.answer(booked, "correct", {"total": "12000.00"}, override="agreed").verdict.action == "amend"
+
+
+def test_another_account_than_the_one_shown_is_another_finding(pipeline):
+    review = changed_bank(pipeline)
+    assert "iban_changed" in checks(pipeline.answer(review, "correct", {"iban": THIRD_IBAN}, override="typed"))
+
+
+def test_a_twin_that_was_booked_meanwhile_is_shown_again(pipeline):
+    first = pipeline.send(invoice("first", number="7", read_as={"conflict_detected": True}))
+    second = pipeline.send(invoice("second", number="7"))
+    assert pipeline.answer(first, "confirm").verdict.action == "book"
+    refused = pipeline.answer(second, "confirm", override="the first is still in review")
+    assert "which is booked" in refused.findings[0].message
+
+
+def test_a_tool_can_say_which_refusals_it_has_shown(pipeline):
+    booked, lowered = pipeline.send(invoice("a")), {"total": "100.00"}
+    refused = pipeline.answer(booked, "correct", lowered, override="agreed", shown_refusals=[])
+    assert pipeline.answer(booked, "correct", lowered, override="agreed", shown_refusals=[]).refusal
+    assert pipeline.answer(booked, "correct", lowered, override="agreed", shown_refusals=[refused.decision_id]).verdict
+
+
+@pytest.mark.parametrize(
+    ("fields", "result"),
+    [
+        ({}, "applied"),
+        ({"confirmed_accounts": [], "override": "phoned"}, "refused"),
+        ({"confirmed_accounts": [OTHER_IBAN]}, "refused"),
+        ({"confirmed_accounts": [OTHER_IBAN], "override": "phoned"}, "applied"),
+    ],
+)
+def test_a_tool_that_lists_confirmed_accounts_books_no_other(pipeline, fields, result):
+    assert pipeline.answer(changed_bank(pipeline), "confirm", **fields).result == result
+
+
+def test_a_bank_change_waits_for_a_second_person_who_decides_the_same(pipeline):
+    review = changed_bank(pipeline, {"approval": {}})
+    for fields in ({}, {"reviewer": "ANA"}, {"reviewer": "ben", "role": "reviewer"}):
+        assert pipeline.answer(review, "confirm", **fields).refusal == "approval_needed"
+    assert pipeline.document("new").waiting[0] == "approval"
+    assert pipeline.replay(review, {"checks": {"iban_changed": "off"}}).refusal == "not_allowed"
+    other_values = {"line_items[0].description": "Crane"}
+    assert pipeline.answer(review, "correct", other_values, reviewer="ben").refusal == "approval_needed"
+    assert pipeline.answer(review, "correct", other_values, reviewer="ben").refusal == "approval_needed"
+    verdict = pipeline.answer(review, "correct", other_values, reviewer="zoe").verdict
+    assert (verdict.action, verdict.review.reviewer, verdict.extensions["requested_by"]) == ("book", "zoe", "ben")
+    assert pipeline.document("new").waiting is None
+
+
+def test_a_new_reading_ends_a_request_for_approval(pipeline):
+    pipeline.answer(changed_bank(pipeline, {"approval": {}}), "confirm")
+    again = pipeline.send(invoice("new", total="360.00", iban=OTHER_IBAN))
+    assert pipeline.answer(again, "confirm", reviewer="ben").refusal == "approval_needed"
+
+
+def test_renaming_the_supplier_does_not_spare_a_bank_change_its_approval(pipeline):
+    review = changed_bank(pipeline, {"approval": {}})
+    answers = [pipeline.answer(review, "correct", {"supplier_name": "Quite Other"}, override="x") for _ in range(2)]
+    assert answers[-1].refusal == "approval_needed"
+
+
+@pytest.mark.parametrize(
+    ("total", "currency", "refusal"),
+    [("480.00", "EUR", None), ("600.00", "EUR", "approval_needed"), ("12.00", "GBP", "approval_needed")],
+)
+def test_an_override_above_the_limit_needs_approval(pipeline, total, currency, refusal):
+    pipeline.restart({"approval": {"overrides_above": {"EUR": "500"}}})
+    review = pipeline.send(invoice("a", total=total, currency=currency, read_as={"tax": "1.00"}))
+    assert pipeline.answer(review, "confirm", override="agreed").refusal == refusal
+
+
+def test_confirmed_bank_changes_and_limits_are_no_doubts_about_the_reading(pipeline):
+    pipeline.answer(changed_bank(pipeline, LIMIT), "confirm")
+    pipeline.answer(pipeline.send(invoice("large", total="1200.00", iban=IBAN)), "confirm")
+    last = pipeline.answer(pipeline.send(invoice("odd", total="36.00", read_as={"conflict_detected": True})), "confirm")
+    counted = [pipeline.store.counts(measure, last.decided_at.replace(year=2020)) for measure in ("reviews", "doubts")]
+    assert [each["", True] for each in counted] == [3, 1]
