@@ -40,7 +40,7 @@ weights: install ## fit the page reader's weights (needs the published documents
 	$(BIN)/python -m tests.page.training_set | $(BIN)/crossfoot train --from-scratch --output consumer/crossfoot/page/weights.toml
 
 lock: ## write requirements/ from pyproject.toml (needs uv)
-	$(LOCK) --extra review --output-file requirements/runtime.txt
+	$(LOCK) --extra review --extra postgres --extra msk --output-file requirements/runtime.txt
 	$(LOCK) --all-extras --group dev --output-file requirements/dev.txt
 	$(UV) pip compile --group quix --quiet --universal --python-version 3.11 --no-header --no-annotate --output-file requirements/quix.txt
 

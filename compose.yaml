@@ -37,6 +37,14 @@ services:
       timeout: 30s
       retries: 8
 
+  # Only with `DATABASE=postgresql://postgres@postgres/postgres docker compose --profile postgres up`.
+  postgres:
+    image: postgres:17
+    profiles: [postgres]
+    volumes: [postgres:/var/lib/postgresql/data]
+    environment:
+      POSTGRES_HOST_AUTH_METHOD: trust # it has no port outside Compose's own network
+
   crossfoot:
     <<: *crossfoot
     command: [run]
@@ -47,10 +55,12 @@ services:
       - ${POLICY:-/dev/null}:/etc/crossfoot/policy.toml:ro # an empty policy is the default one
     environment:
       CROSSFOOT_BROKERS: kafka:19092
+      CROSSFOOT_DATABASE: ${DATABASE:-}
       CROSSFOOT_CREATE_TOPICS: "true"
       CROSSFOOT_INSTANCE_ID: compose
       CROSSFOOT_POLICY: /etc/crossfoot/policy.toml
       ANTHROPIC_API_KEY: # passed on if it is set, and used only if the policy asks for a model
+      ANTHROPIC_WORKSPACE_ID:
 
   review:
     <<: *crossfoot
@@ -58,6 +68,7 @@ services:
     ports: ["127.0.0.1:8080:8080"]
     environment:
       CROSSFOOT_BROKERS: kafka:19092
+      CROSSFOOT_DATABASE: ${DATABASE:-}
       CROSSFOOT_HOST: 0.0.0.0
       CROSSFOOT_STATE_DIR: /tmp/review
       CROSSFOOT_TOKEN: ${REVIEW_TOKEN:-only-for-a-laptop}
@@ -86,6 +97,7 @@ services:
 volumes:
   kafka:
   state:
+  postgres:
   prometheus:
 
 configs:

@@ -14,11 +14,13 @@ import sys
 from collections import defaultdict
 from contextlib import closing, suppress
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import fastavro
 from confluent_kafka import Consumer, KafkaError, KafkaException
+from confluent_kafka.schema_registry import SchemaRegistryClient
 
 FOLDER = Path(__file__).parents[1] / "schemas"
 
@@ -35,12 +37,21 @@ SCHEMAS = {
 }
 
 
-def decode(value: bytes) -> dict[str, Any]:
+def decode(value: bytes, registry: str | None) -> dict[str, Any]:
     if value.startswith(b"{"):
         return json.loads(value)
+    if value.startswith(b"\0"):  # Confluent's framing
+        if not registry:
+            raise SystemExit("this record is framed for a Schema Registry: give --schema-registry")
+        return fastavro.schemaless_reader(io.BytesIO(value[5:]), registered(registry, int.from_bytes(value[1:5])))
     if value[:10] not in SCHEMAS:
-        raise SystemExit("this record is framed for a Schema Registry, or has a schema that is not in schemas/")
+        raise SystemExit("this record has a schema that is not in schemas/")
     return fastavro.schemaless_reader(io.BytesIO(value[10:]), SCHEMAS[value[:10]])
+
+
+@cache
+def registered(registry: str, schema_id: int) -> Any:
+    return fastavro.parse_schema(json.loads(SchemaRegistryClient({"url": registry}).get_schema(schema_id).schema_str))
 
 
 class Ledger:
@@ -52,33 +63,43 @@ class Ledger:
             "CREATE TABLE IF NOT EXISTS revisions"
             " (tenant, document_id, revision, action, currency, payable, PRIMARY KEY (tenant, document_id, revision))"
         )
+        self.db.execute(
+            "CREATE TABLE IF NOT EXISTS amounts_due"
+            " (tenant, document_id, revision, amount_due, PRIMARY KEY (tenant, document_id, revision))"
+        )
 
     def post(self, verdict: dict[str, Any]) -> None:
         """`book` and `amend` bring a total, `void` brings zero, and `record` brings nothing to pay."""
-        document = verdict["document"]  # null after a void, or if the verdict had to be shortened
-        currency = document.get("currency") if isinstance(document, dict) else None
+        document = verdict["document"] if isinstance(verdict["document"], dict) else {}
+        currency = verdict.get("currency") or document.get("currency")  # version 1.0 had it only in the document
         identity = verdict["tenant"], verdict["document_id"], verdict["revision"]
         row = (*identity, verdict["action"], currency, verdict["payable"])
         self.db.execute("INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, ?)", row)
+        self.db.execute("INSERT OR IGNORE INTO amounts_due VALUES (?, ?, ?, ?)", (*identity, verdict.get("amount_due")))
 
     def summary(self) -> dict[str, Any]:
+        """`amount_due` is what is left of the balances after prepayment and withholding, where that is less."""
         latest = self.db.execute(
-            "SELECT action, currency, payable, max(revision) FROM revisions GROUP BY tenant, document_id"
+            "SELECT action, currency, payable, coalesce(amount_due, payable), max(revision)"
+            " FROM revisions LEFT JOIN amounts_due USING (tenant, document_id, revision) GROUP BY tenant, document_id"
         )
-        booked = [(currency, payable) for action, currency, payable, _ in latest if action in ("book", "amend")]
-        balances: dict[str, Decimal] = defaultdict(Decimal)
-        for currency, payable in booked:
-            balances[currency or "unknown"] += Decimal(payable)  # never in SQL, which would sum floats
-        return {"documents": len(booked), "balances": {name: str(total) for name, total in sorted(balances.items())}}
+        booked = [row for action, *row, _ in latest if action in ("book", "amend")]
+        sums: dict[str, dict[str, Decimal]] = {"balances": defaultdict(Decimal), "amount_due": defaultdict(Decimal)}
+        for currency, *amounts in booked:
+            for totals, amount in zip(sums.values(), amounts, strict=True):
+                totals[currency or "unknown"] += Decimal(amount)  # never in SQL, which would sum floats
+        if sums["amount_due"] == sums["balances"]:
+            del sums["amount_due"]
+        return {"documents": len(booked)} | {name: dict(sorted(totals.items())) for name, totals in sums.items()}
 
 
-def follow(consumer: Consumer, ledger: Ledger, until_end: bool) -> None:
+def follow(consumer: Consumer, ledger: Ledger, until_end: bool, registry: str | None) -> None:
     finished = set()
     while not (until_end and finished and len(finished) == len(consumer.assignment())):
         posted = False
         for message in consumer.consume(500, 0.2):
             if message.error() is None:
-                ledger.post(decode(message.value()))
+                ledger.post(decode(message.value(), registry))
                 posted = True
             elif message.error().code() == KafkaError._PARTITION_EOF:
                 finished.add(message.partition())
@@ -99,6 +120,7 @@ def main() -> None:
     parser.add_argument("--topic", default="crossfoot.accept")
     parser.add_argument("--group", default="example-ledger")
     parser.add_argument("--database", type=Path, default=Path("ledger.sqlite"))
+    parser.add_argument("--schema-registry", metavar="URL", help="if the service has one")
     parser.add_argument("--until-end", action="store_true", help="stop at the end of the topic, not at Ctrl-C")
     arguments = parser.parse_args()
     settings = {
@@ -112,8 +134,8 @@ def main() -> None:
     ledger = Ledger(arguments.database)
     with closing(Consumer(settings)) as consumer, suppress(KeyboardInterrupt):
         consumer.subscribe([arguments.topic])
-        follow(consumer, ledger, arguments.until_end)
-    print(json.dumps(ledger.summary()))
+        follow(consumer, ledger, arguments.until_end, arguments.schema_registry)
+    print(json.dumps(ledger.summary(), default=str))
 
 
 if __name__ == "__main__":

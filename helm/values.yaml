@@ -14,6 +14,10 @@ kafka:
   # Settings from existing Secrets, such as sasl.password: {name: kafka-user, key: password}.
   # One whose name ends in .location is given the file's path, any other its contents.
   secretSettings: {}
+  mskIamRegion: "" # to sign in to Amazon MSK with the IAM role of the service account
+
+# The Secret that holds the address of a PostgreSQL database for the books. With it, no pod has a state volume.
+database: {} # {name: SECRET, key: KEY}
 
 schemaRegistry:
   url: ""
@@ -36,6 +40,7 @@ policyToml: ""
 anthropic:
   apiKey: {} # {name: SECRET, key: KEY}
   baseUrl: ""
+  workspaceId: "" # for a key that is not scoped to a workspace
 
 format: avro # or json
 timeZone: UTC # when the daily metrics start again
@@ -47,7 +52,7 @@ resources:
   requests: {cpu: 500m, memory: 512Mi}
   limits: {memory: 1Gi}
 
-# Each replica's cache of the journal. Without a volume it is rebuilt whenever a pod is replaced.
+# Without a database, each replica's cache of the journal. Without a volume it is rebuilt whenever a pod is replaced.
 # Kubernetes lets none of these change after the installation.
 persistence:
   enabled: true

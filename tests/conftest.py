@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from crossfoot.local.jars import classpath
 from tests.support.broker import throwaway_broker
 from tests.support.gate import Gate
+from tests.support.postgres import Postgres
 
 # These say where the test tools are; they change nothing about how Crossfoot decides.
 KEPT_VARIABLES = {"CROSSFOOT_TEST_BROKERS", "CROSSFOOT_CACHE_DIR", "CROSSFOOT_MAVEN_MIRROR"}
@@ -32,7 +33,7 @@ def pytest_collection_modifyitems(items):
 def proxies():
     """Hides the developer's settings, keys and proxies from the tests, and gives the proxies to those that download."""
     found = {name: value for name, value in os.environ.items() if name.upper() in PROXY_VARIABLES}
-    ours = {name for name in os.environ if name.startswith(("ANTHROPIC_", "CROSSFOOT_"))} - KEPT_VARIABLES
+    ours = {name for name in os.environ if name.startswith(("ANTHROPIC_", "CROSSFOOT_", "PG", "AWS_"))} - KEPT_VARIABLES
     with pytest.MonkeyPatch.context() as patch:
         for name in [*ours, *found]:
             patch.delenv(name)
@@ -57,6 +58,13 @@ def brokers(request):
     request.getfixturevalue("kafka_classpath")
     with throwaway_broker() as broker:
         yield broker.address
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A real PostgreSQL that all tests share, each with databases of its own."""
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture

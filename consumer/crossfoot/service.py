@@ -1,6 +1,8 @@
 """The service: the stages of one process, each on its own thread, and the probes that watch them."""
 
 import logging
+import math
+import os
 import socket
 import threading
 import time
@@ -12,6 +14,7 @@ from datetime import UTC, tzinfo
 from functools import partial
 from pathlib import Path
 
+from crossfoot.errors import CrossfootError
 from crossfoot.policy import Policy
 from crossfoot.stream import incidents, installation
 from crossfoot.stream.cache import inspect_caches, own_folder
@@ -19,6 +22,7 @@ from crossfoot.stream.cases import CasesBroken
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Format
+from crossfoot.stream.database import move_in, refuse_without_database
 from crossfoot.stream.endpoints import serving
 from crossfoot.stream.incidents import INCIDENT_KINDS
 from crossfoot.stream.journal import JournalBroken
@@ -71,8 +75,15 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         # By default stable across restarts, and different for two processes on one machine.
-        folder_name = jsontext.digest(str(settings.state_dir.resolve()))[:6]
-        self.instance_id = settings.instance_id or f"{socket.gethostname()}-{folder_name}"
+        database = settings.cluster.database
+        own = (
+            (settings.metrics_port or os.getpid())
+            if database
+            else jsontext.digest(str(settings.state_dir.resolve()))[:6]
+        )
+        self.instance_id = settings.instance_id or f"{socket.gethostname()}-{own}"
+        if settings.policy.drops_pages and not database:
+            raise CrossfootError("the policy's retention.page_days needs --database: a journal cannot be edited")
         self.metrics = Metrics(settings.policy)
         self._model_stages = ModelStages(settings.policy, settings.stages, self.metrics)
         self.ready = threading.Event()
@@ -86,6 +97,10 @@ class Service:
         open_incidents = self.metrics.gauge("incidents", "Incidents that nobody has cleared.", kind=INCIDENT_KINDS)
         for kind in INCIDENT_KINDS:
             open_incidents.labels(kind).set_function(partial(self._open_incidents, kind))
+        available = self.metrics.gauge("database_available", "0 while the database does not answer, and else 1.")
+        available.set_function(lambda: not (database and database.fault))
+        retention = self.metrics.gauge("books_retention_seconds", "The shorter retention of the cases and the journal.")
+        retention.set_function(lambda: self._watch.retention_seconds if self._watch else math.inf)
 
     def stop(self) -> None:
         self._stopping = True
@@ -93,9 +108,9 @@ class Service:
     def run(self) -> None:
         settings = self._settings
         with ExitStack() as stack, suppress(_Stopped):
-            folder = stack.enter_context(
-                own_folder(settings.state_dir / settings.cluster.topics.journal / self.instance_id)
-            )
+            folder = settings.state_dir / settings.cluster.topics.journal / self.instance_id
+            if not settings.cluster.database:
+                stack.enter_context(own_folder(folder))
             if settings.metrics_port is not None:
                 probes = {"/healthz": self._why_unhealthy, "/readyz": self._why_unready}
                 stack.enter_context(
@@ -114,15 +129,19 @@ class Service:
         """Whatever is wrong with the topics or the caches is found here, before any stage has read a record."""
         settings, cluster = self._settings, self._settings.cluster
         log.info("starting", extra={"version": VERSION, "policy": settings.policy.digest, "instance": self.instance_id})
-        cluster.partition_counts(self._pause)
+        existing = cluster.partition_counts(self._pause)
         installation.refuse_missing_books(cluster)
+        catalog = Catalog(cluster)
+        if cluster.topics.catalog in existing:
+            refuse_without_database(cluster, catalog.read())
         if settings.create_topics:
             create_topics(cluster, settings.partitions, settings.replication_factor)
-        catalog = Catalog(cluster)
         layout = inspect_layout(cluster, catalog, self._pause)
-        ids = installation.establish(cluster, catalog, partial(inspect_caches, cluster, folder))
+        caches = None if cluster.database else partial(inspect_caches, cluster, folder)
+        ids = installation.establish(cluster, catalog, caches)
+        database_id = move_in(cluster, catalog, ids[cluster.topics.journal], self._pause) if cluster.database else None
         catalog.put_in_force(settings.policy)
-        self._watch = Watch(cluster, ids)
+        self._watch = Watch(cluster, ids, database_id)
         shared = StageContext(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics)
         return shared, self._watch
 
@@ -208,4 +227,6 @@ class Service:
     def _why_unready(self) -> str | None:
         if self._watch and self._watch.is_topic_missing:
             return "a topic was deleted"
+        if (database := self._settings.cluster.database) and database.fault:
+            return "waiting for the database"
         return None if self.ready.is_set() else "stopping" if self._stopping else "waiting for Kafka and the topics"

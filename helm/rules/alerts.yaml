@@ -47,6 +47,27 @@ groups:
           description: The {{ $labels.stage }} stage of {{ $labels.instance }} has not moved for 10 minutes.
           runbook: docs/runbook.md#crossfootstalled
 
+      - alert: CrossfootDatabaseDown
+        expr: min by (namespace, job) (crossfoot_database_available{job="crossfoot"}) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The register waits for its database.
+          description: Documents wait in Kafka until the database of {{ $labels.job }} answers again.
+          runbook: docs/runbook.md#crossfootdatabasedown
+
+      - alert: CrossfootDatabaseBehind
+        expr: |
+          max by (namespace, job) (
+            crossfoot_database_lag_seconds{job="crossfoot"} / crossfoot_books_retention_seconds{job="crossfoot"}
+          ) > 0.1 # databaseLagShare
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Records that the database lacks are on their way to expiring.
+          description: The oldest has used {{ $value | humanizePercentage }} of the retention of the cases and the journal.
+          runbook: docs/runbook.md#crossfootdatabasebehind
+
       - alert: CrossfootIncident
         # Every replica reports the same incidents. One that stops the service shows as CrossfootDown.
         expr: max by (namespace, job, kind) (crossfoot_incidents{job="crossfoot"}) > 0

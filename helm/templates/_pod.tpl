@@ -62,6 +62,10 @@ livenessProbe:
 readinessProbe:
   httpGet: {path: /readyz, port: {{ . }}}
   periodSeconds: 5
+  {{- if eq . "metrics" }}
+  # 15 s of health. Kubernetes 1.33 ignores a parallel StatefulSet's minReadySeconds, and no version ignores this.
+  successThreshold: 4
+  {{- end }}
   timeoutSeconds: 5
 {{- end }}
 

@@ -20,6 +20,7 @@
   "CROSSFOOT_BROKERS" (required "set kafka.brokers to Kafka's host:port" .Values.kafka.brokers)
   "CROSSFOOT_TOPIC_PREFIX" .Values.topics.prefix
   "CROSSFOOT_TOPIC" (join " " $names)
+  "CROSSFOOT_MSK_IAM" .Values.kafka.mskIamRegion
   "CROSSFOOT_SCHEMA_REGISTRY" .Values.schemaRegistry.url
 -}}
 {{- range $client, $values := dict "kafka" .Values.kafka "registry" .Values.schemaRegistry -}}
@@ -39,6 +40,11 @@
 {{- end -}}
 {{- end -}}
 {{- include "crossfoot.env" $env -}}
+{{- with .Values.database }}
+- name: CROSSFOOT_DATABASE
+  valueFrom:
+    secretKeyRef: {{- toYaml . | nindent 6 }}
+{{- end }}
 {{- with .Values.extraEnv }}
 {{ toYaml . }}
 {{- end }}

@@ -51,7 +51,9 @@ spec:
           {{- include "crossfoot.probes" "review" | nindent 10 }}
           resources: {{- toYaml $review.resources | nindent 12 }}
           volumeMounts:
+            {{- if not .Values.database }}
             - {name: state, mountPath: /var/lib/crossfoot}
+            {{- end }}
             {{- if $review.access }}
             - {name: access, mountPath: /etc/crossfoot/access, readOnly: true}
             {{- end }}
@@ -60,7 +62,9 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
       volumes:
+        {{- if not .Values.database }}
         - {name: state, emptyDir: {}}
+        {{- end }}
         {{- with $review.access }}
         - name: access
           secret: {secretName: {{ quote .name }}, defaultMode: 288, items: [{key: {{ quote .key }}, path: access.toml}]}

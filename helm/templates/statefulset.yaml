@@ -13,7 +13,7 @@ spec:
   {{- end }}
   # With ordered pods, a rollback would wait for ever on the broken pod that it is meant to replace.
   podManagementPolicy: Parallel
-  # A pod that fails on its first documents stops the rollout too.
+  # A pod that fails on its first documents stops the rollout too: see also the readiness probe.
   minReadySeconds: 15
   persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Retain}
   selector:
@@ -44,6 +44,7 @@ spec:
             {{- end }}
             {{- include "crossfoot.env" (dict
               "ANTHROPIC_BASE_URL" .Values.anthropic.baseUrl
+              "ANTHROPIC_WORKSPACE_ID" .Values.anthropic.workspaceId
               "CROSSFOOT_POLICY" "/etc/crossfoot/policy/policy.toml"
               "CROSSFOOT_STATE_DIR" "/var/lib/crossfoot"
               "CROSSFOOT_METRICS_HOST" .Values.listenAddress
@@ -61,16 +62,18 @@ spec:
           {{- include "crossfoot.probes" "metrics" | nindent 10 }}
           resources: {{- toYaml .Values.resources | nindent 12 }}
           volumeMounts:
+            {{- if not .Values.database }}
             - {name: state, mountPath: /var/lib/crossfoot}
+            {{- end }}
             - {name: policy, mountPath: /etc/crossfoot/policy, readOnly: true}
             {{- include "crossfoot.volumeMounts" . | nindent 12 }}
       volumes:
-        {{- if not .Values.persistence.enabled }}
+        {{- if not (or .Values.persistence.enabled .Values.database) }}
         - {name: state, emptyDir: {sizeLimit: {{ .Values.persistence.size }}}}
         {{- end }}
         - {name: policy, configMap: {name: {{ $name }}-policy}}
         {{- include "crossfoot.volumes" . | nindent 8 }}
-  {{- if .Values.persistence.enabled }}
+  {{- if and .Values.persistence.enabled (not .Values.database) }}
   volumeClaimTemplates:
     - apiVersion: v1
       kind: PersistentVolumeClaim

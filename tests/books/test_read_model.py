@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crossfoot.books import sqlite
 from crossfoot.books.listing import ListQuery
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
@@ -88,3 +89,14 @@ def test_a_spool_groups_by_key_in_a_file_that_nobody_else_can_open():
         assert {(stat.S_IMODE(each.st_mode), each.st_nlink) for each in files} == {(0o600, 0)}
         groups = [[int(each.field) for each in group] for group in changes.groups()]
     assert groups == [list(range(1, 600, 2)), list(range(0, 600, 2))]
+
+
+def test_a_file_that_was_closed_cleanly_is_not_scanned_until_something_touches_it(tmp_path, monkeypatch):
+    path, scans, is_sound = tmp_path / "books.sqlite", [], sqlite._is_sound
+    monkeypatch.setattr(sqlite, "_is_sound", lambda path, scan: scans.append(scan) or is_sound(path, scan))
+    Store(path).close_cleanly()
+    Store(path).close()
+    Store(path).close_cleanly()
+    os.utime(path, (0, 0))
+    Store(path).close()
+    assert scans == [False, True, True]

@@ -5,6 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.chaos.faults import DATABASE_KINDS, KINDS
 from tests.chaos.run import fault_run
 
 parser = argparse.ArgumentParser(
@@ -13,6 +14,7 @@ parser = argparse.ArgumentParser(
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--events", type=int, default=200_000)
 parser.add_argument("--faults", type=int, default=100)
+parser.add_argument("--database", action="store_true", help="keep the books in PostgreSQL, and strike that too")
 parser.add_argument("--without-transactions", action="store_true", help="to see the checker fail")
 arguments = parser.parse_args()
 
@@ -25,6 +27,7 @@ outcome = fault_run(
     seed=arguments.seed,
     events=arguments.events,
     faults=arguments.faults,
+    kinds=DATABASE_KINDS if arguments.database else KINDS,
     transactions=not arguments.without_transactions,
     say=lambda words: print(f"{time.monotonic() - started:6.0f} s  {words}", flush=True),
 )

@@ -17,6 +17,7 @@ from tests.chaos.traffic import Valve
 from tests.support import operator
 from tests.support.gate import Gate
 from tests.support.model_server import ModelServer
+from tests.support.postgres import Postgres, query
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Faults:
     proxies: list
     model: ModelServer
     rng: Random
+    postgres: Postgres | None = None
     valve: Valve = field(default_factory=Valve)
     deleted_inputs: dict = field(default_factory=dict)
 
@@ -118,9 +120,21 @@ class Faults:
             operator.make_again(gate, "journal", "cases")
         for instance in gate.instances:
             assert "`crossfoot restore`" in instance.last_words()
+        if self.postgres:
+            query(gate.options[-1], "DROP SCHEMA crossfoot CASCADE")
         gate.succeed("restore", path)
         for instance in gate.instances:
             instance.launch()
+
+    def kill_database(self):
+        self.postgres.kill()
+        self._linger(5)
+        self.postgres.start()
+
+    def freeze_database(self):
+        """For anything from a moment to longer than a statement is waited for."""
+        with self.postgres.frozen():
+            self._linger(15)
 
     def take_model_away(self):
         self.model.stop()
@@ -158,7 +172,9 @@ class Faults:
         time.sleep(self.rng.uniform(0, longest_seconds))
 
 
-KINDS = sorted(name for name in vars(Faults) if not name.startswith("_"))
+_ALL = sorted(name for name in vars(Faults) if not name.startswith("_"))
+KINDS = [name for name in _ALL if "database" not in name]
+DATABASE_KINDS = [name for name in _ALL if "state" not in name]
 
 
 def settle(faults):

@@ -8,6 +8,7 @@ import time
 import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from random import Random
@@ -18,6 +19,7 @@ from tests.chaos.faults import KINDS, Faults, settle
 from tests.support.broker import throwaway_cluster
 from tests.support.gate import Gate
 from tests.support.model_server import ModelServer
+from tests.support.postgres import Postgres
 
 POLICY = """
 [audit]
@@ -39,19 +41,22 @@ class Outcome:
     model_calls: int
 
 
-def fault_run(folder, *, seed, events, faults, transactions=True, say=print):
+def fault_run(folder, *, seed, events, faults, kinds=KINDS, transactions=True, say=print):
+    """If any of the kinds strikes a database, the books are in one."""
     with (
         throwaway_cluster() as (nodes, proxies),
+        Postgres() if set(kinds) - set(KINDS) else nullcontext() as postgres,
         ModelServer(_misread_some) as model,
         Gate(",".join(proxy.address for proxy in proxies), "chaos", folder) as gate,
     ):
+        gate.use_database(postgres and postgres.new_database())
         gate.create_topics(partitions=3)
         env = model.env | ({} if transactions else {"WITHOUT_TRANSACTIONS": "1"})
         for name in "abc":
             options = "--format", "json", "-X", f"client.id=instance-{name}"
             gate.start(*options, name=name, policy=POLICY, env=env, module="tests.support.faulty", wait=False)
-        striker = Faults(gate, nodes, proxies, model, Random(seed))
-        struck = _strike_under_traffic(striker, seed, events, faults, say)
+        striker = Faults(gate, nodes, proxies, model, Random(seed), postgres)
+        struck = _strike_under_traffic(striker, kinds, seed, events, faults, say)
         say("waiting for the backlog")
         cases = settle(striker)
         if not cases["replay applied"]:  # in a short run, the few replays may all be cut short or find nothing to book
@@ -67,9 +72,9 @@ def _misread_some(call):
     return {"invoice_number": "X-1"} if zlib.crc32(call.page.encode()) % 10 == 0 else None
 
 
-def _strike_under_traffic(faults, seed, events, count, say):
+def _strike_under_traffic(faults, kinds, seed, events, count, say):
     gate, done, struck = faults.gate, threading.Event(), Counter()
-    order = [kind for _ in range(count) for kind in faults.rng.sample(KINDS, len(KINDS))][:count]
+    order = [kind for _ in range(count) for kind in faults.rng.sample(kinds, len(kinds))][:count]
     last_fault = [time.monotonic()]
 
     def allowed():

@@ -105,6 +105,11 @@ def waiting_since(second, kind):
     return [series("crossfoot_queue_oldest_timestamp_seconds", f"{second} " * 5 * DAY, kind=kind)]
 
 
+def database_lag(seconds, retention_seconds):
+    lag = series("crossfoot_database_lag_seconds", f"{seconds}x90")
+    return lag, series("crossfoot_books_retention_seconds", f"{retention_seconds}x90")
+
+
 def audits(decided, wrong):
     return series("crossfoot_audits_decided", f"{decided}x90"), series("crossfoot_audits_wrong", f"{wrong}x90")
 
@@ -166,6 +171,10 @@ REVIEWS = [
     over_days(
         quiet, "QueueOld", "an empty queue, and an old audit", waiting_since(0, "review") + waiting_since(1, "audit")
     ),
+    fires("DatabaseDown", "ten minutes", series("crossfoot_database_available", "1x9 0x9 1x70")),
+    quiet("DatabaseDown", "a failover", series("crossfoot_database_available", "1x9 0x2 1x70")),
+    fires("DatabaseBehind", "a day of a week", *database_lag(86_400, 7 * 86_400)),
+    quiet("DatabaseBehind", "an hour of a week", *database_lag(3600, 7 * 86_400)),
     fires("ErrorsInAccept", "three in a hundred", *audits(100, 3)),
     quiet("ErrorsInAccept", "one in five", *audits(5, 1)),
     quiet("ErrorsInAccept", "three in a thousand", *audits(1000, 3)),

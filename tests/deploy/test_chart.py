@@ -156,3 +156,13 @@ def test_long_release_names_give_names_that_fit_and_differ():
     first, second = (set(render(EVERYTHING, release="a" * 52 + end)) for end in "12")
     assert not first & second
     assert max(len(name) for _, name in first) <= 63
+
+
+def test_with_a_database_no_pod_has_a_state_volume():
+    review = {"enabled": True, "access": {"name": "people", "key": "access.toml"}}
+    manifests = render(MINIMAL | {"database": {"name": "books", "key": "url"}, "review": review})
+    assert "volumeClaimTemplates" not in only(manifests, "StatefulSet")["spec"]
+    for kind in ("StatefulSet", "Deployment"):
+        assert "state" not in [each["name"] for each in only(manifests, kind)["spec"]["template"]["spec"]["volumes"]]
+        variables = {each["name"]: each for each in container_of(manifests, kind)["env"]}
+        assert variables["CROSSFOOT_DATABASE"]["valueFrom"]["secretKeyRef"] == {"name": "books", "key": "url"}

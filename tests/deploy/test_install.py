@@ -1,3 +1,4 @@
+import json
 import shutil
 
 from tests.deploy.chart import CHART, EVERYTHING, MINIMAL, helm
@@ -33,8 +34,20 @@ def test_it_installs_upgrades_and_rolls_back_where_pods_are_restricted(tmp_path,
 
     release("upgrade", "gate", CHART, values=MINIMAL | {"replicas": 3})
     assert template() == first
-    release("upgrade", "gate", CHART, values=MINIMAL | {"policy": {"audit": {"rate": 0.01}}})
+    wait_for(lambda: len(get("pods")) == 3, "the third pod")
+    before = {name: pod["metadata"]["uid"] for name, pod in get("pods").items()}
+    for name in before:
+        ready = {"type": "Ready", "status": "True", "lastTransitionTime": "2026-01-01T00:00:00Z"}
+        patch = json.dumps({"status": {"phase": "Running", "conditions": [ready]}})
+        cluster.kubectl("patch", "pod", name, "-n", NAMESPACE, "--subresource=status", "-p", patch).check_returncode()
+    release("upgrade", "gate", CHART, values=MINIMAL | {"replicas": 3, "policy": {"audit": {"rate": 0.01}}})
     assert template() != first
+
+    # The rollout waits for the new pod to be ready, which takes 15 s of health.
+    wait_for(lambda: get("statefulsets")[NAME]["status"].get("updatedReplicas"), "a new pod")
+    assert [pod["metadata"]["uid"] == before[name] for name, pod in get("pods").items()] == [True, True, False]
+    probe = template()["spec"]["containers"][0]["readinessProbe"]
+    assert (probe["successThreshold"] - 1) * probe["periodSeconds"] >= 15
 
     assert release("upgrade", "gate", next_version(tmp_path), values=EVERYTHING) == ""
     wait_for(lambda: {"replay", "review", "service"} == set(components()), "the other pods to be admitted")

@@ -50,12 +50,25 @@ def test_a_response_gives_the_fields_the_page_and_the_confidence(response):
     [
         message("I will record it.", FIELDS, stop_reason="tool_use"),
         message(fenced(FIELDS)),
+        message(json.dumps(FIELDS) + " Note: see line [1] and {this}."),
         json.dumps(message(json.dumps(FIELDS))),
         {"custom_id": "a", "result": {"type": "succeeded", "message": message(FIELDS)}},
     ],
 )
 def test_a_message_gives_the_fields(response):
     assert verdict_on(response, source_text=PAGE).payable == 600
+
+
+@pytest.mark.parametrize(
+    ("fields", "name", "value"),
+    [
+        ([("SUBTOTAL", "1.036,97"), ("TAX", "197,03"), ("TOTAL", "1.234")], "total", "1234"),
+        ([("SUBTOTAL", "100.00"), ("TAX", "10.00"), ("TAX", "10.00"), ("TOTAL", "120.00")], "tax", "20.00"),
+        ([("SUBTOTAL", "100.00"), ("TAX", "20.00"), ("TAX", "20.00"), ("TOTAL", "120.00")], "tax", "20.00"),
+    ],
+)
+def test_the_other_amounts_settle_a_value(fields, name, value):
+    assert verdict_on({"ExpenseDocuments": [textract_page(fields)]}).document[name] == value
 
 
 def test_a_receipt_is_one_unless_the_event_says_otherwise():
@@ -70,6 +83,11 @@ def test_a_receipt_is_one_unless_the_event_says_otherwise():
         (textract(textract_page([("TOTAL", "$600.00")])), "several_documents"),
         (textract(extra=[("TOTAL", "$300.00")]), "rival_values"),
         (textract(extra=[("DUE_DATE", "on receipt")]), "unreadable"),
+        (textract(extra=[("TOTAL", "15O.00")]), "rival_values"),
+        (textract(extra=[("TOTAL", "600.00 CR")]), "rival_values"),
+        (message(fenced(FIELDS) + "Correction: " + json.dumps(FIELDS | {"total": "5"})), "several_documents"),
+        (message(json.dumps(FIELDS | {"total": "5"}), FIELDS), "several_documents"),
+        (message({"invoices": [FIELDS, FIELDS | {"total": "5"}]}), "several_documents"),
         (textract(NextToken="abc"), "cut_off"),
         (message(FIELDS, FIELDS | {"total": "5"}), "several_documents"),
         (message(json.dumps([FIELDS, FIELDS | {"total": "5"}])), "several_documents"),
@@ -91,6 +109,8 @@ def test_what_a_response_leaves_open_goes_to_review(response, pattern):
         ({"text": PAGE, "entities": [{"type": "invoice_id", "mentionText": "7"}]}, "Document AI has no total"),
         (azure() | {"status": "failed", "error": {"message": "corrupt file"}}, "corrupt file"),
         (message("I cannot read this.", stop_reason="refusal"), "ended with refusal"),
+        ({"error": {"code": "401", "message": "Access denied"}}, "Access denied"),
+        ({"__type": "ThrottlingException", "Message": "Slow down"}, "ThrottlingException"),
         ({"type": "error", "error": {"message": "Overloaded"}}, "Overloaded"),
     ],
 )

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from urllib.parse import quote
 
 import pytest
 from confluent_kafka.schema_registry import SchemaRegistryClient, header_schema_id_serializer
@@ -125,12 +126,24 @@ def test_the_service_reads_and_writes_confluent_framing_through_outages(gate, re
     assert [each["payable"] for each in accepted] == ["12480.00", "12480.00", "120.00"]
     assert accepted[0]["document"]["invoice_date"] == "2026-03-17"
 
+    assert (
+        gate.ledger("ledger", "--schema-registry", registry.url.replace("//", f"//{quote(LOGIN, ':')}@"))["documents"]
+        == 3
+    )
+
     gate.send([decision(reject, "discard")], to="decisions")
     gate.wait_for_entries(5)
     assert [each.result for each in gate.results()] == ["applied"]
     tailed = gate.run("tail", "accept", *options)
     assert [json.loads(line)["document_id"] for line in tailed.stdout.splitlines()] == ["prefix", "header", "json"]
     assert "s3cret" not in service.log_path.read_text()
+
+
+def test_karapaces_bare_404_for_an_unknown_guid_is_no_outage(registry, monkeypatch):
+    monkeypatch.setattr(registry_module, "_DOUBT_SECONDS", 0)
+    registry.is_karapace = True
+    with pytest.raises(Undecodable, match="does not have"):
+        codec_of(registry).decode(b"\x02", [("__value_schema_id", b"\x01" + bytes(16))])
 
 
 def test_the_command_registers_what_a_read_only_service_then_needs(registry):

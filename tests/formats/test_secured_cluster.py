@@ -1,14 +1,19 @@
 """A real broker with SASL over TLS, topics made by an administrator, and only the ACLs of docs/security.md."""
 
+import base64
 import json
 import os
 import subprocess
 import sys
+import time
 import urllib.request
 from urllib.parse import urljoin
 
 import pytest
 
+from crossfoot.errors import CrossfootError
+from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.msk import MskIam
 from tests.support.certificates import self_signed
 from tests.support.events import decision, invoice
 from tests.support.gate import Gate
@@ -110,3 +115,40 @@ def test_a_service_that_lacks_an_acl_stops_with_the_cause(gate, user, acl, cause
     assert cause in service.log()[-1]["message"]
     assert "s3cret" not in service.log_path.read_text()
     assert gate.verdicts() == []
+
+
+@pytest.fixture
+def aws(monkeypatch, tmp_path):
+    """Made-up credentials, and nowhere else to look for any."""
+    nowhere = dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"], str(tmp_path / "none"))
+    given = {"AWS_ACCESS_KEY_ID": "AKIAMADEUP", "AWS_SECRET_ACCESS_KEY": "made-up", "AWS_EC2_METADATA_DISABLED": "true"}
+    for name, value in (nowhere | given).items():
+        monkeypatch.setenv(name, value)
+
+
+def test_the_msk_token_is_signed_for_its_region_and_no_credentials_are_named(aws, monkeypatch):
+    token, expires = MskIam("eu-west-1")(None)
+    assert "kafka.eu-west-1.amazonaws.com" in base64.urlsafe_b64decode(token + "==").decode()
+    assert 0 < expires - time.time() <= 900
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    with pytest.raises(CrossfootError, match="no usable AWS credentials"):
+        MskIam("eu-west-1")
+
+
+def test_a_client_signs_in_with_the_signers_token_and_renews_it_unpolled(secured, gate, aws, monkeypatch):
+    """Only MSK can check AWS's signature, so the signer gives a token that Apache Kafka takes."""
+    expiries = []
+
+    def sign(region):
+        expiries.append(int(time.time()) + 6)
+        parts = {"alg": "none"}, {"sub": "role", "iat": expiries[-1] - 9, "exp": expiries[-1]}
+        token = ".".join(base64.urlsafe_b64encode(json.dumps(each).encode()).decode().rstrip("=") for each in parts)
+        return f"{token}.", expiries[-1] * 1000
+
+    monkeypatch.setattr("aws_msk_iam_sasl_signer.MSKAuthTokenProvider.generate_auth_token", sign)
+    settings = {"ssl.ca.location": str(secured.certificate)}
+    cluster = Cluster(secured.address, gate.topics, settings, msk_iam=MskIam("eu-west-1"))
+    assert gate.topics.accept in cluster.partition_counts()
+    first = max(expiries)
+    gate.wait(lambda: time.time() > first and max(expiries) > time.time() + 2, "a new token", 30)
+    assert cluster.patiently(lambda: cluster.topic_ids([gate.topics.accept]))

@@ -1,22 +1,25 @@
-from contextlib import closing
+"""Each test runs on both stores."""
+
+from contextlib import ExitStack, closing
 
 import pytest
 
+from crossfoot.books.sqlite import Store
 from tests.support.desk import Desk
 from tests.support.pipeline import Pipeline, rows_of
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_store(request, tmp_path):
+    postgres = request.getfixturevalue("postgres") if request.param == "postgres" else None
+    with ExitStack() as stack:
+        paths = (tmp_path / f"{number}.sqlite" for number in range(100))
+        yield lambda: stack.enter_context(postgres.store() if postgres else closing(Store(next(paths))))
+
+
 @pytest.fixture
-def desk_with(tmp_path):
-    desks = []
-
-    def make(policy=None):
-        desks.append(Desk(tmp_path / f"{len(desks)}.sqlite", policy))
-        return desks[-1]
-
-    yield make
-    for desk in desks:
-        desk.store.close()
+def desk_with(new_store):
+    return lambda policy=None: Desk(new_store(), policy)
 
 
 @pytest.fixture
@@ -25,10 +28,8 @@ def desk(desk_with):
 
 
 @pytest.fixture
-def pipeline(tmp_path):
+def pipeline(new_store):
     """Whatever a test sends through it, the journal alone must give the same books."""
-    pipeline = Pipeline(tmp_path / "live.sqlite")
-    with closing(pipeline.store):
-        yield pipeline
-        with closing(pipeline.rebuilt(tmp_path / "rebuilt.sqlite")) as rebuilt:
-            assert rows_of(rebuilt) == rows_of(pipeline.store)
+    pipeline = Pipeline(new_store())
+    yield pipeline
+    assert rows_of(pipeline.rebuilt(new_store())) == rows_of(pipeline.store)

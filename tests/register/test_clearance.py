@@ -115,3 +115,20 @@ def test_confirmed_bank_changes_and_limits_are_no_doubts_about_the_reading(pipel
     last = pipeline.answer(pipeline.send(invoice("odd", total="36.00", read_as={"conflict_detected": True})), "confirm")
     counted = [pipeline.store.counts(measure, last.decided_at.replace(year=2020)) for measure in ("reviews", "doubts")]
     assert [each["", True] for each in counted] == [3, 1]
+
+
+def test_voiding_the_earlier_bill_does_not_make_a_new_account_the_first(pipeline):
+    pipeline.answer(pipeline.send(invoice("known", iban=IBAN)), "void")
+    review = pipeline.send(invoice("new", total="240.00", iban=OTHER_IBAN))
+    assert [finding.check for finding in review.verdict.findings] == ["iban_changed"]
+
+
+def test_an_amendment_or_a_reject_under_another_name_is_still_a_bank_change(pipeline):
+    pipeline.restart({"approval": {}})
+    booked = pipeline.send(invoice("known", iban=IBAN))
+    reject = pipeline.send(invoice("new", total="240.00", iban=OTHER_IBAN, read_as={"invoice_date": "soon"}))
+    for entry, corrections in ((booked, {"iban": OTHER_IBAN}), (reject, {"invoice_date": "2026-03-17"})):
+        answers = [
+            pipeline.answer(entry, "correct", corrections | {"supplier_name": "HCL"}, override="x") for _ in "12"
+        ]
+        assert [each.refusal for each in answers] == ["override_needed", "approval_needed"]

@@ -20,6 +20,9 @@ from crossfoot.replay.loosening import loosened_by_omission
         ({"required": {"invoice": ["iban"]}}, {}, ["required.invoice"]),
         ({"second_pass": {"mode": "all", "concurrency": 2}}, {}, ["second_pass.mode"]),
         ({"tenants": {"north": {"review": {"above": {"EUR": 5}}}}}, {}, ["tenants.north.review.above.EUR"]),
+        ({"tenants": {"n": {"review": {"above": {"gbp": 5}}}}}, {}, ["tenants.n.review.above.GBP"]),
+        ({"tenants": {"n": {"tolerance": {"€": "0"}}}}, {}, ["tenants.n.tolerance.EUR"]),
+        ({"required": {"quote": ["supplier_name"]}}, {}, ["required.quote"]),
         ({"tenants": {"north": {"names": ["North Ltd"]}}}, {}, ["tenants.north.names"]),
         (
             {"checks": {"duplicate": "enforce"}, "tenants": {"north": {"checks": {"tax_mismatch": "enforce"}}}},

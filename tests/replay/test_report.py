@@ -6,6 +6,7 @@ import uuid
 import pytest
 
 from tests.support.archive import archive, crossfoot
+from tests.support.bills import IBAN, OTHER_IBAN
 from tests.support.desk import Desk
 from tests.support.events import invoice
 from tests.support.gate import Gate
@@ -126,6 +127,15 @@ def test_the_dry_run_goes_by_todays_books_and_counts_the_audits_that_it_would_dr
     archive(desk, gate)
     asked = replay(gate, "--set", "review.above.default=1000", "--set", "audit.rate=1", *scope).json["requests"]
     assert (asked["to_book"], asked["ruled_out"], asked["to_sample"]) == (1, 1, 1)
+
+
+def test_the_dry_run_holds_each_booking_against_those_before_it(gate, tmp_path):
+    desk = Desk(tmp_path / "books.sqlite", OLD)
+    desk.read(invoice("a", total="600.00", iban=IBAN))
+    desk.read(invoice("b", total="720.00", iban=OTHER_IBAN))
+    archive(desk, gate)
+    asked = replay(gate, "--set", "review.above.default=1000").json["requests"]
+    assert (asked["to_book"], asked["ruled_out"]) == (1, 1)
 
 
 def test_a_decision_made_after_the_range_still_counts(history):

@@ -102,6 +102,7 @@ def test_deciding_moves_on_within_the_selection_and_ends_at_the_list(office):
         ("17 March 2026", ["Łódź Müller"]),
         ("12,000", ["Large"]),
         ("12.000,00 GBP", []),
+        ("£120.00", []),
         ("2026.041", ["Large"]),
     ],
 )

@@ -21,6 +21,7 @@ ENGLISH = "Invoice\nDate 03/17/2026\nNet 1,036.97\nTotal 1,234.00 USD"
         (GERMAN, "EUR", "line_items[0].quantity", "1,234", "1.234"),
         (ENGLISH, "USD", "total", "1,234", "1234"),
         (ENGLISH, "USD", "total", "1.234", ["1234", "1.234", "1.23"]),
+        (ENGLISH, "EUR", "total", "5.000", ["5000", "5.00"]),
         (ENGLISH, "KWD", "total", "1.234", "1.234"),
         (ENGLISH, "JPY", "tax", "12.50", ["12.50", "13"]),
         ("", "EUR", "total", "1.234", ["1234", "1.234"]),

@@ -15,7 +15,7 @@ from crossfoot.messages.paths import leaves
 from crossfoot.policy_file import policy_from
 from tests.support.events import invoice
 from tests.support.gate import ROOT
-from tests.support.model_server import Failure
+from tests.support.model_server import Failure, Says
 from tests.support.waiting import wait_for
 
 
@@ -142,3 +142,34 @@ def test_the_documented_settings_are_valid_and_complete():
     tables = tomllib.loads(text)
     settings = policy_from(tables).second_pass.model_dump()
     assert dict(leaves(tables["second_pass"])).keys() == dict(leaves(settings)).keys()
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "You have reached your specified workspace API usage limits. You will regain access on 2027-01-01.",
+        "Your credit balance is too low to access the Anthropic API.",
+    ],
+)
+def test_a_400_that_means_no_money_pauses_every_call(model, message):
+    model.script = lambda call: Failure(400, message)
+    results = examined([invoice(f"d{n}") for n in range(9)], deadline_seconds=2, concurrency=1)
+    assert (len(model.calls), {each[:56] for each in problems(results)}) == (
+        1,
+        {"there is no second reading: the account cannot spend mor"},
+    )
+
+
+def test_a_key_without_a_workspace_fails_at_the_start_until_one_is_named(model, monkeypatch):
+    model.workspace = "wrkspc_1"
+    with pytest.raises(crossfoot.CrossfootError, match="set ANTHROPIC_WORKSPACE_ID"):
+        examined([])
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
+    assert problems(examined([invoice("a")])) == []
+
+
+@pytest.mark.parametrize(("failures", "status"), [(2, "accept"), (9, "review")])
+def test_a_reply_that_failed_its_schema_is_asked_for_again_a_few_times(model, failures, status):
+    model.script = lambda call: Says(None, "schema_enforcement_failed") if len(model.calls) <= failures else None
+    (result,) = examined([invoice("a")])
+    assert (result.verdict.status, len(model.calls), result.tokens.total) == (status, 3, 3 * 1150)

@@ -190,3 +190,15 @@ def test_a_catalog_that_is_silent_about_an_earlier_policy_is_waited_out_like_any
     site.catalog.policy.side_effect = NoAnswer("Kafka timed out")
     with pytest.raises(Unanswered, match="Kafka timed out"):
         LiveStage(site, None, Mock()).admit(Mock(value=desk.cases[0].to_json()))
+
+
+def test_nothing_is_paid_for_again_after_the_groups_offsets_have_expired(gate, model):
+    service = gate.start(policy=LARGE_ONLY)
+    gate.send([large("a"), large("b")])
+    gate.wait_for_entries(2)
+    assert service.stop() == 0
+    group = f"{gate.prefix}.second-pass"
+    gate.cluster.patiently(lambda: gate.cluster.admin.delete_consumer_groups([group])[group].result())
+    service.launch()
+    gate.send([large("a", invoice_date="2026-03-18"), large("b", invoice_date="2026-03-18")])
+    assert (len(gate.wait_for_entries(4)), len(model.calls)) == (4, 4)

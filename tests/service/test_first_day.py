@@ -4,7 +4,7 @@ import json
 
 from confluent_kafka.admin import NewTopic
 
-from crossfoot.stream.topics import OPTIONAL, SETTINGS
+from crossfoot.stream.topics import OPTIONAL, settings_of
 from tests.support.bills import IBAN, OTHER_IBAN, bill, later
 
 SUPPLIERS = f"Supplier ID;Name;IBAN;City\r\nV-17;Marlin Castings;{IBAN};Cork\r\n;Nobody;;\r\nV-17;Marlin Two;;\r\n"
@@ -12,7 +12,7 @@ PAID = "supplier_id,invoice_number,invoice_date,total\nV-17,58213,2026-02-17,690
 
 
 def make(gate, roles):
-    topics = [NewTopic(gate.topics.of(role), 1, config=SETTINGS.get(role, {})) for role in roles]
+    topics = [NewTopic(gate.topics.of(role), 1, config=settings_of(role)) for role in roles]
     for outcome in gate.cluster.admin.create_topics(topics).values():
         outcome.result()
     gate.wait(lambda: {each.topic for each in topics} <= gate.cluster.partition_counts().keys(), "the topics")

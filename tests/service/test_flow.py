@@ -1,4 +1,7 @@
-"""One instance on a real broker, from input topic to ledger."""
+"""One instance on a real broker, import json
+import subprocess
+import sys
+from input topic to ledger."""
 
 import base64
 from decimal import Decimal
@@ -81,3 +84,14 @@ def test_a_broken_envelope_keeps_its_type_or_must_be_given_one(gate):
     gate.wait_for_entries(7)
     assert {each.document_id: each.refusal for each in gate.results()} == {"a": None, "b": "invalid_correction"}
     assert [each.payable for each in gate.verdicts("accept")] == [-120]
+
+
+def test_tail_waits_for_the_topics_and_the_ledger_shows_what_is_left_to_pay(gate):
+    command = [sys.executable, "-m", "crossfoot", "tail", *gate.options, "--follow", "--limit", "1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as tail:
+        assert "waiting up to" in tail.stderr.readline()
+        gate.start()
+        event = invoice("a", prepaid="20.00", amount_due="100.00")
+        gate.send([event | {"source_text": event["source_text"] + "Deposit paid   20.00\nAmount due   100.00\n"}])
+        assert json.loads(tail.stdout.readline())["currency"] == "EUR"
+    assert gate.ledger() == {"documents": 1, "balances": {"EUR": "120.00"}, "amount_due": {"EUR": "100.00"}}

@@ -31,7 +31,7 @@ def test_an_unreachable_broker_is_named_with_the_cause(gate):
 
 
 def test_missing_topics_are_named_and_waited_for(gate):
-    assert f"the topic {gate.topics.accept} does not exist" in gate.run("tail", "accept").stderr
+    assert f"may not see them: {gate.topics.accept}" in gate.run("tail", "accept", "--wait-seconds", 1).stderr
     service = gate.start(create=False, wait=False)
     gate.wait(lambda: gate.topics.journal in service.log_path.read_text(), "the complaint")
     assert (service.get("/healthz")[0], service.get("/readyz")[0]) == (200, 503)

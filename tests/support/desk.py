@@ -1,6 +1,7 @@
 """The register without Kafka: its own rules and store, and a list in place of each topic."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.projection import post
@@ -20,8 +21,8 @@ START = datetime(2026, 9, 1, 12, tzinfo=UTC)
 
 
 class Desk:
-    def __init__(self, path, policy=None):
-        self.store, self.policy = Store(path), policy_from(policy or {})
+    def __init__(self, store, policy=None):
+        self.store, self.policy = opened(store), policy_from(policy or {})
         self.policies = {self.policy.digest: self.policy}
         self.cases, self.journal = [], []
         self.now = START
@@ -66,6 +67,11 @@ class Desk:
         post_to(self.store, entry)
         self.journal.append(Entry.from_json(entry.to_json()))
         return entry
+
+
+def opened(store):
+    """A path stands for a file's store."""
+    return Store(store) if isinstance(store, Path) else store
 
 
 def post_to(store, entry, **options):

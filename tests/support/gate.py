@@ -12,6 +12,7 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from crossfoot.books.postgres.connection import Database
 from crossfoot.local.broker import free_port
 from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.verdict import STATUSES, Verdict
@@ -102,6 +103,7 @@ class Gate(ExitStack):
         self.instances = []
         self._readers = {}
         self._created = False
+        self._database = []
 
     def create_topics(self, partitions=2):
         if not self._created:
@@ -111,7 +113,14 @@ class Gate(ExitStack):
 
     @property
     def options(self):
-        return ["--brokers", self.brokers, "--topic-prefix", self.prefix]
+        return ["--brokers", self.brokers, "--topic-prefix", self.prefix, *self._database]
+
+    def use_database(self, url):
+        """For whatever is started from now on. None is the embedded store."""
+        self._database, self.cluster.database = (["--database", url], Database(url)) if url else ([], None)
+        if url:
+            self.callback(self.cluster.database.close)
+        return url
 
     def start(self, *arguments, name="a", policy=None, env=None, module="crossfoot", wait=True, create=True):
         """`policy` is TOML text. `module` is what Python runs, for a test that wraps the command to plant a fault."""
@@ -139,10 +148,10 @@ class Gate(ExitStack):
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    def ledger(self, group="ledger"):
+    def ledger(self, group="ledger", *more):
         """Run the example ledger to the end of the accept topic. Gives its count of documents and its balances."""
         line = [sys.executable, ROOT / "examples/ledger.py", "--brokers", self.brokers, "--topic", self.topics.accept]
-        line += ["--group", f"{self.prefix}.{group}", "--database", self.folder / "ledger.sqlite", "--until-end"]
+        line += ["--group", f"{self.prefix}.{group}", "--database", self.folder / "ledger.sqlite", "--until-end", *more]
         self.verdicts("accept")
         return json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True, timeout=120).stdout)
 

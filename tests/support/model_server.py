@@ -87,6 +87,8 @@ class ModelServer:
         self.delay_seconds = delay_seconds
         self.failure = None
         """While this is set, it answers every request."""
+        self.workspace = None
+        """If this is set, the key is not scoped to one, and every request must name it."""
         self.lists_models = True
         self.batches_end = True
         self.calls, self.batches, self.cancelled, self.broken_rules = [], {}, [], []
@@ -141,6 +143,8 @@ class ModelServer:
             return Failure(401, "invalid key")
         if not headers.get("anthropic-version"):
             return self._broken("anthropic-version is required")
+        if self.workspace not in (None, headers.get("anthropic-workspace-id")):
+            return Failure(400, "anthropic-workspace-id is required")
         if self.failure:
             return self.failure
         match method, path.partition("?")[0].split("/")[2:]:

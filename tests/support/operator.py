@@ -4,7 +4,7 @@ from confluent_kafka import KafkaError, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
 
 from crossfoot.stream.reader import Reader
-from crossfoot.stream.topics import SETTINGS
+from crossfoot.stream.topics import settings_of
 from tests.support.waiting import wait_for
 
 
@@ -17,9 +17,7 @@ def delete(gate, *roles):
 
 def make_again(gate, *roles):
     counts = gate.cluster.partition_counts()
-    topics = [
-        NewTopic(gate.topics.of(role), counts[gate.topics.of(role)], config=SETTINGS.get(role, {})) for role in roles
-    ]
+    topics = [NewTopic(gate.topics.of(role), counts[gate.topics.of(role)], config=settings_of(role)) for role in roles]
     delete(gate, *roles)
     _carry_out(gate, lambda: gate.cluster.admin.create_topics(topics), KafkaError.TOPIC_ALREADY_EXISTS)
     wait_for(lambda: {each.topic for each in topics} <= gate.cluster.partition_counts().keys(), "the new topics")

@@ -1,17 +1,19 @@
-"""The service's own stages in one thread, with a list in place of each topic. Every record is committed at once."""
+"""The service's own stages in one thread, with a list in place of each topic. By default it commits each record."""
 
 import time
-import zlib
 from collections import defaultdict
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.position import StoredEntry
+from crossfoot.books.postgres.erasing import erase
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store
 from crossfoot.messages.decision import DecisionResult
-from crossfoot.messages.verdict import Verdict
+from crossfoot.messages.erasure import Erasure
+from crossfoot.messages.verdict import Source, Verdict
 from crossfoot.policy_file import policy_from
+from crossfoot.register.cases import ErasureCase
 from crossfoot.stream.cluster import Partition
 from crossfoot.stream.layout import CARRIERS, Layout
 from crossfoot.stream.metrics import Metrics
@@ -25,7 +27,9 @@ from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
 from crossfoot.stream.stored import entry_of
 from crossfoot.stream.topics import INPUTS, Topics
 from crossfoot.text import jsontext
+from tests.support.desk import START, opened
 from tests.support.events import decision
+from tests.support.postgres import query
 
 MIB = 1024 * 1024
 TOPICS = Topics.named("test")
@@ -42,12 +46,12 @@ def record_of(role, offset, value, timestamp_ms=None):
 class Pipeline:
     """Its internal topics are the smallest that the service starts with."""
 
-    def __init__(self, path, policy=None, output_format="avro", outgoing_bytes=MIB):
-        self.store, self.topics, self._policies = Store(path), defaultdict(list), {}
+    def __init__(self, store, policy=None, output_format="avro", outgoing_bytes=MIB):
+        self.store, self.topics, self._policies = opened(store), defaultdict(list), {}
         sizes = {name: 8 * MIB if role in CARRIERS else outgoing_bytes for role, name in TOPICS.all().items()}
         self._layout, self._output_format = Layout(1, sizes), output_format
         self._roles = {name: role for role, name in TOPICS.all().items()}
-        self._recorded = {}
+        self._recorded, self._commits = {}, True
         self.restart(policy)
 
     def restart(self, policy=None):
@@ -68,8 +72,9 @@ class Pipeline:
         policy = policy_from(settings or {})
         return self._policies.setdefault(policy.digest, policy)
 
-    def send(self, message, to="extractions", *, offset=None, timestamp_ms=None):
+    def send(self, message, to="extractions", *, offset=None, timestamp_ms=None, commit=None):
         """Takes a mapping or a record's value through every stage, and returns its journal entry."""
+        self._commits = self._commits if commit is None else commit
         value = jsontext.render(message) if isinstance(message, dict) else message
         record = record_of(to, len(self.topics[to]) if offset is None else offset, value, timestamp_ms)
         self.topics[to].append(record)
@@ -101,17 +106,31 @@ class Pipeline:
         (family,) = (each for each in self.metrics.registry.collect() if each.name == "crossfoot_record_failures")
         return {sample.labels["stage"]: sample.value for sample in family.samples if sample.value}
 
-    def rebuilt(self, path):
+    def erase(self, tenant, document_id=None):
+        sequence = next(self.store.history(tenant, document_id)).sequence if document_id else None
+        erasure = Erasure(erasure_id="e", of="document" if document_id else "tenant", document_entry=sequence)
+        source = Source(topic="crossfoot erase", partition=0, offset=0)
+        self.send(ErasureCase(tenant=tenant, source=source, received_at=START, erasure=erasure).to_json(), "cases")
+
+    def rebuilt(self, store):
         """The books that the journal alone gives."""
-        store = Store(path)
+        store = opened(store)
         for sequence, record in enumerate(self.topics["journal"], 1):
-            _commit(store, StoredEntry(0, sequence, entry_of(record), record.value), posted=False)
+            entry = entry_of(record)
+            stored = StoredEntry(0, sequence, entry, record.value, sequence, self.topics["cases"][entry.case].value)
+            post(stored, store)
+            store.commit(stored.position)
         return store
 
     def _register(self, record):
         journal = self.topics["journal"]
         stored, outputs = self._decider.decide(record, len(journal) + 1, self.store)
-        _commit(self.store, stored)
+        stored = stored._replace(offset=stored.sequence)
+        if stored.entry.erases:
+            self.store.rollback()
+            erase(stored, self.store, lambda: None)
+        elif self._commits:
+            self.store.commit(stored.position)
         self.metrics.count_committed([stored.entry])
         assert len(stored.body) <= self._layout.room(TOPICS.journal)
         journal.append(record_of("journal", len(journal), stored.body))
@@ -123,10 +142,9 @@ class Pipeline:
 
 
 def rows_of(store):
-    return sorted(line for line in store._db.iterdump() if line.startswith("INSERT"))
-
-
-def _commit(store, stored, posted=True):
-    if not posted:
-        post(stored, store)
-    store.commit(Position(0, stored.sequence, stored.sequence, zlib.crc32(stored.body), stored.entry.case))
+    if isinstance(store, Store):
+        return sorted(line for line in store._db.iterdump() if line.startswith("INSERT"))
+    tables = query(store.url, "SELECT tablename FROM pg_tables WHERE schemaname = 'crossfoot' ORDER BY 1")
+    return query(
+        store.url, " UNION ALL ".join(f"SELECT t::text FROM crossfoot.{name} t" for (name,) in tables) + " ORDER BY 1"
+    )

@@ -17,7 +17,7 @@ class LoopbackRegistry(ThreadingHTTPServer):
         self.requests = []
         self.authorization = None
         """The header that every request must have, if any."""
-        self.read_only = False
+        self.read_only = self.is_karapace = False
         self.fault = None
         """A status and a body to answer everything with, or "hang up"."""
 
@@ -37,6 +37,8 @@ class LoopbackRegistry(ThreadingHTTPServer):
                 return 200, ["AVRO", "JSON", "PROTOBUF"]
             case "GET", ["schemas", "ids", schema_id]:
                 return self._schema(int(schema_id))
+            case "GET", ["schemas", "guids", _] if self.is_karapace:
+                return 404, '"Not Found"'
             case "GET", ["schemas", "guids", guid]:
                 return self._schema(uuid.UUID(guid).int)
             case "GET", ["subjects", subject, "versions", version]:

@@ -26,6 +26,9 @@ from tests.support.waiting import wait_for
 PAGE = Path(__file__).parents[2] / "docs" / "security.md"
 PASSWORD = "s3cret #= pass"
 _LOGIN_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+_UNSIGNED_TOKENS = (
+    'org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="role";'
+)
 _RESOURCES = {"topic": "TOPIC", "group": "GROUP", "transactional id": "TRANSACTIONAL_ID"}
 _OPERATIONS = {"Read": "READ", "Write": "WRITE", "Describe": "DESCRIBE", "DescribeConfigs": "DESCRIBE_CONFIGS"}
 
@@ -43,7 +46,7 @@ def documented_acls(principal):
 
 class SecuredBroker:
     def __init__(self, address, admin_address, folder, certificate):
-        self.address, self.admin_address, self._folder = address, admin_address, folder
+        self.address, self.admin_address, self._folder, self.certificate = address, admin_address, folder, certificate
         self._admin = Cluster(admin_address).admin
         (folder / "password").write_text(PASSWORD + "\n")
         settings = f"security.protocol=SASL_SSL\nsasl.mechanism=SCRAM-SHA-512\nssl.ca.location={certificate}\n"
@@ -94,10 +97,12 @@ def secured_broker(folder):
         "listener.security.protocol.map": "CLIENT:PLAINTEXT,SECURE:SASL_SSL,CONTROLLER:PLAINTEXT",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "keystore.pem",
-        "sasl.enabled.mechanisms": "SCRAM-SHA-512",
+        "sasl.enabled.mechanisms": "SCRAM-SHA-512,OAUTHBEARER",
+        "listener.name.secure.oauthbearer.sasl.jaas.config": _UNSIGNED_TOKENS,
+        "listener.name.secure.oauthbearer.connections.max.reauth.ms": 3_600_000,
         "listener.name.secure.scram-sha-512.sasl.jaas.config": _LOGIN_MODULE,
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-        "super.users": "User:ANONYMOUS",
+        "super.users": "User:ANONYMOUS;User:role",
     }
     with throwaway_broker(port=plain, controller_port=controller, properties=properties) as broker:
         yield SecuredBroker(f"{HOST}:{secure}", broker.address, folder, certificate)

@@ -1,7 +1,7 @@
 """How an entry that was applied moves its document on."""
 
 from datetime import timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -59,7 +59,16 @@ def _decided(document: Document, verdict: Verdict, entry: Entry) -> Document:
 
 def _closed(document: Document, version: Version | None, closed_by: Literal["discard", "void"]) -> Document:
     kept = version and Version(*(getattr(version, name) for name in Version.__struct_fields__))
+    if kept and isinstance(version, Open) and version.status == "reject":
+        kept.json = jsontext.render(without_page(kept.values))
     return replace(document, open=None, closed_by=closed_by, closed=kept)
+
+
+def without_page(received: Any) -> Any:
+    """What a reject holds, without the page that a whole record may have in it."""
+    if not isinstance(received, dict):
+        return None
+    return {name: value for name, value in received.items() if name not in ("source_text", "words")}
 
 
 def _booking_stands(document: Document) -> Document:

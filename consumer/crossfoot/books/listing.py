@@ -18,6 +18,8 @@ from crossfoot.text.numbers import read_number
 Standing = Literal["review", "amendment", "approval", "audit", "reject", "booked", "discarded", "voided"]
 WAITING: tuple[Standing, ...] = ("review", "amendment", "approval", "audit", "reject")
 
+MOST_COUNTED = 10_000
+
 DocumentKey = tuple[str, str]
 """A tenant and a document id."""
 
@@ -26,6 +28,7 @@ class Summary(NamedTuple):
     """The values of a verdict that lists show, sort by and search."""
 
     document_type: str
+    supplier_id: str
     supplier: str
     number: str
     day: str
@@ -61,6 +64,12 @@ class ListQuery:
     terms: tuple[Term, ...] = ()
     sort_by: Literal["since", "size"] = "since"
     descending: bool = False
+
+    @property
+    def most_counted(self) -> int | None:
+        """The queue is counted exactly. Anything else may be millions."""
+        is_queue = self.standings and set(self.standings) <= set(WAITING) and not self.terms
+        return None if is_queue else MOST_COUNTED + 1
 
 
 def listings_of(
@@ -102,7 +111,19 @@ def summary_of(verdict: Verdict) -> Summary:
         with_state(findings[0], None) if findings else "",
         list(dict.fromkeys(each.check for each in findings)),
     )
-    return Summary(verdict.document_type, supplier, number, day, currency, written, size, words, reason, checks)
+    return Summary(
+        verdict.document_type,
+        verdict.supplier_id or "",
+        supplier,
+        number,
+        day,
+        currency,
+        written,
+        size,
+        words,
+        reason,
+        checks,
+    )
 
 
 def fields_of(verdict: Verdict, own_names: dict[str, str]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Where an entry stands in the journal, and so how far the books have got."""
 
+import zlib
 from typing import NamedTuple
 
 from crossfoot.register.journal import Entry
@@ -13,6 +14,14 @@ class StoredEntry(NamedTuple):
     """Counts the partition's entries from 1."""
     entry: Entry
     body: bytes
+    offset: int = -1
+    """Known only to whoever read it from the journal."""
+    case: bytes | None = None
+    """For books that keep it."""
+
+    @property
+    def position(self) -> "Position":
+        return Position(self.partition, self.sequence, self.offset, zlib.crc32(self.body), self.entry.case)
 
 
 class Position(NamedTuple):

@@ -10,7 +10,7 @@ from crossfoot.books.listing import DocumentKey, Summary, current_verdict_id, li
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.store import WriteModel
 from crossfoot.books.tallies import tallies_of
-from crossfoot.register.books import Claimant, ClaimState, Decided, Document, OrderBalance, Version
+from crossfoot.register.books import Booking, Claimant, ClaimState, Decided, Document, OrderBalance, Version
 from crossfoot.register.claims import Claim
 from crossfoot.register.history import order_link
 from crossfoot.register.identity import links_of_claim
@@ -69,6 +69,9 @@ def _post_input(entry: Entry, store: WriteModel) -> None:
         order.json = entry.order.to_json()
         store.put(entry.tenant, key, order)
         store.link(entry.tenant, [(order_link(key), key)])
+    if entry.erasure and entry.erasure.remains:
+        remains = entry.erasure.remains.items()
+        store.put_remains(entry.tenant, ((bytes.fromhex(keyed), revision) for keyed, revision in remains))
     if entry.supplier:
         suppliers.post_listed(entry.supplier, store)
     if entry.past_booking:
@@ -83,14 +86,13 @@ def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Docum
     """Updates the suppliers, orders, claims and tallies for a document that has changed."""
     tenant, document_id = key
     if after.revision != before.revision:
-        if before.booking and (claim := before.booking.claim):
-            _charge_order(tenant, claim, claim.payable.copy_negate(), store)
-            suppliers.take_back(entry, before.booking, store)
+        if before.booking:
+            take_back(entry, before.booking, store)
         if after.booking and (claim := after.booking.claim):
             _charge_order(tenant, claim, claim.payable, store)
             suppliers.teach(entry, before, after.booking, store)
-    filed = list(_claimants(document_id, after))
-    store.unfile(tenant, _claimants(document_id, before))
+    filed = list(claimants_of(document_id, after))
+    store.unfile(tenant, claimants_of(document_id, before))
     store.file(tenant, filed)
     store.link(tenant, [link for each in filed for link in links_of_claim(each.claim)])
     accounts = (account for claim in after.thrown_out for account in claim.accounts)
@@ -98,7 +100,13 @@ def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Docum
     store.count(entry.decided_at, tallies_of(entry, before))
 
 
-def _claimants(document_id: str, document: Document) -> Iterator[Claimant]:
+def take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
+    if claim := booking.claim:
+        _charge_order(entry.tenant, claim, claim.payable.copy_negate(), store)
+        suppliers.take_back(entry, booking, store)
+
+
+def claimants_of(document_id: str, document: Document) -> Iterator[Claimant]:
     versions: list[tuple[ClaimState | None, Version | None]]
     versions = [("booked", document.booking), ("review", document.open), (document.closed_by, document.closed)]
     for state, version in versions:

@@ -1,5 +1,6 @@
 """The range of time, tenants and suppliers that a command reads from the books."""
 
+import math
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -26,6 +27,11 @@ class Scope:
     def __post_init__(self) -> None:
         if self.since and self.until and self.since >= self.until:
             raise CrossfootError("--since must be earlier than --until, which is not included in the range")
+
+    @property
+    def seconds(self) -> tuple[float, float]:
+        """Since 1970."""
+        return self.since.timestamp() if self.since else -math.inf, self.until.timestamp() if self.until else math.inf
 
     def has_time(self, moment: datetime) -> bool:
         return (not self.since or self.since <= moment) and (not self.until or moment < self.until)

@@ -37,9 +37,11 @@ class Spool(Generic[M]):
 
 
 @contextmanager
-def scratch_books() -> Iterator[WriteModel]:
+def scratch_books(erasure_key: bytes | None = None) -> Iterator[WriteModel]:
     with _database(TABLES, cache_mib=64) as db:
-        yield Writer(db)
+        books = Writer(db)
+        books.erasure_key = erasure_key
+        yield books
 
 
 @contextmanager

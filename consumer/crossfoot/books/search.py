@@ -27,6 +27,7 @@ Term = tuple[str, ...]
 
 _IDENTIFIERS = ("invoice_number", "invoice_date", "purchase_order", "iban", "bank_account", "supplier_tax_id")
 _WORD = re.compile(r"(?<!\S)[0-9]{1,3}(?: [0-9]{3})+(?:[.,][0-9]+)?(?!\S)|\S+")
+_SIGN = re.compile("[€£$¥₹]")
 _SEPARATED = re.compile(r"[0-9][.,'][0-9]")
 # Keys are in capitals, so an amount in small letters is never taken for a part of one.
 _AS_LETTERS = str.maketrans("0123456789.", "abcdefghijp")
@@ -51,7 +52,7 @@ def terms_of(search: str) -> tuple[Term, ...]:
         days = (identifier_key(str(day)) for day in form.days.values())
         terms.append((identifier_key(text[form.start : form.end]), *days))
         text = f"{text[: form.start]} {text[form.end :]}"
-    words = _WORD.findall(text)
+    words = _WORD.findall(_SIGN.sub(r" \g<0> ", text))
     # "and" and a legal form are written in too many ways to be asked for.
     kept = set(NAME_WORD.findall(" ".join(distinctive_words(text))))
     wanted = [word for word in words if not word.isalpha() or not word.isascii() or word in kept]

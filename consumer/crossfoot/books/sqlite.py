@@ -12,36 +12,27 @@ from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from heapq import merge
 from pathlib import Path
-from typing import get_args
 
+from crossfoot.books.erasure import keyed_digests
 from crossfoot.books.feedback import Said
 from crossfoot.books.listing import DocumentKey, Listing, Summary
 from crossfoot.books.position import Position, StoredEntry
-from crossfoot.books.sqlite_queries import (
-    TABLE_OF,
-    TABLES,
-    Queries,
-    bucket_of,
-    compressed,
-    decompressed,
-    packed,
-    unpacked,
-)
-from crossfoot.books.store import Keyed, ReadModel, StoreDamaged, StoreError
+from crossfoot.books.rows import bucket_of, compressed, decompressed, packed, unpacked
+from crossfoot.books.sqlite_queries import TABLE_OF, TABLES, Queries
+from crossfoot.books.store import CLAIM_STATES, EACH_SIDE, MOST_LINKED, Keyed, ReadModel, StoreDamaged, StoreError
 from crossfoot.books.tallies import Measure, Tally
-from crossfoot.register.books import Claimant, ClaimState, Decided, ListEntry, OrderBalance, Supplier
+from crossfoot.register.books import Claimant
 from crossfoot.register.claims import Claim
 
-CACHE_VERSION = 5
-"""Raise this with any change to the tables, the structs or the keys. A cache of another version is rebuilt."""
+CACHE_VERSION = 6
+"""Raise this with any change to the tables, the structs or the keys. A cache of another version is rebuilt.
+A database is not: there the change needs a migration."""
 
 _LOCK_SECONDS = 30
-_STATES: tuple[ClaimState, ...] = get_args(ClaimState)
-_MOST_LINKED, _EACH_SIDE = 24, 6
 _AROUND = (
-    f"SELECT * FROM (SELECT key, value FROM links WHERE tenant = ?1 AND key >= ?2 ORDER BY key LIMIT {_EACH_SIDE})"
+    f"SELECT * FROM (SELECT key, value FROM links WHERE tenant = ?1 AND key >= ?2 ORDER BY key LIMIT {EACH_SIDE})"
     " UNION ALL"
-    f" SELECT * FROM (SELECT key, value FROM links WHERE tenant = ?1 AND key < ?2 ORDER BY key DESC LIMIT {_EACH_SIDE})"
+    f" SELECT * FROM (SELECT key, value FROM links WHERE tenant = ?1 AND key < ?2 ORDER BY key DESC LIMIT {EACH_SIDE})"
 )
 _PUT_LISTING = f"INSERT INTO listings VALUES (?, ?, ?, ?, ?, ?{', ?' * len(Summary._fields)})"
 _FIRST_RELEASE_POSITIONS = {
@@ -63,6 +54,7 @@ class Writer(Queries):
         return unpacked(row[0], Position) if row else None
 
     def begin(self) -> None:
+        """Keeps other writers out until `commit`. A sole writer need not call it."""
         self._db.execute("BEGIN IMMEDIATE")
 
     def commit(self, *positions: Position) -> None:
@@ -96,17 +88,16 @@ class Writer(Queries):
             if self._db.in_transaction:
                 self._db.execute("RELEASE entry")
 
-    def supplier(self, tenant: str, supplier_id: str) -> Supplier | None:
-        return self._get(tenant, supplier_id, Supplier)
+    def has_erased(self, tenant: str) -> bool:
+        return self._db.execute("SELECT 1 FROM erased WHERE tenant = ?", (tenant,)).fetchone() is not None
 
-    def list_entry(self, tenant: str, supplier_id: str) -> ListEntry | None:
-        return self._get(tenant, supplier_id, ListEntry)
+    def erased(self, tenant: str, marks: Sequence[str]) -> dict[str, int]:
+        query = "SELECT revision FROM erased WHERE tenant = ? AND digest = ?"
+        digests = keyed_digests(self.erasure_key, tenant, marks).items()
+        return {mark: revision for mark, each in digests for (revision,) in self._db.execute(query, (tenant, each))}
 
-    def order(self, tenant: str, key: str) -> OrderBalance | None:
-        return self._get(tenant, key, OrderBalance)
-
-    def decided(self, tenant: str, decision_id: str) -> Decided | None:
-        return self._get(tenant, decision_id, Decided)
+    def put_remains(self, tenant: str, remains: Iterable[tuple[bytes, int]]) -> None:
+        self._db.executemany("REPLACE INTO erased VALUES (?, ?, ?)", [(tenant, *each) for each in remains])
 
     def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool:
         query = "SELECT 1 FROM fingerprints WHERE tenant = ? AND document_id = ? AND fingerprint = ?"
@@ -120,10 +111,10 @@ class Writer(Queries):
         for state, rank, document_id, party, body in merge(
             *(self._db.execute(query, (tenant, key, each)) for each in parties)
         ):
-            yield Claimant(document_id, _STATES[state], rank, unpacked(body, Claim), party)
+            yield Claimant(document_id, CLAIM_STATES[state], rank, unpacked(body, Claim), party)
 
     def linked(self, tenant: str, key: str) -> list[str]:
-        query = f"SELECT value FROM links WHERE tenant = ? AND key = ? LIMIT {_MOST_LINKED}"
+        query = f"SELECT value FROM links WHERE tenant = ? AND key = ? LIMIT {MOST_LINKED}"
         return [value for (value,) in self._db.execute(query, (tenant, key))]
 
     def linked_around(self, tenant: str, kind: str, key: str) -> list[str]:
@@ -179,8 +170,10 @@ class Writer(Queries):
 class Store(Writer):
     """The books in a file."""
 
+    epoch: int | None = None
+
     def __init__(self, path: Path, *, scan: bool = True) -> None:
-        """Opens the file, or makes an empty one. With `scan`, all of it is checked for damage first.
+        """Opens the file, or makes an empty one. With `scan`, it is checked for damage unless it was closed cleanly.
 
         One that is damaged or of another version raises `sqlite3.DatabaseError`, and is left as it is.
         """
@@ -188,7 +181,7 @@ class Store(Writer):
         self._observer_lock = threading.Lock()
         if not path.exists():
             _create(path)
-        elif not _is_sound(path, scan):
+        elif not _is_sound(path, scan and not _break_seal(path)):
             raise sqlite3.DatabaseError("it is damaged, or of another version")
         super().__init__(sqlite3.connect(path, _LOCK_SECONDS, check_same_thread=False))
         self._db.executescript(
@@ -201,6 +194,16 @@ class Store(Writer):
         with self._observer_lock:
             self._observer.close()
         self._db.close()
+
+    def read_ahead(self, documents: Iterable[DocumentKey], claim_keys: Iterable[tuple[str, str]]) -> None:
+        """A file is near enough."""
+
+    def close_cleanly(self) -> None:
+        """Notes how the file was left, which spares the next start its scan."""
+        self.close()
+        with suppress(OSError):
+            _seal_of(self.path).touch(mode=0o600)
+            _seal_of(self.path).write_text(_state_of(self.path))
 
     @contextmanager
     def observer(self) -> Iterator[ReadModel]:
@@ -229,8 +232,26 @@ def store_errors(path: Path) -> Iterator[None]:
 
 
 def _places_of(tenant: str, claimant: Claimant) -> list[tuple[object, ...]]:
-    whose = _STATES.index(claimant.state), claimant.rank, claimant.document_id
+    whose = CLAIM_STATES.index(claimant.state), claimant.rank, claimant.document_id
     return [(tenant, key, party, *whose) for key, party in claimant.claim.places]
+
+
+def _seal_of(path: Path) -> Path:
+    return path.with_name(path.name + "-closed")
+
+
+def _state_of(path: Path) -> str:
+    status = path.stat()
+    return f"{CACHE_VERSION} {status.st_ino} {status.st_size} {status.st_mtime_ns}"
+
+
+def _break_seal(path: Path) -> bool:
+    """Whether nothing has touched the file since it was closed cleanly."""
+    with suppress(OSError):
+        state = _seal_of(path).read_bytes()
+        _seal_of(path).unlink()
+        return state == _state_of(path).encode() and not _files_of(path)[0].exists()
+    return False
 
 
 def _is_sound(path: Path, scan: bool) -> bool:
@@ -244,7 +265,7 @@ def last_position(path: Path, partition: int) -> Position | None:
     """Reads it from a file of any version, even a damaged one. None if the file is empty, or if that cannot be read."""
     if not path.exists():
         return None
-    with closing(sqlite3.connect(path)) as db, suppress(sqlite3.DatabaseError, UnicodeDecodeError):
+    with closing(sqlite3.connect(path)) as db, suppress(sqlite3.DatabaseError, StoreDamaged, UnicodeDecodeError):
         query = _FIRST_RELEASE_POSITIONS.get(db.execute("PRAGMA user_version").fetchone()[0])
         if query is None:
             return Writer(db).position(partition)

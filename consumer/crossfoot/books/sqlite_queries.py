@@ -1,22 +1,18 @@
 """The tables of the SQLite store, and the read model's queries on them."""
 
 import json
-import math
 import sqlite3
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cache
-from typing import Any, TypeVar
-
-import msgspec
+from typing import TypeVar
 
 from crossfoot.books.feedback import Feedback
 from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, Standing, Summary
 from crossfoot.books.position import StoredEntry
+from crossfoot.books.rows import bucket_of, decompressed, unpacked
 from crossfoot.books.scope import Scope
-from crossfoot.books.store import Filter
+from crossfoot.books.store import Filter, Lookups
 from crossfoot.books.tallies import Measure
 from crossfoot.register.books import Decided, Document, ListEntry, OrderBalance, Supplier, Waiting
 from crossfoot.register.journal import Entry
@@ -45,6 +41,7 @@ CREATE TABLE list_entries (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT
 CREATE TABLE suppliers (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE orders (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
 CREATE TABLE decisions (tenant, key, body, PRIMARY KEY (tenant, key)) WITHOUT ROWID;
+CREATE TABLE erased (tenant, digest, revision, PRIMARY KEY (tenant, digest)) WITHOUT ROWID;
 CREATE TABLE tallies (measure, bucket, label, hit, count, PRIMARY KEY (measure, bucket, label, hit)) WITHOUT ROWID;
 """
 TABLE_OF: dict[type, str] = {
@@ -54,25 +51,23 @@ TABLE_OF: dict[type, str] = {
     OrderBalance: "orders",
     Decided: "decisions",
 }
-# Every time zone is a whole number of quarter hours from UTC, so any zone's day is a run of buckets.
-_BUCKET_SECONDS = 900
 _FILTER_VALUES = {
     "tenant": "tenant FROM listings",
     "currency": "currency FROM listings",
     "check": "value FROM listings, json_each(checks)",
 }
-_encode = msgspec.msgpack.Encoder().encode
-_decoder: Any = cache(msgspec.msgpack.Decoder)
 
 
-class Queries:
-    """Implements `store.ReadModel` on one connection. Any method raises `sqlite3.DatabaseError` on damage."""
+class Queries(Lookups):
+    """Implements `store.ReadModel` on one connection. Damage raises `sqlite3.DatabaseError` or `StoreDamaged`."""
+
+    keeps_cases = False
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def document(self, tenant: str, document_id: str) -> Document | None:
-        return self._get(tenant, document_id, Document)
+    def case(self, partition: int, offset: int) -> bytes | None:
+        return None
 
     def tenants_with(self, document_id: str) -> list[str]:
         query = "SELECT tenant FROM entries WHERE document_id = ? GROUP BY tenant ORDER BY min(rowid)"
@@ -123,7 +118,11 @@ class Queries:
 
     def count_listings(self, query: ListQuery) -> dict[Standing, int]:
         where, values = _matching(query)
-        return dict(self._db.execute(f"SELECT standing, count(*) FROM listings WHERE {where} GROUP BY 1", values))
+        found = f"SELECT standing FROM listings WHERE {where} LIMIT ?"
+        rows = self._db.execute(
+            f"SELECT standing, count(*) FROM ({found}) GROUP BY 1", (*values, query.most_counted or -1)
+        )
+        return dict(rows)
 
     def filter_values(self, query: ListQuery, name: Filter, limit: int) -> set[str]:
         where, values = _matching(query)
@@ -161,9 +160,7 @@ class Queries:
 def _in_scope(scope: Scope) -> tuple[str, list[object]]:
     """`read_at` is set only on the entry of a reading that got a verdict."""
     tenants = f" AND tenant IN ({', '.join('?' * len(scope.tenants))})" if scope.tenants else ""
-    since = scope.since.timestamp() if scope.since else -math.inf
-    until = scope.until.timestamp() if scope.until else math.inf
-    return f"read_at >= ? AND read_at < ?{tenants}", [since, until, *scope.tenants]
+    return f"read_at >= ? AND read_at < ?{tenants}", [*scope.seconds, *scope.tenants]
 
 
 def _matching(query: ListQuery) -> tuple[str, list[object]]:
@@ -186,33 +183,3 @@ def _matching(query: ListQuery) -> tuple[str, list[object]]:
         conditions.append(f"({' OR '.join(['instr(words, ?)'] * len(term))})")
         values += term
     return " AND ".join(conditions), values
-
-
-def bucket_of(moment: datetime) -> int:
-    return int(moment.timestamp()) // _BUCKET_SECONDS
-
-
-def packed(value: object) -> bytes:
-    # SQLite checks its structure and not its content, so each row carries a checksum of its own.
-    body = _encode(value)
-    return zlib.crc32(body).to_bytes(4) + body
-
-
-def unpacked(row: object, kind: type[T]) -> T:
-    if not isinstance(row, bytes) or row[:4] != zlib.crc32(row[4:]).to_bytes(4):
-        raise sqlite3.DatabaseError("a row does not match its checksum")
-    value: T = _decoder(kind).decode(row[4:])
-    return value
-
-
-def compressed(body: bytes) -> bytes:
-    # For an entry of a few kilobytes, setting up zlib's default tables takes as long as compressing it.
-    compressor = zlib.compressobj(level=1, wbits=12, memLevel=5)
-    return compressor.compress(body) + compressor.flush()
-
-
-def decompressed(body: bytes) -> bytes:
-    try:
-        return zlib.decompress(body)
-    except (zlib.error, TypeError):
-        raise sqlite3.DatabaseError("an entry does not match its checksum") from None

@@ -1,10 +1,10 @@
-"""The interface of a store of the books. `sqlite.Store` implements it, and nothing outside a store holds SQL."""
+"""The interface of a store of the books. `sqlite` and `postgres` implement it, and nothing else holds SQL."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeVar, get_args
 
 from crossfoot.books.feedback import Feedback, Said
 from crossfoot.books.listing import DocumentKey, Listing, ListQuery, Standing
@@ -12,11 +12,25 @@ from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.scope import Scope
 from crossfoot.books.tallies import Measure, Tally
 from crossfoot.errors import CrossfootError
-from crossfoot.register.books import Books, Claimant, Decided, Document, ListEntry, OrderBalance, Supplier, Waiting
+from crossfoot.register.books import (
+    Books,
+    Claimant,
+    ClaimState,
+    Decided,
+    Document,
+    ListEntry,
+    OrderBalance,
+    Supplier,
+    Waiting,
+)
 from crossfoot.register.journal import Entry
 
 Filter = Literal["tenant", "currency", "check"]
 Keyed = Document | Supplier | ListEntry | OrderBalance | Decided
+T = TypeVar("T")
+
+CLAIM_STATES: tuple[ClaimState, ...] = get_args(ClaimState)
+MOST_LINKED, EACH_SIDE = 24, 6
 
 
 class StoreError(CrossfootError):
@@ -27,8 +41,45 @@ class StoreDamaged(StoreError):
     """The store must be rebuilt from the journal."""
 
 
+class DatabaseDown(StoreError):
+    """It is waited for."""
+
+
+class Fenced(CrossfootError):
+    """The partition has another owner."""
+
+
+class Lookups:
+    """The records that a store keeps under a tenant and a key."""
+
+    erasure_key: bytes | None = None
+
+    def document(self, tenant: str, document_id: str) -> Document | None:
+        return self._get(tenant, document_id, Document)
+
+    def supplier(self, tenant: str, supplier_id: str) -> Supplier | None:
+        return self._get(tenant, supplier_id, Supplier)
+
+    def list_entry(self, tenant: str, supplier_id: str) -> ListEntry | None:
+        return self._get(tenant, supplier_id, ListEntry)
+
+    def order(self, tenant: str, key: str) -> OrderBalance | None:
+        return self._get(tenant, key, OrderBalance)
+
+    def decided(self, tenant: str, decision_id: str) -> Decided | None:
+        return self._get(tenant, decision_id, Decided)
+
+    def _get(self, tenant: str, key: str, kind: type[T]) -> T | None:
+        raise NotImplementedError
+
+
 class ReadModel(Protocol):
     """The queries of the review page, the metrics and the commands. Iterators hold one row at a time."""
+
+    keeps_cases: bool
+    """Otherwise pages are on the cases topic alone."""
+
+    def case(self, partition: int, offset: int) -> bytes | None: ...
 
     def document(self, tenant: str, document_id: str) -> Document | None: ...
 
@@ -70,13 +121,14 @@ class ReadModel(Protocol):
         """Returns how many documents wait for a person, and the `since` of the oldest."""
 
 
-class WriteModel(ReadModel, Books, Protocol):
+class WholeBooks(ReadModel, Books, Protocol):
+    """With what only the register asks."""
+
+
+class WriteModel(WholeBooks, Protocol):
     """What the projection writes to. Its own reads see a write at once, and others see it after `commit`."""
 
     def position(self, partition: int) -> Position | None: ...
-
-    def begin(self) -> None:
-        """Keeps other writers out until `commit`. A sole writer need not call it."""
 
     def commit(self, *positions: Position) -> None: ...
 
@@ -105,4 +157,25 @@ class WriteModel(ReadModel, Books, Protocol):
 
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None: ...
 
+    def put_remains(self, tenant: str, remains: Iterable[tuple[bytes, int]]) -> None:
+        """Keyed digests of erased bookings, each with a revision."""
+
     def count(self, moment: datetime, tallies: Iterable[Tally]) -> None: ...
+
+
+class OwnedBooks(WriteModel, Protocol):
+    """One partition's books, in the hands of its register."""
+
+    erasure_key: bytes | None
+    epoch: int | None
+    """Under which a shared store lets it write."""
+
+    def read_ahead(self, documents: Iterable[DocumentKey], claim_keys: Iterable[tuple[str, str]]) -> None:
+        """A hint of what will be looked up next."""
+
+    def observer(self) -> AbstractContextManager[ReadModel]:
+        """Yields the committed books, to any thread. Raises `StoreError`."""
+
+    def close(self) -> None: ...
+
+    def close_cleanly(self) -> None: ...

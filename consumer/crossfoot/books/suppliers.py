@@ -1,5 +1,7 @@
 """What a booking teaches the books about its supplier, and what a correction or a void takes back."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from crossfoot.books.lifecycle import DISAGREEMENT_CHECK
@@ -55,6 +57,8 @@ def take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
     supplier.troubled = [mark for mark in supplier.troubled if mark != booking.place]
     supplier.totals.pop(booking.place, None)
     _count(supplier, booking.claim, booking.places, -1)
+    if entry.verdict and entry.verdict.action == "void" and booking.claim.accounts:
+        supplier.voided_accounts = booking.claim.accounts
     # Whatever was wrong with it may have passed by a dismissal.
     changed = {change.field for change in entry.verdict.changes} if entry.verdict and entry.verdict.document else None
     supplier.dismissed = {
@@ -68,6 +72,12 @@ def take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
 def post_listed(listed: ListedSupplier, store: WriteModel) -> None:
     store.put(listed.tenant, listed.supplier_id, ListEntry(listed.to_json()))
     store.link(listed.tenant, links_of_listed(listed))
+
+
+def links_on_the_list(tenant: str, parties: Iterable[str], store: WriteModel) -> set[tuple[str, str]]:
+    ids = (each for party in parties for each in store.linked(tenant, f"listed named {party}"))
+    entries = filter(None, (store.list_entry(tenant, each) for each in ids))
+    return {link for each in entries for link in links_of_listed(ListedSupplier.from_json(each.json))}
 
 
 def post_past_booking(past: PastBooking, rank: int, store: WriteModel) -> None:

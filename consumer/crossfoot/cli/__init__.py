@@ -23,6 +23,8 @@ COMMANDS = (
     "policy",
     "explain",
     "examples",
+    "export",
+    "erase",
     "backup",
     "restore",
     "incidents",

@@ -6,8 +6,9 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from functools import wraps
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, Concatenate
+from typing import TYPE_CHECKING, Annotated, Any, Concatenate
 
 from confluent_kafka import KafkaException
 
@@ -15,7 +16,11 @@ from crossfoot.cli.options import option
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import RegistrySettings
+from crossfoot.stream.msk import MskIam
 from crossfoot.stream.topics import DEFAULT_PREFIX, Topics
+
+if TYPE_CHECKING:
+    from crossfoot.books.postgres.connection import Database
 
 _FROM_FILE = "_FILE"
 _KEY = re.compile(r"[\w.-]+", re.ASCII)
@@ -36,11 +41,27 @@ def _cluster(
     schema_registry: RegistryUrl = None,
     registry: RegistryPairs = None,
     wait_seconds: Annotated[int, option("wait-seconds", "N", "How long to wait for Kafka and its topics.", min=1)] = 60,
+    msk_iam: Annotated[str | None, option("msk-iam", "REGION", "Sign in to Amazon MSK with IAM.")] = None,
+    database: Annotated[str | None, option("database", "URL", "The PostgreSQL database that holds the books.")] = None,
 ) -> Cluster:
     settings = _settings_in(kafka_config) if kafka_config else {}
     settings |= _variables("CROSSFOOT_KAFKA_") | _pairs(kafka or [], "--kafka")
     topics = topics_from(topic_prefix, topic)
-    return Cluster(brokers.strip(), topics, settings, registry_from(schema_registry, registry), wait_seconds)
+    schemas = registry_from(schema_registry, registry)
+    signer = MskIam(msk_iam) if msk_iam else None
+    return Cluster(brokers.strip(), topics, settings, schemas, wait_seconds, signer, _database(database))
+
+
+def _database(url: str | None) -> "Database | None":
+    if url is None:
+        return None
+    if not url.strip():
+        raise CrossfootError("--database is empty: give an address such as postgresql://user@host/name")
+    if not find_spec("psycopg"):
+        raise CrossfootError("--database needs psycopg: install Crossfoot with its `postgres` extra")
+    from crossfoot.books.postgres.connection import Database
+
+    return Database(url.strip())
 
 
 def topics_from(prefix: str, names: list[str] | None) -> Topics:

@@ -28,7 +28,7 @@ from crossfoot.replay.report import Report
 from crossfoot.replay.run import Replay
 from crossfoot.replay.sources import File, History, RawTopic, Source
 from crossfoot.replay.sweep import read_sweep, with_settings
-from crossfoot.review.people import LONGEST_NAME, login_name, reviewer_name
+from crossfoot.review.people import person_on_record
 from crossfoot.stream.cluster import Cluster
 
 
@@ -58,9 +58,7 @@ def replay(
     if apply and (sweep or extractions or file or not (policy or settings)):
         raise CrossfootError("--apply needs --policy or --set, and cannot go with --sweep, --extractions or --file")
     check_output_paths([html, changes], inputs=[policy, file, baseline])
-    scope, applier = scope_from(since, until, tenant, supplier), reviewer_name(applied_by or login_name())
-    if applier is None:
-        raise CrossfootError(f"--applied-by takes a name of 1 to {LONGEST_NAME} characters")
+    scope, applier = scope_from(since, until, tenant, supplier), person_on_record(applied_by, "--applied-by")
     new = load_policy(policy)
     live = policy_in_force(cluster) if cluster.brokers and not (file or extractions) else None
     if not policy and (settings or sweep):

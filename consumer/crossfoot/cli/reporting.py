@@ -104,9 +104,9 @@ def check_output_paths(outputs: list[Path | None], inputs: list[Path | None]) ->
         taken.add(path.resolve())
 
 
-def write_file(path: Path, parts: Iterable[str]) -> None:
+def write_file(path: Path, parts: Iterable[str], encoding: str = "utf-8") -> None:
     try:
-        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        with path.open("w", encoding=encoding, errors="replace", newline="") as file:
             file.writelines(parts)
     except OSError as error:
         raise CrossfootError(f"cannot write {path}: {error.strerror}") from None

@@ -13,6 +13,7 @@ from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.verdict import STATUSES, Verdict
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Codec
+from crossfoot.stream.layout import wait_for_topics
 from crossfoot.stream.reader import Reader, Record
 from crossfoot.text.jsontext import Undecodable
 
@@ -29,6 +30,7 @@ def tail(
 ) -> None:
     """Print the committed verdicts of a topic, from its beginning."""
     topics = [cluster.topics.of(role) for role in (STATUSES if which == "all" else [which])]
+    wait_for_topics(cluster, topics)
     codec, readable = Codec(registry=cluster.registry), for_people(as_json)
     with suppress(KeyboardInterrupt), Reader.of(cluster, *topics) as reader:
         for record in islice(_for_ever(reader) if follow else reader, limit):

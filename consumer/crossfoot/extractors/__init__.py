@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from crossfoot.extractors import anthropic, azure, google, textract
 from crossfoot.extractors.response import Response, broken, loose_key
 from crossfoot.messages.event import Event
-from crossfoot.messages.finding import Invalid, findings_of
+from crossfoot.messages.finding import Invalid, findings_of, quote
 from crossfoot.text import jsontext
 
 _Vendor = tuple[str, Callable[[dict[str, Any]], bool], Callable[[dict[str, Any]], Response]]
@@ -62,8 +62,15 @@ def unpack(event: Event) -> None:
         event.source_text, event.words = response.text, response.upright_words()
 
 
+def _an_error(given: dict[str, Any]) -> Response:
+    (error,) = given.values()
+    raise broken(f"reports an error: {quote(error.get('message', error) if isinstance(error, dict) else error)}")
+
+
 def _vendor_of(extraction: Any) -> _Vendor | None:
     if not isinstance(extraction, dict) or "total" in extraction:
         return None
     top = {loose_key(key): value for key, value in extraction.items()}
+    if top.keys() == {"error"}:
+        return "the extractor", bool, _an_error
     return next((vendor for vendor in _VENDORS if vendor[1](top)), None)

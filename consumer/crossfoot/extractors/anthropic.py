@@ -1,5 +1,6 @@
 """A message of the Anthropic API, or a batch's result around one, whose tool call or text holds the fields."""
 
+import json
 import re
 from typing import Any
 
@@ -12,7 +13,9 @@ from crossfoot.text import jsontext
 
 NAME = "Anthropic"
 _ENDED_BY_ITSELF = ("end_turn", "tool_use", "stop_sequence")
-_START = re.compile(r"\{|\[\s*\{")
+_START = re.compile(r'(?:\[\s*)?\{\s*["\'}]')
+_END_FINDER = json.JSONDecoder(parse_int=str, parse_float=str)
+_MOST_OBJECTS = 20
 
 
 class _Block(Part):
@@ -53,7 +56,10 @@ def read(given: dict[str, Any]) -> Response:
     if message.error.message:
         raise broken(f"reports an error: {quote(message.error.message)}")
     is_cut_off = message.stop_reason not in _ENDED_BY_ITSELF
-    found = [block.input for block in message.content if block.type == "tool_use"] or _in_text(message, is_cut_off)
+    given_values = [block.input for block in message.content if block.type == "tool_use"] + _in_text(
+        message, is_cut_off
+    )
+    found = [each for value in given_values for each in _documents_in(value)]
     if not (found and isinstance(found[0], dict) and found[0]):
         raise broken(f"holds no fields, and ended with {quote(message.stop_reason)}")
     response.fields = found[0]
@@ -65,20 +71,28 @@ def read(given: dict[str, Any]) -> Response:
 
 
 def _in_text(message: _Message, is_cut_off: bool) -> list[Any]:
-    """What is in each code fence or, where there is none, between the first bracket and the last."""
+    """Every object in the text, fenced or not."""
     text = "".join(block.text for block in message.content if block.type == "text")
     found: list[Any] = []
-    for part in text.split("```")[1::2] or [text]:
-        if start := _START.search(part):
-            whole = part[start.start() : max(part.rfind("}"), part.rfind("]")) + 1]
-            try:
-                value = jsontext.parse(whole.encode())
-            except jsontext.Undecodable as error:
-                value = _beginning_of(part[start.start() :]) if is_cut_off else None
-                if value is None:
-                    raise broken(f"has a text that is {error}") from None
-            found += value if isinstance(value, list) else [value]
+    at, fault = 0, None
+    while len(found) < _MOST_OBJECTS and (start := _START.search(text, at)):
+        try:
+            at = _END_FINDER.raw_decode(text, start.start())[1]
+            found.append(jsontext.parse(text[start.start() : at].encode()))
+        except (ValueError, RecursionError) as error:
+            found.append(_beginning_of(text[start.start() :]) if is_cut_off else None)
+            fault = error if isinstance(error, jsontext.Undecodable) else "not valid JSON"
+            break
+    if found[:1] == [None] and all(block.type != "tool_use" for block in message.content):
+        raise broken(f"has a text that is {fault}")
     return found
+
+
+def _documents_in(value: Any) -> list[Any]:
+    """A model that finds several may give a list, bare or under a name of its own choice."""
+    inner = next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
+    is_a_list = isinstance(inner, list) and inner and all(isinstance(each, dict) and "total" in each for each in inner)
+    return inner if is_a_list else value if isinstance(value, list) else [value]
 
 
 def _beginning_of(text: str) -> Any:

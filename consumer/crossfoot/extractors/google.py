@@ -138,6 +138,8 @@ def _bill(entities: list[_Entity]) -> Bill:
         elif name := _FIELDS.get(entity.type):
             text = entity.normalized_value.text if name == "currency" else None
             bill.values.append(Value(name, text or _text_of(entity), entity.confidence, entity.mention_text))
+            if name == "total" and (money := entity.normalized_value.money_value) and money.currency_code:
+                bill.values.append(Value("currency", money.currency_code))
     return bill
 
 

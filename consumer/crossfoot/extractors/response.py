@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 
 from pydantic import model_validator
 
-from crossfoot.messages.copied import readings_of
+from crossfoot.messages.copied import NUMBERS, readings_of
 from crossfoot.messages.event import Word
+from crossfoot.messages.extraction import grouping_marks
 from crossfoot.messages.finding import Finding, Invalid, quote
 from crossfoot.messages.values import Model
 from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.currencies import currency_readings
 from crossfoot.text.limits import MAX_TEXT_CHARACTERS
 from crossfoot.text.names import identifier_key
+from crossfoot.text.numbers import number_readings
 
 _AROUND_A_SIGN = str.maketrans(dict.fromkeys("0123456789,'()-+", " "))
 _MOST_RIVALS = 50
@@ -105,12 +107,29 @@ class Response:
             self.doubt("the response has no total, only an amount due", "no_total", "total")
         if "total" not in self.fields:
             raise broken("has no total")
+        self._read_in_one_notation(whole)
+        self._add_equal_taxes(len(whole.given("tax")))
         if "amount_due" not in self.fields:
             self.fields.pop("prepaid", None)  # on a receipt it is the sum that was handed over
         if "currency" not in self.fields and (sign := next(filter(None, map(_sign_in, whole.given("total"))), None)):
             self.fields["currency"] = sign
         if lines := [line for bill in own for line in map(_readable, bill.lines) if line]:
             self.fields["line_items"] = lines
+
+    def _read_in_one_notation(self, bill: Bill) -> None:
+        """A copied 1.234 is no plain decimal where the other amounts are written as 1.036,97."""
+        copied = (each for each in bill.values if each.field in NUMBERS and each.printed in ("", each.text))
+        for each in copied if "." in (grouping_marks(self.fields) or "") else ():
+            if self.fields.get(each.field) == each.text and len(readings := number_readings(each.text)) > 1:
+                self.fields[each.field] = f"{readings[0]:f}" if "." in each.text else each.text
+
+    def _add_equal_taxes(self, count: int) -> None:
+        """Two taxes of one amount look like one that is printed twice. The sums tell which it is."""
+        amounts = [readings_of(name, self.fields.get(name, "")) or [] for name in ("subtotal", "tax", "total")]
+        match amounts:
+            case [Decimal() as subtotal], [Decimal() as tax], [Decimal() as total] if tax and count > 1:
+                if subtotal + 2 * tax == total:
+                    self.fields["tax"] = f"{2 * tax:f}"
 
     def _choose(self, name: str, values: list[Value]) -> None:
         values = [
@@ -126,6 +145,9 @@ class Response:
                 )
             return
         best, rivals = readable[0], [each for each in readable if not _agree(readable[0], each)]
+        if name == "total":  # the surer one may be the one that was misread
+            figures = (each for each in values if each not in readable and any(map(str.isdigit, each.text)))
+            rivals += [each for each in figures if each.confidence >= best.confidence]
         self.fields[name] = best.text.strip()
         if best.confidence:
             self.confidences[name] = best.confidence

@@ -86,10 +86,15 @@ class _Analysis(Part):
 
 
 def is_response(top: dict[str, Any]) -> bool:
-    return not top.keys().isdisjoint(("expensedocuments", "documentmetadata", "jobstatus"))
+    return not top.keys().isdisjoint(("expensedocuments", "documentmetadata", "jobstatus")) or top.keys() == {
+        "type",
+        "message",
+    }
 
 
 def read(given: dict[str, Any]) -> Response:
+    if "__type" in given:
+        raise broken(f"reports an error: {quote(given['__type'])}")
     analysis, response = _Analysis.model_validate(given), Response()
     if analysis.job_status not in ("SUCCEEDED", "PARTIAL_SUCCESS"):
         raise broken(f"has the status {quote(analysis.job_status)} {quote(analysis.status_message)}".strip())

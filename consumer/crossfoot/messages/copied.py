@@ -21,6 +21,7 @@ NUMBERS = frozenset(
 )
 # A till marks each amount's kind of tax with a letter. K and M would change the number, and so would CR.
 _A_MARK = re.compile(r"(?:(?<=[0-9] )|(?<=[.,][0-9]{2}))(?:[A-JLN-Z*#]{1}|TTC|HT|(?:/ ?)?(?i:ea|each))\Z")
+_A_CREDIT = re.compile(r"(?<=[0-9]) ?CR\Z")
 _A_UNIT = re.compile(r"(?<=[0-9]) ?(?![kKmM]\Z)[^\W\d]{1,10}\.?\Z|\A[xX×] ?")
 _A_TIME = re.compile(r"t?[0-9]{1,2}[:h][0-9]{2}(?::[0-9]{2})? ?(?:[ap]\.?m\.?)?")
 _WORD = re.compile(r"\w+")
@@ -51,6 +52,8 @@ def bare_number(field: str, text: str) -> str:
 
 
 def _numbers(text: str) -> list[Decimal]:
+    if (bare := _A_CREDIT.sub("", text)) != text:
+        return [each.copy_abs().copy_negate() for each in _numbers(bare)]
     try:
         return [read_number(text)]
     except AmbiguousMark:

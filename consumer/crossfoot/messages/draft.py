@@ -91,10 +91,11 @@ class Draft:
         payable = payable_of(self.document_type, self.header.total)
         action = "record" if payable is None else "amend" if amends else "book"
         due = None if payable is None else self.header.left_to_pay(payable)
-        return self._end(status="accept", action=action, revision=revision, payable=payable, amount_due=due)
+        amounts = {"payable": payable, "amount_due": due, "currency": None if payable is None else self.header.currency}
+        return self._end(status="accept", action=action, revision=revision, **amounts)
 
     def void(self, revision: int) -> Verdict:
-        nothing = dict.fromkeys(("payable", "amount_due"), Decimal(0))
+        nothing = {"payable": Decimal(0), "amount_due": Decimal(0), "currency": self.header.currency}
         return self._end(status="accept", action="void", revision=revision, document=None, **nothing)
 
     def send_to_review(self, page: str | None) -> Verdict:

@@ -122,6 +122,8 @@ class Verdict(Model):
     """For each key field of an invoice, credit note, receipt or quote."""
     amount_due: Sum | None = None
     """With `payable`: what is left to pay of it after prepayment and withholding, signed."""
+    currency: str | None = None
+    """With `payable`: the document's, so that a ledger need not look inside it."""
     supplier_id: str | None = None
     """The ERP's id if the tenant has a list of suppliers, and otherwise Crossfoot's own."""
     dismissed: list[Dismissal] = Field(default_factory=list)

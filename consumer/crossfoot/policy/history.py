@@ -47,3 +47,8 @@ class ApprovalRules(Section):
 
     def is_above_the_limit(self, currency: str | None, total: Decimal) -> bool:
         return bool(self.overrides_above) and abs(total) > (for_currency(self.overrides_above, currency) or 0)
+
+
+class Retention(Section):
+    page_days: int | None = Field(default=None, ge=0, le=36_500)
+    """A reading's page is dropped this long after it was judged, unless its document waits for a person."""

@@ -12,7 +12,7 @@ from crossfoot.messages.extraction import DOCUMENT_MODELS, as_object, named_fiel
 from crossfoot.messages.finding import Invalid, field_path
 from crossfoot.messages.values import Currency, FormatVersion
 from crossfoot.policy.evidence import EvidenceRules
-from crossfoot.policy.history import ApprovalRules, Audit, Duplicates, PurchaseOrders, SupplierHistory
+from crossfoot.policy.history import ApprovalRules, Audit, Duplicates, PurchaseOrders, Retention, SupplierHistory
 from crossfoot.policy.mappings import Expression, expressions_among, mapped, with_expressions
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency, refuse_unknown
@@ -117,6 +117,7 @@ class Policy(Section):
     purchase_orders: PurchaseOrders = Field(default_factory=PurchaseOrders)
     audit: Audit = Field(default_factory=Audit)
     approval: ApprovalRules | None = None
+    retention: Retention = Field(default_factory=Retention)
 
     @field_validator("checks")
     @classmethod
@@ -183,6 +184,10 @@ class Policy(Section):
     @cached_property
     def _expressions(self) -> dict[str, str]:
         return expressions_among(self.fields)
+
+    @property
+    def drops_pages(self) -> bool:
+        return any(each.retention.page_days is not None for each in (self, *self._of_tenants.values()))
 
     def mode_of(self, check: str) -> Mode:
         return self.checks.get(check, "enforce")

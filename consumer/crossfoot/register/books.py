@@ -170,6 +170,8 @@ class Supplier(Struct, array_like=True):
     """The places of recent bookings that were corrected or disputed."""
     dismissed: dict[str, Lesson] = field(default_factory=dict)
     """By the form of the doubt."""
+    voided_accounts: list[str] = field(default_factory=list)
+    """Those of the booking that was voided last. "Cancel that, and pay this" is a bank change too."""
 
 
 class ListEntry(Struct, array_like=True):
@@ -227,5 +229,10 @@ class Books(Protocol):
     def list_entry(self, tenant: str, supplier_id: str) -> ListEntry | None: ...
 
     def order(self, tenant: str, key: str) -> OrderBalance | None: ...
+
+    def has_erased(self, tenant: str) -> bool: ...
+
+    def erased(self, tenant: str, marks: Sequence[str]) -> dict[str, int]:
+        """Those of the marks that an erased document had, each with its last revision."""
 
     def decided(self, tenant: str, decision_id: str) -> Decided | None: ...

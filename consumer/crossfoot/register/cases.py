@@ -8,6 +8,7 @@ from crossfoot.checks.history.imprint import Imprint
 from crossfoot.judge import read_event
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.decision import Decision
+from crossfoot.messages.erasure import Erasure
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Finding, Invalid
 from crossfoot.messages.master_data import ListedSupplier, PastBooking
@@ -18,7 +19,7 @@ from crossfoot.messages.verdict import Source, Verdict
 from crossfoot.register.ids import is_named_after
 from crossfoot.text import jsontext
 
-CaseKind = Literal["reading", "decision", "order", "replay", "supplier", "past_booking"]
+CaseKind = Literal["reading", "decision", "order", "replay", "supplier", "past_booking", "erasure"]
 
 
 class Arrival(Model):
@@ -94,6 +95,13 @@ class ReplayCase(Arrival):
     request: ReplayRequest
 
 
+class ErasureCase(Arrival):
+    """`crossfoot erase` writes it to the cases topic itself, so the right to send input is no right to erase."""
+
+    kind: Literal["erasure"] = "erasure"
+    erasure: Erasure
+
+
 class MalformedCase(Arrival):
     """A record of the forward stage's topics that cannot be read, with such ids as can."""
 
@@ -104,7 +112,9 @@ class MalformedCase(Arrival):
     findings: list[Finding]
 
 
-Case = ReadingCase | DecisionCase | OrderCase | SupplierCase | PastBookingCase | ReplayCase | MalformedCase
+Case = (
+    ReadingCase | DecisionCase | OrderCase | SupplierCase | PastBookingCase | ReplayCase | ErasureCase | MalformedCase
+)
 _CASE: TypeAdapter[Case] = TypeAdapter(Annotated[Case, Field(discriminator="kind")])
 
 

@@ -30,6 +30,7 @@ def supplier_facts(claim: Claim, identity: Identity) -> SupplierFacts | None:
     with_accounts = [each for each in records if each.accounts]
     lacking = [each for each in with_accounts if not all(is_among(one, list(each.accounts)) for one in claim.accounts)]
     accounts = list((lacking or with_accounts or records)[0].accounts)
+    accounts = accounts or (own.voided_accounts if own else [])
     latest = accounts[-_KNOWN_VALUES_KEPT:]
     tax_ids = list(dict.fromkeys(tax_id for record in records for tax_id in record.tax_ids))
     facts = SupplierFacts(

@@ -19,6 +19,7 @@ from crossfoot.register.books import Books, Document, OrderBalance, Version
 from crossfoot.register.claims import Claim, claim_of
 from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id
 from crossfoot.register.ids import is_derived, siblings_of
+from crossfoot.register.remains import erased_twins
 from crossfoot.register.twins import twins_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import number_key
@@ -77,8 +78,9 @@ def _facts(
     if claim is None:
         return Facts()
     tenant, identity = draft.tenant, identify(draft.tenant, claim, books)
+    twins = twins_of(tenant, draft.document_id, claim, rank, identity, books) or _twins_by_id(draft, document, books)
     return Facts(
-        twins=twins_of(tenant, draft.document_id, claim, rank, identity, books) or _twins_by_id(draft, document, books),
+        twins=twins + erased_twins(tenant, draft.document_id, claim, books),
         supplier_id=_supplier_id(claim, identity),
         supplier=habits.supplier_facts(claim, identity),
         listed=habits.list_facts(identity),

@@ -8,6 +8,7 @@ from pydantic import Field
 from crossfoot.checks.history.facts import Facts
 from crossfoot.checks.history.imprint import Imprint
 from crossfoot.messages.decision import Decision, DecisionResult, Refusal
+from crossfoot.messages.erasure import Erasure
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.messages.order import PurchaseOrder
@@ -27,6 +28,7 @@ CASE_RESULTS: dict[CaseKind, tuple[CaseResult, ...]] = {
     "supplier": ("applied", "refused"),
     "past_booking": ("applied", "repeated", "refused"),
     "replay": ("applied", "repeated", "refused"),
+    "erasure": ("applied", "refused"),
 }
 
 
@@ -56,6 +58,7 @@ class Entry(Arrival):
     supplier: ListedSupplier | None = None
     past_booking: PastBooking | None = None
     replay: ReplayRequest | None = None
+    erasure: Erasure | None = None
     refusal: Refusal | None = None
     message: str = ""
     findings: list[Finding] = Field(default_factory=list)
@@ -81,6 +84,10 @@ class Entry(Arrival):
     def published_verdict(self) -> Verdict | None:
         """The verdict for accept, review or reject. One that only opens an audit goes to the audit topic alone."""
         return None if self.replay and self.replay.action == "audit" else self.verdict
+
+    @property
+    def erases(self) -> bool:
+        return self.erasure is not None and not self.erasure.is_carried_out
 
     def to_json(self) -> bytes:
         return jsontext.render(self.model_dump(exclude_none=True, exclude={"imprint": {"other_labels", "other_names"}}))

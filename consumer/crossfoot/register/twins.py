@@ -11,7 +11,7 @@ from crossfoot.register.identity import Identity
 from crossfoot.text.bill_numbers import is_within
 from crossfoot.text.numbers import show_number
 
-_MOST_COMPARED = 200
+MOST_COMPARED = 200
 _DAYS_FOR_A_COPY = 60
 _DAYS_FOR_OTHER_LETTERS = 14
 """RENT-MAR-26 and RENT-APR-26 have the same digits and amount."""
@@ -24,7 +24,7 @@ def twins_of(tenant: str, document_id: str, claim: Claim, rank: int, identity: I
     parties = sorted(identity.same | identity.near)
     for key, likeness in _where_to_look(claim):
         for other in islice(
-            books.claimants(tenant, key, [ANY_PARTY] if likeness == "same_page" else parties), _MOST_COMPARED
+            books.claimants(tenant, key, [ANY_PARTY] if likeness == "same_page" else parties), MOST_COMPARED
         ):
             is_in_the_way = other.state in ("booked", "past") or other.rank <= rank
             if other.document_id != document_id and is_in_the_way and _is_alike(claim, other, likeness, identity):
@@ -32,13 +32,17 @@ def twins_of(tenant: str, document_id: str, claim: Claim, rank: int, identity: I
                 break
     # A past booking whose supplier's id is on no list may be anyone's.
     for key in claim.by_digits("nameless", claim.cores):
-        for other in islice(books.claimants(tenant, key, [ANY_PARTY]), _MOST_COMPARED):
+        for other in islice(books.claimants(tenant, key, [ANY_PARTY]), MOST_COMPARED):
             if claim.days_from(other.claim) <= _DAYS_FOR_A_COPY and not books.list_entry(
                 tenant, other.claim.listed_as or ""
             ):
                 twins.setdefault(other.document_id, _twin(claim, other, "same_number"))
                 break
     return list(twins.values())
+
+
+def keys_to_look_up(claim: Claim) -> list[str]:
+    return [*(key for key, _ in _where_to_look(claim)), *claim.by_digits("nameless", claim.cores)]
 
 
 def _where_to_look(claim: Claim) -> Iterator[tuple[str, Likeness]]:

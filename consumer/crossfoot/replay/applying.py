@@ -3,35 +3,26 @@
 Nothing is remembered between runs. The register refuses what is stale, so a run may be killed and started again.
 """
 
-import sys
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
-from datetime import UTC, datetime
-from functools import cache, partial
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.replay import ReplayRequest
-from crossfoot.messages.verdict import Source
 from crossfoot.policy import Policy
 from crossfoot.register.books import Document
-from crossfoot.register.cases import ReplayCase
 from crossfoot.register.journal import Entry
-from crossfoot.register.rules import Context, decide
 from crossfoot.replay.history import Progress, from_the_start
 from crossfoot.replay.pending import PendingDecisions
-from crossfoot.replay.policies import policy_in_force
 from crossfoot.replay.rejudge import OUTCOMES, Judged
 from crossfoot.replay.report import Requests
-from crossfoot.replay.sources import History, Recorded
+from crossfoot.replay.sources import Recorded
 from crossfoot.replay.totals import main_findings
-from crossfoot.stream.cases import CaseFetcher
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster, Partition
 from crossfoot.stream.journal import JournalReader
-from crossfoot.stream.layout import partition_of
 from crossfoot.stream.sender import Sender
 
 IN_FLIGHT = 100
@@ -54,24 +45,6 @@ def request_for(recorded: Recorded, after: Judged, books: ReadModel, policy: Pol
     elif after.outcome != "accept" and booking and booking.case == case and not booking.reviewed and not document.audit:
         return request(action="audit", replaces=booking.verdict_id, findings=main_findings(after.verdict))
     return None
-
-
-def foreseen(requests: Iterable[ReplayRequest], source: History, policy: Policy, progress: Progress) -> Iterator[Entry]:
-    """What the register's own rules make of each request to book, on today's books. Nothing is written."""
-    cluster, now = source.cluster, datetime.now(UTC)
-    partitions, nowhere = len(cluster.partitions_of(cluster.topics.cases)), Source(topic="", partition=0, offset=0)
-    with closing(CaseFetcher(cluster)) as cases, ExitStack() as stack:
-        books, live = (
-            cache(lambda: stack.enter_context(source.whole_books(progress))),
-            cache(partial(policy_in_force, cluster)),
-        )
-        for request in requests:
-            tenant = request.tenant
-            reading_at = partial(
-                cases.reading, partition_of(tenant, partitions), tenant=tenant, document_id=request.document_id
-            )
-            context = Context(sys.maxsize, now, books(), live().for_tenant(tenant), lambda _: policy, reading_at)
-            yield decide(ReplayCase(tenant=tenant, source=nowhere, received_at=now, request=request), context)
 
 
 class Applier:

@@ -49,8 +49,8 @@ def reviewed_readings(
     cluster: Cluster, books: ReadModel, scope: Scope, progress: Progress
 ) -> Generator[ReviewedReading, None, None]:
     catalog = Catalog(cluster)
-    with CaseScanner(cluster) as cases:
-        for (partition, _, entry, _), feedback in readings_in(books, scope, progress):
+    with CaseScanner(cluster, books) as cases:
+        for (partition, _, entry, *_), feedback in readings_in(books, scope, progress):
             if not feedback or not entry.verdict:
                 continue
             # The supplier may be the very thing that was misread.

@@ -1,7 +1,8 @@
 """Everything that happened to one document, in order. `explain --json` prints this."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
@@ -15,11 +16,13 @@ from crossfoot.messages.answer import Answer
 from crossfoot.messages.finding import quote
 from crossfoot.messages.values import FormatVersion, FreeJson, Model
 from crossfoot.register.books import Document, Waiting
+from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
 from crossfoot.replay.history import Progress, from_the_start
 from crossfoot.replay.policies import recorded_policies
 from crossfoot.stream.cases import CaseFetcher, came_from
 from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.database import shared_books
 from crossfoot.stream.installation import refuse_other_books
 from crossfoot.stream.journal import JournalReader
 from crossfoot.text import jsontext
@@ -51,15 +54,28 @@ class Explanation(Model):
 
 def explanations(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> list[Explanation]:
     """Returns one for each tenant that has a document of this id, and raises `CrossfootError` if none has."""
+    with _books_with(cluster, document_id, tenants, progress) as books, closing(CaseFetcher(cluster)) as cases:
+        policies, found = recorded_policies(cluster), []
+        for tenant in (each for each in books.tenants_with(document_id) if each in (tenants or [each])):
+            fetch = partial(cases.reading, timeout_seconds=max(cluster.wait_seconds, 10), books=books)
+            steps = [_step(each, fetch) for each in books.history(tenant, document_id)]
+            found.append(_explanation(books, tenant, document_id, steps[::-1], policies))
+    if not found:
+        raise CrossfootError(f'the books have no document "{quote(document_id)}". It may still be waiting to be judged')
+    return found
+
+
+@contextmanager
+def _books_with(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> Iterator[ReadModel]:
+    if cluster.database:
+        with shared_books(cluster) as shared:
+            yield shared
+        return
     refuse_other_books(cluster)
-    with scratch_books() as books, closing(CaseFetcher(cluster)) as cases:
+    with scratch_books() as books:
         for stored in _entries_about(cluster, document_id, tenants, progress):
             post(stored, books, lookups=False)
-        policies, found = recorded_policies(cluster), []
-        for tenant in books.tenants_with(document_id):
-            steps = [_step(each, cases, max(cluster.wait_seconds, 10)) for each in books.history(tenant, document_id)]
-            found.append(_explanation(books, tenant, document_id, steps[::-1], policies))
-        return found
+        yield books
 
 
 def _entries_about(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> Iterator[StoredEntry]:
@@ -81,11 +97,11 @@ def _entries_about(cluster: Cluster, document_id: str, tenants: list[str], progr
         raise CrossfootError(f'{cluster.topics.journal} has no document "{quote(document_id)}"{whose}. {hint}')
 
 
-def _step(stored: StoredEntry, cases: CaseFetcher, timeout_seconds: float) -> Step:
+def _step(stored: StoredEntry, fetch: Callable[[int, int, str, str], ReadingCase | None]) -> Step:
     entry = stored.entry
     if entry.kind != "reading":
         return Step(entry=entry)
-    case = cases.reading(stored.partition, entry.case, entry.tenant, entry.document_id or "", timeout_seconds)
+    case = fetch(stored.partition, entry.case, entry.tenant, entry.document_id or "")
     if case and came_from(entry, case):
         return Step(entry=entry, event=case.message, answers=case.answers)
     return Step(entry=entry, expired=True)

@@ -1,4 +1,4 @@
-"""Loads the journal into scratch books, for the commands that run without a state folder."""
+"""The books for a command: the database's, or else scratch books that are loaded from the journal."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,12 +10,13 @@ from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.books.scope import Scope
 from crossfoot.books.scratch import scratch_books
-from crossfoot.books.store import ReadModel, WriteModel
+from crossfoot.books.store import ReadModel, WholeBooks
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.finding import quote
 from crossfoot.register.journal import Entry
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
+from crossfoot.stream.database import erasure_key_in, shared_books
 from crossfoot.stream.installation import refuse_other_books
 from crossfoot.stream.journal import JournalReader
 from crossfoot.stream.layout import partition_of
@@ -30,27 +31,57 @@ _CLOCK_SKEW = timedelta(days=1)
 
 
 @contextmanager
-def loaded_books(cluster: Cluster, scope: Scope, progress: Progress, *, lookups: bool = False) -> Iterator[WriteModel]:
+def loaded_books(cluster: Cluster, scope: Scope, progress: Progress, *, lookups: bool = False) -> Iterator[WholeBooks]:
     """Yields books that hold the scope's readings and all that followed, since people decide long after a reading."""
-    start = scope.since - _CLOCK_SKEW if scope.since and scope.since > EPOCH + _CLOCK_SKEW else None
+    if cluster.database:
+        with shared_books(cluster) as shared:
+            refuse_unknown_tenants(scope, set(shared.tenants()), cluster)
+            yield shared
+        return
     refuse_other_books(cluster)
     tenants: set[str] = set()
-    with scratch_books() as books:
-        with JournalReader(cluster, from_the_start(cluster, scope.tenants), start=start or "beginning") as journal:
+    with scratch_books(erasure_key_in(Catalog(cluster).read())) as books:
+        with _journal_for(cluster, scope) as journal:
             for stored in journal:
                 progress(journal.share_read)
                 tenants.add(stored.entry.tenant)
-                if scope.has_tenant(stored.entry.tenant) and not (start and _answers_earlier(stored.entry, books)):
+                if scope.has_tenant(stored.entry.tenant) and not (
+                    scope.since and _answers_earlier(stored.entry, books)
+                ):
                     post(stored, books, lookups=lookups)
         refuse_unknown_tenants(scope, tenants, cluster)
         yield books
+
+
+def entries_in(cluster: Cluster, scope: Scope, progress: Progress) -> Iterator[Entry]:
+    """At least those of the scope's tenants that were decided in its time, in each tenant's order."""
+    if cluster.database:
+        with shared_books(cluster) as shared:
+            refuse_unknown_tenants(scope, set(shared.tenants()), cluster)
+            for stored in shared.entries(scope):
+                progress(None)
+                yield stored.entry
+        return
+    refuse_other_books(cluster)
+    tenants: set[str] = set()
+    with _journal_for(cluster, scope) as journal:
+        for stored in journal:
+            progress(journal.share_read)
+            tenants.add(stored.entry.tenant)
+            yield stored.entry
+    refuse_unknown_tenants(scope, tenants, cluster)
+
+
+def _journal_for(cluster: Cluster, scope: Scope) -> JournalReader:
+    start = scope.since - _CLOCK_SKEW if scope.since and scope.since > EPOCH + _CLOCK_SKEW else None
+    return JournalReader(cluster, from_the_start(cluster, scope.tenants), start=start or "beginning")
 
 
 def refuse_unknown_tenants(scope: Scope, seen: set[str], cluster: Cluster) -> None:
     """A slip in a name would give a report of zeros."""
     if seen.issuperset(scope.tenants):
         return
-    known = seen | set(Tenants(Catalog(cluster)).all())
+    known = seen | set(Tenants(Catalog(cluster)).all() if cluster.brokers else ())
     for name in (name for name in scope.tenants if name not in known):
         nearest = "".join(f'; did you mean "{quote(each)}"?' for each in get_close_matches(name, known, n=1))
         raise CrossfootError(f'the books have nothing of a tenant "{quote(name)}"{nearest}')

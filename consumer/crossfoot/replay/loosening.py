@@ -1,13 +1,17 @@
 """Finds the live controls that a policy file would drop by not mentioning them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from crossfoot.messages.event import DOCUMENT_TYPES
 from crossfoot.policy import Policy
 from crossfoot.policy.model import OF_THE_SERVICE
+from crossfoot.text.currencies import read_currency
 
 Key = tuple[str, ...]
+_BY_CURRENCY = ("tolerance", "above", "overrides_above", "accept_up_to")
 
 
 def loosened_by_omission(live: Policy, new: Policy) -> list[str]:
@@ -17,8 +21,21 @@ def loosened_by_omission(live: Policy, new: Policy) -> list[str]:
     >>> [loosened_by_omission(live, Policy.model_validate(new)) for new in ({}, {"review": {"above": {}}})]
     [['review.above.GBP'], []]
     """
-    said = new.model_dump(mode="json", exclude_unset=True)
-    return [".".join(key) for key in _keys(live.settings) if not _says(said, key) and _loosens(key, live, new)]
+    said = _with_codes(new.model_dump(mode="json", exclude_unset=True))
+    return [
+        ".".join(key) for key in _keys(_with_codes(live.settings)) if not _says(said, key) and _loosens(key, live, new)
+    ]
+
+
+def _with_codes(table: dict[str, Any], name: str = "") -> dict[str, Any]:
+    """A tenant's tables are kept as they were written, where a currency may be "gbp" or "€"."""
+
+    def normal(key: str) -> str:
+        with suppress(ValueError):
+            return read_currency(key) if name in _BY_CURRENCY else key
+        return key
+
+    return {normal(key): _with_codes(each, key) if isinstance(each, dict) else each for key, each in table.items()}
 
 
 def _keys(table: dict[str, Any], start: Key = ()) -> Iterator[Key]:
@@ -47,14 +64,19 @@ def _loosens(key: Key, live: Policy, new: Policy) -> bool:
         case "checks", name:
             return live.mode_of(name) == "enforce" != new.mode_of(name)
         case "tolerance", currency, *_:
-            return _allows_more(None if currency == "default" else currency.upper(), live, new)
-        case ("required", _) | ("evidence", "proven"):
-            return not set(_value(live, key) or live.required.invoice) <= set(_value(new, key) or new.required.invoice)
+            return _allows_more(None if currency == "default" else currency, live, new)
+        case "required", name if name in DOCUMENT_TYPES:
+            return not set(live.required.of(name)) <= set(new.required.of(name))
+        case "evidence", "proven":
+            return not set(live.evidence.proven) <= set(new.evidence.proven)
+        case "retention", _:
+            return False
         case "dates", "order":
             return new.dates.order not in ("unknown", live.dates.order)
         case "second_pass", name, *_ if name in OF_THE_SERVICE:
             return False
-    return bool(_value(live, key) != _value(new, key))
+    held = _value(live, key)
+    return held is None or held != _value(new, key)
 
 
 def _allows_more(currency: str | None, live: Policy, new: Policy) -> bool:

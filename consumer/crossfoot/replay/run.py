@@ -8,7 +8,8 @@ from itertools import islice
 from crossfoot.books.scratch import spool
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.policy import Policy
-from crossfoot.replay.applying import Applier, foreseen, request_for
+from crossfoot.replay.applying import Applier, request_for
+from crossfoot.replay.foresight import foreseen
 from crossfoot.replay.history import Progress
 from crossfoot.replay.policies import differences
 from crossfoot.replay.rejudge import Judged, rejudge

@@ -7,23 +7,23 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from crossfoot.books.feedback import Feedback
 from crossfoot.books.scope import Scope, show_moment
-from crossfoot.books.store import WriteModel
+from crossfoot.books.store import WholeBooks, WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.files import read_items
 from crossfoot.judge import read_event
 from crossfoot.messages.finding import Invalid, quote
 from crossfoot.policy import Policy
-from crossfoot.register.books import Books
 from crossfoot.replay.history import EPOCH, Progress, loaded_books, readings_in
 from crossfoot.replay.rejudge import Judged, Reading, rejudge
 from crossfoot.stream.cases import CaseScanner
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
 from crossfoot.stream.codec import Codec, Unavailable
+from crossfoot.stream.database import erasure_key_in
 from crossfoot.stream.reader import Reader, Record
 from crossfoot.text.jsontext import Undecodable
 
@@ -50,16 +50,22 @@ class _Source:
 @dataclass
 class History(_Source):
     cluster: Cluster
-    books: WriteModel
+    books: WholeBooks
 
     @contextmanager
-    def whole_books(self, progress: Progress) -> Iterator[Books]:
-        """With all that the register knows, which books that start with the scope lack."""
-        if self.scope.since is None:
-            yield self.books
-            return
-        with loaded_books(self.cluster, Scope(tenants=self.scope.tenants), progress, lookups=True) as books:
-            yield books
+    def trial_books(self, progress: Progress) -> Iterator[WriteModel]:
+        """All that the register knows, in a form that a dry run may write to."""
+        if self.cluster.database:
+            from crossfoot.books.postgres.store import Store
+
+            unsaved = Store(self.cluster.database, 0, epoch=None)
+            unsaved.erasure_key = erasure_key_in(self._catalog.read())
+            yield unsaved
+        elif self.scope.since is None:
+            yield cast(WriteModel, self.books)
+        else:
+            with loaded_books(self.cluster, Scope(tenants=self.scope.tenants), progress, lookups=True) as books:
+                yield cast(WriteModel, books)
 
     @property
     def name(self) -> str:
@@ -74,8 +80,8 @@ class History(_Source):
 
     def readings(self, progress: Progress) -> Iterator[Recorded]:
         last_expired = None
-        with CaseScanner(self.cluster) as cases:
-            for (partition, _, entry, _), feedback in readings_in(self.books, self.scope, progress):
+        with CaseScanner(self.cluster, self.books) as cases:
+            for (partition, _, entry, *_), feedback in readings_in(self.books, self.scope, progress):
                 if not entry.verdict or not self.scope.has_supplier_of(entry.verdict.document):
                     continue
                 if case := cases.reading(partition, entry):
@@ -86,8 +92,8 @@ class History(_Source):
                     last_expired = max(entry.received_at, last_expired or entry.received_at)
         if last_expired:
             self.notes.append(
-                f"Retention has removed part of the range from {self.cluster.topics.cases}, up to "
-                f"{show_moment(last_expired)}. Readings left out for that: {self.left_out['expired']:,}."
+                f"Retention has removed part of the range from {self.cluster.database or self.cluster.topics.cases}, "
+                f"up to {show_moment(last_expired)}. Readings left out for that: {self.left_out['expired']:,}."
             )
 
 

@@ -11,17 +11,17 @@ from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.review import wording
 from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
-from crossfoot.review.follower import Follower
 from crossfoot.review.form import input_text, label_of
 from crossfoot.review.guard import PLAIN_TEXT, Guard
 from crossfoot.review.own_decisions import remember_own_decisions
+from crossfoot.review.source import BooksSource
 from crossfoot.review.views import Views
 from crossfoot.text.limits import MAX_TEXT_CHARACTERS
 
 _CATCHING_UP = "The page is catching up with the journal."
 
 
-def make_app(follower: Follower, kafka: KafkaClient, access: Access) -> Flask:
+def make_app(source: BooksSource, kafka: KafkaClient, access: Access) -> Flask:
     app = Flask(__package__)
     app.config["MAX_FORM_MEMORY_SIZE"] = None  # a form may have thousands of lines, and the server limits the body
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
@@ -37,10 +37,10 @@ def make_app(follower: Follower, kafka: KafkaClient, access: Access) -> Flask:
     ):
         app.add_template_filter(words)
     Guard(app, access, kafka)
-    _add_probes(app, follower)
+    _add_probes(app, source)
     _add_error_pages(app)
 
-    views = Views(follower, kafka, access)
+    views = Views(source, kafka, access)
     app.get("/")(views.queue)
     app.get("/document")(views.document)
     app.post("/document")(views.decide)
@@ -51,20 +51,20 @@ def make_app(follower: Follower, kafka: KafkaClient, access: Access) -> Flask:
 
     @app.before_request
     def refuse_until_ready() -> None:
-        if hasattr(views, request.endpoint or "") and not follower.ready.is_set():
+        if hasattr(views, request.endpoint or "") and not source.ready.is_set():
             abort(503, _CATCHING_UP)
 
     return app
 
 
-def _add_probes(app: Flask, follower: Follower) -> None:
+def _add_probes(app: Flask, source: BooksSource) -> None:
     @app.get("/healthz")
     def healthz() -> ResponseReturnValue:
-        return _probe(follower.is_alive(), "the journal is no longer followed")
+        return _probe(source.is_alive(), "the journal is no longer followed")
 
     @app.get("/readyz")
     def readyz() -> ResponseReturnValue:
-        return _probe(follower.ready.is_set(), "catching up with the journal")
+        return _probe(source.ready.is_set(), "catching up with the journal")
 
 
 def _probe(healthy: bool, fault: str) -> ResponseReturnValue:

@@ -1,6 +1,7 @@
 """Gathers everything that the page shows of one document."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,6 +17,7 @@ from crossfoot.register.journal import Entry
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.deciding import lacks_type
 from crossfoot.review.form import input_text
+from crossfoot.stream.cases import reading_in
 from crossfoot.text import jsontext
 
 _MAX_HISTORY_ENTRIES = 50
@@ -90,7 +92,7 @@ def document_detail(key: DocumentKey, books: ReadModel, kafka: KafkaClient) -> D
     detail = DocumentDetail(document, listing, verdict, editable_fields(verdict, kafka), history)
     if approval := document.approval:
         detail.request = next(each for each in books.decisions_on(*key) if each.to_approve == approval.content)
-    _add_page(detail, reading, kafka)
+    _add_page(detail, reading, books, kafka)
     return detail
 
 
@@ -103,20 +105,21 @@ def closed_verdict(key: DocumentKey, books: ReadModel, *, voided: bool) -> Verdi
     return next(
         entry.verdict
         for status in (("accept",) if voided else ("review", "reject"))
-        for _, _, entry, _ in books.history(*key)
+        for entry in (each.entry for each in books.history(*key))
         if entry.verdict and entry.verdict.status == status and entry.verdict.action != "void"
         if voided or entry.kind != "decision"
     )
 
 
-def _add_page(detail: DocumentDetail, stored: StoredEntry | None, kafka: KafkaClient) -> None:
+def _add_page(detail: DocumentDetail, stored: StoredEntry | None, books: ReadModel, kafka: KafkaClient) -> None:
     try:
-        reading = kafka.reading(stored.partition, stored.entry) if stored else None
+        fetch = partial(reading_in, books) if books.keeps_cases else kafka.reading
+        reading = fetch(stored.partition, stored.entry) if stored else None
     except CrossfootError as error:
         detail.no_page = f"The page could not be fetched: {error}. Reload to try again."
         return
     if reading is None:
-        detail.no_page = "The page is gone: the cases topic no longer keeps this reading."
+        detail.no_page = "The page is gone: retention has removed this reading."
         return
     detail.event, record = reading.event(), reading.provisional.document
     if detail.event:

@@ -5,50 +5,33 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
-
-from confluent_kafka import KafkaException
 
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store, delete, last_position, snapshot, store_errors
-from crossfoot.books.store import ReadModel, StoreDamaged, WriteModel
+from crossfoot.books.store import ReadModel, StoreDamaged
 from crossfoot.errors import CrossfootError
+from crossfoot.review.source import BooksSource
 from crossfoot.stream.cluster import Cluster, Partition
 from crossfoot.stream.installation import refuse_other_books
 from crossfoot.stream.journal import JournalReader, NotInJournal
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _SILENCE_SECONDS = 10
-_ANSWER_SECONDS = 3
 
 
-class _Stopped(Exception):
-    pass
-
-
-class Follower(threading.Thread):
-    """The thread ends when it is stopped, or with a `failure`. Several pages may follow into one file."""
+class Follower(BooksSource):
+    """Several pages may follow into one file."""
 
     def __init__(self, cluster: Cluster, state_dir: Path) -> None:
-        super().__init__(name="follower", daemon=True)
+        super().__init__(cluster)
         self.path = state_dir / f"review-{cluster.topics.journal}.sqlite"
-        self.ready = threading.Event()
-        """The books have reached what was the journal's end when they were opened."""
-        self.connected = True
-        self.failure: CrossfootError | None = None
-        self._cluster = cluster
         self._inode: int | None = None
-        self._stopping, self._damaged = threading.Event(), threading.Event()
-        self._posted = threading.Condition()
-
-    def stop(self) -> None:
-        self._stopping.set()
+        self._damaged, self._posted = threading.Event(), threading.Condition()
 
     @contextmanager
     def books(self) -> Iterator[ReadModel]:
@@ -60,48 +43,21 @@ class Follower(threading.Thread):
             self._damaged.set()
             raise
 
-    def wait_for(self, query: Callable[[ReadModel], T], timeout_seconds: float) -> T:
-        """Runs the query after each change to the books, until it finds something or the time is up."""
-
-        def run() -> T:
-            with self.books() as books:
-                return query(books)
-
+    def _await_change(self, timeout_seconds: float) -> None:
         with self._posted:
-            return self._posted.wait_for(run, timeout_seconds)
+            self._posted.wait(min(timeout_seconds, 0.1))  # the change may have come just before
 
-    def run(self) -> None:
+    def _keep_up(self) -> None:
+        partitions = self._partitions()
+        refuse_other_books(self._cluster)
         try:
-            partitions = self._partitions()
-            refuse_other_books(self._cluster)
             while True:
                 self._follow_or_rebuild(partitions)
-        except _Stopped:
-            pass
         except NotInJournal as error:
-            self.failure = CrossfootError(
+            raise CrossfootError(
                 f"{error}, so the journal was made anew or cut short. {self.path} is kept, since it may be the last "
                 "copy of the books. Once the journal is the right one, move that file away and start again"
-            )
-        except CrossfootError as error:
-            self.failure = error
-        except Exception:
-            log.exception("following the journal failed")
-            self.failure = CrossfootError("following the journal failed; the log says where")
-        finally:
-            self.ready.clear()
-
-    def _partitions(self) -> list[Partition]:
-        """Waits for the topics, which the service may be making at this moment, and returns the journal's."""
-        cluster, deadline = self._cluster, time.monotonic() + self._cluster.wait_seconds
-        needed = [cluster.topics.cases, cluster.topics.decisions, cluster.topics.catalog, cluster.topics.journal]
-        while not cluster.partition_counts(self._pause).keys() >= set(needed) and time.monotonic() < deadline:
-            self._pause(0.2)
-        return [cluster.partitions_of(topic) for topic in needed][-1]
-
-    def _pause(self, seconds: float) -> None:
-        if self._stopping.wait(seconds):
-            raise _Stopped
+            ) from None
 
     def _follow_or_rebuild(self, partitions: list[Partition]) -> None:
         try:
@@ -121,7 +77,7 @@ class Follower(threading.Thread):
         self.ready.clear()
         self._damaged.clear()
 
-    def _follow(self, store: WriteModel, partitions: list[Partition]) -> None:
+    def _follow(self, store: Store, partitions: list[Partition]) -> None:
         """Returns if the file is replaced."""
         with JournalReader(self._cluster, {each.number: store.position(each.number) for each in partitions}) as journal:
             heard = time.monotonic()
@@ -133,6 +89,8 @@ class Follower(threading.Thread):
                     _post_new(entries, journal, store)
                     with self._posted:
                         self._posted.notify_all()
+                if any(each.entry.erases for each in entries):  # this copy would keep what was erased
+                    refuse_other_books(self._cluster)
                 if journal.caught_up:
                     self.ready.set()
                 if entries or time.monotonic() - heard > _SILENCE_SECONDS:
@@ -146,15 +104,8 @@ class Follower(threading.Thread):
             list(journal)
         delete(self.path)
 
-    def _kafka_answers(self, partition: Partition) -> bool:
-        """Tells a quiet journal from a cluster that is down."""
-        try:
-            return bool(self._cluster.ends([partition], timeout_seconds=_ANSWER_SECONDS))
-        except KafkaException:
-            return False
 
-
-def _post_new(entries: list[StoredEntry], journal: JournalReader, store: WriteModel) -> None:
+def _post_new(entries: list[StoredEntry], journal: JournalReader, store: Store) -> None:
     """Posts, in one transaction, the entries that no other page has posted yet."""
     store.begin()
     posted = {number: last.sequence if (last := store.position(number)) else 0 for number in journal.positions}

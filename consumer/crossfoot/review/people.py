@@ -43,6 +43,13 @@ def login_name() -> str:
     return "unnamed"
 
 
+def person_on_record(given: str | None, flag: str) -> str:
+    name = login_name() if given is None else reviewer_name(given)
+    if name is None:
+        raise CrossfootError(f"{flag} takes a name of 1 to {LONGEST_NAME} characters")
+    return name
+
+
 def is_usable_token(token: str) -> bool:
     return len(token) >= SHORTEST_TOKEN and token.isprintable() and token == token.strip()
 

@@ -13,6 +13,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.follower import Follower
+from crossfoot.review.source import BooksSource
 from crossfoot.stream.cluster import Cluster
 
 LOOPBACK = "127.0.0.1"
@@ -28,17 +29,17 @@ _STOP_SECONDS = 5
 
 class Server(NamedTuple):
     url: str
-    follower: Follower
+    source: BooksSource
 
     def wait_until_ready(self) -> None:
-        while not self.follower.ready.wait(0.1):
-            if self.follower.failure:
-                raise self.follower.failure
+        while not self.source.ready.wait(0.1):
+            if self.source.failure:
+                raise self.source.failure
 
     def wait_until_it_fails(self) -> None:
-        self.follower.join()
-        if self.follower.failure:
-            raise self.follower.failure
+        self.source.join()
+        if self.source.failure:
+            raise self.source.failure
 
 
 @contextmanager
@@ -59,13 +60,21 @@ def serving(cluster: Cluster, state_dir: Path, access: Access, host: str, port: 
     access.check(host)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
-        follower = Follower(cluster, state_dir)
-        kafka = stack.enter_context(closing(KafkaClient(cluster, lambda: follower.connected)))
-        follower.start()
-        stack.callback(follower.join, _STOP_SECONDS)
-        stack.callback(follower.stop)
-        stack.enter_context(_running_server(listener, make_app(follower, kafka, access), access.path_prefix))
-        yield Server(access.public_url or _url_of(listener), follower)
+        source = _source_of(cluster, state_dir)
+        kafka = stack.enter_context(closing(KafkaClient(cluster, lambda: source.connected)))
+        source.start()
+        stack.callback(source.join, _STOP_SECONDS)
+        stack.callback(source.stop)
+        stack.enter_context(_running_server(listener, make_app(source, kafka, access), access.path_prefix))
+        yield Server(access.public_url or _url_of(listener), source)
+
+
+def _source_of(cluster: Cluster, state_dir: Path) -> BooksSource:
+    if not cluster.database:
+        return Follower(cluster, state_dir)
+    from crossfoot.review.shared_books import SharedBooks
+
+    return SharedBooks(cluster)
 
 
 def _listen(host: str, port: int) -> socket.socket:

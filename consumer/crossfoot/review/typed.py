@@ -48,7 +48,7 @@ class TypedValues:
         if len(settled) > 1:
             return Question(path, text, "can be read in two ways, and the page does not settle it", options)
         (value,) = settled
-        return (None if name in _NOT_MONEY else self._too_exact(path, text, value)) or show_number(value)
+        return (None if name in _NOT_MONEY else self._too_exact(path, text, value, is_typed=True)) or show_number(value)
 
     def question_on_extracted(self, path: str, text: str) -> Question | None:
         """For an amount that the reviewer has left as it came."""
@@ -57,12 +57,15 @@ class TypedValues:
         except ValueError:
             return None
 
-    def _too_exact(self, path: str, text: str, value: Decimal) -> Question | None:
+    def _too_exact(self, path: str, text: str, value: Decimal, *, is_typed: bool = False) -> Question | None:
         rounded = value.quantize(minor_unit(self._currency), ROUND_HALF_UP, EXACT_ARITHMETIC)
-        if rounded == value:
+        # 5.000 is a whole number of euros, and still more likely meant as thousands.
+        may_be_thousands = len(_meanings(text)) > 1 and value != _meanings(text)[0] and decimals_of(self._currency) < 3
+        if rounded == value and not (is_typed and may_be_thousands):
             return None
         why = f"has more decimals than the {decimals_of(self._currency)} of {self._currency or 'most currencies'}"
-        return Question(path, text, why, list(dict.fromkeys(map(show_number, [*_meanings(text), value, rounded]))))
+        options = dict.fromkeys([*_meanings(text)[:1], *([] if rounded == value else [value]), rounded])
+        return Question(path, text, why, list(map(show_number, options)))
 
     def _in_the_pages_notation(self, values: list[Decimal], text: str, was: str) -> list[Decimal]:
         decimal_mark = self._page.amounts.notation.decimal_mark if self._page else None

@@ -20,11 +20,11 @@ from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.deciding import ACTS, decision_from, is_outdated
 from crossfoot.review.detail import DocumentDetail, document_detail, editable_fields
-from crossfoot.review.follower import Follower
 from crossfoot.review.own_decisions import Own, own_decisions, refused_since
 from crossfoot.review.presence import Presence
 from crossfoot.review.queue import Selection
 from crossfoot.review.screen import NotApplied, document_screen
+from crossfoot.review.source import BooksSource
 from crossfoot.review.typed import Question, TypedValues
 from crossfoot.stream.stages.forward import MAX_MESSAGE_BYTES
 
@@ -36,13 +36,13 @@ _STATUS = {"stale": 409, "unsent": 503}
 
 
 class Views:
-    def __init__(self, follower: Follower, kafka: KafkaClient, access: Access) -> None:
-        self._follower, self._kafka, self._access, self._presence = follower, kafka, access, Presence()
+    def __init__(self, source: BooksSource, kafka: KafkaClient, access: Access) -> None:
+        self._source, self._kafka, self._access, self._presence = source, kafka, access, Presence()
 
     def queue(self) -> ResponseReturnValue:
         selection = _selection()
         self._presence.note(g.person.name, None)
-        with self._follower.books() as books:
+        with self._source.books() as books:
             count = sum(books.count_listings(selection.query).values())
             pages = max(1, math.ceil(count / queue.PAGE_ROWS))
             page = min(max(request.args.get("page", 1, type=int), 1), pages)
@@ -62,7 +62,7 @@ class Views:
     def next(self) -> ResponseReturnValue:
         """Redirects to the document after this one, or back to the queue."""
         selection, place, key = _selection(), request.args.get("place", 0.0, type=float), _requested_key()
-        with self._follower.books() as books:
+        with self._source.books() as books:
             taken = self._presence.of_colleagues(g.person.name) | self._kafka.sent.waiting(books)
             following = queue.next_after(books, selection, place, key, taken)
         arguments = selection.arguments(**_done(key, request.args.get("decision")))
@@ -72,7 +72,7 @@ class Views:
 
     def meaning(self) -> ResponseReturnValue:
         """Says how a value that is being typed will be read."""
-        with self._follower.books() as books:
+        with self._source.books() as books:
             page = self._detail(_requested_key(), books).page
         given = request.args
         meaning = TypedValues(page, given.get("currency")).read(given["path"], given["text"], given.get("was", ""))
@@ -86,7 +86,7 @@ class Views:
             abort(403, "You may see this tenant's documents, and not decide on them.")
         if form["act"] not in ACTS:
             abort(400, "The form does not say what to do.")
-        with self._follower.books() as books:
+        with self._source.books() as books:
             entry = books.verdict_entry(*key, form["verdict"])
             if not entry or not entry.verdict:
                 abort(409, "The verdict that this form answers is not known here. Reload to try again.")
@@ -105,7 +105,7 @@ class Views:
 
     def outcome(self) -> ResponseReturnValue:
         key, decision_id = _requested_key(), request.args["decision"]
-        entry = self._follower.wait_for(lambda books: books.decision_entry(*key, decision_id), OUTCOME_SECONDS)
+        entry = self._source.wait_for(lambda books: books.decision_entry(*key, decision_id), OUTCOME_SECONDS)
         if entry is None:
             return render_template("pending.html", selection=_selection(), name=key), 202
         if entry.refusal and not entry.to_approve:
@@ -133,7 +133,7 @@ class Views:
 
     def _document(self, key: DocumentKey, not_applied: NotApplied | None = None) -> str:
         selection = _selection()
-        with self._follower.books() as books:
+        with self._source.books() as books:
             detail = self._detail(key, books)
             not_applied = not_applied or _left_open(detail)
             own = own_decisions()  # its refusals are on the screen now
@@ -169,7 +169,7 @@ class Views:
             "done": done,
             "done_row": books.listing(tenant, document_id) if done else None,
             "refused": [(entry, row) for entry, row in refused if row],
-            "disconnected": not self._follower.connected,
+            "disconnected": not self._source.connected,
         }
 
 

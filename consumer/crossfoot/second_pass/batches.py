@@ -61,7 +61,8 @@ class Batches:
             return []
         try:
             replies = await asyncio.shield(batch)
-            answers = [each.answered(replies[each.key], batched=True) for each in requests if each.key in replies]
+            usable = [each for each in requests if each.key in replies and not replies[each.key].is_worth_asking_again]
+            answers = [each.answered(replies[each.key], batched=True) for each in usable]
         except GaveUp as reason:
             answers = [each.unanswered(str(reason)) for each in requests] if time.time() >= deadline else []
         for answer in answers:

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
 
 from crossfoot.errors import CrossfootError
-from crossfoot.messages.answer import Answer
+from crossfoot.messages.answer import Answer, Tokens
 from crossfoot.messages.event import Event
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
@@ -31,6 +31,7 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30.0
 _LONGEST_RETRY_AFTER_SECONDS = 300.0
 _SHORT_PAUSE_SECONDS = 1.0  # a pause as short as this is no reason to give up a document that has not had its turn
 _POLL_SECONDS = 0.5
+_TRIES_AT_THE_SCHEMA = 3
 _CLOSE_SECONDS = 5.0
 BUDGET_SPENT = "second_pass.daily_tokens are spent for today"
 
@@ -118,9 +119,14 @@ class Caller(AbstractContextManager["Caller"]):
         return answer
 
     async def _ask_and_count(self, request: Request) -> Reply:
-        reply = await self.client.ask(request)
-        self.budget.spend(reply.tokens.total)
-        return reply
+        spent = Tokens()
+        for _ in range(_TRIES_AT_THE_SCHEMA):
+            reply = await self.client.ask(request)
+            self.budget.spend(reply.tokens.total)
+            spent += reply.tokens
+            if not reply.is_worth_asking_again or not self.budget.left():
+                break
+        return Reply(reply.stop_reason, reply.text, spent)
 
     def _blocker(self, costs_tokens: bool) -> str | None:
         if costs_tokens and not self.budget.left():

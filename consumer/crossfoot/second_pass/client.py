@@ -21,6 +21,11 @@ from crossfoot.second_pass.requests import Reply, Request
 _CONNECT_SECONDS = 5.0
 _BATCH_SECONDS = 300.0
 _LONGEST_EXPLANATION = 300
+_WORKSPACE_HEADER = "anthropic-workspace-id"
+# These come as a plain 400, which only its message tells from a fault in the request.
+_CANNOT_SPEND = re.compile(
+    "usage limits?|spend limit|credit balance|lack of credits|insufficient credits", re.IGNORECASE
+)
 _AN_ADDRESS = re.compile(r"https?://\S+")
 
 
@@ -32,11 +37,15 @@ class Client:
             raise CrossfootError("the policy asks for a model, and ANTHROPIC_API_KEY is not set")
         if not (key.isascii() and key.isprintable()):
             raise CrossfootError("ANTHROPIC_API_KEY holds a character that no key has")
+        workspace = os.environ.get("ANTHROPIC_WORKSPACE_ID", "").strip()
+        if not (workspace.isascii() and workspace.isprintable()):
+            raise CrossfootError("ANTHROPIC_WORKSPACE_ID holds a character that no id has")
         self._api = anthropic.AsyncAnthropic(
             api_key=key,
             base_url=_base_url(),
             max_retries=0,  # its retries sleep for as long as the server says, and may pay for a batch twice
             timeout=anthropic.Timeout(timeout_seconds, connect=_CONNECT_SECONDS),
+            default_headers={_WORKSPACE_HEADER: workspace} if workspace else None,
             open_telemetry=False,  # traces can be told to hold the page
         )
 
@@ -129,7 +138,11 @@ def _failure_for_status(error: anthropic.APIStatusError) -> CallFailed:
         return CallFailed("credentials", "the API refuses the key in ANTHROPIC_API_KEY (401)")
     if status == 403:
         return CallFailed("credentials", f"the key in ANTHROPIC_API_KEY lacks a permission ({said})")
-    if status == 402 or "spend_limit" in (error.error_code or ""):
+    if status == 400 and _WORKSPACE_HEADER in reason.lower():
+        return CallFailed(
+            "credentials", f"set ANTHROPIC_WORKSPACE_ID to the workspace that this key is to use ({said})"
+        )
+    if status == 402 or "spend_limit" in (error.error_code or "") or (status == 400 and _CANNOT_SPEND.search(reason)):
         return CallFailed("spend_limit", f"the account cannot spend more ({said})")
     wait = error.response.headers.get("retry-after", "")
     wait_seconds = float(wait) if wait.isdecimal() else 0

@@ -29,6 +29,11 @@ class Reply:
     text: str
     tokens: Tokens
 
+    @property
+    def is_worth_asking_again(self) -> bool:
+        """The API failed to hold the model to the schema, which says nothing about the page."""
+        return self.stop_reason == "schema_enforcement_failed"
+
 
 @dataclass(frozen=True)
 class Request:

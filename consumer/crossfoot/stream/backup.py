@@ -4,25 +4,30 @@ One tenant's entries are in one partition, so any cut between two entries leaves
 """
 
 import sqlite3
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from msgspec import Raw
 
 from crossfoot.books.backup import Preamble, SavedEntry, SavedValue, write_backup
 from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.scope import Scope
 from crossfoot.books.sqlite import stored_entries
+from crossfoot.books.store import StoreDamaged
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.erasure import Erasure
+from crossfoot.messages.verdict import Source
 from crossfoot.register.journal import Entry
-from crossfoot.stream import installation
+from crossfoot.stream import high_water, installation
 from crossfoot.stream.cache import caches_in
 from crossfoot.stream.cases import CasesBroken, is_case_of
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.database import DATABASE, refuse_without_database, shared_books
 from crossfoot.stream.journal import JournalBroken, JournalReader, last_entry
 from crossfoot.stream.reader import Reader, Record
 from crossfoot.stream.topics import INPUTS
@@ -31,7 +36,18 @@ from crossfoot.version import VERSION
 
 Progress = Callable[[float], None]
 
-_OF_THESE_TOPICS = ("layout", "names/", "topic/", "restore", "incident/", "batch/", "tokens/")
+_OF_THESE_TOPICS = (
+    "layout",
+    "names/",
+    "topic/",
+    "restore",
+    "incident/",
+    "batch/",
+    "tokens/",
+    DATABASE,
+    high_water.KEY_PREFIX,
+)
+_REMAINS_IN_AN_ENTRY = 5000
 
 
 @dataclass
@@ -49,6 +65,9 @@ def back_up(cluster: Cluster, path: Path, progress: Progress, state_dirs: list[P
     taken_at, existing = datetime.now(UTC), cluster.partition_counts()
     catalog = Catalog(cluster) if cluster.topics.catalog in existing else None
     recorded = catalog.read() if catalog else {}
+    if cluster.database and not state_dirs:
+        return _back_up_database(cluster, path, progress, catalog)
+    refuse_without_database(cluster, recorded)
     if state_dirs:
         caches = _fullest_caches(state_dirs, cluster.topics.journal)
         count = recorded["layout"]["partitions"] if "layout" in recorded else max(caches) + 1
@@ -60,21 +79,73 @@ def back_up(cluster: Cluster, path: Path, progress: Progress, state_dirs: list[P
         partitions = {number: _journalled(cluster, number) for number in range(count)}
     saved = Saved(str(path), taken_at)
 
-    def records() -> Iterator[SavedEntry | SavedValue]:
-        for done, (number, entries) in enumerate(partitions.items()):
+    def entries() -> Iterator[SavedEntry]:
+        for done, (number, found) in enumerate(partitions.items()):
             cases = _cases(cluster, number) if number < existing.get(cluster.topics.cases, 0) else iter(())
-            for (stored, share), case in _with_cases(entries, cases):
+            for (stored, share), case in _with_cases(found, cases):
                 saved.without_case += case is None
                 progress((done + share) / len(partitions))
                 yield SavedEntry.of(stored.body, case)
+
+    return _write(cluster, catalog, count, entries(), saved)
+
+
+def _back_up_database(cluster: Cluster, path: Path, progress: Progress, catalog: Catalog | None) -> Saved:
+    """The journal is not needed, and may be lost."""
+    saved, existing = Saved(str(path), datetime.now(UTC)), cluster.partition_counts()
+    with shared_books(cluster, checks_the_journal=cluster.topics.journal in existing) as books:
+        if books.erasure_key is None and any(books.remains()):
+            raise CrossfootError("the catalog has lost the key of the erased bookings, so a backup could not find them")
+        total = sum(books.entry_counts().values())
+
+        def entries() -> Iterator[SavedEntry]:
+            for done, stored in enumerate(books.entries(Scope())):
+                entry, body = stored.entry, stored.body
+                progress(done / total)
+                if entry.erasure and entry.erasure.remains:  # they follow with the others
+                    continue
+                if entry.erasure:
+                    entry.erasure.is_carried_out = True
+                    body = entry.to_json()
+                case = books.case(stored.partition, entry.case)
+                saved.without_case += case is None and entry.kind == "reading" and entry.verdict is not None
+                yield SavedEntry.of(body, case)
+
+        count = existing.get(cluster.topics.journal) or max(books.entry_counts(), default=0) + 1
+        return _write(cluster, catalog, count, chain(entries(), _remains(books.remains(), saved.taken_at)), saved)
+
+
+def _remains(rows: Iterator[tuple[str, bytes, int]], now: datetime) -> Iterator[SavedEntry]:
+    source = Source(topic="crossfoot backup", partition=0, offset=0)
+    for tenant, of_tenant in groupby(rows, lambda row: row[0]):
+        while remains := {keyed.hex(): revision for _, keyed, revision in islice(of_tenant, _REMAINS_IN_AN_ENTRY)}:
+            erasure = Erasure(erasure_id=min(remains), is_carried_out=True, remains=remains)
+            entry = Entry(
+                tenant=tenant,
+                source=source,
+                received_at=now,
+                decided_at=now,
+                kind="erasure",
+                result="applied",
+                case=0,
+                erasure=erasure,
+            )
+            yield SavedEntry.of(entry.to_json(), None)
+
+
+def _write(
+    cluster: Cluster, catalog: Catalog | None, partitions: int, entries: Iterator[SavedEntry], saved: Saved
+) -> Saved:
+    def records() -> Iterator[SavedEntry | SavedValue]:
+        yield from entries
         # Last, so that it has every policy that those entries name.
         for key, value in (catalog.read() if catalog else {}).items():
             if not key.startswith(_OF_THESE_TOPICS):
                 yield SavedValue(key, Raw(jsontext.render(value)))
 
     inputs = [cluster.topics.of(role) for role in INPUTS]
-    header = Preamble(version=VERSION, taken_at=taken_at, partitions=count, inputs=inputs)
-    trailer = write_backup(path, header, records())
+    header = Preamble(version=VERSION, taken_at=saved.taken_at, partitions=partitions, inputs=inputs)
+    trailer = write_backup(Path(saved.path), header, records())
     saved.entries, saved.sha256 = trailer.entries, trailer.sha256
     return saved
 
@@ -149,7 +220,7 @@ def _cached(path: Path, last: Position) -> Iterator[Read]:
     try:
         for sequence, body in enumerate(stored_entries(path, last.partition), 1):
             yield StoredEntry(last.partition, sequence, Entry.from_json(body), body), min(sequence / last.sequence, 1)
-    except (sqlite3.DatabaseError, zlib.error, ValueError):
+    except (sqlite3.DatabaseError, StoreDamaged, ValueError):
         sequence = 0
     if sequence < last.sequence:
         raise CrossfootError(f"{path} is damaged")

@@ -19,10 +19,11 @@ from pathlib import Path
 from crossfoot.books.position import Position
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store, last_position, move
+from crossfoot.books.store import StoreDamaged
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
+from crossfoot.stream.computing import Cancelled, computing
 from crossfoot.stream.journal import JournalReader, NotInJournal
-from crossfoot.stream.loop import COMPUTE_LOCK
 from crossfoot.stream.reader import Fetcher
 
 log = logging.getLogger(__name__)
@@ -34,10 +35,6 @@ _DISK_FAULTS = {
     sqlite3.SQLITE_IOERR_SHMSIZE,
     sqlite3.SQLITE_IOERR_TRUNCATE,
 }
-
-
-class Cancelled(Exception):
-    pass
 
 
 @contextmanager
@@ -90,7 +87,7 @@ def open_cache(cluster: Cluster, folder: Path, number: int, cancel: threading.Ev
         if damaged:
             raise sqlite3.DatabaseError("it failed while in use")
         store = _catch_up(cluster, path, number, cancel)
-    except sqlite3.DatabaseError as reason:
+    except (sqlite3.DatabaseError, StoreDamaged) as reason:
         if is_disk_fault(reason):
             raise
         log.warning("rebuilding the cache: %s", reason, extra={"partition": number})
@@ -102,7 +99,7 @@ def open_cache(cluster: Cluster, folder: Path, number: int, cancel: threading.Ev
     return store
 
 
-def is_disk_fault(error: sqlite3.DatabaseError) -> bool:
+def is_disk_fault(error: Exception) -> bool:
     """The disk is full or failing, which a rebuild does not mend."""
     return getattr(error, "sqlite_errorcode", None) in _DISK_FAULTS
 
@@ -153,15 +150,9 @@ def _post_all(reader: JournalReader, store: Store, number: int, cancel: threadin
         if cancel.is_set():
             raise Cancelled
         if entries := reader.poll(0.1):
-            # The loop may hold the lock while it waits for this to end, when a poll takes the partition away.
-            while not COMPUTE_LOCK.acquire(timeout=0.05):
-                if cancel.is_set():
-                    raise Cancelled
-            try:
+            with computing(cancel):
                 for entry in entries:
                     post(entry, store)
                 store.commit(reader.positions[number])
-            finally:
-                COMPUTE_LOCK.release()
             count += len(entries)
     return count

@@ -1,12 +1,13 @@
 """Finds the case behind a journal entry. An offset only says where to look: what is found there is checked."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import msgspec
 
+from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
-from crossfoot.register.cases import Arrival, Case, ReadingCase
+from crossfoot.register.cases import Arrival, Case, ReadingCase, read_case
 from crossfoot.register.journal import Entry
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
 from crossfoot.stream.reader import Fetcher, Reader, Record
@@ -36,33 +37,57 @@ class CaseFetcher:
         self._fetcher.close()
 
     def reading(
-        self, partition: int, offset: int, tenant: str, document_id: str, timeout_seconds: float = 3
+        self,
+        partition: int,
+        offset: int,
+        tenant: str,
+        document_id: str,
+        timeout_seconds: float = 3,
+        books: ReadModel | None = None,
     ) -> ReadingCase | None:
         """None if the reading has expired, or if its offset now holds anything but a reading of this document."""
-        case = _case_in(self._fetcher.fetch(Partition(self._topic, partition), offset, timeout_seconds))
+        if books and books.keeps_cases:
+            case = _kept(books, partition, offset)
+        else:
+            case = _case_in(self._fetcher.fetch(Partition(self._topic, partition), offset, timeout_seconds))
         return case if isinstance(case, ReadingCase) and case.is_of(tenant, document_id) else None
 
 
 class CaseScanner(ExitStack):
     """For the cases of many entries, which are asked for one partition after another, each in its order."""
 
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, books: ReadModel | None = None) -> None:
         super().__init__()
-        self._cluster = cluster
+        self._cluster, self._books = cluster, books
         self._partition: int | None = None
         self._records: Iterator[Record] = iter(())
         self._record: Record | None = None
 
     def reading(self, partition: int, entry: Entry) -> ReadingCase | None:
         """None if the reading has expired, or if its offset now holds another case."""
+        if self._books and self._books.keeps_cases:
+            return reading_in(self._books, partition, entry)
+        case = _case_in(self._record_of(partition, entry))
+        return case if isinstance(case, ReadingCase) and came_from(entry, case) else None
+
+    def stored(self, partition: int, entry: Entry) -> bytes | None:
+        """As `reading`, from the topic and unread."""
+        record = self._record_of(partition, entry)
+        return record.value if record and record.value and is_case_of(entry, record.value) else None
+
+    def _record_of(self, partition: int, entry: Entry) -> Record | None:
         if partition != self._partition:
             self.close()
             reader = Reader(self._cluster, {Partition(self._cluster.topics.cases, partition): entry.case})
             self._partition, self._records, self._record = partition, iter(self.enter_context(reader)), None
         if self._record is None or self._record.offset < entry.case:
             self._record = next((record for record in self._records if record.offset >= entry.case), None)
-        case = _case_in(self._record) if self._record and self._record.offset == entry.case else None
-        return case if isinstance(case, ReadingCase) and came_from(entry, case) else None
+        return self._record if self._record and self._record.offset == entry.case else None
+
+
+def reading_in(books: ReadModel, partition: int, entry: Entry) -> ReadingCase | None:
+    case = _kept(books, partition, entry.case)
+    return case if isinstance(case, ReadingCase) and came_from(entry, case) else None
 
 
 def refuse_misplaced_cases(cluster: Cluster, number: int, last: Entry) -> None:
@@ -94,6 +119,13 @@ def is_case_of(entry: Entry, stored: bytes) -> bool:
 def came_from(entry: Entry, case: Arrival) -> bool:
     """Whether the entry was made of this case."""
     return (case.tenant, case.source, case.received_at) == (entry.tenant, entry.source, entry.received_at)
+
+
+def _kept(books: ReadModel, partition: int, offset: int) -> Case | None:
+    stored = books.case(partition, offset)
+    with suppress(ValueError, ArithmeticError, RecursionError):  # its entry is a reject that says so
+        return read_case(stored) if stored else None
+    return None
 
 
 def _case_in(record: Record | None) -> Case | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -22,8 +22,13 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient
 
 from crossfoot.errors import CrossfootError
+from crossfoot.stream import msk
 from crossfoot.stream.codec import RegistrySettings
+from crossfoot.stream.msk import MskIam
 from crossfoot.stream.topics import INTERNAL_MESSAGE_BYTES, Topics
+
+if TYPE_CHECKING:
+    from crossfoot.books.postgres.connection import Database
 
 T = TypeVar("T")
 ClientKind = Literal["admin", "consumer", "producer"]
@@ -80,6 +85,9 @@ class Cluster:
     registry: RegistrySettings | None = None
     wait_seconds: float = 60
     """How long a cluster that does not answer is waited for."""
+    msk_iam: MskIam | None = None
+    database: "Database | None" = None
+    """Where the books are, if not in the journal alone."""
     _last_error: KafkaError | None = field(default=None, init=False, repr=False)
     _askers: dict[str, Consumer] = field(default_factory=dict, init=False, repr=False)
     _asking: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
@@ -223,6 +231,8 @@ class Cluster:
                 raise CrossfootError(f"the Kafka setting {key} cannot be changed: exactly-once delivery depends on it")
         ours = {"bootstrap.servers": self.brokers, "error_cb": self._note_error, "logger": _client_log}
         settings = {"client.id": "crossfoot", **_DEFAULTS[kind], **preferred, **given, **_GUARANTEES[kind], **required}
+        if self.msk_iam:
+            settings = msk.SETTINGS | settings | {"oauth_cb": self.msk_iam}
         try:
             return make(settings | ours)
         except KafkaException as failure:

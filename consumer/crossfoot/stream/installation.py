@@ -19,6 +19,7 @@ from crossfoot.stream import incidents
 from crossfoot.stream.cases import CasesBroken, refuse_misplaced_cases
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, Partition
+from crossfoot.stream.database import refuse_other_database, refuse_without_database
 from crossfoot.stream.journal import JournalBroken, last_entry, refuse_removed_entries
 from crossfoot.stream.layout import present_topics
 from crossfoot.stream.topics import CARRIERS, INPUTS, Topics
@@ -31,7 +32,7 @@ _FROM_THE_END = frozenset({"latest", "largest", "end"})
 _IF_A_COPY = " If it is a copy that kept every offset, `crossfoot adopt` checks that and takes it"
 
 
-def establish(cluster: Cluster, catalog: Catalog, inspect_caches: Callable[[str, bool], None]) -> dict[str, str]:
+def establish(cluster: Cluster, catalog: Catalog, inspect_caches: Callable[[str, bool], None] | None) -> dict[str, str]:
     """Record the topics of a new installation, or hold those of a known one against the record. Gives their ids.
 
     `inspect_caches` is told the journal's id and whether it was restored, and may refuse before anything is recorded.
@@ -41,7 +42,8 @@ def establish(cluster: Cluster, catalog: Catalog, inspect_caches: Callable[[str,
     refuse_other_names(cluster.topics, recorded)
     _refuse_replaced_books(cluster.topics, recorded, ids)
     refuse_truncated_journal(cluster)
-    inspect_caches(ids[journal], RESTORE in recorded and recorded[RESTORE]["journal_id"] == ids[journal])
+    if inspect_caches:
+        inspect_caches(ids[journal], RESTORE in recorded and recorded[RESTORE]["journal_id"] == ids[journal])
     if TOPIC + journal not in recorded:
         _refuse_books_that_do_not_fit(cluster)
     if _names_in(recorded) is None:
@@ -80,6 +82,7 @@ def refuse_other_books(cluster: Cluster) -> None:
     """For whoever only reads the books: raises unless the journal and the cases are those on record."""
     topics, recorded = cluster.topics, Catalog(cluster).read()
     refuse_unfinished_restore(recorded)
+    refuse_without_database(cluster, recorded)
     _refuse_copied_catalog(topics, recorded)
     ids = cluster.patiently(lambda: cluster.topic_ids([topics.journal, topics.cases]))
     _refuse_replaced_books(topics, recorded, ids)
@@ -103,6 +106,8 @@ def refuse_unfinished_restore(recorded: Recorded) -> None:
 
 
 def refuse_truncated_journal(cluster: Cluster) -> None:
+    if cluster.database:
+        return
     journal = cluster.partitions_of(cluster.topics.journal)
     refuse_removed_entries(cluster.patiently(lambda: cluster.beginnings(journal)))
 
@@ -123,12 +128,18 @@ def adopt(cluster: Cluster, catalog: Catalog) -> list[str]:
     """Record the topics as they are now, if the books are whole. Gives the names that changed."""
     ids, recorded, topics = _ids(cluster), catalog.read(), cluster.topics
     refuse_unfinished_restore(recorded)
+    refuse_without_database(cluster, recorded)
     refuse_truncated_journal(cluster)
     other = [name for name in (topics.journal, topics.cases) if recorded.get(TOPIC + name, {}).get("id") != ids[name]]
     if other and not _refuse_books_that_do_not_fit(cluster) and _names_in(recorded):
         raise JournalBroken(f"{topics.journal} is empty, so it is no copy of the books")
     theirs = _names_in(recorded) or {}
     renamed = [name for role, name in _shared_names(topics).items() if theirs.get(role, name) != name]
+    if cluster.database:
+        from crossfoot.books.postgres.schema import follow_journal
+
+        refuse_other_database(cluster)
+        follow_journal(cluster.database, ids[topics.journal])
     record(cluster, catalog)
     return list(dict.fromkeys(renamed + other))
 

@@ -71,13 +71,18 @@ class JournalReader(AbstractContextManager["JournalReader"]):
 
         partitions = [Partition(self._topic, number) for number in positions]
         ends = cluster.patiently(lambda: cluster.ends(partitions, open_transactions=open_transactions))
-        refuse_removed_entries(cluster.patiently(lambda: cluster.beginnings(partitions)))
+        beginnings = cluster.patiently(lambda: cluster.beginnings(partitions))
+        if not cluster.database:  # with one, entries expire, and their sequence shows a gap
+            refuse_removed_entries(beginnings)
         self._starts = _starts(cluster, ends, start)
         for position in self.positions.values():
             if position.offset >= ends[Partition(self._topic, position.partition)]:
                 raise NotInJournal(self._topic, position)
             # Reading starts with the books' own last entry, which proves that they belong to this journal.
-            self._starts[Partition(self._topic, position.partition)] = position.offset
+            partition = Partition(self._topic, position.partition)
+            self._starts[partition] = max(position.offset, beginnings[partition])
+            if position.offset < beginnings[partition]:
+                del self._unproven[position.partition]
         self._reader = Reader(cluster, self._starts, ends)
 
     def __exit__(self, *exception: object) -> None:
@@ -141,8 +146,9 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         sequence = self._counts[number]
         if entry.sequence not in (None, sequence):
             raise JournalBroken(f"{self._topic}/{number} has entry {entry.sequence} where entry {sequence} is due")
-        self.positions[number] = Position(number, sequence, record.offset, zlib.crc32(body), entry.case)
-        return StoredEntry(number, sequence, entry, body)
+        stored = StoredEntry(number, sequence, entry, body, record.offset)
+        self.positions[number] = stored.position
+        return stored
 
     def _refuse_unproven(self) -> None:
         for position in self._unproven.values():

@@ -11,12 +11,11 @@ from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType
 from crossfoot.errors import CrossfootError
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster
-from crossfoot.stream.topics import CARRIERS, INTERNAL_MESSAGE_BYTES, OPTIONAL, SETTINGS, Topics
+from crossfoot.stream.topics import CARRIERS, INTERNAL_MESSAGE_BYTES, LEAST_INTERNAL_BYTES, OPTIONAL, settings_of
 
 log = logging.getLogger(__name__)
 
 DEFAULT_PARTITIONS = 6
-_LEAST_INTERNAL_BYTES = 8 * 1024 * 1024
 _LEAST_RETENTION_MS = 7 * 24 * 3600 * 1000
 _RECORD_OVERHEAD_BYTES = 4096
 
@@ -44,7 +43,12 @@ def create_topics(cluster: Cluster, partitions: int = DEFAULT_PARTITIONS, replic
     paired = existing.get(topics.cases) or existing.get(topics.journal) or partitions
     counts = {"catalog": 1, "cases": paired, "journal": paired}
     missing = [
-        NewTopic(name, counts.get(role, partitions), replication_factor, config=SETTINGS.get(role, {}))
+        NewTopic(
+            name,
+            counts.get(role, partitions),
+            replication_factor,
+            config=settings_of(role, books_expire=bool(cluster.database)),
+        )
         for role, name in topics.all().items()
         if name not in existing
     ]
@@ -58,7 +62,7 @@ def create_topics(cluster: Cluster, partitions: int = DEFAULT_PARTITIONS, replic
                 wanted.remove(name)
             elif code != KafkaError.TOPIC_ALREADY_EXISTS:  # another replica was quicker
                 raise CrossfootError(f"cannot create the topic {name}: {failure.args[0].str()}") from None
-    _wait_for_topics(cluster, wanted, time.sleep)
+    wait_for_topics(cluster, wanted)
 
 
 def present_topics(cluster: Cluster) -> list[str]:
@@ -70,12 +74,13 @@ def present_topics(cluster: Cluster) -> list[str]:
 def check_topics(cluster: Cluster, pause: Callable[[float], object] = time.sleep) -> Layout:
     """Wait for the topics, and refuse settings that would lose state."""
     topics = cluster.topics
-    counts = _wait_for_topics(cluster, [name for role, name in topics.all().items() if role not in OPTIONAL], pause)
-    settings = cluster.patiently(lambda: _settings(cluster))
-    if faults := _all_faults(topics, settings):
+    counts = wait_for_topics(cluster, [name for role, name in topics.all().items() if role not in OPTIONAL], pause)
+    settings = topic_settings(cluster)
+    if faults := unsafe_settings(cluster, settings):
         raise CrossfootError("these topic settings would lose state:\n  " + "\n  ".join(faults))
     _require_partitions(topics.journal, counts[topics.journal], counts[topics.cases])
-    return Layout(counts[topics.cases], {name: int(values["max.message.bytes"]) for name, values in settings.items()})
+    sizes = {name: int(values["max.message.bytes"]) for name, values in settings.items()}
+    return Layout(counts[topics.cases], sizes)
 
 
 def inspect_layout(cluster: Cluster, catalog: Catalog, pause: Callable[[float], object] = time.sleep) -> Layout:
@@ -96,27 +101,29 @@ def _require_partitions(topic: str, count: int, required: int) -> None:
         )
 
 
-def unsafe_settings(cluster: Cluster) -> list[str]:
-    return _all_faults(cluster.topics, cluster.patiently(lambda: _settings(cluster)))
+def topic_settings(cluster: Cluster) -> dict[str, dict[str, str]]:
+    return cluster.patiently(lambda: _settings(cluster))
 
 
-def _all_faults(topics: Topics, settings: dict[str, dict[str, str]]) -> list[str]:
+def unsafe_settings(cluster: Cluster, settings: dict[str, dict[str, str]]) -> list[str]:
     return [
         f"{name}: {fault}"
-        for role, name in topics.all().items()
+        for role, name in cluster.topics.all().items()
         if name in settings
-        for fault in _faults(role, settings[name])
+        for fault in _faults(role, settings[name], books_expire=bool(cluster.database))
     ]
 
 
-def _wait_for_topics(cluster: Cluster, names: list[str], pause: Callable[[float], object]) -> dict[str, int]:
+def wait_for_topics(
+    cluster: Cluster, names: list[str], pause: Callable[[float], object] = time.sleep
+) -> dict[str, int]:
     started, said = time.monotonic(), False
     while True:
         counts = cluster.partition_counts(pause)
         missing = ", ".join(name for name in names if name not in counts)
         if not missing:
             return counts
-        problem = f"these topics do not exist, or this user may not see them: {missing}; --create-topics makes them"
+        problem = f"these topics do not exist, or this user may not see them: {missing}; `crossfoot run --create-topics` makes them"
         waited = time.monotonic() - started
         if waited > cluster.wait_seconds:
             raise CrossfootError(problem)
@@ -135,7 +142,7 @@ def _settings(cluster: Cluster) -> dict[str, dict[str, str]]:
     }
 
 
-def _faults(role: str, settings: dict[str, str]) -> Iterator[str]:
+def _faults(role: str, settings: dict[str, str], *, books_expire: bool) -> Iterator[str]:
     cleanup, retention_ms = settings["cleanup.policy"], int(settings["retention.ms"])
     unlimited_size = int(settings["retention.bytes"]) < 0
     if role == "catalog" and "delete" in cleanup and not (retention_ms < 0 and unlimited_size):
@@ -144,13 +151,13 @@ def _faults(role: str, settings: dict[str, str]) -> Iterator[str]:
         return
     if "compact" in cleanup:
         yield "cleanup.policy must be delete, or only the last record of each key is kept"
-    if role == "journal" and retention_ms >= 0:
-        yield "retention.ms must be -1, or bookings are forgotten and can be made again"
+    if role == "journal" and retention_ms >= 0 and not books_expire:
+        yield "retention.ms must be -1 without --database, or bookings are forgotten and can be made again"
     elif 0 <= retention_ms < _LEAST_RETENTION_MS:
         yield f"retention.ms must be -1 or at least {_LEAST_RETENTION_MS} (7 days), or an outage loses documents"
     if not unlimited_size:
         yield "retention.bytes must be -1, or records are removed whether they were read or not"
-    if int(settings["max.message.bytes"]) < _LEAST_INTERNAL_BYTES:
-        yield f"max.message.bytes must be at least {_LEAST_INTERNAL_BYTES}, or a large document does not fit"
+    if int(settings["max.message.bytes"]) < LEAST_INTERNAL_BYTES:
+        yield f"max.message.bytes must be at least {LEAST_INTERNAL_BYTES}, or a large document does not fit"
     if settings.get("unclean.leader.election.enable") == "true":
         yield "unclean.leader.election.enable must be false, or a failover loses committed records"

@@ -1,7 +1,6 @@
 """The transactional loop that every stage runs on: poll, process, commit."""
 
 import logging
-import threading
 import time
 from collections import deque
 from contextlib import closing
@@ -12,6 +11,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.stream.assignment import Assignment, PartitionQueue
 from crossfoot.stream.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partition
 from crossfoot.stream.codec import Unavailable
+from crossfoot.stream.computing import COMPUTE_LOCK
 from crossfoot.stream.layout import Layout
 from crossfoot.stream.metrics import Metrics
 from crossfoot.stream.stage import Output, Reposition, Stage, StartOver
@@ -19,10 +19,6 @@ from crossfoot.stream.transactions import Aborted, Transactions, Unanswered
 from crossfoot.stream.watch import Watch
 
 log = logging.getLogger(__name__)
-
-COMPUTE_LOCK = threading.Lock()
-"""Held while a thread computes. Kafka's client and SQLite let go of Python's lock at every call, and two threads
-that take it from each other at that rate are slower than one. Stages still overlap in their waits for the broker."""
 
 _BATCH_SECONDS = 0.1
 _IDLE_SECONDS = 0.05
@@ -203,8 +199,7 @@ class Loop:
         self._aborts = 0
         for partition, checkpoint in checkpoints.items():
             assignment.queues[partition].committed(checkpoint)
-        with COMPUTE_LOCK:
-            self.stage.committed()
+        self.stage.committed()
         return True
 
     def _require_same_topics(self, assignment: Assignment) -> None:

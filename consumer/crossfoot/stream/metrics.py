@@ -71,6 +71,7 @@ class Metrics:
         self.register_partitions = self.gauge(
             "register_partitions", "Partitions that this replica's register owns.", state=("restoring", "ready")
         )
+        self.database_lag = self.gauge("database_lag_seconds", "The age of the oldest case that the database lacks.")
         info = self.gauge("policy_info", "This replica's policy digest and version.", policy=(), version=())
         info.labels(policy.digest, VERSION).set(1)
 

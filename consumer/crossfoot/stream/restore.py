@@ -3,6 +3,8 @@
 Each partition is written by one producer outside transactions, so the nth entry and its case both get offset n.
 """
 
+import threading
+import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,10 +20,11 @@ from crossfoot.errors import CrossfootError
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import CaseKind
 from crossfoot.register.journal import Entry
-from crossfoot.stream import incidents, installation
+from crossfoot.stream import high_water, incidents, installation
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster, Partition
 from crossfoot.stream.codec import Codec, Unavailable
+from crossfoot.stream.database import DATABASE, move_in
 from crossfoot.stream.layout import check_topics, create_topics, partition_of
 from crossfoot.stream.reader import Reader
 from crossfoot.stream.topics import INPUTS
@@ -49,6 +52,10 @@ class _VerdictId(msgspec.Struct):
     verdict_id: str
 
 
+class _Erasure(msgspec.Struct):
+    of: str | None = None
+
+
 class _Heading(msgspec.Struct):
     """As much of an entry as it takes to put it in its place."""
 
@@ -56,6 +63,7 @@ class _Heading(msgspec.Struct):
     source: _Source
     decided_at: datetime
     verdict: _VerdictId | None = None
+    erasure: _Erasure | None = None
 
 
 def restore_books(
@@ -67,6 +75,9 @@ def restore_books(
         create_topics(cluster, *create)
     catalog = Catalog(cluster)
     partitions = check_topics(cluster).partitions
+    journal_id = cluster.patiently(lambda: cluster.topic_ids([cluster.topics.journal]))[cluster.topics.journal]
+    if cluster.database:
+        move_in(cluster, catalog, journal_id, time.sleep)
     written = _begin(cluster, catalog, backup)
     restored, values = Restored(backup.header.taken_at, backup.trailer.entries), {}
     writer, ledger = _Writer(cluster, partitions, written), _Ledger(backup, cluster)
@@ -79,10 +90,20 @@ def restore_books(
         writer.write(SavedEntry.of(entry.to_json(), None))
         restored.later_bookings += 1
     writer.finish()
-    catalog.put_all(values | {"layout": {"partitions": partitions}})
+    # What the catalog knows of the books that these replace.
+    former = [
+        key
+        for key in catalog.read()
+        if key.startswith(high_water.KEY_PREFIX + "entries/") or (key == DATABASE and not cluster.database)
+    ]
+    catalog.put_all(values | {"layout": {"partitions": partitions}} | dict.fromkeys(former))
+    if cluster.database:
+        from crossfoot.stream.loading import open_database
+
+        for number in range(partitions):
+            open_database(cluster, catalog, number, threading.Event(), None)
     installation.record(cluster, catalog)
     incidents.clear_incidents(catalog, incidents.open_incidents(catalog.read()))
-    journal_id = cluster.patiently(lambda: cluster.topic_ids([cluster.topics.journal]))[cluster.topics.journal]
     catalog.put(installation.RESTORE, {"sha256": backup.trailer.sha256, "journal_id": journal_id})
     return restored
 
@@ -112,6 +133,7 @@ class _Writer:
     def __init__(self, cluster: Cluster, partitions: int, written: dict[Partition, int]) -> None:
         self._topics, self._partitions, self._written = cluster.topics, partitions, written
         self._counts: Counter[int] = Counter()
+        self._books_expire = bool(cluster.database)
         self._fault: str | None = None
         # Without gaps, so that what arrived is always a beginning that the next run can build on.
         preferred = {"message.timeout.ms": int(max(cluster.wait_seconds, 10) * 1000)}
@@ -135,7 +157,9 @@ class _Writer:
         if offset < self._written[partition]:
             return
         # Replay finds a period by the journal's timestamps, and retention goes by those of the cases.
-        timestamp, report = int(heading.decided_at.timestamp() * 1000), partial(self._delivered, partition, offset)
+        # Where both expire, old ones would be gone before the database has them.
+        timestamp = int((time.time() if self._books_expire else heading.decided_at.timestamp()) * 1000)
+        report = partial(self._delivered, partition, offset)
         while True:
             try:
                 self._producer.produce(
@@ -171,9 +195,13 @@ class _Ledger:
         )
         self._latest: dict[int, deque[tuple[datetime, str]]] = defaultdict(deque)
         """For each partition that was backed up, the times and ids of its last verdicts."""
+        self._erased_at: dict[str, datetime] = {}
+        """What a tenant had before its last erasure, the backup either has or must not get back."""
 
     def note(self, heading: _Heading) -> None:
         self._inputs.add(heading.source.topic)
+        if heading.erasure and heading.erasure.of:
+            self._erased_at[heading.tenant] = heading.decided_at
         if heading.verdict:
             latest = self._latest[partition_of(heading.tenant, self._partitions)]
             latest.append((heading.decided_at, heading.verdict.verdict_id))
@@ -189,7 +217,13 @@ class _Ledger:
         for verdict in chain(_published(cluster, cluster.topics.accept, since), discards):
             cut = cuts.get(partition_of(verdict.tenant, self._partitions))
             is_ours = verdict.source is not None and verdict.source.topic in self._inputs
-            if is_ours and verdict.verdict_id not in known and (cut is None or verdict.decided_at > cut):
+            was_erased = verdict.tenant in self._erased_at and verdict.decided_at <= self._erased_at[verdict.tenant]
+            if (
+                is_ours
+                and not was_erased
+                and verdict.verdict_id not in known
+                and (cut is None or verdict.decided_at > cut)
+            ):
                 yield _entry_of(verdict)
 
 

@@ -10,6 +10,9 @@ from crossfoot.policy.section import refuse_unknown
 
 DEFAULT_PREFIX = "crossfoot"
 INTERNAL_MESSAGE_BYTES = 16 * 1024 * 1024
+"""The most that Crossfoot writes, however much a topic takes."""
+LEAST_INTERNAL_BYTES = 8 * 1024 * 1024
+"""Which is also the most that MSK Serverless allows."""
 _NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 
 
@@ -70,11 +73,11 @@ INPUTS = ("extractions", "decisions", "purchase-orders", "replays", *OPTIONAL)
 CARRIERS = ("second-pass", "second-pass-batch", "cases", "journal")
 """The topics in which a document is on its way to a verdict, or has arrived."""
 
-_LARGE = {"max.message.bytes": str(INTERNAL_MESSAGE_BYTES)}
+_LARGE = {"max.message.bytes": str(LEAST_INTERNAL_BYTES)}
 _FOR_EVER = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
 _A_MONTH = _FOR_EVER | {"retention.ms": str(30 * 24 * 3600 * 1000)}
 
-SETTINGS: dict[str, dict[str, str]] = {
+_SETTINGS: dict[str, dict[str, str]] = {
     "extractions": _LARGE,
     "accept": _LARGE,
     "review": _LARGE,
@@ -86,4 +89,8 @@ SETTINGS: dict[str, dict[str, str]] = {
     "journal": _LARGE | _FOR_EVER,
     "catalog": _LARGE | {"cleanup.policy": "compact"},
 }
-"""What `--create-topics` sets, by role. The rest is left to the cluster's defaults."""
+
+
+def settings_of(role: str, *, books_expire: bool = False) -> dict[str, str]:
+    """What `--create-topics` sets. The rest is left to the cluster's defaults."""
+    return _SETTINGS.get(role, {}) | (_A_MONTH if books_expire and role in ("cases", "journal") else {})

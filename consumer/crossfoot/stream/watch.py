@@ -1,6 +1,7 @@
 """Watches the topics while the service runs: that each is still the one it was, and that none has a gap."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter
@@ -14,8 +15,9 @@ from crossfoot.stream import incidents, installation
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import Cluster, NoAnswer, Partition
+from crossfoot.stream.database import DATABASE, refuse_without_database
 from crossfoot.stream.journal import refuse_removed_entries
-from crossfoot.stream.layout import present_topics, unsafe_settings
+from crossfoot.stream.layout import present_topics, topic_settings, unsafe_settings
 from crossfoot.stream.topics import CARRIERS, ROLES
 
 log = logging.getLogger(__name__)
@@ -31,11 +33,13 @@ _SEND_AGAIN = "Send that input again; repeats are dropped"
 class Watch:
     """For any thread. A method that asks Kafka gives up after a few seconds, with `NoAnswer`."""
 
-    def __init__(self, cluster: Cluster, ids: dict[str, str]) -> None:
-        self.ids = ids
+    def __init__(self, cluster: Cluster, ids: dict[str, str], database_id: str | None = None) -> None:
+        self.ids, self._database_id = ids, database_id
         """Of every topic, by its name. When one changes, this becomes another dictionary."""
         self.failure: CrossfootError | None = None
         """Why no stage may go on."""
+        self.retention_seconds = math.inf
+        """The shorter of the journal's and the cases'."""
         self.is_topic_missing = False
         self.open_incidents: Counter[str] = Counter()
         self._cluster = replace(cluster, wait_seconds=_ANSWER_SECONDS)
@@ -45,7 +49,7 @@ class Watch:
 
     def run(self, ending: threading.Event) -> None:
         """Look again and again, until the end or a `failure`."""
-        settings_due = time.monotonic() + _SETTINGS_EVERY_SECONDS
+        settings_due = 0.0
         last_whole = time.monotonic()
         while self.failure is None:
             try:
@@ -70,8 +74,12 @@ class Watch:
         is_complete = len(self.ids) == len(ROLES)
         self._compare(self._ids_now(self.ids if is_complete else {*self.ids, *self._present()}))
         self.is_topic_missing = False
-        refuse_removed_entries(self._cluster.patiently(lambda: self._cluster.beginnings(self._journal)))
         recorded = self._catalog.read()
+        refuse_without_database(self._cluster, recorded)
+        if not self._cluster.database:
+            refuse_removed_entries(self._cluster.patiently(lambda: self._cluster.beginnings(self._journal)))
+        elif recorded.get(DATABASE, self._database_id) != self._database_id:
+            raise CrossfootError(f"the books have moved from {self._cluster.database} to another")
         self.open_incidents = Counter(each.kind for each in incidents.open_incidents(recorded).values())
         installation.refuse_unfinished_restore(recorded)
         installation.refuse_other_names(self._topics, recorded)
@@ -141,6 +149,13 @@ class Watch:
                 self.ids = ids
 
     def look_at_settings(self) -> None:
-        if faults := unsafe_settings(self._cluster):
+        settings = topic_settings(self._cluster)
+        kept = (
+            int(settings[name]["retention.ms"])
+            for name in (self._topics.cases, self._topics.journal)
+            if name in settings
+        )
+        self.retention_seconds = min((each / 1000 for each in kept if each >= 0), default=math.inf)
+        if faults := unsafe_settings(self._cluster, settings):
             message = f"topic settings were changed, and would lose state: {'; '.join(faults)}"
             incidents.report(self._catalog, "unsafe_settings", message, stops=False, about=faults)

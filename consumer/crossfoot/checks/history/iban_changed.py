@@ -24,6 +24,6 @@ def iban_changed(history: History) -> Findings:
         return None
     whose = f'"{quote(supplier.near_name)}", whose name is much like it, has' if supplier.near_name else None
     known = show_account(supplier.ibans[-1]) if supplier.ibans else "none"
-    fault = "but " + (whose or "this supplier's booked documents name") + f" {known}"
+    fault = "but " + (whose or "this supplier's earlier documents name") + f" {known}"
     new = [account for account in history.accounts if not is_among(account, supplier.ibans)]
     return [account_finding(history, account, fault, "new_account", supplier.ibans) for account in new]

@@ -15,6 +15,7 @@ from typing import assert_never
 from crossfoot.register.cases import (
     Case,
     DecisionCase,
+    ErasureCase,
     MalformedCase,
     OrderCase,
     PastBookingCase,
@@ -49,6 +50,8 @@ def decide(case: Case, context: Context) -> Entry:
             )
         case PastBookingCase():
             return _decide_past_booking(case, context)
+        case ErasureCase():
+            return entry_for(case, context.offset, context.now, kind="erasure", result="applied", erasure=case.erasure)
         case MalformedCase():
             return entry_for(
                 case,

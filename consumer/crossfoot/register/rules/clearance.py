@@ -32,9 +32,7 @@ def clear(draft: Draft, facts: Facts, document: Document, entry: Entry, context:
         raise Refused("override_needed", message, shown)
     if _lacks_confirmation(findings, decision):
         raise Refused("override_needed", "a new bank account must be confirmed, with a reason", shown)
-    # An override must not carry a bank change through under another supplier's name.
-    carried = answered.verdict.deciding_findings if overridden and answered and answered.verdict else []
-    changes_bank = any(each.check in BANK_CHANGES for each in (*findings, *carried))
+    changes_bank = any(each.check in BANK_CHANGES for each in findings)
     why = _why_a_second_person(draft, document, context, changes_bank=changes_bank, overrides=bool(overridden))
     return _approved(why, draft, document, entry, shown) if why else None
 
@@ -43,10 +41,9 @@ def _is_their_own_doing(finding: Finding, decision: Decision, answered: Entry | 
     """A tool may send an override together with a correction that it knows the page or the sums to contradict."""
     if decision.shown_refusals is not None or not (decision.corrections and decision.override):
         return False
-    if finding.check in CONTROLS or all_checks()[finding.check].asks_for_a_look:
-        return False
     was_checked = answered is not None and answered.verdict is not None and answered.verdict.status != "reject"
-    return was_checked or finding.field in decision.corrections
+    follows_from_it = was_checked and not all_checks()[finding.check].asks_for_a_look
+    return finding.check not in CONTROLS and (follows_from_it or finding.field in decision.corrections)
 
 
 def _lacks_confirmation(findings: list[Finding], decision: Decision) -> bool:

@@ -1,6 +1,11 @@
 """What becomes of a person's decision."""
 
+from dataclasses import replace
+
+from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.checks.history.document_id_reused import document_id_reused
+from crossfoot.checks.history.facts import Facts
+from crossfoot.checks.history.imprint import Imprint
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import PAYABLE_TYPES
@@ -15,9 +20,13 @@ from crossfoot.register.rules.clearance import clear
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
 from crossfoot.register.rules.filing import bill_of
+from crossfoot.register.rules.readings import next_revision
 from crossfoot.text import jsontext
+from crossfoot.text.accounts import show_account
+from crossfoot.text.names import identifier_key
 
 _MOST_CORRECTED_TRAITS = 2
+_OF_THE_SUPPLIER = ("supplier_name", "supplier_tax_id")
 
 
 def decide_decision(case: DecisionCase, context: Context) -> Entry:
@@ -95,13 +104,31 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
     facts = facts_for_person(draft, imprint, document, context.books)
     facts.similar_tenant = similar_tenant(case.tenant, context.first_spelling, context.policy, context.books)
     weigh_history(draft, facts, context.policy)
+    draft.add({}, _bank_changes_under_former_names(draft, imprint, facts, document, context))
     entry.facts = facts
     if request := clear(draft, facts, document, entry, context):
         draft.extensions = {"requested_by": request.reviewer, "request_decision_id": request.decision_id}
     if booking:
         draft.changes = differences(booking, draft)
     entry.imprint, entry.fingerprints = imprint, [draft.verdict_id]
-    entry.verdict = _signed(draft, case).accept(document.revision + 1, amends=was_payable)
+    entry.verdict = _signed(draft, case).accept(next_revision(draft, document, context.books), amends=was_payable)
+
+
+def _bank_changes_under_former_names(
+    draft: Draft, imprint: Imprint | None, facts: Facts, document: Document, context: Context
+) -> list[Finding]:
+    """Correcting the supplier must not carry a new account past the supplier that the document was read or booked as."""
+    changes = [draft.changes, differences(document.booking, draft) if document.booking else []]
+    known = [*(facts.supplier.ibans if facts.supplier else ()), *(facts.listed.accounts if facts.listed else ())]
+    passed = {identifier_key(each) for account in known for each in (account, show_account(account))}
+    passed |= {identifier_key(each.found or "") for each in draft.findings if each.check in BANK_CHANGES}
+    found: dict[str, Finding] = {}
+    for former in ({each.field: each.old for each in one if each.field in _OF_THE_SUPPLIER} for one in changes):
+        if former:
+            other = replace(draft, document=draft.document | former, findings=[])
+            weigh_history(other, facts_for_person(other, imprint, document, context.books), context.policy)
+            found |= {identifier_key(each.found or ""): each for each in other.findings if each.check in BANK_CHANGES}
+    return [finding for account, finding in found.items() if account not in passed]
 
 
 def _another_bill(booking: Booking, proposal: Version, draft: Draft, context: Context) -> list[Finding]:

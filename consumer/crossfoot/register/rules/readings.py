@@ -10,9 +10,11 @@ from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.books import Books, Document, Latest
 from crossfoot.register.cases import ReadingCase
+from crossfoot.register.claims import claim_of
 from crossfoot.register.history import differences, facts_for_machine, similar_tenant, weigh_history
 from crossfoot.register.ids import derived_id
 from crossfoot.register.journal import Entry, as_rejected, entry_for
+from crossfoot.register.remains import erased_revision, is_erased_booking
 from crossfoot.register.rules.context import Context
 from crossfoot.register.rules.filing import candidates_for, choose
 from crossfoot.text import jsontext
@@ -26,6 +28,8 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
         if known and _is_repeat(case, document_id, context.books):
             return entry(document_id=document_id, result="repeated", message="this content was judged before")
     document_id, known = choose(case, candidates, context)
+    if not known and _was_erased(case, document_id, context.books):
+        return entry(event_id=None, result="repeated", message="this booking was erased")
     entry, document = partial(entry, document_id=document_id), known or Document()
     fingerprints, draft = [_content_of(case), first.verdict_id], Draft.reopening(first)
     if document.latest and _is_late(case, document_id, document.latest, context.books):
@@ -59,7 +63,20 @@ def settle_with_history(
     facts.similar_tenant = similar_tenant(draft.tenant, context.first_spelling, policy, context.books)
     weigh_history(draft, facts, policy)
     stays = first.status == "review" and not draft.dismissed
-    return draft.send_to_review(None) if stays else draft.settle(None, document.revision + 1), facts
+    return draft.send_to_review(None) if stays else draft.settle(
+        None, next_revision(draft, document, context.books)
+    ), facts
+
+
+def next_revision(draft: Draft, document: Document, books: Books) -> int:
+    return (document.revision or erased_revision(draft.tenant, draft.document_id, books)) + 1
+
+
+def _was_erased(case: ReadingCase, document_id: str, books: Books) -> bool:
+    """Reading the input again must not bring it back."""
+    first = case.provisional
+    claim = claim_of(first.document_type, first.header) if books.has_erased(case.tenant) else None
+    return claim is not None and is_erased_booking(case.tenant, document_id, claim, books)
 
 
 def imprint_behind(case: ReadingCase, first: Verdict, policy: Policy, context: Context) -> Imprint | None:

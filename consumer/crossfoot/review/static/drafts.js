@@ -10,16 +10,18 @@ function keyOf({ dataset }) {
 function save() {
   const draft = { words: {}, ...JSON.parse(sessionStorage.getItem(keyOf(form))) };
   for (const name of WORDS) if (form.elements[name]) draft.words[name] = form.elements[name].value;
-  draft.verdict = form.elements.verdict.value;
-  draft.edits = [...form.querySelectorAll("[data-was].changed")].map((input) => [input.name, input.value]);
+  draft.basis = form.dataset.basis;
+  draft.edits = [...form.querySelectorAll("[data-was]")].map((input) => [input.name, input.value]);
   sessionStorage.setItem(keyOf(form), JSON.stringify(draft));
 }
 
 export function restoreDraft(put) {
   const draft = JSON.parse(sessionStorage.getItem(keyOf(form)));
-  // Edits to another reading may be to other lines, and those that came back from the server are the later ones.
-  const editsFit = draft?.verdict === form.elements.verdict.value && !form.matches(".kept, .afresh");
-  for (const [name, value] of editsFit ? draft.edits : []) if (form.elements[name]) put(form.elements[name], value);
+  // Edits to another reading may be to other lines, and those that a later refusal brings are the later ones.
+  const editsFit = draft?.basis === form.dataset.basis && !form.matches(".afresh");
+  for (const [name, value] of editsFit ? draft.edits : []) {
+    if (form.elements[name] && form.elements[name].value !== value) put(form.elements[name], value);
+  }
   for (const name of WORDS) if (form.elements[name]) form.elements[name].value ||= draft?.words[name] ?? "";
   form.addEventListener("input", save);
 }

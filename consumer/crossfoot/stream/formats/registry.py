@@ -87,11 +87,11 @@ class Registry:
                 return self._client.get_schema_by_guid(str(schema_id))
             return self._client.get_schema(schema_id)
         except SchemaRegistryError as error:
-            # A proxy with nothing behind it also says 404, but not with a registry's error code.
-            if error.http_status_code != 404 or error.error_code not in (404, _SCHEMA_NOT_FOUND):
+            if error.http_status_code != 404:
                 raise
-            if error.error_code != _SCHEMA_NOT_FOUND:
-                self._client.get_schema_types()  # a registry too old for GUIDs answers this; a wrong path does not
+            # Karapace, and a registry too old for GUIDs, say a bare 404. So does a proxy with nothing behind it.
+            if error.error_code != _SCHEMA_NOT_FOUND and "AVRO" not in self._client.get_schema_types():
+                raise
             return None
 
     def _not_found(self, schema_id: int | UUID) -> NoReturn:

@@ -6,23 +6,27 @@ The books are committed after Kafka, so a crash in between leaves them behind th
 import logging
 import sqlite3
 import threading
-import zlib
+import time
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from confluent_kafka import KafkaError, Message
 
 from crossfoot.books.position import Position, StoredEntry
-from crossfoot.books.sqlite import Store
+from crossfoot.books.store import DatabaseDown, Fenced, OwnedBooks, StoreDamaged
 from crossfoot.errors import CrossfootError
 from crossfoot.register.journal import Entry
 from crossfoot.stream.cache import cannot_write, is_disk_fault, open_cache
 from crossfoot.stream.cases import refuse_misplaced_cases
 from crossfoot.stream.checkpoint import Checkpoint
-from crossfoot.stream.cluster import Partition
+from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.computing import COMPUTE_LOCK
+from crossfoot.stream.database import entries_name, erasure_key_in
+from crossfoot.stream.high_water import HighWater
 from crossfoot.stream.journal import JournalBroken, last_entry
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage, StartOver
@@ -38,10 +42,12 @@ _OPENED_AT_ONCE = 4
 class _PartitionState:
     """One partition's books, and what the transaction in hand has added to them."""
 
-    store: Store
+    store: OwnedBooks
     position: Position
     pending: list[StoredEntry] = field(default_factory=list)
     pending_offsets: list[int] = field(default_factory=list)
+    is_behind: bool = False
+    """The database has failed, or has an erasure to carry out. It catches up from the journal, off the loop."""
 
     @property
     def entries(self) -> int:
@@ -58,30 +64,38 @@ class RegisterStage(Stage):
     name = "register"
 
     def __init__(self, shared: StageContext, folder: Path) -> None:
+        """`folder` is not used with a database."""
         self.topics = [shared.cluster.topics.cases]
         self._shared, self._folder, self._decider = shared, folder, Decider(shared)
         self._states: dict[Partition, _PartitionState] = {}
+        self._admitted: dict[Partition, deque[Record]] = {}
+        self._unsaved_since: dict[Partition, float] = {}
         self._damaged: set[Partition] = set()
         self._opening: dict[Partition, tuple[Future[_PartitionState], threading.Event]] = {}
         self._openers = ThreadPoolExecutor(_OPENED_AT_ONCE, "books")
-        shared.metrics.register_partitions.labels("restoring").set_function(lambda: len(self._opening))
-        shared.metrics.register_partitions.labels("ready").set_function(lambda: len(self._states))
+        self._high_water, self._ending = HighWater(shared.catalog), threading.Event()
+        if database := shared.cluster.database:
+            from crossfoot.stream.housekeeping import keep_house
 
-    def stores(self) -> list[Store]:
+            chores = database, shared.policy, lambda: [each.number for each in list(self._states)], self._ending
+            threading.Thread(target=keep_house, args=chores, name="housekeeping", daemon=True).start()
+            shared.metrics.database_lag.set_function(self._lag_seconds)
+        partitions = shared.metrics.register_partitions
+        partitions.labels("restoring").set_function(lambda: len(self._restoring()))
+        partitions.labels("ready").set_function(lambda: len(self._states.keys() - self._restoring()))
+
+    def stores(self) -> list[OwnedBooks]:
         """For any thread."""
         return [state.store for state in list(self._states.values())]
 
     def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
-        if partition not in self._opening:
-            cancel = threading.Event()
-            self._opening[partition] = self._openers.submit(self._open, partition, checkpoint, cancel), cancel
+        self._start_opening(partition, checkpoint)
         if not self._opening[partition][0].done():
             return False
-        try:
+        with self._using_books(partition):
             self._states[partition] = self._opening.pop(partition)[0].result()
-        except (OSError, sqlite3.DatabaseError) as error:
-            raise cannot_write(self._folder, error) from None
         self._damaged.discard(partition)
+        self._note_high_water(self._states[partition].position)
         return True
 
     def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint:
@@ -94,87 +108,157 @@ class RegisterStage(Stage):
     def entries_in(self, partition: Partition) -> int:
         return self._states[partition].entries
 
-    def process(self, record: Record) -> list[Output]:
-        state = self._states[record.partition]
-        with self._using_cache(record.partition):
-            stored, outputs = self._decider.decide(record, state.entries + 1, state.store)
-        state.pending.append(stored)
-        journal = self._shared.cluster.topics.journal
-        return [*outputs, Output(journal, stored.entry.tenant, stored.body, stored.partition, state.delivered)]
+    def admit(self, record: Record) -> None:
+        if self._shared.cluster.database:
+            self._admitted.setdefault(record.partition, deque()).append(record)
+
+    def process(self, record: Record) -> list[Output] | None:
+        partition, state = record.partition, self._states[record.partition]
+        if state.is_behind and (state.pending or not self.ready(partition, None)):
+            return None
+        state, following = self._states[partition], self._admitted.get(partition, deque())
+        self._unsaved_since.setdefault(partition, record.timestamp_ms / 1000)
+        while following and following[0].offset <= record.offset:
+            following.popleft()
+        with self._using_books(partition):
+            stored, outputs = self._decider.decide(record, state.entries + 1, state.store, following)
+            state.pending.append(stored)
+            state.is_behind = stored.entry.erases
+            journal = self._shared.cluster.topics.journal
+            return [*outputs, Output(journal, stored.entry.tenant, stored.body, stored.partition, state.delivered)]
+        return None
 
     def committed(self) -> None:
         for partition, state in list(self._states.items()):
             if not state.pending:
                 continue
-            entries, last, offsets = [each.entry for each in state.pending], state.pending[-1], state.pending_offsets
+            entries, offsets = [each.entry for each in state.pending], state.pending_offsets
             went_back = offsets[0] <= state.position.offset
-            state.position = Position(
-                last.partition, last.sequence, offsets[-1], zlib.crc32(last.body), last.entry.case
-            )
+            state.position = state.pending[-1]._replace(offset=offsets[-1]).position
             state.forget_pending()
+            self._note_high_water(state.position)
             self._shared.metrics.count_committed(entries)
             _log_refusals(entries)
-            with self._using_cache(partition):
-                state.store.commit(state.position)
+            with self._using_books(partition), nullcontext() if self._shared.cluster.database else COMPUTE_LOCK:
+                if not state.is_behind:
+                    state.store.commit(state.position)
+                    self._unsaved_since.pop(partition, None)
             if went_back:
                 raise JournalBroken(
                     f"{self._shared.cluster.topics.journal}/{partition.number} has lost its last entries"
                 )
+            if state.is_behind:
+                self._start_opening(partition, None)
 
     def aborted(self) -> None:
         for state in self._states.values():
             state.forget_pending()
-            state.store.rollback()
+            if not state.is_behind:
+                state.store.rollback()
 
     def revoked(self, partition: Partition) -> None:
+        self._admitted.pop(partition, None)
         if state := self._states.pop(partition, None):
-            state.store.close()
+            state.store.close_cleanly()
         if partition in self._opening:
             future, cancel = self._opening.pop(partition)
             cancel.set()
             if not future.cancel():
                 with suppress(Exception):  # whatever stopped it will stop the next owner too, and be reported there
-                    future.result().store.close()
+                    future.result().store.close_cleanly()
+        self._unsaved_since.pop(partition, None)
 
     def close(self) -> None:
         self._openers.shutdown()
         self._decider.close()
+        self._ending.set()
+        self._high_water.close()
 
-    def _open(self, partition: Partition, checkpoint: Checkpoint | None, cancel: threading.Event) -> _PartitionState:
-        cluster, number = self._shared.cluster, partition.number
-        store = open_cache(cluster, self._folder, number, cancel, damaged=partition in self._damaged)
+    def _start_opening(self, partition: Partition, checkpoint: Checkpoint | None) -> None:
+        if partition not in self._opening:
+            cancel, before = threading.Event(), self._states.get(partition)
+            self._unsaved_since.setdefault(partition, time.time())
+            self._opening[partition] = self._openers.submit(self._open, partition, checkpoint, before, cancel), cancel
+
+    def _open(
+        self,
+        partition: Partition,
+        checkpoint: Checkpoint | None,
+        before: _PartitionState | None,
+        cancel: threading.Event,
+    ) -> _PartitionState:
+        cluster, catalog, number = self._shared.cluster, self._shared.catalog, partition.number
+        store: OwnedBooks
+        if cluster.database:
+            from crossfoot.stream.loading import open_database
+
+            store = open_database(cluster, catalog, number, cancel, before.store.epoch if before else None)
+        else:
+            store = open_cache(cluster, self._folder, number, cancel, damaged=partition in self._damaged)
         try:
+            store.erasure_key = erasure_key_in(catalog.read())
             position = store.position(number) or Position(number, sequence=0, offset=-1, checksum=0, case=-1)
+            if before and position != before.position:
+                raise Fenced(f"partition {number} of the books is not where this replica left it")
             if checkpoint:
-                _refuse_journal_behind(checkpoint, position, partition, cluster.topics.journal)
-            if position.sequence and (last := last_entry(cluster, number)):
+                _refuse_journal_behind(checkpoint, position, partition, cluster)
+            if not before and position.sequence and (last := last_entry(cluster, number)):
                 refuse_misplaced_cases(cluster, number, last)
         except BaseException:
             store.close()
             raise
+        self._unsaved_since.pop(partition, None)
         return _PartitionState(store, position)
 
     @contextmanager
-    def _using_cache(self, partition: Partition) -> Iterator[None]:
+    def _using_books(self, partition: Partition) -> Iterator[None]:
         try:
             yield
-        except sqlite3.DatabaseError as error:
-            self._states.pop(partition).store.close()
-            if is_disk_fault(error):
+        except Fenced as reason:
+            raise StartOver(str(reason)) from None
+        except DatabaseDown as trouble:
+            log.warning("waiting: %s", trouble, extra={"stage": self.name})
+            self._states[partition].is_behind = True
+        except (OSError, sqlite3.DatabaseError, StoreDamaged) as error:
+            if self._shared.cluster.database:
+                raise
+            state = self._states.pop(partition, None)
+            if state:
+                state.store.close()
+            if state is None or isinstance(error, OSError) or is_disk_fault(error):
                 raise cannot_write(self._folder, error) from None
             self._damaged.add(partition)
             raise StartOver(f"the cache of partition {partition.number} failed, and is rebuilt: {error}") from None
 
+    def _restoring(self) -> set[Partition]:
+        return {
+            each for each, (future, _) in list(self._opening.items()) if each not in self._states or not future.done()
+        }
 
-def _refuse_journal_behind(checkpoint: Checkpoint, position: Position, cases: Partition, journal: str) -> None:
+    def _note_high_water(self, position: Position) -> None:
+        if self._shared.cluster.database:  # then every entry may expire
+            self._high_water.note(entries_name(position.partition), position.sequence)
+
+    def _lag_seconds(self) -> float:
+        now = time.time()
+        return now - min([now, *list(self._unsaved_since.values())])
+
+
+def _refuse_journal_behind(checkpoint: Checkpoint, position: Position, cases: Partition, cluster: Cluster) -> None:
     if checkpoint.entries is None and checkpoint.offset > position.case + 1:
         raise CrossfootError(
             f"the group has read {cases} up to offset {checkpoint.offset}, but the journal ends at "
             f"{position.case + 1}. If the group's offsets were moved, reset them to the earliest; "
             "if the journal was lost, restore it"
         )
-    if (checkpoint.entries or 0) > position.sequence:
-        raise JournalBroken(f"{journal}/{cases.number} holds {position.sequence} entries of {checkpoint.entries}")
+    if (checkpoint.entries or 0) <= position.sequence:
+        return
+    held = f"{position.sequence} entries of {checkpoint.entries}"
+    if cluster.database:
+        raise CrossfootError(
+            f"{cluster.database} and the journal have {held} in partition {cases.number}: it is an older copy"
+        )
+    raise JournalBroken(f"{cluster.topics.journal}/{cases.number} holds {held}")
 
 
 def _log_refusals(entries: list[Entry]) -> None:

@@ -16,8 +16,10 @@ from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
 from crossfoot.second_pass.course import Conclusion, abandoned, conclude
 from crossfoot.second_pass.requests import Request
+from crossfoot.stream.checkpoint import Checkpoint
 from crossfoot.stream.cluster import NoAnswer, Partition
 from crossfoot.stream.failures import ENVIRONMENT, Failures
+from crossfoot.stream.high_water import HighWater, reached
 from crossfoot.stream.reader import Record
 from crossfoot.stream.stage import Output, Stage
 from crossfoot.stream.stages.context import StageContext
@@ -64,12 +66,24 @@ class WaitingStage(Stage):
         self._processed: list[tuple[Record, ModelOutcome]] = []
         self._failures = Failures(self.name, shared.metrics.record_failures)
         self._oldest: dict[Partition, float] = {}
+        self._high_water, self._names = HighWater(shared.catalog), dict[Partition, str]()
         metrics.waiting.labels(self.lane).set_function(lambda: sum(map(len, list(self._in_hand.values()))))
         metrics.oldest.labels(self.lane).set_function(self._longest_wait_seconds)
 
     @abstractmethod
     def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, ModelOutcome]:
         """What is to be done for the case, on the caller's thread."""
+
+    def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint | None:
+        """Reading the topic again would pay for all of it again, so offsets that expired or were reset do not count."""
+        cluster = self._shared.cluster
+        topic_id = cluster.patiently(lambda: cluster.topic_ids([partition.topic]))[partition.topic]
+        name = self._names[partition] = f"{topic_id}/{partition.number}"
+        offset = reached(self._shared.catalog, name)
+        if checkpoint and checkpoint.offset >= offset:
+            self._high_water.note(name, checkpoint.offset)
+            return checkpoint
+        return Checkpoint(offset, offset) if offset else None
 
     def admit(self, record: Record) -> None:
         held: _InHand
@@ -101,6 +115,8 @@ class WaitingStage(Stage):
     def committed(self) -> None:
         for record, outcome in self._processed:
             del self._in_hand[record.partition][record.offset]
+            if name := self._names.get(record.partition):
+                self._high_water.note(name, record.offset + 1)
             if isinstance(outcome, Conclusion):
                 self._metrics.concluded(outcome)
         self._processed.clear()
@@ -115,6 +131,9 @@ class WaitingStage(Stage):
         for held in self._in_hand.pop(partition, {}).values():
             if isinstance(held, tuple) and (future := held[1]):
                 future.cancel()
+
+    def close(self) -> None:
+        self._high_water.close()
 
     def _waiting(self, record: Record) -> Waiting:
         case = whole_case_of(record)

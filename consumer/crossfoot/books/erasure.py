@@ -1,0 +1,33 @@
+"""The keyed digests that stand for erased bookings. The key is in Kafka's catalog, and never beside them."""
+
+import hmac
+from collections.abc import Iterable, Iterator
+
+from crossfoot.errors import CrossfootError
+from crossfoot.register.books import Document
+from crossfoot.register.claims import Claim
+from crossfoot.register.remains import id_mark, marks_of
+from crossfoot.text import jsontext
+
+Remains = Iterator[tuple[bytes, int]]
+"""Keyed digests, each with the last revision of its document."""
+_DIGEST_BYTES = 16
+
+
+def keyed_digests(key: bytes | None, tenant: str, marks: Iterable[str]) -> dict[str, bytes]:
+    if key is None:
+        raise CrossfootError(
+            "the books hold erased bookings, and the catalog has lost the key that finds them. Restore a backup"
+        )
+    return {mark: hmac.digest(key, jsontext.render([tenant, mark]), "sha256")[:_DIGEST_BYTES] for mark in marks}
+
+
+def remains_of(key: bytes | None, tenant: str, document_id: str, document: Document) -> Remains:
+    """Nothing remains of a document that the ledger never heard of."""
+    claim = document.booking.claim if document.booking else None
+    marks = [id_mark(document_id), *(marks_of(claim, document_id) if claim else ())] if document.revision else []
+    return ((each, document.revision) for each in keyed_digests(key, tenant, marks).values())
+
+
+def remains_of_past_booking(key: bytes | None, tenant: str, claim: Claim) -> Remains:
+    return ((each, 0) for each in keyed_digests(key, tenant, marks_of(claim, "")).values())

@@ -1,0 +1,88 @@
+import csv
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from crossfoot.cli.connection import maybe_connected
+from crossfoot.cli.options import option
+from crossfoot.cli.output import complain, printable
+from crossfoot.cli.reporting import Since, Tenants, Until, check_output_paths, scope_from, showing_progress, write_file
+from crossfoot.errors import CrossfootError
+from crossfoot.messages.values import Model
+from crossfoot.replay.export import DecisionRow, Export, Row, Total, add_to, rows_of
+from crossfoot.replay.history import entries_in
+from crossfoot.stream.cluster import Cluster
+from crossfoot.text import jsontext
+from crossfoot.text.controls import escaped, escaped_json
+
+_AMOUNTS = ("payable", "amount_due")
+_STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
+
+
+@maybe_connected
+def export(
+    cluster: Cluster,
+    kind: Annotated[Export, typer.Argument(help="What to export.")] = "bookings",
+    since: Since = None,
+    until: Until = None,
+    tenant: Tenants = None,
+    # Not CROSSFOOT_FORMAT, which is the service's.
+    form: Annotated[
+        Literal["csv", "jsonl"] | None, typer.Option("--format", help="Default: by the file's name.")
+    ] = None,
+    output: Annotated[Path | None, option("output", "FILE", "Write it there, and not to standard output.")] = None,
+    only_totals: Annotated[bool, option("totals", None, "Write the totals by tenant and currency instead.")] = False,
+) -> None:
+    """Export bookings, decisions or overrides, with their totals by currency."""
+    if not (cluster.brokers or cluster.database):
+        raise CrossfootError("give --brokers, or the --database that holds the books")
+    check_output_paths([output], inputs=[])
+    scope, totals = scope_from(since, until, tenant, None), dict[tuple[str, str], Total]()
+
+    def records(rows: Iterable[Row]) -> Iterator[Model]:
+        for row in rows:
+            add_to(totals, row)
+            if not only_totals:
+                yield row
+        yield from (totals[key] for key in sorted(totals) if only_totals)
+
+    is_csv = form == "csv" or (form is None and output is not None and output.suffix.lower() == ".csv")
+    columns = list((Total if only_totals else Row if kind == "bookings" else DecisionRow).model_fields)
+    with showing_progress("Exporting", bar=output is not None) as progress:
+        found = records(rows_of(kind, entries_in(cluster, scope, progress), scope))
+        lines = _as_csv(found, columns) if is_csv else (escaped_json(each.to_json()).decode() + "\n" for each in found)
+        if output:
+            write_file(output, lines, encoding="utf-8-sig" if is_csv else "utf-8")  # Excel needs the mark
+        else:
+            sys.stdout.buffer.writelines(line.encode() for line in lines)
+    sys.stdout.flush()
+    for _, total in sorted(totals.items()):
+        amount = f"{total.payable:,f} {total.currency or '(no currency)'}"
+        complain(printable(f"{total.tenant}: {amount} in {total.documents:,} of the {kind}"))
+
+
+def _as_csv(records: Iterable[Model], columns: list[str]) -> Iterator[str]:
+    yield _line(columns)
+    for record in records:
+        values = jsontext.parse_trusted(record.to_json())
+        yield _line(values[name] if name in _AMOUNTS else _as_text(values[name]) for name in columns)
+
+
+def _as_text(value: object) -> str:
+    """
+    >>> _as_text("=1+1"), _as_text(" @x"), _as_text("A-1"), _as_text(None)
+    ("'=1+1", "' @x", 'A-1', '')
+    """
+    text = "" if value is None else escaped(" ".join(str(value).splitlines()))
+    return f"'{text}" if text.lstrip().startswith(_STARTS_A_FORMULA) else text
+
+
+def _line(cells: Iterable[object]) -> str:
+    line = io.StringIO()
+    # Where the list separator is a semicolon, a cell without quotes would be split at one.
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
+    return line.getvalue()

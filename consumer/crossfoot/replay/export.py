@@ -1,0 +1,118 @@
+"""The rows of `crossfoot export`, made from journal entries."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Literal
+
+from crossfoot.books.scope import Scope, text_in
+from crossfoot.books.scratch import spool
+from crossfoot.messages.values import FormatVersion, Model, Moment, Sum
+from crossfoot.messages.verdict import Verdict
+from crossfoot.register.journal import Entry
+from crossfoot.text import jsontext
+from crossfoot.text.limits import EXACT_ARITHMETIC
+
+Export = Literal["bookings", "decisions", "overrides"]
+_OF_THE_DOCUMENT = ("supplier_name", "invoice_number", "invoice_date", "due_date", "iban", "currency")
+
+
+class Row(Model):
+    format_version: FormatVersion = 1
+    tenant: str
+    document_id: str | None
+    decided_at: Moment
+    action: str | None = None
+    revision: int | None = None
+    document_type: str | None = None
+    supplier_id: str | None = None
+    supplier_name: str | None = None
+    invoice_number: str | None = None
+    invoice_date: str | None = None
+    due_date: str | None = None
+    iban: str | None = None
+    currency: str | None = None
+    payable: Sum | None = None
+    amount_due: Sum | None = None
+    decided_by: str | None = None
+    reviewer: str | None = None
+    requested_by: str | None = None
+    override: str | None = None
+    failed_checks: str | None = None
+    policy: str | None = None
+    verdict_id: str | None = None
+
+
+class DecisionRow(Row):
+    decision_id: str | None = None
+    outcome: str | None = None
+    result: str | None = None
+    refusal: str | None = None
+    corrections: str | None = None
+    note: str | None = None
+
+
+class Total(Model):
+    format_version: FormatVersion = 1
+    tenant: str
+    currency: str | None
+    documents: int = 0
+    payable: Sum = Decimal(0)
+
+
+def rows_of(kind: Export, entries: Iterable[Entry], scope: Scope) -> Iterator[Row]:
+    """`entries` are in each tenant's order."""
+    wanted = (each for each in entries if scope.has_tenant(each.tenant) and scope.has_time(each.decided_at))
+    if kind == "bookings":
+        return _bookings(wanted)
+    decided = (each for each in wanted if each.decision and each.result != "repeated")
+    return map(_decision, decided if kind == "decisions" else filter(_overrides, decided))
+
+
+def add_to(totals: dict[tuple[str, str], Total], row: Row) -> None:
+    if row.payable is not None and row.action != "void":
+        total = totals.setdefault((row.tenant, row.currency or ""), Total(tenant=row.tenant, currency=row.currency))
+        total.documents, total.payable = total.documents + 1, EXACT_ARITHMETIC.add(total.payable, row.payable)
+
+
+def _bookings(entries: Iterable[Entry]) -> Iterator[Row]:
+    """Each document's last revision, which is all that a ledger keeps of it."""
+    with spool(Row) as revisions:
+        for entry in entries:
+            if (verdict := entry.published_verdict) and verdict.action and verdict.payable is not None:
+                revisions.add(Row.model_validate(_of_verdict(verdict)), repr((entry.tenant, entry.document_id)))
+        for of_one_document in revisions.groups():
+            yield from deque(of_one_document, maxlen=1)
+
+
+def _overrides(entry: Entry) -> bool:
+    return bool(
+        entry.decision
+        and entry.decision.override
+        and entry.verdict
+        and entry.verdict.action in ("book", "amend", "record")
+    )
+
+
+def _decision(entry: Entry) -> DecisionRow:
+    decision = entry.decision
+    assert decision is not None
+    return DecisionRow.model_validate(
+        (_of_verdict(entry.verdict) if entry.verdict else {})
+        | entry.model_dump(include={"tenant", "document_id", "decided_at", "result", "refusal"})
+        | decision.model_dump(include={"decision_id", "reviewer", "outcome", "override", "note"})
+        | {"corrections": jsontext.render(decision.corrections).decode() if decision.corrections else None}
+    )
+
+
+def _of_verdict(verdict: Verdict) -> dict[str, object]:
+    own = {name: getattr(verdict, name) for name in Row.model_fields if name in Verdict.model_fields}
+    return (
+        own
+        | {name: text for name in _OF_THE_DOCUMENT if (text := text_in(verdict.document, name))}
+        | (verdict.review.model_dump(include={"reviewer", "override"}) if verdict.review else {})
+        | {
+            "requested_by": verdict.extensions.get("requested_by"),
+            "failed_checks": " ".join(dict.fromkeys(each.check for each in verdict.deciding_findings)) or None,
+        }
+    )

@@ -1,0 +1,195 @@
+"""The database's store, without Kafka."""
+
+import random
+import threading
+import zlib
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from crossfoot.books.listing import ListQuery
+from crossfoot.books.position import Position
+from crossfoot.books.postgres import schema
+from crossfoot.books.postgres.connection import Database
+from crossfoot.books.postgres.retention import drop_old_pages
+from crossfoot.books.postgres.store import Store, take_over
+from crossfoot.books.search import terms_of
+from crossfoot.books.sqlite import CACHE_VERSION
+from crossfoot.books.store import DatabaseDown, Fenced
+from crossfoot.errors import CrossfootError
+from crossfoot.policy_file import policy_from
+from tests.chaos.traffic import readings
+from tests.support.bills import IBAN, OTHER_IBAN
+from tests.support.events import invoice
+from tests.support.pipeline import Pipeline
+from tests.support.postgres import PASSWORD, query
+
+SECRET = {"supplier_name": "Zebulon Quarries Ltd", "number": "ZQ-90417", "iban": OTHER_IBAN, "total": "7770.00"}
+SECRET |= {"supplier_tax_id": "DE136695976"}
+WORDS = ["zebulon", "90417", OTHER_IBAN[4:].lower(), "136695976", "7770.00", "scan-771"]
+
+
+@pytest.fixture
+def pipeline(postgres):
+    with postgres.store() as store:
+        store.erasure_key = b"a key"
+        yield Pipeline(store)
+
+
+def traces_in(postgres, url, words=WORDS):
+    """Looks inside hexadecimal and compressed values too."""
+    texts = []
+    for cell in postgres.dump(url).split():
+        raw = bytes.fromhex(cell[3:]) if cell.startswith("\\\\x") else cell.encode()
+        try:
+            texts.append(zlib.decompress(raw))
+        except zlib.error:
+            texts.append(raw)
+    whole = b" ".join(texts).lower()
+    return [word for word in words if word.encode() in whole]
+
+
+def test_both_stores_give_the_same_answers_wherever_the_commits_fall(pipeline, tmp_path):
+    def run(each):
+        rng, outcomes = random.Random(1), []
+        for event in readings(400, seed=1):
+            entries = [each.send(event, commit=rng.random() < 0.1)]
+            if (verdict := entries[0].verdict) and rng.random() < 0.3:
+                outcome = rng.choice(["void", "confirm"] if verdict.action else ["confirm", "discard"])
+                entries += [
+                    each.answer(entries[0], outcome, override="sure", decision_id=f"{len(outcomes)}-{n}") for n in "12"
+                ]
+            outcomes += [(one.result, one.refusal, one.facts, one.verdict and one.verdict.findings) for one in entries]
+        each.send(invoice("last"), commit=True)
+        found = ListQuery(terms=terms_of("quay hc-d1"), sort_by="size")
+        lists = [[row[:5] for row in each.store.listings(one, 500)] for one in (ListQuery(sort_by="size"), found)]
+        return outcomes, lists, each.store.count_listings(ListQuery())
+
+    assert run(pipeline) == run(Pipeline(tmp_path / "books.sqlite"))
+
+
+def test_any_text_fits(pipeline):
+    odd = "\0\uffff0😀'%\\" * 70
+    entry = pipeline.send(invoice(odd, supplier_name=odd, purchase_order="😀" * 9000, event={"tenant": odd}))
+    pipeline.answer(entry, "confirm", override=odd)
+    (row,) = pipeline.store.listings(ListQuery(tenants=frozenset({odd})), 9)
+    assert (row.tenant, row.document_id, pipeline.store.tenants_with(odd)) == (odd, odd, [odd])
+
+
+def test_a_former_owner_that_froze_in_its_transaction_neither_writes_nor_holds_up_the_next(pipeline):
+    database, former = Database(pipeline.store.url), pipeline.store
+    pipeline.send(invoice("a"))
+    pipeline.send(invoice("b", total="240.00"), commit=False)
+    taken = []
+
+    def freeze_while_another_takes_over():
+        with former.writing(Position(0, 2, 2, 0, 1)):
+            successor = threading.Thread(target=lambda: taken.append(take_over(database, 0)))
+            successor.start()
+            successor.join()
+
+    with pytest.raises(DatabaseDown):
+        freeze_while_another_takes_over()
+    with pytest.raises(Fenced):
+        former.commit(Position(0, 2, 2, 0, 1))
+    successor = Store(database, 0, *taken)
+    assert (successor.position(0).sequence, successor.document("default", "b")) == (1, None)
+
+
+@pytest.mark.parametrize("document", [None, "scan-771"])
+def test_an_erasure_leaves_no_trace_and_the_bill_is_still_not_paid_twice(pipeline, postgres, document):
+    pipeline.send(invoice("other", iban=IBAN, event={"tenant": "default" if document else "north"}))
+    booked = pipeline.send(invoice("scan-771", **SECRET))
+    pipeline.answer(booked, "correct", {"line_items[0].description": "Zebulon's gravel"}, override="agreed")
+    assert traces_in(postgres, pipeline.store.url) == WORDS
+    pipeline.erase("default", document)
+    assert traces_in(postgres, pipeline.store.url) == []
+    assert query(pipeline.store.url, "SELECT document_id FROM crossfoot.bookings") == [("other",)]
+
+    assert pipeline.send(invoice("scan-771", **SECRET)).result == "repeated"
+    assert traces_in(postgres, pipeline.store.url) == []
+    for name, change in enumerate(
+        [{}, {"supplier_name": "Zebulon Quarrles"}, {"number": "ZQ-90417A"}, {"total": "60.00"}]
+    ):
+        findings = pipeline.send(invoice(f"copy-{name}", **SECRET | change)).verdict.findings
+        assert any("(erased), which was paid before" in each.message for each in findings), change
+    assert pipeline.send(invoice("next", **SECRET | {"number": "ZQ-90418"})).verdict.action == "book"
+    under_its_id = pipeline.send(invoice("scan-771", supplier_name="Another Firm", total="36.00"))
+    assert pipeline.answer(under_its_id, "confirm", override="a new bill").verdict.revision == 3
+
+
+def test_erasing_a_document_keeps_what_its_suppliers_others_have_taught(pipeline):
+    pipeline.send(invoice("kept", **SECRET | {"number": "ZQ-1", "total": "60.00"}))
+    pipeline.send(invoice("erased", **SECRET))
+    pipeline.erase("default", "erased")
+    changed = pipeline.send(invoice("new", **SECRET | {"number": "ZQ-2", "total": "66.00", "iban": IBAN}))
+    assert [each.check for each in changed.verdict.findings] == ["iban_changed"]
+
+
+def test_a_paid_invoice_of_the_first_day_outlasts_its_erasure(pipeline):
+    past = {"supplier_name": SECRET["supplier_name"], "invoice_number": SECRET["number"], "invoice_date": "2026-03-17"}
+    pipeline.send(past | {"currency": "EUR", "total": SECRET["total"]}, "past-bookings")
+    pipeline.erase("default")
+    assert pipeline.send(invoice("a", **SECRET)).verdict.status == "review"
+
+
+def test_old_pages_are_dropped_but_not_their_bookings_nor_those_that_wait(pipeline, postgres):
+    def with_mark(name, **fields):
+        event = invoice(name, supplier_name=f"Firm {name}", **fields)
+        return event | {"source_text": f"{event['source_text']}mark-{name}"}
+
+    pipeline.send(with_mark("booked"))
+    pipeline.send(with_mark("waiting", read_as={"conflict_detected": True}))
+    pipeline.send(with_mark("exempt", event={"tenant": "north"}))
+    pipeline.answer(pipeline.send(with_mark("broken") | {"event_id": None}), "discard")
+    policy = policy_from({"retention": {"page_days": 30}, "tenants": {"north": {"retention": {"page_days": 400}}}})
+    marks, url = [f"mark-{name}" for name in ("booked", "waiting", "exempt", "broken")], pipeline.store.url
+    for days, left in ((29, marks), (31, marks[1:3])):
+        sum(drop_old_pages(Database(url), 0, policy, datetime.now(UTC) + timedelta(days=days)))
+        assert traces_in(postgres, url, marks) == left
+    assert pipeline.send(invoice("copy", supplier_name="Firm booked", number="HC-BOOKED")).verdict.status == "review"
+
+
+def test_the_views_give_what_is_booked(pipeline):
+    pipeline.send(invoice("a"))
+    pipeline.send(invoice("a", total="240.00"))
+    pipeline.send(invoice("credit", total="24.00", event={"document_type": "credit_note"}))
+    pipeline.answer(pipeline.send(invoice("void", total="48.00")), "void")
+    url = pipeline.store.url
+    for view in ("totals_by_tenant", "totals_by_supplier"):
+        assert query(url, f"SELECT currency, documents, payable FROM crossfoot.{view}") == [("EUR", 2, 96)]
+    assert query(url, "SELECT document_id, standing FROM crossfoot.queue") == [("a", "amendment")]
+
+
+def test_a_migration_runs_once_and_a_later_version_is_refused(pipeline, monkeypatch):
+    database, released = Database(pipeline.store.url), schema.migrations()
+    pipeline.send(invoice("a"))
+    with monkeypatch.context() as patch:
+        patch.setattr(schema, "migrations", lambda: [*released, "CREATE TABLE later ()"])
+        with pytest.raises(CrossfootError, match="of an earlier version"):
+            schema.installation_of(database)
+        assert schema.migrate(database, "another") == schema.migrate(database, "journal")
+    with pytest.raises(CrossfootError, match="by a later version"):
+        schema.migrate(database, "journal")
+
+
+def test_the_form_of_the_rows_does_not_change_without_a_migration():
+    assert (CACHE_VERSION, len(schema.migrations())) == (6, 1)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgresql://test:se@cret@127.0.0.1:{port}/postgres",
+        "postgresql://test:se/cret@127.0.0.1:{port}/postgres",
+        "postgresql://test:se%cret@127.0.0.1:{port}/postgres",
+        "postgresql://test:secret@127.0.0.1:{port}/postgres",
+        "host=127.0.0.1 port={port} password=se cret",
+        f"postgresql://test:{PASSWORD}@127.0.0.1:{{port}}/none",
+    ],
+)
+def test_an_error_holds_no_password(postgres, address):
+    with pytest.raises(CrossfootError) as refusal, Database(address.format(port=postgres.port)).session():
+        pass
+    assert not isinstance(refusal.value, DatabaseDown)
+    assert not any(part in str(refusal.value) for part in ("cret", PASSWORD))

@@ -1,0 +1,165 @@
+"""The service with its books in a real PostgreSQL."""
+
+import csv
+import json
+import re
+import urllib.request
+
+import pytest
+
+from crossfoot.review.server import review_page
+from tests.books.test_postgres import SECRET, traces_in
+from tests.support import operator
+from tests.support.archive import crossfoot
+from tests.support.events import decision, invoice
+from tests.support.postgres import PASSWORD, Postgres, query
+
+LIMIT = '[review]\nabove = { EUR = "500" }'
+
+
+def statuses(gate):
+    return {verdict.document_id: verdict.status for verdict in gate.verdicts()}
+
+
+def judged(gate, *events, to="extractions"):
+    before = len(gate.journal())
+    gate.send(events, to)
+    return gate.wait_for_entries(before + len(events))[before:]
+
+
+def stored(url):
+    return query(url, "SELECT sum(sequence) FROM crossfoot.positions")[0][0]
+
+
+def test_books_move_in_outlive_their_topics_and_refuse_any_other_database(gate, postgres):
+    gate.create_topics(partitions=1)
+    embedded = gate.start(policy=LIMIT)
+    _, large = judged(gate, invoice("a"), invoice("large", total="600.00"))
+    assert "erasing needs --database" in crossfoot("erase", *gate.options, "--tenant", "default").err
+    assert embedded.stop() == 0
+
+    url = gate.use_database(postgres.new_database())
+    service = gate.start(name="b", policy=LIMIT)
+    gate.wait(lambda: stored(url) == 2)
+    older = postgres.new_database(copy_of=url)
+    judged(gate, invoice("b", total="240.00"))
+    gate.wait(lambda: stored(url) == 3)
+    assert (service.stop(), service.state_dir.exists()) == (0, False)
+    for role in ("journal", "cases"):
+        operator.configure(gate, role, "retention.ms", str(7 * 24 * 3600 * 1000))
+        operator.expire(gate, role)
+    gate.forget("journal")
+
+    for database, cause in (
+        (None, "has no --database"),
+        (older, "an older copy"),
+        (postgres.new_database(), "another"),
+    ):
+        gate.use_database(database)
+        assert cause in gate.run("run", "--state-dir", gate.folder / "refused").stderr
+    gate.use_database(url)
+    service.launch()
+    judged(gate, invoice("twin", number="HC-B", total="240.00"))
+    assert statuses(gate)["twin"] == "review"
+    assert service.metric("crossfoot_books_retention_seconds") == 7 * 24 * 3600
+
+    (step,) = crossfoot("explain", *gate.options, "large").json["steps"]
+    assert "Harbour Cranes" in step["event"]["source_text"]
+    with review_page(gate.cluster, gate.folder / "unused") as page:
+        assert "4 Quay Road" in urllib.request.urlopen(f"{page}document?id=large").read().decode()
+    applied = crossfoot(
+        "replay", *gate.options, "--set", "review.above.EUR=1000", "--apply", "--applied-by", "ana"
+    ).json
+    assert (applied["replayed"], applied["applied"], gate.journal()[-1].replay.applied_by) == (4, 1, "ana")
+    judged(gate, decision(large.verdict, "correct", {"due_date": "2026-05-01"}, override="asked"), to="decisions")
+    assert [each["document_id"] for each in crossfoot("examples", *gate.options).lines] == ["large"]
+    assert not (gate.folder / "unused").exists()
+
+
+def test_the_register_waits_for_a_database_that_is_killed_or_frozen_and_says_so(gate):
+    with Postgres() as postgres:
+        url = gate.use_database(postgres.new_database())
+        service = gate.start()
+        judged(gate, invoice("a"))
+
+        def waits_with(event):
+            gate.send([event])
+            gate.wait(lambda: service.get("/readyz") == (503, "waiting for the database\n"))
+            gate.wait(lambda: service.metric("crossfoot_database_lag_seconds") > 0)
+            assert (service.metric("crossfoot_database_available"), service.get("/healthz")[0]) == (0, 200)
+
+        postgres.kill()
+        waits_with(invoice("twin", number="HC-A"))
+        postgres.start()
+        gate.wait_for_entries(2)
+        with postgres.frozen():
+            waits_with(invoice("b", total="240.00"))
+        gate.wait(lambda: stored(url) == 3 and service.get("/readyz")[0] == 200)
+        assert statuses(gate) == {"a": "accept", "twin": "review", "b": "accept"}
+        assert "is not answering" in service.log_path.read_text()
+        assert PASSWORD not in service.log_path.read_text()
+
+
+def test_an_erasure_outlasts_a_rebuild_and_a_restore_into_either_store(gate, other_gate, postgres):
+    url = gate.use_database(postgres.new_database())
+    service = gate.start()
+    judged(gate, invoice("kept", event={"tenant": "north"}), invoice("scan-771", **SECRET))
+    dry = crossfoot("erase", *gate.options, "--tenant", "default")
+    assert (dry.json["bookings"], dry.json["pages"], "Backups" in dry.err) == (1, 1, True)
+    assert traces_in(postgres, url)
+    done = crossfoot("erase", *gate.options, "--tenant", "default", "--yes").json
+    assert done["leaves_kafka_by"]
+    assert traces_in(postgres, url) == []
+    assert not re.search("(?i)zebulon|scan-771", gate.journal()[-1].to_json().decode())
+    judged(gate, invoice("after", event={"tenant": "default"}))
+    assert service.stop() == 0
+
+    rebuilt = gate.use_database(postgres.new_database())
+    service = gate.start(name="b")
+    gate.wait(lambda: stored(rebuilt) == 4)
+    assert traces_in(postgres, rebuilt) == []
+    assert crossfoot("backup", *gate.options, gate.folder / "first").code == 0
+
+    assert crossfoot("restore", *other_gate.options, "--create-topics", gate.folder / "first").code == 0
+    embedded = other_gate.start()
+    judged(other_gate, invoice("copy", **SECRET), invoice("twin", number="HC-KEPT", event={"tenant": "north"}))
+    assert statuses(other_gate) == {"copy": "review", "twin": "review"}
+    assert (embedded.stop(), service.stop()) == (0, 0)
+
+    operator.make_again(gate, "journal", "cases")
+    assert crossfoot("backup", *gate.options, gate.folder / "second").code == 0
+    restored = gate.use_database(postgres.new_database())
+    assert crossfoot("restore", *gate.options, gate.folder / "second").json["later_bookings"] == 0
+    assert traces_in(postgres, restored) == []
+    gate.start(name="c")
+    assert judged(gate, invoice("copy", **SECRET))[0].verdict.status == "review"
+
+
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+def test_an_export_agrees_with_the_ledger_and_keeps_text_as_text(gate, store, request):
+    gate.use_database(request.getfixturevalue("postgres").new_database() if store == "postgres" else None)
+    gate.start(policy=LIMIT)
+    credit = invoice("credit", total="24.00", event={"document_type": "credit_note"})
+    events = [invoice("=1+1", number="7"), invoice("void", total="48.00"), invoice("large", total="600.00"), credit]
+    verdicts = {entry.document_id: entry.verdict for entry in judged(gate, *events)}
+    amendment = decision(verdicts["=1+1"], "correct", {"total": "100.00"}, override="@agreed")
+    judged(gate, amendment, decision(verdicts["void"], "void"), decision(verdicts["large"], "discard"), to="decisions")
+
+    bookings = crossfoot("export", *gate.options).lines
+    assert {each["document_id"]: (each["revision"], each["payable"]) for each in bookings} == {
+        "=1+1": (2, "100.00"),
+        "credit": (1, "-24.00"),
+        "void": (2, "0"),
+    }
+    totals = crossfoot("export", *gate.options, "--totals").json
+    assert {totals["currency"]: totals["payable"]} == gate.ledger()["balances"]
+    assert len(crossfoot("export", *gate.options, "decisions").lines) == 3
+    assert crossfoot("export", *gate.options, "--until", "1d").lines == []
+    assert crossfoot("export", *gate.options, "--tenant", "nobody").code == 1
+    crossfoot("export", *gate.options, "overrides", "--output", gate.folder / "overrides.csv")
+    (row,) = csv.DictReader((gate.folder / "overrides.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert (row["document_id"], row["override"], json.loads(row["corrections"])) == (
+        "'=1+1",
+        "'@agreed",
+        {"total": "100.00"},
+    )
