@@ -1,0 +1,27 @@
+CREATE TABLE ledger (
+    tenant      text   NOT NULL,
+    document_id text   NOT NULL,
+    revision    bigint NOT NULL,
+    action      text   NOT NULL,
+    -- Text, because the amounts and the time arrive as strings.
+    payable     text,
+    amount_due  text,
+    currency    text,
+    decided_at  text   NOT NULL,
+    -- A verdict comes again after a crash of the sink, and must land on its own row.
+    PRIMARY KEY (tenant, document_id, revision)
+);
+
+CREATE VIEW balances AS
+SELECT tenant, currency,
+       count(*) AS documents,
+       sum(payable::numeric) AS payable,
+       -- Verdicts of earlier releases have no amount_due.
+       sum(coalesce(amount_due, payable)::numeric) AS amount_due
+FROM (
+    -- An amendment carries the new total, not the difference.
+    SELECT DISTINCT ON (tenant, document_id) * FROM ledger ORDER BY tenant, document_id, revision DESC
+) AS latest
+-- Filtered only now, or a voided document would fall back to its booking.
+WHERE action IN ('book', 'amend')
+GROUP BY tenant, currency;
