@@ -1,9 +1,9 @@
-"""One instance on a real broker, import json
-import subprocess
-import sys
-from input topic to ledger."""
+"""One instance on a real broker, from input topic to ledger."""
 
 import base64
+import json
+import subprocess
+import sys
 from decimal import Decimal
 
 from tests.support.events import decision, invoice
@@ -82,7 +82,10 @@ def test_a_broken_envelope_keeps_its_type_or_must_be_given_one(gate):
     rejects = by_document(gate.verdicts("reject"))
     gate.send([decision(rejects[name], "confirm") for name in "ab"], to="decisions")
     gate.wait_for_entries(7)
-    assert {each.document_id: each.refusal for each in gate.results()} == {"a": None, "b": "invalid_correction"}
+    refusals = {each.document_id: each.refusal for each in gate.results()}
+    assert refusals == {"a": "override_needed", "b": "invalid_correction"}
+    gate.send([decision(rejects["a"], "confirm", override="seen on paper")], to="decisions")
+    gate.wait_for_entries(8)
     assert [each.payable for each in gate.verdicts("accept")] == [-120]
 
 

@@ -1,4 +1,4 @@
-"""Notes in the catalog how far a stage has got, for when Kafka no longer knows: its offsets expire, and so may records."""
+"""Notes in the catalog how far a stage has got, for when its offsets or its records have expired."""
 
 import threading
 import time

@@ -123,7 +123,8 @@ def wait_for_topics(
         missing = ", ".join(name for name in names if name not in counts)
         if not missing:
             return counts
-        problem = f"these topics do not exist, or this user may not see them: {missing}; `crossfoot run --create-topics` makes them"
+        problem = f"these topics do not exist, or this user may not see them: {missing}"
+        problem += "; `crossfoot run --create-topics` makes them"
         waited = time.monotonic() - started
         if waited > cluster.wait_seconds:
             raise CrossfootError(problem)

@@ -117,7 +117,7 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
 def _bank_changes_under_former_names(
     draft: Draft, imprint: Imprint | None, facts: Facts, document: Document, context: Context
 ) -> list[Finding]:
-    """Correcting the supplier must not carry a new account past the supplier that the document was read or booked as."""
+    """Correcting the supplier must not carry a new account past the one that it was read or booked as."""
     changes = [draft.changes, differences(document.booking, draft) if document.booking else []]
     known = [*(facts.supplier.ibans if facts.supplier else ()), *(facts.listed.accounts if facts.listed else ())]
     passed = {identifier_key(each) for account in known for each in (account, show_account(account))}
