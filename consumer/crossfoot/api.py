@@ -4,9 +4,11 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from crossfoot.checks.frame import Pages
 from crossfoot.errors import CrossfootError
 from crossfoot.files import Item, item_of
 from crossfoot.judge import judge, read_event
@@ -16,10 +18,11 @@ from crossfoot.messages.finding import Invalid
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.policy_file import load_policy, policy_from
+from crossfoot.read_ahead import read_ahead
 from crossfoot.salvage import reject_record, undecodable
 from crossfoot.second_pass import advance
-from crossfoot.second_pass.read_ahead import read_ahead
 from crossfoot.text import jsontext
+from crossfoot.workers import Workers
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller
@@ -30,7 +33,6 @@ _AHEAD_PER_CALL = 50  # items, since in `risky` mode few of them need a call
 @dataclass(frozen=True)
 class Examined:
     item: Item
-    event: Event | None
     provisional: Verdict
     """The verdict of the checks alone."""
     verdict: Verdict
@@ -64,12 +66,12 @@ def verify(
     return examined.verdict
 
 
-def examine(items: Iterable[Item], policy: Policy) -> Iterator[Examined]:
+def examine(items: Iterable[Item], policy: Policy, workers: int | None = 1) -> Iterator[Examined]:
     """Each item with its verdicts, in order. If the policy asks for a model, several are before it at once."""
     if not policy.models:
-        for item in items:
-            event, verdict = first_pass(item, policy)
-            yield Examined(item, event, verdict, verdict)
+        with Workers(partial(_first_verdict, policy), workers) as pool:
+            for item, future in read_ahead(((item, pool.submit(item)) for item in items), pool.ahead):
+                yield Examined(item, future.result(), future.result())
         return
     with _caller(policy) as caller:
         caller.check(policy.models)
@@ -81,7 +83,11 @@ def examine(items: Iterable[Item], policy: Policy) -> Iterator[Examined]:
             yield each if isinstance(each, Examined) else each.result()
 
 
-def first_pass(item: Item, policy: Policy) -> tuple[Event | None, Verdict]:
+def _first_verdict(policy: Policy, item: Item) -> Verdict:
+    return first_pass(item, policy)[1]
+
+
+def first_pass(item: Item, policy: Policy, pages: Pages | None = None) -> tuple[Event | None, Verdict]:
     """The item as an event, if it is one, and the verdict of the checks alone."""
     now = datetime.now(UTC)
     try:
@@ -90,7 +96,7 @@ def first_pass(item: Item, policy: Policy) -> tuple[Event | None, Verdict]:
         event = read_event(item.message).received(now)
     except Invalid as problem:
         return None, reject_record(item.text, item.message, problem, item.position, policy, now)
-    return event, judge(event, policy, now)
+    return event, judge(event, policy, now, pages)
 
 
 @dataclass(frozen=True)
@@ -103,19 +109,15 @@ class _Waiting:
         # An outage is waited out once, not once for each stretch of a long file.
         deadline = (caller.failing_since or time.time()) + policy.second_pass.deadline_seconds
         conclusion = await caller.complete(self.event, self.provisional, policy, [], deadline)
-        return Examined(self.item, self.event, self.provisional, conclusion.verdict, conclusion.answers)
+        return Examined(self.item, self.provisional, conclusion.verdict, conclusion.answers)
 
 
 def _without_a_model(item: Item, policy: Policy) -> Examined | _Waiting:
     event, provisional = first_pass(item, policy)
     if event is None:
-        return Examined(item, None, provisional, provisional)
+        return Examined(item, provisional, provisional)
     outcome = advance(event, provisional, policy, [], provisional.decided_at)
-    return (
-        Examined(item, event, provisional, outcome)
-        if isinstance(outcome, Verdict)
-        else _Waiting(item, event, provisional)
-    )
+    return Examined(item, provisional, outcome) if isinstance(outcome, Verdict) else _Waiting(item, event, provisional)
 
 
 def _caller(policy: Policy) -> "Caller":

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from crossfoot.checks.arithmetic.crossfooting import calculated_total, page_contradicts_itself
 from crossfoot.checks.catalog import document_checks
-from crossfoot.checks.frame import Subject, run_checks
+from crossfoot.checks.frame import Pages, Subject, run_checks
 from crossfoot.checks.history.imprint import Imprint, imprint_of
 from crossfoot.checks.page.evidence import evidence_of
 from crossfoot.checks.page.settling import Settling
@@ -36,14 +36,16 @@ def read_event(message: Any) -> Event:
     return event
 
 
-def judge(event: Event, policy: Policy, now: datetime) -> Verdict:
+def judge(event: Event, policy: Policy, now: datetime, pages: Pages | None = None) -> Verdict:
     """The verdict on an event that has no history."""
-    return _judged(event, None, policy, now)[0]
+    return _judged(event, None, policy, now, pages)[0]
 
 
-def judge_fields(event: Event, fields: dict[str, Any], policy: Policy, now: datetime) -> Verdict:
+def judge_fields(
+    event: Event, fields: dict[str, Any], policy: Policy, now: datetime, pages: Pages | None = None
+) -> Verdict:
     """As `judge`, with fields under Crossfoot's names in place of the extraction: a corrected or revised document."""
-    return _judged(event, fields, policy, now)[0]
+    return _judged(event, fields, policy, now, pages)[0]
 
 
 def judge_for_register(
@@ -58,7 +60,7 @@ def judge_for_register(
 
 
 def _judged(
-    event: Event, fields: dict[str, Any] | None, policy: Policy, now: datetime
+    event: Event, fields: dict[str, Any] | None, policy: Policy, now: datetime, pages: Pages | None = None
 ) -> tuple[Verdict, Subject[Any] | None]:
     policy = policy.for_tenant(event.tenant)
     received = event.extraction
@@ -68,7 +70,7 @@ def _judged(
         document, unsettled = read_fields(named, event, policy)
     except Invalid as problem:
         return rejected(_draft_on(event, received, policy, now), problem, policy), None
-    subject: Subject[Any] = Subject(event, document, policy, unsettled)
+    subject: Subject[Any] = Subject(event, document, policy, unsettled, [] if pages is None else pages)
     draft = _draft_on(event, normalised(document), policy, now)
     draft.checks[schema_invalid.name] = "passed"
     draft.add(*run_checks(document_checks(), subject, event.document_type, policy))

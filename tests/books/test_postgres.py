@@ -11,6 +11,7 @@ from crossfoot.books.listing import ListQuery
 from crossfoot.books.position import Position
 from crossfoot.books.postgres import schema
 from crossfoot.books.postgres.connection import Database
+from crossfoot.books.postgres.erasing import documents_naming
 from crossfoot.books.postgres.retention import drop_old_pages
 from crossfoot.books.postgres.store import Store, take_over
 from crossfoot.books.search import terms_of
@@ -115,7 +116,69 @@ def test_an_erasure_leaves_no_trace_and_the_bill_is_still_not_paid_twice(pipelin
         assert any("(erased), which was paid before" in each.message for each in findings), change
     assert pipeline.send(invoice("next", **SECRET | {"number": "ZQ-90418"})).verdict.action == "book"
     under_its_id = pipeline.send(invoice("scan-771", supplier_name="Another Firm", total="36.00"))
-    assert pipeline.answer(under_its_id, "confirm", override="a new bill").verdict.revision == 3
+    assert (under_its_id.document_id, under_its_id.verdict.status) == ("scan-771~2", "review")
+
+
+def citing(event):
+    return event | {"source_text": event["source_text"] + "Replaces invoice ZQ-90417\n"}
+
+
+@pytest.mark.parametrize("outcome", [None, "void"])
+def test_what_follows_an_erased_document_fares_as_if_it_were_there(pipeline, outcome):
+    bill = SECRET | {"purchase_order": "PO-5001"}
+    others = [
+        invoice("a", **bill),
+        invoice("a", supplier_name="Another Firm", number="Q-1", event={"document_type": "quote"}),
+        invoice("b", **SECRET | {"number": "ZQ-90417-1"}),
+        invoice("b", **SECRET | {"number": "90417", "invoice_date": "2026-03-25"}),
+        invoice("b", **SECRET | {"invoice_date": "2025-03-17"}),
+        invoice("b", **SECRET | {"number": "ZQ-90418", "invoice_date": "2026-04-17"}),
+        invoice("b", **SECRET | {"number": "ZR-90417", "invoice_date": "2026-09-17"}),
+        invoice("b", **bill | {"number": "ZQ-91000", "invoice_date": "2026-04-02"}),
+        invoice("b", supplier_name="Another Firm", iban=OTHER_IBAN),
+        citing(invoice("b", **SECRET | {"number": "ZQ-90533", "invoice_date": "2026-03-25"})),
+    ]
+
+    def after(other, tenant, erased):
+        order = {"order_number": "PO-5001", "supplier_name": bill["supplier_name"], "total": bill["total"]}
+        pipeline.send(order | {"tenant": tenant, "currency": "EUR"}, "purchase-orders")
+        booked = pipeline.send(invoice("a", **bill, event={"tenant": tenant}))
+        assert booked.verdict.action == "book"
+        if outcome:
+            pipeline.answer(booked, outcome)
+        if erased:
+            pipeline.erase(tenant, "a")
+        verdict = pipeline.send(other | {"tenant": tenant}).verdict
+        return verdict and (verdict.document_id, verdict.status, verdict.revision)
+
+    kept, erased = ([after(each, f"{at} {erased}", erased) for at, each in enumerate(others)] for erased in (0, 1))
+    assert erased == kept
+
+
+def test_reading_the_input_again_brings_back_nothing_that_was_corrected_or_discarded(pipeline, postgres):
+    misread = invoice("scan-771", **SECRET, read_as={"total": "7710.00"})
+    pipeline.answer(pipeline.send(misread), "correct", {"total": SECRET["total"]})
+    forged = invoice("forged", **SECRET | {"number": "ZQ-2", "total": "60.00", "iban": IBAN})
+    pipeline.answer(pipeline.send(forged), "discard")
+    pipeline.erase("default")
+    assert [pipeline.send(each).result for each in (misread, forged)] == ["repeated"] * 2
+    assert traces_in(postgres, pipeline.store.url) == []
+    assert pipeline.send(forged | {"document_id": "again"}).verdict.status == "review"
+
+
+def test_the_documents_that_quote_an_erased_one_are_named(pipeline):
+    for name, number in (("scan-771", "ZQ-90417"), ("twin", "90417")):
+        pipeline.send(invoice(name, **SECRET | {"number": number}))
+    pipeline.send(invoice("other"))
+    assert documents_naming(Database(pipeline.store.url), "default", "scan-771") == ["twin"]
+
+
+def test_a_database_that_went_back_in_time_is_noticed_before_the_commit(pipeline):
+    pipeline.send(invoice("a"))
+    pipeline.store.confirm()
+    query(pipeline.store.url, "UPDATE crossfoot.positions SET sequence = 0")
+    with pytest.raises(DatabaseDown, match="lost its latest entries"):
+        pipeline.store.confirm()
 
 
 def test_erasing_a_document_keeps_what_its_suppliers_others_have_taught(pipeline):
@@ -141,7 +204,7 @@ def test_old_pages_are_dropped_but_not_their_bookings_nor_those_that_wait(pipeli
     pipeline.send(with_mark("booked"))
     pipeline.send(with_mark("waiting", read_as={"conflict_detected": True}))
     pipeline.send(with_mark("exempt", event={"tenant": "north"}))
-    pipeline.answer(pipeline.send(with_mark("broken") | {"event_id": None}), "discard")
+    pipeline.answer(pipeline.send({"document_id": "broken", "payload": [with_mark("broken")]}), "discard")
     policy = policy_from({"retention": {"page_days": 30}, "tenants": {"north": {"retention": {"page_days": 400}}}})
     marks, url = [f"mark-{name}" for name in ("booked", "waiting", "exempt", "broken")], pipeline.store.url
     for days, left in ((29, marks), (31, marks[1:3])):
@@ -185,6 +248,10 @@ def test_the_form_of_the_rows_does_not_change_without_a_migration():
         "postgresql://test:se%cret@127.0.0.1:{port}/postgres",
         "postgresql://test:secret@127.0.0.1:{port}/postgres",
         "host=127.0.0.1 port={port} password=se cret",
+        "host=127.0.0.1;password=secret port={port}",
+        "postgresql://127.0.0.1:{port}/postgres&password=secret",
+        "postgresql://127.0.0.1:{port}?user=test&password=se@cret",
+        "postgresql://test:secret/postgres",
         f"postgresql://test:{PASSWORD}@127.0.0.1:{{port}}/none",
     ],
 )

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import urllib.request
+from datetime import timedelta
 
 import pytest
 
@@ -100,6 +101,19 @@ def test_the_register_waits_for_a_database_that_is_killed_or_frozen_and_says_so(
         assert PASSWORD not in service.log_path.read_text()
 
 
+def test_a_failover_to_a_standby_that_lagged_books_nothing_twice(gate, postgres):
+    url = gate.use_database(postgres.new_database())
+    gate.start()
+    judged(gate, invoice("a"))
+    gate.wait(lambda: stored(url) == 1)
+    standby = postgres.new_database(copy_of=url)
+    judged(gate, invoice("b", total="240.00"))
+    gate.wait(lambda: stored(url) == 2)
+    postgres.put_in_place_of(url, standby)
+    judged(gate, invoice("twin", number="HC-B", total="240.00"))
+    assert statuses(gate) == {"a": "accept", "b": "accept", "twin": "review"}
+
+
 def test_an_erasure_outlasts_a_rebuild_and_a_restore_into_either_store(gate, other_gate, postgres):
     url = gate.use_database(postgres.new_database())
     service = gate.start()
@@ -142,6 +156,7 @@ def test_an_export_agrees_with_the_ledger_and_keeps_text_as_text(gate, store, re
     credit = invoice("credit", total="24.00", event={"document_type": "credit_note"})
     events = [invoice("=1+1", number="7"), invoice("void", total="48.00"), invoice("large", total="600.00"), credit]
     verdicts = {entry.document_id: entry.verdict for entry in judged(gate, *events)}
+    between = gate.journal()[-1].decided_at + timedelta(microseconds=1)
     amendment = decision(verdicts["=1+1"], "correct", {"total": "100.00"}, override="@agreed")
     judged(gate, amendment, decision(verdicts["void"], "void"), decision(verdicts["large"], "discard"), to="decisions")
 
@@ -153,6 +168,11 @@ def test_an_export_agrees_with_the_ledger_and_keeps_text_as_text(gate, store, re
     }
     totals = crossfoot("export", *gate.options, "--totals").json
     assert {totals["currency"]: totals["payable"]} == gate.ledger()["balances"]
+    periods = [
+        crossfoot("export", *gate.options, "--totals", flag, between.isoformat()).json
+        for flag in ("--until", "--since")
+    ]
+    assert [(each["documents"], each["payable"]) for each in periods] == [(3, "144.00"), (-1, "-68.00")]
     assert len(crossfoot("export", *gate.options, "decisions").lines) == 3
     assert crossfoot("export", *gate.options, "--until", "1d").lines == []
     assert crossfoot("export", *gate.options, "--tenant", "nobody").code == 1

@@ -76,9 +76,24 @@ class Postgres(AbstractContextManager):
         """Gives the address of an empty one, or of a copy of the one at an address."""
         name, template = f"books_{uuid.uuid4().hex}", _name_in(copy_of) if copy_of else "template0"
         with psycopg.connect(self.url("postgres"), autocommit=True) as db:
-            db.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", [template])
-            db.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
+
+            def copied():  # unless a service has connected again
+                db.execute(
+                    "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", [template]
+                )
+                with suppress(psycopg.errors.ObjectInUse):
+                    return db.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
+
+            wait_for(copied, "a new database")
         return self.url(name)
+
+    def put_in_place_of(self, url, other):
+        """At once, as its clients see it."""
+        names = _name_in(url), _name_in(other)
+        with psycopg.connect(self.url("postgres"), autocommit=True) as db:
+            db.execute(f"ALTER DATABASE {names[0]} ALLOW_CONNECTIONS false")
+            db.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", [names[0]])
+            db.execute("ALTER DATABASE {0} RENAME TO {0}_before; ALTER DATABASE {1} RENAME TO {0}".format(*names))
 
     @contextmanager
     def store(self):

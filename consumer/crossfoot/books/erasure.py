@@ -1,4 +1,4 @@
-"""The keyed digests that stand for erased bookings. The key is in Kafka's catalog, and never beside them."""
+"""The keyed digests that stand for erased documents. The key is in Kafka's catalog, and never beside them."""
 
 import hmac
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from crossfoot.errors import CrossfootError
 from crossfoot.register.books import Document
 from crossfoot.register.claims import Claim
-from crossfoot.register.remains import id_mark, marks_of
+from crossfoot.register.journal import Entry
+from crossfoot.register.remains import content_mark, marks_of_document, marks_of_paid
 from crossfoot.text import jsontext
 
 Remains = Iterator[tuple[bytes, int]]
@@ -23,11 +24,14 @@ def keyed_digests(key: bytes | None, tenant: str, marks: Iterable[str]) -> dict[
 
 
 def remains_of(key: bytes | None, tenant: str, document_id: str, document: Document) -> Remains:
-    """Nothing remains of a document that the ledger never heard of."""
-    claim = document.booking.claim if document.booking else None
-    marks = [id_mark(document_id), *(marks_of(claim, document_id) if claim else ())] if document.revision else []
+    marks = marks_of_document(document_id, document)
     return ((each, document.revision) for each in keyed_digests(key, tenant, marks).values())
 
 
+def remains_of_entry(key: bytes | None, entry: Entry) -> Remains:
+    marks = (content_mark(entry.document_id, each) for each in entry.judged if entry.document_id)
+    return ((each, 0) for each in keyed_digests(key, entry.tenant, marks).values())
+
+
 def remains_of_past_booking(key: bytes | None, tenant: str, claim: Claim) -> Remains:
-    return ((each, 0) for each in keyed_digests(key, tenant, marks_of(claim, "")).values())
+    return ((each, 0) for each in keyed_digests(key, tenant, marks_of_paid(claim)).values())

@@ -66,9 +66,13 @@ def _closed(document: Document, version: Version | None, closed_by: Literal["dis
 
 def without_page(received: Any) -> Any:
     """What a reject holds, without the page that a whole record may have in it."""
-    if not isinstance(received, dict):
-        return None
-    return {name: value for name, value in received.items() if name not in ("source_text", "words")}
+    return _stripped(received) if isinstance(received, dict) else None
+
+
+def _stripped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _stripped(each) for name, each in value.items() if name not in ("source_text", "words")}
+    return [_stripped(each) for each in value] if isinstance(value, list) else value
 
 
 def _booking_stands(document: Document) -> Document:

@@ -87,7 +87,7 @@ def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Docum
     tenant, document_id = key
     if after.revision != before.revision:
         if before.booking:
-            take_back(entry, before.booking, store)
+            _take_back(entry, before.booking, store)
         if after.booking and (claim := after.booking.claim):
             _charge_order(tenant, claim, claim.payable, store)
             suppliers.teach(entry, before, after.booking, store)
@@ -100,7 +100,7 @@ def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Docum
     store.count(entry.decided_at, tallies_of(entry, before))
 
 
-def take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
+def _take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
     if claim := booking.claim:
         _charge_order(entry.tenant, claim, claim.payable.copy_negate(), store)
         suppliers.take_back(entry, booking, store)

@@ -198,6 +198,9 @@ class Store(Writer):
     def read_ahead(self, documents: Iterable[DocumentKey], claim_keys: Iterable[tuple[str, str]]) -> None:
         """A file is near enough."""
 
+    def confirm(self) -> None:
+        """An open file does not go back in time."""
+
     def close_cleanly(self) -> None:
         """Notes how the file was left, which spares the next start its scan."""
         self.close()

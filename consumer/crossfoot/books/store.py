@@ -173,6 +173,9 @@ class OwnedBooks(WriteModel, Protocol):
     def read_ahead(self, documents: Iterable[DocumentKey], claim_keys: Iterable[tuple[str, str]]) -> None:
         """A hint of what will be looked up next."""
 
+    def confirm(self) -> None:
+        """Raises `DatabaseDown` unless the store still holds all that was committed to it."""
+
     def observer(self) -> AbstractContextManager[ReadModel]:
         """Yields the committed books, to any thread. Raises `StoreError`."""
 

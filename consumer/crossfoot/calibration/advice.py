@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 
 from crossfoot.api import first_pass
 from crossfoot.calibration.labels import LabelledEvent
 from crossfoot.calibration.report import Advice
 from crossfoot.calibration.trials import Trial
 from crossfoot.checks.catalog import all_checks
+from crossfoot.checks.frame import Pages
+from crossfoot.files import Item
 from crossfoot.policy import Policy
 from crossfoot.policy_file import with_setting
 from crossfoot.text.currencies import minor_unit
+from crossfoot.workers import Workers
 
 _WITHIN_TOLERANCE = (
     "line_product_mismatch",
@@ -25,18 +29,30 @@ _WIDEST_TOLERANCE = 100
 _MOST_SHOWN = 5
 
 
-def advice_for(examples: Sequence[LabelledEvent], trials: Sequence[Trial], policy: Policy) -> list[Advice]:
+def advice_for(
+    examples: Sequence[LabelledEvent], trials: Sequence[Trial], policy: Policy, workers: int | None = 1
+) -> list[Advice]:
     """The best value of each setting that gains anything, the best first. Each is tried alone, without a model."""
     alarms = [trial for trial in trials if trial.error_class is None and trial.stopped_by_first_pass]
-    pairs = list(zip(examples, trials, strict=True))
-    tried = [
-        _tried("dates.order", order, pairs, policy)
+    settings: list[tuple[str, str, str | None]] = [
+        ("dates.order", order, None)
         for order in ("day_first", "month_first")
         if order != policy.dates.order and any(trial.stopped_by.intersection(_DATE_DOUBTS) for trial in alarms)
     ]
-    for currency, allow in _tolerances(alarms):
-        stopped = [pair for pair in pairs if pair[1].currency == currency and pair[1].stopped_by_first_pass]
-        tried.append(_tried(f"tolerance.{currency}", format(allow, "f"), stopped, policy))
+    settings += [(f"tolerance.{currency}", format(allow, "f"), currency) for currency, allow in _tolerances(alarms)]
+    tried = [Advice(key=key, value=value) for key, value, _ in settings]
+
+    def worth_trying(trial: Trial) -> list[int]:
+        """A wider tolerance changes only what was stopped in its currency."""
+        touched = (None, trial.currency) if trial.stopped_by_first_pass else (None,)
+        return [at for at, (_, _, currency) in enumerate(settings) if currency in touched]
+
+    pairs = zip(examples, trials, strict=True)
+    tasks = ((trial, (example.item, wanted)) for example, trial in pairs if (wanted := worth_trying(trial)))
+    with Workers(partial(_stopped_under, [with_setting(policy, *each[:2]) for each in settings]), workers) as pool:
+        for trial, results in pool.map(tasks):
+            for at, stopped in results.items():
+                _count(tried[at], trial, stopped=stopped)
     best: dict[str, Advice] = {}
     for each in sorted([*tried, *_in_shadow(alarms, trials)], key=_worth):
         if each.false_alarms_cleared > each.false_alarms_added:
@@ -63,11 +79,9 @@ def _tolerances(alarms: Sequence[Trial]) -> Iterator[tuple[str, Decimal]]:
         )
 
 
-def _tried(key: str, value: str, pairs: Sequence[tuple[LabelledEvent, Trial]], policy: Policy) -> Advice:
-    changed, advice = with_setting(policy, key, value), Advice(key=key, value=value)
-    for example, trial in pairs:
-        _count(advice, trial, stopped=first_pass(example.item, changed)[1].status != "accept")
-    return advice
+def _stopped_under(policies: list[Policy], task: tuple[Item, list[int]]) -> dict[int, bool]:
+    (item, wanted), pages = task, Pages()
+    return {at: first_pass(item, policies[at], pages)[1].status != "accept" for at in wanted}
 
 
 def _in_shadow(alarms: Sequence[Trial], trials: Sequence[Trial]) -> Iterator[Advice]:

@@ -1,17 +1,19 @@
 """Judges each labelled event, and attributes each finding to the labelled error that caused it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
 
-from crossfoot.api import examine
+from crossfoot.api import Examined, examine, first_pass
 from crossfoot.calibration.differences import differing_fields
 from crossfoot.calibration.labels import LabelledEvent
+from crossfoot.checks.frame import Pages
 from crossfoot.judge import judge_fields
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import Result, Verdict
 from crossfoot.policy import Policy
+from crossfoot.workers import Workers
 
 _PageKey = tuple[str, str, str]
 
@@ -50,27 +52,41 @@ class Trial:
         return {finding.check for finding in self.findings if not finding.shadow}
 
 
-def run_trials(examples: Sequence[LabelledEvent], policy: Policy) -> Iterator[Trial]:
+def run_trials(examples: Sequence[LabelledEvent], policy: Policy, workers: int | None = 1) -> Iterator[Trial]:
     truths = {_page_key(each): each.truth for each in examples if each.error_class is None and each.event.source_text}
-    for example, examined in zip(examples, examine((each.item for each in examples), policy), strict=True):
-        first, final = examined.provisional, examined.verdict
-        truth = example.truth or truths.get(_page_key(example))
-        revised = final.decided_by == "revision" and final.status == "accept"
-        # A revised verdict no longer holds the findings that set the revision off.
-        findings = first.findings if revised else final.findings
-        yield Trial(
-            event_id=example.event.event_id,
-            error_class=example.error_class,
-            weight=example.weight,
-            checks=first.checks if revised else final.checks,
-            findings=_caused_by_error(findings, example, truth, final, policy),
-            stopped=revised or final.status != "accept",
-            failed_first=frozenset(finding.check for finding in first.deciding_findings),
-            currency=first.header.currency,
-            revised=revised,
-            revised_to_truth=revised and truth is not None and not differing_fields(final.document, truth),
-            answers=examined.answers,
-        )
+    whole = [replace(each, truth=each.truth or truths.get(_page_key(each))) for each in examples]
+    if policy.models:
+        for example, examined in zip(whole, examine((each.item for each in whole), policy), strict=True):
+            yield _trial(example, examined, policy, [])
+    else:
+        with Workers(partial(_without_a_model, policy), workers) as pool:
+            yield from (trial for _, trial in pool.map(enumerate(whole)))
+
+
+def _without_a_model(policy: Policy, example: LabelledEvent) -> Trial:
+    pages: Pages = []
+    _, verdict = first_pass(example.item, policy, pages)
+    return _trial(example, Examined(example.item, verdict, verdict), policy, pages)
+
+
+def _trial(example: LabelledEvent, examined: Examined, policy: Policy, pages: Pages) -> Trial:
+    first, final, truth = examined.provisional, examined.verdict, example.truth
+    revised = final.decided_by == "revision" and final.status == "accept"
+    # A revised verdict no longer holds the findings that set the revision off.
+    findings = first.findings if revised else final.findings
+    return Trial(
+        event_id=example.event.event_id,
+        error_class=example.error_class,
+        weight=example.weight,
+        checks=first.checks if revised else final.checks,
+        findings=_caused_by_error(findings, example, final, policy, pages),
+        stopped=revised or final.status != "accept",
+        failed_first=frozenset(finding.check for finding in first.deciding_findings),
+        currency=first.header.currency,
+        revised=revised,
+        revised_to_truth=revised and truth is not None and not differing_fields(final.document, truth),
+        answers=examined.answers,
+    )
 
 
 def _page_key(example: LabelledEvent) -> _PageKey:
@@ -78,12 +94,13 @@ def _page_key(example: LabelledEvent) -> _PageKey:
 
 
 def _caused_by_error(
-    findings: list[Finding], example: LabelledEvent, truth: dict[str, Any] | None, verdict: Verdict, policy: Policy
+    findings: list[Finding], example: LabelledEvent, verdict: Verdict, policy: Policy, pages: Pages
 ) -> list[Finding]:
+    truth = example.truth
     # Where an error is extracted faithfully, it is the page that is wrong, and every finding is deserved.
     if not (findings and example.error_class and truth) or truth == verdict.document:
         return findings
-    on_truth = judge_fields(example.event, truth, policy, verdict.decided_at).findings
+    on_truth = judge_fields(example.event, truth, policy, verdict.decided_at, pages).findings
     known = {_identity(finding) for finding in on_truth}
     return [finding for finding in findings if _identity(finding) not in known]
 

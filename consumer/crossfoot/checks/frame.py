@@ -21,6 +21,8 @@ from crossfoot.policy import Policy
 from crossfoot.text.limits import EXACT_ARITHMETIC
 
 Findings = list[Finding] | None
+Pages = list[tuple[dict[str, Any], Page]]
+"""One event's page as it has been read so far, by the settings. Judging the event again then costs far less."""
 D = TypeVar("D")
 S = TypeVar("S")
 T = TypeVar("T")
@@ -35,6 +37,7 @@ class Subject(Generic[D]):
     policy: Policy
     unsettled: list[Finding] = field(default_factory=list)
     """On values that were copied as printed, and have two meanings."""
+    pages: Pages = field(default_factory=list, repr=False)
     _worked_out: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -49,15 +52,17 @@ class Subject(Generic[D]):
         if self.text is None:
             return None
         order = self.policy.dates.order
-        return Page(
-            self.text,
-            words=self.event.words,
-            document_type=self.event.document_type,
-            weights=self.policy.evidence.weights,
-            currency=getattr(self.document, "currency", None),
-            extra_words=self.policy.vocabulary,
-            date_order=None if order == "unknown" else order,
-        )
+        settings: dict[str, Any] = {
+            "weights": self.policy.evidence.weights,
+            "currency": getattr(self.document, "currency", None),
+            "extra_words": self.policy.vocabulary,
+            "date_order": None if order == "unknown" else order,
+        }
+        page = next((page for others, page in self.pages if others == settings), None)
+        if page is None:
+            page = Page(self.text, words=self.event.words, document_type=self.event.document_type, **settings)
+            self.pages.append((settings, page))
+        return page
 
     def once(self, work: Callable[["Subject[D]"], T]) -> T:
         """The result of `work(self)`, shared between the checks that ask for it."""

@@ -11,7 +11,7 @@ from crossfoot.calibration.labels import read_labelled
 from crossfoot.calibration.thresholds import read_rate, thresholds_of
 from crossfoot.calibration.trials import run_trials
 from crossfoot.cli.calibration_tables import print_report
-from crossfoot.cli.options import AsJson, InputFile, PolicyPath, option
+from crossfoot.cli.options import AsJson, InputFile, PolicyPath, WorkerCount, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.cli.reporting import check_output_paths, showing_progress, write_file
 from crossfoot.files import STANDARD_INPUT, read_items
@@ -42,6 +42,7 @@ def calibrate(
     min_class_coverage: Annotated[
         float | None, _limit("min-class-coverage", "fewer are caught in any one class of error")
     ] = None,
+    workers: WorkerCount = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure false alarms and coverage on labelled events."""
@@ -50,11 +51,11 @@ def calibrate(
     examples = read_labelled(read_items(file), loaded)
     trials = []
     with showing_progress("Judging") as progress:
-        for trial in run_trials(examples, loaded):
+        for trial in run_trials(examples, loaded, workers):
             trials.append(trial)
             progress(len(trials) / len(examples))
     report = Aggregator(trials, loaded).report()
-    report.advice = advice_for(examples, trials, loaded)
+    report.advice = advice_for(examples, trials, loaded, workers)
     report.thresholds = thresholds_of(
         report, max_false_alarms=max_false_alarms, min_coverage=min_coverage, min_class_coverage=min_class_coverage
     )

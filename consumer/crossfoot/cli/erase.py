@@ -56,6 +56,10 @@ def _in_words(erased: "Erased") -> str:
             f"The last copy leaves Kafka by {show_moment(erased.leaves_kafka_by)}."
             if erased.leaves_kafka_by
             else f"Copies never leave Kafka until these topics have a retention: {', '.join(erased.kept_for_ever_in)}.",
+            *(
+                f"Document {printable(each)} has a finding that quotes this one, until it is erased too."
+                for each in erased.quoted_by
+            ),
             "Backups, the database's own included, old state folders and the ledger are yours to expire.",
         ]
     )

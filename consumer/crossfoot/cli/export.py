@@ -2,6 +2,7 @@ import csv
 import io
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,13 +14,14 @@ from crossfoot.cli.output import complain, printable
 from crossfoot.cli.reporting import Since, Tenants, Until, check_output_paths, scope_from, showing_progress, write_file
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.values import Model
+from crossfoot.register.journal import Entry
 from crossfoot.replay.export import DecisionRow, Export, Row, Total, add_to, rows_of
 from crossfoot.replay.history import entries_in
 from crossfoot.stream.cluster import Cluster
 from crossfoot.text import jsontext
 from crossfoot.text.controls import escaped, escaped_json
 
-_AMOUNTS = ("payable", "amount_due")
+_AMOUNTS = ("payable", "amount_due", "payable_before")
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
 
 
@@ -53,7 +55,8 @@ def export(
     is_csv = form == "csv" or (form is None and output is not None and output.suffix.lower() == ".csv")
     columns = list((Total if only_totals else Row if kind == "bookings" else DecisionRow).model_fields)
     with showing_progress("Exporting", bar=output is not None) as progress:
-        found = records(rows_of(kind, entries_in(cluster, scope, progress), scope))
+        entries = entries_in(cluster, replace(scope, since=None) if kind == "bookings" else scope, progress)
+        found = records(rows_of(kind, _noting_erasures(entries), scope))
         lines = _as_csv(found, columns) if is_csv else (escaped_json(each.to_json()).decode() + "\n" for each in found)
         if output:
             write_file(output, lines, encoding="utf-8-sig" if is_csv else "utf-8")  # Excel needs the mark
@@ -63,6 +66,15 @@ def export(
     for _, total in sorted(totals.items()):
         amount = f"{total.payable:,f} {total.currency or '(no currency)'}"
         complain(printable(f"{total.tenant}: {amount} in {total.documents:,} of the {kind}"))
+
+
+def _noting_erasures(entries: Iterable[Entry]) -> Iterator[Entry]:
+    tenants = set()
+    for entry in entries:
+        if entry.erasure and entry.tenant not in tenants:
+            tenants.add(entry.tenant)
+            complain(printable(f"{entry.tenant}: what was erased is in the ledger, and not in this export"))
+        yield entry
 
 
 def _as_csv(records: Iterable[Model], columns: list[str]) -> Iterator[str]:

@@ -13,6 +13,7 @@ def option(name: str, metavar: str | None, help_text: str, *aliases: str, **limi
 
 
 PolicyPath = Annotated[Path | None, option("policy", "FILE", "The policy, a TOML file.")]
+WorkerCount = Annotated[int | None, option("workers", "N", "Processes; default: one a core, up to 4.", min=1, max=256)]
 AsJson = Annotated[bool, option("json", None, "Print JSON, even at a terminal.")]
 LogLevel = Annotated[
     Literal["debug", "info", "warning", "error"], option("log-level", None, "The least that is logged.")

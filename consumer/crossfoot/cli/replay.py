@@ -4,7 +4,7 @@ from typing import Annotated
 
 from crossfoot.books.scope import Scope
 from crossfoot.cli.connection import maybe_connected
-from crossfoot.cli.options import AsJson, PolicyPath, option
+from crossfoot.cli.options import AsJson, PolicyPath, WorkerCount, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.cli.replay_report import print_report
 from crossfoot.cli.reporting import (
@@ -52,6 +52,7 @@ def replay(
     baseline: Annotated[Path | None, option("baseline", "FILE", "For raw events: the policy to compare with.")] = None,
     html: Annotated[Path | None, option("html", "FILE", "Also write the report as a page.")] = None,
     changes: Annotated[Path | None, option("changes", "FILE", "Also write each changed verdict, a line each.")] = None,
+    workers: WorkerCount = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what a policy would have done to history. Without --apply, nothing is published."""
@@ -71,7 +72,7 @@ def replay(
     with ExitStack() as stack:
         run = stack.enter_context(Replay(_source(cluster, scope, extractions, file, baseline, stack), new, swept))
         with showing_progress("Replaying") as progress:
-            run.judge(progress)
+            run.judge(progress, workers)
         run.report.notes += [f"{dropped} --apply would refuse it."] if dropped else []
         if changes:
             write_file(changes, (change.to_json().decode() + "\n" for change in run.changes))

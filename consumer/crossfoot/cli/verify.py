@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crossfoot.api import examine
-from crossfoot.cli.options import AsJson, InputFile, PolicyPath
+from crossfoot.cli.options import AsJson, InputFile, PolicyPath, WorkerCount
 from crossfoot.cli.output import complain, for_people, print_verdict, tally_line
 from crossfoot.files import STANDARD_INPUT, Item, read_items
 from crossfoot.messages.verdict import Status
@@ -12,11 +12,13 @@ from crossfoot.policy_file import load_policy
 from crossfoot.second_pass.usage import Usage
 
 
-def verify(file: InputFile = STANDARD_INPUT, policy: PolicyPath = None, as_json: AsJson = False) -> None:
+def verify(
+    file: InputFile = STANDARD_INPUT, policy: PolicyPath = None, workers: WorkerCount = None, as_json: AsJson = False
+) -> None:
     """Judge the events in a file, without a broker or a history."""
     counts: Counter[Status] = Counter()
     readable, usage = for_people(as_json), Usage()
-    for examined in examine(_reporting_bad_lines(file), load_policy(policy)):
+    for examined in examine(_reporting_bad_lines(file), load_policy(policy), workers):
         print_verdict(examined.verdict, readable=readable)
         counts[examined.verdict.status] += 1
         usage.add(examined.answers)

@@ -67,6 +67,7 @@ class Page:
         self.original, self._words, self._document_type = text, words, document_type
         self.vocabulary = vocabulary_with(extra_words or {})
         self._currency, self._date_order, self._weights = currency, date_order, weights
+        self._standings: dict[tuple[str | None, ...], Standing | None] = {}
 
     @cached_property
     def grid(self) -> Grid:
@@ -134,14 +135,21 @@ class Page:
         self, field: ScoredField, value: str, *, rival: str | None = None, explained: str | None = None
     ) -> Standing | None:
         """How a value fares against the likely candidates, with one more or one less. None if it is not printed."""
+        key = field, value, rival, explained
+        if key not in self._standings:
+            self._standings[key] = self._standing(*key)
+        return self._standings[key]
+
+    def _standing(self, field: ScoredField, value: str, rival: str | None, explained: str | None) -> Standing | None:
         candidates = self.candidates(field)
         own = candidates.of(value)
         if own is None:
             return None
         more, less = (each and candidates.of(each) for each in (rival, explained))
+        likely = candidates.likely()
         rivals = [
             each
-            for each in (*candidates.likely(), more)
+            for each in (*likely, more)
             if each and not any(other and candidates.are_alike(other, each) for other in (own, less))
         ]
         weights = weights_for(field, self._weights)
@@ -149,7 +157,7 @@ class Page:
         is_one_of_many = (field, self._document_type) == ("supplier_name", "receipt") and score(own, weights) > 0
         # Either side of a cash rounding is the total, but not the cash itself.
         may_be_rounded = field == "total" and own.features.isdisjoint({"label_tendered", "label_count"})
-        rounded = [each for each in candidates.likely() if candidates.are_alike(own, each)] if may_be_rounded else []
+        rounded = [each for each in likely if candidates.are_alike(own, each)] if may_be_rounded else []
         return Standing(field, [own, *rounded], [] if is_one_of_many else rivals, weights)
 
     @cached_property

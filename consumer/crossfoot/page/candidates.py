@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import compress
 from typing import Protocol
 
 from crossfoot.page.labels import Label
@@ -23,7 +25,7 @@ class Candidate:
 
     def add(self, **tests: object) -> None:
         """Add the features whose tests hold."""
-        self.features.update(name for name, holds in tests.items() if holds)
+        self.features.update(compress(tests, tests.values()))
 
 
 class Candidates(Protocol):
@@ -42,6 +44,12 @@ class Candidates(Protocol):
         """Whether either would be a right reading if the other were, so that they are no rivals."""
 
 
+def holding(**tests: object) -> frozenset[str]:
+    """The features whose tests hold."""
+    return frozenset(compress(tests, tests.values()))
+
+
+@lru_cache(maxsize=1024)
 def bucket(name: str, value: float, *edges: int) -> str:
     """
     >>> bucket("row", 1, 1, 3), bucket("row", 2, 1, 3), bucket("row", 9, 1, 3)

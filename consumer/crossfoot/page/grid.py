@@ -12,6 +12,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from crossfoot.messages.event import Word
@@ -28,6 +29,7 @@ _LONGEST_ROW = 300
 _REACH = 3
 """How many rows away a cell's neighbour may be, where the column is empty in between."""
 _SLACK = 2
+_START = attrgetter("start")
 
 
 class Cell(NamedTuple):
@@ -56,6 +58,8 @@ class Grid(PageText):
     def __init__(self, source: str, words: Sequence[Word] = ()) -> None:
         self._layout = (words and from_boxes(source, words)) or without_markup(source)
         super().__init__(self._layout.text)
+        self._above: dict[int, Cell | None] = {}
+        self._below: dict[int, Cell | None] = {}
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Where a stretch stands in the source."""
@@ -78,39 +82,45 @@ class Grid(PageText):
         for line in _LINE.finditer(text):
             start, end = line.span()
             if _NO_RULE.search(line[0]):
-                cells, column, position = list[Cell](), 0, start
-                for cell in _CELL.finditer(text, start, end):
-                    gap = text[position : cell.start()]
-                    column, position = column + gap.count("|") + gap.count("\t"), cell.end()
-                    cells.append(Cell(cell[0], cell.start(), position, len(rows), len(cells), column))
+                cells, column, position, dividers = [], 0, start, line[0].count("|") + line[0].count("\t")
+                for order, cell in enumerate(_CELL.finditer(text, start, end)):
+                    if dividers:
+                        gap = text[position : cell.start()]
+                        column, position = column + gap.count("|") + gap.count("\t"), cell.end()
+                    cells.append(Cell(cell[0], *cell.span(), len(rows), order, column))
                 blank_lines = text.count("\n", previous_end + 1, start)
-                rows.append(Row(start, end, cells, blank_lines, line[0].count("|") + line[0].count("\t")))
+                rows.append(Row(start, end, cells, blank_lines, dividers))
                 previous_end = end
             elif line[0].strip():
                 previous_end = end
         return rows
 
     def row_index(self, position: int) -> int:
-        return max(0, bisect_right(self._row_starts, position) - 1)
+        return (bisect_right(self._row_starts, position) or 1) - 1
 
     def row_at(self, position: int) -> Row:
         """The row of a position that holds a letter or a digit."""
-        return self.rows[self.row_index(position)]
+        return self.rows[(bisect_right(self._row_starts, position) or 1) - 1]
 
     def cell_at(self, position: int) -> Cell:
         """The cell of a position that holds a letter or a digit."""
-        cells = self.row_at(position).cells
-        return cells[0] if len(cells) == 1 else cells[max(0, bisect_right(cells, position, key=_start) - 1)]
+        cells = self.rows[(bisect_right(self._row_starts, position) or 1) - 1].cells
+        return cells[0] if len(cells) == 1 else cells[max(0, bisect_right(cells, position, key=_START) - 1)]
 
     def indent(self, cell: Cell) -> int:
         return cell.start - self.rows[cell.row].start
 
     def above(self, cell: Cell) -> Cell | None:
         """The nearest cell above in the same column."""
-        return self._neighbour(cell, range(cell.row - 1, max(-1, cell.row - 1 - _REACH), -1))
+        if cell.start not in self._above:
+            self._above[cell.start] = self._neighbour(cell, range(cell.row - 1, max(-1, cell.row - 1 - _REACH), -1))
+        return self._above[cell.start]
 
     def below(self, cell: Cell) -> Cell | None:
-        return self._neighbour(cell, range(cell.row + 1, min(len(self.rows), cell.row + 1 + _REACH)))
+        if cell.start not in self._below:
+            rows = range(cell.row + 1, min(len(self.rows), cell.row + 1 + _REACH))
+            self._below[cell.start] = self._neighbour(cell, rows)
+        return self._below[cell.start]
 
     def column(self, cell: Cell, *, upwards: bool, limit: int) -> Iterator[Cell]:
         """The cells above or below one, nearest first."""
@@ -128,19 +138,20 @@ class Grid(PageText):
             return next((other for other in row.cells if other.column == cell.column), None)
         if len(row.cells) == len(own.cells) > 1 and not self._are_aligned(own, row):
             return row.cells[cell.order]  # where columns are not lined up, only their order is left to go by
-        best = max(row.cells, key=lambda other: self._overlap(cell, other))
-        return best if self._overlap(cell, best) > -_SLACK else None
+        left, right = cell.start - own.start + row.start, cell.end - own.start + row.start
+        best, most = None, -_SLACK
+        for other in row.cells:
+            # How many character columns the two share; negative for the gap between them.
+            shared = (right if right < other.end else other.end) - (left if left > other.start else other.start)
+            if shared > most:
+                best, most = other, shared
+        return best
 
     def _neighbour(self, cell: Cell, rows: range) -> Cell | None:
         for index in rows:
             if found := self.in_column(cell, self.rows[index]):
                 return found
         return None
-
-    def _overlap(self, one: Cell, other: Cell) -> int:
-        """How many character columns two cells share; negative for the gap between them."""
-        left, other_left = self.indent(one), self.indent(other)
-        return min(left + len(one.text), other_left + len(other.text)) - max(left, other_left)
 
     def _are_aligned(self, one: Row, other: Row) -> bool:
         """Whether either row is padded into columns, so that a cell's position can be trusted."""
@@ -149,7 +160,3 @@ class Grid(PageText):
     @cached_property
     def _row_starts(self) -> list[int]:
         return [row.start for row in self.rows]
-
-
-def _start(cell: Cell) -> int:
-    return cell.start

@@ -12,7 +12,7 @@ What a label says is for `meanings` to tell.
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from typing import Literal, NamedTuple, TypeVar
 
 from crossfoot.page.grid import Cell, Grid
@@ -48,6 +48,7 @@ class Label(NamedTuple):
 class Labels:
     def __init__(self, grid: Grid, tokens: Tokens, vocabulary: Vocabulary) -> None:
         self._grid, self._text, self._tokens, self._vocabulary = grid, grid.text, tokens, vocabulary
+        self._left: dict[int, Label | None] = {}
 
     def find(
         self, value: Located, meaning: Callable[[str, Vocabulary], Meaning | None]
@@ -74,9 +75,16 @@ class Labels:
 
     def left(self, position: int) -> Label | None:
         """The last phrase before a position in its row. Ask again at a label's start for the one before that."""
+        if position not in self._left:
+            self._left[position] = self._last_phrase_before(position)
+        return self._left[position]
+
+    def _last_phrase_before(self, position: int) -> Label | None:
         text, end = self._text, position
         margin = max(self._grid.row_at(position).start, position - _WIDEST_LABEL)
-        values = [token for token in self._tokens.within(margin, position) if not self._is_minor(token)]
+        if margin == position:
+            return None
+        values = list(filterfalse(self._is_minor, self._tokens.within(margin, position)))
         for passed in range(min(len(values), _MOST_VALUES_IN_A_ROW) + 1):
             value = values[-1 - passed] if passed < len(values) else None
             for phrase in reversed(list(_PHRASE.finditer(text, min(end, value.end if value else margin), end))):
@@ -103,13 +111,13 @@ class Labels:
             cell = grid.cell_at(left.start)  # in a form, "Buyer" stands over "Name:" and not over the name
         lower = cell
         for distance, upper in enumerate(grid.column(cell, upwards=True, limit=_TALLEST_BLOCK)):
-            is_parted = upper.row < lower.row - 2 or any(row.gap for row in grid.rows[upper.row + 1 : lower.row + 1])
+            is_parted = upper.row < lower.row - 2 or grid.rows[upper.row + 1].gap or grid.rows[lower.row].gap
             if is_parted and not is_only_a_label(upper.text, self._vocabulary):
                 return
             is_a_heading, front = upper.text.endswith(":"), self.left(upper.start)
             if front and front.position == "left" and not (front.distance or is_a_heading):
                 yield front._replace(position="block", distance=distance)
-            phrases = list(_PHRASE.finditer(upper.text[:_WIDEST_LABEL]))
+            phrases = list(_PHRASE.finditer(upper.text, 0, _WIDEST_LABEL))
             # Under "Seller: Buyer:", where one space parts the columns, what does not open its line is the second's.
             is_on_the_right = is_a_heading and value.start > cell.start + _LONGEST_TITLE
             for phrase in phrases[-1:] if is_on_the_right else phrases[:1]:

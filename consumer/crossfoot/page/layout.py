@@ -16,12 +16,13 @@ from typing import NamedTuple
 _BREAKING_TAGS = "br|p|div|h[1-6]|li|ul|ol|hr|caption|figure|figcaption|header|footer|section|address|table"
 _OTHER_TAGS = "tr|td|th|thead|tbody|tfoot|col|colgroup|html|body|span|b|i|u|em|strong|small|sup|sub|font|a|img"
 _MARKUP = re.compile(
-    rf"""<(?P<closes>/?)(?P<tag>{_BREAKING_TAGS}|{_OTHER_TAGS})(?P<attributes>\s[^<>]{{0,500}}+|/)?>
+    rf"""(?=[<&\\*\#]) (?:  # rules most characters out at once
+        <(?P<closes>/?)(?P<tag>{_BREAKING_TAGS}|{_OTHER_TAGS})(?P<attributes>\s[^<>]{{0,500}}+|/)?>
       | <!--\ ?(?:\w{{1,20}}="(?P<margin>[^"<>]{{0,500}}+)"\ ?-->|[^<>]{{0,500}}+>)  # Azure keeps footers in comments
       | (?P<entity>&(?:[a-z]{{2,8}}|\#[0-9]{{1,7}}|\#x[0-9a-f]{{1,6}});)
       | \\(?P<escaped>[$_*\#.+()\[\]-])
       | (?<![*\w])\*\*(?=[^\s*][^*\n]{{0,200}}+\*\*(?!\*)) | (?<=[^\s*])\*\*(?![*\w])
-      | ^\#{{1,6}}\ (?=[^\s0-9])
+      | ^\#{{1,6}}\ (?=[^\s0-9]) )
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )

@@ -3,6 +3,7 @@
 import tomllib
 from functools import cache
 from importlib.resources import files
+from itertools import repeat
 from math import fsum
 
 from crossfoot.page.candidates import Candidate
@@ -24,7 +25,7 @@ def weights_for(field: ScoredField, own: Weights | None) -> FieldWeights:
 
 def score(candidate: Candidate, weights: FieldWeights) -> float:
     # An exact sum does not depend on the order of a set.
-    return fsum([weights.features.get(name, 0) for name in candidate.features])
+    return fsum(map(weights.features.get, candidate.features, repeat(0)))
 
 
 def best_of(candidates: list[Candidate], weights: FieldWeights) -> Candidate | None:

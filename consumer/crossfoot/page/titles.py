@@ -91,7 +91,9 @@ class Titles:
         """Where single spaces part the columns, a title in capitals ends the line of the letterhead."""
         grid = self._grid
         for row in grid.rows[:_TITLE_ROWS]:
-            words = list(_WORD.finditer(grid.text, row.start, row.end)) if row.end - row.start < _LONGEST_NOTICE else []
+            if row.end - row.start >= _LONGEST_NOTICE or any(map(str.islower, grid.printed(row.end - 1, row.end))):
+                continue
+            words = list(_WORD.finditer(grid.text, row.start, row.end))
             for at in range(max(1, len(words) - 3), len(words)):
                 name, title = grid.printed(row.start, words[at - 1].end()), grid.printed(words[at].start(), row.end)
                 is_apart = legal_form_of(words[at - 1][0]) or not name[-1:].isupper()

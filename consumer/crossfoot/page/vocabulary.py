@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 from crossfoot.page.text import PageText, Place
 from crossfoot.text.currencies import currency_marks
@@ -24,6 +24,7 @@ _LISTS = ("labels", "tables", "titles", "payments")
 _OFTEN_MISREAD = ("total", "grand_total", "subtotal", "change", "invoice")
 _MISREAD_DIGIT = re.compile(r"0(?<=[a-z]0)(?=[a-z]{2})|1(?<=[a-z]{2}ta1)(?![0-9.,])")
 _SHORTEST_STEM = 3
+_SHORTEST_ENDING = 5
 _MOST_PARTS = 4
 _LONGEST_COMPOUND = 32
 _LONGEST_LABEL = 100
@@ -46,15 +47,25 @@ class Lexicon:
                 self._kinds.setdefault(words, kind)
                 self._longest[words[0]] = max(len(words), self._longest.get(words[0], 0))
                 self._joined.setdefault("".join(words), kind)
-        self._read_unlisted = lru_cache(maxsize=16384)(self._read_unlisted_word)
+        self._stems = {f"{word}s": kind for word, kind in self._joined.items()} | self._joined
+        # Few words open or end like a listed one, so these tables spare most of the cutting.
+        self._stem_lengths = _lengths_by((stem[:_SHORTEST_STEM], stem) for stem in self._stems)
+        endings = (words[0] for words, kind in self._kinds.items() if len(words) == 1 and kind in _OPEN_ENDINGS)
+        self._ending_lengths = _lengths_by((ending[-_SHORTEST_ENDING:], ending) for ending in endings)
+        often = [(word, kind) for word, kind in self._joined.items() if len(word) > 4 and kind in _OFTEN_MISREAD]
+        self._misread = {f"{word[:at]}?{word[at + 1 :]}": kind for word, kind in often for at in range(len(word))}
+        self._misread_ends = {(len(word), end) for word, _ in often for end in (word[:2], word[-2:])}
+        self._read_unlisted = lru_cache(maxsize=4096)(self._read_unlisted_word)
+        self.read = lru_cache(maxsize=1024)(self._read)
 
-    def read(self, label: str) -> Kinds:
+    def _read(self, label: str) -> Kinds:
         """Fillers and stray letters are left out; any other word that is not listed is `unknown`."""
-        words = tuple(_WORD.findall(without_misread_digits(label[-_LONGEST_LABEL:])))
+        words = _words_in(label)
         kinds: list[str] = []
-        position = 0
-        while position < len(words):
-            for length in range(min(self._longest.get(words[position], 0), len(words) - position), 0, -1):
+        position, count = 0, len(words)
+        while position < count:
+            longest = self._longest.get(words[position])
+            for length in range(min(longest, count - position), 0, -1) if longest else ():
                 if kind := self._kinds.get(words[position : position + length]):
                     kinds.append(kind)
                     break
@@ -73,25 +84,36 @@ class Lexicon:
         parts = self._split(word, _MOST_PARTS)
         if parts and set(parts) != {"filler"}:
             return parts
-        for cut in range(_SHORTEST_STEM, len(word) - _SHORTEST_STEM - 1):
-            if (ending := self._kinds.get((word[cut:],))) in _OPEN_ENDINGS:
+        for length in self._ending_lengths.get(word[-_SHORTEST_ENDING:], ()):
+            if length <= len(word) - _SHORTEST_STEM and (ending := self._kinds.get((word[-length:],))) in _OPEN_ENDINGS:
                 return UNKNOWN, ending
+        if (len(word), word[:2]) not in self._misread_ends and (len(word), word[-2:]) not in self._misread_ends:
+            return (UNKNOWN,)
         near = (self._misread.get(f"{word[:at]}?{word[at + 1 :]}") for at in range(len(word)))
         return next(((UNKNOWN, kind) for kind in near if kind), (UNKNOWN,))
 
     def _split(self, word: str, most_parts: int) -> Kinds:
         if kind := self._joined.get(word):
             return (kind,)
-        for cut in range(len(word) - 2, _SHORTEST_STEM - 1, -1) if most_parts > 1 else ():
-            stem = self._joined.get(word[:cut]) or self._joined.get(word[:cut].removesuffix("s"))
+        for cut in self._stem_lengths.get(word[:_SHORTEST_STEM], ()) if most_parts > 1 else ():
+            stem = self._stems.get(word[:cut]) if _SHORTEST_STEM <= cut <= len(word) - 2 else None
             if stem and (rest := self._split(word[cut:], most_parts - 1)):
                 return stem, *rest
         return ()
 
-    @cached_property
-    def _misread(self) -> dict[str, str]:
-        words = ((word, kind) for word, kind in self._joined.items() if len(word) > 4 and kind in _OFTEN_MISREAD)
-        return {f"{word[:at]}?{word[at + 1 :]}": kind for word, kind in words for at in range(len(word))}
+
+@lru_cache(maxsize=2048)
+def _words_in(label: str) -> tuple[str, ...]:
+    """Several lexicons read the same cell."""
+    return tuple(_WORD.findall(without_misread_digits(label)))
+
+
+def _lengths_by(words: Iterable[tuple[str, str]]) -> dict[str, list[int]]:
+    """The lengths of the words under each key, longest first."""
+    lengths: dict[str, set[int]] = {}
+    for key, word in words:
+        lengths.setdefault(key, set()).add(len(word))
+    return {key: sorted(found, reverse=True) for key, found in lengths.items()}
 
 
 def without_misread_digits(text: str) -> str:
@@ -99,6 +121,8 @@ def without_misread_digits(text: str) -> str:
     >>> without_misread_digits("t0tal a1 tota1")
     'total a1 total'
     """
+    if "0" not in text and "ta1" not in text:
+        return text
     return _MISREAD_DIGIT.sub(lambda digit: "o" if digit[0] == "0" else "l", text)
 
 
@@ -151,7 +175,7 @@ class Vocabulary:
         """
         if kinds not in self._lexicons:
             self._lexicons[kinds] = Lexicon([*self._phrases((*kinds, "filler")), *_currency_fillers()])
-        return self._lexicons[kinds].read(label)
+        return self._lexicons[kinds].read(label[-_LONGEST_LABEL:])
 
     def find(self, grid: PageText, kinds: Kinds) -> dict[str, list[Place]]:
         """The phrases of some kinds that a page holds, each with its places."""

@@ -110,8 +110,12 @@ class Claim(Struct, frozen=True, array_like=True):
         """Suppliers start counting again each year. With the same amount, only a short number a year later does."""
         if not (self.day and other.day and self.day.year != other.day.year) or self.days_from(other) < _DAYS_TO_CORRECT:
             return False
-        is_yearly = self.days_from(other) >= _DAYS_IN_A_SERIES and len(self.number or "") <= _LONGEST_YEARLY_NUMBER
+        is_yearly = self.days_from(other) >= _DAYS_IN_A_SERIES and self.may_be_yearly
         return is_yearly or not self.has_the_amount_of(other)
+
+    @property
+    def may_be_yearly(self) -> bool:
+        return len(self.number or "") <= _LONGEST_YEARLY_NUMBER
 
     @property
     def _series(self) -> str:

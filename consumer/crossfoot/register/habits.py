@@ -10,6 +10,7 @@ from crossfoot.messages.verdict import Dismissal
 from crossfoot.register.books import Books, Supplier
 from crossfoot.register.claims import Claim
 from crossfoot.register.identity import Identity, supplier_named
+from crossfoot.register.remains import ERASED, was_thrown_out
 from crossfoot.text.accounts import is_among, tail_of
 from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.names import tax_id_key
@@ -64,6 +65,8 @@ def thrown_out(draft: Draft, claim: Claim, identity: Identity, books: Books) -> 
             document = books.document(draft.tenant, document_id) if document_id != draft.document_id else None
             if document and any(is_among(account, each.accounts) for each in document.thrown_out):
                 found[account] = document_id
+        if account not in found and was_thrown_out(draft.tenant, account, books):
+            found[account] = ERASED
     return found
 
 

@@ -80,7 +80,7 @@ def _facts(
     tenant, identity = draft.tenant, identify(draft.tenant, claim, books)
     twins = twins_of(tenant, draft.document_id, claim, rank, identity, books) or _twins_by_id(draft, document, books)
     return Facts(
-        twins=twins + erased_twins(tenant, draft.document_id, claim, books),
+        twins=twins + erased_twins(tenant, claim, identity, books),
         supplier_id=_supplier_id(claim, identity),
         supplier=habits.supplier_facts(claim, identity),
         listed=habits.list_facts(identity),

@@ -22,7 +22,7 @@ def twins_of(tenant: str, document_id: str, claim: Claim, rank: int, identity: I
     """The first twin under each key. Those with another number are recorded too, for a policy that wants them."""
     twins: dict[str, Twin] = {}
     parties = sorted(identity.same | identity.near)
-    for key, likeness in _where_to_look(claim):
+    for key, likeness in where_to_look(claim):
         for other in islice(
             books.claimants(tenant, key, [ANY_PARTY] if likeness == "same_page" else parties), MOST_COMPARED
         ):
@@ -42,10 +42,10 @@ def twins_of(tenant: str, document_id: str, claim: Claim, rank: int, identity: I
 
 
 def keys_to_look_up(claim: Claim) -> list[str]:
-    return [*(key for key, _ in _where_to_look(claim)), *claim.by_digits("nameless", claim.cores)]
+    return [*(key for key, _ in where_to_look(claim)), *claim.by_digits("nameless", claim.cores)]
 
 
-def _where_to_look(claim: Claim) -> Iterator[tuple[str, Likeness]]:
+def where_to_look(claim: Claim) -> Iterator[tuple[str, Likeness]]:
     yield from ((key, "same_number") for key in claim.by_number)
     yield claim.by_amount(numbered=False), "no_number"
     if not claim.number:

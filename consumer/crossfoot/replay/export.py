@@ -1,6 +1,5 @@
 """The rows of `crossfoot export`, made from journal entries."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Literal
@@ -34,6 +33,9 @@ class Row(Model):
     currency: str | None = None
     payable: Sum | None = None
     amount_due: Sum | None = None
+    payable_before: Sum | None = None
+    """What the ledger had for the document before the period, or after the last decision in the export."""
+    currency_before: str | None = None
     decided_by: str | None = None
     reviewer: str | None = None
     requested_by: str | None = None
@@ -61,28 +63,59 @@ class Total(Model):
 
 
 def rows_of(kind: Export, entries: Iterable[Entry], scope: Scope) -> Iterator[Row]:
-    """`entries` are in each tenant's order."""
-    wanted = (each for each in entries if scope.has_tenant(each.tenant) and scope.has_time(each.decided_at))
+    """`entries` are in each tenant's order. For bookings, they include those from before the period."""
+    entries = (each for each in entries if scope.has_tenant(each.tenant))
     if kind == "bookings":
-        return _bookings(wanted)
-    decided = (each for each in wanted if each.decision and each.result != "repeated")
-    return map(_decision, decided if kind == "decisions" else filter(_overrides, decided))
+        return _bookings(entries, scope)
+    decided = (
+        each for each in entries if each.decision and each.result != "repeated" and scope.has_time(each.decided_at)
+    )
+    return _following_on(map(_decision, decided if kind == "decisions" else filter(_overrides, decided)))
 
 
 def add_to(totals: dict[tuple[str, str], Total], row: Row) -> None:
+    """Adds the change, so that the totals of two periods add up to the ledger's."""
+
+    def add(currency: str | None, amount: Decimal, documents: int) -> None:
+        total = totals.setdefault((row.tenant, currency or ""), Total(tenant=row.tenant, currency=currency))
+        total.documents, total.payable = total.documents + documents, EXACT_ARITHMETIC.add(total.payable, amount)
+
+    if row.payable_before is not None:
+        add(row.currency_before, row.payable_before.copy_negate(), -1)
     if row.payable is not None and row.action != "void":
-        total = totals.setdefault((row.tenant, row.currency or ""), Total(tenant=row.tenant, currency=row.currency))
-        total.documents, total.payable = total.documents + 1, EXACT_ARITHMETIC.add(total.payable, row.payable)
+        add(row.currency, row.payable, 1)
 
 
-def _bookings(entries: Iterable[Entry]) -> Iterator[Row]:
-    """Each document's last revision, which is all that a ledger keeps of it."""
+def _bookings(entries: Iterable[Entry], scope: Scope) -> Iterator[Row]:
+    """Each document's last revision in the period, which is all that a ledger keeps of it."""
     with spool(Row) as revisions:
         for entry in entries:
-            if (verdict := entry.published_verdict) and verdict.action and verdict.payable is not None:
+            if (verdict := entry.published_verdict) and verdict.action:
                 revisions.add(Row.model_validate(_of_verdict(verdict)), repr((entry.tenant, entry.document_id)))
         for of_one_document in revisions.groups():
-            yield from deque(of_one_document, maxlen=1)
+            before = last = None
+            for row in of_one_document:
+                if scope.has_time(row.decided_at):
+                    last = row
+                elif last is None:
+                    before = row
+            if last and (_after(last, before).payable is not None or last.payable_before is not None):
+                yield last
+
+
+def _following_on(rows: Iterable[Row]) -> Iterator[Row]:
+    last: dict[tuple[str, str | None], Row] = {}
+    for row in rows:
+        if row.action:
+            key = row.tenant, row.document_id
+            last[key] = _after(row, last.get(key))
+        yield row
+
+
+def _after(row: Row, before: Row | None) -> Row:
+    if before and before.action != "void" and before.payable is not None:
+        row.payable_before, row.currency_before = before.payable, before.currency
+    return row
 
 
 def _overrides(entry: Entry) -> bool:

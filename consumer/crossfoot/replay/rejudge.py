@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple, get_args
 
+from crossfoot.checks.frame import Pages
 from crossfoot.checks.history.facts import Facts
 from crossfoot.judge import judge
 from crossfoot.messages.answer import Answer
@@ -35,10 +36,18 @@ class Judged(NamedTuple):
     """For its values and findings. If the outcome is undetermined, they are those of the first pass."""
 
 
-def rejudge(reading: Reading, policy: Policy) -> Judged:
+def rejudge_under(policies: Sequence[Policy], reading: Reading) -> list[Judged]:
+    """Empty if the record was not an event. The page is read once."""
+    pages: Pages = []
+    distinct = {policy.digest: policy for policy in policies if reading.event}
+    judged = {digest: rejudge(reading, policy, pages) for digest, policy in distinct.items()}
+    return [judged[policy.digest] for policy in policies if reading.event]
+
+
+def rejudge(reading: Reading, policy: Policy, pages: Pages | None = None) -> Judged:
     event = reading.event
     assert event is not None
-    provisional = judge(event, policy, _NO_TIME)
+    provisional = judge(event, policy, _NO_TIME, pages)
     verdict = advance(event, provisional, policy, reading.answers, _NO_TIME)
     if not isinstance(verdict, Verdict):
         return Judged("undetermined", provisional)

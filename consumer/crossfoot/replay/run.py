@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import islice
+from functools import partial
 
 from crossfoot.books.scratch import spool
 from crossfoot.messages.replay import ReplayRequest
@@ -12,14 +12,12 @@ from crossfoot.replay.applying import Applier, request_for
 from crossfoot.replay.foresight import foreseen
 from crossfoot.replay.history import Progress
 from crossfoot.replay.policies import differences
-from crossfoot.replay.rejudge import Judged, rejudge
+from crossfoot.replay.rejudge import Judged, rejudge_under
 from crossfoot.replay.report import EarlierPolicy, Example, Report, SweepPoint
 from crossfoot.replay.sources import History, Recorded, Source
 from crossfoot.replay.sweep import Sweep
 from crossfoot.replay.totals import Totals
-
-_BATCH = 32
-"""Reading, judging and counting take turns by the batch, which keeps each one's code in the processor's cache."""
+from crossfoot.workers import Workers
 
 
 class Replay(ExitStack):
@@ -45,18 +43,16 @@ class Replay(ExitStack):
         self._requests, self._to_book = (self.enter_context(spool(ReplayRequest)) for _ in range(2))
         self._totals = Totals(self.report, self.changes, self.enter_context(spool(Example)))
 
-    def judge(self, progress: Progress) -> None:
+    def judge(self, progress: Progress, workers: int | None) -> None:
         """Fills in `report` and `changes`. This writes nothing to Kafka."""
         earlier: Counter[str] = Counter()
         report, read_otherwise = self.report, 0
-        readings = self._source.readings(progress)
-        while batch := list(islice(readings, _BATCH)):
-            for recorded, results in zip(batch, [self._results(each) for each in batch], strict=True):
-                old, (outcome, new) = recorded.before.verdict, results[0]
-                earlier[old.policy] += 1
-                read_otherwise += outcome != "undetermined" and new.document != old.document
-                self._totals.add(recorded, results)
-                self._plan(recorded, results[0])
+        for recorded, results in self._judged(progress, workers):
+            old, (outcome, new) = recorded.before.verdict, results[0]
+            earlier[old.policy] += 1
+            read_otherwise += outcome != "undetermined" and new.document != old.document
+            self._totals.add(recorded, results)
+            self._plan(recorded, results[0])
         self._totals.finish()
         self._foresee(progress)
         report.earlier_policies = [self._earlier(digest, count) for digest, count in earlier.most_common()]
@@ -70,10 +66,18 @@ class Replay(ExitStack):
         signed = (request.model_copy(update={"applied_by": applied_by}) for request in self._requests)
         applier.run(signed, timeout_seconds, progress)
 
-    def _results(self, recorded: Recorded) -> list[Judged]:
-        reading, distinct = recorded.reading, {policy.digest: policy for policy in self._policies}
-        after = {key: rejudge(reading, each) if reading.event else recorded.before for key, each in distinct.items()}
-        return [after[policy.digest] for policy in self._policies]
+    def _judged(self, progress: Progress, workers: int | None) -> Iterator[tuple[Recorded, list[Judged]]]:
+        """Each reading, with what each policy makes of it."""
+        source, policies = self._source, self._policies
+        if isinstance(source, History):
+            with Workers(partial(rejudge_under, policies), workers) as pool:
+                for recorded, results in pool.map((each, each.reading) for each in source.readings(progress)):
+                    yield recorded, results or [recorded.before] * len(policies)
+            return
+        with Workers(partial(rejudge_under, [source.baseline, *policies]), workers) as pool:
+            for reading, (before, *results) in pool.map((each, each) for each in source.readings(progress)):
+                if source.scope.has_supplier_of(before.verdict.document):
+                    yield Recorded(reading, before), results
 
     def _plan(self, recorded: Recorded, after: Judged) -> None:
         source, counts = self._source, self.report.requests

@@ -18,7 +18,7 @@ from crossfoot.judge import read_event
 from crossfoot.messages.finding import Invalid, quote
 from crossfoot.policy import Policy
 from crossfoot.replay.history import EPOCH, Progress, loaded_books, readings_in
-from crossfoot.replay.rejudge import Judged, Reading, rejudge
+from crossfoot.replay.rejudge import Judged, Reading
 from crossfoot.stream.cases import CaseScanner
 from crossfoot.stream.catalog import Catalog
 from crossfoot.stream.cluster import Cluster
@@ -111,7 +111,7 @@ class _RawEvents(_Source):
             self.notes.append(f"The first record that is not an event is at {position}: {quote(str(fault))}.")
         self.left_out["unreadable"] += 1
 
-    def _judged(self, message: Any, position: object, received_at: datetime | None) -> Iterator[Recorded]:
+    def _in_scope(self, message: Any, position: object, received_at: datetime | None) -> Iterator[Reading]:
         try:
             event = read_event(message).received(received_at or datetime.now(UTC))
         except Invalid as problem:
@@ -123,10 +123,7 @@ class _RawEvents(_Source):
         if time is None and (self.scope.since or self.scope.until):
             self.left_out["undated"] += 1
         elif time is None or self.scope.has_time(time):
-            reading = Reading(event, time)
-            before = rejudge(reading, self.baseline)
-            if self.scope.has_supplier_of(before.verdict.document):
-                yield Recorded(reading, before)
+            yield Reading(event, time)
 
 
 @dataclass
@@ -134,7 +131,7 @@ class RawTopic(_RawEvents):
     cluster: Cluster
     name: str
 
-    def readings(self, progress: Progress) -> Iterator[Recorded]:
+    def readings(self, progress: Progress) -> Iterator[Reading]:
         codec = Codec(registry=self.cluster.registry)
         for record in self._records(progress):
             if not self.scope.has_time(record.time):
@@ -146,7 +143,7 @@ class RawTopic(_RawEvents):
                 continue
             except Unavailable as error:
                 raise CrossfootError(f"cannot read {record.source}: {error}") from None
-            yield from self._judged(message, record.source, record.time)
+            yield from self._in_scope(message, record.source, record.time)
 
     def _records(self, progress: Progress) -> Iterator[Record]:
         """Yields one partition after another, and notes those in which retention may have cut into the scope."""
@@ -178,13 +175,13 @@ class File(_RawEvents):
     def name(self) -> str:
         return str(self.path)
 
-    def readings(self, progress: Progress) -> Iterator[Recorded]:
+    def readings(self, progress: Progress) -> Iterator[Reading]:
         for item in read_items(self.path):
             progress(None)
             if item.error:
                 self._unreadable(item.position, item.error)
             else:
-                yield from self._judged(item.message, item.position, None)
+                yield from self._in_scope(item.message, item.position, None)
 
 
 Source = History | RawTopic | File

@@ -6,7 +6,7 @@ import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from crossfoot.books.postgres.erasing import extent_of
+from crossfoot.books.postgres.erasing import documents_naming, extent_of
 from crossfoot.books.postgres.queries import Queries
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.erasure import Erasure
@@ -32,6 +32,8 @@ class Erased:
     leaves_kafka_by: datetime | None
     """When the last copy will have expired. None if a topic keeps it for ever."""
     kept_for_ever_in: list[str]
+    quoted_by: list[str]
+    """Other documents, whose findings name this one."""
     format_version: int = 1
 
 
@@ -44,6 +46,7 @@ def erase(cluster: Cluster, tenant: str, document_id: str | None, erased_by: str
         what = f'document "{quote(document_id)}" of the ' if document_id is not None else ""
         raise CrossfootError(f'the books have nothing of a {what}tenant "{quote(tenant)}"; it may be erased already')
     expiry = _expiry(cluster)
+    quoted_by = documents_naming(cluster.database, tenant, document_id) if document_id else []
     if not dry_run:
         _make_key(Catalog(cluster), has_remains)
         erasure = Erasure(
@@ -56,7 +59,7 @@ def erase(cluster: Cluster, tenant: str, document_id: str | None, erased_by: str
         _wait_for(erasure, cluster)
     for_ever = [name for name, kept in expiry.items() if kept is None]
     last = None if for_ever else datetime.now(UTC) + max(filter(None, expiry.values()))
-    return Erased(tenant, dry_run, *extent, last, for_ever)
+    return Erased(tenant, dry_run, *extent, last, for_ever, quoted_by)
 
 
 def _make_key(catalog: Catalog, has_remains: bool) -> None:

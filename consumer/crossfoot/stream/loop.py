@@ -182,6 +182,7 @@ class Loop:
         try:
             self._watch.confirm(self.stage.topics)
             self._require_same_topics(assignment)
+            self.stage.confirm()
             transactions.commit(outputs, checkpoints)
         except NoAnswer as trouble:
             self.stage.aborted()

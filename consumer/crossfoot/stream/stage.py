@@ -65,6 +65,9 @@ class Stage(ABC):
         since the last commit is offered again.
         """
 
+    def confirm(self) -> None:  # noqa: B027
+        """Comes before each commit. Raising `NoAnswer` aborts it."""
+
     def committed(self) -> None:  # noqa: B027
         """All that was processed since the last commit or abort is now published."""
 

@@ -17,7 +17,8 @@ ANSWER_SECONDS = 10.0
 LONG_SECONDS = 900.0
 """For a statement that goes through much of a table."""
 
-_URL = re.compile(r"postgres(?:ql)?://(?:[^@/]*@)?[^@]*")
+_URL = re.compile(r"postgres(?:ql)?://(?:[^@/?]*@)?[^@]*")
+_PORTS = re.compile(r"[0-9,]*")
 _DEFAULTS = {"connect_timeout": "5", "application_name": "crossfoot"}
 _SESSION = "SET search_path = crossfoot, public; SET client_encoding = 'UTF8'; SET jit = off"
 _LASTING = re.compile("authentication failed|no password supplied|does not exist|no pg_hba.conf entry")
@@ -46,6 +47,11 @@ class Database:
             if "://" in url and not _URL.fullmatch(url):
                 raise psycopg.ProgrammingError
             self._settings: dict[str, Any] = _DEFAULTS | conninfo_to_dict(url)
+            quoted = [str(self._settings.get(key, "")).lower() for key in ("host", "dbname", "user")]
+            if not _PORTS.fullmatch(self._settings.get("port", "")) or any(
+                "password" in each and "=" in each for each in quoted
+            ):
+                raise psycopg.ProgrammingError
         except (psycopg.ProgrammingError, UnicodeError):
             raise CrossfootError(
                 "--database takes an address such as postgresql://user@host/name, with any password percent-encoded"

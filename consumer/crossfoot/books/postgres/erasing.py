@@ -4,20 +4,21 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from crossfoot.books import suppliers
-from crossfoot.books.erasure import Remains, remains_of, remains_of_past_booking
+from crossfoot.books.erasure import Remains, remains_of, remains_of_entry, remains_of_past_booking
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.postgres.changes import write_remains
 from crossfoot.books.postgres.connection import LONG_SECONDS, Connection, Database
 from crossfoot.books.postgres.keys import digest, from_text, id_of, range_of, tenant_id
 from crossfoot.books.postgres.queries import link_key, record_at
 from crossfoot.books.postgres.store import Store
-from crossfoot.books.projection import claimants_of, take_back
+from crossfoot.books.projection import claimants_of
 from crossfoot.books.rows import decompressed, unpacked
 from crossfoot.books.store import CLAIM_STATES
 from crossfoot.register.books import Claimant, Decided, Document, Supplier
 from crossfoot.register.claims import Claim, claim_of
 from crossfoot.register.identity import HAS_BOOKINGS, links_of_claim, links_of_supplier
 from crossfoot.register.journal import Entry
+from crossfoot.text import jsontext
 from crossfoot.text.companies import joined
 
 _OF_A_DOCUMENT = ("cases", "documents", "listings", "fingerprints", "feedback")
@@ -41,6 +42,22 @@ def extent_of(database: Database, tenant: str, document_id: str | None) -> Exten
     with database.session(LONG_SECONDS) as db:
         rows = (db.execute(f"SELECT count(*) FROM {each} id BETWEEN %s AND %s", ids).fetchall() for each in counted)
         return Extent(*(each[0][0] for each in rows))
+
+
+def documents_naming(database: Database, tenant: str, document_id: str) -> list[str]:
+    """Those whose findings quote it. They are other documents' records, so an erasure leaves them."""
+    since = "decided_at >= (SELECT min(decided_at) FROM entries WHERE id = %s)"
+    written, found = jsontext.render(document_id), set()
+    with database.session(LONG_SECONDS) as db, db.transaction(), db.cursor("naming") as rows:
+        ids = range_of(tenant_id(tenant))
+        rows.execute(
+            f"SELECT body FROM entries WHERE id BETWEEN %s AND %s AND {since}", [*ids, id_of(tenant, document_id)]
+        )
+        for entry in (Entry.from_json(text) for (body,) in rows if written in (text := decompressed(body))):
+            facts = entry.facts
+            if facts and document_id in (*(twin.document_id for twin in facts.twins), *facts.thrown_out.values()):
+                found.add(entry.document_id)
+    return sorted(each for each in found if each)
 
 
 def erase(stored: StoredEntry, store: Store, go_on: Callable[[], None]) -> None:
@@ -67,6 +84,9 @@ def _erase_tenant(db: Connection, tenant: str, key: bytes | None, go_on: Callabl
     ):
         found = (remains_of_past_booking(key, tenant, unpacked(body, Claimant).claim) for (body,) in rows)
         _keep(db, tenant, (each for remains in found for each in remains))
+    for rows in _batches(db, "SELECT body FROM entries WHERE kind = 'reading' AND", ids, go_on):
+        found = (remains_of_entry(key, Entry.from_json(decompressed(body))) for (body,) in rows)
+        _keep(db, tenant, (each for remains in found for each in remains))
     _delete(db, _OF_A_TENANT, ids)
 
 
@@ -74,9 +94,10 @@ def _erase_document(db: Connection, entry: Entry, document_id: str, store: Store
     tenant, history = entry.tenant, [each.entry for each in store.history(entry.tenant, document_id)]
     document = store.document(tenant, document_id) or Document()
     _keep(db, tenant, remains_of(store.erasure_key, tenant, document_id, document))
+    _keep(db, tenant, (each for one in history for each in remains_of_entry(store.erasure_key, one)))
     store.unfile(tenant, claimants_of(document_id, document))
-    if document.booking:
-        take_back(entry, document.booking, store)
+    if document.booking and document.booking.claim:  # its order stays charged, since the bill stays paid
+        suppliers.take_back(entry, document.booking, store)
     decisions = [record_at(Decided, tenant, each.decision_id)[1] for each in history if each.decision_id]
     db.execute("DELETE FROM records WHERE id = ANY(%s)", [decisions])
     claims = (

@@ -119,6 +119,12 @@ class Store(Queries):
             self._changes.write(db)
         self._position = position
 
+    def confirm(self) -> None:
+        """After a failover to a standby that lagged, what was just read lacks the latest bookings."""
+        held = self._rows("SELECT sequence FROM positions WHERE partition = %s", self.partition)
+        if self._position and (not held or held[0][0] < self._position.sequence):
+            raise DatabaseDown(f"{self._database} has lost its latest entries, which are loaded again from the journal")
+
     def commit(self, *positions: Position) -> None:
         (position,) = positions
         with self.writing(position):

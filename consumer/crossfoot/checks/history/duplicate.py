@@ -36,7 +36,7 @@ def duplicate(history: History) -> Findings:
 def naming(twin: Twin, history: History) -> Finding:
     field, likeness = _LIKENESS[twin.likeness]
     closed = {"void": "a reviewer voided", "discard": "a reviewer discarded", None: None}[twin.closed_by]
-    state = "was paid before" if twin.is_past else closed or ("is booked" if twin.booked else "is in review")
+    state = closed or ("was paid before" if twin.is_past else "is booked" if twin.booked else "is in review")
     differences = [
         f"{each.field} {quote(each.old or 'none')}, not {quote(each.new or 'none')}" for each in twin.differences
     ]

@@ -27,7 +27,7 @@ class Twin(Model):
     likeness: Likeness
     closed_by: ClosedBy | None = None
     is_past: bool = False
-    """It was paid without Crossfoot, so its id is no document's."""
+    """It was paid without Crossfoot or has been erased, so its id is no document's."""
     differences: list[Change] = Field(default_factory=list)
 
 

@@ -29,6 +29,10 @@ def standing(subject: Subject[Invoice], field: ScoredField) -> Standing | None:
 
 def proof(subject: Subject[Invoice], field: ScoredField) -> Evidence | None:
     """What the page says of a value's role. None where `standing` is."""
+    return subject.once(_PROOFS[field])
+
+
+def _proof(field: ScoredField, subject: Subject[Invoice]) -> Evidence | None:
     page, found = subject.page, standing(subject, field)
     if page is None or found is None:
         return None
@@ -82,6 +86,7 @@ def _standing(field: ScoredField, subject: Subject[Invoice]) -> Standing | None:
 
 
 _STANDINGS = {field: partial(_standing, field) for field in SCORED_FIELDS}
+_PROOFS = {field: partial(_proof, field) for field in SCORED_FIELDS}
 
 
 def _explained_by_the_extraction(page: Page, invoice: Invoice) -> str | None:

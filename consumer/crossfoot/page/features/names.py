@@ -1,45 +1,28 @@
 """The candidates for the supplier's name and the customer's."""
 
-import re
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from rapidfuzz.distance import Levenshtein
 
 from crossfoot.page.candidates import Candidate, bucket
+from crossfoot.page.features.wording import WEB_ADDRESS, may_be_a_name, parts_of, surroundings_of, wording_of
 from crossfoot.page.grid import Cell, Grid
 from crossfoot.page.labels import Label, Labels
 from crossfoot.page.meanings import HEADING_KINDS, party
 from crossfoot.page.names import Names
 from crossfoot.page.text import Located, Place, overlap
 from crossfoot.page.tokens import Tokens
-from crossfoot.page.vocabulary import UNKNOWN, Vocabulary, word_list
-from crossfoot.text.currencies import currencies_by_phrase
-from crossfoot.text.folding import UNSPACED, fold, squeezed
+from crossfoot.page.vocabulary import Vocabulary
+from crossfoot.text.folding import fold, squeezed
 from crossfoot.text.legal_forms import distinctive_words, split_legal_form
 
-# A name ends at a colon, at the dots and dashes of a one-line letterhead, or at a comma that no legal form follows.
-_PART = re.compile(r"[^\W_](?:(?! [-·•] |,(?! ?[a-z.]{2,5}(?![^\s,]))|:).){1,90}")
-_NAME_LIKE = re.compile(r"[^\W\d_]{2}|[a-z]&[a-z]")
-_POSTCODE = re.compile(r"(?<![0-9])[0-9]{4,5}(?:-[0-9]{3,4})?(?![0-9])|\b[a-z]{1,2}[0-9][0-9a-z]? [0-9][a-z]{2}\b|〒")
-_HOUSE_NUMBER = re.compile(
-    r"^(?:no\.? ?|lot )?[0-9]{1,5}[a-z]?[-, ]*[^\W\d]{3}|[^\W\d]{3}\.?,? [0-9]{1,4}[a-z]?(?:,|$)"
-)
-_WEB_ADDRESS = re.compile(r"(?:@|www\.|//)([-a-z0-9.]{3,60})|\b([-a-z0-9]{3,60})\.com\b")
-_TELEPHONE = re.compile(r"[0-9]{2,4}\)?[ .-]?[0-9]{3,4}[ .-][0-9]{3,4}")
-_WORD = re.compile(rf"[^\W\d_]{{3}}|[{UNSPACED}]")
 _HEAD_ROWS = 6
 _MOST_ROWS = 150
 _MOST_PLACES = 5
 _NEAR = 4
 """How many cells below a name its address and its details may stand."""
-
-
-@cache
-def _words_of(kind: str) -> re.Pattern[str]:
-    """Any of the patterns that words/companies.toml lists under a kind."""
-    return re.compile("|".join(word_list("companies")["signs"][kind]))
 
 
 class NameCandidates:
@@ -56,6 +39,10 @@ class NameCandidates:
 
     def likely(self) -> list[Candidate]:
         """Those at the head of the page, those with a legal form, and those that a party's label announces."""
+        return self._likely
+
+    @cached_property
+    def _likely(self) -> list[Candidate]:
         last = self._grid.rows[:_HEAD_ROWS][-1].end if self._grid.rows else 0
         names = (name for name, places in self._places.items() if places[0].start < last or self._stands_out(name))
         return [self._describe(name, self._places[name]) for name in islice(names, 4 * _HEAD_ROWS)]
@@ -67,7 +54,7 @@ class NameCandidates:
         """A brand and the company behind it, or one name in two spellings. Sister companies are not."""
         if any(overlap(ours, theirs) for ours in one.places[:_MOST_PLACES] for theirs in other.places[:_MOST_PLACES]):
             return True
-        short, long = sorted(("".join(distinctive_words(fold(each.value))) for each in (one, other)), key=len)
+        short, long = sorted((_core_of(one.value), _core_of(other.value)), key=len)
         is_within = len(short) > 2 and short in long and "legal_form" not in one.features & other.features
         return is_within or (short != long and Levenshtein.distance(short, long, score_cutoff=1) == 1)
 
@@ -90,14 +77,13 @@ class NameCandidates:
     def _places(self) -> dict[str, list[Place]]:
         rows, found = self._grid.rows, dict[str, list[Place]]()
         for row in rows if len(rows) <= _MOST_ROWS else [*rows[: _MOST_ROWS - 30], *rows[-30:]]:
-            for place in (place for cell in row.cells[:8] for place in self._parts(cell)):
-                found.setdefault(self._grid.text[place.start : place.end], []).append(place)
+            for cell in row.cells[:8]:
+                for start, end in parts_of(cell.text[:300]):
+                    found.setdefault(cell.text[start:end], []).append(Place(cell.start + start, cell.start + end))
         return found
 
-    def _parts(self, cell: Cell) -> Iterator[Place]:
-        for part in islice(_PART.finditer(self._grid.text, cell.start, min(cell.end, cell.start + 300)), 4):
-            if _NAME_LIKE.search(part[0]):
-                yield Place(part.start(), part.start() + len(part[0].rstrip(" *-")))
+    def _parts(self, cell: Cell) -> list[Place]:
+        return [Place(cell.start + start, cell.start + end) for start, end in parts_of(cell.text[:300])]
 
     def _describe(self, name: str, places: Sequence[Located]) -> Candidate:
         if (name, places[0].start) in self._known:
@@ -114,32 +100,18 @@ class NameCandidates:
         return candidate
 
     def _add_wording(self, candidate: Candidate, name: str) -> None:
-        (core, form), kinds = split_legal_form(name), self._vocabulary.read(name, (*HEADING_KINDS, *_TABLE_KINDS))
-        is_a_compound = core.isalpha() and core.isascii() and len(kinds) > 1  # many a brand can be cut into label words
-        candidate.features.add(bucket("words", len(core.split()), 1, 4, 6))
-        candidate.features |= {f"has_{kind}" for kind in _SIGNS_IN_A_NAME if _words_of(kind).search(name)}
-        candidate.add(
-            legal_form=form,
-            only_label_words=not form and UNKNOWN not in kinds and not is_a_compound,
-            compound_of_label_words=not form and UNKNOWN not in kinds and is_a_compound,
-            some_label_words=not form and UNKNOWN in kinds and len(set(kinds)) > 1,
-            several_label_words=not form and len(kinds) - kinds.count(UNKNOWN) > 1,
-            few_letters=not _WORD.search(name),
-            ends_in_a_comma=name.endswith(","),
-            has_digits=any(map(str.isdigit, core)),
-            has_a_postcode=_POSTCODE.search(name),
-            has_a_house_number=_HOUSE_NUMBER.search(name),
-            has_a_colon=":" in name,
-            is_a_web_address=_WEB_ADDRESS.search(name),
-            is_a_place=name in currencies_by_phrase("places"),
-            lower_case=candidate.value[:1].islower(),
-            in_a_web_address=any(word in self._web_addresses for word in distinctive_words(name)[:1] if len(word) > 3),
-        )
+        candidate.features |= wording_of(name, self._vocabulary)
+        candidate.add(lower_case=candidate.value[:1].islower(), in_a_web_address=self._is_in_a_web_address(name))
+
+    def _is_in_a_web_address(self, name: str) -> bool:
+        first = distinctive_words(name)[:1] if self._web_addresses else []
+        return any(word in self._web_addresses for word in first if len(word) > 3)
 
     def _add_position(self, candidate: Candidate, name: str) -> None:
         grid, places = self._grid, candidate.places[:_MOST_PLACES]
         rows, (first_priced, last_priced) = [grid.row_index(place.start) for place in places], self._priced_rows
-        earlier = sum(start < grid.cell_at(places[0].start).start for start in self._first_names)
+        cell_start = grid.cell_at(places[0].start).start
+        earlier = len([start for start in self._first_names if start < cell_start])
         candidate.features |= {bucket("row", rows[0], 0, 1, 2, 5, 12), bucket("names_before", earlier, 0, 1, 2, 4)}
         has_a_company_before = self._first_company is not None and self._first_company.end < places[0].start
         key = squeezed(split_legal_form(name)[0])
@@ -195,30 +167,15 @@ class NameCandidates:
     def _add_neighbours(self, candidate: Candidate, place: Located) -> None:
         grid, cell = self._grid, self._grid.cell_at(place.start)
         rest = grid.text[place.end : min(cell.end, place.end + 200)]
-        below = [each.text[:200] for each in grid.column(cell, upwards=False, limit=_NEAR)]
-        above = [each.text[:200] for each in grid.column(cell, upwards=True, limit=2)]
-        near = "\n".join([rest, *below])
-        candidate.add(
-            address_follows=any(map(_is_an_address, [rest.lstrip(" ,-·•"), *below[:1]])),
-            address_soon_below=any(map(_is_an_address, below[1:3])),
-            address_above=any(map(_is_an_address, above)),
-            within_an_address=above and below and _is_an_address(above[0]) and _POSTCODE.search(below[0]),
-            company_above=above and split_legal_form(above[0])[1],
-            company_below=below and split_legal_form(below[0])[1],
-            contact_follows=_words_of("contact").search(near) or _TELEPHONE.search(near),
-            registration_follows=_words_of("registration").search(near),
-            attention_beside=any(_words_of("attention").search(each) for each in (*above[:1], *below[:1])),
-        )
+        below = tuple([each.text[:200] for each in grid.column(cell, upwards=False, limit=_NEAR)])
+        above = tuple([each.text[:200] for each in grid.column(cell, upwards=True, limit=2)])
+        candidate.features |= surroundings_of(rest, above, below)
 
     @cached_property
     def _first_names(self) -> list[int]:
         """Where the first few stretches start that are no label, title or address."""
         names = ((name, places[0].start) for name, places in self._places.items())
-        return list(islice((start for name, start in names if self._may_be_a_name(name)), _HEAD_ROWS))
-
-    def _may_be_a_name(self, name: str) -> bool:
-        is_unknown = UNKNOWN in self._vocabulary.read(name, HEADING_KINDS)
-        return is_unknown and not (_is_an_address(name) or _words_of("set_phrase").search(name))
+        return list(islice((start for name, start in names if may_be_a_name(name, self._vocabulary)), _HEAD_ROWS))
 
     @cached_property
     def _first_date(self) -> int:
@@ -235,17 +192,18 @@ class NameCandidates:
 
     @cached_property
     def _web_addresses(self) -> str:
-        return " ".join(squeezed(each[1] or each[2]) for each in islice(_WEB_ADDRESS.finditer(self._grid.text), 20))
+        text = self._grid.text
+        found = WEB_ADDRESS.finditer(text) if any(sign in text for sign in ("@", "www.", "//", ".com")) else ()
+        return " ".join(squeezed(each[1] or each[2]) for each in islice(found, 20))
 
     @cached_property
     def _letters(self) -> str:
         return squeezed(self._grid.text)
 
 
-def _is_an_address(text: str) -> bool:
-    return bool(_words_of("street").search(text) or _HOUSE_NUMBER.search(text) or _POSTCODE.search(text))
+@lru_cache(maxsize=256)
+def _core_of(name: str) -> str:
+    return "".join(distinctive_words(fold(name)))
 
 
-_TABLE_KINDS = ("quantity", "price", "third_party")
-_SIGNS_IN_A_NAME = ("street", "set_phrase", "trade", "bank", "contact", "registration", "attention", "sentence")
 _BY_TYPE = ("row_", "names_before_", "legal_form", "first_with", "after_another_company", "after_the", "address_above")

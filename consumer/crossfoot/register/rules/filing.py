@@ -9,6 +9,7 @@ from crossfoot.register.bills import Bill, Traits, are_two_bills, traits_of
 from crossfoot.register.books import Document, Version
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.ids import MAX_NUMBERED, derived_id
+from crossfoot.register.remains import erased_revision
 from crossfoot.register.rules.context import Context
 from crossfoot.text import jsontext
 
@@ -16,7 +17,7 @@ from crossfoot.text import jsontext
 class Filed(NamedTuple):
     document_id: str
     document: Document | None
-    """None if the id is free."""
+    """None if the id is free, or its document was erased."""
 
 
 def candidates_for(case: ReadingCase, context: Context) -> list[Filed]:
@@ -24,7 +25,7 @@ def candidates_for(case: ReadingCase, context: Context) -> list[Filed]:
     found = []
     for document_id in _ids_for(case, context):
         found.append(Filed(document_id, context.books.document(case.tenant, document_id)))
-        if found[-1].document is None:
+        if found[-1].document is None and not erased_revision(case.tenant, document_id, context.books):
             break
     return found
 
@@ -36,7 +37,9 @@ def choose(case: ReadingCase, candidates: list[Filed], context: Context) -> File
         return last
     bill = Bill(bill_traits(case.provisional, context), case.page)
     for candidate in others:
-        versions = candidate.document.versions if candidate.document else []
+        if candidate.document is None:
+            continue
+        versions = candidate.document.versions
         if not versions or not all(are_two_bills(bill_of(version, context), bill) for version in versions):
             return candidate
     return last

@@ -14,7 +14,7 @@ from crossfoot.register.claims import claim_of
 from crossfoot.register.history import differences, facts_for_machine, similar_tenant, weigh_history
 from crossfoot.register.ids import derived_id
 from crossfoot.register.journal import Entry, as_rejected, entry_for
-from crossfoot.register.remains import erased_revision, is_erased_booking
+from crossfoot.register.remains import erased_revision, was_erased
 from crossfoot.register.rules.context import Context
 from crossfoot.register.rules.filing import candidates_for, choose
 from crossfoot.text import jsontext
@@ -27,9 +27,9 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
     for document_id, known in candidates:
         if known and _is_repeat(case, document_id, context.books):
             return entry(document_id=document_id, result="repeated", message="this content was judged before")
+        if not known and _was_erased(case, document_id, context.books):
+            return entry(event_id=None, result="repeated", message="this document was erased")
     document_id, known = choose(case, candidates, context)
-    if not known and _was_erased(case, document_id, context.books):
-        return entry(event_id=None, result="repeated", message="this booking was erased")
     entry, document = partial(entry, document_id=document_id), known or Document()
     fingerprints, draft = [_content_of(case), first.verdict_id], Draft.reopening(first)
     if document.latest and _is_late(case, document_id, document.latest, context.books):
@@ -74,9 +74,10 @@ def next_revision(draft: Draft, document: Document, books: Books) -> int:
 
 def _was_erased(case: ReadingCase, document_id: str, books: Books) -> bool:
     """Reading the input again must not bring it back."""
-    first = case.provisional
-    claim = claim_of(first.document_type, first.header) if books.has_erased(case.tenant) else None
-    return claim is not None and is_erased_booking(case.tenant, document_id, claim, books)
+    if not books.has_erased(case.tenant):
+        return False
+    claim = claim_of(case.provisional.document_type, case.provisional.header)
+    return was_erased(case.tenant, document_id, claim, _fingerprints_of(case), books)
 
 
 def imprint_behind(case: ReadingCase, first: Verdict, policy: Policy, context: Context) -> Imprint | None:
@@ -97,13 +98,17 @@ def _content_of(case: ReadingCase) -> str:
 
 
 def _is_repeat(case: ReadingCase, document_id: str, books: Books) -> bool:
+    return any(books.has_judged(case.tenant, document_id, each) for each in _fingerprints_of(case))
+
+
+def _fingerprints_of(case: ReadingCase) -> list[str]:
     """Content that was rejected is a repeat only while it is rejected again: another policy may read it."""
     fingerprints = [case.fingerprint]
     if case.message is not None:  # otherwise the verdict's id is a position, which says nothing of content
         fingerprints.append(case.provisional.verdict_id)
     if case.provisional.status == "reject":
         fingerprints += map(as_rejected, {*fingerprints, _content_of(case)})
-    return any(books.has_judged(case.tenant, document_id, each) for each in fingerprints)
+    return fingerprints
 
 
 def _as_late(case: ReadingCase) -> str:

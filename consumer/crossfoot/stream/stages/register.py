@@ -23,7 +23,7 @@ from crossfoot.register.journal import Entry
 from crossfoot.stream.cache import cannot_write, is_disk_fault, open_cache
 from crossfoot.stream.cases import refuse_misplaced_cases
 from crossfoot.stream.checkpoint import Checkpoint
-from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.stream.cluster import Cluster, NoAnswer, Partition
 from crossfoot.stream.computing import COMPUTE_LOCK
 from crossfoot.stream.database import entries_name, erasure_key_in
 from crossfoot.stream.high_water import HighWater
@@ -127,6 +127,15 @@ class RegisterStage(Stage):
             journal = self._shared.cluster.topics.journal
             return [*outputs, Output(journal, stored.entry.tenant, stored.body, stored.partition, state.delivered)]
         return None
+
+    def confirm(self) -> None:
+        for state in self._states.values():
+            try:
+                if state.pending:
+                    state.store.confirm()
+            except DatabaseDown as trouble:
+                state.is_behind = True
+                raise NoAnswer(str(trouble)) from None
 
     def committed(self) -> None:
         for partition, state in list(self._states.items()):

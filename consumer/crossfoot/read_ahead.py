@@ -1,4 +1,4 @@
-"""Prefetches the next items of a file, so that their model calls overlap."""
+"""Prefetches the next items of a file, so that the work on them overlaps."""
 
 import sys
 import threading
