@@ -65,10 +65,16 @@ class Books:
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
         self._put(f"judged {document_id}", fingerprints)
 
-    def _keep_nothing(self, *arguments: Any) -> None:
+    def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool:
+        return fingerprint in (self._get(f"judged {document_id}", list[str]) or ())
+
+    def has_erased(self, tenant: str) -> bool:
+        return False
+
+    def _keep_nothing(self, *arguments: Any, **options: Any) -> None:
         """The job has no metrics, review page or journal to serve."""
 
-    count = append = unfile = put_listing = _keep_nothing
+    count = append = unfile = put_listings = _keep_nothing
 
     def _get(self, key: str, kind: Any) -> Any:
         stored = self._state.get_bytes(key)

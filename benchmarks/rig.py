@@ -1,10 +1,11 @@
 """Measures any process that turns a gate's extractions into verdicts, from outside and in one way."""
 
+import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 import psutil
@@ -14,9 +15,11 @@ from crossfoot.messages.verdict import STATUSES
 from crossfoot.stream.reader import Reader
 from crossfoot.stream.sender import Sender
 from crossfoot.text import jsontext
-from tests.support.gate import Gate
+from tests.support.gate import Gate, Instance
 
-_WARM_UP_EVENTS = 1000
+PARTITIONS = 6
+_AS_SHIPPED = ("session.timeout.ms=10000", "heartbeat.interval.ms=500", "transaction.timeout.ms=30000")
+_WARM_UP_EVENTS = 500
 _SILENCE_SECONDS = 90
 
 
@@ -26,6 +29,30 @@ class Drain(NamedTuple):
     """For each event, in all of the process's threads."""
     resident_megabytes: float
     """The most that was seen."""
+
+    def __str__(self) -> str:
+        per_second, cpu, megabytes = self
+        return f"{per_second:,.0f} a second, {cpu:,.0f} µs of CPU each, {megabytes:.0f} MB"
+
+
+def report(what: str, figure: str) -> None:
+    print(f"{what:<58}{figure}", flush=True)
+
+
+def start(gate: Gate, *arguments: str, name: str = "a") -> Instance:
+    gate.create_topics(PARTITIONS)
+    return gate.start(*(f"--kafka={each}" for each in _AS_SHIPPED), *arguments, name=name)
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """The processes that are started meanwhile stay on it."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 class Rig(AbstractContextManager["Rig"]):

@@ -13,8 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measures import PARTITIONS, report
-from benchmarks.rig import Rig
+from benchmarks.rig import PARTITIONS, Rig, report
 from tests.support.broker import throwaway_broker
 from tests.support.events import invoice
 from tests.support.gate import Gate

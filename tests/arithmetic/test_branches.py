@@ -396,7 +396,7 @@ def test_every_branch_has_a_case():
 
 
 def test_every_branch_is_documented():
-    manual = (Path(__file__).parents[2] / "docs" / "arithmetic.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "reading.md").read_text(encoding="utf-8")
     assert set(re.findall(r"`(\w+)`", manual)) >= BRANCHES
 
 

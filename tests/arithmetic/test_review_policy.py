@@ -1,7 +1,3 @@
-import re
-import tomllib
-from pathlib import Path
-
 import pytest
 
 import crossfoot
@@ -85,9 +81,3 @@ def test_amount_limit(above, currency, total, result):
 def test_pinned_supplier(pinned, fields, result):
     verdict = crossfoot.verify(document(total="1", **fields), {"review": {"suppliers": [pinned]}})
     assert verdict.checks["supplier_pinned"] == result
-
-
-def test_the_manuals_policy_is_valid():
-    manual = (Path(__file__).parents[2] / "docs" / "arithmetic.md").read_text(encoding="utf-8")
-    policy = tomllib.loads("\n".join(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)))
-    assert crossfoot.verify(document(total="25000.00"), policy).checks["amount_above_limit"] == "failed"

@@ -172,7 +172,7 @@ class Faults:
         time.sleep(self.rng.uniform(0, longest_seconds))
 
 
-_ALL = sorted(name for name in vars(Faults) if not name.startswith("_"))
+_ALL = sorted(name for name, value in vars(Faults).items() if callable(value) and not name.startswith("_"))
 KINDS = [name for name in _ALL if "database" not in name]
 DATABASE_KINDS = [name for name in _ALL if "state" not in name]
 

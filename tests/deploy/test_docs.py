@@ -13,7 +13,7 @@ from tests.deploy.chart import CHART, helm
 from tests.deploy.promtool import ALERTS, RULES, THRESHOLDS
 from tests.support.gate import ROOT
 
-METRICS, RUNBOOK, DEPLOYMENT = ((ROOT / f"docs/{name}.md").read_text() for name in ("metrics", "runbook", "deployment"))
+RUNBOOK, DEPLOYMENT = ((ROOT / f"docs/{name}.md").read_text() for name in ("runbook", "deployment"))
 FIRST_VALUES, *FURTHER_VALUES = re.findall(r"```yaml\n(.*?)```", DEPLOYMENT, re.DOTALL)
 
 
@@ -25,13 +25,13 @@ def test_every_metric_is_listed_with_its_type_and_labels(tmp_path):
         for family in metrics.registry.collect()
         if family.name.startswith("crossfoot_")
     }
-    rows = re.findall(r"^\| `(crossfoot_\w+)(?:\{(.+?)\})?` \| (\w+) \|", METRICS, re.MULTILINE)
+    rows = re.findall(r"^\| `(crossfoot_\w+)(?:\{(.+?)\})?` \| (\w+) \|", RUNBOOK, re.MULTILINE)
     assert {name: (kind, set(re.findall(r"\w+", labels))) for name, labels, kind in rows} == exported
-    assert f"the first {MAX_EXTRACTORS} names" in METRICS
+    assert f"the first {MAX_EXTRACTORS} names" in RUNBOOK
 
 
 def test_every_recorded_series_is_listed():
-    listed = re.findall(r"^\| `(job:\S+)` \|", METRICS, re.MULTILINE)
+    listed = re.findall(r"^\| `(job:\S+)` \|", RUNBOOK, re.MULTILINE)
     assert set(listed) == {rule["record"] for rule in RULES if "record" in rule}
 
 

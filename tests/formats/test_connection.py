@@ -13,7 +13,7 @@ def settings(tmp_path):
     def settings(content, *flags):
         path, given = tmp_path / "kafka.properties", []
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        unused = dict.fromkeys(["topic", "schema_registry", "registry"])
+        unused = dict.fromkeys(["topic", "schema_registry", "registry", "msk_iam", "database"])
         command = connected(lambda cluster: given.append(cluster.settings))
         command(brokers="127.0.0.1:1", topic_prefix="p", kafka=flags, kafka_config=path, wait_seconds=0, **unused)
         return given[0]
@@ -48,7 +48,7 @@ def test_a_broken_file_is_refused_without_quoting_it(settings, content, cause):
 
 
 def test_a_command_that_needs_kafka_refuses_empty_brokers():
-    unused = dict.fromkeys(["topic", "kafka", "kafka_config", "schema_registry", "registry"])
+    unused = dict.fromkeys(["topic", "kafka", "kafka_config", "schema_registry", "registry", "msk_iam", "database"])
     with pytest.raises(CrossfootError, match="--brokers is empty"):
         connected(lambda cluster: None)(brokers=" ", topic_prefix="p", wait_seconds=1, **unused)
 

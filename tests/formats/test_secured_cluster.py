@@ -1,4 +1,4 @@
-"""A real broker with SASL over TLS, topics made by an administrator, and only the ACLs of docs/security.md."""
+"""A real broker with SASL over TLS, topics made by an administrator, and only the ACLs of docs/deployment.md."""
 
 import base64
 import json
@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import closing
 from urllib.parse import urljoin
 
 import pytest
@@ -127,7 +128,8 @@ def aws(monkeypatch, tmp_path):
 
 
 def test_the_msk_token_is_signed_for_its_region_and_no_credentials_are_named(aws, monkeypatch):
-    token, expires = MskIam("eu-west-1")(None)
+    with closing(MskIam("eu-west-1")) as signer:
+        token, expires = signer(None)
     assert "kafka.eu-west-1.amazonaws.com" in base64.urlsafe_b64decode(token + "==").decode()
     assert 0 < expires - time.time() <= 900
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
@@ -147,7 +149,7 @@ def test_a_client_signs_in_with_the_signers_token_and_renews_it_unpolled(secured
 
     monkeypatch.setattr("aws_msk_iam_sasl_signer.MSKAuthTokenProvider.generate_auth_token", sign)
     settings = {"ssl.ca.location": str(secured.certificate)}
-    cluster = Cluster(secured.address, gate.topics, settings, msk_iam=MskIam("eu-west-1"))
+    cluster = Cluster(secured.address, gate.topics, settings, msk_iam=gate.enter_context(closing(MskIam("eu-west-1"))))
     assert gate.topics.accept in cluster.partition_counts()
     first = max(expiries)
     gate.wait(lambda: time.time() > first and max(expiries) > time.time() + 2, "a new token", 30)

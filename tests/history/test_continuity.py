@@ -46,7 +46,7 @@ def test_a_page_at_the_right_offset_is_not_shown_for_another_reading(gate, tmp_p
     ] * 3
     assert crossfoot("examples", *gate.options).lines == []
     assert crossfoot("replay", *gate.options).json["left_out"] == {"expired": 3}
-    with closing(KafkaClient(gate.cluster)) as page:
+    with closing(KafkaClient(gate.cluster, lambda: True)) as page:
         assert [page.reading(0, desk.journal[offset]) for offset in (0, 1, 3)] == [None] * 3
 
 

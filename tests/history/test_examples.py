@@ -53,8 +53,9 @@ def test_only_real_mistakes_are_taught_and_calibrate_reads_every_kind_of_correct
     credit = desk.read(invoice("credit", event={"document_type": "credit_note"}) | {"document_type": "invoice"})
     desk.answer(credit, "correct", {"document_type": "credit_note"})
     contract = desk.read({"event_id": "contract", "extraction": {"payment_period": {"value": 14}}})
+    assert desk.answer(contract, "correct", {"document_type": "contract"}).refusal == "override_needed"
     desk.answer(contract, "correct", {"document_type": "contract"}, override="it is one")
-    assert [entry.result for entry in desk.journal] == ["applied"] * 8
+    assert [entry.result for entry in desk.journal].count("applied") == 8
     archive(desk, gate)
 
     shots = crossfoot("examples", *gate.options, "--supplier", "Harbour Cranes").lines

@@ -1,4 +1,4 @@
-"""The published documents of docs/accuracy.md, where a copy of them is at hand."""
+"""The published documents of docs/measurements.md, where a copy of them is at hand."""
 
 import json
 from pathlib import Path

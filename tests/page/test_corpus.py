@@ -1,4 +1,4 @@
-"""The published figures hold on the corpus of docs/accuracy.md, where a copy of it is at hand."""
+"""The published figures hold on the corpus of docs/measurements.md, where a copy of it is at hand."""
 
 import re
 import subprocess
@@ -8,7 +8,7 @@ import pytest
 
 from tests.page.published import CORPUS
 
-# In these the page contradicts the published label; docs/accuracy.md says how.
+# In these the page contradicts the published label; docs/measurements.md says how.
 WRONG_AS_PUBLISHED = {"invoices": 6, "no-page": 2, "receipts": 12}
 
 

@@ -22,7 +22,7 @@ READING_FAULTS = {
     "crossfoot.stream.stored.read_case": "register",
     f"{STAGES}.deciding.decide": "register",
     f"{STAGES}.publishing.ever_shorter": "register",
-    "crossfoot.books.sqlite.Store.put_listings": "register",  # the last of several writes
+    "crossfoot.books.projection.listings_of": "register",  # before the last of several writes
 }
 DECISION_FAULTS = {f"{STAGES}.forward._case": "forward"} | dict(list(READING_FAULTS.items())[1:])
 ENVIRONMENT = [MemoryError, OSError, ImportError, sqlite3.OperationalError, KafkaException]
@@ -72,7 +72,7 @@ def test_a_decision_is_refused_and_can_be_sent_again(pipeline, place, stage):
 
 def test_an_order_and_a_replay_request_are_refused(pipeline):
     booking = pipeline.send(invoice("a"))
-    failing_once("crossfoot.books.sqlite.Store.put")
+    failing_once("crossfoot.books.projection.order_link")
     assert pipeline.send({"order_number": "PO-1"}, "purchase-orders").result == "refused"
     failing_once(f"{STAGES}.publishing.ever_shorter")
     refused = pipeline.replay(booking, {}, "audit")

@@ -1,14 +1,13 @@
 """The register's promises under seeded interleavings, checked on what it published and on nothing that it keeps."""
 
 import random
-import sqlite3
 from collections import Counter
 
 import pytest
 
-from crossfoot.books.sqlite import Store
 from tests.support.desk import post_to
 from tests.support.events import decision, invoice
+from tests.support.pipeline import rows_of
 
 NUMBERS = {"A-1": 1, "a 1": 1, "A-2": 2, "A/02": 2, "A-3": 3}
 LENIENT = {"checks": {"source_missing": "off"}}
@@ -54,17 +53,10 @@ def check_the_ledger(verdicts):
     assert len({verdict.verdict_id for verdict in verdicts}) == len(verdicts)
 
 
-def rows_of(path):
-    db = sqlite3.connect(path)
-    rows = sorted(line for line in db.iterdump() if line.startswith("INSERT"))
-    db.close()
-    return rows
-
-
 @pytest.mark.parametrize("seed", range(4))
-def test_nothing_is_booked_twice_and_the_journal_alone_rebuilds_the_books(desk_with, tmp_path, seed):
+def test_nothing_is_booked_twice_and_the_journal_alone_rebuilds_the_books(desk_with, new_store, seed):
     rng, happened = random.Random(seed), Counter()
-    for run in range(15):
+    for _ in range(15):
         desk, sent = desk_with({"audit": {"rate": 0.3}}), []
         for _ in range(50):
             step(desk, rng, sent)
@@ -72,9 +64,8 @@ def test_nothing_is_booked_twice_and_the_journal_alone_rebuilds_the_books(desk_w
         check_the_ledger(verdicts)
         happened.update(word for verdict in verdicts for word in (verdict.action, verdict.decided_by))
 
-        rebuilt = Store(tmp_path / f"rebuilt-{run}.sqlite")
+        rebuilt = new_store()
         for entry in desk.journal:
             post_to(rebuilt, entry)
-        rebuilt.close()
-        assert rows_of(rebuilt.path) == rows_of(desk.store.path)
+        assert rows_of(rebuilt) == rows_of(desk.store)
     assert all(happened[word] for word in ("book", "amend", "void", "reviewer", "replay"))

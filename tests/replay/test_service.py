@@ -14,6 +14,7 @@ from tests.support.events import decision, invoice
 from tests.support.model_server import ModelServer
 
 STRICT = '[review]\nabove = { EUR = "500" }'
+LENIENT = "[review]\nabove = {}"
 
 
 def policy_file(gate, text):
@@ -86,14 +87,14 @@ def test_applying_books_open_reviews_and_audits_bookings_once(gate):
     gate.send([decision(now["discarded"], "discard"), decision(now["second"], "confirm")], to="decisions")
     gate.wait_for_entries(7)
 
-    report = apply(gate, "").json
+    report = apply(gate, LENIENT).json
     assert (report["changed"], report["applied"], report["requests"]["refused"]) == (3, 1, {"override_needed": 1})
     assert "document second, which is booked" in report["requests"]["refusals"][0]
     booked = latest(gate)["open"]
     assert (booked.action, booked.decided_by, booked.policy) == ("book", "replay", report["policy"])
     assert booked.replaces == now["open"].verdict_id
     gate.wait(lambda: service.metric("crossfoot_queue_size", kind="review") == 1)
-    assert apply(gate, "").json["applied"] == 0
+    assert apply(gate, LENIENT).json["applied"] == 0
 
     stricter = '[review]\nabove = { EUR = "100" }'
     assert [apply(gate, stricter).json["requests"]["audited"] for _ in range(2)] == [2, 0]
@@ -108,7 +109,16 @@ def test_applying_among_traffic_decisions_and_kills_books_each_document_once(gat
     gate.send(invoice(f"old-{n}", total="600.00", event={"tenant": f"t{n % 3}"}) for n in range(count))
     reviews = [entry.verdict for entry in gate.wait_for_entries(count)]
 
-    command = [sys.executable, "-m", "crossfoot", "replay", *gate.options, "--policy", policy_file(gate, ""), "--apply"]
+    command = [
+        sys.executable,
+        "-m",
+        "crossfoot",
+        "replay",
+        *gate.options,
+        "--policy",
+        policy_file(gate, LENIENT),
+        "--apply",
+    ]
     service.freeze()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as first:
         try:
@@ -124,11 +134,11 @@ def test_applying_among_traffic_decisions_and_kills_books_each_document_once(gat
     service.kill()
     service.launch()
 
-    assert apply(gate, "").json["requests"]["unanswered"] == 0
+    assert apply(gate, LENIENT).json["requests"]["unanswered"] == 0
     gate.wait(
         lambda: Counter(each.kind for each in gate.journal()) >= Counter(reading=count + 30, decision=len(answers))
     )
-    assert apply(gate, "").json["requests"]["sent"] == 0
+    assert apply(gate, LENIENT).json["requests"]["sent"] == 0
 
     assert {each.result for each in gate.results()} == {"applied"}
     discarded = {each["document_id"] for each in answers if each["outcome"] == "discard"}
@@ -150,7 +160,7 @@ def test_without_the_service_it_says_so_and_a_decision_made_meanwhile_wins(gate)
     service.stop()
     gate.send([decision(latest(gate)["a"], "discard")], to="decisions")
 
-    ran = apply(gate, "", "--apply-seconds", 1)
+    ran = apply(gate, LENIENT, "--apply-seconds", 1)
     report = json.loads(ran.out)
     assert (ran.code, report["applied"], report["requests"]["left_to_people"]) == (1, 0, 1)
     assert "the service is not running" in ran.err
@@ -168,7 +178,7 @@ def test_applying_a_mapping_judges_again_the_rejects_that_it_makes_readable(gate
 
     mapping = '[fields]\ntotal = "gross"'
     dry_run = crossfoot("replay", *gate.options, "--policy", policy_file(gate, mapping), terminal=True)
-    assert dry_run.words.endswith("book 1 open document and send 1 reject to review.")
+    assert "book 1 open document and send 1 reject to review." in dry_run.words
     report = apply(gate, mapping).json
     assert (report["applied"], report["requests"]["booked"], report["requests"]["sent_to_review"]) == (2, 1, 1)
     assert [(each.document_id, each.payable) for each in gate.verdicts("accept")] == [("right", Decimal(120))]

@@ -79,7 +79,7 @@ def test_two_pages_share_a_state_folder_and_both_get_over_damage(gate, journal, 
         assert shows(one, "abc")
         assert shows(other, "abc")
         with one.books() as books:
-            assert (books.listing("default", "a").changes, len(list(books.history("default", "a")))) == (1, 1)
+            assert (books.document("default", "a").changes, len(list(books.history("default", "a")))) == (1, 1)
         with closing(sqlite3.connect(one.path)) as db, db:
             db.execute("UPDATE documents SET body = x'00' WHERE key = 'a'")
         with pytest.raises(StoreDamaged), one.books() as books:

@@ -1,4 +1,4 @@
-"""Revision on the corpus of docs/accuracy.md, where a copy of it is at hand, against a model that aims to please."""
+"""Revision on the corpus of docs/measurements.md, where it is at hand, against a model that aims to please."""
 
 import subprocess
 import sys

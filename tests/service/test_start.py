@@ -171,7 +171,7 @@ def test_a_rebuild_can_be_cancelled_by_a_thread_that_holds_the_compute_lock(gate
 
     class AsItAsksForTheLock(threading.Event):
         def is_set(self):
-            return bool(sys._getframe(1).f_locals.get("entries"))
+            return sys._getframe(1).f_code.co_name == "computing"
 
     with COMPUTE_LOCK, pytest.raises(Cancelled):
         open_cache(gate.cluster, gate.folder, 0, AsItAsksForTheLock(), damaged=False)

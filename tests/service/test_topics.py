@@ -84,7 +84,7 @@ def test_books_that_are_made_again_under_the_service_stop_it_before_it_reads_on(
 
     shutil.rmtree(service.state_dir)
     service.launch()
-    assert "docs/backup.md" in service.last_words()
+    assert "docs/books.md" in service.last_words()
     assert "is not the case" in gate.run("adopt").stderr if role == "cases" else "is empty" in gate.run("adopt").stderr
     assert checkpoint(gate, "check", "extractions").offset == 5
     assert len(gate.verdicts()) == 5

@@ -1,4 +1,4 @@
-"""A broker with SASL over TLS and an authorizer, whose users get the ACLs that docs/security.md lists."""
+"""A broker with SASL over TLS and an authorizer, whose users get the ACLs that docs/deployment.md lists."""
 
 import re
 import uuid
@@ -23,7 +23,7 @@ from tests.support.broker import throwaway_broker
 from tests.support.certificates import self_signed
 from tests.support.waiting import wait_for
 
-PAGE = Path(__file__).parents[2] / "docs" / "security.md"
+PAGE = Path(__file__).parents[2] / "docs" / "deployment.md"
 PASSWORD = "s3cret #= pass"
 _LOGIN_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
 _UNSIGNED_TOKENS = (

@@ -1,7 +1,6 @@
 """The list of checks, as `crossfoot checks` prints it and as docs/checks.md holds it."""
 
 import sys
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from crossfoot.messages.event import DOCUMENT_TYPES, INVOICE_TYPES
 
 OWN_GROUP = "Your own"
 MARKER = "<!-- From here on, `make docs` writes this page from the checks' docstrings. -->\n"
-_PAGE_WIDTH = 120
 
 
 def check_groups() -> dict[str, list[Check[Any]]]:
@@ -46,33 +44,16 @@ def with_reference(page: str) -> str:
 
 
 def _paragraphs() -> Iterator[str]:
-    groups = {title: checks for title, checks in check_groups().items() if checks and title != OWN_GROUP}
-    yield "## Index"
-    rows = [
-        f"| {title} | {', '.join(f'[`{each.name}`](#{each.name})' for each in checks)} |"
-        for title, checks in groups.items()
-    ]
-    yield "\n".join(["| group | checks |", "|---|---|", *rows])
-    for title, checks in groups.items():
-        yield f"## {title}"
-        for each in checks:
-            yield f"### {each.name}"
-            yield from map(_filled, _described(each))
+    for title, checks in check_groups().items():
+        if title != OWN_GROUP:
+            yield f"## {title}"
+            yield "\n".join(["| Check | Fails when | Cannot see |", "|---|---|---|", *map(_row, checks)])
 
 
-def _described(check: Check[Any]) -> Iterator[str]:
-    yield f"**Fails when:** {check.fails_when}"
-    yield from details_of(check)
-    yield f"**Cannot see:** {check.cannot_see}"
-    types = "every type of document" if check.document_types == set(DOCUMENT_TYPES) else ", ".join(types_of(check))
-    notes = [f"Runs on {types}."]
-    notes += ["Always enforced."] * check.always_enforced
-    notes += ["A reviewer can confirm it without an override."] * check.asks_for_a_look
-    yield f"*{' '.join(notes)}*"
-
-
-def _filled(paragraph: str) -> str:
-    return textwrap.fill(paragraph, _PAGE_WIDTH, break_long_words=False, break_on_hyphens=False)
+def _row(check: Check[Any]) -> str:
+    marks = " (always)" * check.always_enforced + " (look)" * check.asks_for_a_look
+    blind_spot = check.cannot_see or ""
+    return f"| `{check.name}`{marks} | {check.fails_when} | {blind_spot[:1].upper()}{blind_spot[1:]} |"
 
 
 if __name__ == "__main__":

@@ -123,7 +123,7 @@ def _refuse_unless_in_journal(cluster: Cluster, path: Path, position: Position) 
 def _last_copy(cluster: Cluster, path: Path) -> CrossfootError:
     return CrossfootError(
         f"{path} holds entries that {cluster.topics.journal} lacks, and may be the last copy of the books. "
-        "`crossfoot backup --from-state` and `crossfoot restore` bring them back: see docs/backup.md. "
+        "`crossfoot backup --from-state` and `crossfoot restore` bring them back: see docs/books.md. "
         "If it belongs to another installation, give this one another --state-dir"
     )
 

@@ -23,7 +23,7 @@ class CasesBroken(CrossfootError):
     def __init__(self, fault: str) -> None:
         super().__init__(
             f"{fault}. New cases would be taken for decided ones and get no verdict. Move the books to fresh topics "
-            "with `crossfoot backup` and `crossfoot restore`, and send again what had no verdict: see docs/backup.md"
+            "with `crossfoot backup` and `crossfoot restore`, and send again what had no verdict: see docs/books.md"
         )
 
 

@@ -214,7 +214,7 @@ class Cluster:
     def explained(self, error: KafkaError) -> CrossfootError:
         said = f"Kafka at {self.brokers} answered: {error.str()}"
         if missing := _MISSING_ACLS.get(error.code()):
-            said = f"{said.rstrip('.')}; this user lacks {missing}, and docs/security.md lists what it needs"
+            said = f"{said.rstrip('.')}; this user lacks {missing}, and docs/deployment.md lists what it needs"
             return CrossfootError(said)
         return NoAnswer(said)
 

@@ -95,7 +95,7 @@ def refuse_out_of_reach(cluster: Cluster, partition: Partition, position: Positi
         raise CrossfootError(
             f"{cluster.database} has {held:,} entries of {partition}, and those that follow have expired. "
             "It is another database or an older copy, which would book again what was booked since. "
-            "Give --database the current one; if that is lost, see docs/backup.md"
+            "Give --database the current one; if that is lost, see docs/books.md"
         )
 
 

@@ -28,7 +28,7 @@ class JournalBroken(CrossfootError):
     def __init__(self, fault: str) -> None:
         super().__init__(
             f"{fault}. Bookings would be forgotten and could be made again. Keep every --state-dir, and bring "
-            "the books back with `crossfoot restore`: see docs/backup.md"
+            "the books back with `crossfoot restore`: see docs/books.md"
         )
 
 

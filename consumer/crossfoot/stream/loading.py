@@ -43,7 +43,7 @@ def open_database(cluster: Cluster, catalog: Catalog, number: int, cancel: threa
         except NotInJournal as error:
             raise CrossfootError(
                 f"{cluster.database} holds entries that the journal lacks: {error}. "
-                "`crossfoot backup --database` and `crossfoot restore` bring them back: see docs/backup.md"
+                "`crossfoot backup --database` and `crossfoot restore` bring them back: see docs/books.md"
             ) from None
         if cancel.wait(_RETRY_SECONDS):
             raise Cancelled

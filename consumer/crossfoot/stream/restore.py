@@ -116,7 +116,7 @@ def _begin(cluster: Cluster, catalog: Catalog, backup: Backup) -> dict[Partition
     if before != mark and (used := sorted({partition.topic for partition, end in ends.items() if end})):
         raise CrossfootError(
             f"there are records in {' and '.join(used)}, and a restore never overwrites books. "
-            "Restore under another --topic-prefix, or see docs/backup.md"
+            "Restore under another --topic-prefix, or see docs/books.md"
         )
     catalog.put(installation.RESTORE, mark)
     try:
