@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from statistics import median
@@ -35,9 +36,14 @@ def cost_of(command: list[str], text: bytes = b"") -> Cost:
     process = psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     process.stdin.write(text)
     process.stdin.close()
-    _, status, usage = os.wait4(process.pid, 0)
+    resident = 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        with suppress(psutil.NoSuchProcess):
+            resident = max(resident, *(each.memory_info().rss for each in (process, *process.children())))
+        time.sleep(0.1)
+    _, status, usage = ended
     assert status == 0, f"{command} failed"
-    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, resident / 1e6)
 
 
 def against_baseline(events: Path, baseline: str, policy: Path | None) -> None:

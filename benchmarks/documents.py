@@ -7,7 +7,8 @@ from decimal import Decimal
 from typing import Any
 
 SUPPLIERS = 1000
-_PLACES = ("Ashford", "Bexley", "Calder", "Denholm", "Elgin", "Farrow", "Garnet", "Hale", "Irvine", "Jarrow")
+_PLACES = ("Ashford", "Bexley", "Calder", "Denholm", "Elgin", "Farrow", "Garnet", "Hale", "Irvine", "Wetherby")
+_FAMILIES = ("Kemble", "Lomax", "Munro", "Nesbitt", "Oakes", "Prentice", "Quigley", "Rudd", "Stroud", "Tennant")
 _TRADES = (
     "Bearings",
     "Coatings",
@@ -54,7 +55,7 @@ def invoices(start: int, count: int, tenants: int = 24) -> Iterator[dict[str, An
 
 def _extraction(serial: int, rng: random.Random) -> dict[str, Any]:
     supplier = rng.randrange(SUPPLIERS)
-    first, second, trade = _PLACES[supplier % 10], _PLACES[supplier // 10 % 10], _TRADES[supplier // 100]
+    first, second, trade = _PLACES[supplier % 10], _FAMILIES[supplier // 10 % 10], _TRADES[supplier // 100]
     day = date(2025, 1, 1) + timedelta(days=serial // 3000 + rng.randrange(20))
     lines = []
     for _ in range(rng.randint(3, 9)):

@@ -22,7 +22,7 @@ def side_by_side(embedded: Gate, shared: Gate, theirs: Gate, count: int, quix_py
         for rig, pid in rigs.items():
             rig.warm_up(pid)
         rounds = [[rig.drain(pid, count) for rig, pid in rigs.items()] for _ in range(3)]
-        assert on_sqlite.verdicts == on_postgres.verdicts == on_quix.verdicts
+        assert on_sqlite.verdicts == on_postgres.verdicts == on_quix.verdicts, [rig.verdicts for rig in rigs]
         quix.kill()
         drains = [Drain(*map(median, zip(*each, strict=True))) for each in zip(*rounds, strict=True)]
         for name, drain in zip(("on SQLite", "on PostgreSQL", "on Quix Streams"), drains, strict=True):

@@ -88,8 +88,7 @@ def test_applying_books_open_reviews_and_audits_bookings_once(gate):
     gate.wait_for_entries(7)
 
     report = apply(gate, LENIENT).json
-    assert (report["changed"], report["applied"], report["requests"]["refused"]) == (3, 1, {"override_needed": 1})
-    assert "document second, which is booked" in report["requests"]["refusals"][0]
+    assert (report["changed"], report["applied"], report["requests"]["ruled_out"]) == (3, 1, 1)
     booked = latest(gate)["open"]
     assert (booked.action, booked.decided_by, booked.policy) == ("book", "replay", report["policy"])
     assert booked.replaces == now["open"].verdict_id

@@ -12,6 +12,12 @@ from crossfoot.messages.verdict import Source
 from crossfoot.stream.cluster import Cluster, NoAnswer, Partition
 
 _SETTINGS = {"enable.partition.eof": True, "auto.offset.reset": "earliest"}
+# A process has several readers, and what they fetch grows sixfold as it is decompressed.
+_IN_SMALL_PORTIONS = {
+    "fetch.wait.max.ms": 50,
+    "max.partition.fetch.bytes": 256 * 1024,
+    "queued.max.messages.kbytes": 2048,
+}
 
 
 class Record:
@@ -51,7 +57,7 @@ class Reader(AbstractContextManager["Reader"]):
         self._cluster = cluster
         self.ends = dict(ends or cluster.patiently(lambda: cluster.ends(starts)))
         self.positions = {partition: start or 0 for partition, start in starts.items()}
-        self._consumer = cluster.consumer("reader", {"fetch.wait.max.ms": 50}, _SETTINGS)
+        self._consumer = cluster.consumer("reader", _IN_SMALL_PORTIONS, _SETTINGS)
         self._consumer.assign(
             [TopicPartition(*each, OFFSET_BEGINNING if start is None else start) for each, start in starts.items()]
         )
@@ -68,7 +74,7 @@ class Reader(AbstractContextManager["Reader"]):
     def caught_up(self) -> bool:
         return all(self.positions[partition] >= end for partition, end in self.ends.items())
 
-    def poll(self, timeout_seconds: float, limit: int = 500) -> list[Record]:
+    def poll(self, timeout_seconds: float, limit: int = 200) -> list[Record]:
         """The records that are at hand, after waiting for the first of them."""
         first = self._consumer.poll(timeout_seconds)
         records = []

@@ -25,6 +25,7 @@ _ALIKE = {"ae": "a", "oe": "o", "ue": "u", "aa": "a", "kh": "h", "rn": "m", "0":
 _ANY_ALIKE = re.compile("|".join(_ALIKE))
 _LONGEST_NAME = 200
 _LETTERS_FOR_A_SLIP = 7
+_MOST_SLIPS_IN_A_WORD = 2
 _SHORTEST_PART = 3
 _CUT_SHORT_FROM = 15
 
@@ -61,6 +62,8 @@ def kinship(one: str, other: str) -> Kinship | None:
     >>> names = "Tooling, Harlow", "Harlow Tooling Group", "Harlow Toolng", "Harlow Tlg", "Harlow Transport"
     >>> [kinship(spellings_of("Harlow Tooling Ltd")[0], spellings_of(name)[0]) for name in names]
     ['same', 'near', 'near', 'near', None]
+    >>> [kinship("calder tennant coatings", f"calder tennant {word}") for word in ("caotngs", "bearings")]
+    ['near', None]
     """
     if joined(one) == joined(other) or in_any_order(one) == in_any_order(other):
         return "same"
@@ -70,6 +73,8 @@ def kinship(one: str, other: str) -> Kinship | None:
         return None  # Fund 1 is not Fund 2
     differ_in_initials = max(map(len, set(few) ^ set(many)), default=0) <= _SHORTEST_PART  # AB Foods, SB Foods
     slips = 0 if differ_in_initials else (len(joined(short)) + 1) // _LETTERS_FOR_A_SLIP
+    if len(set(few) ^ set(many)) == 2:  # however long the rest, Coatings is no misprint of Bearings
+        slips = min(slips, _MOST_SLIPS_IN_A_WORD)
     is_near = (
         set(few) < set(many)
         or (len(joined(short)) >= _CUT_SHORT_FROM and joined(long).startswith(joined(short)))
