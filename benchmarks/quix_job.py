@@ -15,6 +15,7 @@ from quixstreams.models import SerializationContext, Serializer
 
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
+from crossfoot.collector import collect_less_often
 from crossfoot.judge import judge_for_register, read_event
 from crossfoot.messages.verdict import STATUSES, Source
 from crossfoot.policy import Policy
@@ -127,7 +128,7 @@ def main(brokers: str, prefix: str, state_dir: str) -> None:
         consumer_group=prefix,
         auto_offset_reset="earliest",
         processing_guarantee="exactly-once",
-        commit_interval=0.1,
+        commit_interval=0.2,
         consumer_poll_timeout=0.05,
         consumer_extra_config={"fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 100},
         producer_extra_config={"compression.type": "lz4"},
@@ -147,4 +148,5 @@ def main(brokers: str, prefix: str, state_dir: str) -> None:
 
 
 if __name__ == "__main__":
+    collect_less_often()
     main(*sys.argv[1:])

@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Any, Generic, TypeVar
 
+from crossfoot.collector import collect_less_often
 from crossfoot.errors import CrossfootError
 
 A = TypeVar("A")
@@ -69,6 +70,7 @@ class Workers(AbstractContextManager["Workers[A, R]"], Generic[A, R]):
 def _start(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    collect_less_often()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the parent too, which ends its workers
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
 

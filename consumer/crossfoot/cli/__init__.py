@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from crossfoot.cli.output import complain
+from crossfoot.collector import collect_less_often
 from crossfoot.errors import CrossfootError
 from crossfoot.version import VERSION
 
@@ -49,6 +50,7 @@ def _crossfoot(
 
 
 def main() -> None:
+    collect_less_often()
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_crossfoot)
     # Loading only the command that was asked for keeps Kafka and the model client out of `verify`'s start-up.

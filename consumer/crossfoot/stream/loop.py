@@ -20,7 +20,7 @@ from crossfoot.stream.watch import Watch
 
 log = logging.getLogger(__name__)
 
-_BATCH_SECONDS = 0.1
+_BATCH_SECONDS = 0.2
 _IDLE_SECONDS = 0.05
 _RETRY_SECONDS = 1.0
 _STOP_SECONDS = 10.0
