@@ -41,10 +41,10 @@ class Outcome:
     model_calls: int
 
 
-def fault_run(folder, *, seed, events, faults, kinds=KINDS, transactions=True, say=print):
+def fault_run(folder, *, seed, events, faults, kinds=KINDS, brokers=3, transactions=True, say=print):
     """If any of the kinds strikes a database, the books are in one."""
     with (
-        throwaway_cluster() as (nodes, proxies),
+        throwaway_cluster(brokers) as (nodes, proxies),
         Postgres() if set(kinds) - set(KINDS) else nullcontext() as postgres,
         ModelServer(_misread_some) as model,
         Gate(",".join(proxy.address for proxy in proxies), "chaos", folder) as gate,

@@ -22,15 +22,15 @@ def throwaway_broker(**options):
 
 @contextmanager
 def throwaway_cluster(size=3):
-    """Running `Broker`s that form one cluster and outlive the loss of any one of them, each with its `Proxy`."""
+    """Running `Broker`s that form one cluster, each with its `Proxy`. Three outlive the loss of one."""
     controller_ports = {node_id: free_port() for node_id in range(1, size + 1)}
     replicated = {
         "controller.quorum.voters": ",".join(f"{node}@{HOST}:{port}" for node, port in controller_ports.items()),
         "default.replication.factor": size,
-        "min.insync.replicas": size - 1,
+        "min.insync.replicas": size // 2 + 1,
         "offsets.topic.replication.factor": size,
         "transaction.state.log.replication.factor": size,
-        "transaction.state.log.min.isr": size - 1,
+        "transaction.state.log.min.isr": size // 2 + 1,
     }
     cluster_id = new_cluster_id()
     with tempfile.TemporaryDirectory(prefix="crossfoot-kafka-") as folder, ExitStack() as running:
