@@ -16,7 +16,7 @@ demo: install ## stream invoices through a real Kafka and show the verdicts (ARG
 	@$(BIN)/crossfoot demo $(ARGS)
 
 test: install ## run the tests (ARGS is passed to pytest)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: install ## check style, types and the direction of imports
 	$(BIN)/ruff check .

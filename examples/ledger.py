@@ -122,8 +122,11 @@ def main() -> None:
     parser.add_argument("--database", type=Path, default=Path("ledger.sqlite"))
     parser.add_argument("--schema-registry", metavar="URL", help="if the service has one")
     parser.add_argument("--until-end", action="store_true", help="stop at the end of the topic, not at Ctrl-C")
+    parser.add_argument("--kafka-config", type=Path, metavar="FILE", help="librdkafka's settings, one key=value a line")
     arguments = parser.parse_args()
-    settings = {
+    lines = arguments.kafka_config.read_text(encoding="utf-8-sig").splitlines() if arguments.kafka_config else []
+    pairs = (line.partition("=") for line in map(str.strip, lines) if line and not line.startswith("#"))
+    settings = {key.strip(): value.strip() for key, _, value in pairs} | {
         "bootstrap.servers": arguments.brokers,
         "group.id": arguments.group,
         "isolation.level": "read_committed",  # not the default in Java

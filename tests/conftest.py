@@ -4,6 +4,7 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
+from crossfoot.collector import collect_less_often
 from crossfoot.local.jars import classpath
 from tests.support.broker import throwaway_broker
 from tests.support.gate import Gate
@@ -22,6 +23,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+collect_less_often()
 
 
 def pytest_collection_modifyitems(items):

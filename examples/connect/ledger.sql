@@ -15,9 +15,9 @@ CREATE TABLE ledger (
 CREATE VIEW balances AS
 SELECT tenant, currency,
        count(*) AS documents,
-       sum(payable::numeric) AS payable,
-       -- Verdicts of earlier releases have no amount_due.
-       sum(coalesce(amount_due, payable)::numeric) AS amount_due
+       -- Verdicts of 1.0 come without currency or amount_due. Amounts in unknown currencies have no sum.
+       sum(payable::numeric) FILTER (WHERE currency IS NOT NULL) AS payable,
+       sum(coalesce(amount_due, payable)::numeric) FILTER (WHERE currency IS NOT NULL) AS amount_due
 FROM (
     -- An amendment carries the new total, not the difference.
     SELECT DISTINCT ON (tenant, document_id) * FROM ledger ORDER BY tenant, document_id, revision DESC

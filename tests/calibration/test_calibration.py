@@ -254,3 +254,10 @@ def test_the_report_opens_with_the_settings_to_change_and_what_each_would_gain_a
     ]
     page = render_html(report, "events")
     assert page.index("stops 3 of 3 correct events") < page.index("tolerance.EUR") < page.index("False alarms")
+
+
+def test_it_does_not_advise_against_a_limit_that_the_policy_sets():
+    policy = policy_from({"review": {"above": {"default": "1"}}})
+    examples = read_labelled([item_of("line", json.dumps(right("a")).encode())], policy)
+    trials = list(run_trials(examples, policy))
+    assert (trials[0].stopped_by, advice_for(examples, trials, policy)) == ({"amount_above_limit"}, [])

@@ -8,6 +8,7 @@ import sys
 import time
 import urllib.request
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
@@ -18,7 +19,7 @@ from crossfoot.stream.msk import MskIam
 from tests.support.certificates import self_signed
 from tests.support.events import decision, invoice
 from tests.support.gate import Gate
-from tests.support.secured import secured_broker
+from tests.support.secured import PASSWORD, secured_broker
 
 LENIENT = '[checks]\nsource_missing = "off"'
 
@@ -78,6 +79,17 @@ def test_each_principal_does_its_work_with_the_documented_acls(gate, user, tmp_p
     ]
     assert service.stop() == 0
     assert "s3cret" not in service.log_path.read_text()
+
+
+def test_the_example_ledger_signs_in(secured, gate, tmp_path):
+    gate.start(env=os.environ | secured.user(gate.prefix, "service"))
+    gate.send([invoice("a")])
+    gate.wait_for_entries(1)
+    login = secured.user(gate.prefix, "ledger", also=("group", "Read", "ledger"))
+    shared = Path(login["CROSSFOOT_KAFKA_CONFIG"]).read_text()
+    own = f"# the ledger\nsasl.username = {login['CROSSFOOT_KAFKA_SASL_USERNAME']}\nsasl.password={PASSWORD}\n"
+    (tmp_path / "ledger.properties").write_text(shared + own)
+    assert gate.ledger("ledger", "--kafka-config", tmp_path / "ledger.properties")["documents"] == 1
 
 
 def test_a_command_that_is_refused_names_the_cause_and_no_secret(gate, user, tmp_path):

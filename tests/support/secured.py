@@ -52,10 +52,10 @@ class SecuredBroker:
         settings = f"security.protocol=SASL_SSL\nsasl.mechanism=SCRAM-SHA-512\nssl.ca.location={certificate}\n"
         (folder / "kafka.properties").write_text(settings)
 
-    def user(self, prefix, principal, without=None):
+    def user(self, prefix, principal, without=None, also=None):
         """A new user with the ACLs of a principal. Gives the variables that sign it in."""
         name = uuid.uuid4().hex
-        acls = documented_acls(principal)
+        acls = documented_acls(principal) | ({also} if also else set())
         assert acls
         assert without is None or without in acls
         bindings = [_binding(name, prefix, *acl) for acl in acls - {without}]

@@ -8,7 +8,7 @@ from crossfoot.api import first_pass
 from crossfoot.calibration.labels import LabelledEvent
 from crossfoot.calibration.report import Advice
 from crossfoot.calibration.trials import Trial
-from crossfoot.checks.catalog import all_checks
+from crossfoot.checks.catalog import CONTROLS, all_checks
 from crossfoot.checks.frame import Pages
 from crossfoot.files import Item
 from crossfoot.policy import Policy
@@ -85,7 +85,8 @@ def _stopped_under(policies: list[Policy], task: tuple[Item, list[int]]) -> dict
 
 
 def _in_shadow(alarms: Sequence[Trial], trials: Sequence[Trial]) -> Iterator[Advice]:
-    for name in sorted({name for trial in alarms for name in trial.stopped_by}):
+    """A control, such as a limit, is meant to stop documents that were read correctly."""
+    for name in sorted({name for trial in alarms for name in trial.stopped_by} - CONTROLS):
         if not all_checks()[name].always_enforced:
             advice = Advice(key=f"checks.{name}", value="shadow")
             for trial in trials:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from crossfoot.page.grid import Grid
@@ -16,6 +16,7 @@ _TITLES = ("credit_note", "not_a_bill", "invoice", "receipt")
 _KINDS = (*_TITLES, "number")
 _STAMP_KINDS = (*STAMPS, *_KINDS, "title_filler", "dated")
 _NOTICE_KINDS = ("this", *STAMPS, *_KINDS, "title_filler", "condition")
+_PAYMENT_KINDS = ("settled", "by_means", "means", "dated", "condition")
 # The words that open a cell, which may be s p a c e d  o u t, and then the rest of the cell.
 _CELL = re.compile(
     r"([^\W\d](?:(?: {1,3}[^\W\d](?!\S)){2,30}|[^\s|:0-9]*+(?: [^\s|:0-9]++(?![0-9]))*+))[^\s|]*+(?: [^\s|]++)*+"
@@ -75,6 +76,35 @@ class Titles:
                     rest = ("" if is_a_status else before) + _A_DAY.sub("", after, count=1)
                     found.append(Title(*clause.span(), kind, not rest.strip(_ORNAMENTS)))
         return found
+
+    @cached_property
+    def payment(self) -> Title | None:
+        """A row that says how or when the bill was paid. With an amount it is a figure, which may be only a part."""
+        grid = self._grid
+        for place in sorted(chain.from_iterable(self._vocabulary.find(grid, ("settled",)).values()))[:_MOST_CELLS]:
+            row = grid.row_at(place.start)
+            # In lower case it ends a sentence that wraps: "Invoices must be / paid by card".
+            if row.end - row.start > _LONGEST_NOTICE or grid.printed(*place)[:1].islower():
+                continue
+            words = grid.text[place.start : row.end]
+            kinds = self._vocabulary.read(words[:_LONGEST_TITLE], _PAYMENT_KINDS)
+            has_a_day = kinds[:2] == ("settled", "dated") and any(map(str.isdigit, words))
+            says_so = has_a_day or kinds[:3] == ("settled", "by_means", "means")
+            is_alone = not (grid.before(place.start).strip(_ORNAMENTS) or MONEY.search(_A_DAY.sub("", words)))
+            if says_so and is_alone and "condition" not in kinds and "?" not in words:
+                return Title(place.start, row.end, "settled", is_heading=True)
+        return None
+
+    @cached_property
+    def bare_credit(self) -> Title | None:
+        """ "Credit" on a line of its own, above every price. Lower down it is a way to pay."""
+        grid = self._grid
+        for index in takewhile(lambda index: not grid.is_priced(index), range(min(len(grid.rows), _MOST_CELLS))):
+            row = grid.rows[index]
+            words = grid.text[row.start : row.end].strip(_ORNAMENTS)
+            if words.replace(" ", "").isalpha() and self._vocabulary.read(words, ("credit",)) == ("credit",):
+                return Title(row.start, row.end, "credit_note", is_heading=True)
+        return None
 
     def _is_of_the_document(self, kind: str, before: str, after: str, row: int) -> bool:
         """ "Paid 40.00" labels a figure, "Cancelled: no" a field, and "Draft 4.50" a beer."""

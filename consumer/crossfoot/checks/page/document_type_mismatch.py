@@ -15,7 +15,7 @@ def document_type_mismatch(subject: Subject[Invoice]) -> Findings:
     Cannot see: the type of a page without a title, and a self-billed invoice that says only "credit note".
     """
     page, given = subject.page, subject.event.document_type
-    title = page.titles.title if page else None
+    title = _title_of(page, given) if page else None
     if page is None or title is None:
         return None
     if not _contradicts(page, title, given, subject.document):
@@ -23,6 +23,13 @@ def document_type_mismatch(subject: Subject[Invoice]) -> Findings:
     better = None if title.kind == "not_a_bill" else title.kind
     fault = f'does not fit the page, which is titled "{shown(page, title)}"'
     return [text_finding(page, "document_type", given, fault, f"{title.kind}_as_{given}", title, better)]
+
+
+def _title_of(page: Page, given: str) -> Title | None:
+    """A bare "Credit" may also be the terms, or a card slip's word. In capitals it outranks "Invoice no."."""
+    title = page.titles.title
+    credit = page.titles.bare_credit if given == "invoice" and not (title and title.is_heading) else None
+    return credit if credit and (title is None or page.printed(credit).isupper()) else title
 
 
 def _contradicts(page: Page, title: Title, given: str, invoice: Invoice) -> bool:

@@ -11,7 +11,7 @@ _HEAD_ROWS = 25
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)
 def marked_not_payable(subject: Subject[Invoice]) -> Findings:
     """A title, a stamp or a notice says that the document is a reminder or a draft, is cancelled, or is not to be paid.
-    So does a receipt for money received that is given as an invoice.
+    So does an invoice that says how or when it was paid, and a receipt for money received that is given as an invoice.
 
     Such a page has the number and the total of a true bill. Small print that only mentions these words passes. So does
     "paid" or "do not pay" on a receipt or a credit note, or where the extraction says that nothing is due.
@@ -23,6 +23,8 @@ def marked_not_payable(subject: Subject[Invoice]) -> Findings:
         return None
     stamps = (stamp for stamp in page.titles.stamps if _counts(stamp, page, subject.document, given))
     stamp = next(stamps, None)
+    if stamp is None and _is_owed(subject.document, given):
+        stamp = page.titles.payment
     title = page.titles.title
     if stamp is None and title and title.kind == "receipt" and _is_owed(subject.document, given):
         stamp = title._replace(kind="settled") if page.mentions("settled") and not page.mentions("invoice") else None
