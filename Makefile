@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
 LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help install demo test lint chaos bench schemas docs weights lock
+.PHONY: help install demo test accuracy lint chaos bench schemas docs weights lock
 
 help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1: \2/p' Makefile
@@ -16,7 +16,10 @@ demo: install ## stream invoices through a real Kafka and show the verdicts (ARG
 	@$(BIN)/crossfoot demo $(ARGS)
 
 test: install ## run the tests (ARGS is passed to pytest)
-	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+accuracy: install ## score the checks on the published documents, where a copy is at hand
+	$(BIN)/pytest -m accuracy tests/page
 
 lint: install ## check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -12,6 +12,7 @@ from tests.page.published import CORPUS
 WRONG_AS_PUBLISHED = {"invoices": 6, "no-page": 2, "receipts": 12}
 
 
+@pytest.mark.accuracy
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
 def test_few_false_alarms_and_most_mistakes_caught():
     verify = f"{sys.executable} -m crossfoot verify --policy {CORPUS / 'policy.toml'} -"
