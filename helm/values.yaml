@@ -56,7 +56,7 @@ resources:
 # Kubernetes lets none of these change after the installation.
 persistence:
   enabled: true
-  size: 5Gi # holds about 2.5 million documents: see docs/measurements.md
+  size: 5Gi # holds about 800,000 documents: see docs/measurements.md
   storageClass: "" # the cluster's default
 
 podDisruptionBudget:
