@@ -37,6 +37,16 @@ DISAGREEMENT = "second_pass_disagreement"
         ("currency", "EUR", "euro", "kr"),
         ("invoice_number", "HC-0042", "hc 42", "HC-0043"),
         ("invoice_number", "4471", "No. 4471", "14471"),
+        ("invoice_number", "1/23", "1-23", "12/3"),
+        ("invoice_number", "2026-001", "2026001", "20260-01"),
+        ("purchase_order", "PO-2026-007", "po 2026/7", "PO-202-6007"),
+        ("supplier_name", "Copper Kettle", "J Bloggs Ltd (Copper Kettle)", "J Bloggs Ltd"),
+        ("supplier_name", "J Bloggs Ltd", "Copper Kettle is a trading name of J Bloggs Ltd", "Copper Kettle"),
+        ("supplier_name", "Acme (UK)", "Acme (UK) Ltd", "Apex (UK)"),
+        ("customer_name", "Anna Weber", "Frau Dr. Anna Weber", "Frau Dr. Anna Huber"),
+        ("customer_name", "M/s. Rao Traders", "Rao Traders", "M/s. Roy Traders"),
+        ("customer_name", "山田商店", "山田商店 御中", "山本商店 御中"),
+        ("customer_name", "Drew Hall", "Mr Drew Hall", "Ew Hall"),
         ("supplier_name", "Müller & Söhne GmbH", "MUELLER and SOEHNE", "Müller Bau GmbH"),
         ("supplier_name", "Copper Kettle", "J Bloggs Ltd t/a The Copper Kettle", "Copper Pot"),
         ("supplier_tax_id", "DE136695976", "136 695 976", "DE136695967"),
@@ -70,7 +80,7 @@ def test_the_second_reader_sees_the_page_and_nothing_of_the_first_reading():
     right, wrong = (Course(invoice("a", read_as=read_as), ALL) for read_as in ({}, {"invoice_number": "XY-77"}))
     assert (right.verdict.status, right.verdict.checks[DISAGREEMENT], right.tasks) == ("accept", "passed", ["reading"])
     assert right.calls[0].body == wrong.calls[0].body
-    assert right.calls[0].page == right.event.source_text
+    assert right.calls[0].page.split() == right.event.source_text.split()
     assert "cache_control" in right.calls[0].body["system"][0]
 
 
@@ -156,6 +166,24 @@ def test_what_is_risky():
     bare = labelled | {"source_text": labelled["source_text"].replace("Invoice number: ", "Tuntematon: ")}
     only_the_number = {"mode": "risky", "fields": ["invoice_number"], "risky": {"sample": 0}}
     assert [bool(Course(event, only_the_number).calls) for event in (labelled, bare)] == [False, True]
+
+
+def test_a_currency_that_is_unproven_is_read_again():
+    event = invoice("a", currency="CAD")
+    event["source_text"] = event["source_text"].replace("CAD", "$").replace(", Cork", "")
+    course = Course(event, {"mode": "risky", "fields": ["currency"], "risky": {"sample": 0}})
+    assert (course.provisional.evidence["currency"].level, course.tasks) == ("unproven", ["reading"])
+
+
+def test_a_second_reading_that_agrees_proves_nothing():
+    event = invoice("a")
+    event["source_text"] = event["source_text"].replace("Invoice number: ", "Tuntematon: ")
+    settings = {"mode": "risky", "fields": ["invoice_number"], "risky": {"sample": 0}}
+    settings["revision"] = {"mode": "accept", "accept_up_to": {"default": 1000}}
+    agrees = {"reading": {"invoice_number": "HC-A"}}
+    verdict = Course(event, settings, agrees, evidence={"proven": ["invoice_number"]}).verdict
+    assert (verdict.status, [each.check for each in verdict.findings]) == ("review", ["value_unproven"])
+    assert (verdict.checks[DISAGREEMENT], verdict.evidence["invoice_number"].level) == ("passed", "unproven")
 
 
 def test_the_sample_is_stable_and_a_larger_one_only_adds():

@@ -29,7 +29,7 @@ class Risky(Section):
     above: dict[CurrencyKey, Amount] = Field(default={})
     document_types: list[DocumentType] = Field(default=[])
     unchecked_role: bool = True
-    """The page's labels did not show whether a key field's value stands in its role."""
+    """The verdict's evidence leaves one of `fields` unproven."""
     sample: Share = 0.02
     """The share of all other documents, which keeps the disagreement among them in view."""
 

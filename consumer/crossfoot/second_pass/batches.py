@@ -61,8 +61,7 @@ class Batches:
             return []
         try:
             replies = await asyncio.shield(batch)
-            usable = [each for each in requests if each.key in replies and not replies[each.key].is_worth_asking_again]
-            answers = [each.answered(replies[each.key], batched=True) for each in usable]
+            answers = [answer for each in requests if (answer := each.answered_in_batch(replies))]
         except GaveUp as reason:
             answers = [each.unanswered(str(reason)) for each in requests] if time.time() >= deadline else []
         for answer in answers:
@@ -159,4 +158,4 @@ class Batches:
 
 
 def _estimate(request: Request) -> int:
-    return (len(request.page) + len(request.question)) // _CHARACTERS_PER_TOKEN + _TOKENS_BESIDES_THE_PAGE
+    return (len(request.text) + len(request.question)) // _CHARACTERS_PER_TOKEN + _TOKENS_BESIDES_THE_PAGE

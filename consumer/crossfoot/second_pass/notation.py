@@ -9,13 +9,21 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from itertools import accumulate
 
 from crossfoot.messages.answer import CONTRACT_FIELDS
 from crossfoot.text.currencies import can_mean_currency, currency_readings
 from crossfoot.text.dates import date_readings
 from crossfoot.text.folding import fold_value
-from crossfoot.text.names import alternative_name_keys, identifier_key, number_key, tax_id_key
-from crossfoot.text.numbers import number_readings, show_number
+from crossfoot.text.names import (
+    TRADING_AS,
+    alternative_name_keys,
+    identifier_key,
+    number_key,
+    number_parts_key,
+    tax_id_key,
+)
+from crossfoot.text.numbers import PLAIN_NUMBER, number_readings, show_number
 
 AMOUNT_FIELDS = frozenset(
     {"subtotal", "discount", "charges", "tax", "rounding", "total", "prepaid", "withheld", "amount_due"}
@@ -24,6 +32,13 @@ AMOUNT_FIELDS = frozenset(
 DATE_FIELDS = frozenset({"invoice_date", "due_date"})
 
 _NUMBER_LABEL = re.compile(r"^(?:no|nr|n°|num)(?:\.|:|\s)+", re.IGNORECASE)
+_DIGITS = re.compile(r"\d+")
+_HONORIFICS = re.compile(
+    r"^(?:(?:mrs?|ms|mx|miss|messrs|m/s|dr|prof|herrn?|frau|firma|mme|mlle|monsieur|madame|sra?|sig|dott|ing|dhr|mevr)"
+    r"(?:\. ?| )(?:(?:and|&|und) )?|m\. )+|,? esq\.?$| ?(?:様|御中|殿|귀하)$"
+)
+_TRADE_NAME_OF = re.compile(r"\b(?:(?:is )?a (?:trading name|trade name|brand) of|operating as|o/a)\b")
+_NAME_IN_BRACKETS = re.compile(r"(.+)\(([^()]+)\)")
 _PERIOD = re.compile(r"(\d+(?:\.\d+)?)[ -]*(?:calendar )?([a-z_ ]+?)s?")
 _UNITS = {"week": (7, "day"), "year": (12, "month"), "working day": (1, "business day")}
 _ADDRESS_WORD = re.compile(r"\d+|[^\W\d_]+")
@@ -54,12 +69,54 @@ def means(field: str, text: str, value: str, *, signed: bool = True) -> bool:
         return can_mean_currency(text, value)
     if name.endswith("_address"):
         return _same_address(text, value)
+    if name in ("supplier_name", "customer_name"):
+        return _names_the_same(text, value) or _names_the_same(value, text)
+    if name in ("invoice_number", "purchase_order"):
+        return any(_same_number(first, second) for first in _unlabelled(text) for second in _unlabelled(value))
     keys = _period_keys if name in CONTRACT_FIELDS else _KEYS.get(name)
     return bool(keys(text) & keys(value)) if keys else value in spellings(field, text)
 
 
-def _number_keys(number: str) -> set[str]:
-    return {number_key(each) or each for each in (number, _NUMBER_LABEL.sub("", number))}
+def confirms(field: str, text: str, value: str) -> bool:
+    """Whether a transcription stands by a recorded value, which may be broken.
+
+    >>> [confirms("total", text, "65.77") for text in ("$65,77", "65 77", "77")], confirms("total", "7", "abc")
+    ([True, True, False], False)
+    """
+    if field.rpartition(".")[2] in AMOUNT_FIELDS:
+        # Raised cents are printed without a separator.
+        has_same_groups = "-" not in text + value and _DIGITS.findall(text) == _DIGITS.findall(value)
+        return has_same_groups or (means(field, text, value) if PLAIN_NUMBER.fullmatch(value) else text == value)
+    return text == value or means(field, text, value)
+
+
+def _names_the_same(name: str, other: str) -> bool:
+    """Whether `name` is `other`, or one of the two names in "Legal Ltd (Brand)"."""
+    both = _NAME_IN_BRACKETS.fullmatch(other)
+    return any(_name_keys(name) & _name_keys(each) for each in (other, *(both.groups() if both else ())))
+
+
+def _name_keys(name: str) -> set[str]:
+    sides = TRADING_AS.split(_TRADE_NAME_OF.sub("t/a", name.lower()))
+    spelt = [name, *sides, *(_HONORIFICS.sub("", side.strip()) for side in sides)]
+    return {key for each in spelt for key in alternative_name_keys(each)}
+
+
+def _unlabelled(number: str) -> set[str]:
+    return {number, _NUMBER_LABEL.sub("", number)}
+
+
+def _same_number(first: str, second: str) -> bool:
+    """A separator between digits may be left out, but not moved: 1/23 is 123, and is not 12/3."""
+    if number_key(first) and number_parts_key(first) == number_parts_key(second):
+        return True
+    fewer, more = sorted((_separators(first), _separators(second)), key=len)
+    return fewer <= more and (number_key(first) or first) == (number_key(second) or second)
+
+
+def _separators(number: str) -> set[int]:
+    """For each break in a number's digits, how many digits follow it."""
+    return set(accumulate(len(group) for group in _DIGITS.findall(number)[:0:-1]))
 
 
 def _period_keys(period: str) -> set[str]:
@@ -82,10 +139,6 @@ def _address_words(address: str) -> set[str]:
 
 
 _KEYS: dict[str, Callable[[str], set[str]]] = {
-    "supplier_name": alternative_name_keys,
-    "customer_name": alternative_name_keys,
-    "invoice_number": _number_keys,
-    "purchase_order": _number_keys,
     "supplier_tax_id": lambda tax_id: {tax_id_key(tax_id) or tax_id},
     "iban": lambda iban: {identifier_key(iban)},
 }

@@ -1,6 +1,6 @@
 """Selects the documents that get a second reading or a critic."""
 
-from crossfoot.checks.catalog import document_checks
+from crossfoot.messages.event import INVOICE_TYPES
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy.second_pass import Scope, SecondPass
 from crossfoot.policy.section import for_currency
@@ -14,7 +14,7 @@ def is_in_scope(scope: Scope, verdict: Verdict, settings: SecondPass) -> bool:
     return (
         verdict.document_type in risky.document_types
         or _is_large(verdict, settings)
-        or (risky.unchecked_role and _has_unchecked_role(verdict, settings))
+        or (risky.unchecked_role and _has_unproven_value(verdict, settings))
         or _sample_position(verdict) < risky.sample
     )
 
@@ -25,11 +25,10 @@ def _is_large(verdict: Verdict, settings: SecondPass) -> bool:
     return limit is not None and header.total is not None and header.total.copy_abs() > limit
 
 
-def _has_unchecked_role(verdict: Verdict, settings: SecondPass) -> bool:
-    results = [(each.role_of, verdict.checks.get(each.name)) for each in document_checks() if each.role_of]
-    skipped = {name for name, result in results if result == "skipped"}
-    checked = {name for name, result in results if result in ("passed", "failed")}
-    return any(verdict.document.get(name) for name in settings.fields if name in skipped - checked)
+def _has_unproven_value(verdict: Verdict, settings: SecondPass) -> bool:
+    if not verdict.evidence:  # a case that the first release left waiting has none
+        return verdict.document_type in INVOICE_TYPES
+    return any(each.level == "unproven" for name, each in verdict.evidence.items() if name in settings.fields)
 
 
 def _sample_position(verdict: Verdict) -> float:
