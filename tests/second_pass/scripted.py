@@ -1,6 +1,7 @@
 """Takes a document through `advance` without a server, and makes invoice 4471."""
 
 import json
+import re
 from datetime import UTC, datetime
 
 from crossfoot.judge import judge, read_event
@@ -19,6 +20,15 @@ def invoice_4471(printed_total="12,480.00", read_as="1248.00"):
     event = next(event for event in sample_events() if event["event_id"] == "halden-4471")
     page = event["source_text"].replace("12,480.00", printed_total)
     return event | {"source_text": page, "extraction": event["extraction"] | {"total": read_as}}
+
+
+def echo(call):
+    """A model that aims to please: it ignores the page, and answers with the last value that a request hints at."""
+    question = dict(call.question)
+    field, recorded = question.pop("field"), question.pop("recorded_value")
+    said = json.dumps({name: each for name, each in question.items() if name not in ("line", "turned_down")})
+    hints = re.findall(r'(?<=\\")[^"\\]+(?=\\")|\b[A-Z]{3}\b|(?<![\w\[])-?\d[\d.,-]*\d', said)
+    return {field: next((hint for hint in reversed(hints) if hint != recorded), recorded or "")}
 
 
 class Course:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.second_pass.scripted import Course, invoice_4471
+from tests.second_pass.scripted import Course, echo, invoice_4471
 from tests.support.events import invoice
 from tests.support.model_server import Says
 
@@ -21,8 +21,8 @@ def test_invoice_4471_is_revised_and_keeps_its_old_value_and_the_evidence():
     assert (change.field, change.old, change.new) == ("total", "1248.00", "12480.00")
     assert change.reason == course.provisional.findings[0].message
     assert course.event.source_text[change.span.start : change.span.end] == "12,480.00"
-    assert (call.question["field"], call.question["recorded_value"]) == ("total", "1248.00")
-    assert call.question["failed_checks"][0]["expected"] == "12480.00"
+    faults = ["total is 1248.00, but the parts come to 12480.00", "it was not found on the page"]
+    assert call.question == {"field": "total", "recorded_value": "1248.00", "faults": faults, "turned_down": []}
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_a_number_that_only_ties_is_thrown_away_even_with_the_page_checks_off():
     event["source_text"] += "Our last invoice was for 12,480.00\n"
     off = dict.fromkeys(["total_not_on_page", "total_role_mismatch"], "off")
     course = Course(event, ACCEPT, PRINTED, checks=off)
-    assert (course.verdict.status, course.tasks) == ("review", ["revision"] * 3)
+    assert (course.verdict.status, course.tasks) == ("review", ["revision"])
 
 
 def test_a_reply_in_the_wrong_format_is_tried_again_with_the_error():
@@ -80,9 +80,90 @@ def test_a_model_that_finds_nothing_new_is_not_pressed(said):
     assert (course.tasks, course.verdict.status) == (["revision"], "review")
 
 
-def test_what_is_not_on_the_page_is_not_asked_for():
-    assert Course(invoice("a", invoice_date=None), ACCEPT).tasks == []
-    assert Course(invoice("a", invoice_number=None, read_as={"invoice_number": "77"}), ACCEPT).tasks == []
+@pytest.mark.parametrize(
+    ("read_as", "said"),
+    [
+        ({"total": "1234.50"}, "1.234,5 €"),
+        ({"total": "65.77"}, "65 77"),
+        ({"tax": "2.00"}, "EUR 2"),
+        ({"invoice_date": "2026-03-11"}, "11/03/26"),
+        ({"invoice_date": "2026-13-45"}, "2026-13-45"),
+        ({"invoice_number": "HC-2014"}, "No. hc 2014"),
+        ({"supplier_name": "Dockside Hoists Ltd"}, "DOCKSIDE HOISTS"),
+        ({"currency": "USD"}, "$"),
+    ],
+)
+def test_a_model_that_confirms_the_value_in_any_notation_is_not_asked_again(read_as, said):
+    course = Course(invoice("2041", read_as=read_as), ACCEPT, {"revision": dict.fromkeys(read_as, said)})
+    assert (course.tasks, course.verdict.findings) == (["revision"], course.provisional.findings)
+
+
+@pytest.mark.parametrize(
+    "read_as", [{"invoice_date": "2026-03-11"}, {"invoice_number": "HC-2014"}, {"currency": "USD"}, {"total": "12.00"}]
+)
+def test_a_request_does_not_say_what_the_checks_take_the_value_to_be(read_as):
+    event = invoice("2041", line_items=[], subtotal=None, tax=None, read_as=read_as)
+    course = Course(event, ACCEPT, echo)
+    assert (course.tasks, course.verdict.findings) == (["revision"], course.provisional.findings)
+    assert Course(event, ACCEPT).verdict.status == "accept"
+
+
+def rewritten(event, *replacements):
+    for old, new in replacements:
+        assert old in event["source_text"]
+        event["source_text"] = event["source_text"].replace(old, new)
+    return event
+
+
+@pytest.mark.parametrize("printed", ["65 77", "65, 77"])
+def test_a_right_total_with_raised_cents_does_not_become_its_cents(printed):
+    event = rewritten(invoice("a", total="65.77", line_items=[], subtotal=None, tax=None), ("65.77", printed))
+    assert Course(event, ACCEPT, echo).verdict.changes == []
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        rewritten(invoice("a", currency="USD"), (" USD", ""), ("INVOICE", "INVOICE\nData Pln 100.00")),
+        rewritten(invoice("a", currency="USD"), (" USD", ""), ("Cork", "Warszawa, Poland")),
+        rewritten(invoice("a", read_as={"invoice_date": "2026-04-03"}), ("2026-03-17", "04.03.2026")),
+        rewritten(invoice("a", read_as={"invoice_date": "2026-04-16"}), ("INVOICE", "INVOICE\nDue date: 2026-04-16")),
+        invoice("a", purchase_order="PO-7788", read_as={"invoice_number": "PO-7788"}),
+        invoice("a", read_as={"subtotal": None, "tax": None, "line_items": [], "total": "100.00"}),
+    ],
+    ids=["word", "country", "date order", "date's role", "number's role", "total's role"],
+)
+def test_a_doubt_is_not_revised(event):
+    course = Course(event, ACCEPT)
+    assert (course.tasks, course.verdict.findings) == ([], course.provisional.findings)
+
+
+@pytest.mark.parametrize("label", ["Amount due", "Tuntematon"])
+def test_a_right_total_is_not_made_to_fit_parts_of_which_one_was_left_out(label):
+    event = invoice("a", read_as={"total": "135.00"})
+    event["source_text"] += f"Lisamaksu   15.00 EUR\n{label}   135.00 EUR\n"
+    course = Course(event, ACCEPT, echo)
+    assert (course.verdict.status, course.verdict.findings) == ("review", course.provisional.findings)
+
+
+def test_a_currency_that_only_the_country_speaks_for_is_not_put_in():
+    event = rewritten(invoice("a", read_as={"currency": "ZZZ"}), (" EUR", ""), ("Cork", "Cork, Ireland"))
+    course = Course(event, ACCEPT, {"revision": {"currency": "EUR"}})
+    assert (course.tasks, course.verdict.status) == (["revision"], "reject")
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"), [("GB94NWBK60161344710928", "accept"), ("DE89370400440532013000", "review")]
+)
+def test_a_misread_account_is_not_replaced_by_another_on_the_page(answer, status):
+    event = invoice("a", iban="GB94NWBK60161344710928", read_as={"iban": "GB94NWBK60161344710982"})
+    event["source_text"] += "DE89370400440532013000\n"
+    assert Course(event, ACCEPT, {"revision": {"iban": answer}}).verdict.status == status
+
+
+def test_what_the_page_cannot_prove_is_not_asked_for():
+    assert Course(invoice("a", read_as={"due_date": "2026-05-01"}), ACCEPT).tasks == []
+    assert Course(invoice("a", read_as={"discount": "5.00"}), ACCEPT).tasks == []
     assert Course(invoice("a") | {"extraction": '{"total": "1'}, ACCEPT).tasks == []
 
 
@@ -150,7 +231,7 @@ def test_a_broken_value_is_proposed_in_a_review_and_costs_no_second_reading():
     verdict, (finding,) = course.verdict, course.verdict.findings
     assert (verdict.status, verdict.document["invoice_date"], course.tasks) == ("review", "2026-03-17", ["revision"])
     assert (finding.check, finding.found, finding.suggestion) == ("schema_invalid", "2026-13-45", "2026-03-17")
-    assert "2026-13-45" in course.calls[0].question["failed_checks"][0]["message"]
+    assert course.calls[0].question["recorded_value"] == "2026-13-45"
     unfixed = Course(invoice("a", read_as={"total": "abc"}), PROPOSE, {"revision": {"total": "7.00"}})
     assert unfixed.verdict == unfixed.provisional
 

@@ -1,33 +1,44 @@
-"""Asks again for a field that failed a check. The model only points at a value: the page and the checks decide."""
+"""Asks again for a value that an exact rule faults. The model only points at another: the page and the checks decide.
+
+The reader that raises a doubt also judges the answer, so a mistake of its own would confirm itself. That is why a
+doubt is never revised, and why a request never says what the reader takes the value to be.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
-from typing import Any
+from typing import Any, get_args
 
-from crossfoot.checks.arithmetic.total_mismatch import total_mismatch
-from crossfoot.checks.catalog import all_checks, document_checks
-from crossfoot.checks.frame import Subject
-from crossfoot.checks.plausibility.required_missing import required_missing
-from crossfoot.checks.plausibility.schema_invalid import schema_invalid
+from crossfoot.checks.catalog import all_checks
 from crossfoot.judge import judge_fields
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import INVOICE_TYPES, Event
+from crossfoot.messages.evidence import KeyField
 from crossfoot.messages.finding import Finding, Invalid, quote
-from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.paths import BadPath, value_at, with_values
 from crossfoot.messages.verdict import Change, Verdict
 from crossfoot.policy import Policy
-from crossfoot.second_pass.notation import spellings
-from crossfoot.second_pass.printed import has_one_total, offers_another_value, place_in_role
+from crossfoot.second_pass.notation import confirms, spellings
+from crossfoot.second_pass.printed import Printed
 from crossfoot.second_pass.requests import RecordedAnswers, Request
 from crossfoot.text import jsontext
 
 _MOST_CANDIDATES = 20
-_REQUIRING = (required_missing.name, schema_invalid.name)
-_EVIDENCE = {"check", "field", "message", "expected", "found"}
+_KEY_FIELDS = get_args(KeyField)
+_PROOFS = ("label", "arithmetic", "mark")
+_SUMS = ("line_product_mismatch", "line_sum_mismatch", "tax_mismatch", "total_mismatch", "amount_due_mismatch")
+_NOT_PRINTED = [f"{each}_not_on_page" for each in ("total", "amount", "date", "number", "supplier", "identifier")]
+_REQUIRING = {"required_missing": "it is missing", "schema_invalid": "it is missing, or not a valid value"}
+# The other exact rules, each with what the model is told. Their own messages go on to name a better value.
+_WORDING = _REQUIRING | dict.fromkeys([*_NOT_PRINTED, "currency_not_on_page"], "it was not found on the page")
+# Here the value is printed after all, and the fault lies in how the reader understands it.
+_INTERPRETATIONS = {
+    ("date_not_on_page", "day_month_swapped"),
+    ("date_not_on_page", "day_year_swapped"),
+    ("supplier_not_on_page", "truncated"),
+    ("total_not_on_page", "sign_flipped"),
+}
 
 
 @dataclass(frozen=True)
@@ -55,11 +66,7 @@ class _Revision:
     def __init__(self, event: Event, verdict: Verdict, fields: dict[str, Any], policy: Policy, now: datetime) -> None:
         self._event, self._policy, self._now = event, policy, now
         self._verdict_id, self._verdict, self._fields = verdict.verdict_id, verdict, fields
-        currency = fields.get("currency")
-        known = Invoice.model_construct(total=Decimal(0), currency=currency if isinstance(currency, str) else None)
-        page = Subject(event, known, policy).page
-        assert page is not None
-        self._page = page
+        self._printed = Printed(event, fields, policy)
         self._changes: list[Change] = []
         self._settled: set[str] = set()
         self._rejected_answers: dict[str, list[dict[str, str]]] = {}
@@ -70,8 +77,8 @@ class _Revision:
             field = self._next_field(attempts_left)
             if field is None:
                 break
-            model, tried = settings.revision.model or settings.model, True
-            answer = recorded.answer_to(Request("revision", model, self._page.original, self._question(field)))
+            model, page, tried = settings.revision.model or settings.model, self._event.source_text or "", True
+            answer = recorded.answer_to(Request("revision", model, page, self._question(field)))
             if answer is None or answer.ending in ("unavailable", "refused"):
                 break
             self._apply_answer(field, answer)
@@ -80,11 +87,10 @@ class _Revision:
         return Revised(tried)
 
     def _next_field(self, attempts_left: int) -> str | None:
-        """The field that most findings name, of those for which the page has another value."""
-        faults = _faults(self._verdict)
-        if self._verdict.conflict_detected or not all(finding.field for finding in faults):
+        """The field that most exact rules fault, of those that are worth asking for."""
+        if self._verdict.conflict_detected or not all(finding.field for finding in _faults(self._verdict)):
             return None
-        named = Counter(finding.field for finding in faults if finding.field)
+        named = Counter(finding.field for finding in self._exact_faults() if finding.field)
         candidates = [name for name, _ in named.most_common(_MOST_CANDIDATES) if self._is_worth_asking(name)]
         # Each broken value takes a request of its own, whereas one misread figure can fail several sums.
         if self._verdict.status == "reject" and not len(candidates) == len(named) <= attempts_left:
@@ -92,22 +98,25 @@ class _Revision:
         return candidates[0] if candidates else None
 
     def _is_worth_asking(self, field: str) -> bool:
-        if field == "total" and self._verdict.status != "reject" and self._total_is_in_doubt():
-            return False
         try:
-            # Adding a figure that nothing requires is a way to make any sum tie.
-            is_wanted = self._quoted_value(field) or any(each.check in _REQUIRING for each in self._findings_on(field))
-            return (
-                bool(is_wanted) and field not in self._settled and offers_another_value(self._page, self._fields, field)
-            )
-        except BadPath:  # a user's own check may name anything
+            read = self._quoted_value(field)
+        except BadPath:  # a broken extraction may have any key
             return False
+        # Adding a figure that nothing requires is a way to make any sum tie.
+        if field in self._settled or not (read or any(each.check in _REQUIRING for each in self._exact_faults(field))):
+            return False
+        if field == "total":
+            # A sum also fails when one of its parts was left out, and a total that is printed as one is then right.
+            return not (self._printed.may_be_the_total(read) or self._total_is_in_doubt())
+        return field in _KEY_FIELDS or self._printed.offers_another_value(field)
 
     def _question(self, field: str) -> str:
+        # A sum's message gives the arithmetic, and after a semicolon its likely cause.
+        faults = [_WORDING.get(each.check) or each.message.partition(";")[0] for each in self._exact_faults(field)]
         question = {
             "field": field,
             "recorded_value": self._quoted_value(field),
-            "failed_checks": [each.model_dump(include=_EVIDENCE) for each in self._findings_on(field)],
+            "faults": faults,
             "turned_down": self._rejected_answers.get(field, []),
         }
         if field.startswith("line_items["):
@@ -115,46 +124,58 @@ class _Revision:
         return jsontext.render(question).decode()
 
     def _apply_answer(self, field: str, answer: Answer) -> None:
-        text = answer.values.get("value")
+        text, read = answer.values.get("value"), self._quoted_value(field)
         if answer.ending != "answered":
             self._rejected_answers.setdefault(field, []).append({"because": answer.problem or answer.ending})
-            return
-        values = spellings(field, text) if text else []
-        for value in values:
-            if span := place_in_role(self._page, self._fields, field, value):
-                reason = self._findings_on(field)[0].message
-                self._changes.append(
-                    Change(field=field, old=self._quoted_value(field), new=value, reason=reason, span=span)
-                )
-                self._fields = with_values(self._fields, {field: value})
-                self._verdict = judge_fields(self._event, self._fields, self._policy, self._now)
-                self._settled.add(field)
-                return
-        if text is None or self._quoted_value(field) in values:
-            self._settled.add(field)  # it finds nothing, or stands by the first reading
-        else:
+        elif not text or (read and confirms(field, text, read)):
+            self._settled.add(field)
+        elif not any(self._replace(field, value) for value in spellings(field, text)):
             because = f"it is not a valid {field} that the page prints in that role"
             self._rejected_answers.setdefault(field, []).append({"value": text, "because": because})
 
+    def _replace(self, field: str, value: str) -> bool:
+        """Puts in a value if it is valid and printed. A key field's proof can wait for the other fields' repair."""
+        span = None
+        if field not in _KEY_FIELDS and not (span := self._printed.place_in_role(field, value)):
+            return False
+        fields = with_values(self._fields, {field: value})
+        verdict = judge_fields(self._event, fields, self._policy, self._now)
+        if any(each.field == field and each.check in _WORDING for each in verdict.findings):
+            return False
+        reason = self._exact_faults(field)[0].message
+        self._changes.append(Change(field=field, old=self._quoted_value(field), new=value, reason=reason, span=span))
+        self._fields, self._verdict = fields, verdict
+        self._settled.add(field)
+        return True
+
     def _result(self) -> Verdict | None:
-        """A role that the checks cannot tell will do for a first reading, but not for a changed value."""
+        """An unproven value, or one that only a score or a country speaks for, will do as read but not as changed."""
         verdict, changed = self._verdict, {change.field for change in self._changes}
-        if any(each.role_of in changed and verdict.checks.get(each.name) != "passed" for each in document_checks()):
+        proven = {name: each for name, each in verdict.evidence.items() if each.level == "proven"}
+        spans = {name: each.span for name, each in proven.items() if each.by in _PROOFS}
+        changes = [each.model_copy(update={"span": each.span or spans.get(each.field)}) for each in self._changes]
+        if not all(change.span for change in changes) or ("total" in changed and self._total_is_in_doubt()):
             return None
         if any(finding.field in changed and not _is_advisory(finding) for finding in verdict.findings):
             return None  # not even a check in shadow may doubt it
-        if "total" in changed and self._total_is_in_doubt():
-            return None
         draft = Draft.reopening(verdict)
-        draft.verdict_id, draft.decided_by, draft.changes = self._verdict_id, "revision", self._changes
+        draft.verdict_id, draft.decided_by, draft.changes = self._verdict_id, "revision", changes
         return draft.settle(verdict.source_text)
 
     def _total_is_in_doubt(self) -> bool:
         """Where no sum can vouch for a total, its label must leave no doubt."""
-        return self._verdict.checks.get(total_mismatch.name) == "skipped" and not has_one_total(self._page)
+        return self._verdict.checks.get("total_mismatch") == "skipped" and self._printed.has_rival_totals()
 
-    def _findings_on(self, field: str) -> list[Finding]:
-        return [finding for finding in _faults(self._verdict) if finding.field == field]
+    def _exact_faults(self, field: str | None = None) -> list[Finding]:
+        """The findings of exact rules, on one field or on all."""
+        return [each for each in _faults(self._verdict) if field in (None, each.field) and self._is_exact(each)]
+
+    def _is_exact(self, finding: Finding) -> bool:
+        if finding.check == "currency_not_on_page":
+            # Only a mark on the total itself is a fact. A country, or a code elsewhere, is a hint.
+            return self._printed.labels_as_total(finding.span)
+        is_interpreted = (finding.check, finding.detected_pattern) in _INTERPRETATIONS
+        return (finding.check in _SUMS or finding.check in _WORDING) and not is_interpreted
 
     def _quoted_value(self, field: str) -> str | None:
         value = value_at(self._fields, field)
