@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
 from crossfoot.messages.event import Word
 from crossfoot.messages.finding import Span
 from crossfoot.page.layout import Layout, Piece
+from crossfoot.text.limits import MAX_PAGE_CHARACTERS, MAX_PAGE_TOKENS, PageTooLarge
 
 _REST = re.compile(r"\w[^\n]*")
 _LEAST_COVERAGE = 0.9
@@ -25,7 +27,9 @@ class _Box(NamedTuple):
     height: float
     left: float
     right: float
-    piece: Piece
+    text: str
+    start: int
+    end: int
 
 
 class PrintedBox(NamedTuple):
@@ -39,27 +43,39 @@ class PrintedBox(NamedTuple):
 
 
 def from_boxes(source: str, words: Sequence[Word]) -> Layout | None:
-    """None unless the words are those of the text, so that nothing is read that a span cannot point to."""
+    """None unless the words are those of the text, so that nothing is read that a span cannot point to.
+
+    Raises `PageTooLarge` where the page would have too many characters or pieces of text.
+    """
     boxes = _located(source, words)
-    covered = sum(len("".join(box.piece.text.split())) for box in boxes)
+    covered = sum(len("".join(box.text.split())) for box in boxes)
     if not boxes or covered < _LEAST_COVERAGE * sum(map(str.isalnum, source)):
         return None
-    character = max(median((box.right - box.left) / len(box.piece.text) for box in boxes), 1 / _WIDEST_PAGE)
+    character = max(median((box.right - box.left) / len(box.text) for box in boxes), 1 / _WIDEST_PAGE)
     pieces: list[Piece] = []
     last: _Box | None = None
+    characters = 0
     for row in _rows(boxes):
         first, width = row[0], 0
         if last:
             is_apart = first.page != last.page or first.middle - last.middle > 2.2 * max(first.height, last.height)
-            pieces.append(Piece("\n\n" if is_apart else "\n", last.piece.end, last.piece.end))
+            pieces.append(("\n\n" if is_apart else "\n", last.end, last.end))
         for before, box in zip([None, *row], row, strict=False):
             spaces = max(2 if before else 0, round(box.left / character) - width)
-            if before and box.left - before.right < _CELL_GAP * (before.right - before.left) / len(before.piece.text):
-                spaces = 0 if before.piece.end == box.piece.start else 1
-            pieces += [Piece(" " * spaces, box.piece.start, box.piece.start), box.piece]
-            width += spaces + len(box.piece.text)
-        last = first
-    return Layout([*pieces, *_without_a_box(source, boxes)])
+            if before and box.left - before.right < _CELL_GAP * (before.right - before.left) / len(before.text):
+                spaces = 0 if before.end == box.start else 1
+            if spaces:
+                pieces.append((" " * spaces, box.start, box.start))
+            pieces.append((box.text, box.start, box.end))
+            width += spaces + len(box.text)
+        last, characters = first, characters + width
+        if characters > MAX_PAGE_CHARACTERS:
+            raise PageTooLarge(MAX_PAGE_CHARACTERS, "characters")
+    rest = _without_a_box(source, boxes)
+    pieces += islice(rest, MAX_PAGE_TOKENS)
+    if next(rest, None):
+        raise PageTooLarge(MAX_PAGE_TOKENS, "tokens")
+    return Layout(pieces)
 
 
 def boxes_over(source: str, words: Sequence[Word], spans: Sequence[Span]) -> list[list[PrintedBox]]:
@@ -69,7 +85,7 @@ def boxes_over(source: str, words: Sequence[Word], spans: Sequence[Span]) -> lis
         [
             PrintedBox(box.page, box.left, box.middle - box.height / 2, box.right - box.left, box.height)
             for box in boxes
-            if box.piece.start < span.end and span.start < box.piece.end
+            if box.start < span.end and span.start < box.end
         ]
         for span in spans
     ]
@@ -77,10 +93,10 @@ def boxes_over(source: str, words: Sequence[Word], spans: Sequence[Span]) -> lis
 
 def _without_a_box(source: str, boxes: list[_Box]) -> Iterator[Piece]:
     """What no word covers comes last, in rows of its own, so that a stamp is not lost."""
-    edges = [0, *sorted(edge for box in boxes for edge in (box.piece.start, box.piece.end)), len(source)]
+    edges = [0, *sorted(edge for box in boxes for edge in (box.start, box.end)), len(source)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
         for rest in _REST.finditer(source, start, end):
-            yield from (Piece("\n\n", *[rest.start()] * 2), Piece(rest[0], *rest.span()))
+            yield from (("\n\n", rest.start(), rest.start()), (rest[0], *rest.span()))
 
 
 def _located(source: str, words: Sequence[Word]) -> list[_Box]:
@@ -98,7 +114,7 @@ def _located(source: str, words: Sequence[Word]) -> list[_Box]:
             position = start + len(text)
             taken[start:position] = b"\1" * len(text)
             left, top, right, bottom = word.box
-            boxes.append(_Box(word.page, (top + bottom) / 2, bottom - top, left, right, Piece(text, start, position)))
+            boxes.append(_Box(word.page, (top + bottom) / 2, bottom - top, left, right, text, start, position))
     return boxes
 
 
@@ -109,7 +125,7 @@ def _free_place(source: str, text: str, taken: bytearray, start: int, end: int) 
         if (start := source.find(text, start, end)) < 0:
             break
         after = start + len(text)
-        if not any(taken[start:after]):
+        if taken.find(1, start, after) < 0:
             if not (source[start - 1 : start].strip() or source[after : after + 1].strip()):
                 return start
             inside = start if inside is None else inside

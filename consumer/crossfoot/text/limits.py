@@ -10,5 +10,21 @@ MAX_DECIMALS = 20  # a float that a model printed in full has 17
 MAX_ID_CHARACTERS = 512
 MAX_TEXT_CHARACTERS = 10_000
 
+# A telephone bill of 200 pages, with 70 calls to a page in 8 columns, has 112,000 cells and some 250,000 tokens.
+MAX_PAGE_CELLS = 300_000
+MAX_PAGE_TOKENS = 600_000
+MAX_PAGE_CHARACTERS = 8_000_000  # once words are spaced out as their boxes say
+
 # Wide enough that no sum or product of numbers within the limits is rounded.
 EXACT_ARITHMETIC = decimal.Context(prec=120)
+
+
+class PageTooLarge(ValueError):
+    """A page is past one of the limits above, and is not read.
+
+    >>> print(PageTooLarge(MAX_PAGE_CELLS, "cells"))
+    the page has more than 300,000 cells
+    """
+
+    def __str__(self) -> str:
+        return "the page has more than {:,} {}".format(*self.args)
