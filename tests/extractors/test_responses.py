@@ -155,3 +155,12 @@ def test_each_published_response_gives_its_own_total():
         verdict = crossfoot.verify(line)
         total = None if verdict.status == "reject" else Decimal(verdict.document["total"])
         assert total == (verdict.metadata["total"] and Decimal(verdict.metadata["total"])), verdict.event_id
+
+
+def test_a_balance_brought_forward_is_read_and_not_paid():
+    from_textract = textract(extra=[("PRIOR_BALANCE", "$45.00"), ("AMOUNT_DUE", "$645.00")])
+    from_azure = azure()
+    from_azure["analyzeResult"]["documents"][0]["fields"]["PreviousUnpaidBalance"] = {"content": "$45.00"}
+    for response in (from_textract, from_azure):
+        header = verdict_on(response).header
+        assert (header.previous_balance, header.left_to_pay(header.total)) == ("45.00", 600)

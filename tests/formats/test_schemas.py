@@ -122,3 +122,8 @@ def test_real_messages_fit_their_json_schemas():
             fits["event"](event)
             if "total" in verdict.document:
                 fits["invoice"](verdict.document)
+
+
+@pytest.mark.parametrize("path", sorted(SCHEMAS.glob("earlier/*.avsc")), ids=lambda path: path.stem)
+def test_an_avro_schema_is_compatible_with_every_released_version(path):
+    assert avro_breaks(load(path), json.loads(schema_files()[f"{path.stem.rpartition('-')[0]}.avsc"])) == []

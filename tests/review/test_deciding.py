@@ -257,3 +257,10 @@ def test_the_corrections_give_the_lines_that_the_form_shows(rows, added):
     kept = [{"amount": typed, "sku": n} for n, (_, typed, dropped) in enumerate(rows) if not dropped]
     corrected = with_values(fields, corrections_in(form, fields, "invoice"))
     assert corrected["line_items"] == kept + [{"amount": typed} for typed in added if typed]
+
+
+def test_a_reviewer_can_enter_a_balance_brought_forward(office):
+    office.read(invoice("a"))
+    amended = office.press(office.open("a"), typed={"previous_balance": "0.00"})
+    assert "Previous balance" in amended.text
+    assert office.last.verdict.document["previous_balance"] == "0.00"

@@ -29,6 +29,7 @@ _FIELDS = {
     "TotalTax": "tax",
     "InvoiceTotal": "total",
     "Total": "total",
+    "PreviousUnpaidBalance": "previous_balance",
     "AmountDue": "amount_due",
 }
 _ACCOUNTS = {"IBAN": "iban", "BankAccountNumber": "bank_account"}

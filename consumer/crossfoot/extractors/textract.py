@@ -28,6 +28,7 @@ _FIELDS = {
     "TAX": "tax",
     "TOTAL": "total",
     "AMOUNT_PAID": "prepaid",
+    "PRIOR_BALANCE": "previous_balance",
     "AMOUNT_DUE": "amount_due",
 }
 _CELLS = {"ITEM": "description", "QUANTITY": "quantity", "UNIT_PRICE": "unit_price", "PRICE": "amount"}

@@ -9,7 +9,9 @@ from msgspec import Struct, convert
 from crossfoot.messages.event import INVOICE_TYPES, PAYABLE_TYPES, DocumentType
 from crossfoot.text.accounts import account_keys, is_among
 from crossfoot.text.limits import EXACT_ARITHMETIC
-from crossfoot.text.numbers import show_number
+from crossfoot.text.numbers import PLAIN_NUMBER, show_number
+
+_ZERO = Decimal(0)
 
 
 class Header(Struct, frozen=True):
@@ -24,9 +26,10 @@ class Header(Struct, frozen=True):
     prepaid: Decimal | None = None
     withheld: Decimal | None = None
     amount_due: Decimal | None = None
-    # In what version 1.0 stored, these may be any JSON.
+    # In what earlier versions stored, these may be any JSON.
     bank_account: Any = None
     bank_code: Any = None
+    previous_balance: Any = None
 
     def accounts_with(self, printed: list[str]) -> list[str]:
         """The extracted accounts, and then the other printed ones."""
@@ -39,11 +42,25 @@ class Header(Struct, frozen=True):
         return accounts
 
     def left_to_pay(self, payable: Decimal) -> Decimal:
-        """A stated sum goes first, since it may be rounded; but not one that holds earlier bills."""
+        """Returns what must still be sent for this bill alone.
+
+        A payment settles arrears first, since those were booked with their own bills. A credit that is brought forward
+        lowers the sum, as far as zero. A stated sum goes first, since it may be rounded, unless it holds arrears.
+        """
         with localcontext(EXACT_ARITHMETIC):
-            left = abs(payable) - sum(abs(each) for each in (self.prepaid, self.withheld) if each)
-            stated = None if self.amount_due is None else abs(self.amount_due)
-            left = stated if stated is not None and stated < left + 1 else left
+            is_number = isinstance(self.previous_balance, str) and PLAIN_NUMBER.fullmatch(self.previous_balance)
+            balance = Decimal(self.previous_balance if is_number else 0)
+            own, paid = abs(payable) - abs(self.withheld or _ZERO), abs(self.prepaid or _ZERO)
+            stated = self.amount_due if balance or self.amount_due is None else abs(self.amount_due)
+            if stated == own + balance != paid:
+                paid = _ZERO  # the amount due does not deduct it, so the balance or the total already has
+            if payable < 0 and balance:
+                balance, stated = max(balance, _ZERO), None  # the stated sum is the whole account's
+            left = own + min(balance - paid, _ZERO)
+            if stated is not None and stated < left + 1:
+                left = min(stated, left) if balance > paid else stated
+            if balance and left < 0:
+                left = _ZERO
             return -left if payable < 0 else +left
 
     def written(self, name: str) -> str | None:

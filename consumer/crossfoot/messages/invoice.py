@@ -54,6 +54,8 @@ class Invoice(Extracted):
     """With tax."""
     prepaid: Number | None = None
     withheld: Number | None = None
+    previous_balance: Number | None = None
+    """Brought forward from earlier bills, and negative if it is a credit. It is never part of `total`."""
     amount_due: Number | None = None
     conflict_detected: bool | None = None
     """The extractor's own flag: it saw the page contradict itself."""

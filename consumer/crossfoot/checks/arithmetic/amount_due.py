@@ -1,4 +1,4 @@
-"""amount due = total - prepaid - withheld (BR-CO-16)"""
+"""amount due = total - prepaid - withheld (BR-CO-16) + previous balance"""
 
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.rounding import cash_rounding, whole_units
@@ -16,8 +16,9 @@ def prove_amount_due(figures: Figures) -> list[Route]:
         ("prepaid", None if "total_after_prepayment" in taken else invoice.prepaid, -ONE),
         ("withheld", None if "total_after_withholding" in taken else invoice.withheld, -ONE),
     )
-    terms = (Term("total", invoice.total), *deductions)
-    plain = sum_route("amount_due", invoice.amount_due, terms, figures.tolerance, "the total less deductions is")
+    terms = (Term("total", invoice.total), *deductions, *terms_of(("previous_balance", invoice.previous_balance, ONE)))
+    wording = "the total less deductions" + (", with the previous balance, is" if invoice.previous_balance else " is")
+    plain = sum_route("amount_due", invoice.amount_due, terms, figures.tolerance, wording)
     if invoice.rounding and "rounding_after_total" in taken:
         plain = plain.plus(Term("rounding", invoice.rounding))
     return [figures.prove(plain, BRANCHES)]
@@ -34,11 +35,11 @@ def rounding_after_total(figures: Figures, route: Route) -> Route | None:
 
 
 def due_before_payment(figures: Figures, route: Route) -> Route | None:
-    """A receipt says what was due, and then that all of it was paid."""
+    """A receipt says what was due, and then that all of it was paid. A bill that repeats the last one does not."""
     prepaid = route.term("prepaid")
     if prepaid is None or abs(prepaid.value) != abs(route.stated) or not figures.labels(route.stated, "amount_due"):
         return None
-    return route.without("prepaid")
+    return None if figures.labels(route.stated, "arrears") else route.without("prepaid")
 
 
 def paid_in_full(figures: Figures, route: Route) -> Route | None:
@@ -54,7 +55,17 @@ def balance_brought_forward(figures: Figures, route: Route) -> Route | None:
         return None
     is_a_part = figures.labels(route.gap, "tax", "charge", "subtotal", "prepaid", "withheld", "discount", "rounding")
     is_a_line = any(amount == route.gap for _, amount in figures.priced_lines)
-    return None if is_a_part or is_a_line or route.term("prepaid") else route.shifted(route.gap)
+    is_extracted = route.term("prepaid") or route.term("previous_balance")
+    return None if is_a_part or is_a_line or is_extracted else route.shifted(route.gap)
+
+
+def balance_settled(figures: Figures, route: Route) -> Route | None:
+    """The page prints the previous balance and then its payment in full, which was not extracted."""
+    balance = route.term("previous_balance")
+    if balance is None or balance.value < 0 or route.term("prepaid") or len(figures.places(balance.value)) < 2:
+        return None
+    is_paid = figures.labels(balance.value, "prepaid") or figures.prints_negative(-balance.value)
+    return route.without("previous_balance") if is_paid else None
 
 
 BRANCHES = (
@@ -66,4 +77,5 @@ BRANCHES = (
     whole_units,
     cash_rounding,
     balance_brought_forward,
+    balance_settled,
 )

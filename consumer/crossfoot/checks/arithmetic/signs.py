@@ -30,10 +30,10 @@ def credit_signs(figures: Figures, route: Route) -> Route | None:
     direction = ONE.copy_sign(route.stated)
     turned = route
     for term in route.terms:
-        if term.field != "rounding":
+        if term.field not in ("rounding", "previous_balance"):
             sign = -direction if term.field in DEDUCTIONS else direction
             turned = turned.with_weight(term, sign * ONE.copy_sign(term.value))
-        elif route.terms[0].value * direction < 0:
+        elif term.field == "rounding" and route.terms[0].value * direction < 0:
             turned = turned.with_weight(term, -term.weight)
     return None if turned.value == route.value else turned
 

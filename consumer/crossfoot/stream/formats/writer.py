@@ -86,11 +86,13 @@ class AvroWriter:
             return lambda fields: {name: convert(fields[name]) for name, convert in converters.items()}
         absent = dict.fromkeys(converters, _NULL)
         other_fields = converters.pop(OTHER_FIELDS)
+        # A version that did not know a field yet may have stored any JSON under its name.
+        texts = {field["name"] for field in schema["fields"] if field["type"] == ["null", "string"]}
 
         def extracted(fields: dict[str, Any]) -> dict[str, Any]:
             record, others = absent.copy(), {}
             for name, value in fields.items():
-                if name in converters and value is not None:
+                if name in converters and (isinstance(value, str) if name in texts else value is not None):
                     record[name] = converters[name](value)
                 else:
                     others[name] = value
