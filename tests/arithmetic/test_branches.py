@@ -1,6 +1,7 @@
 """Each branch: a correct document that needs it, and a real error that looks the same and is not excused."""
 
 import re
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -374,7 +375,61 @@ TOTAL_CASES = [
         document("Total 60.00\nAmount due 60.00", total="60.00", amount_due="0.00"),
     ),
 ]
-CASES = LINE_CASES + SUM_CASES + TAX_CASES + TOTAL_CASES
+
+
+def by_rate(rate, net, tax, page=None, *, base=True, **more):
+    """A document whose sums tie, with one tax line."""
+    rows = [tax_line(rate, net if base else None, tax)]
+    return taxed(net, tax, str(Decimal(net) + Decimal(tax)), page, tax_lines=rows, **more)
+
+
+def by_line(rate, net, tax, quantity="1"):
+    """A document whose sums tie, with one line that has a rate."""
+    lines = [{"quantity": quantity, "amount": net, "tax_rate": rate}]
+    return taxed(net, tax, str(Decimal(net) + Decimal(tax)), line_items=lines)
+
+
+def in_kronor(amount):
+    return taxed("289", "61", "350", currency="CZK", line_items=[{"amount": amount, "tax_rate": "21"}])
+
+
+SMALL_FOOT = "Net 1.30\nVAT 20% 0.30\nTotal 1.60"
+SMALL_ROWS = "Screw 0.13\n" * 10 + SMALL_FOOT
+OLD_BILL = "Previous balance 45.00\n{}Total 60.00\nAmount due 60.00"
+REPEATED = {"total": "60.00", "prepaid": "60.00", "amount_due": "60.00"}
+PRECISION_CASES = [
+    ("rate_rounded", by_rate("8.88", "4000.00", "355.00"), by_rate("8.88", "4000.00", "355.10")),
+    ("rate_rounded", by_rate("9.97", "4000.00", "399.00"), by_rate("9.96", "4000.00", "399.00")),
+    ("rate_rounded", by_rate("7.31", "4000.00", "292.50"), by_rate("7.3", "4000.00", "292.50")),
+    ("rate_rounded", by_line("14.98", "4000.00", "599.00"), by_line("15", "4000.00", "599.00")),
+    ("tax_from_gross", by_rate("21", "8264.00", "1736.00"), by_rate("21", "8264.00", "1735.70")),
+    ("tax_from_gross", by_line("15", "8696.00", "1304.00"), by_line("15", "8696.00", "1304.20")),
+    ("net_from_gross", in_kronor("289.26"), in_kronor("289.62")),
+    ("tax_rounded_per_line", by_line("20", "13.00", "3.00", "100"), by_line("20", "13.00", "2.90", "100")),
+    ("tax_rounded_per_line", by_rate("20", "1.30", "0.30", SMALL_ROWS), by_rate("20", "1.30", "0.30", SMALL_FOOT)),
+    ("tax_rounded_per_line", by_rate("20", "1.30", "0.30", SMALL_ROWS), by_rate("20", "1.30", "0.29", SMALL_ROWS)),
+    (
+        "tariff_in_parts",
+        one_line("Energy 73 kWh @ 11.263c 8.24", "73", "0.11263", "8.24"),
+        one_line("Energy 73 kWh @ 11.283c 8.24", "73", "0.11263", "8.24"),
+    ),
+    (
+        "rounded_factors",
+        one_line("Gas 90000 kWh @ 4.127c 3714.61", "90000", "0.04127", "3714.61"),
+        one_line("Gas 90000 kWh @ 4.127c 3714.61", "90000", "0.04127", "3741.61"),
+    ),
+    (
+        "balance_settled",
+        document(OLD_BILL.format("Payment -45.00\n"), total="60.00", previous_balance="45.00", amount_due="60.00"),
+        document(OLD_BILL.format(""), total="60.00", previous_balance="45.00", amount_due="60.00"),
+    ),
+    (
+        "due_before_payment",
+        document("Amount due 60.00\nPaid 60.00", **REPEATED),
+        document("Previous balance 60.00\nPaid 60.00\nNew charges 60.00\nAmount due 60.00", **REPEATED),
+    ),
+]
+CASES = LINE_CASES + SUM_CASES + TAX_CASES + TOTAL_CASES + PRECISION_CASES
 each_case = pytest.mark.parametrize(("branch", "correct", "wrong"), CASES, ids=[case[0] for case in CASES])
 
 
@@ -389,6 +444,22 @@ def test_the_branch_does_not_excuse_an_error(branch, correct, wrong):
     verdict = arithmetic(wrong)
     assert failed(verdict)
     assert "check_crashed" not in {finding.detected_pattern for finding in verdict.findings}
+
+
+@pytest.mark.parametrize(
+    ("rate", "net", "right", "wrong", "page"),
+    [
+        ("8.87500%", "4000.00", "355.00", "355.20", None),
+        ("9.975%", "4000.00", "399.00", "399.20", None),
+        ("9.97", "4000.00", "399.00", "398.90", None),
+        ("21", "8264.00", "1736.00", "1735.70", None),
+        ("20", "1.30", "0.30", "0.29", SMALL_ROWS),
+    ],
+)
+@pytest.mark.parametrize("base", [True, False])
+def test_a_fine_rate_ties_with_or_without_its_base(rate, net, right, wrong, page, base):
+    assert arithmetic(by_rate(rate, net, right, page, base=base)).findings == []
+    assert failed(arithmetic(by_rate(rate, net, wrong, page, base=base))) == {"tax_mismatch"}
 
 
 def test_every_branch_has_a_case():

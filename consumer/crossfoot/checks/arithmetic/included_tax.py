@@ -10,10 +10,12 @@ from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.routes import HUNDRED, ZERO
 from crossfoot.checks.arithmetic.rows import is_in_foot
 from crossfoot.page.meanings import ROLES_OF_FIELD
+from crossfoot.text.numbers import MONEY
 
 HIGHEST_RATE = Decimal(27)  # Hungary's
 _USUAL_RATES = tuple(Decimal(halves) / 2 for halves in range(1, 2 * int(HIGHEST_RATE) + 1))
 _MOST_ROUNDINGS = 10
+_ROWS_OF_TOTALS = 3  # the net amount, the tax and the total
 
 
 def tax_is_included(figures: Figures) -> bool:
@@ -70,6 +72,17 @@ def tax_in_lines(figures: Figures) -> Decimal:
 def rounding_slack(figures: Figures) -> Decimal:
     """How far a tax may drift when each line's share is rounded. Errors cancel, so it does not grow without end."""
     return figures.product_slack + figures.unit * min(len(figures.priced_lines), _MOST_ROUNDINGS) / 2
+
+
+def slack_for_unknown_lines(figures: Figures, *printed: Decimal) -> Decimal:
+    """Returns how far a tax may drift over lines whose roundings cannot be repeated.
+
+    Where none was extracted, the page must print the given figures, and its priced rows stand in for the lines.
+    """
+    if figures.priced_lines or figures.page is None or any(map(figures.omits, printed)):
+        return rounding_slack(figures)
+    rows = sum(1 for row in figures.page.grid.text.splitlines() if MONEY.search(row)) - _ROWS_OF_TOTALS
+    return max(figures.product_slack, figures.unit * min(rows, _MOST_ROUNDINGS) / 2)
 
 
 def _page_says_included(figures: Figures) -> bool:

@@ -15,6 +15,8 @@ _LEAST_QUANTITY_DECIMALS = Decimal("0.01")
 _LONGEST_PERIOD = 366
 _MOST_RATES = 12
 _MOST_PERCENTAGES = 4
+_TARIFF_DIGIT = Decimal("0.00001")
+_MOST_TARIFF_PARTS = 4
 
 
 class UntiedLine:
@@ -179,11 +181,31 @@ def rounded_factors(line: UntiedLine, route: Route) -> Route | None:
     """
     figures = line.figures
     if figures.page is not None:
-        if figures.omits(line.price) or (abs(line.quantity) != ONE and figures.omits(line.quantity)):
+        if not _prints_price(line) or (abs(line.quantity) != ONE and figures.omits(line.quantity)):
             return None
     elif not route.terms[0].weight or not (route.gap / route.terms[0].weight) % 1:
         return None
     return route.within(route.slack + _hidden_by_rounding(line, route))
+
+
+def tariff_in_parts(line: UntiedLine, route: Route) -> Route | None:
+    """A price of five or more decimals is the sum of a tariff's parts, each of which is multiplied out and rounded.
+
+    The row must print the quantity, the price and the amount, so that none of them is misread.
+    """
+    figures = line.figures
+    if _last_digit(line.price) > _TARIFF_DIGIT or abs(route.gap) > figures.unit * _MOST_TARIFF_PARTS / 2:
+        return None
+    rows = (
+        row for price in (line.price, line.price / figures.unit) for row in figures.rows(line.amount).holding(price)
+    )
+    return route.within(abs(route.gap)) if any(holds(row, line.quantity) for row in rows) else None
+
+
+def _prints_price(line: UntiedLine) -> bool:
+    """Whether the page has the price. One that is finer than the minor unit may be printed in that unit: 10.487c."""
+    figures = line.figures
+    return figures.prints(line.price) or bool(line.price % figures.unit and figures.prints(line.price / figures.unit))
 
 
 def _may_be_percentage(number: RowNumber) -> bool:
@@ -232,6 +254,7 @@ BRANCHES = (
     sign_on_result_only,
     coarse_rounding,
     rounded_factors,
+    tariff_in_parts,
     price_base_in_row,
     period_in_row,
     amount_includes_tax,

@@ -1,11 +1,21 @@
 """tax = the sum of each line's amount x its rate; where lines have no rates, no more than the net amount can bear"""
 
+from collections.abc import Callable
+from decimal import Decimal
+
 from crossfoot.checks.arithmetic.figures import Figures
-from crossfoot.checks.arithmetic.included_tax import HIGHEST_RATE, rounding_slack, tax_in_lines
+from crossfoot.checks.arithmetic.included_tax import HIGHEST_RATE, rounding_slack, slack_for_unknown_lines, tax_in_lines
 from crossfoot.checks.arithmetic.rounding import coarse_rounding
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, first_tie
 from crossfoot.checks.arithmetic.signs import sign_on_result_only
-from crossfoot.checks.arithmetic.tax_lines import charges_no_tax
+from crossfoot.checks.arithmetic.tax_lines import (
+    charges_no_tax,
+    has_gross_lines,
+    rate_before_rounding,
+    rate_from_gross,
+    rounding_drifts,
+    share_of,
+)
 
 _LARGEST_PROMPT_PAYMENT_DISCOUNT = 5
 
@@ -17,8 +27,7 @@ def prove_line_rates(figures: Figures) -> list[Route]:
     taxes = [amount * line.tax_rate for line, amount in figures.priced_lines if line.tax_rate is not None]
     if not taxes:
         return _above_ceiling(figures)
-    gross = figures.taken & {"tax_included", "lines_include_tax"} and "subtotal_includes_tax" not in figures.taken
-    value = tax_in_lines(figures) if gross else sum(taxes) / HUNDRED
+    value = tax_in_lines(figures) if has_gross_lines(figures) else sum(taxes) / HUNDRED
     plain = Route(tax.field, tax.value, value, (), figures.product_slack, "the lines' rates give")
     return [figures.prove(plain, BRANCHES if _breakdown_has_line_rates(figures) else (tax_rounded_per_line,))]
 
@@ -26,8 +35,10 @@ def prove_line_rates(figures: Figures) -> list[Route]:
 def _breakdown_has_line_rates(figures: Figures) -> bool:
     """A line's rate that the tax lines lack, alone or as their sum, is misread, and nothing may excuse it."""
     listed = [each.rate for each in figures.invoice.tax_lines if each.rate is not None]
-    known = {*listed, *(2 * rate for rate in listed), sum(listed), None, ZERO}
-    return not listed or all(line.tax_rate in known for line, _ in figures.priced_lines)
+    finer = [rate_before_rounding(rate) for rate in listed]
+    known = {total for rates in (listed, finer) for total in (*rates, *(2 * rate for rate in rates), sum(rates))}
+    rates = {line.tax_rate for line, _ in figures.priced_lines if line.tax_rate}
+    return not listed or all(rate in known or rate_before_rounding(rate) in known for rate in rates)
 
 
 def _above_ceiling(figures: Figures) -> list[Route]:
@@ -36,14 +47,17 @@ def _above_ceiling(figures: Figures) -> list[Route]:
     if tax is None or any(each.base is not None for each in invoice.tax_lines):
         return []
     rates = [each.rate for each in invoice.tax_lines]
-    rate = sum(abs(each) for each in rates if each) if rates and all(rates) else HUNDRED
+    rate = sum((abs(each) for each in rates if each), ZERO) if rates and all(rates) else HUNDRED
     sizes = [abs(amount) for _, amount in figures.priced_lines]
     net = max(sum(sizes, ZERO), abs(figures.net.value if figures.net else invoice.total - tax.value))
     most = ((net + abs(invoice.charges or ZERO)) * rate / HUNDRED).copy_sign(tax.value)
-    if abs(tax.value) <= abs(most) + rounding_slack(figures):
+    if abs(tax.value) <= abs(most) or abs(tax.value - most) <= slack_for_unknown_lines(figures, tax.value):
         return []
     route = Route(tax.field, tax.value, most, (), figures.product_slack, "the net amount can bear at most")
-    return [] if coarse_rounding(figures, route) else [route]
+    applied = (sum(way(abs(each)) for each in rates if each) for way in (rate_before_rounding, rate_from_gross))
+    return (
+        [] if coarse_rounding(figures, route) or first_tie(route.scaled(each / rate) for each in applied) else [route]
+    )
 
 
 def reverse_charge(figures: Figures, route: Route) -> Route | None:
@@ -103,12 +117,30 @@ def unrated_parts(figures: Figures, route: Route) -> Route | None:
 
 
 def tax_rounded_per_line(figures: Figures, route: Route) -> Route | None:
-    """Each line's tax is rounded. A tax line that was proved so has shown it; otherwise the drift must be slight."""
+    """Each line's tax is rounded. A tax line proved so has shown it; otherwise the drift is slight or repeated."""
     if "tax_rounded_per_line" in figures.taken:
         units = sum(max(abs(line.quantity or ZERO), ONE) for line, _ in figures.priced_lines)
         return route.within(figures.unit * units)
     inexact = sum(1 for line, amount in figures.priced_lines if amount * (line.tax_rate or 0) / HUNDRED % figures.unit)
-    return route.within(route.slack + figures.unit * inexact / 2)
+    drifts = rounding_drifts(figures, figures.priced_lines, has_gross_lines(figures))
+    return route.within(route.slack + figures.unit * inexact / 2) or first_tie(map(route.shifted, drifts))
+
+
+def rate_rounded(figures: Figures, route: Route) -> Route | None:
+    """The lines' rates are given to two decimals, and the tax is worked out from the full ones."""
+    return _at_rates(figures, route, rate_before_rounding)
+
+
+def tax_from_gross(figures: Figures, route: Route) -> Route | None:
+    """The tax is worked back from the gross amounts by rounded factors."""
+    return _at_rates(figures, route, rate_from_gross)
+
+
+def _at_rates(figures: Figures, route: Route, applied: Callable[[Decimal], Decimal]) -> Route | None:
+    gross = has_gross_lines(figures)
+    moves = {rate: share_of(applied(rate), gross) - share_of(rate, gross) for rate in figures.rates}
+    shift = sum((amount * moves[line.tax_rate] for line, amount in figures.priced_lines if line.tax_rate), ZERO)
+    return route.shifted(shift).within(route.slack)
 
 
 BRANCHES = (
@@ -117,6 +149,8 @@ BRANCHES = (
     further_taxes,
     tax_rounded_per_line,
     coarse_rounding,
+    rate_rounded,
+    tax_from_gross,
     unrated_parts,
     base_partly_untaxed,
     base_after_prompt_payment_discount,

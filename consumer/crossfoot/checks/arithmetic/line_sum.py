@@ -2,8 +2,8 @@
 
 from crossfoot.checks.arithmetic.figures import Figures, product_of
 from crossfoot.checks.arithmetic.included_tax import rounding_slack, summary_is_a_line, tax_in_lines
-from crossfoot.checks.arithmetic.rounding import whole_units
-from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, terms_of
+from crossfoot.checks.arithmetic.rounding import coarse_rounding, whole_units
+from crossfoot.checks.arithmetic.routes import HUNDRED, LINES, ONE, ZERO, Route, terms_of
 from crossfoot.checks.arithmetic.signs import credit_signs, deduction_by_size
 
 
@@ -69,6 +69,17 @@ def subtotal_includes_tax(figures: Figures, route: Route) -> Route | None:
     return route.plus(tax) if before_rounding or figures.labels(route.stated, "subtotal") else None
 
 
+def net_from_gross(figures: Figures, route: Route) -> Route | None:
+    """The lines with their tax make the total, and the subtotal is what a tax rounded to coins leaves of that."""
+    total, tax = figures.invoice.total, figures.tax
+    if tax is None or route.branches or route.stated + tax.value != total:
+        return None
+    gross = sum(
+        (amount * (1 + (figures.rate_of(line) or ZERO) / HUNDRED) for line, amount in figures.priced_lines), ZERO
+    )
+    return coarse_rounding(figures, route) if abs(gross - total) <= rounding_slack(figures) else None
+
+
 def _is_only_subtotal(figures: Figures) -> bool:
     """The page has the stated figure as its subtotal or its tax base, or does not print the sum of the lines."""
     subtotal, lines = figures.invoice.subtotal or ZERO, figures.lines
@@ -87,4 +98,5 @@ BRANCHES = (
     subtotal_includes_tax,
     summed_before_rounding,
     whole_units,
+    net_from_gross,
 )

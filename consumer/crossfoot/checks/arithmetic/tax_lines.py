@@ -1,13 +1,16 @@
 """Each tax line's amount = base x rate (BR-CO-17), and tax = the sum of the tax lines (BR-CO-14)"""
 
+from collections.abc import Callable, Iterator
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
+from itertools import product
 
 from crossfoot.checks.arithmetic.figures import Figures, counted_tax_lines, tax_by_breakdown
-from crossfoot.checks.arithmetic.included_tax import rounding_slack
+from crossfoot.checks.arithmetic.included_tax import rounding_slack, slack_for_unknown_lines
 from crossfoot.checks.arithmetic.rounding import coarse_rounding, whole_units
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, first_tie, terms_of
 from crossfoot.checks.arithmetic.signs import sign_on_result_only
 from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
+from crossfoot.messages.invoice import LineItem
 
 
 def prove_tax_lines(figures: Figures) -> list[Route]:
@@ -93,19 +96,62 @@ def tax_rounded_per_line(figures: Figures, route: Route) -> Route | None:
     lines = [(line, amount) for line, amount in figures.priced_lines if figures.rate_of(line) == rate]
     if not lines:
         # Nothing says which lines bear this rate, so their roundings cannot be repeated.
-        return route.within(rounding_slack(figures)) if figures.priced_lines else None
-    gross = "base_includes_tax" in route.branches or figures.taken & {"tax_included", "lines_include_tax"}
-    share = rate / (HUNDRED + rate if gross else HUNDRED)
-    by_line = [(ONE, amount * share) for _, amount in lines]
-    by_unit = [(line.quantity or ONE, amount * share / (line.quantity or ONE)) for line, amount in lines]
-    drifts = (
-        sum((count * (tax.quantize(figures.unit, mode) - tax) for count, tax in taxes), ZERO)
-        for taxes in (by_line, by_unit)
-        for mode in (ROUND_HALF_UP, ROUND_HALF_EVEN, ROUND_DOWN)
-    )
+        return route.within(slack_for_unknown_lines(figures, base, route.stated))
+    gross = "base_includes_tax" in route.branches or has_gross_lines(figures)
     # Tax rounded up out of a gross amount also lowers the base.
     spill = 1 + rate / HUNDRED if gross and "base_includes_tax" not in route.branches else ONE
-    return first_tie(route.shifted(drift * spill) for drift in drifts)
+    return first_tie(route.shifted(drift * spill) for drift in rounding_drifts(figures, lines, gross))
+
+
+def has_gross_lines(figures: Figures) -> bool:
+    """Whether the sums have shown that the lines' amounts hold their tax."""
+    return bool(figures.taken & {"tax_included", "lines_include_tax"}) and "subtotal_includes_tax" not in figures.taken
+
+
+def rounding_drifts(figures: Figures, lines: list[tuple[LineItem, Decimal]], gross: bool) -> Iterator[Decimal]:
+    """Yields how far the tax moves under each way of rounding it for every line, or for every unit."""
+    rated = [(line, amount, rate) for line, amount in lines if (rate := figures.rate_of(line)) and rate > 0]
+    by_line = [(ONE, amount * share_of(rate, gross)) for _, amount, rate in rated]
+    counts = [line.quantity or ONE for line, _, _ in rated]
+    by_unit = [(count, tax / count) for count, (_, tax) in zip(counts, by_line, strict=True)]
+    for taxes, mode in product((by_line, by_unit), (ROUND_HALF_UP, ROUND_HALF_EVEN, ROUND_DOWN)):
+        yield sum((count * (tax.quantize(figures.unit, mode) - tax) for count, tax in taxes), ZERO)
+
+
+def rate_before_rounding(rate: Decimal) -> Decimal:
+    """Returns the rate that a rate of two decimals was shortened from. Finer rates go in fortieths or sixteenths.
+
+    >>> [float(rate_before_rounding(Decimal(rate))) for rate in ("8.88", "9.97", "7.31", "8.25", "8.1")]
+    [8.875, 9.975, 7.3125, 8.25, 8.1]
+    """
+    finer = (Decimal(round(rate * parts)) / parts for parts in (() if rate * 100 % 1 else (40, 16)))
+    return next((each for each in finer if abs(each - rate) * 100 < 1), rate)
+
+
+def rate_from_gross(rate: Decimal) -> Decimal:
+    """Returns the rate that results if the tax is the gross amount times a factor of four decimals: 0.1304 for 15%."""
+    factor = round(rate / (HUNDRED + rate), 4) if 0 < rate < HUNDRED else ZERO
+    return HUNDRED * factor / (1 - factor) if factor else rate
+
+
+def share_of(rate: Decimal, gross: bool) -> Decimal:
+    """Returns the tax as a share of an amount, which may hold it."""
+    return rate / (HUNDRED + rate if gross and rate > 0 else HUNDRED)
+
+
+def rate_rounded(figures: Figures, route: Route) -> Route | None:
+    """The rate is given to two decimals, and the tax is worked out from the full one."""
+    return _at_rate(route, rate_before_rounding)
+
+
+def tax_from_gross(figures: Figures, route: Route) -> Route | None:
+    """The tax is worked back from the gross amount by a rounded factor."""
+    return _at_rate(route, rate_from_gross)
+
+
+def _at_rate(route: Route, applied: Callable[[Decimal], Decimal]) -> Route | None:
+    rate, gross = route.terms[1].value, "base_includes_tax" in route.branches
+    return route.scaled(share_of(applied(rate), gross) / share_of(rate, gross)).within(route.slack) if rate else None
 
 
 def withholding_among_tax_lines(figures: Figures, route: Route) -> Route | None:
@@ -123,5 +169,13 @@ def taxes_summed_before_rounding(figures: Figures, route: Route) -> Route | None
     return route.shifted(sum(exact) - route.value).within(figures.product_slack)
 
 
-BRANCHES = (sign_on_result_only, reverse_charge, base_includes_tax, coarse_rounding, tax_rounded_per_line)
+BRANCHES = (
+    sign_on_result_only,
+    reverse_charge,
+    base_includes_tax,
+    coarse_rounding,
+    rate_rounded,
+    tax_from_gross,
+    tax_rounded_per_line,
+)
 SUM_BRANCHES = (withholding_among_tax_lines, sign_on_result_only, taxes_summed_before_rounding, whole_units)
