@@ -55,6 +55,7 @@ from crossfoot.checks.page.line_row_mismatch import line_row_mismatch
 from crossfoot.checks.page.marked_not_payable import marked_not_payable
 from crossfoot.checks.page.number_not_on_page import number_not_on_page
 from crossfoot.checks.page.number_role_mismatch import number_role_mismatch
+from crossfoot.checks.page.page_too_large import page_too_large
 from crossfoot.checks.page.second_document import second_document
 from crossfoot.checks.page.source_missing import source_missing
 from crossfoot.checks.page.supplier_not_on_page import supplier_not_on_page
@@ -86,6 +87,7 @@ DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     value_ambiguous,
     required_missing,
     source_missing,
+    page_too_large,
     line_product_mismatch,
     line_sum_mismatch,
     tax_mismatch,

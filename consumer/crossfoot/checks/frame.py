@@ -18,7 +18,7 @@ from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.verdict import Result
 from crossfoot.page import Page
 from crossfoot.policy import Policy
-from crossfoot.text.limits import EXACT_ARITHMETIC
+from crossfoot.text.limits import EXACT_ARITHMETIC, PageTooLarge
 
 Findings = list[Finding] | None
 Pages = list[tuple[dict[str, Any], Page]]
@@ -38,6 +38,8 @@ class Subject(Generic[D]):
     unsettled: list[Finding] = field(default_factory=list)
     """On values that were copied as printed, and have two meanings."""
     pages: Pages = field(default_factory=list, repr=False)
+    excess: str | None = None
+    """The limit that the page is past, once `page` has been asked for."""
     _worked_out: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -48,19 +50,22 @@ class Subject(Generic[D]):
 
     @cached_property
     def page(self) -> Page | None:
-        """The page as the checks read it, or None where there is no text."""
+        """The page as the checks read it, or None where there is no text or too much."""
         if self.text is None:
             return None
         order = self.policy.dates.order
         settings: dict[str, Any] = {
-            "weights": self.policy.evidence.weights,
             "currency": getattr(self.document, "currency", None),
             "extra_words": self.policy.vocabulary,
             "date_order": None if order == "unknown" else order,
         }
         page = next((page for others, page in self.pages if others == settings), None)
         if page is None:
-            page = Page(self.text, words=self.event.words, document_type=self.event.document_type, **settings)
+            try:
+                page = Page(self.text, words=self.event.words, document_type=self.event.document_type, **settings)
+            except PageTooLarge as error:
+                self.excess = str(error)
+                return None
             self.pages.append((settings, page))
         return page
 
@@ -84,8 +89,6 @@ class Check(Generic[S]):
     asks_for_a_look: bool
     """A finding says "have a look", not "this is wrong", so a reviewer's confirmation needs no override."""
     always_enforced: bool
-    role_of: str | None
-    """The field whose role on the page this check establishes."""
 
     @property
     def fails_when(self) -> str:
@@ -106,12 +109,11 @@ def check(
     document_types: Iterable[DocumentType] = INVOICE_TYPES,
     asks_for_a_look: bool = False,
     always_enforced: bool = False,
-    role_of: str | None = None,
 ) -> Callable[[Callable[[S], Findings]], Check[S]]:
     def describe(run: Callable[[S], Findings]) -> Check[S]:
         description = inspect.getdoc(run) or ""
         types = frozenset(document_types)
-        return Check(run.__name__, description, run, types, asks_for_a_look, always_enforced, role_of)
+        return Check(run.__name__, description, run, types, asks_for_a_look, always_enforced)
 
     return describe
 

@@ -10,16 +10,14 @@ from crossfoot.cli.output import for_people, printable, write_line
 from crossfoot.cli.reporting import check_output_paths, print_table, say, showing_progress, write_file
 from crossfoot.errors import CrossfootError
 from crossfoot.files import STANDARD_INPUT, read_items
-from crossfoot.page.scoring import weights_for
+from crossfoot.page.roles.standing import weights_for
 from crossfoot.policy.evidence import SCORED_FIELDS
 from crossfoot.policy_file import load_policy
 from crossfoot.training.choices import choices_in
 from crossfoot.training.report import FOLDS, Rates, TrainingReport
 from crossfoot.training.report import train as fit_weights
 
-_HEADING = (
-    "# Written by `crossfoot train`. A candidate's score is the sum of the weights of the features that it has.\n"
-)
+_HEADING = "# Written by `crossfoot train`. A value's score is the sum of the weights of the signs that it has.\n"
 
 
 def train(
@@ -52,7 +50,7 @@ def _print(report: TrainingReport, output: Path) -> None:
     rows = [
         [each.field, each.pages, each.layouts, *shares(each.held_out), *shares(each.before)] for each in report.fields
     ]
-    headings = ["field", "pages", "layouts", "false alarms", "caught", "false alarms before", "caught before"]
+    headings = ["field", "pages", "layouts", "right, unproven", "wrong, unproven", "right before", "wrong before"]
     print_table("On layouts that were held out", headings, rows, " ######")
     say()
     say(f'To try them, put weights = "{printable(output)}" under [evidence] in a policy, and run `crossfoot replay`.')

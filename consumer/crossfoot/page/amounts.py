@@ -3,101 +3,116 @@
 import re
 from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple
+from itertools import islice, takewhile
 
-from crossfoot.page.currencies import is_mark
+from crossfoot.page.figures import Figure, FigureReader
 from crossfoot.page.grid import Grid
-from crossfoot.page.labels import Label, Labels
-from crossfoot.page.meanings import AmountRole, amount_meaning
+from crossfoot.page.meanings import AmountRole
 from crossfoot.page.notation import Notation
-from crossfoot.page.text import Place
-from crossfoot.page.tokens import Tokens
-from crossfoot.page.vocabulary import Vocabulary
-from crossfoot.text.numbers import MONEY_OR_THOUSANDS, NUMBER, PER_CENT, meanings, meanings_of_parts
+from crossfoot.page.tokens import Token, Tokens
+from crossfoot.text.currencies import is_mark
+from crossfoot.text.numbers import NUMBER, meanings, meanings_of_parts
 
-_LETTERS_BEFORE = re.compile(r"[a-z]*\Z")
-_CODE_BEFORE = re.compile(r"(?<=[0-9][/:-])|(?<=[a-z][/-])(?=[0-9]+(?![0-9.,]))|(?<=#)")
-_CODE_AFTER = re.compile(r" ?%|[/:-][0-9]| ?(?:kgs?|lbs|[kmg]b|kwh|km|m3|cbm|mins?|hrs|pts)(?= *$|  )", re.MULTILINE)
-_ENDS_ITS_CELL = re.compile(r"[^0-9\n]{0,6}(?:\n|$)|\s\s|\t| \|| ?[^\x00-\x7f]")
-# A unit, a gap, a currency sign, and an amount.
-_MORE_MONEY = re.compile(
-    rf"(?: [a-z]{{1,3}})?[ \t|]++(?:[^\w\s] ?)?(?:[0-9][0-9., ]{{0,19}})?{MONEY_OR_THOUSANDS.pattern}(?! ?%)"
-)
 _SPACE_AT_A_SEPARATOR = re.compile(r"(?<![0-9.,])[0-9]{1,9}+(?: ?[.,] ?[0-9]{2,3}){1,4}(?![0-9])")
 _GAP_AT_A_SEPARATOR = re.compile(r"[.,](?: [0-9]{2}|(?<=[0-9] .)[0-9])")  # far quicker to rule out
-_MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3} ?)?|[$€£¥] ?- )$")
-_MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
-_BRACKET_BEFORE = re.compile(r"\([$€£]?\Z")
-_DASH_NEAR = re.compile(r"(?:[-▲△][^0-9a-z]{0,3}(?:[a-z]{2,3}[ .]?)?|\([^0-9)]{0,6})$")
+_MONEY_SIGN = re.compile(r"[$€£¥₹円]|[.,/]-")
+_NEXT_WORD = re.compile(r" ([a-z]{2,3})\b")
+_FINE = re.compile(r"[.,][0-9]{3,}$")
 _BARE_RATE = re.compile(r" *+[^\W\d]{0,2} *+[0-9.,]{1,6} ?%[ :$€£¥]*+")
+_A_ROUNDING = Decimal("0.011")
+_MOST_RATES = 8
 _MOST_PLACES = 60
-
-
-class Figure(NamedTuple):
-    """A number that may be money: not a percentage or a measure, nor part of a date, a time or a code."""
-
-    value: Decimal
-    start: int
-    end: int
-    label: Label | None = None
-    """Without a role, these are the words in front of it."""
-    role: AmountRole | None = None
-    is_exact: bool = False
-    """Every word of the label is known, and it labels no other figure."""
-
-    @property
-    def is_in_a_table(self) -> bool:
-        """Its label heads a column of figures, as "Total" does those of the lines."""
-        return self.label is not None and self.label.position == "column"
+_LONGEST_WHOLE_AMOUNT = 9
+_LONGEST_CASH = 3
 
 
 class Amounts:
-    def __init__(
-        self, grid: Grid, tokens: Tokens, labels: Labels, vocabulary: Vocabulary, currency: str | None
-    ) -> None:
-        self._grid, self._text, self._tokens, self._labels = grid, grid.text, tokens, labels
-        self._vocabulary = vocabulary
-        self._numbers = list(NUMBER.finditer(grid.text))
-        self.notation = Notation([number[0] for number in self._numbers], currency)
-        self._by_value: dict[Decimal, list[re.Match[str]]] = {}
+    def __init__(self, grid: Grid, tokens: Tokens, reader: FigureReader, currency: str | None) -> None:
+        self._grid, self._tokens, self._reader = grid, tokens, reader
+        self.is_negative, self.is_received = reader.is_negative, reader.is_received
+        self.is_in_a_sentence, self.is_dated, self.has_cents = (
+            reader.is_in_a_sentence,
+            reader.is_dated,
+            reader.has_cents,
+        )
+        self._numbers = [token for token in tokens.all if token.kind == "amount" or token.kind == "integer"]
+        self.notation = Notation([token.text for token in self._numbers if token.kind == "amount"], currency)
+        self._by_value: dict[Decimal, list[Token]] = {}
         self._figures: dict[int, Figure | None] = {}
-        for number in self._numbers:
-            for value in meanings(number[0]):
-                self._by_value.setdefault(value, []).append(number)
-        self._tails: dict[Decimal, list[re.Match[str]]] = {}
-        for number in self._numbers:
-            if " " in number[0] and "." in number[0] and (tail := self._tail_of(number[0])):
-                self._tails.setdefault(tail, []).append(number)
+        self._found: dict[Decimal, list[Figure]] = {}
+        for token in self._numbers:
+            for value in meanings(token.text):
+                self._by_value.setdefault(value, []).append(token)
+        self._tails: dict[Decimal, list[Token]] = {}
+        for token in self._numbers:
+            if " " in token.text and (tail := self._tail_of(token.text)):
+                self._tails.setdefault(tail, []).append(token)
 
     def has(self, value: Decimal) -> bool:
-        """Whether any number on the page can be read as this value, be it a price, a quantity or a rate."""
+        """Whether any digits on the page can be read as this value, be it a price, a quantity or a rate."""
         value = abs(value)
-        return value in self._by_value or value in self._parts or value in self._rejoined
+        return value in self._by_value or value in self._within_others or value in self._rejoined
+
+    def tokens_of(self, value: Decimal) -> list[Token]:
+        """The numbers that can be read as this value, or that hold it if a space in them parts two columns."""
+        return self._by_value.get(abs(value), []) + self._spaced.get(abs(value), [])
 
     def find(self, value: Decimal) -> list[Figure]:
         """Where this value is printed whole and as money, with its labels. Of very many, the last."""
         value = abs(value)
-        numbers = self._by_value.get(value, [])[-_MOST_PLACES:]
-        numbers = [number for number in numbers if value in self.notation.as_money(number[0])]
-        if numbers and value in self._tails:
-            numbers = sorted(numbers + self._tails[value][-_MOST_PLACES:], key=re.Match.start)
-        figures = map(self._figure, numbers)
-        return [figure if figure.value == value else figure._replace(value=value) for figure in figures if figure]
+        if value not in self._found:
+            tokens = self._by_value.get(value, [])[-_MOST_PLACES:]
+            tokens = [token for token in tokens if value in self.notation.as_money(token.text)]
+            if tokens and value in self._tails:
+                tokens = sorted(tokens + self._tails[value][-_MOST_PLACES:], key=lambda token: token.start)
+            figures = filter(None, map(self._figure, tokens))
+            self._found[value] = [each if each.value == value else each._replace(value=value) for each in figures]
+        return self._found[value]
 
     def find_but_for_a_space(self, value: Decimal) -> list[Figure]:
         """Where this is OCR's "150. 00", or the end of "2 150.00", in which the space parts two columns."""
         value = abs(value)
-        tails = [Place(*number.span()) for number in self._tails.get(value, [])]
-        return [self._labelled(value, place) for place in (tails + self._rejoined.get(value, []))[-_MOST_PLACES:]]
+        tokens = self._tails.get(value, []) + self._rejoined.get(value, [])
+        return [self._reader.read(token, value) for token in tokens[-_MOST_PLACES:]]
 
     @cached_property
     def figures(self) -> list[Figure]:
-        """Every figure in page order, each in its likeliest meaning."""
-        return [figure for figure in map(self._figure, self._numbers) if figure]
+        """What is written or labelled like money, in page order, each in its likeliest meaning.
+
+        Among figures with decimals, bare digits count only with a currency's sign or under a label of their own.
+        """
+        has_prices = any(token.kind == "amount" for token in self._numbers)
+        figures = []
+        for token in self._numbers:
+            if token.kind == "amount":
+                figure = self._figure(token)
+            elif len(token.text) > _LONGEST_WHOLE_AMOUNT or self._reader.is_within_words(token):
+                continue
+            elif has_prices and not self._has_a_sign(token):
+                figure = self._figure(token) if self._follows_a_label(token) else None
+                is_a_card = figure and figure.role == "tendered" and len(token.text) > _LONGEST_CASH
+                is_plain = figure and (figure.is_exact or figure.role in ("amount_due", "grand_total"))
+                figure = figure if is_plain and not is_a_card else None
+            else:
+                figure = self._figure(token)
+            if figure:
+                figures.append(figure)
+        return figures
 
     def labelled(self, *roles: AmountRole) -> list[Figure]:
         """The figures with a label of their own, or with one of some roles."""
         return [figure for figure in self._with_roles if figure.role in roles] if roles else self._with_roles
+
+    def sharing_a_label(self, figure: Figure) -> list[Figure]:
+        """The figures that stand behind the same label, this one included."""
+        return self._by_label.get(figure.label.start, []) if figure.label else []
+
+    def leading_to(self, value: Decimal, since: Decimal | None) -> list[Figure]:
+        """The figures just before a value, back to another one if that is among them."""
+        places = self.find(value)
+        end = max(places, key=lambda each: each.is_a_plain_total, default=None)
+        run = [each for each in self.figures if each.start < end.start][-_MOST_RATES:] if end else []
+        return list(takewhile(lambda each: each.value != since, reversed(run)))
 
     def labels(self, value: Decimal, *roles: AmountRole) -> bool:
         """Whether this value is printed in one of some roles."""
@@ -108,103 +123,87 @@ class Amounts:
         """The last figure of each row."""
         return list({self._grid.row_index(figure.start): figure for figure in self.figures}.values())
 
-    def ending_rows_of(self, kind: str) -> list[Decimal]:
-        """The last figure of each row that has a word of this kind anywhere in it."""
-        places = self._vocabulary.find(self._grid, (kind,)).values()
-        rows = {self._grid.row_index(place.start) for each in places for place in each}
-        return [figure.value for figure in self.ending_rows if self._grid.row_index(figure.start) in rows]
-
-    def after_a_rate(self) -> list[Decimal]:
-        """The figures that have only a rate in front, and perhaps its code: "A 19% 0.19"."""
-        return [figure.value for figure in self.figures if _BARE_RATE.fullmatch(self._grid.before(figure.start))]
-
     @cached_property
     def percentages(self) -> frozenset[Decimal]:
         """The values that are printed with a per cent sign."""
-        if "%" not in self._text:
-            return frozenset()
-        numbers = [number[0] for number in self._numbers if PER_CENT.match(self._text, number.end())]
-        return frozenset(value for number in numbers for value in meanings(number.rpartition(" ")[2]))
+        rates = {token.text.rstrip(" %") for token in self._tokens.all if token.kind == "rate"}
+        return frozenset(value for rate in rates for value in meanings(rate.rpartition(" ")[2]))
 
-    def is_negative(self, figure: Figure) -> bool | None:
-        """None where a dash or bracket stands near that may be only punctuation."""
-        before, after = self._grid.before(figure.start)[-8:], self._grid.after(figure.end)
-        has_decimals = self._text[figure.end - 3 : figure.end - 2] in (".", ",")  # "¥12,100-" only closes the figure
-        if _MINUS_BEFORE.search(before) or (has_decimals and _MINUS_AFTER.match(after)):
-            return True
-        if figure.is_exact and has_decimals and _BRACKET_BEFORE.search(before) and after.startswith(")"):
-            return True
-        return None if _DASH_NEAR.search(before) or after.lstrip().startswith("-") else False
+    @cached_property
+    def taxes_by_rate(self) -> list[Decimal]:
+        """The taxes of a breakdown: each is a printed rate of a neighbour, or has only a rate in front of it."""
+        rates, figures = sorted(self.percentages)[:_MOST_RATES], self.figures[-_MOST_PLACES:]
+        shares = [rate / (100 + extra) for rate in rates if rate for extra in (0, rate)]
+        taxes: dict[Decimal, None] = {}
+        for index, tax in enumerate(figures):
+            bases = figures[max(0, index - 1) : index] + figures[index + 1 : index + 2]
+            is_a_share = any(abs(base.value * share - tax.value) < _A_ROUNDING for base in bases for share in shares)
+            if tax.value and (is_a_share or _BARE_RATE.fullmatch(self._grid.before(tax.start))):
+                taxes[tax.value] = None
+        return list(taxes)
 
-    def is_within_words(self, figure: Figure | Place) -> bool:
-        """A count or a day: "Total 3 items", "Received 14 March"."""
-        return self._text[figure.start : figure.end].isdigit() and not _ENDS_ITS_CELL.match(self._text, figure.end)
+    @cached_property
+    def rates_of_exchange(self) -> list[Decimal]:
+        """The first few numbers that have more decimals than money has."""
+        rates = (token.text for token in self._numbers if _FINE.search(token.text))
+        return [value for rate in islice(rates, _MOST_PLACES) for value in meanings(rate)[-1:] if value]
 
     @cached_property
     def _with_roles(self) -> list[Figure]:
         return [figure for figure in self.figures if figure.role and not figure.is_in_a_table]
 
-    def _figure(self, number: re.Match[str]) -> Figure | None:
-        if number.start() not in self._figures:
-            is_money = meanings(number[0]) and self._is_figure(number)
-            figure = self._labelled(self._likeliest(number[0]), Place(*number.span())) if is_money else None
-            self._figures[number.start()] = figure
-        return self._figures[number.start()]
+    @cached_property
+    def _by_label(self) -> dict[int, list[Figure]]:
+        found: dict[int, list[Figure]] = {}
+        for figure in self._with_roles:
+            if figure.label and self._grid.row_at(figure.start).start <= figure.label.start < figure.start:
+                found.setdefault(figure.label.start, []).append(figure)
+        return found
 
-    def _labelled(self, value: Decimal, place: Place) -> Figure:
-        if self.is_within_words(place):
-            return Figure(value, *place)
-        is_followed, front = _MORE_MONEY.match(self._text, place.end) is not None, self._labels.left(place.start)
-        if front and front.position == "row":
-            meaning = amount_meaning(front.text, self._vocabulary)
-            if meaning is None or meaning.role == "count":
-                return Figure(value, *place, front)  # a line of the table
-        words = None
-        for label in self._labels.around(place):
-            is_beside = label.position in ("left", "row")
-            if meaning := amount_meaning(label.text, self._vocabulary):
-                if words and not is_beside:
-                    label = label._replace(position="column")  # the row has words of its own, as a line does
-                is_its_own = label.position in ("above", "stacked", "below") or (
-                    label.position == "left" and not is_followed
-                )
-                return Figure(value, *place, label, meaning.role, meaning.exact and is_its_own)
-            if is_beside and not words:
-                words = label
-                if is_followed or not label.distance:
-                    break
-        return Figure(value, *place, words)
+    def _has_a_sign(self, token: Token) -> bool:
+        text = self._grid.text
+        word = _NEXT_WORD.match(text, token.end)
+        return bool(_MONEY_SIGN.search(text, max(0, token.start - 2), token.end + 2) or (word and is_mark(word[1])))
+
+    def _follows_a_label(self, token: Token) -> bool:
+        """A quick test that spares most counts and postcodes from being labelled."""
+        row = self._grid.row_at(token.start)
+        return row.start < token.start and len(self._grid.text[token.end : min(row.end, token.end + 80)].strip()) < 6
+
+    def _figure(self, token: Token) -> Figure | None:
+        if token.start not in self._figures:
+            is_money = meanings(token.text) and self._reader.may_be_money(token)
+            self._figures[token.start] = self._reader.read(token, self._likeliest(token.text)) if is_money else None
+        return self._figures[token.start]
 
     @cached_property
-    def _parts(self) -> frozenset[Decimal]:
-        spaced = {number[0] for number in self._numbers if " " in number[0]}
-        return frozenset(value for number in spaced for value in meanings_of_parts(number))
+    def _spaced(self) -> dict[Decimal, list[Token]]:
+        found: dict[Decimal, list[Token]] = {}
+        for token in self._numbers:
+            for value in meanings_of_parts(token.text) if " " in token.text else ():
+                found.setdefault(value, []).append(token)
+        return found
 
     @cached_property
-    def _rejoined(self) -> dict[Decimal, list[Place]]:
-        found: dict[Decimal, list[Place]] = {}
-        for number in _SPACE_AT_A_SEPARATOR.finditer(self._text) if _GAP_AT_A_SEPARATOR.search(self._text) else ():
+    def _within_others(self) -> frozenset[Decimal]:
+        """The numbers inside rates, codes and dates, and the parts of numbers that have spaces."""
+        others = {token.text for token in self._tokens.all if token.kind != "amount" and token.kind != "integer"}
+        numbers = (number for text in others for number in NUMBER.findall(text))
+        return frozenset(value for number in numbers for value in meanings(number)).union(self._spaced)
+
+    @cached_property
+    def _rejoined(self) -> dict[Decimal, list[Token]]:
+        text, found = self._grid.text, dict[Decimal, list[Token]]()
+        for number in _SPACE_AT_A_SEPARATOR.finditer(text) if _GAP_AT_A_SEPARATOR.search(text) else ():
             for value in meanings(number[0].replace(" ", ""))[:1] if " " in number[0] else ():
-                found.setdefault(value, []).append(Place(*number.span()))
+                found.setdefault(value, []).append(Token(*number.span(), "amount", number[0], False))
         return found
 
     def _tail_of(self, number: str) -> Decimal | None:
         """ "2 150.00" may be a count and an amount, unless the whole of it is printed again."""
         whole, tail = meanings(number), meanings(number.partition(" ")[2])
-        return tail[0] if whole and tail and len(self._by_value[whole[0]]) == 1 else None
+        return tail[0] if "." in number and whole and tail and len(self._by_value[whole[0]]) == 1 else None
 
     def _likeliest(self, number: str) -> Decimal:
-        tail = self._tail_of(number) if " " in number and "." in number else None
+        tail = self._tail_of(number) if " " in number else None
         return tail if tail is not None and tail in self._by_value else self.notation.as_money(number)[0]
-
-    def _is_figure(self, number: re.Match[str]) -> bool:
-        start, end = number.span()
-        token = self._tokens.at(start)
-        if _CODE_AFTER.match(self._text, end) or (token and token.kind in ("date", "time") and end <= token.end):
-            return False
-        if not number[0].isdigit():
-            return True
-        if _CODE_BEFORE.match(self._text, start) or (number[0][0] == "0" and end - start > 1):
-            return False
-        letters = _LETTERS_BEFORE.search(self._text, max(0, start - 4), start)
-        return not (letters and letters[0]) or is_mark(letters[0])

@@ -4,9 +4,10 @@ from itertools import dropwhile, islice, pairwise, takewhile
 
 from crossfoot.page.grid import Grid
 from crossfoot.page.labels import Labels
+from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import DOCUMENTS, NumberRole, number_role
 from crossfoot.page.tokens import Token, Tokens
-from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
+from crossfoot.page.vocabulary import Phrases, Vocabulary
 
 _MOST_CITED = 12
 _MOST_TOKENS = 200
@@ -15,14 +16,14 @@ _SHORTEST = 3
 
 
 class Citations:
-    def __init__(self, grid: Grid, tokens: Tokens, labels: Labels, vocabulary: Vocabulary) -> None:
+    def __init__(self, grid: Grid, tokens: Tokens, labels: Labels, phrases: Phrases, vocabulary: Vocabulary) -> None:
         self._grid, self._tokens, self._labels, self._vocabulary = grid, tokens, labels, vocabulary
+        self._phrases = phrases
 
     def replaced(self) -> list[str]:
         """The numbers that follow each "replaces", "corrects" or the like."""
-        places = (place for each in self._vocabulary.find(self._grid, ("replaces",)).values() for place in each)
         found = []
-        for place in islice(places, _MOST_CITED):
+        for place in self._phrases.of("replaces")[:_MOST_CITED]:
             tokens = dropwhile(lambda token: token.kind == "date", self._tokens.within(place.end, place.end + _REACH))
             numbers = list(takewhile(lambda token: token.kind in ("code", "integer"), tokens))
             if numbers and self._is_of_a_bill(self._grid.text[place.start : numbers[0].start], numbers[0]):

@@ -4,13 +4,13 @@ import re
 from functools import cache, cached_property
 from itertools import islice
 
-from crossfoot.page.text import PageText, Place
-from crossfoot.page.vocabulary import PhraseSet, Vocabulary, language_of
+from crossfoot.page.grid import Grid
+from crossfoot.page.text import Place
+from crossfoot.page.vocabulary import Phrases, language_of
 from crossfoot.text.currencies import (
     Codes,
     currencies_by_phrase,
     currencies_of_mark,
-    currency_codes,
     currency_marks,
     currency_words,
     english_spellings,
@@ -20,41 +20,41 @@ _US_STATES = (
     "al ak az ar ca co ct dc fl ga hi ia id il in ks ky la ma md me mi mn mo ms mt nc nd ne nh nj nm nv ny oh ok or pa "
     "ri sc sd tn tx ut va vt wa wi wv wy"
 )  # Delaware is left out: DE 80333 is Munich.
-_US_POSTCODE = re.compile(
-    rf"(?:(?<=[ ,.])|(?<=\n)(?=..[0-9])|(?<=[a-z]{{4}})(?=..[0-9]))(?:{_US_STATES.replace(' ', '|')})[,.]? ?"
-    r"[0-9]{5}(?:-[0-9]{4})?(?=,|\s\s|\s*$| us)",
-    re.M,
-)
-_CANADIAN_POSTCODE = re.compile(r"\b[abceghj-nprstvxy][0-9][a-z] ?[0-9][a-z][0-9](?=,|\s\s|\s*$| can)", re.M)
+_STATE = f"(?:{_US_STATES.replace(' ', '|')})"
+# These start at a digit and look back from there, since the engine skips to a digit far sooner than it tries a word.
+_ZIP = re.compile(r"[0-9](?<![0-9]{2})[0-9]{4}(?:-[0-9]{4})?(?=,|\s\s|\s*$| us)", re.M)
+_STATE_BEFORE = re.compile(rf"(?:(?<=[ ,.]){_STATE}[,.]? ?|(?:(?<=\n)|(?<=[a-z]{{4}})){_STATE})\Z")
+_CANADIAN_POSTCODE = re.compile(r"[0-9](?<=\b[abceghj-nprstvxy].)[a-z] ?[0-9][a-z][0-9](?=,|\s\s|\s*$| can)", re.M)
 _AMERICAN_TELEPHONE = re.compile(
-    r"(?:\([2-9][0-9]{2}\) ?|(?<![0-9-])(?:1-)?[2-9][0-9]{2}[-. ])[2-9][0-9]{2} ?[-.] ?[0-9]{4}(?![0-9-])"
+    r"[(1-9](?:(?<=\()[2-9][0-9]{2}\) ?|(?<![0-9-].)(?:(?<=1)-[2-9]|(?<=[2-9]))[0-9]{2}[-. ])"
+    r"[2-9][0-9]{2} ?[-.] ?[0-9]{4}(?![0-9-])"
 )
-_TOWN_AND_STATE = re.compile(rf"[a-z] ?, ?(?:{_US_STATES.replace(' ', '|')})\.?(?= *$|  )", re.M)
+_TOWN_AND_STATE = re.compile(rf",(?:(?<=[a-z],)|(?<=[a-z] ,)) ?{_STATE}\.?(?= *$|  )", re.M)
 _MONTH_FIRST = re.compile(r"(?<![0-9/])(?:0?[1-9]|1[0-2])/(?:1[3-9]|2[0-9]|3[01])/[0-9]{2}|[a-z]{3} ?[0-9]{2}'[0-9]{2}")
-_UK_POSTCODE = re.compile(r" [a-z]{1,2}[0-9][0-9a-z]? [0-9][abd-hjlnp-uw-z]{2}(?=,|\s\s|\s*$)", re.M)
-_COUNTRY = re.compile(
-    r"(?:(?:@|www\.)[-a-z0-9.]{2,60}|[a-z]{4}(?=\.[a-z]{2}/))\.(?P<domain>[a-z]{2})\b(?!\.[a-z])"
-    r"|\b(?:iban|vat|tva|iva|nif|nip|ust|btw)[^0-9\n]{0,14}?\b(?!no|id|in)(?P<prefix>[a-z]{2}) ?[0-9]{2}[ a-z0-9]{6}"
+_UK_POSTCODE = re.compile(r"[0-9](?<= .)[abd-hjlnp-uw-z]{2}(?=,|\s\s|\s*$)", re.M)
+_DISTRICT_BEFORE = re.compile(r" [a-z]{1,2}[0-9][0-9a-z]? \Z")
+_DOMAIN = re.compile(r"\.([a-z]{2})\b(?!\.[a-z])(/)?")
+_WEB_ADDRESS_BEFORE = re.compile(r"(?:@|www\.)[-a-z0-9.]{2,60}\Z")
+_TAX_ID = re.compile(
+    r"(?:iban|iva|vat|tva|nif|nip|ust|btw)[^0-9\n]{0,14}?\b(?!no|id|in)([a-z]{2}) ?[0-9]{2}[ a-z0-9]{6}"
 )
 _DIALLING_CODE = re.compile(r"\+ ?\(?([0-9]{1,3})[0-9 ()./-]{7}")
 _MOST_SIGNS = 20
+_LONGEST_DOMAIN = 64
 _MARK_BEFORE = re.compile(r"([^\s0-9():=*-]{1,8}?)\.?[ :)-]{0,40}$")
 _MARK_AFTER = re.compile(r"(?:[.,]-)? {0,3}\(?([^\s0-9().,*]{1,8})")
 _BESIDE_A_DIGIT = re.compile(r"[0-9] ?\0|\0\.? ?-?[0-9]++(?![a-z/])|\(\0\)")
 # Letters beside a bare number are as often an article's code or a house number.
-_BESIDE_MONEY = re.compile(r"[0-9][.,' ][0-9]{2,3} ?\0|\0\.? ?-?[0-9]++[.,' ][0-9]{2}|\(\0\)")
+_BESIDE_MONEY_ONLY = re.compile(r"[0-9][.,' ][0-9]{2,3} ?\0|\0\.? ?-?[0-9]++[.,' ][0-9]{2}")
+_BESIDE_MONEY = re.compile(_BESIDE_MONEY_ONLY.pattern + r"|\(\0\)")
 _MARK_IN_TEXT = re.compile(r"[a-z]+\$?|[^\x00-\x7f]+|\$")
 
 
 @cache
-def _phrases(*columns: str) -> PhraseSet:
-    return PhraseSet(currencies_by_phrase(*columns))
-
-
-@cache
-def _marks_of_unlisted(code: str) -> PhraseSet:
+def _marks_of_unlisted(code: str) -> re.Pattern[str]:
     name, symbol = english_spellings(code)
-    return PhraseSet((code.lower(), name, *_own_unit(name), symbol))
+    marks = "|".join(map(re.escape, (code.lower(), name, *_own_unit(name), symbol)))
+    return re.compile(rf"(?<![a-z])(?:{marks})(?![a-z])")
 
 
 def _own_unit(name: str) -> list[str]:
@@ -68,13 +68,9 @@ def is_listed(code: str) -> bool:
     return code in currency_words()
 
 
-def is_mark(text: str) -> bool:
-    return text in currency_marks() or text.upper() in currency_codes()
-
-
 class Currencies:
-    def __init__(self, grid: PageText, vocabulary: Vocabulary) -> None:
-        self._grid, self._vocabulary = grid, vocabulary
+    def __init__(self, grid: Grid, phrases: Phrases) -> None:
+        self._grid, self._phrases = grid, phrases
 
     def beside(self, start: int, end: int) -> Codes:
         """The currencies that the marks on either side of a figure allow; none if it has no mark."""
@@ -94,18 +90,17 @@ class Currencies:
     def declared(self) -> dict[str, Place]:
         """What the page gives under a label such as "Currency"."""
         declared: dict[str, Place] = {}
-        for places in self._vocabulary.find(self._grid, ("currency",)).values():
-            for label in places:
-                value = self._grid.after(label.end).lstrip(" \t:").partition("  ")[0][:40]
-                named = [currencies_of_mark(word) for word in _MARK_IN_TEXT.findall(value)]
-                if named and (named[0] or value.endswith(")")):
-                    declared |= {code: label for codes in named if len(codes) == 1 for code in codes}
+        for label in self._phrases.of("currency")[:_MOST_SIGNS]:
+            value = self._grid.after(label.end).lstrip(" \t:").partition("  ")[0][:40]
+            named = [currencies_of_mark(word) for word in _MARK_IN_TEXT.findall(value)]
+            if named and (named[0] or value.endswith(")")):
+                declared |= {code: label for codes in named if len(codes) == 1 for code in codes}
         return declared
 
     def names(self, code: str) -> bool:
         """Whether the page has a mark that only this currency has."""
         if not is_listed(code):
-            return bool(_marks_of_unlisted(code).find(self._grid))
+            return bool(_marks_of_unlisted(code).search(self._grid.text))
         return any(currencies_by_phrase("code", "marks").get(mark) == frozenset({code}) for mark in self._printed)
 
     @cached_property
@@ -130,17 +125,19 @@ class Currencies:
     @cached_property
     def of_places(self) -> Codes:
         """The currencies of the countries that the page shows: by places, tax ids, telephones and web addresses."""
-        codes = {
-            code for place in _phrases("places").find(self._grid) for code in currencies_by_phrase("places")[place]
-        }
+        places = self._by_phrase(_outermost(self._phrases.of("place")))
+        codes = {code for place in places for code in currencies_by_phrase("places")[place]}
         text, by_country = self._grid.text, currencies_by_phrase("countries")
-        for match in islice(_COUNTRY.finditer(text), _MOST_SIGNS):
-            codes |= by_country.get(match["domain"] or match["prefix"], frozenset())
+        for match in islice(_DOMAIN.finditer(text), _MOST_SIGNS):
+            if match[2] or self._follows(match, _WEB_ADDRESS_BEFORE):
+                codes |= by_country.get(match[1], frozenset())
+        for match in islice(_TAX_ID.finditer(text), _MOST_SIGNS):
+            codes |= by_country.get(match[1], frozenset()) if not text[match.start() - 1].isalpha() else frozenset()
         for digits in _DIALLING_CODE.findall(text)[:_MOST_SIGNS]:
             codes.update(*(currencies_by_phrase("dialling").get(digits[:length], ()) for length in (1, 2, 3)))
-        if _US_POSTCODE.search(self._grid.text):
+        if self._has_a_zip_code:
             codes.add("USD")
-        if _UK_POSTCODE.search(self._grid.text):
+        if any(self._follows(match, _DISTRICT_BEFORE) for match in _UK_POSTCODE.finditer(text)):
             codes.add("GBP")
         if _CANADIAN_POSTCODE.search(text):
             codes.add("CAD")
@@ -159,17 +156,50 @@ class Currencies:
 
     @property
     def has_american_address_and_telephone(self) -> bool:
-        return bool(_US_POSTCODE.search(self._grid.text) and _AMERICAN_TELEPHONE.search(self._grid.text))
+        return self._has_a_zip_code and _AMERICAN_TELEPHONE.search(self._grid.text) is not None
+
+    @cached_property
+    def _has_a_zip_code(self) -> bool:
+        return any(self._follows(match, _STATE_BEFORE) for match in _ZIP.finditer(self._grid.text))
+
+    def _follows(self, match: re.Match[str], before: re.Pattern[str]) -> bool:
+        reach = _LONGEST_DOMAIN if before is _WEB_ADDRESS_BEFORE else 6
+        return before.search(self._grid.text, max(0, match.start() - reach), match.start()) is not None
 
     @cached_property
     def _printed(self) -> dict[str, list[Place]]:
-        return _phrases("code", "marks", "shared").find(self._grid)
+        """The marks on the page. A code that is written as a word, as "Pln" or "try" is, is none."""
+        marks = self._by_phrase(self._phrases.of("mark"))
+        codes = marks.keys() & currencies_by_phrase("code").keys()
+        marks |= {code: [each for each in marks[code][:_MOST_SIGNS] if self._is_a_code(each)] for code in codes}
+        return {mark: places for mark, places in marks.items() if places}
+
+    def _is_a_code(self, place: Place) -> bool:
+        return self._grid.printed(*place).isupper() or _BESIDE_MONEY_ONLY.search(self._around(place)) is not None
+
+    def _by_phrase(self, places: list[Place]) -> dict[str, list[Place]]:
+        found: dict[str, list[Place]] = {}
+        for place in places:
+            found.setdefault(self._grid.text[place.start : place.end], []).append(place)
+        return found
+
+    def _around(self, place: Place) -> str:
+        text = self._grid.text
+        return f"{text[max(0, place.start - 6) : place.start]}\0{text[place.end : place.end + 12]}"
 
     def _is_a_unit(self, mark: str) -> bool:
         return any(map(self._is_beside_a_digit, self._printed[mark]))
 
     def _is_beside_a_digit(self, place: Place) -> bool:
-        text = self._grid.text
-        around = f"{text[max(0, place.start - 6) : place.start]}\0{text[place.end : place.end + 12]}"
-        mark = text[place.start : place.end]
-        return (_BESIDE_MONEY if mark.isascii() and mark.isalpha() else _BESIDE_A_DIGIT).search(around) is not None
+        mark = self._grid.text[place.start : place.end]
+        pattern = _BESIDE_MONEY if mark.isascii() and mark.isalpha() else _BESIDE_A_DIGIT
+        return pattern.search(self._around(place)) is not None
+
+
+def _outermost(places: list[Place]) -> list[Place]:
+    """Leaves out the places that stand inside a longer one, as Mexico does in New Mexico."""
+    kept: list[Place] = []
+    for place in sorted(places, key=lambda place: (place.start, -place.end)):
+        if not kept or place.end > kept[-1].end:
+            kept.append(place)
+    return kept

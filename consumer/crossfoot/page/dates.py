@@ -1,13 +1,17 @@
 """The dates on a page, and which day each means."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import islice
 
 from crossfoot.page.date_order import Orders
-from crossfoot.page.text import PageText
-from crossfoot.text.dates import DateForm, PartOrder, compact_spellings, find_with_unknown_month
+from crossfoot.page.text import PageText, Place, overlap
+from crossfoot.text.dates import DateForm, PartOrder, compact_spellings, find_with_unknown_month, month_names
+
+_MOST_TRIED = 10
 
 
 @dataclass(slots=True)
@@ -44,16 +48,40 @@ class Dates:
         matches = find_with_unknown_month(self._grid.text, day)
         return any(not any(each.start < end and start < each.end for each in self.all) for start, end in matches)
 
+    def has_without_its_year(self, day: date) -> bool:
+        """Whether a day and its month's name stand with no year, as in "Due by Mar 16"."""
+        names = "|".join(re.escape(name.decode()) for name, months in month_names().items() if day.month in months)
+        bare = re.finditer(
+            rf"\b(?:(?:{names})\.? 0?{day.day}|0?{day.day}\.? (?:{names}))(?:st|nd|rd|th)?\b", self._grid.text
+        )
+        return any(
+            not any(overlap(each, Place(*match.span())) for each in self.all) for match in islice(bare, _MOST_TRIED)
+        )
+
     def _settled(self, form: DateForm) -> PrintedDate:
         """Each kind of evidence in turn narrows the orders, unless it would leave none."""
         orders = frozenset(form.days)
-        for evidence in (self._by_repetition, self._by_other_dates, self._by_custom, self._by_fallback):
+        for evidence in self._kinds_of_evidence:
             if len({form.days[order] for order in orders}) == 1:
                 break
             orders = orders & evidence(form) or orders
         days = tuple({day: None for order, day in form.days.items() if order in orders})
         ruled_out = tuple(day for day in form.days.values() if day not in days)
         return PrintedDate(form.start, form.end, days + form.namesakes, ruled_out, is_ambiguous=len(days) > 1)
+
+    @property
+    def _kinds_of_evidence(self) -> tuple[Callable[[DateForm], Orders], ...]:
+        own = self._by_full_stops, self._by_repetition, self._by_other_dates
+        return *own, self._by_years, self._by_custom, self._by_fallback
+
+    def _by_full_stops(self, form: DateForm) -> Orders:
+        """No country writes the month first with full stops, though a page may show that it does."""
+        is_dotted = form.mark == "." and "month_first" not in self._orders_shown.get(".", ())
+        return frozenset({"day_first", "year_first"} if is_dotted else ())
+
+    def _by_years(self, form: DateForm) -> Orders:
+        """26.04.19 is in 2019 if another date prints that year in full."""
+        return frozenset(order for order, day in form.days.items() if day.year in self._full_years)
 
     def _by_repetition(self, form: DateForm) -> Orders:
         return frozenset(order for order, day in form.days.items() if day in self._certain_days)
@@ -64,7 +92,7 @@ class Dates:
 
     def _by_custom(self, form: DateForm) -> Orders:
         if form.mark == "." and "year_first" not in self._custom:
-            return frozenset({"day_first"})  # no country writes the month first with full stops
+            return frozenset({"day_first"})
         return self._custom
 
     def _by_fallback(self, form: DateForm) -> Orders:
@@ -73,6 +101,12 @@ class Dates:
     @cached_property
     def _custom(self) -> Orders:
         return self._find_custom()
+
+    @cached_property
+    def _full_years(self) -> set[int]:
+        """The years of the dates that can be in only one."""
+        years = ({day.year for day in form.days.values()} for form in self._forms)
+        return {min(each) for each in years if len(each) == 1}
 
     @cached_property
     def _certain_days(self) -> frozenset[date]:

@@ -11,20 +11,22 @@ line costs no more than any other.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from itertools import islice
 from operator import attrgetter
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from crossfoot.messages.event import Word
 from crossfoot.page.boxes import from_boxes
 from crossfoot.page.layout import without_markup
 from crossfoot.page.text import PageText
+from crossfoot.text.limits import MAX_PAGE_CELLS, PageTooLarge
 from crossfoot.text.numbers import MONEY
 
 _CELL = re.compile(r"[^\s|]++(?: [^\s|]++)*+")
-_LINE = re.compile(r"[^\n]+")
-_NO_RULE = re.compile(r"[^\s|:=_*+.~─━═-]")
+_LINE = re.compile(r"^(?:[^\S\n]++|[|:=_*+.~─━═-]++)*+[^\n]++", re.MULTILINE)
 _MOST_CELLS = 40
+_MOST_CELLS_READ = 1000
 _LONGEST_ROW = 300
 _REACH = 3
 """How many rows away a cell's neighbour may be, where the column is empty in between."""
@@ -32,7 +34,7 @@ _SLACK = 2
 _START = attrgetter("start")
 
 
-class Cell(NamedTuple):
+class Cell(Struct, frozen=True, gc=False):
     text: str
     start: int
     end: int
@@ -44,20 +46,39 @@ class Cell(NamedTuple):
     """How many bars or tabs stand before it."""
 
 
-class Row(NamedTuple):
-    start: int
-    end: int
-    cells: list[Cell]
-    gap: int
-    """How many blank lines stand above it."""
-    dividers: int
-    """How many bars or tabs it has."""
+class Row:
+    """A line of the page. Most rows are never cut into cells, since nothing that is extracted stands in them."""
+
+    __slots__ = ("_cells", "_index", "dividers", "end", "is_apart", "start", "text")
+
+    def __init__(self, index: int, line: re.Match[str], is_apart: bool, *, is_divided: bool) -> None:
+        self._index, self.text, (self.start, self.end) = index, line[0], line.span()
+        self.is_apart = is_apart
+        """Whether a blank line stands above it."""
+        self.dividers = self.text.count("|") + self.text.count("\t") if is_divided else 0
+        """How many bars or tabs it has."""
+        self._cells: list[Cell] | None = None
+
+    @property
+    def cells(self) -> list[Cell]:
+        if self._cells is None:
+            self._cells, column, position = [], 0, 0
+            for order, cell in enumerate(islice(_CELL.finditer(self.text), _MOST_CELLS_READ)):
+                start, end = cell.span()
+                if self.dividers:
+                    column += self.text.count("|", position, start) + self.text.count("\t", position, start)
+                    position = end
+                self._cells.append(Cell(cell[0], self.start + start, self.start + end, self._index, order, column))
+        return self._cells
 
 
 class Grid(PageText):
     def __init__(self, source: str, words: Sequence[Word] = ()) -> None:
         self._layout = (words and from_boxes(source, words)) or without_markup(source)
         super().__init__(self._layout.text)
+        self.rows = self._rows()
+        """The lines that are neither blank nor a rule."""
+        self._row_starts = [row.start for row in self.rows]
         self._above: dict[int, Cell | None] = {}
         self._below: dict[int, Cell | None] = {}
 
@@ -72,27 +93,17 @@ class Grid(PageText):
 
     def is_priced(self, row: int) -> bool:
         """Whether a row holds something that is written like money. A whole page on one line is no such row."""
-        start, end = self.rows[row][:2]
-        return end - start < _LONGEST_ROW and MONEY.search(self.text, start, end) is not None
+        text = self.rows[row].text
+        return len(text) < _LONGEST_ROW and MONEY.search(text) is not None
 
-    @cached_property
-    def rows(self) -> list[Row]:
-        """The lines that are neither blank nor a rule."""
-        text, rows, previous_end = self.text, list[Row](), -1
+    def _rows(self) -> list[Row]:
+        text, rows, is_divided = self.text, list[Row](), "|" in self.text or "\t" in self.text
         for line in _LINE.finditer(text):
-            start, end = line.span()
-            if _NO_RULE.search(line[0]):
-                cells, column, position, dividers = [], 0, start, line[0].count("|") + line[0].count("\t")
-                for order, cell in enumerate(_CELL.finditer(text, start, end)):
-                    if dividers:
-                        gap = text[position : cell.start()]
-                        column, position = column + gap.count("|") + gap.count("\t"), cell.end()
-                    cells.append(Cell(cell[0], *cell.span(), len(rows), order, column))
-                blank_lines = text.count("\n", previous_end + 1, start)
-                rows.append(Row(start, end, cells, blank_lines, dividers))
-                previous_end = end
-            elif line[0].strip():
-                previous_end = end
+            start = line.start()
+            above = text[text.rfind("\n", 0, start - 1) + 1 : start] if start else "-"
+            rows.append(Row(len(rows), line, above.isspace(), is_divided=is_divided))
+            if len(rows) > MAX_PAGE_CELLS:
+                raise PageTooLarge(MAX_PAGE_CELLS, "cells")
         return rows
 
     def row_index(self, position: int) -> int:
@@ -106,9 +117,6 @@ class Grid(PageText):
         """The cell of a position that holds a letter or a digit."""
         cells = self.rows[(bisect_right(self._row_starts, position) or 1) - 1].cells
         return cells[0] if len(cells) == 1 else cells[max(0, bisect_right(cells, position, key=_START) - 1)]
-
-    def indent(self, cell: Cell) -> int:
-        return cell.start - self.rows[cell.row].start
 
     def above(self, cell: Cell) -> Cell | None:
         """The nearest cell above in the same column."""
@@ -131,16 +139,16 @@ class Grid(PageText):
 
     def in_column(self, cell: Cell, row: Row) -> Cell | None:
         """The cell of another row that is in the same column."""
-        own = self.rows[cell.row]
-        if len(row.cells) > _MOST_CELLS:
+        own, cells = self.rows[cell.row], row.cells
+        if len(cells) > _MOST_CELLS:
             return None
         if own.dividers and own.dividers == row.dividers:
-            return next((other for other in row.cells if other.column == cell.column), None)
-        if len(row.cells) == len(own.cells) > 1 and not self._are_aligned(own, row):
-            return row.cells[cell.order]  # where columns are not lined up, only their order is left to go by
+            return next((other for other in cells if other.column == cell.column), None)
+        if len(cells) > 1 and len(cells) == len(own.cells) and not self._are_aligned(own, row):
+            return cells[cell.order]  # where columns are not lined up, only their order is left to go by
         left, right = cell.start - own.start + row.start, cell.end - own.start + row.start
         best, most = None, -_SLACK
-        for other in row.cells:
+        for other in cells:
             # How many character columns the two share; negative for the gap between them.
             shared = (right if right < other.end else other.end) - (left if left > other.start else other.start)
             if shared > most:
@@ -156,7 +164,3 @@ class Grid(PageText):
     def _are_aligned(self, one: Row, other: Row) -> bool:
         """Whether either row is padded into columns, so that a cell's position can be trusted."""
         return one.cells[-1].start - one.cells[-2].end > 8 and other.cells[-1].start - other.cells[-2].end > 8
-
-    @cached_property
-    def _row_starts(self) -> list[int]:
-        return [row.start for row in self.rows]

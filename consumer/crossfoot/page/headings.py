@@ -3,9 +3,10 @@
 import re
 from functools import lru_cache
 
+from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import HEADING_KINDS, amount_meaning, date_role, number_role
 from crossfoot.page.tokens import TokenKind
-from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
+from crossfoot.page.vocabulary import Vocabulary
 
 _WORD = re.compile(r"[^\s:]+")
 _MOST_WORDS = 24
@@ -35,7 +36,8 @@ def cut_headings(line: str, values: tuple[TokenKind, ...], vocabulary: Vocabular
                 start, end = words[first][0], words[last - 1][1]
                 if (gain := fit(line[start:end], kind, vocabulary)) > 0:
                     # A later value takes the longer heading, as in "Date, Due date", and an amount the last one.
-                    gain += 0.01 * index * (last - first) + (0.001 * last if kind == "amount" else 0)
+                    gain += 0.01 * index * (last - first)
+                    gain += 0.06 * (last - first) + 0.001 * last if kind == "amount" else 0
                     options.append((best[first][0] + gain, (*best[first][1], (start, end))))
             following[last] = max(options, key=lambda option: option[0])
         best = following
@@ -48,6 +50,8 @@ def fit(heading: str, value: TokenKind, vocabulary: Vocabulary) -> float:
     kinds = vocabulary.read(heading, HEADING_KINDS)
     if not kinds or UNKNOWN in kinds or kinds.count("date") + kinds.count("number") > 1:
         return 0
+    if kinds[-1] == "amount_due" and kinds[0] in ("tax", "charge", "discount", "rounding", "prepaid", "subtotal"):
+        return 0  # two headings
     bonus = 0.1 * min(len(kinds), 2) - 0.05 * max(0, len(kinds) - 2)
     if value == "date":
         bonus -= 0.05 * (kinds == ("due", "reference"))  # "Date Due Shipped" is not "Date, Due Shipped"

@@ -12,7 +12,7 @@ What a label says is for `meanings` to tell.
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import filterfalse, takewhile
+from itertools import takewhile
 from typing import Literal, NamedTuple, TypeVar
 
 from crossfoot.page.grid import Cell, Grid
@@ -34,6 +34,7 @@ _TALLEST_STACK = 10
 _TALLEST_BLOCK = 9
 _MOST_VALUES_IN_A_ROW = 8
 Meaning = TypeVar("Meaning")
+_Sort = Literal["value", "label", "other"]
 
 
 class Label(NamedTuple):
@@ -44,11 +45,18 @@ class Label(NamedTuple):
     distance: int = 0
     """For `left`, 0 if it is in the value's cell or ends in a colon, else 1. For `block`, the cells in between."""
 
+    @property
+    def is_sure(self) -> bool:
+        """Whether it stands at its value. One that is paired by its place in a run may be a neighbour's."""
+        return self.position in ("left", "above")
+
 
 class Labels:
     def __init__(self, grid: Grid, tokens: Tokens, vocabulary: Vocabulary) -> None:
         self._grid, self._text, self._tokens, self._vocabulary = grid, grid.text, tokens, vocabulary
         self._left: dict[int, Label | None] = {}
+        self._walks: tuple[dict[int, tuple[list[Cell], list[Cell]]], ...] = ({}, {})
+        self._sorts: dict[int, _Sort] = {}
 
     def find(
         self, value: Located, meaning: Callable[[str, Vocabulary], Meaning | None]
@@ -66,7 +74,7 @@ class Labels:
             yield left
             if self._text.startswith(":", left.end):
                 return
-        if vertical := self._vertical(value, left):
+        if vertical := self.vertical(value, left):
             yield vertical
         if left and left.position == "row":
             yield left
@@ -84,7 +92,7 @@ class Labels:
         margin = max(self._grid.row_at(position).start, position - _WIDEST_LABEL)
         if margin == position:
             return None
-        values = list(filterfalse(self._is_minor, self._tokens.within(margin, position)))
+        values = [token for token in self._tokens.within(margin, position) if not token.is_minor]
         for passed in range(min(len(values), _MOST_VALUES_IN_A_ROW) + 1):
             value = values[-1 - passed] if passed < len(values) else None
             for phrase in reversed(list(_PHRASE.finditer(text, min(end, value.end if value else margin), end))):
@@ -111,7 +119,7 @@ class Labels:
             cell = grid.cell_at(left.start)  # in a form, "Buyer" stands over "Name:" and not over the name
         lower = cell
         for distance, upper in enumerate(grid.column(cell, upwards=True, limit=_TALLEST_BLOCK)):
-            is_parted = upper.row < lower.row - 2 or grid.rows[upper.row + 1].gap or grid.rows[lower.row].gap
+            is_parted = upper.row < lower.row - 2 or grid.rows[upper.row + 1].is_apart or grid.rows[lower.row].is_apart
             if is_parted and not is_only_a_label(upper.text, self._vocabulary):
                 return
             is_a_heading, front = upper.text.endswith(":"), self.left(upper.start)
@@ -126,12 +134,14 @@ class Labels:
                 return
             lower = upper
 
-    def _vertical(self, value: Located, left: Label | None) -> Label | None:
+    def vertical(self, value: Located, left: Label | None) -> Label | None:
+        """The label over a value or under it. `left` is the one in front of it."""
         grid, cell = self._grid, self._grid.cell_at(value.start)
         if len(cell.text) > _WIDEST_LABEL:
             return None
         upper = grid.above(cell)
-        if upper and upper.text[-1:].isdigit() and not self._is_a_value(upper):
+        is_dated = upper and self._is_wording(upper) and self._text[value.end - 3] in ".," and self._is_a_value(cell)
+        if upper and upper.text[-1:].isdigit() and not (is_dated or self._is_a_value(upper)):
             return None  # those words have their value
         has_own_cell = not (left and left.start >= cell.start) and len(self._values_in(cell)) <= 1
         if upper and not (has_own_cell and self._heads_only(upper, cell)):
@@ -156,39 +166,62 @@ class Labels:
             return None
         start = max([upper.start, *(token.end for token in self._values_in(upper))])
         kinds = tuple(each.kind for each in values)
-        heading = cut_headings(self._text[start : upper.end], kinds, self._vocabulary)[index]
-        if heading is None:
+        headings = cut_headings(self._text[start : upper.end], kinds, self._vocabulary)
+        if (heading := headings[index]) is None:
             return None
         first, last = start + heading[0], start + heading[1]
-        following = rows[cell.row + 1 : cell.row + 2]
-        is_a_table = any(
-            len(self._tokens.within(row.start, min(row.end, row.start + _WIDEST_LABEL))) >= len(values) > 1
-            for row in following
-        )
-        return Label(self._text[first:last], first, last, "column" if is_a_table and "amount" in kinds else "above")
+        alike = (heading for heading, kind in zip(headings, kinds, strict=True) if kind == kinds[index])
+        is_sure = all(headings if kinds[index] == "amount" else alike) or first == start + index
+        return Label(self._text[first:last], first, last, "above" if is_sure else "row")
 
     def _in_stack(self, cell: Cell) -> Label | None:
         """A run of values in a column takes the run of labels before it or, failing that, after it."""
-        column = self._grid.column
-        above = list(column(cell, upwards=True, limit=2 * _TALLEST_STACK))
-        earlier = list(takewhile(self._is_a_value, above))
+        above, earlier = self._through_its_run(cell, upwards=True)
         before = list(takewhile(self._is_a_label, above[len(earlier) :]))[::-1]
         if len(self._grid.rows[cell.row].cells) > 1 and not earlier and len(before) < 2:
             return self._heading(above[0], "above") if above else None
-        below = list(column(cell, upwards=False, limit=2 * _TALLEST_STACK))
-        later = list(takewhile(self._is_a_value, below))
+        below, later = self._through_its_run(cell, upwards=False)
         values = [*reversed(earlier), cell, *later]
         after = [each for each in below[len(later) :][: len(values) + 1] if self._is_a_label(each)]
         follows = len(after) >= len(values) and not any(map(self._is_a_value, below[len(later) :][: len(values)]))
         if len(values) == 1 and after[:1] == below[:1] != [] and self._labels_come_last(above, below):
             return self._heading(after[0], "below")
         if len(values) == 1 or (len(before) < 2 and not (follows and not before)):
-            head = above[len(earlier)] if len(above) > len(earlier) else None
-            return head and self._heading(head, "column" if earlier else "above")
+            return self._over_a_run(above[len(earlier) :], len(earlier), len(values))
         if not before:
             return self._heading(after[len(earlier)], "below")
         index = len(earlier) + max((len(before) - len(values), 0), key=lambda shift: self._fit(before, values, shift))
         return self._heading(before[index], "stacked") if 0 <= index < len(before) else None
+
+    def _through_its_run(self, cell: Cell, *, upwards: bool) -> tuple[list[Cell], list[Cell]]:
+        """The cells above or below one, and those of them that go on its run of values. Neighbours share the walk."""
+        step = self._grid.above if upwards else self._grid.below
+        walks, following = self._walks[upwards], step(cell)
+        if following and following.start in walks and self._is_a_value(following):
+            cells, run = walks[following.start]
+            walks[cell.start] = (
+                [following, *cells[: 2 * _TALLEST_STACK - 1]],
+                [following, *run[: 2 * _TALLEST_STACK - 1]],
+            )
+        elif cell.start not in walks:
+            is_alone = following is None or (self._sort_of(following) == "other" and upwards and cell.order)
+            cells = list(self._grid.column(cell, upwards=upwards, limit=1 if is_alone else 2 * _TALLEST_STACK))
+            walks[cell.start] = cells, list(takewhile(self._is_a_value, cells))
+        return walks[cell.start]
+
+    def _over_a_run(self, above: list[Cell], index: int, length: int) -> Label | None:
+        """Lines of words that are not all known may be the labels of a run of values, or the last one its heading."""
+        lines = list(takewhile(self._is_wording, above[:length]))
+        if 1 < length == len(lines):
+            return Label(lines[-1 - index].text, lines[-1 - index].start, lines[-1 - index].end, "row")
+        if length == 1 and lines and self._values_in(lines[0]):
+            return Label(lines[0].text, lines[0].start, lines[0].end, "row")  # "Amount due by 1 May"
+        return self._heading(above[0], "column" if length > 1 else "above") if above else None
+
+    def _is_wording(self, cell: Cell) -> bool:
+        """Whether a cell is alone in its row, and holds words and at most a date."""
+        is_alone = len(self._grid.rows[cell.row].cells) == 1 and len(cell.text) <= _WIDEST_LABEL
+        return is_alone and has_words(cell.text) and all(each.kind == "date" for each in self._values_in(cell))
 
     def _labels_come_last(self, above: list[Cell], below: list[Cell]) -> bool:
         """Whether values and labels alternate in a run that starts with a value and ends with a label."""
@@ -215,27 +248,31 @@ class Labels:
             return None
         return Label(cell.text.rstrip(": "), cell.start, cell.end, position)
 
-    def _is_minor(self, token: Token) -> bool:
-        """A label may also hold a code in brackets: "Invoice (380) no."."""
-        return token.is_minor or (
-            token.kind == "integer" and self._text[token.start - 1 : token.end + 1] == f"({token.text})"
-        )
-
     def _values_in(self, cell: Cell) -> list[Token]:
         end = min(cell.end, cell.start + 2 * _WIDEST_LABEL)
         return [token for token in self._tokens.within(cell.start, end) if not token.is_minor]
 
     def _is_a_value(self, cell: Cell) -> bool:
         """Whether a cell holds one value and no words."""
-        if len(cell.text) > _WIDEST_LABEL or not (tokens := self._tokens.within(cell.start, cell.end)):
-            return False
-        first, last = tokens[0], tokens[-1]
-        is_one = len(tokens) == 1 or (len(tokens) == 2 and (last.kind == "time" or first.kind == "integer"))
-        return is_one and not has_words(self._text[cell.start : first.start] + " " + self._text[last.end : cell.end])
+        return self._sort_of(cell) == "value"
 
     def _is_a_label(self, cell: Cell) -> bool:
         """Whether a cell holds a label whose value is not beside it."""
-        if len(cell.text) > _WIDEST_LABEL or not is_only_a_label(cell.text, self._vocabulary) or self._values_in(cell):
+        if self._sort_of(cell) != "label":
             return False
         following = self._grid.rows[cell.row].cells[cell.order + 1 : cell.order + 2]
         return not (following and self._is_a_value(following[0]))
+
+    def _sort_of(self, cell: Cell) -> _Sort:
+        if cell.start not in self._sorts:
+            self._sorts[cell.start] = "other" if len(cell.text) > _WIDEST_LABEL else self._sorted(cell)
+        return self._sorts[cell.start]
+
+    def _sorted(self, cell: Cell) -> _Sort:
+        tokens = self._tokens.within(cell.start, cell.end)
+        if len(tokens) == 1 or (len(tokens) == 2 and (tokens[1].kind == "time" or tokens[0].kind == "integer")):
+            rest = self._text[cell.start : tokens[0].start] + " " + self._text[tokens[-1].end : cell.end]
+            if not has_words(rest):
+                return "value"
+        is_a_label = all(token.is_minor for token in tokens) and is_only_a_label(cell.text, self._vocabulary)
+        return "label" if is_a_label else "other"

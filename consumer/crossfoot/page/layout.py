@@ -12,7 +12,7 @@ import re
 from array import array
 from bisect import bisect_right
 from functools import cached_property
-from itertools import accumulate, zip_longest
+from itertools import accumulate, islice, zip_longest
 
 from crossfoot.text.limits import MAX_PAGE_CELLS, MAX_PAGE_TOKENS, PageTooLarge
 
@@ -31,6 +31,9 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
+_OVERPRINTED = re.compile(r"([A-Z])\1(?<!\S..)(?!\1)(?:([^\W\d])\2){2,30}(?:(\S)\3| ){0,100}(?<=\S)(?!\S)")
+_ONE_OR_TWO = re.compile(r"(\S)\1| ")
+_MOST_OVERPRINTED = 100
 _SPAN = re.compile(r"(col|row)span=[\"']?([0-9]{1,2})", re.IGNORECASE)
 _BREAKS = frozenset(_BREAKING_TAGS.split("|"))
 _MOST_COLUMNS = 40
@@ -67,9 +70,9 @@ class Layout:
 
 
 def without_markup(source: str) -> Layout:
-    """Raises `PageTooLarge` where markup makes too many cells or pieces of text. Plain text is left as it is."""
+    """Raises `PageTooLarge` where markup makes too many cells or pieces of text. Plain text keeps its places."""
     if not _has_markup(source):
-        return Layout([(source, 0, len(source))] if source else [])
+        return Layout(_without_overprinting(source))
     writer, position = _Writer(source), 0
     for mark in _MARKUP.finditer(source):
         start, end = mark.span()
@@ -86,6 +89,16 @@ def without_markup(source: str) -> Layout:
     writer.copy(position, len(source))
     writer.end_row(len(source))
     return Layout(writer.pieces)
+
+
+def _without_overprinting(source: str) -> list[Piece]:
+    """Some PDFs make bold type by printing each character twice, and a reader then gives "TToottaall 1122..5500"."""
+    pieces, position = list[Piece](), 0
+    for run in islice(_OVERPRINTED.finditer(source), _MOST_OVERPRINTED):
+        pieces.append((source[position : run.start()], position, run.start()))
+        pieces += [(each[0][0], *each.span()) for each in _ONE_OR_TWO.finditer(source, *run.span())]
+        position = run.end()
+    return [piece for piece in (*pieces, (source[position:], position, len(source))) if piece[0]]
 
 
 def _has_markup(source: str) -> bool:

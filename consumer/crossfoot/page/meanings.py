@@ -4,15 +4,16 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from crossfoot.page.currencies import is_mark
-from crossfoot.page.vocabulary import UNKNOWN, Kinds, Vocabulary
+from crossfoot.page.lexicon import UNKNOWN, Kinds
+from crossfoot.page.vocabulary import Vocabulary
+from crossfoot.text.currencies import is_mark
 from crossfoot.text.folding import UNSPACED
 
 DateRole = Literal["issue", "plain", "unclear", "due", "other"]
 """Invoice date; Date; Sales date, with a word that is not listed; Due date; Delivery date."""
 NumberRole = Literal["invoice", "receipt", "credit_note", "plain", "unclear", "order", "buyer", "tax_id", "other"]
 """Invoice no.; Receipt no.; Credit note no.; No.; Job no., with a word that is not listed; Order no.; Customer no."""
-Party = Literal["supplier", "buyer", "third_party"]
+Party = Literal["supplier", "buyer", "ship_to", "third_party"]
 AmountRole = Literal[
     "total",
     "grand_total",
@@ -28,6 +29,7 @@ AmountRole = Literal[
     "change",
     "arrears",
     "count",
+    "aside",
 ]
 TOTALS: frozenset[AmountRole] = frozenset({"total", "grand_total", "amount_due"})
 ROLES_OF_FIELD: dict[str, tuple[AmountRole, ...]] = {
@@ -40,11 +42,13 @@ ROLES_OF_FIELD: dict[str, tuple[AmountRole, ...]] = {
     "rounding": ("rounding",),
     "prepaid": ("prepaid",),
     "withheld": ("withheld",),
+    "previous_balance": ("arrears",),
 }
 """The labels under which each of an invoice's amounts may be printed."""
 
 # A label with words of several kinds takes the first of them here: "Total discount" is a discount.
 _BY_PRECEDENCE: tuple[AmountRole, ...] = (
+    "aside",
     "change",
     "withheld",
     "arrears",
@@ -61,12 +65,12 @@ _BY_PRECEDENCE: tuple[AmountRole, ...] = (
     "total",
 )
 DOCUMENTS: tuple[NumberRole, ...] = ("invoice", "receipt", "credit_note")
-_PARTIES: tuple[Party, ...] = ("supplier", "buyer", "third_party")
-_AMOUNT_KINDS = (*_BY_PRECEDENCE, "including", "included", "excluding")
+_PARTIES: tuple[Party, ...] = ("supplier", "buyer", "ship_to", "third_party")
+AMOUNT_KINDS = (*_BY_PRECEDENCE, "including", "included", "excluding", "current", "less", "invoice")
 _DATE_KINDS = ("due", "order", "reference", *DOCUMENTS, "issue", "date", "dated", "number")
 _NUMBER_KINDS = ("order", "tax_id", "reference", *DOCUMENTS, "number", "date", "due", "buyer", "supplier")
 _PARTY_KINDS = (*_PARTIES, "addressee", "number", "tax_id", "reference", "invoice")
-HEADING_KINDS = (*_DATE_KINDS, *_AMOUNT_KINDS, *_PARTIES, "tax_id", "currency")
+HEADING_KINDS = (*_DATE_KINDS, *AMOUNT_KINDS, *_PARTIES, "tax_id", "currency")
 
 _ENDS_IN_A_COUNT = re.compile(r"[0-9] ?[^\W\d]+\W*$")
 _LETTERS = re.compile(rf"[{UNSPACED}]+|[^\W\d_]{{2,}}\$?|#|n°")
@@ -103,11 +107,13 @@ def amount_meaning(label: str, vocabulary: Vocabulary) -> AmountMeaning | None:
     >>> [amount_meaning(label, vocabulary_with({})).role for label in labels]
     ['tax', 'subtotal', 'grand_total']
     """
-    kinds = vocabulary.read(label, _AMOUNT_KINDS)
+    kinds = vocabulary.read(label, AMOUNT_KINDS)
     if kinds[-2:] == ("total", "count") and _ENDS_IN_A_COUNT.search(label):
         return AmountMeaning("total", exact=False)  # after "Total for 3 items" stands the total, or a weight
-    role, unknown = _amount_role(kinds), kinds.count(UNKNOWN)
-    if role is None or (unknown > _MOST_UNKNOWN_WORDS and kinds[-1] != "grand_total"):
+    unknown = kinds.count(UNKNOWN)
+    if unknown == len(kinds) or (role := _amount_role(kinds)) is None:
+        return None
+    if unknown > _MOST_UNKNOWN_WORDS and not (kinds[-1] in ("grand_total", "rounding") or role == "aside"):
         return None
     return AmountMeaning(role, not unknown and not (role == "total" and ("included" in kinds or "tax" in kinds)))
 
@@ -117,8 +123,11 @@ def date_role(label: str, vocabulary: Vocabulary) -> DateRole | None:
     kinds = vocabulary.read(_own_words(label), _DATE_KINDS)[-_LONGEST_LABEL_WORDS:]
     if "due" in kinds:
         return "due"
+    if kinds.count(UNKNOWN) > 1 and "date" not in kinds and "dated" not in kinds and "issue" not in kinds:
+        return None  # an address or a name
     if "order" in kinds or "reference" in kinds:
-        if "issue" in kinds or (kinds[0] in DOCUMENTS and "date" in kinds[1:] and "number" not in kinds):
+        is_of_a_bill = (kinds[0] in DOCUMENTS and "date" in kinds) or kinds[-2:] == ("invoice", "date")
+        if "issue" in kinds or (is_of_a_bill and "number" not in kinds):
             return "unclear"  # "Invoice and delivery date"
         return "other" if kinds[-2:] != ("number", "date") else "unclear"
     if "issue" in kinds and kinds[-1] != UNKNOWN:
@@ -127,6 +136,8 @@ def date_role(label: str, vocabulary: Vocabulary) -> DateRole | None:
         if "date" in kinds:
             return "plain" if "number" in kinds else "issue"
         return "plain" if kinds[-1] == "dated" else None
+    if kinds == ("dated",) and len(label) > len("vom"):
+        return "plain"
     if "date" in kinds:
         return "unclear" if UNKNOWN in kinds else "plain"
     return None
@@ -140,17 +151,23 @@ def number_role(label: str, vocabulary: Vocabulary) -> NumberRole | None:
     document = next((kind for kind in reversed(DOCUMENTS) if kind in kinds), None)
     if document and kinds[-2:] == ("tax_id", document):  # "VAT invoice"
         return document
-    if document and kinds[-2:] == (document, "number") and kinds[-3:-2] != ("reference",):
+    if document and kinds[-3:] == (document, "number", "date"):
         return document
+    if document and kinds[-2:] == (document, "number"):
+        return "unclear" if kinds[-3:-2] == ("reference",) else document
+    if kinds[-1] == "buyer" and label.endswith(("to", "to)")):
+        return None  # "Bill to" heads a name
     if kinds[-1] in DOCUMENTS and "reference" in kinds:
         return "unclear"  # "Service invoice" is this one, and "Original invoice" another
-    if kinds == ("buyer", UNKNOWN, "number"):
-        return "unclear"  # "Customer reference no." is as often an order as an account
+    if kinds in (("buyer", UNKNOWN, "number"), (UNKNOWN, "order", "number")):
+        return "unclear"  # "Customer reference no." is as often an order as an account, and "Repair order no." a bill
     others: tuple[NumberRole, ...] = ("order", "tax_id", "buyer")
     if other := next((kind for kind in others if kind in kinds), None):
         return other
     if "reference" in kinds or "due" in kinds or kinds[-1] == "date" or ("supplier" in kinds and not document):
         return "other"
+    if document and kinds[-2:] == (document, UNKNOWN) and kinds[0] == "number" and document != "invoice":
+        return "unclear"  # "N° bon de réception"
     return document or ("plain" if kinds == ("number",) else "unclear" if "number" in kinds else None)
 
 
@@ -158,6 +175,8 @@ def number_role(label: str, vocabulary: Vocabulary) -> NumberRole | None:
 def party(label: str, vocabulary: Vocabulary) -> Party | None:
     """The party that a label announces. "Customer" does; "Customer no. 17" and "Customer care" do not."""
     kinds = vocabulary.read(label, _PARTY_KINDS)
+    if kinds[-1:] == ("supplier",) and len(vocabulary.read(label.rpartition(" ")[0], _PARTY_KINDS)) >= len(kinds) > 1:
+        return "supplier"  # a phrase of several words ends a sentence: "Please make cheques payable to"
     if UNKNOWN in kinds or "number" in kinds or kinds[-1:] == ("invoice",) or any(map(str.isdigit, label)):
         return None
     parties = [each for each in _PARTIES if each in kinds]
@@ -172,26 +191,42 @@ def _own_words(label: str) -> str:
 
 
 def _amount_role(kinds: Kinds) -> AmountRole | None:
+    if "aside" in kinds:
+        return "aside"
     for position, kind in enumerate(kinds):
         if kind in ("including", "included", "excluding"):
             return _qualified_role(kinds[:position], kind, kinds[position + 1 :])
     if "count" in kinds and kinds[-1] in ("total", "grand_total") and kinds[0] == "count":
         kinds = kinds[kinds.index(kinds[-1]) :]  # "3 items Total"
-    if "subtotal" in kinds and "grand_total" in kinds:
-        return "subtotal"
-    return next((role for role in _BY_PRECEDENCE if role in kinds), None)
+    role = next((role for role in _BY_PRECEDENCE if role in kinds), None)
+    if role == "arrears" and "count" in kinds:
+        return "count"  # "Previous reading"
+    if role == "arrears" and "amount_due" not in kinds and ("prepaid" in kinds or "tendered" in kinds):
+        return "prepaid"  # "Payments since your last bill"
+    if role in ("prepaid", "charge") and kinds[-1] == "amount_due":
+        return "amount_due" if role == "prepaid" or "total" in kinds else role  # "Deposit due", "Total fees due"
+    is_of_this_bill = "current" in kinds and (
+        role in ("total", "amount_due", "charge") or kinds == ("current", "invoice")
+    )
+    if is_of_this_bill or ("invoice" in kinds and role == "total"):
+        return "grand_total"
+    return "discount" if "less" in kinds and role in TOTALS and kinds[0] == "less" else role
 
 
 def _qualified_role(head: Kinds, qualifier: str, tail: Kinds) -> AmountRole | None:
     """The role of "HEAD including TAIL", where the tail does not say what the figure is."""
     role = _amount_role(head)
     if qualifier == "excluding":
+        if role in TOTALS and "arrears" in tail:
+            return "grand_total"
         return "subtotal" if role is None or role in TOTALS else role
     if role == "tax" and not tail and TOTALS.intersection(head):
         return "total"  # "Total VAT included" may be either, so it is never exact
     if qualifier == "included":
         # "Total includes VAT" heads the tax on one receipt and the total on the next.
         return "total" if role in TOTALS and "tax" in tail else role or ("tax" if "tax" in tail else None)
+    if role in TOTALS and "arrears" in tail:
+        return "amount_due"
     if role == "total" or (role is None and TOTALS.intersection(tail)):
         return "grand_total"
     if role == "tax" and TOTALS.intersection(tail):

@@ -5,27 +5,26 @@ Only rows and order are used, since those survive when a reader loses the column
 >>> from decimal import Decimal
 >>> from crossfoot.page import Page
 >>> table = Page("Item Price Qty Amount\\nOak shelf, 2 m 15.00 3 45.00").table
->>> set(table.rows_of("Oak shelf")), table.rows_with(Decimal(45)), table.quantity_comes_first(1)
+>>> set(*table.rows_of(["Oak shelf"])), table.rows_with(Decimal(45)), table.quantity_comes_first(1)
 ({1}, [1], False)
 """
 
-import re
-from bisect import bisect_left
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
+from ahocorasick_rs import AhoCorasick
 from rapidfuzz.distance import Prefix
 
+from crossfoot.page.amounts import Amounts
 from crossfoot.page.grid import Grid
-from crossfoot.page.tokens import Tokens
+from crossfoot.page.tokens import Token, Tokens
 from crossfoot.page.vocabulary import Vocabulary
-from crossfoot.text.folding import UNSPACED, fold, squeezed
+from crossfoot.text.folding import fold, squeezed
 from crossfoot.text.numbers import NUMBER, meanings
 
-_RUN = re.compile(rf"[{UNSPACED}]|[^\W\d_{UNSPACED}]+|\d+")
 _LONGEST_KEY = 60
 _SHORTEST_OPENING = 6
 _COLUMNS = ("other_column", "quantity", "price")
@@ -44,33 +43,38 @@ class Number(NamedTuple):
 
 
 class Table:
-    def __init__(self, grid: Grid, tokens: Tokens, vocabulary: Vocabulary) -> None:
-        self._grid, self._tokens, self._vocabulary = grid, tokens, vocabulary
-        self._rows_of_opening: dict[str, frozenset[int]] = {}
+    def __init__(self, grid: Grid, tokens: Tokens, amounts: Amounts, vocabulary: Vocabulary) -> None:
+        self._grid, self._tokens, self._amounts, self._vocabulary = grid, tokens, amounts, vocabulary
+        self._rows_with: dict[Decimal, list[int]] = {}
+        self._numbers: dict[int, list[Number]] = {}
 
-    def rows_of(self, description: str) -> frozenset[int]:
-        """The rows that hold the longest opening of a description, which may wrap; none if it is too short."""
-        key = squeezed(fold(description[: 4 * _LONGEST_KEY]))[:_LONGEST_KEY]
-        at = bisect_left(self._phrases, (key,))
-        neighbours = self._phrases[max(0, at - 1) : at + 1]
-        opening = max((key[: Prefix.similarity(key, phrase)] for phrase, _ in neighbours), key=len, default="")
-        if len(opening) < (2 if opening == key else _SHORTEST_OPENING) or opening.isdigit():
-            return frozenset()
-        if opening not in self._rows_of_opening:
-            first, last = (bisect_left(self._phrases, (bound,)) for bound in (opening, opening + "\U0010ffff"))
-            self._rows_of_opening[opening] = frozenset(row for _, row in self._phrases[first:last])
-        return self._rows_of_opening[opening]
+    def rows_of(self, descriptions: list[str]) -> list[frozenset[int]]:
+        """For each description, the rows that hold its longest opening, since it may wrap. None if that is short."""
+        keys = [squeezed(fold(each[: 4 * _LONGEST_KEY]))[:_LONGEST_KEY] for each in descriptions]
+        phrases = self._phrases({key[:_SHORTEST_OPENING] for key in keys if len(key) > 1})
+        by_opening: dict[str, frozenset[int]] = {"": frozenset()}
+        openings = [_longest_opening(key, phrases) for key in keys]
+        for opening in set(openings) - {""}:
+            first, last = (bisect_left(phrases, (bound,)) for bound in (opening, opening + "\U0010ffff"))
+            by_opening[opening] = frozenset(row for _, row in phrases[first:last])
+        return [by_opening[opening] for opening in openings]
 
     def rows_with(self, value: Decimal) -> list[int]:
         """The rows that hold a number, whatever its sign."""
-        return self._rows_by_value.get(abs(value), [])
+        if value not in self._rows_with:
+            rows = {self._grid.row_index(token.start) for token in self._amounts.tokens_of(value)}
+            self._rows_with[value] = sorted(rows)
+        return self._rows_with[value]
 
     def numbers(self, rows: range) -> list[Number]:
         """In page order, without those of dates, times and rates."""
+        for index in (index for index in rows if index not in self._numbers):
+            row = self._grid.rows[index]
+            self._numbers[index] = [each for token in self._tokens.within(row.start, row.end) for each in _read(token)]
         return [number for row in rows for number in self._numbers[row]]
 
     def text(self, row: int) -> str:
-        return self._grid.text[self._grid.rows[row].start : self._grid.rows[row].end]
+        return self._grid.rows[row].text
 
     def quantity_comes_first(self, row: int) -> bool | None:
         """Whether the headings above a row put the quantity before the price. None if they do not have both."""
@@ -85,39 +89,33 @@ class Table:
                     return headings["quantity"] < headings["price"]
         return None
 
-    @cached_property
-    def _phrases(self) -> list[tuple[str, int]]:
-        """The letters and digits from each word to the end of its row, sorted so that an opening is found at once."""
-        phrases = []
-        for index in range(len(self._grid.rows)):
-            runs = _RUN.findall(self.text(index))
-            joined, position = "".join(runs), 0
-            for run in runs:
-                phrases.append((joined[position : position + _LONGEST_KEY], index))
-                position += len(run)
+    def _phrases(self, openings: set[str]) -> list[tuple[str, int]]:
+        """The letters and digits from each of some openings to the end of its row, sorted for a binary search."""
+        rows = [squeezed(row.text) for row in self._grid.rows]
+        text, starts = "\n".join(rows), list(accumulate((len(row) + 1 for row in rows), initial=0))
+        found = AhoCorasick(openings).find_matches_as_indexes(text, overlapping=True) if openings else []
+        phrases = {
+            (text[at : at + _LONGEST_KEY].partition("\n")[0], bisect_right(starts, at) - 1) for _, at, _ in found
+        }
         return sorted(phrases)
 
-    @cached_property
-    def _numbers(self) -> list[list[Number]]:
-        return [
-            [number for match in NUMBER.finditer(self._grid.text, row.start, row.end) for number in self._read(match)]
-            for row in self._grid.rows
-        ]
 
-    def _read(self, match: re.Match[str]) -> Iterator[Number]:
-        groups, start = match[0].split(" "), match.start()
+def _longest_opening(key: str, phrases: list[tuple[str, int]]) -> str:
+    at = bisect_left(phrases, (key,))
+    neighbours = phrases[max(0, at - 1) : at + 1]
+    opening = max((key[: Prefix.similarity(key, phrase)] for phrase, _ in neighbours), key=len, default="")
+    return "" if len(opening) < (2 if opening == key else _SHORTEST_OPENING) or opening.isdigit() else opening
+
+
+def _read(token: Token) -> Iterator[Number]:
+    if token.kind == "code":  # "2x4" may be a count and a price
+        for match in NUMBER.finditer(token.text):
+            start, end = token.start + match.start(), token.start + match.end()
+            yield from (Number(value, start, end, match[0]) for value in meanings(match[0]))
+    elif token.kind in ("amount", "integer"):
+        groups, start = token.text.split(" "), token.start
         for first, group in enumerate(groups):
             for last in range(first + 1, len(groups) + 1):
                 text = " ".join(groups[first:last])
-                token = self._tokens.at(start + len(text) - 1)
-                if not (token and token.kind in ("date", "time", "rate")):
-                    yield from (Number(value, start, start + len(text), text) for value in meanings(text))
+                yield from (Number(value, start, start + len(text), text) for value in meanings(text))
             start += len(group) + 1
-
-    @cached_property
-    def _rows_by_value(self) -> dict[Decimal, list[int]]:
-        rows = defaultdict(list)
-        for index, numbers in enumerate(self._numbers):
-            for value in {number.value for number in numbers}:
-                rows[value].append(index)
-        return rows

@@ -7,9 +7,8 @@ from datetime import date, timedelta
 from crossfoot.page.text import PageText
 
 _DAYS = r"days?|tage?n?|jours?|j|dias?|giorni|gg|dag(?:en|ar|e|er)?|dni|dnu|pv|paivaa|nap|zile|gun|hari|日|天|일"
-_TERM = re.compile(
-    rf"(?<![0-9.,])([0-9]{{1,3}})[ -]?(?:[a-z]+ )?(?:{_DAYS})(?![a-z])|\bnet(?:to)?[ -]?([0-9]{{1,3}})\b"
-)
+_TERM = re.compile(rf"([0-9](?<![0-9.,].)[0-9]{{0,2}})[ -]?(?:[a-z]+ )?(?:{_DAYS})(?![a-z])")
+_NET = re.compile(r"net(?<![a-z]net)(?:to)?[ -]?([0-9]{1,3})\b")
 _COUNTS = {"one": 1, "einer": 1, "two": 2, "zwei": 2, "deux": 2, "twee": 2, "three": 3, "drei": 3, "four": 4, "vier": 4}
 _WEEKS = re.compile(rf"\b([1-9]|{'|'.join(_COUNTS)}) (?:weeks?|wochen?|semaines?|semanas?|settimane|weken|veckor)\b")
 _BY_THE_MONTH = re.compile(
@@ -39,7 +38,7 @@ def due_dates(grid: PageText, issued: date) -> set[date]:
 
 
 def terms_in_days(grid: PageText) -> set[int]:
-    return {int(days or net) for days, net in _TERM.findall(grid.text)}
+    return set(map(int, _TERM.findall(grid.text) + _NET.findall(grid.text)))
 
 
 def _by_the_month(terms: str, issued: date) -> set[date]:

@@ -6,8 +6,10 @@ from functools import cached_property, lru_cache
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from crossfoot.page.grid import Grid
-from crossfoot.page.vocabulary import UNKNOWN, Vocabulary
+from crossfoot.page.grid import Grid, Row
+from crossfoot.page.lexicon import UNKNOWN
+from crossfoot.page.roles.wording import says
+from crossfoot.page.vocabulary import Phrases, Vocabulary
 from crossfoot.text.legal_forms import legal_form_of
 from crossfoot.text.numbers import MONEY
 
@@ -22,10 +24,12 @@ _CELL = re.compile(
     r"([^\W\d](?:(?: {1,3}[^\W\d](?!\S)){2,30}|[^\s|:0-9]*+(?: [^\s|:0-9]++(?![0-9]))*+))[^\s|]*+(?: [^\s|]++)*+"
 )
 _CLAUSE = re.compile(r"[^\W\d](?:(?: {1,3}[^\W\d](?!\S)){2,30}|(?:(?! [-/] |\. |  )[^\n\t|:;,!*()0-9])*+)")
+_SPACED_LETTERS = re.compile(r" [a-z] [a-z] [a-z](?![a-z])")
 _SPACED_OUT = re.compile(r"(?<!\S\S) (?=\S(?!\S))")
 _AN_AMOUNT = re.compile(rf"[^0-9]{{0,20}}[0-9,.]*{MONEY.pattern}")
 _ONLY_AN_AMOUNT = re.compile(rf"\W{{0,9}}[0-9,.]*{MONEY.pattern}\W{{0,9}}")
 _A_DAY = re.compile(r" ?[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}")
+_A_BLANK = re.compile(r"[ :$€£]*(?:_{3}|\.{4})")
 _WORD = re.compile(r"\S+")
 _TITLE_ROWS = 4
 _MOST_CELLS = 60
@@ -44,8 +48,8 @@ class Title(NamedTuple):
 
 
 class Titles:
-    def __init__(self, grid: Grid, vocabulary: Vocabulary) -> None:
-        self._grid, self._vocabulary = grid, vocabulary
+    def __init__(self, grid: Grid, phrases: Phrases, vocabulary: Vocabulary) -> None:
+        self._grid, self._phrases, self._vocabulary = grid, phrases, vocabulary
 
     @cached_property
     def title(self) -> Title | None:
@@ -60,7 +64,7 @@ class Titles:
             else:
                 earlier.append(title)
         bills = [title for title in earlier if title.kind != "not_a_bill"]
-        if earlier and (earlier[0].is_heading or not (bills or self._vocabulary.find(self._grid, _TITLES[2:]))):
+        if earlier and (earlier[0].is_heading or not (bills or self._phrases.of(*_TITLES[2:]))):
             return earlier[0]
         return next(iter(bills), None)
 
@@ -68,7 +72,9 @@ class Titles:
     def stamps(self) -> list[Title]:
         """The clauses that say nothing but that the document is a draft, say, or that say so of "this invoice"."""
         found, grid = [], self._grid
-        for clause in chain(self._beside_a_name(_CLAUSE), islice(_CLAUSE.finditer(grid.text), _MOST_CLAUSES)):
+        rows = self._rows_with(STAMPS)
+        clauses = (clause for row in rows for clause in _CLAUSE.finditer(grid.text, row.start, row.end))
+        for clause in chain(self._beside_a_name(_CLAUSE, rows), islice(clauses, _MOST_CLAUSES)):
             if len(clause[0]) <= _LONGEST_NOTICE and (kind := _stamp_in(clause[0], self._vocabulary)):
                 before, after = grid.before(clause.start()), grid.after(clause.end())
                 if self._is_of_the_document(kind, before, after, grid.row_index(clause.start())):
@@ -81,7 +87,7 @@ class Titles:
     def payment(self) -> Title | None:
         """A row that says how or when the bill was paid. With an amount it is a figure, which may be only a part."""
         grid = self._grid
-        for place in sorted(chain.from_iterable(self._vocabulary.find(grid, ("settled",)).values()))[:_MOST_CELLS]:
+        for place in self._phrases.of("settled")[:_MOST_CELLS]:
             row = grid.row_at(place.start)
             # In lower case it ends a sentence that wraps: "Invoices must be / paid by card".
             if row.end - row.start > _LONGEST_NOTICE or grid.printed(*place)[:1].islower():
@@ -111,16 +117,32 @@ class Titles:
         read, below = self._vocabulary.read, self._grid.rows[row + 1 : row + 2]
         if _AN_AMOUNT.match(after) or any(_ONLY_AN_AMOUNT.fullmatch(self._grid.text, at.start, at.end) for at in below):
             return False
+        if _A_BLANK.match(after):
+            return False
         if after.lstrip().startswith(":"):
             return kind == "reminder" and row < _TITLE_ROWS
+        if kind == "do_not_pay" and row >= _TITLE_ROWS and self._is_beside_an_address(row):
+            return False  # it says where not to send the money
         if MONEY.search(before):
             return before.endswith("  ") and read(before[-60:], ("total",)) == ("total",)
         return not (before.rstrip().endswith(":") and UNKNOWN in read(before[-25:], _STAMP_KINDS)[-1:])
 
-    def _beside_a_name(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    def _is_beside_an_address(self, row: int) -> bool:
+        return any(says("street", each.text[:_LONGEST_NOTICE]) for each in self._grid.rows[row - 1 : row + 2])
+
+    def _rows_with(self, kinds: tuple[str, ...]) -> list[Row]:
+        """The rows that hold a word of some kinds, or any word that is spaced out."""
+        grid, starts = self._grid, [place.start for place in self._phrases.of(*kinds, in_compounds=True)]
+        return [grid.rows[index] for index in sorted(set(map(grid.row_index, starts + self._spaced_out)))]
+
+    @cached_property
+    def _spaced_out(self) -> list[int]:
+        return [each.start() for each in islice(_SPACED_LETTERS.finditer(self._grid.text), _MOST_CELLS)]
+
+    def _beside_a_name(self, pattern: re.Pattern[str], rows: list[Row]) -> Iterator[re.Match[str]]:
         """Where single spaces part the columns, a title in capitals ends the line of the letterhead."""
         grid = self._grid
-        for row in grid.rows[:_TITLE_ROWS]:
+        for row in (row for row in grid.rows[:_TITLE_ROWS] if row in rows):
             if row.end - row.start >= _LONGEST_NOTICE or any(map(str.islower, grid.printed(row.end - 1, row.end))):
                 continue
             words = list(_WORD.finditer(grid.text, row.start, row.end))
@@ -133,8 +155,11 @@ class Titles:
     def _titles(self) -> Iterator[Title]:
         """The cells near the top that hold a document's name and at most its number."""
         grid = self._grid
-        beside = list(self._beside_a_name(_CELL))
-        cells = chain(beside, islice(_CELL.finditer(grid.text), _MOST_CELLS))
+        last = next(islice(_CELL.finditer(grid.text), _MOST_CELLS, None), None)
+        end = last.start() if last else len(grid.text)
+        rows = [row for row in self._rows_with(_TITLES) if row.start < end]
+        beside = list(self._beside_a_name(_CELL, rows))
+        cells = chain(beside, *(_CELL.finditer(grid.text, row.start, min(end, row.end)) for row in rows))
         for cell in sorted(cells, key=lambda cell: cell.start()):
             if len(cell[1]) <= _LONGEST_TITLE and (named := _named_in(cell[1], self._vocabulary)):
                 start, end = cell.span(1)
@@ -153,6 +178,8 @@ def _named_in(words: str, vocabulary: Vocabulary) -> tuple[str, bool] | None:
     if kinds[:1] == (UNKNOWN,) and " " not in words:  # a compound: Schlussrechnung
         kinds = kinds[1:]
     named = [kind for kind in _TITLES if kind in kinds]
+    if "invoice" in named and len(named) > 1 and "/" in words:  # "Invoice / Delivery note" is both
+        named = [kind for kind in named if kind != "not_a_bill"] if "credit_note" not in named else []
     return (named[0], "number" in kinds) if named and UNKNOWN not in kinds else None
 
 
@@ -163,7 +190,7 @@ def _stamp_in(words: str, vocabulary: Vocabulary) -> str | None:
     if stamp is None or UNKNOWN not in kinds:
         return stamp
     kinds = vocabulary.read(words, _NOTICE_KINDS)
-    is_of_itself = "this" in kinds and kinds.count(UNKNOWN) < 3
+    is_of_itself = "this" in kinds and kinds.count(UNKNOWN) < (2 if stamp == "settled" else 3)
     return stamp if is_of_itself and "condition" not in kinds else None
 
 

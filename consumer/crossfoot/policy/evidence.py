@@ -1,4 +1,4 @@
-"""Which values must be proven, and the weights by which the page's candidates are scored.
+"""Which values must be proven, and the weights that score a value which no label proves.
 
 [evidence]
 proven = ["total"]
@@ -17,23 +17,24 @@ from crossfoot.messages.evidence import KeyField
 from crossfoot.messages.values import FormatVersion
 from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency
 
-ScoredField = Literal[
-    "total", "invoice_date", "due_date", "invoice_number", "purchase_order", "supplier_name", "customer_name"
-]
+ScoredField = Literal["invoice_date", "invoice_number", "supplier_name"]
 SCORED_FIELDS: tuple[ScoredField, ...] = get_args(ScoredField)
 Score = Annotated[float, Field(ge=-1000, le=1000)]
 
 
 class FieldWeights(Section):
-    contradicted_below: Score
-    """A value whose lead is lower than this is a finding."""
+    contradicted_below: Score | None = None
+    """Files of release 2.0 have this. It is kept in the policy's digest, and decides nothing."""
     proven_from: Score
-    """A lead of this much proves a value that has no label."""
+    """A score of this much proves a value that has no label."""
     features: dict[str, Score]
 
 
 class Weights(Section):
-    """What `crossfoot train` writes. A field that it lacks keeps Crossfoot's own weights."""
+    """What `crossfoot train` writes. A field that it lacks keeps Crossfoot's own weights.
+
+    Only the three scored fields are used. Files of release 2.0 have the others too.
+    """
 
     format_version: FormatVersion = 1
     total: FieldWeights | None = None

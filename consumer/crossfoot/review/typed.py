@@ -1,6 +1,7 @@
 """Reads the numbers and dates that a reviewer types in the page's notation, and asks where that leaves a doubt."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
@@ -12,7 +13,7 @@ from crossfoot.review.form import input_text
 from crossfoot.text.currencies import currency_readings, decimals_of, minor_unit
 from crossfoot.text.dates import find_dates
 from crossfoot.text.folding import fold_value
-from crossfoot.text.limits import EXACT_ARITHMETIC
+from crossfoot.text.limits import EXACT_ARITHMETIC, PageTooLarge
 from crossfoot.text.numbers import number_readings, read_number, show_number
 
 ANSWER = "meant."
@@ -33,7 +34,9 @@ class TypedValues:
     def __init__(self, page_text: str, currency: object) -> None:
         codes = currency_readings(currency) if isinstance(currency, str) else frozenset()
         self._currency = min(codes) if len(codes) == 1 else None
-        self._page = Page(page_text, currency=self._currency) if page_text.strip() else None
+        self._page = None
+        with suppress(PageTooLarge):
+            self._page = Page(page_text, currency=self._currency) if page_text.strip() else None
 
     def read(self, path: str, text: str, was: str = "") -> str | Question:
         """The value as Crossfoot writes it. Text that has no meaning is left for the register to refuse."""

@@ -27,7 +27,7 @@ from crossfoot.text.numbers import PLAIN_NUMBER, number_readings, show_number
 
 AMOUNT_FIELDS = frozenset(
     {"subtotal", "discount", "charges", "tax", "rounding", "total", "prepaid", "withheld", "amount_due"}
-    | {"quantity", "unit_price", "price_base_quantity", "amount", "tax_rate", "rate", "base"}
+    | {"previous_balance", "quantity", "unit_price", "price_base_quantity", "amount", "tax_rate", "rate", "base"}
 )
 DATE_FIELDS = frozenset({"invoice_date", "due_date"})
 

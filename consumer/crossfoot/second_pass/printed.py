@@ -5,12 +5,13 @@ from decimal import Decimal
 from typing import Any
 
 from crossfoot.checks.frame import Subject
+from crossfoot.checks.page.total_proof import proven_total
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Span
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.paths import value_at
-from crossfoot.page import Located
-from crossfoot.page.amounts import Figure
+from crossfoot.page import Located, Page
+from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD, TOTALS
 from crossfoot.policy import Policy
 from crossfoot.second_pass.notation import AMOUNT_FIELDS
@@ -25,9 +26,7 @@ class Printed:
     def __init__(self, event: Event, fields: dict[str, Any], policy: Policy) -> None:
         currency = fields.get("currency")
         known = Invoice.model_construct(total=Decimal(0), currency=currency if isinstance(currency, str) else None)
-        page = Subject(event, known, policy).page
-        assert page is not None
-        self._page, self._fields = page, fields
+        self._page, self._fields = Subject(event, known, policy).page or Page(""), fields
 
     def offers_another_value(self, field: str) -> bool:
         """Whether the page has something in this field's role, and that is not what was read."""
@@ -48,19 +47,16 @@ class Printed:
             places = [place for place in find(value) if place.start < near.end and near.start < place.end]
         return self._page.span(places[0]) if places else None
 
-    def may_be_the_total(self, value: object) -> bool:
-        """Whether a figure is printed under a total's label, or under none that is known."""
-        figures = self._find(value)
-        roles = {figure.role for figure in figures if figure.role and not figure.is_in_a_table}
-        return bool(roles & TOTALS if roles else figures)
+    def proves_another_total(self, value: object) -> bool:
+        """Whether the page's statement leaves no doubt of its total, and that is not this value."""
+        total = proven_total(self._page)
+        return total is not None and not any(
+            self._page.statement.are_alike(total.value, each.value) for each in self._find(value)
+        )
 
     def labels_as_total(self, span: Span | None) -> bool:
         """Whether the figure at this place has a total's label."""
         return any(self._page.span(figure) == span for figure in self._page.amounts.labelled(*TOTALS))
-
-    def has_rival_totals(self) -> bool:
-        """Whether several figures are labelled as totals."""
-        return len({figure.value for figure in self._page.amounts.labelled(*TOTALS, "rounding") if figure.value}) > 1
 
     def _find(self, value: object) -> list[Figure]:
         return self._page.amounts.find(Decimal(str(value))) if PLAIN_NUMBER.fullmatch(str(value)) else []

@@ -106,8 +106,8 @@ class _Revision:
         if field in self._settled or not (read or any(each.check in _REQUIRING for each in self._exact_faults(field))):
             return False
         if field == "total":
-            # A sum also fails when one of its parts was left out, and a total that is printed as one is then right.
-            return not (self._printed.may_be_the_total(read) or self._total_is_in_doubt())
+            # A sum also fails when one of its parts was left out, and a total that the page proves is then right.
+            return self._printed.proves_another_total(read)
         return field in _KEY_FIELDS or self._printed.offers_another_value(field)
 
     def _question(self, field: str) -> str:
@@ -154,17 +154,13 @@ class _Revision:
         proven = {name: each for name, each in verdict.evidence.items() if each.level == "proven"}
         spans = {name: each.span for name, each in proven.items() if each.by in _PROOFS}
         changes = [each.model_copy(update={"span": each.span or spans.get(each.field)}) for each in self._changes]
-        if not all(change.span for change in changes) or ("total" in changed and self._total_is_in_doubt()):
+        if not all(change.span for change in changes):
             return None
         if any(finding.field in changed and not _is_advisory(finding) for finding in verdict.findings):
             return None  # not even a check in shadow may doubt it
         draft = Draft.reopening(verdict)
         draft.verdict_id, draft.decided_by, draft.changes = self._verdict_id, "revision", changes
         return draft.settle(verdict.source_text)
-
-    def _total_is_in_doubt(self) -> bool:
-        """Where no sum can vouch for a total, its label must leave no doubt."""
-        return self._verdict.checks.get("total_mismatch") == "skipped" and self._printed.has_rival_totals()
 
     def _exact_faults(self, field: str | None = None) -> list[Finding]:
         """The findings of exact rules, on one field or on all."""

@@ -58,9 +58,15 @@ def currencies_by_phrase(*columns: str) -> dict[str, Codes]:
     return table
 
 
+@cache
 def currency_marks() -> dict[str, Codes]:
     """Every listed code, sign and name, folded, with the currencies that it can mean."""
     return currencies_by_phrase("code", "marks", "shared")
+
+
+def is_mark(text: str) -> bool:
+    """Whether a folded word is a currency's code, sign or name."""
+    return text in currency_marks() or text.upper() in currency_codes()
 
 
 def english_spellings(code: str) -> tuple[str, str]:

@@ -10,9 +10,9 @@ MAX_DECIMALS = 20  # a float that a model printed in full has 17
 MAX_ID_CHARACTERS = 512
 MAX_TEXT_CHARACTERS = 10_000
 
-# A telephone bill of 200 pages, with 70 calls to a page in 8 columns, has 112,000 cells and some 250,000 tokens.
+# A telephone bill of 200 pages, with 70 calls to a page in 8 columns, has 112,000 cells and some 85,000 tokens.
 MAX_PAGE_CELLS = 300_000
-MAX_PAGE_TOKENS = 600_000
+MAX_PAGE_TOKENS = 200_000
 MAX_PAGE_CHARACTERS = 8_000_000  # once words are spaced out as their boxes say
 
 # Wide enough that no sum or product of numbers within the limits is rounded.

@@ -20,16 +20,15 @@ from crossfoot.text.currencies import currency_readings
 from crossfoot.text.folding import fold_value
 from crossfoot.text.limits import MAX_DECIMALS, MAX_WHOLE_DIGITS
 
-NUMBER = re.compile(
-    r"""[0-9.] (?:
-        (?<=[0-9]) (?: [0-9]{0,2} (?:\ [0-9]{3}){1,5} (?![0-9]) | [0-9]* ) (?:[.,'][0-9]+)*
-      | (?<![\w.]\.) [0-9]{2} (?![0-9.,])   # .50
-    )""",
-    re.VERBOSE,
-)
+NUMBER_AFTER_ITS_FIRST = r"""
+    (?<=[0-9]) (?: [0-9]{0,2} (?:\ [0-9]{3}){1,5} (?![0-9]) | [0-9]* ) (?:[.,'][0-9]+)*
+  | (?<![\w.]\.) (?<=\.) [0-9]{2} (?![0-9.,])   # .50
+"""
+"""What follows the first character of a number, as part of a verbose pattern."""
+NUMBER = re.compile(rf"[0-9.] (?:{NUMBER_AFTER_ITS_FIRST})", re.VERBOSE)
 """A number in folded text, without its sign."""
-MONEY = re.compile(r"[0-9][.,][0-9]{2}(?![0-9]|[./][0-9])")
-"""The end of a number that is written like money: with two decimals, and not the start of a date."""
+MONEY = re.compile(r"[0-9](?<![0-9]\.[0-9][0-9])[.,][0-9]{2}(?![0-9]|[./][0-9])")
+"""The end of a number that is written like money: with two decimals, and not a part of a date."""
 MONEY_OR_THOUSANDS = re.compile(MONEY.pattern.replace("{2}", "{2,3}"))
 """Also with three digits after the mark, as dinars and rupiah are written."""
 PER_CENT = re.compile(r" ?%")
@@ -38,6 +37,7 @@ PLAIN_NUMBER = re.compile(rf"-?[0-9]{{1,{MAX_WHOLE_DIGITS}}}(?:\.[0-9]{{1,{MAX_D
 
 # Groups of two are the Indian lakh and crore.
 _WHOLE = re.compile(r"[1-9][0-9]{0,2}(?:(?:[.,' ][0-9]{3})+|([,' ])(?:[0-9]{2,3}\1)+[0-9]{3})|[0-9]+")
+_UNGROUPED = re.compile(r"[0-9]++(?:[.,][0-9]{2})?")
 _WITH_DECIMALS = re.compile(r"(.*)([.,])([0-9]+)")
 _SEPARATORS = frozenset(".,' ")
 _NO_SEPARATORS = dict.fromkeys(map(ord, _SEPARATORS))
@@ -54,9 +54,12 @@ class AmbiguousMark(ValueError):
         super().__init__(f"is ambiguous: the {name} may group thousands or start the decimals")
 
 
+@lru_cache(maxsize=4096)
 def meanings(number: str) -> tuple[Decimal, ...]:
     """The values of a match of `NUMBER`. Where there are two, the one without decimals is first."""
-    return _values(number, False) if len(number) <= _LONGEST_NUMBER else ()
+    if len(number) > _LONGEST_NUMBER:
+        return ()
+    return (Decimal(number.replace(",", ".")),) if _UNGROUPED.fullmatch(number) else _values(number, False)
 
 
 def meanings_of_parts(number: str) -> list[Decimal]:

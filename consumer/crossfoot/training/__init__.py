@@ -1,1 +1,1 @@
-"""Fits the weights by which a page's candidates are scored, and measures them on layouts that the fit has not seen."""
+"""Fits the weights that score a value without a label, and measures them on layouts that the fit has not seen."""

@@ -1,34 +1,27 @@
-"""Fits each field, sets its two thresholds on held-out layouts, and says how it did there."""
+"""Fits each field, sets its threshold on held-out layouts, and says how it did there."""
 
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
-from importlib.resources import files
 from math import fsum
 from typing import NamedTuple
 
 from crossfoot.messages.values import FormatVersion, Model
-from crossfoot.page.scoring import NO_CANDIDATE
+from crossfoot.page.roles.standing import score
 from crossfoot.policy.evidence import SCORED_FIELDS, FieldWeights, ScoredField, Weights
-from crossfoot.training.choices import Choice, Features
+from crossfoot.training.choices import Choice
 from crossfoot.training.fitting import fit
 
 FOLDS = 4
-FALSE_ALARMS = 0.005
-"""The share of right values that a field's threshold may contradict."""
 FALSE_PROOFS = 0.003
-"""The share of wrong values that a lead alone may prove."""
-_DOUBT = (-5.0, -1.5)
-_LEAST_PROOF = 2.0
-_LEAST_PROOF_OF_A_TOTAL = 0.25
-"""A total's rivals are many and its features strong, so a small lead among them is rarely wrong."""
+"""The share of wrong values that a score may prove."""
+_LEAST_PROOF = 1.0
 _ENOUGH_FOR_THRESHOLDS = 200
 
 
 class Rates(Model):
     false_alarms: float
-    """The share of right values that are contradicted."""
+    """The share of right values that their score leaves unproven."""
     caught: float
-    """The share of wrong candidates that are, each page counting the same."""
+    """The share of wrong values that it leaves so, each page counting the same."""
 
 
 class FieldReport(Model):
@@ -46,7 +39,7 @@ class TrainingReport(Model):
     fields: list[FieldReport]
 
 
-class _Leads(NamedTuple):
+class _Scores(NamedTuple):
     """Each with its weight."""
 
     right: list[tuple[float, float]]
@@ -64,57 +57,40 @@ def train(
         layouts = sorted({choice.layout for choice in own})
         if len(layouts) < FOLDS:
             continue
-        prior, held_out = earlier.features if earlier else _prior()[field], _Leads([], [])
+        prior, held_out = earlier.features if earlier else {}, _Scores([], [])
         for fold in range(FOLDS):
             tested = set(layouts[fold::FOLDS])
             features = fit([choice for choice in own if choice.layout not in tested], prior)
-            _add_leads([choice for choice in own if choice.layout in tested], features, held_out)
-        is_too_few = earlier and len(own) < _ENOUGH_FOR_THRESHOLDS
-        below, above = (
-            (earlier.contradicted_below, earlier.proven_from) if earlier and is_too_few else _limits(field, held_out)
-        )
-        fitted[field] = FieldWeights(contradicted_below=below, proven_from=above, features=fit(own, prior))
-        before = earlier and _rates(_add_leads(own, prior, _Leads([], [])), earlier.contradicted_below)
-        rates = _rates(held_out, below)
+            _add_scores([choice for choice in own if choice.layout in tested], features, held_out)
+        limit = max(_quantile(held_out.wrong, 1 - FALSE_PROOFS), _LEAST_PROOF)
+        limit = earlier.proven_from if earlier and len(own) < _ENOUGH_FOR_THRESHOLDS else limit
+        fitted[field] = FieldWeights(proven_from=limit, features=fit(own, prior))
+        before = earlier and _rates(_add_scores(own, prior, _Scores([], [])), earlier.proven_from)
+        rates = _rates(held_out, limit)
         reports.append(FieldReport(field=field, pages=len(own), layouts=len(layouts), held_out=rates, before=before))
     return Weights.model_validate(fitted), TrainingReport(fields=reports)
 
 
-def _prior() -> dict[str, dict[str, float]]:
-    return tomllib.loads(files("crossfoot.training").joinpath("prior.toml").read_text("utf-8"))
-
-
-def _add_leads(choices: Sequence[Choice], features: Mapping[str, float], leads: _Leads) -> _Leads:
-    def score(names: Features) -> float:
-        return fsum(features.get(name, 0) for name in names)
-
+def _add_scores(choices: Sequence[Choice], features: Mapping[str, float], scores: _Scores) -> _Scores:
     for choice in choices:
-        scores = [score(choice.right), *map(score, choice.wrong)]
-        best, second = sorted([*scores, NO_CANDIDATE], reverse=True)[:2]
-        right, *wrong = (round(each - (second if each == best else best), 2) for each in scores)
-        leads.right.append((right, choice.weight))
-        leads.wrong.extend((lead, choice.weight / len(wrong)) for lead in wrong)
-    return leads
+        scores.right.append((round(score(choice.right, features), 2), choice.weight))
+        scores.wrong.extend(
+            (round(score(each, features), 2), choice.weight / len(choice.wrong)) for each in choice.wrong
+        )
+    return scores
 
 
-def _limits(field: ScoredField, leads: _Leads) -> tuple[float, float]:
-    doubt = min(max(_quantile(leads.right, FALSE_ALARMS), _DOUBT[0]), _DOUBT[1])
-    return doubt, max(
-        _quantile(leads.wrong, 1 - FALSE_PROOFS), _LEAST_PROOF_OF_A_TOTAL if field == "total" else _LEAST_PROOF
-    )
-
-
-def _quantile(leads: list[tuple[float, float]], share: float) -> float:
-    left = share * fsum(weight for _, weight in leads)
-    for lead, weight in sorted(leads):
+def _quantile(scores: list[tuple[float, float]], share: float) -> float:
+    left = share * fsum(weight for _, weight in scores)
+    for value, weight in sorted(scores):
         if (left := left - weight) < 0:
-            return lead
+            return value
     return 0
 
 
-def _rates(leads: _Leads, threshold: float) -> Rates:
+def _rates(scores: _Scores, threshold: float) -> Rates:
     def below(weighted: list[tuple[float, float]]) -> float:
         whole = fsum(weight for _, weight in weighted)
-        return round(fsum(weight for lead, weight in weighted if lead < threshold) / (whole or 1), 4)
+        return round(fsum(weight for value, weight in weighted if value < threshold) / (whole or 1), 4)
 
-    return Rates(false_alarms=below(leads.right), caught=below(leads.wrong))
+    return Rates(false_alarms=below(scores.right), caught=below(scores.wrong))

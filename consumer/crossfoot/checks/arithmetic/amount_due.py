@@ -51,6 +51,8 @@ def paid_in_full(figures: Figures, route: Route) -> Route | None:
 
 def balance_brought_forward(figures: Figures, route: Route) -> Route | None:
     """A bill adds what is still owed from an earlier one. The page prints it, and not as a part of this bill."""
+    if figures.is_on_account(route.stated, route.gap) and not route.term("previous_balance"):
+        return route.shifted(route.gap)
     if route.gap <= 0 or not figures.labels(route.stated, "amount_due") or not figures.places(route.gap):
         return None
     is_a_part = figures.labels(route.gap, "tax", "charge", "subtotal", "prepaid", "withheld", "discount", "rounding")

@@ -8,7 +8,7 @@ from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term, ex
 from crossfoot.checks.arithmetic.rows import Rows, run_on_amounts
 from crossfoot.checks.frame import Subject
 from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
-from crossfoot.page.amounts import Figure
+from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD
 from crossfoot.page.text import PageText
 from crossfoot.text.currencies import minor_unit
@@ -91,6 +91,15 @@ class Figures:
 
     def labels(self, value: Decimal, *roles: str) -> bool:
         return any(figure.role in roles for figure in self.places(value))
+
+    def is_on_account(self, due: Decimal, gap: Decimal) -> bool:
+        """Whether what is left of earlier bills, or the page's running account, makes an amount due differ so."""
+        if self.page is None:
+            return False
+        statement = self.page.statement
+        is_asked_for = statement.due is not None and statement.due.value == due and not self.invoice.prepaid
+        has_an_account = bool(self.page.amounts.labelled("arrears")) and bool(self.places(gap))
+        return gap in statement.account.brought_forward or (is_asked_for and has_an_account)
 
     def prints_negative(self, value: Decimal) -> bool:
         """The value is negative, and the page has it with a minus or in brackets."""

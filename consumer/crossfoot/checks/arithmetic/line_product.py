@@ -14,6 +14,7 @@ _PRICE_BASES = frozenset(map(Decimal, (10, 12, 100, 1000)))
 _LEAST_QUANTITY_DECIMALS = Decimal("0.01")
 _LONGEST_PERIOD = 366
 _MOST_RATES = 12
+_USUAL_RATES = range(5, 28)
 _MOST_PERCENTAGES = 4
 _TARIFF_DIGIT = Decimal("0.00001")
 _MOST_TARIFF_PARTS = 4
@@ -156,6 +157,8 @@ def amount_includes_tax(line: UntiedLine, route: Route) -> Route | None:
     rates = _rates(line)
     if adds_up_with_tax and line.item.tax_rate is None:
         rates += sorted(value for value in line.beside if value <= HIGHEST_RATE)[:_MOST_RATES]
+    if not rates and figures.page and figures.page.mentions("tax_included"):
+        rates = list(map(Decimal, _USUAL_RATES))
     factors = [1 + rate / HUNDRED for rate in rates]
     discounts = sorted({number.value for row in line.rows for number in row if number.is_percentage})[:_MOST_RATES]
     return _tie_with_a_factor(

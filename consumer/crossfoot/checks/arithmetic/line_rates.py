@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.included_tax import HIGHEST_RATE, rounding_slack, slack_for_unknown_lines, tax_in_lines
-from crossfoot.checks.arithmetic.rounding import coarse_rounding
+from crossfoot.checks.arithmetic.rounding import coarse_rounding, rounding_shared_out
 from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, first_tie
 from crossfoot.checks.arithmetic.signs import sign_on_result_only
 from crossfoot.checks.arithmetic.tax_lines import (
@@ -149,6 +149,7 @@ BRANCHES = (
     further_taxes,
     tax_rounded_per_line,
     coarse_rounding,
+    rounding_shared_out,
     rate_rounded,
     tax_from_gross,
     unrated_parts,

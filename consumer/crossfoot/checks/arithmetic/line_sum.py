@@ -2,7 +2,7 @@
 
 from crossfoot.checks.arithmetic.figures import Figures, product_of
 from crossfoot.checks.arithmetic.included_tax import rounding_slack, summary_is_a_line, tax_in_lines
-from crossfoot.checks.arithmetic.rounding import coarse_rounding, whole_units
+from crossfoot.checks.arithmetic.rounding import coarse_rounding, rounding_shared_out, whole_units
 from crossfoot.checks.arithmetic.routes import HUNDRED, LINES, ONE, ZERO, Route, terms_of
 from crossfoot.checks.arithmetic.signs import credit_signs, deduction_by_size
 
@@ -99,4 +99,5 @@ BRANCHES = (
     summed_before_rounding,
     whole_units,
     net_from_gross,
+    rounding_shared_out,
 )

@@ -10,7 +10,7 @@ from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, Route, Term
 from crossfoot.checks.arithmetic.rows import holds, is_in_foot, without
 from crossfoot.messages.invoice import Invoice, LineItem
 from crossfoot.page import Page
-from crossfoot.page.amounts import Figure
+from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD
 
 _LARGEST_EVERYDAY_NUMBER = 100  # days, house numbers and counts are on every page

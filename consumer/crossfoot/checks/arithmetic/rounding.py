@@ -30,6 +30,12 @@ def coarse_rounding(figures: Figures, route: Route) -> Route | None:
     return route.within(step * SHORT_OF_A_STEP)
 
 
+def rounding_shared_out(figures: Figures, route: Route) -> Route | None:
+    """Where totals are rounded to whole units, the net and the tax take up the difference, and are printed so."""
+    is_whole = _COIN.get(figures.invoice.currency or "") == ONE and not figures.invoice.total % ONE
+    return route.within(ONE / 2) if is_whole and figures.places(route.stated) and not route.branches else None
+
+
 def whole_units(figures: Figures, route: Route) -> Route | None:
     """Rupiah and their like are added up with their fractions and printed without: one unit for each figure cut."""
     if figures.unit == ONE or abs(route.gap) > _MOST_UNITS_LOST or not has_low_value_unit(figures):

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import NamedTuple
 
-from crossfoot.page.amounts import Figure
+from crossfoot.page.figures import Figure
 from crossfoot.page.text import PageText
 from crossfoot.text.numbers import NUMBER, meanings, meanings_of_parts
 

@@ -9,7 +9,7 @@ def second_pass_disagreement(opinions: Opinions) -> Findings:
     """A model that saw only the page read a key field differently, or could not find it.
 
     Arithmetic cannot defend a name or a date. Notation is no difference: `1.234,50` agrees with `1234.50`.
-    What a stronger model reads in the disputed field is the suggestion; whichever side it takes, a person decides.
+    The message tells what a stronger model reads there, but no reading is a proof, so a person decides.
 
     Cannot see: a mistake that both readers make, such as one that is already in the page text.
     """
@@ -28,8 +28,6 @@ def _finding(each: Comparison) -> Finding:
     return Finding(
         field=each.field,
         message=message,
-        expected=second,
         found=first,
-        suggestion=each.arbiter,
         detected_pattern="read_differently" if second else "not_found_again",
     )

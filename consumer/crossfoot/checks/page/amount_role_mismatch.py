@@ -4,8 +4,9 @@ from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.findings import amount_finding, shown
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
-from crossfoot.page.amounts import Figure
+from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD, AmountRole
+from crossfoot.page.sums import ZERO
 
 # The labels that rule a field out. Others may be fair: a "Total" of the lines, a deposit that was "Paid".
 _RIVALS: dict[str, tuple[AmountRole, ...]] = {
@@ -21,7 +22,7 @@ _LARGE = ("subtotal", "grand_total", "amount_due")
 @check()
 def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
     """The subtotal, tax, discount, charges or prepayment is printed under the label of something else, or only in
-    another currency.
+    another currency. Or the prepayment is that of an earlier bill, or a credit brought forward is none.
 
     The sums still tie when the subtotal and the tax change places, or when shipping is booked as tax.
 
@@ -35,8 +36,25 @@ def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
         for field in _RIVALS
         if (value := getattr(invoice, field))
     ]
+    results.append(_of_the_account(page, invoice))
     told = [findings for findings in results if findings is not None]
     return [finding for findings in told for finding in findings] if told else None
+
+
+def _of_the_account(page: Page, invoice: Invoice) -> Findings:
+    """Each of these lowers what is paid, and no sum betrays it if the amount due is left out or follows it."""
+    prepaid, balance = abs(invoice.prepaid or ZERO), invoice.previous_balance or ZERO
+    if balance < 0 and (places := page.amounts.find(balance)):
+        if balance not in page.statement.account.brought_forward and not any(map(page.amounts.is_negative, places)):
+            fault = "is not a credit on the page"
+            return [amount_finding(page, "previous_balance", balance, fault, "sign_flipped", places[-1])]
+    elif prepaid and not balance and page.statement.account.settles_an_earlier_bill(prepaid):
+        due = page.statement.due or page.statement.total
+        is_printed = invoice.amount_due is not None and page.amounts.labels(invoice.amount_due, "amount_due")
+        if due and due.value > abs(invoice.total) - prepaid and not is_printed:
+            fault, places = "is the payment of an earlier bill on the page", page.amounts.find(prepaid)
+            return [amount_finding(page, "prepaid", prepaid, fault, "earlier_payment_as_prepaid", places[-1])]
+    return None
 
 
 def _converted(page: Page, field: str, value: Decimal, currency: str | None) -> Findings:

@@ -34,8 +34,7 @@ def buyer_mismatch(subject: Subject[Invoice]) -> Findings:
 
 
 def _labelled_buyer(page: Page) -> str | None:
-    best = page.best("customer_name")
-    return best.value if best and "label_buyer" in best.features else None
+    return next(map(page.printed, page.parties.under_a_label("buyer")), None)
 
 
 def _is_a_spelling(name: str, own: str) -> bool:

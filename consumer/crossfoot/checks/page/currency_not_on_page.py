@@ -54,7 +54,7 @@ def _by_other_signs(page: Page, code: str, beside: frozenset[str], tenants: str 
     currencies = page.currencies
     priced = {other: place for other, place in currencies.priced_in.items() if not beside or other in beside}
     shared = beside or currencies.sharing_a_mark
-    if priced and (beside or code not in shared):
+    if priced and (beside or code not in shared or code not in (currencies.of_places or {code})):
         return _other(page, code, priced, "prints its figures in", next(iter(priced.values())))
     if currencies.names(code):
         return Evidence(level="proven", by="mark")
@@ -74,4 +74,6 @@ def _by_other_signs(page: Page, code: str, beside: frozenset[str], tenants: str 
 def _other(page: Page, code: str, shown: Collection[str], verb: str, at: Located | None) -> Finding:
     likely = sorted(page.currencies.of_places.intersection(shown) or shown)
     fault = f"does not fit the page, which {verb} {' or '.join(likely) if len(likely) < 4 else 'another currency'}"
-    return text_finding(page, "currency", code, fault, "other_currency", at, likely[0] if len(likely) == 1 else None)
+    return text_finding(
+        page, "currency", code, fault, "other_currency", at, min(shown) if at and len(shown) == 1 else None
+    )

@@ -1,22 +1,20 @@
-from functools import partial
-
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import role_finding
-from crossfoot.checks.page.roles import role_result, standing
+from crossfoot.checks.page.findings import role_findings
 from crossfoot.messages.invoice import Invoice
 
-_FAULTS = {"bias": ("is not who the page is addressed to", "other_text_as_customer")}
-_NO_CUSTOMER = ("has_bank", "label_third_party", "label_supplier", "only_in_priced_rows", "another_company_in_the_foot")
+_FAULTS = {
+    "ship_to": ("is where the goods go, and the page bills another", "ship_to_as_customer"),
+    "other_text": ("is not who the page is addressed to", "other_text_as_customer"),
+}
 
 
 @check()
 def customer_role_mismatch(subject: Subject[Invoice]) -> Findings:
-    """The customer's name is printed, but as a bank, a carrier, an item or the like.
+    """The customer's name is printed, but as the place of delivery, a bank, a carrier, an item or a label.
 
-    Cannot see: a person, a site or another company in the buyer's block that was taken for it.
+    Cannot see: a person, a site or another company that has no label of its own and was taken for it.
     """
-    name, found = subject.document.customer_name, standing(subject, "customer_name")
-    features = found.candidate.features if found and found.is_contradicted else set()
-    if "legal_form" in features and features.isdisjoint(_NO_CUSTOMER):
-        return None  # a buyer's block may well name two companies
-    return role_result(subject, "customer_name", partial(role_finding, "customer_name", name, _FAULTS, "customer"))
+    page, name = subject.page, subject.document.customer_name
+    if page is None or not name:
+        return None
+    return role_findings(page, "customer_name", name, page.parties.of_customer(name), _FAULTS, "customer")

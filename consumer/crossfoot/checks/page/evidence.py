@@ -3,6 +3,7 @@
 from crossfoot.checks.frame import Subject
 from crossfoot.checks.page.currency_not_on_page import currency_proof
 from crossfoot.checks.page.roles import proof
+from crossfoot.checks.page.total_proof import prove_total
 from crossfoot.messages.evidence import Evidence, KeyField
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
@@ -22,6 +23,8 @@ _RULES = frozenset({"amount_above_limit", "supplier_pinned", "required_missing",
 
 def page_proof(subject: Subject[Invoice], field: KeyField) -> Evidence | None:
     """None where the page does not print the value."""
+    if field == "total":
+        return subject.once(prove_total)
     return subject.once(currency_proof) if field == "currency" else proof(subject, field)
 
 

@@ -6,8 +6,8 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.page import Located, Page
-from crossfoot.page.amounts import Figure
-from crossfoot.page.standing import Standing
+from crossfoot.page.figures import Figure
+from crossfoot.page.roles.standing import Standing
 
 
 def shown(page: Page, located: Located) -> str:
@@ -31,18 +31,18 @@ def text_finding(
     )
 
 
-def role_finding(
-    field: str, value: object, faults: dict[str, tuple[str, str]], role: str, page: Page, found: Standing
-) -> Finding:
-    """`faults` has the words and the pattern for each feature; the first that the value has is told."""
-    candidate = found.candidate
-    feature = next(name for name in faults if name in candidate.features)
-    (fault, pattern), better = faults[feature], found.better
-    place = candidate.labelled[feature][0] if feature in candidate.labelled else candidate.places[0]
-    fault += f', whose {role} is "{shown(page, better.places[0])}"' if better else ""
-    return text_finding(
-        page, field, value, fault, pattern, place, quote(better.value) if better and better.value else None
-    )
+def role_findings(
+    page: Page, field: str, value: object, found: Standing | None, faults: dict[str, tuple[str, str]], role: str
+) -> list[Finding] | None:
+    """The finding on a value's fault, none if a label proves it, and None otherwise.
+
+    `faults` has the words and the pattern for each fault, and `role` names what the value should have been.
+    """
+    if found is None or found.fault is None:
+        return [] if found and found.proof else None
+    (fault, pattern), rival = faults[found.fault.name], found.fault.rival
+    fault += f', whose {role} is "{shown(page, rival.place)}"' if rival else ""
+    return [text_finding(page, field, value, fault, pattern, found.fault.place, quote(rival.value) if rival else None)]
 
 
 def amount_finding(

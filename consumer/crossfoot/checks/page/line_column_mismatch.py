@@ -141,9 +141,12 @@ def _other_quantity(page: Page, item: _Item) -> Finding | None:
         return None
     if (item.line.amount or 0) < 0:
         return None  # a rebate's row has the price and the share that it is off
+    own_row = page.grid.row_at(item.amount.start)
+    in_its_row = [each for each in item.others if own_row.start <= each.start < own_row.end]
+    numbers = in_its_row if any(each.value == abs(item.line.quantity) for each in in_its_row) else item.others
     pairs = [
         (one, other)
-        for one, other in permutations(item.others, 2)
+        for one, other in permutations(numbers, 2)
         if _apart(one, other)
         and 1 not in (one.value, other.value)
         and abs(one.value * other.value - item.amount.value) < Decimal("0.01")

@@ -50,6 +50,8 @@ def _merged(page: Page, placed: Placed) -> Finding | None:
 
 def _columns_came_apart(page: Page, placed: list[Placed]) -> bool:
     """Whether descriptions and amounts are in the same order, and no amount stands beside words that no line has."""
+    if not any(each.items or has_words(page.table.text(row)) for each in placed for row in each.figure_at[:1]):
+        return True
     sorted_rows = {rows: sorted(rows) for rows in {each.described_at for each in placed}}
     described = _ascending(sorted_rows[each.described_at] for each in placed)
     figures = _ascending(each.figure_at for each in placed)

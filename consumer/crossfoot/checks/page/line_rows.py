@@ -39,7 +39,7 @@ def place_lines(subject: Subject[Invoice]) -> list[Placed]:
     if subject.page is None or not subject.document.line_items:
         return []
     table, lines = subject.page.table, subject.document.line_items
-    described = [table.rows_of(line.description or "") for line in lines]
+    described = table.rows_of([line.description or "" for line in lines])
     taken = frozenset[int]().union(*set(described))
     found = []
     for index, (line, rows) in enumerate(zip(lines, described, strict=True)):

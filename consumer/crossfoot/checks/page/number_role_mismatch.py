@@ -1,33 +1,34 @@
-from functools import partial
-
 from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import role_finding
-from crossfoot.checks.page.roles import role_result, with_more
+from crossfoot.checks.page.findings import role_findings
+from crossfoot.checks.page.roles import is_proven, standing
 from crossfoot.messages.invoice import Invoice
 
 _OF_INVOICE = {
-    "label_order": ("is the order number on the page", "order_as_invoice_number"),
-    "prefix_order": ("is the order number on the page", "order_as_invoice_number"),
-    "bias": ("numbers something else on the page", "other_number_as_invoice_number"),
+    "order": ("is the order number on the page", "order_as_invoice_number"),
+    "other": ("numbers something else on the page", "other_number_as_invoice_number"),
 }
 _OF_ORDER = {
-    "label_buyer": ("is the customer number on the page", "customer_number_as_order"),
-    "label_own": ("is the document's own number on the page", "invoice_number_as_order"),
-    "label_own_title": ("is the document's own number on the page", "invoice_number_as_order"),
-    "bias": ("numbers something else on the page", "other_number_as_order"),
+    "buyer": ("is the customer number on the page", "customer_number_as_order"),
+    "own": ("is the document's own number on the page", "invoice_number_as_order"),
+    "title": ("is the document's own number on the page", "invoice_number_as_order"),
+    "tax_id": ("numbers something else on the page", "other_number_as_order"),
 }
 
 
-@check(role_of="invoice_number")
+@check()
 def number_role_mismatch(subject: Subject[Invoice]) -> Findings:
     """The invoice number is printed, but as an order, customer, article or other number; or the order's is not one.
 
-    A quote's number is not tested.
+    A code without the label of an invoice number yields to one that has it. A quote's number is not tested.
 
     Cannot see: the role of a plausible number without a known label, on a page that labels no invoice number either.
     """
-    invoice = subject.document
-    own = partial(role_finding, "invoice_number", invoice.invoice_number, _OF_INVOICE, "own number")
-    order = partial(role_finding, "purchase_order", invoice.purchase_order, _OF_ORDER, "order number")
-    result = None if subject.event.document_type == "quote" else role_result(subject, "invoice_number", own)
-    return with_more(result, role_result(subject, "purchase_order", order))
+    page, number, order = subject.page, subject.document.invoice_number, subject.document.purchase_order
+    if page is None:
+        return None
+    found = None if subject.event.document_type == "quote" else standing(subject, "invoice_number")
+    findings = role_findings(page, "invoice_number", number, found, _OF_INVOICE, "own number") or []
+    if order:
+        of_order = page.number_roles.of_order(order)
+        findings += role_findings(page, "purchase_order", order, of_order, _OF_ORDER, "order number") or []
+    return findings or ([] if found and is_proven(subject, "invoice_number") else None)

@@ -4,12 +4,11 @@ from crossfoot.checks.page.roles import standing
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
-from crossfoot.page import Located, Page
-from crossfoot.page.candidates import Candidate
+from crossfoot.page import Page
+from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import DOCUMENTS, TOTALS
-from crossfoot.page.vocabulary import UNKNOWN
+from crossfoot.page.roles.standing import Labelled
 
-_OWN = ("label_own", "label_own_title")
 _PLAIN_KINDS = (*DOCUMENTS, "number")
 
 
@@ -22,31 +21,28 @@ def second_document(subject: Subject[Invoice]) -> Findings:
     Cannot see: a second bill without a labelled number or total.
     """
     page, own = subject.page, standing(subject, "invoice_number")
-    if page is None or own is None or (ours := _labelled(page, own.candidate)) is None:
+    if page is None or own is None or own.proof is None:
         return None
-    candidates = page.candidates("invoice_number")
-    for other in candidates.likely():
-        theirs = None if candidates.are_alike(own.candidate, other) else _labelled(page, other)
-        if theirs and _each_has_a_total(page, ours, theirs):
-            message = f'the text also holds document "{shown(page, theirs[0])}", with a total of its own'
-            return [Finding(message=message, span=page.span(theirs[0]), detected_pattern="second_bill")]
+    totals = [figure.start for figure in page.amounts.labelled(*TOTALS) if figure.is_exact and figure.value]
+    titles = page.phrases.of(*DOCUMENTS, in_compounds=True) if len(totals) > 1 else []
+    is_first = bool(totals) and own.proof.place.start < totals[0]
+    for other in page.number_roles.labelled_by(
+        [each for each in titles if totals[0] * is_first < each.start < totals[-1]]
+    ):
+        is_another = not page.number_roles.are_alike(other.place, own.places)
+        if is_another and other.label and _each_has_a_total(page, own.proof, Labelled(other.place, other.label)):
+            message = f'the text also holds document "{shown(page, other.place)}", with a total of its own'
+            return [Finding(message=message, span=page.span(other.place), detected_pattern="second_bill")]
     return []
 
 
-def _labelled(page: Page, candidate: Candidate) -> tuple[Located, str] | None:
-    """The place of a number that is labelled as a document's own, and the label. A priced row only lists a bill."""
-    found = next((candidate.labelled[name] for name in _OWN if name in candidate.labelled), None)
-    if found is None or page.grid.is_priced(page.grid.row_index(found[0].start)):
-        return None
-    return found[0], found[1].text
-
-
-def _each_has_a_total(page: Page, one: tuple[Located, str], other: tuple[Located, str]) -> bool:
+def _each_has_a_total(page: Page, one: Labelled, other: Labelled) -> bool:
     """Under another label, the number may only be cited beside a slip that repeats the total."""
-    first, second = sorted((one[0].start, other[0].start))
+    first, second = sorted((one.place.start, other.place.start))
     totals = [figure for figure in page.amounts.labelled(*TOTALS) if figure.is_exact and figure.value]
     upper = {figure.value for figure in totals if first < figure.start < second}
     lower = {figure.value for figure in totals if figure.start > second}
-    are_plain = all(UNKNOWN not in page.vocabulary.read(label, _PLAIN_KINDS) for _, label in (one, other))
+    are_plain = all(UNKNOWN not in page.vocabulary.read(each.label.text, _PLAIN_KINDS) for each in (one, other))
     starts_again = any(figure.start > second for figure in page.amounts.labelled("subtotal", "tax"))
-    return bool(upper and lower) and (one[1] == other[1] or (are_plain and starts_again and upper.isdisjoint(lower)))
+    is_a_bill = one.label.text == other.label.text or (are_plain and starts_again and upper.isdisjoint(lower))
+    return bool(upper and lower) and is_a_bill

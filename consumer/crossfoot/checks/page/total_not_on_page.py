@@ -1,5 +1,7 @@
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.findings import amount_finding, misreading, shown
+from crossfoot.checks.page.total_proof import proven_total
+from crossfoot.checks.page.workings import is_worked_out
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
@@ -11,7 +13,7 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
     """The total is not printed as a whole figure, or is printed with the other sign.
 
     This catches a misread total, and one that the extractor worked out to make its sums tie. A page that prints
-    only what is left to pay passes if that, the prepayment and the withholding are printed and come to the total.
+    only what is left to pay passes if that and the printed payments, withholdings or old balance give the total.
     A credit note may be printed with either sign.
 
     Cannot see: a figure that is already wrong in the page text, as after bad OCR.
@@ -23,7 +25,7 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
         return [] if subject.event.document_type == "credit_note" else _wrong_sign(page, invoice)
     if page.amounts.find_but_for_a_space(invoice.total) or _follows_from_amount_due(page, invoice):
         return []
-    printed = page.total
+    printed = proven_total(page)
     if printed is None:
         return [amount_finding(page, "total", invoice.total, "is not on the page", "not_printed", None)]
     pattern = misreading(invoice.total, printed.value) or "not_printed"
@@ -32,12 +34,17 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
 
 
 def _follows_from_amount_due(page: Page, invoice: Invoice) -> bool:
+    statement, total = page.statement, abs(invoice.total)
+    if statement.due and statement.rivals == [statement.due]:
+        return statement.due.value - total in statement.account.brought_forward
     parts = [part for part in (invoice.amount_due, invoice.prepaid, invoice.withheld) if part]
-    if not parts or not all(map(page.amounts.find, parts)):
+    unprinted = [part for part in parts if not page.amounts.find(part)]
+    is_in_parts = unprinted == [invoice.withheld] and is_worked_out(page, invoice, "withheld", abs(unprinted[0]))
+    if not parts or (unprinted and not (is_in_parts and invoice.subtotal)):
         return False
-    if page.total and page.total.value not in map(abs, parts):
+    if statement.total and statement.total.value not in map(abs, parts):
         return False
-    return sum(map(abs, parts)) - abs(invoice.total) in (0, invoice.rounding)
+    return sum(map(abs, parts)) - total in (0, invoice.rounding)
 
 
 def _wrong_sign(page: Page, invoice: Invoice) -> list[Finding]:

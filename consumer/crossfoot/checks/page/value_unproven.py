@@ -1,16 +1,18 @@
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.evidence import PROVING_CHECKS, page_proof
 from crossfoot.checks.page.findings import shown
-from crossfoot.checks.page.roles import standing
 from crossfoot.messages.evidence import Evidence, KeyField
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.invoice import Invoice
 
+_MOST_SHOWN = 3
+
 
 @check(asks_for_a_look=True)
 def value_unproven(subject: Subject[Invoice]) -> Findings:
-    """A value that must be proven is printed, but no label, sum or clear lead in score shows its role.
-    By default that is asked of the total; `[evidence]` in the policy asks it of more fields, also above an amount.
+    """A value that must be proven is printed, but the page leaves its role open.
+    A total is open where two figures could be the bill's own sum, and the finding then shows both. By default proof
+    is asked of the total; `[evidence]` in the policy asks it of more fields, also above an amount.
 
     A field whose own check is not enforced is left alone, and a document without a page is `source_missing`'s.
 
@@ -28,9 +30,16 @@ def value_unproven(subject: Subject[Invoice]) -> Findings:
 
 def _finding(subject: Subject[Invoice], field: KeyField, evidence: Evidence) -> Finding:
     value = quote(str(getattr(subject.document, field)))
-    found = None if field == "currency" else standing(subject, field)
-    if found and found.better and subject.page:
-        doubt, pattern = f"the page could as well mean {shown(subject.page, found.better.places[-1])}", "rival_value"
+    page, own = subject.page, abs(subject.document.total)
+    statement = page.statement if page and field == "total" else None
+    rivals = [each for each in statement.rivals if each.value != own][-_MOST_SHOWN:] if statement else []
+    if page and rivals:
+        doubt, pattern = (
+            f"the page could as well mean {' or '.join(shown(page, each) for each in rivals)}",
+            "rival_value",
+        )
+    elif statement and statement.due and statement.due.value == own:
+        doubt, pattern = "it may hold what is owed from earlier bills", "rival_value"
     else:
         doubt, pattern = "nothing on the page shows that it is this", "role_unknown"
     message = f'{field} "{value}" is not proven: {doubt}'

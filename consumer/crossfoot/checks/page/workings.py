@@ -5,13 +5,13 @@ from decimal import Decimal
 
 from crossfoot.messages.invoice import Invoice, LineItem
 from crossfoot.page import Page
+from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD
+from crossfoot.page.sums import ZERO, sums_of_some
 from crossfoot.text.currencies import minor_unit
 
-_HEAD = ("subtotal", "discount", "charges", "tax", "rounding", "prepaid", "withheld", "amount_due")
+_HEAD = ("subtotal", "discount", "charges", "tax", "rounding", "prepaid", "withheld", "previous_balance", "amount_due")
 _IN_SEVERAL_ROWS = frozenset({"discount", "charges", "tax", "prepaid", "withheld"})
-_MOST_ROWS = 8
-_ZERO = Decimal(0)
 
 
 def head_amounts(invoice: Invoice) -> dict[str, Decimal]:
@@ -25,31 +25,53 @@ def is_worked_out(page: Page, invoice: Invoice, field: str, value: Decimal) -> b
 
 
 def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
-    total, tax = abs(invoice.total), abs(invoice.tax or _ZERO)
+    total, tax = abs(invoice.total), abs(invoice.tax or ZERO)
     if field == "subtotal":
-        yield sum((line.amount or _ZERO for line in invoice.line_items), _ZERO)
-        yield sum((row.base or _ZERO for row in invoice.tax_lines), _ZERO)
+        yield sum((line.amount or ZERO for line in invoice.line_items), ZERO)
+        yield sum((row.base or ZERO for row in invoice.tax_lines), ZERO)
         places = page.amounts.find(tax)
         is_tax = any(figure.role == "tax" for figure in places) or _is_at_a_printed_rate(page, tax, invoice)
         if is_tax if places else not any(row.base for row in invoice.tax_lines):
-            yield total - tax - abs(invoice.charges or _ZERO) + abs(invoice.discount or _ZERO)
+            yield total - tax - abs(invoice.charges or ZERO) + abs(invoice.discount or ZERO)
     elif field == "tax":
         is_rate = page.amounts.percentages.__contains__ if page.amounts.percentages else page.amounts.has
-        if all(page.amounts.has(row.amount) or is_rate(row.rate or _ZERO) for row in invoice.tax_lines if row.amount):
-            yield sum((row.amount or _ZERO for row in invoice.tax_lines), _ZERO)
+        if all(page.amounts.has(row.amount) or is_rate(row.rate or ZERO) for row in invoice.tax_lines if row.amount):
+            yield sum((row.amount or ZERO for row in invoice.tax_lines), ZERO)
         for rate in page.amounts.percentages:
             yield total * rate / (100 + rate)
-        yield from _sums_of_some(page.amounts.after_a_rate())
-        if len(page.amounts.find(tax / 2)) > 1:  # India's central and state tax, each in a column of its own
+        yield from sums_of_some(page.amounts.taxes_by_rate)
+        if len(page.amounts.find(tax / 2)) > 1 and _is_in_halves(page, invoice, tax):
             yield tax
     elif field == "amount_due":
-        yield total - abs(invoice.prepaid or _ZERO) - abs(invoice.withheld or _ZERO)
+        left = total - abs(invoice.prepaid or ZERO) - abs(invoice.withheld or ZERO)
+        yield from (left, left + (invoice.previous_balance or ZERO))
+    elif field == "previous_balance":
+        yield from page.statement.account.brought_forward
     elif field == "rounding":
         yield from (total - figure.value for figure in page.amounts.labelled("total", "subtotal", "amount_due"))
     elif field in ("discount", "charges") and invoice.subtotal:
         yield from (invoice.subtotal * rate / 100 for rate in page.amounts.percentages)
     if field in _IN_SEVERAL_ROWS:
         yield from _sums_of_rows(page, field)
+        yield from _sums_of_steps(page, invoice, field)
+    if (
+        field in ("prepaid", "withheld")
+        and invoice.amount_due
+        and page.amounts.labels(invoice.amount_due, "amount_due")
+    ):
+        other = invoice.withheld if field == "prepaid" else invoice.prepaid
+        yield total - abs(invoice.amount_due) - abs(other or ZERO)
+
+
+def _sums_of_steps(page: Page, invoice: Invoice, field: str) -> set[Decimal]:
+    """What the figures between the subtotal and the total add up to, but for those with another label."""
+    is_after_the_total = field in ("prepaid", "withheld")
+    end = invoice.amount_due if is_after_the_total else invoice.total
+    steps = page.amounts.leading_to(end, invoice.subtotal and abs(invoice.subtotal)) if end is not None else []
+    roles = (None, *ROLES_OF_FIELD[field], "tax" if field == "withheld" else None)
+    own = [each for each in steps if each.is_in_a_table or each.role in roles]
+    is_anchored = invoice.subtotal is not None or bool(invoice.line_items)
+    return sums_of_some(each.value for each in own) if is_anchored else set()
 
 
 def is_in_rows(page: Page, field: str, value: Decimal) -> bool:
@@ -58,20 +80,38 @@ def is_in_rows(page: Page, field: str, value: Decimal) -> bool:
 
 def _sums_of_rows(page: Page, field: str) -> set[Decimal]:
     (role,) = ROLES_OF_FIELD[field]
-    labelled = [figure.value for figure in page.amounts.labelled(role) if figure.value]
-    return _sums_of_some(labelled) | _sums_of_some(page.amounts.ending_rows_of(role))
+    figures = [figure for figure in page.amounts.figures if figure.role == role and figure.value]
+    # One tax is often printed twice, in a breakdown and as its sum, and that is not two halves.
+    rows = [figure.value for figure in figures if not figure.is_in_a_table]
+    columns = [
+        figure.value
+        for figure in figures
+        if figure.is_in_a_table or (figure.label and figure.label.position == "above")
+    ]
+    if field == "tax":
+        rows = list(
+            {(each.value, _name_of(page, each)): each.value for each in figures if not each.is_in_a_table}.values()
+        )
+    return sums_of_some(rows) | sums_of_some(columns) | sums_of_some(dict.fromkeys(rows))
+
+
+def _name_of(page: Page, tax: Figure) -> str:
+    """What tells one tax from another of the same amount. A label that says "total" tells nothing."""
+    kinds = page.vocabulary.read(tax.label.text, ("total",)) if tax.label else ()
+    others = (each for each in page.amounts.find(tax.value) if each.label and each is not tax and each.role == "tax")
+    named = next(others, tax) if "total" in kinds else tax
+    return named.label.text if named.label else ""
+
+
+def _is_in_halves(page: Page, invoice: Invoice, tax: Decimal) -> bool:
+    """India's central and state tax are equal, and the page then prints the net amount that both leave."""
+    net = abs(invoice.total) - tax - (invoice.rounding or ZERO)
+    return page.amounts.has(net) or bool(invoice.subtotal and page.amounts.has(invoice.subtotal))
 
 
 def _is_at_a_printed_rate(page: Page, tax: Decimal, invoice: Invoice) -> bool:
     included = (abs(invoice.total) * rate / (100 + rate) for rate in page.amounts.percentages)
     return any(abs(each - tax) < minor_unit(invoice.currency) for each in included)
-
-
-def _sums_of_some(values: list[Decimal]) -> set[Decimal]:
-    sums = {_ZERO}
-    for value in values[-_MOST_ROWS:]:
-        sums |= {earlier + value for earlier in sums}
-    return sums | {sum(values, _ZERO)}
 
 
 def unprinted_in_line(page: Page, line: LineItem, unit: Decimal) -> list[str]:
@@ -83,6 +123,6 @@ def unprinted_in_line(page: Page, line: LineItem, unit: Decimal) -> list[str]:
     if len(missing) != 1 or not (line.quantity and line.unit_price and line.amount):
         return missing
     product = line.quantity * line.unit_price / (line.price_base_quantity or 1)
-    product += (line.charges or _ZERO) - abs(line.discount or _ZERO)
+    product += (line.charges or ZERO) - abs(line.discount or ZERO)
     rounding = unit if missing == ["amount"] else unit * max(Decimal(1), abs(line.quantity))
     return [] if abs(product - line.amount) < rounding else missing

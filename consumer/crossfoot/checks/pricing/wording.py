@@ -10,7 +10,8 @@ from functools import cache, lru_cache
 from itertools import takewhile
 
 from crossfoot.checks.pricing.quotations import MONEY, Quotation, QuotationKind
-from crossfoot.page.vocabulary import Kinds, Lexicon, word_list
+from crossfoot.page.lexicon import Kinds, Lexicon
+from crossfoot.page.vocabulary import word_list
 from crossfoot.text.currencies import currency_marks
 from crossfoot.text.folding import fold
 from crossfoot.text.wordlists import load_word_list

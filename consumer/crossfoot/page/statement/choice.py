@@ -1,0 +1,114 @@
+"""Chooses the figures that could be the total, from the contenders that nothing explains."""
+
+from crossfoot.page.figures import Figure
+from crossfoot.page.statement.contenders import FIRM, LOOSE, Contenders
+from crossfoot.page.statement.walk import follow
+from crossfoot.page.sums import PAYMENTS
+
+_MOST_TRIED = 4
+_SMALLEST_BANKNOTE = 5
+
+
+def choose(contenders: Contenders, sums: list[Figure]) -> list[Figure]:
+    """There are several where the page leaves it open. What it then asks for is noted as due."""
+    _enter_what_was_paid(contenders)
+    left = contenders.left()
+    rivals = contenders.merged(_plainest(contenders, left) or _plausible(contenders, left))
+    if not rivals:
+        return _unlabelled(contenders, sums)
+    if len(rivals) == 1:
+        rivals += _larger_sum(contenders, rivals[0])
+    opened = {each.value for found in contenders.open for each in (found.start, found.result)}
+    if any(each.value in opened for each in rivals):
+        rivals += [each for each in left if each.value in opened and each not in rivals]
+    elif len(rivals) > 1 and not any(each.role == "amount_due" and each.is_exact for each in rivals):
+        confirmed = [each for each in rivals if contenders.is_confirmed(each)]
+        if len(confirmed) == 1 and (confirmed[0] is rivals[-1] or contenders.is_a_receipt):
+            return confirmed
+    if len(rivals) > 1:
+        dues = [found.result for found in contenders.open] or [each for each in rivals if each.role == "amount_due"]
+        contenders.due = contenders.due or (dues[-1] if dues else None)
+        contenders.deductions += [step for found in contenders.open for step in found.taken_off]
+    return rivals
+
+
+def _enter_what_was_paid(contenders: Contenders) -> None:
+    for value in contenders.account.paid_less_change:
+        contenders.results.add(value)
+        for figure in contenders.amounts.find(value)[-1:]:
+            is_labelled = contenders.rank(figure) or contenders.amounts.labels(value, "subtotal")
+            is_outranked = any(map(contenders.is_firm, contenders.left()))
+            contenders.enter(figure, FIRM if is_labelled or not is_outranked else LOOSE)
+
+
+def _plainest(contenders: Contenders, left: list[Figure]) -> list[Figure]:
+    """ "Invoice total" or "Amount due" outranks a smaller "Total", unless the two are the stages of one contract."""
+    firm = [each for each in left if contenders.is_firm(each)]
+    if len(firm) < 2:
+        return firm
+    if plainest := [each for each in firm if contenders.rank(each) > FIRM]:
+        largest = plainest[-1].value
+        is_twice = len(plainest) == 1 and contenders.exact_roles(largest) >= {"grand_total", "amount_due"}
+        stages = [each for each in firm if contenders.amounts.labels(each.value + largest, "aside")]
+        firm = [each for each in firm if each in plainest + stages or (each.value > largest and not is_twice)]
+    firm = [each for each in firm if contenders.is_money(each)] or firm
+    settled = [each for each in firm if each.value in contenders.settled]
+    return firm[firm.index(settled[0]) :] if len(settled) == 1 else firm
+
+
+def _plausible(contenders: Contenders, loose: list[Figure]) -> list[Figure]:
+    """Of figures with loose labels, those outside running text, that the page goes on from, and that are marked."""
+    loose = [each for each in loose if not contenders.amounts.is_in_a_sentence(each)] or loose
+    loose = [each for each in loose if each.value in contenders.settled] or loose
+    loose = [each for each in loose if contenders.is_marked(each)] or loose
+    return loose[-1:] if contenders.is_a_receipt and loose and loose[-1].role == "grand_total" else loose
+
+
+def _larger_sum(contenders: Contenders, total: Figure) -> list[Figure]:
+    """A label that is not beside its figure may be another's, so a larger sum without one is a rival."""
+    amounts = contenders.amounts
+    places = (each for each in amounts.find(total.value) if each.is_known and each.is_a_total)
+    if any(each in amounts.sharing_a_label(each) for each in places):
+        return []
+    larger = {each.value: each for each in _prices(contenders) if each.value > total.value and not each.is_exact}
+    largest = (larger[value] for value in sorted(larger, reverse=True)[:_MOST_TRIED])
+    others = (each for each in largest if not contenders.are_alike(each.value, total.value))
+    return list(filter(contenders.is_confirmed, others))[:1]
+
+
+def _unlabelled(contenders: Contenders, sums: list[Figure]) -> list[Figure]:
+    """Where no label is known, the total is the largest figure, if the page adds up to it or has no other."""
+    amounts = contenders.amounts
+    totals = [each for each in sums if each.is_exact and each.role in ("total", "grand_total")]
+    if totals and not amounts.labelled("prepaid", "tendered"):
+        return [] if any(each.value for each in totals) else totals[-1:]
+    if not (prices := _prices(contenders)):
+        return [each for each in sums if not each.value][-1:]
+    largest = max(reversed(prices), key=lambda each: each.value)
+    places = [each for each in prices if each.value == largest.value]
+    if largest.role == "subtotal":
+        stands_out = not any(each.value for each in amounts.labelled("tax"))
+    else:  # on a receipt, a round figure may be the cash
+        stands_out = contenders.is_a_receipt and largest.value % _SMALLEST_BANKNOTE != 0
+    ends_the_page = len(places) > 1 and largest is prices[-1]
+    if not (stands_out or ends_the_page or places == prices or contenders.is_confirmed(largest)):
+        return []
+    contenders.enter(largest, LOOSE)
+    follow(contenders, [each for each in places if each.role not in PAYMENTS][-_MOST_TRIED:])
+    return contenders.merged(contenders.left())
+
+
+def _prices(contenders: Contenders) -> list[Figure]:
+    """The figures that nothing shows to be cash, a count, an aside or another bill's."""
+    amounts, has_change = contenders.amounts, bool(contenders.amounts.labelled("change"))
+
+    def is_a_price(figure: Figure) -> bool:
+        if figure.role == "tendered":
+            return not has_change and figure.value % _SMALLEST_BANKNOTE != 0
+        if figure.role in ("change", "count", "aside", "arrears"):
+            return figure.is_in_a_table
+        return figure.role is not None or not amounts.is_in_a_sentence(figure)
+
+    figures = contenders.account.without_old_balances(amounts.figures)
+    prices = [each for each in figures if each.value and each.value not in contenders.explained and is_a_price(each)]
+    return [each for each in prices if contenders.is_money(each)] if any(map(amounts.has_cents, prices)) else prices
