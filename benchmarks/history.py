@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from benchmarks.documents import invoices
 from benchmarks.rig import PARTITIONS
-from crossfoot.stream.layout import partition_of
-from crossfoot.stream.reader import Reader
+from crossfoot.kafka.layout import partition_of
+from crossfoot.kafka.reader import Reader
 from crossfoot.text import jsontext
 from tests.support.events import decision
 from tests.support.gate import Gate

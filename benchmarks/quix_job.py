@@ -15,14 +15,14 @@ from quixstreams.models import SerializationContext, Serializer
 
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
-from crossfoot.collector import collect_less_often
 from crossfoot.judge import judge_for_register, read_event
+from crossfoot.kafka.codec import Codec
 from crossfoot.messages.verdict import STATUSES, Source
 from crossfoot.policy import Policy
+from crossfoot.process.collector import collect_less_often
 from crossfoot.register.books import Claimant, Document, Supplier
 from crossfoot.register.cases import ReadingCase, read_case
 from crossfoot.register.rules import Context, decide
-from crossfoot.stream.codec import Codec
 from crossfoot.text import jsontext
 
 POLICY, CODEC = Policy(), Codec()

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import psutil
 
 from benchmarks.documents import invoices
+from crossfoot.kafka.reader import Reader
+from crossfoot.kafka.sender import Sender
 from crossfoot.messages.verdict import STATUSES
-from crossfoot.stream.reader import Reader
-from crossfoot.stream.sender import Sender
 from crossfoot.text import jsontext
 from tests.support.gate import Gate, Instance
 

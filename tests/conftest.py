@@ -4,8 +4,8 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
-from crossfoot.collector import collect_less_often
 from crossfoot.local.jars import classpath
+from crossfoot.process.collector import collect_less_often
 from tests.support.broker import throwaway_broker
 from tests.support.gate import Gate
 from tests.support.postgres import Postgres

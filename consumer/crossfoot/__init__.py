@@ -6,12 +6,12 @@ These names are the Python interface. The modules beneath them may change from o
 from crossfoot.api import verify
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import load_policy
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Finding, Span
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
-from crossfoot.policy_file import load_policy
 from crossfoot.version import VERSION as __version__  # noqa: N811
 
 __all__ = [

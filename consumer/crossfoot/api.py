@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 from crossfoot.checks.frame import Pages
 from crossfoot.errors import CrossfootError
-from crossfoot.files import Item, item_of
+from crossfoot.files.messages import Item, item_of
+from crossfoot.files.policy import load_policy, policy_from
 from crossfoot.judge import judge, read_event
+from crossfoot.judge.salvage import reject_record, undecodable
 from crossfoot.messages.answer import Answer, Tokens
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Invalid
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
-from crossfoot.policy_file import load_policy, policy_from
-from crossfoot.read_ahead import read_ahead
-from crossfoot.salvage import reject_record, undecodable
+from crossfoot.process.read_ahead import read_ahead
+from crossfoot.process.workers import Workers
 from crossfoot.second_pass import advance
 from crossfoot.text import jsontext
-from crossfoot.workers import Workers
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller

@@ -4,9 +4,9 @@ from decimal import Decimal
 
 import pytest
 
+from crossfoot.kafka.codec import Codec
 from crossfoot.messages.header import header_of
 from crossfoot.messages.verdict import Verdict
-from crossfoot.stream.codec import Codec
 from tests.support.sums import arithmetic, document, failed
 
 

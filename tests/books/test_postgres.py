@@ -18,7 +18,7 @@ from crossfoot.books.search import terms_of
 from crossfoot.books.sqlite import CACHE_VERSION
 from crossfoot.books.store import DatabaseDown, Fenced
 from crossfoot.errors import CrossfootError
-from crossfoot.policy_file import policy_from
+from crossfoot.files.policy import policy_from
 from tests.chaos.traffic import readings
 from tests.support.bills import IBAN, OTHER_IBAN
 from tests.support.events import invoice

@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.calibration.advice import advice_for
-from crossfoot.calibration.aggregate import Aggregator
-from crossfoot.calibration.html import render_html
-from crossfoot.calibration.labels import read_labelled
-from crossfoot.calibration.shares import share
-from crossfoot.calibration.thresholds import read_rate, thresholds_of
-from crossfoot.calibration.trials import run_trials
 from crossfoot.checks.catalog import all_checks
 from crossfoot.errors import CrossfootError
-from crossfoot.files import item_of
-from crossfoot.policy_file import policy_from
+from crossfoot.files.messages import item_of
+from crossfoot.files.policy import policy_from
+from crossfoot.reports.calibration.advice import advice_for
+from crossfoot.reports.calibration.aggregate import Aggregator
+from crossfoot.reports.calibration.html import render_html
+from crossfoot.reports.calibration.labels import read_labelled
+from crossfoot.reports.calibration.shares import share
+from crossfoot.reports.calibration.thresholds import read_rate, thresholds_of
+from crossfoot.reports.calibration.trials import run_trials
 from tests.support.events import invoice
 from tests.support.model_server import Failure, ModelServer
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from random import Random
 from subprocess import TimeoutExpired
 
-from crossfoot.stream.reader import Reader
-from crossfoot.stream.stored import entry_of
+from crossfoot.kafka.reader import Reader
+from crossfoot.service.storage.stored import entry_of
 from tests.chaos.checker import inputs_in
 from tests.chaos.traffic import Valve
 from tests.support import operator

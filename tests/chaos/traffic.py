@@ -6,9 +6,9 @@ import time
 from contextlib import contextmanager
 from itertools import islice
 
+from crossfoot.kafka.reader import Reader
+from crossfoot.kafka.sender import Sender
 from crossfoot.messages.verdict import Verdict
-from crossfoot.stream.reader import Reader
-from crossfoot.stream.sender import Sender
 from crossfoot.text import jsontext
 from tests.support.events import decision, invoice
 

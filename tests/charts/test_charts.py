@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.charts import Bar, BarChart, CrossTable, Plot, Point, render_report
-from crossfoot.charts.axis import Axis
 from crossfoot.cli.reporting import write_file
 from crossfoot.errors import CrossfootError
+from crossfoot.reports.charts import Bar, BarChart, CrossTable, Plot, Point, render_report
+from crossfoot.reports.charts.axis import Axis
 
 MARKUP = '<script>alert("x")</script>'
 TEMPLATE = """{% extends "report.html" %}{% import "charts.html" as charts %}

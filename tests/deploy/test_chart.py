@@ -4,8 +4,8 @@ import subprocess
 import pytest
 import yaml
 
-from crossfoot.policy_file import load_policy
-from crossfoot.stream.topics import ROLES
+from crossfoot.files.policy import load_policy
+from crossfoot.kafka.topics import ROLES
 from crossfoot.version import VERSION
 from tests.deploy.chart import CHART, EVERYTHING, MINIMAL, container_of, helm, only, render
 from tests.deploy.promtool import ALERTS, GROUPS, THRESHOLDS

@@ -5,10 +5,10 @@ import re
 import pytest
 import yaml
 
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.policy import Policy
-from crossfoot.service import Service, Settings
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.metrics import MAX_EXTRACTORS
+from crossfoot.service.metrics import MAX_EXTRACTORS
+from crossfoot.service.running import Service, Settings
 from tests.deploy.chart import CHART, helm
 from tests.deploy.promtool import ALERTS, RULES, THRESHOLDS
 from tests.support.gate import ROOT

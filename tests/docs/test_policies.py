@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from crossfoot.policy_file import policy_from
+from crossfoot.files.policy import policy_from
 from tests.docs.test_links import PAGES, ROOT
 
 NO_POLICY = ("[project", "[people")

@@ -13,8 +13,8 @@ import pytest
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 import crossfoot
+from crossfoot.files.policy import policy_from
 from crossfoot.judge import judge, read_event
-from crossfoot.policy_file import policy_from
 from crossfoot.second_pass import advance
 from tests.extractors.responses import FIELDS, PAGE, ROWS, message
 from tests.support.desk import START

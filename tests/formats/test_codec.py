@@ -14,13 +14,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crossfoot
+from crossfoot.kafka.codec import Codec
 from crossfoot.local.samples import sample_events
 from crossfoot.messages.decision import Decision, DecisionResult
 from crossfoot.messages.event import Event
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.verdict import Verdict
-from crossfoot.stream.codec import Codec
 from crossfoot.text.jsontext import Undecodable
 from crossfoot.text.limits import MAX_NESTING, MAX_RECORD_BYTES
 from tests.support.events import invoice

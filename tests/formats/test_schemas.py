@@ -12,9 +12,9 @@ import pytest
 from avro.compatibility import ReaderWriterCompatibilityChecker
 
 import crossfoot
+from crossfoot.kafka.formats.reader import fingerprint
+from crossfoot.kafka.formats.schemas import earlier_avro_schemas, schema_files
 from crossfoot.local.samples import sample_events
-from crossfoot.stream.formats.reader import fingerprint
-from crossfoot.stream.formats.schemas import earlier_avro_schemas, schema_files
 from tests.support.events import decision, invoice
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"

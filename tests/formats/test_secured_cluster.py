@@ -14,8 +14,8 @@ from urllib.parse import urljoin
 import pytest
 
 from crossfoot.errors import CrossfootError
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.msk import MskIam
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.msk import MskIam
 from tests.support.certificates import self_signed
 from tests.support.events import decision, invoice
 from tests.support.gate import Gate

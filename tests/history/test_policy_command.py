@@ -1,6 +1,6 @@
 import pytest
 
-from crossfoot.policy_file import load_policy
+from crossfoot.files.policy import load_policy
 from tests.support.archive import crossfoot
 
 RICH = """

@@ -8,18 +8,18 @@ import pytest
 from confluent_kafka import KafkaException
 
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import NoAnswer
+from crossfoot.kafka.codec import Unavailable
 from crossfoot.register.identity import supplier_named
-from crossfoot.stream.cluster import NoAnswer
-from crossfoot.stream.codec import Unavailable
-from crossfoot.stream.stored import entry_of
+from crossfoot.service.storage.stored import entry_of
 from crossfoot.text import jsontext
 from tests.support.events import decision, invoice
 from tests.support.pipeline import MIB, record_of, rows_of
 
-STAGES = "crossfoot.stream.stages"
+STAGES = "crossfoot.service.stages"
 READING_FAULTS = {
     f"{STAGES}.check.judge_for_register": "check",
-    "crossfoot.stream.stored.read_case": "register",
+    "crossfoot.service.storage.stored.read_case": "register",
     f"{STAGES}.deciding.decide": "register",
     f"{STAGES}.publishing.ever_shorter": "register",
     "crossfoot.books.projection.listings_of": "register",  # before the last of several writes
@@ -93,7 +93,7 @@ def case_for(pipeline, event):
 @pytest.mark.parametrize(
     ("place", "status"),
     [
-        ("crossfoot.stream.stored.read_case", "reject"),
+        ("crossfoot.service.storage.stored.read_case", "reject"),
         (f"{STAGES}.second_pass.waiting.read_event", "reject"),
         (f"{STAGES}.second_pass.waiting.conclude", "review"),
     ],

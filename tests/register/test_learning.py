@@ -3,7 +3,7 @@
 import pytest
 
 from crossfoot.judge import read_event
-from crossfoot.replay.rejudge import Reading, rejudge
+from crossfoot.reports.replay.rejudge import Reading, rejudge
 from tests.support.bills import bill, book, failed, later
 from tests.support.pipeline import Pipeline, rows_of
 

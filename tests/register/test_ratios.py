@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 from prometheus_client import CollectorRegistry
 
-from crossfoot.stream.ratios import Ratios
+from crossfoot.service.ratios import Ratios
 from tests.support.events import invoice
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from crossfoot.books.scope import read_moment
 from crossfoot.errors import CrossfootError
 from crossfoot.policy import Policy
-from crossfoot.replay.sweep import read_sweep
+from crossfoot.reports.replay.sweep import read_sweep
 from tests.support.archive import crossfoot
 from tests.support.events import invoice
 from tests.support.operator import expire

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from confluent_kafka import ConsumerGroupTopicPartitions
 
-from crossfoot.replay.applying import IN_FLIGHT
+from crossfoot.reports.replay.applying import IN_FLIGHT
 from tests.support.archive import crossfoot
 from tests.support.events import decision, invoice
 from tests.support.model_server import ModelServer

@@ -15,10 +15,10 @@ from confluent_kafka import TopicPartition
 from crossfoot.books.listing import ListQuery
 from crossfoot.books.store import StoreDamaged, StoreError
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.reader import Reader
 from crossfoot.local.broker import free_port
 from crossfoot.review import server
 from crossfoot.review.follower import Follower
-from crossfoot.stream.reader import Reader
 from tests.support.command import crossfoot
 from tests.support.desk import Desk
 from tests.support.events import invoice

@@ -4,10 +4,10 @@ import json
 import re
 from datetime import UTC, datetime
 
+from crossfoot.files.policy import policy_from
 from crossfoot.judge import judge, read_event
 from crossfoot.local.samples import sample_events
 from crossfoot.messages.answer import Tokens
-from crossfoot.policy_file import policy_from
 from crossfoot.second_pass import advance
 from crossfoot.second_pass.requests import Reply
 from tests.support.model_rules import request_fault

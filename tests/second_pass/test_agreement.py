@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import policy_from
 from crossfoot.messages.answer import COMPARABLE_FIELDS
-from crossfoot.policy_file import policy_from
 from crossfoot.second_pass.notation import means, spellings
 from tests.second_pass.scripted import Course
 from tests.support.events import invoice

@@ -10,9 +10,9 @@ import pytest
 
 import crossfoot
 from crossfoot.api import examine
-from crossfoot.files import item_of, read_items
+from crossfoot.files.messages import item_of, read_items
+from crossfoot.files.policy import policy_from
 from crossfoot.messages.paths import leaves
-from crossfoot.policy_file import policy_from
 from tests.support.events import invoice
 from tests.support.gate import ROOT
 from tests.support.model_server import Failure, Says

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 import crossfoot
-from crossfoot.files import read_items
+from crossfoot.files.messages import read_items
 from crossfoot.messages.changes import changes_between
 from tests.page.published import CORPUS
 from tests.second_pass.scripted import Course, echo

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
+from crossfoot.files.policy import load_policy
 from crossfoot.judge import read_event
 from crossfoot.messages.answer import Answer, Tokens
-from crossfoot.policy_file import load_policy
 from crossfoot.register.cases import ReadingCase, read_case
 from crossfoot.second_pass import advance
 from crossfoot.second_pass.prompts import SCHEMAS

@@ -8,13 +8,13 @@ from unittest.mock import Mock
 
 import pytest
 
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.cluster import NoAnswer
+from crossfoot.kafka.reader import Reader
+from crossfoot.kafka.transactions import Unanswered
 from crossfoot.policy import Policy
-from crossfoot.stream.catalog import Catalog
-from crossfoot.stream.cluster import NoAnswer
-from crossfoot.stream.reader import Reader
-from crossfoot.stream.stages.second_pass.live import LiveStage
-from crossfoot.stream.stored import case_of
-from crossfoot.stream.transactions import Unanswered
+from crossfoot.service.stages.second_pass.live import LiveStage
+from crossfoot.service.storage.stored import case_of
 from tests.second_pass.scripted import invoice_4471
 from tests.support.desk import Desk
 from tests.support.events import invoice

@@ -9,7 +9,7 @@ import pytest
 
 from crossfoot.books.backup import Backup, Preamble, SavedEntry, write_backup
 from crossfoot.errors import CrossfootError
-from crossfoot.stream.restore import restore_books
+from crossfoot.service.storage.restore import restore_books
 from tests.support.events import decision, invoice
 from tests.support.operator import copy_topics, delete, expire, make_again
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import crossfoot
-from crossfoot.files import read_items
+from crossfoot.files.messages import read_items
 
 CORPUS = Path(__file__).parents[2] / "../shared/corpus"
 

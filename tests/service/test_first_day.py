@@ -4,7 +4,7 @@ import json
 
 from confluent_kafka.admin import NewTopic
 
-from crossfoot.stream.topics import OPTIONAL, settings_of
+from crossfoot.kafka.topics import OPTIONAL, settings_of
 from tests.support.bills import IBAN, OTHER_IBAN, bill, later
 
 SUPPLIERS = f"Supplier ID;Name;IBAN;City\r\nV-17;Marlin Castings;{IBAN};Cork\r\n;Nobody;;\r\nV-17;Marlin Two;;\r\n"

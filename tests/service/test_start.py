@@ -9,12 +9,12 @@ import pytest
 from confluent_kafka.admin import NewPartitions
 
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.layout import inspect_layout
+from crossfoot.kafka.loop import COMPUTE_LOCK
 from crossfoot.local.broker import free_port
-from crossfoot.stream.cache import Cancelled, open_cache
-from crossfoot.stream.catalog import Catalog
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.layout import inspect_layout
-from crossfoot.stream.loop import COMPUTE_LOCK
+from crossfoot.service.storage.cache import Cancelled, open_cache
 from tests.support.events import invoice
 from tests.support.operator import configure, move_offsets
 from tests.support.waiting import wait_for

@@ -10,12 +10,12 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from crossfoot.errors import CrossfootError
-from crossfoot.stream import installation
-from crossfoot.stream.catalog import Catalog
-from crossfoot.stream.checkpoint import Checkpoint
-from crossfoot.stream.cluster import Partition
-from crossfoot.stream.journal import JournalBroken, JournalReader
-from crossfoot.stream.watch import Watch
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.checkpoint import Checkpoint
+from crossfoot.kafka.cluster import Partition
+from crossfoot.service.storage import installation
+from crossfoot.service.storage.journal import JournalBroken, JournalReader
+from crossfoot.service.watch import Watch
 from tests.support.events import invoice
 from tests.support.operator import configure, copy_topics, delete, expire, make_again, move_offsets
 

@@ -5,11 +5,11 @@ from contextlib import closing
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
+from crossfoot.kafka.checkpoint import Checkpoint
+from crossfoot.kafka.cluster import Partition
+from crossfoot.kafka.stage import Output
+from crossfoot.kafka.transactions import Aborted, Transactions
 from crossfoot.local.broker import free_port
-from crossfoot.stream.checkpoint import Checkpoint
-from crossfoot.stream.cluster import Partition
-from crossfoot.stream.stage import Output
-from crossfoot.stream.transactions import Aborted, Transactions
 from tests.chaos.checker import records
 from tests.support.broker import throwaway_broker
 from tests.support.gate import Gate

@@ -7,17 +7,17 @@ from pathlib import Path
 import pytest
 
 from crossfoot import load_policy
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.codec import Codec
+from crossfoot.kafka.layout import inspect_layout
+from crossfoot.kafka.sender import Sender
 from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.paths import leaves
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import read_case
 from crossfoot.register.journal import Entry
 from crossfoot.second_pass.batches import Receipt
-from crossfoot.stream.cases import is_case_of
-from crossfoot.stream.catalog import Catalog
-from crossfoot.stream.codec import Codec
-from crossfoot.stream.layout import inspect_layout
-from crossfoot.stream.sender import Sender
+from crossfoot.service.storage.cases import is_case_of
 from tests.support.desk import Desk, post_to
 from tests.support.events import invoice
 

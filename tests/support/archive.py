@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from crossfoot.cli import main
 from crossfoot.cli.output import console
-from crossfoot.stream.catalog import Catalog
+from crossfoot.kafka.catalog import Catalog
 
 
 def archive(desk, gate):

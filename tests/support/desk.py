@@ -6,12 +6,12 @@ from pathlib import Path
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store
+from crossfoot.files.policy import policy_from
 from crossfoot.judge import judge, read_event
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.verdict import Source
-from crossfoot.policy_file import policy_from
 from crossfoot.register.cases import DecisionCase, OrderCase, ReadingCase, ReplayCase, read_case
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules import Context, decide

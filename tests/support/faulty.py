@@ -17,8 +17,8 @@ from pathlib import Path
 from confluent_kafka import KafkaError, KafkaException
 
 from crossfoot.cli import main
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.transactions import Transactions
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.transactions import Transactions
 
 
 class Plain:

@@ -13,16 +13,16 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from crossfoot.books.postgres.connection import Database
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.codec import Codec
+from crossfoot.kafka.layout import create_topics
+from crossfoot.kafka.reader import Reader
+from crossfoot.kafka.sender import Sender
+from crossfoot.kafka.topics import Topics
 from crossfoot.local.broker import free_port
 from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.verdict import STATUSES, Verdict
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.codec import Codec
-from crossfoot.stream.layout import create_topics
-from crossfoot.stream.reader import Reader
-from crossfoot.stream.sender import Sender
-from crossfoot.stream.stored import entry_of
-from crossfoot.stream.topics import Topics
+from crossfoot.service.storage.stored import entry_of
 from crossfoot.text import jsontext
 from tests.support.waiting import wait_for
 

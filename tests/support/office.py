@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 from crossfoot.books.sqlite import Store
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.review.access import Access
 from crossfoot.review.app import make_app
 from crossfoot.review.follower import Follower
-from crossfoot.stream.cluster import Cluster
 from tests.support.desk import Desk, post_to
 
 OWN_ORIGIN = {"Origin": "http://localhost"}

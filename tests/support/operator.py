@@ -3,8 +3,8 @@
 from confluent_kafka import KafkaError, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
 
-from crossfoot.stream.reader import Reader
-from crossfoot.stream.topics import settings_of
+from crossfoot.kafka.reader import Reader
+from crossfoot.kafka.topics import settings_of
 from tests.support.waiting import wait_for
 
 

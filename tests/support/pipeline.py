@@ -9,23 +9,23 @@ from crossfoot.books.position import StoredEntry
 from crossfoot.books.postgres.erasing import erase
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store
+from crossfoot.files.policy import policy_from
+from crossfoot.kafka.cluster import Partition
+from crossfoot.kafka.layout import CARRIERS, Layout
+from crossfoot.kafka.reader import Record
+from crossfoot.kafka.topics import INPUTS, Topics
 from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.erasure import Erasure
 from crossfoot.messages.verdict import Source, Verdict
-from crossfoot.policy_file import policy_from
 from crossfoot.register.cases import ErasureCase
-from crossfoot.stream.cluster import Partition
-from crossfoot.stream.layout import CARRIERS, Layout
-from crossfoot.stream.metrics import Metrics
-from crossfoot.stream.reader import Record
-from crossfoot.stream.stages.check import CheckStage
-from crossfoot.stream.stages.context import StageContext
-from crossfoot.stream.stages.deciding import Decider
-from crossfoot.stream.stages.forward import ForwardStage
-from crossfoot.stream.stages.second_pass.live import LiveStage
-from crossfoot.stream.stages.second_pass.metrics import ModelMetrics
-from crossfoot.stream.stored import entry_of
-from crossfoot.stream.topics import INPUTS, Topics
+from crossfoot.service.metrics import Metrics
+from crossfoot.service.stages.check import CheckStage
+from crossfoot.service.stages.context import StageContext
+from crossfoot.service.stages.deciding import Decider
+from crossfoot.service.stages.forward import ForwardStage
+from crossfoot.service.stages.second_pass.live import LiveStage
+from crossfoot.service.stages.second_pass.metrics import ModelMetrics
+from crossfoot.service.storage.stored import entry_of
 from crossfoot.text import jsontext
 from tests.support.desk import START, opened
 from tests.support.events import decision
@@ -65,7 +65,7 @@ class Pipeline:
         self._stages["extractions"] = CheckStage(shared, None)
         self._stages["second-pass"] = LiveStage(shared, None, ModelMetrics(self.metrics))
         fetcher = SimpleNamespace(fetch=lambda partition, offset, timeout: self.topics["cases"][offset])
-        with patch("crossfoot.stream.cases.Fetcher", return_value=fetcher):
+        with patch("crossfoot.service.storage.cases.Fetcher", return_value=fetcher):
             self._decider = Decider(shared)
 
     def record_policy(self, settings):

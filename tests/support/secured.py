@@ -17,8 +17,8 @@ from confluent_kafka.admin import (
     UserScramCredentialUpsertion,
 )
 
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.local.broker import HOST, free_port
-from crossfoot.stream.cluster import Cluster
 from tests.support.broker import throwaway_broker
 from tests.support.certificates import self_signed
 from tests.support.waiting import wait_for

@@ -1,9 +1,9 @@
 import json
 
 from crossfoot import verify
-from crossfoot.calibration.labels import read_labelled
-from crossfoot.files import item_of
+from crossfoot.files.messages import item_of
 from crossfoot.policy import Policy
+from crossfoot.reports.calibration.labels import read_labelled
 from crossfoot.synthetic import MISTAKES, generate, labelled_events
 from crossfoot.synthetic.rendering import RENDERINGS
 

@@ -9,7 +9,7 @@ from prometheus_client import generate_latest
 from crossfoot import verify
 from crossfoot.cli.output import complain, console, print_verdict
 from crossfoot.policy import Policy
-from crossfoot.stream.metrics import Metrics
+from crossfoot.service.metrics import Metrics
 from tests.support.desk import Desk
 from tests.support.events import invoice
 

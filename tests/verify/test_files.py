@@ -3,7 +3,7 @@ import json
 import pytest
 
 from crossfoot.errors import CrossfootError
-from crossfoot.files import read_items
+from crossfoot.files.messages import read_items
 
 A, B = {"event_id": "a", "lines": [{"text": "é\u2028"}]}, {"event_id": "b"}
 LINE_A, LINE_B = json.dumps(A, ensure_ascii=False), json.dumps(B)

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 import crossfoot
-from crossfoot.policy_file import policy_from
+from crossfoot.files.policy import policy_from
 
 POLICY = '[tolerance]\nEUR = "0.05"\n\n[checks]\nsource_missing = "off"\n'
 

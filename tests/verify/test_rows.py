@@ -3,8 +3,8 @@
 import pytest
 
 from crossfoot.errors import CrossfootError
+from crossfoot.files.rows import read_rows
 from crossfoot.messages.master_data import ListedSupplier, PastBooking
-from crossfoot.rows import read_rows
 
 
 @pytest.fixture

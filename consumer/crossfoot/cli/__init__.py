@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from crossfoot.cli.output import complain
-from crossfoot.collector import collect_less_often
 from crossfoot.errors import CrossfootError
+from crossfoot.process.collector import collect_less_often
 from crossfoot.version import VERSION
 
 COMMANDS = (

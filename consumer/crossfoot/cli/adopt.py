@@ -1,10 +1,10 @@
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson
 from crossfoot.cli.output import for_people, write_line
-from crossfoot.stream import installation
-from crossfoot.stream.catalog import Catalog
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.layout import inspect_layout
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.layout import inspect_layout
+from crossfoot.service.storage import installation
 from crossfoot.text import jsontext
 
 

@@ -8,8 +8,8 @@ from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, printable, write_line
 from crossfoot.cli.reporting import showing_progress
-from crossfoot.stream.backup import back_up
-from crossfoot.stream.cluster import Cluster
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.service.storage.backup import back_up
 from crossfoot.text import jsontext
 
 FromState = Annotated[

@@ -4,18 +4,18 @@ from typing import Annotated, Any
 
 import typer
 
-from crossfoot.calibration.advice import advice_for
-from crossfoot.calibration.aggregate import Aggregator
-from crossfoot.calibration.html import render_html
-from crossfoot.calibration.labels import read_labelled
-from crossfoot.calibration.thresholds import read_rate, thresholds_of
-from crossfoot.calibration.trials import run_trials
 from crossfoot.cli.calibration_tables import print_report
 from crossfoot.cli.options import AsJson, InputFile, PolicyPath, WorkerCount, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.cli.reporting import check_output_paths, showing_progress, write_file
-from crossfoot.files import STANDARD_INPUT, read_items
-from crossfoot.policy_file import load_policy
+from crossfoot.files.messages import STANDARD_INPUT, read_items
+from crossfoot.files.policy import load_policy
+from crossfoot.reports.calibration.advice import advice_for
+from crossfoot.reports.calibration.aggregate import Aggregator
+from crossfoot.reports.calibration.html import render_html
+from crossfoot.reports.calibration.labels import read_labelled
+from crossfoot.reports.calibration.thresholds import read_rate, thresholds_of
+from crossfoot.reports.calibration.trials import run_trials
 
 THRESHOLD_MISSED = 3
 

@@ -4,9 +4,9 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from crossfoot.calibration.report import ErrorClass, Report, SecondPass
-from crossfoot.calibration.wording import caveats, conclusion, second_pass_effects
 from crossfoot.cli.output import console, printable
+from crossfoot.reports.calibration.report import ErrorClass, Report, SecondPass
+from crossfoot.reports.calibration.wording import caveats, conclusion, second_pass_effects
 
 _MAX_CHECKS_SHOWN = 3
 

@@ -8,9 +8,9 @@ from crossfoot.checks.reference import check_groups, details_of, types_of
 from crossfoot.cli.options import AsJson, PolicyPath
 from crossfoot.cli.output import console, for_people, printable, write_line
 from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import load_policy
 from crossfoot.policy import Policy
 from crossfoot.policy.section import refuse_unknown
-from crossfoot.policy_file import load_policy
 from crossfoot.text import jsontext
 
 Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Show only these, in full.")]

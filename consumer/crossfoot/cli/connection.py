@@ -14,10 +14,10 @@ from confluent_kafka import KafkaException
 
 from crossfoot.cli.options import option
 from crossfoot.errors import CrossfootError
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.codec import RegistrySettings
-from crossfoot.stream.msk import MskIam
-from crossfoot.stream.topics import DEFAULT_PREFIX, Topics
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.codec import RegistrySettings
+from crossfoot.kafka.msk import MskIam
+from crossfoot.kafka.topics import DEFAULT_PREFIX, Topics
 
 if TYPE_CHECKING:
     from crossfoot.books.postgres.connection import Database

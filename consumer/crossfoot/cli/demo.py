@@ -14,13 +14,13 @@ from crossfoot.cli.options import AsJson, PolicyPath, option
 from crossfoot.cli.output import complain, for_people, print_verdict
 from crossfoot.cli.send import send_items
 from crossfoot.errors import CrossfootError
-from crossfoot.files import Item, item_of, read_items
+from crossfoot.files.messages import Item, item_of, read_items
+from crossfoot.files.policy import load_policy
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.local.broker import Broker
 from crossfoot.local.demo import Demo
 from crossfoot.local.samples import sample_events
 from crossfoot.messages.verdict import STATUSES
-from crossfoot.policy_file import load_policy
-from crossfoot.stream.cluster import Cluster
 from crossfoot.text import jsontext
 
 Events = Annotated[

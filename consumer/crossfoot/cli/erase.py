@@ -8,12 +8,12 @@ from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import complain, for_people, printable, write_line
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.review.people import person_on_record
-from crossfoot.stream.cluster import Cluster
 from crossfoot.text import jsontext
 
 if TYPE_CHECKING:
-    from crossfoot.stream.erasure import Erased
+    from crossfoot.service.storage.erasure import Erased
 
 
 @connected
@@ -34,7 +34,7 @@ def erase(
         )
     if document is not None and not document.strip():
         raise CrossfootError("--document is empty; leave it out to erase the whole tenant")
-    from crossfoot.stream import erasure
+    from crossfoot.service.storage import erasure
 
     person = person_on_record(erased_by, "--erased-by")
     erased = erasure.erase(cluster, tenant, document and document.strip(), person, dry_run=not yes)

@@ -8,7 +8,8 @@ from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.cli.reporting import Since, Suppliers, Tenants, Until, print_table, say, scope_from, showing_progress
-from crossfoot.replay.examples import (
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.reports.examples import (
     FORMAT_VERSION,
     Dismissals,
     ReviewedReading,
@@ -17,8 +18,7 @@ from crossfoot.replay.examples import (
     labelled,
     reviewed_readings,
 )
-from crossfoot.replay.history import loaded_books
-from crossfoot.stream.cluster import Cluster
+from crossfoot.reports.history import loaded_books
 from crossfoot.text import jsontext
 
 Export = Literal["few-shot", "labelled", "dismissed"]

@@ -10,13 +10,13 @@ from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, print_verdict, write_line
 from crossfoot.cli.reporting import Tenants, say, showing_progress
 from crossfoot.judge import read_event
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Verdict
-from crossfoot.replay.explanation import Explanation, Step, explanations
-from crossfoot.replay.policies import summary_of
-from crossfoot.stream.cluster import Cluster
+from crossfoot.reports.explanation import Explanation, Step, explanations
+from crossfoot.reports.policies import summary_of
 
 _INDENT = 7  # where `print_verdict` sets its findings
 _QUEUES = {

@@ -13,11 +13,11 @@ from crossfoot.cli.options import option
 from crossfoot.cli.output import complain, printable
 from crossfoot.cli.reporting import Since, Tenants, Until, check_output_paths, scope_from, showing_progress, write_file
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.messages.values import Model
 from crossfoot.register.journal import Entry
-from crossfoot.replay.export import DecisionRow, Export, Row, Total, add_to, rows_of
-from crossfoot.replay.history import entries_in
-from crossfoot.stream.cluster import Cluster
+from crossfoot.reports.export import DecisionRow, Export, Row, Total, add_to, rows_of
+from crossfoot.reports.history import entries_in
 from crossfoot.text import jsontext
 from crossfoot.text.controls import escaped, escaped_json
 

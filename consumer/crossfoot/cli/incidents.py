@@ -5,9 +5,9 @@ import typer
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson
 from crossfoot.cli.output import for_people, printable, write_line
-from crossfoot.stream.catalog import Catalog
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.incidents import clear_incidents, open_incidents
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.service.incidents import clear_incidents, open_incidents
 
 # It has no variable: one that was left set would clear incidents that nobody has seen.
 Clear = Annotated[bool, typer.Option("--clear", help="Say that these were dealt with, so that the service may run.")]

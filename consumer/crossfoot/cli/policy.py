@@ -8,9 +8,10 @@ from crossfoot.cli.connection import maybe_connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, printable, write_line
 from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import load_policy, policy_from
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.policy import Policy
-from crossfoot.policy_file import load_policy, policy_from
-from crossfoot.replay.policies import (
+from crossfoot.reports.policies import (
     as_toml,
     describe_change,
     differences,
@@ -18,7 +19,6 @@ from crossfoot.replay.policies import (
     summary_of,
     with_defaults,
 )
-from crossfoot.stream.cluster import Cluster
 from crossfoot.text import jsontext
 
 _DIGEST = re.compile("[0-9a-f]{4,16}")

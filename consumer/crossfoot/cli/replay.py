@@ -18,18 +18,18 @@ from crossfoot.cli.reporting import (
     write_file,
 )
 from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import load_policy
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.policy import Policy
-from crossfoot.policy_file import load_policy
-from crossfoot.replay.history import loaded_books
-from crossfoot.replay.html import render_html
-from crossfoot.replay.loosening import loosened_by_omission
-from crossfoot.replay.policies import policy_in_force
-from crossfoot.replay.report import Report
-from crossfoot.replay.run import Replay
-from crossfoot.replay.sources import File, History, RawTopic, Source
-from crossfoot.replay.sweep import read_sweep, with_settings
+from crossfoot.reports.history import loaded_books
+from crossfoot.reports.policies import policy_in_force
+from crossfoot.reports.replay.html import render_html
+from crossfoot.reports.replay.loosening import loosened_by_omission
+from crossfoot.reports.replay.report import Report
+from crossfoot.reports.replay.run import Replay
+from crossfoot.reports.replay.sources import File, History, RawTopic, Source
+from crossfoot.reports.replay.sweep import read_sweep, with_settings
 from crossfoot.review.people import person_on_record
-from crossfoot.stream.cluster import Cluster
 
 
 @maybe_connected

@@ -1,8 +1,8 @@
 """A replay's report at a terminal."""
 
 from crossfoot.cli.reporting import print_table, say
-from crossfoot.replay import wording
-from crossfoot.replay.report import Report
+from crossfoot.reports.replay import wording
+from crossfoot.reports.replay.report import Report
 
 _ERRORS_SHOWN = 10
 

@@ -9,8 +9,8 @@ from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, CreateTopics, ReplicationFactor, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.cli.reporting import showing_progress
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.restore import restore_books
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.service.storage.restore import restore_books
 from crossfoot.text import jsontext
 
 Partitions = Annotated[int | None, option("partitions", "N", "Of topics that are made; by default as before.", min=1)]

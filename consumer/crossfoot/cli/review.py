@@ -8,11 +8,11 @@ from crossfoot.cli.connection import connected, text_of
 from crossfoot.cli.options import DEFAULT_STATE_DIR, AsJson, LogLevel, StateDir, option
 from crossfoot.cli.output import for_people
 from crossfoot.errors import CrossfootError
-from crossfoot.logs import log_as_json
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.process.logs import log_as_json
 from crossfoot.review.access import Access
 from crossfoot.review.people import load_people
 from crossfoot.review.server import LOOPBACK, serving
-from crossfoot.stream.cluster import Cluster
 from crossfoot.text import jsontext
 
 

@@ -18,12 +18,12 @@ from crossfoot.cli.options import (
     option,
 )
 from crossfoot.errors import CrossfootError
-from crossfoot.logs import log_as_json
-from crossfoot.policy_file import load_policy
-from crossfoot.service import STAGES, Service, Settings
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.codec import Format
-from crossfoot.stream.layout import DEFAULT_PARTITIONS
+from crossfoot.files.policy import load_policy
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.codec import Format
+from crossfoot.kafka.layout import DEFAULT_PARTITIONS
+from crossfoot.process.logs import log_as_json
+from crossfoot.service.running import STAGES, Service, Settings
 
 log = logging.getLogger(__name__)
 

@@ -5,10 +5,10 @@ from crossfoot.cli.connection import RegistryPairs, RegistryUrl, TopicNames, Top
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.errors import CrossfootError
-from crossfoot.stream.codec import RegistrySettings, subject_of
-from crossfoot.stream.formats.avro_schema import avro_schema
-from crossfoot.stream.formats.schemas import MESSAGES, schema_files
-from crossfoot.stream.topics import DEFAULT_PREFIX
+from crossfoot.kafka.codec import RegistrySettings, subject_of
+from crossfoot.kafka.formats.avro_schema import avro_schema
+from crossfoot.kafka.formats.schemas import MESSAGES, schema_files
+from crossfoot.kafka.topics import DEFAULT_PREFIX
 from crossfoot.text import jsontext
 
 _OUTGOING = dict.fromkeys(("accept", "review", "reject", "audit"), "verdict") | {"decision-results": "decision-result"}
@@ -45,7 +45,7 @@ def schemas(
 
 
 def _register(settings: RegistrySettings, names_by_subject: dict[str, str], readable: bool) -> None:
-    from crossfoot.stream.formats.registry import Registry  # slow to import, and `--help` loads every command
+    from crossfoot.kafka.formats.registry import Registry  # slow to import, and `--help` loads every command
 
     registry = Registry(settings)
     for subject, name in names_by_subject.items():

@@ -10,15 +10,15 @@ from rich.progress import Progress, SpinnerColumn, TextColumn
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, InputFile, option
 from crossfoot.cli.output import complain, for_people, write_line
-from crossfoot.files import STANDARD_INPUT, Item, read_items
+from crossfoot.files.messages import STANDARD_INPUT, Item, read_items
+from crossfoot.files.rows import read_rows
+from crossfoot.judge.salvage import salvaged_id
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.sender import Sender
 from crossfoot.messages.finding import quote
 from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.values import Model
-from crossfoot.rows import read_rows
-from crossfoot.salvage import salvaged_id
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.sender import Sender
 from crossfoot.text import jsontext
 
 Input = Literal["extractions", "decisions", "purchase-orders", "suppliers", "past-bookings"]

@@ -9,12 +9,12 @@ import typer
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import complain, for_people, print_verdict, printable, write_line
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.codec import Codec
+from crossfoot.kafka.layout import wait_for_topics
+from crossfoot.kafka.reader import Reader, Record
 from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.verdict import STATUSES, Verdict
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.codec import Codec
-from crossfoot.stream.layout import wait_for_topics
-from crossfoot.stream.reader import Reader, Record
 from crossfoot.text.jsontext import Undecodable
 
 Outgoing = Literal["all", "accept", "review", "reject", "audit", "decision-results"]

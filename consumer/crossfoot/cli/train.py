@@ -4,18 +4,18 @@ from typing import Annotated
 import tomli_w
 import typer
 
-from crossfoot.calibration.labels import read_labelled
 from crossfoot.cli.options import AsJson, InputFile, PolicyPath, option
 from crossfoot.cli.output import for_people, printable, write_line
 from crossfoot.cli.reporting import check_output_paths, print_table, say, showing_progress, write_file
 from crossfoot.errors import CrossfootError
-from crossfoot.files import STANDARD_INPUT, read_items
+from crossfoot.files.messages import STANDARD_INPUT, read_items
+from crossfoot.files.policy import load_policy
 from crossfoot.page.roles.standing import weights_for
 from crossfoot.policy.evidence import SCORED_FIELDS
-from crossfoot.policy_file import load_policy
-from crossfoot.training.choices import choices_in
-from crossfoot.training.report import FOLDS, Rates, TrainingReport
-from crossfoot.training.report import train as fit_weights
+from crossfoot.reports.calibration.labels import read_labelled
+from crossfoot.reports.training.choices import choices_in
+from crossfoot.reports.training.report import FOLDS, Rates, TrainingReport
+from crossfoot.reports.training.report import train as fit_weights
 
 _HEADING = "# Written by `crossfoot train`. A value's score is the sum of the weights of the signs that it has.\n"
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from crossfoot.api import examine
 from crossfoot.cli.options import AsJson, InputFile, PolicyPath, WorkerCount
 from crossfoot.cli.output import complain, for_people, print_verdict, tally_line
-from crossfoot.files import STANDARD_INPUT, Item, read_items
+from crossfoot.files.messages import STANDARD_INPUT, Item, read_items
+from crossfoot.files.policy import load_policy
 from crossfoot.messages.verdict import Status
-from crossfoot.policy_file import load_policy
 from crossfoot.second_pass.usage import Usage
 
 

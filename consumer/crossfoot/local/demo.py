@@ -8,16 +8,16 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.codec import Codec
+from crossfoot.kafka.reader import Reader
+from crossfoot.kafka.sender import Sender
 from crossfoot.local.broker import free_port
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.verdict import STATUSES, Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.journal import CASE_RESULTS
-from crossfoot.service import Service, Settings
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.codec import Codec
-from crossfoot.stream.reader import Reader
-from crossfoot.stream.sender import Sender
+from crossfoot.service.running import Service, Settings
 
 
 class Demo(ExitStack):

@@ -12,13 +12,13 @@ from functools import partial
 from confluent_kafka import KafkaError, KafkaException
 
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.messages.decision import Decision
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
 from crossfoot.review.sent import SentDecisions
-from crossfoot.stream.cases import CaseFetcher, came_from
-from crossfoot.stream.catalog import Catalog
-from crossfoot.stream.cluster import Cluster
+from crossfoot.service.storage.cases import CaseFetcher, came_from
 
 _TIMEOUT_SECONDS = 5
 _SIGNED_OUT = "signed-out/"

@@ -5,13 +5,13 @@ from typing import Any
 from werkzeug.datastructures import MultiDict
 
 from crossfoot.books.store import ReadModel
+from crossfoot.judge.salvage import salvaged_type
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import INVOICE_TYPES
 from crossfoot.messages.verdict import Verdict
 from crossfoot.review.form import corrections_in
 from crossfoot.review.people import Person
 from crossfoot.review.typed import Question, TypedValues, read_corrections
-from crossfoot.salvage import salvaged_type
 from crossfoot.text import jsontext
 
 ACTS = ("accept", "override", "discard", "void")

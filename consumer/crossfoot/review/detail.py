@@ -17,7 +17,7 @@ from crossfoot.register.journal import Entry
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.deciding import lacks_type
 from crossfoot.review.form import input_text
-from crossfoot.stream.cases import reading_in
+from crossfoot.service.storage.cases import reading_in
 from crossfoot.text import jsontext
 
 _MAX_HISTORY_ENTRIES = 50

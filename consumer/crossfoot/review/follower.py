@@ -14,10 +14,10 @@ from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store, delete, last_position, snapshot, store_errors
 from crossfoot.books.store import ReadModel, StoreDamaged
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.review.source import BooksSource
-from crossfoot.stream.cluster import Cluster, Partition
-from crossfoot.stream.installation import refuse_other_books
-from crossfoot.stream.journal import JournalReader, NotInJournal
+from crossfoot.service.storage.installation import refuse_other_books
+from crossfoot.service.storage.journal import JournalReader, NotInJournal
 
 log = logging.getLogger(__name__)
 

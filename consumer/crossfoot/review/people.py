@@ -19,9 +19,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import describe_problem, read_toml
 from crossfoot.messages.values import FormatVersion
 from crossfoot.policy.section import Section
-from crossfoot.policy_file import describe_problem, read_toml
 from crossfoot.text.names import identifier_key
 
 Role = Literal["viewer", "reviewer", "approver"]

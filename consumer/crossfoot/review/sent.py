@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from crossfoot.books.listing import DocumentKey
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.codec import Codec, Unavailable
+from crossfoot.kafka.reader import Reader, Record
 from crossfoot.messages.decision import Decision
-from crossfoot.stream.cluster import Cluster
-from crossfoot.stream.codec import Codec, Unavailable
-from crossfoot.stream.reader import Reader, Record
 from crossfoot.text.jsontext import Undecodable
 
 log = logging.getLogger(__name__)

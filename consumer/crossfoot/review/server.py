@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from wsgiref.types import WSGIApplication
 
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.follower import Follower
 from crossfoot.review.source import BooksSource
-from crossfoot.stream.cluster import Cluster
 
 LOOPBACK = "127.0.0.1"
 _SETTINGS: dict[str, Any] = {

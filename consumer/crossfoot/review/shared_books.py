@@ -7,7 +7,7 @@ from crossfoot.books.postgres.queries import snapshot
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.review.source import BooksSource
-from crossfoot.stream.database import refuse_other_database
+from crossfoot.service.storage.database import refuse_other_database
 
 _LOOK_SECONDS = 5.0
 

@@ -12,7 +12,7 @@ from confluent_kafka import KafkaException
 
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
-from crossfoot.stream.cluster import Cluster, Partition
+from crossfoot.kafka.cluster import Cluster, Partition
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

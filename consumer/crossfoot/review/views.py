@@ -26,7 +26,7 @@ from crossfoot.review.queue import Selection
 from crossfoot.review.screen import NotApplied, document_screen
 from crossfoot.review.source import BooksSource
 from crossfoot.review.typed import Question, TypedValues
-from crossfoot.stream.stages.forward import MAX_MESSAGE_BYTES
+from crossfoot.service.stages.forward import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from crossfoot.checks.history.imprint import Imprint
 from crossfoot.judge import judge_for_register
+from crossfoot.judge.salvage import salvaged_type
 from crossfoot.messages.changes import changes_between
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
@@ -15,7 +16,6 @@ from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Open, Version
 from crossfoot.register.history import change_of_type
 from crossfoot.register.rules.context import Context, Refused
-from crossfoot.salvage import salvaged_type
 from crossfoot.text import jsontext
 from crossfoot.text.limits import MAX_RECORD_BYTES
 

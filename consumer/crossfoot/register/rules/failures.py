@@ -1,10 +1,10 @@
 """What becomes of a case that the register could not carry through."""
 
+from crossfoot.judge.salvage import reject_record, salvaged_names, unusable
 from crossfoot.messages.draft import Draft
 from crossfoot.register.cases import Case, ReadingCase, document_id_of
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.context import Context
-from crossfoot.salvage import reject_record, salvaged_names, unusable
 from crossfoot.text import jsontext
 
 

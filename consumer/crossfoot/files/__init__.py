@@ -1,0 +1,1 @@
+"""Reads the files that users give: messages, spreadsheets and policies."""

@@ -1,0 +1,259 @@
+"""A Kafka cluster, and the clients that Crossfoot makes for it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    OFFSET_END,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient
+
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka import msk
+from crossfoot.kafka.codec import RegistrySettings
+from crossfoot.kafka.msk import MskIam
+from crossfoot.kafka.topics import INTERNAL_MESSAGE_BYTES, Topics
+
+if TYPE_CHECKING:
+    from crossfoot.books.postgres.connection import Database
+
+T = TypeVar("T")
+ClientKind = Literal["admin", "consumer", "producer"]
+log = logging.getLogger(__name__)
+
+REQUEST_SECONDS = 10.0
+_MISSING_ACLS = {
+    KafkaError.TOPIC_AUTHORIZATION_FAILED: "an ACL on one of its topics",
+    KafkaError.GROUP_AUTHORIZATION_FAILED: "Read on its consumer groups",
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED: "Write on its topic",  # what a producer hears that may write nowhere
+    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED: "Write on its transactional ids",
+}
+NOT_ALLOWED = frozenset(_MISSING_ACLS)
+
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "admin": {"allow.auto.create.topics": False},
+    "consumer": {
+        "auto.offset.reset": "earliest",
+        "fetch.queue.backoff.ms": 10,  # the default of a second starves a consumer whose queue was full
+        "queued.max.messages.kbytes": 8 * 1024,
+    },
+    "producer": {
+        "allow.auto.create.topics": False,  # a deleted topic would come back empty, with the cluster's retention
+        "compression.type": "lz4",
+        "message.max.bytes": INTERNAL_MESSAGE_BYTES,
+    },
+}
+_GUARANTEES: dict[str, dict[str, Any]] = {
+    "admin": {},
+    "consumer": {"enable.auto.commit": False, "isolation.level": "read_committed"},
+    "producer": {"enable.idempotence": True, "partitioner": "murmur2_random"},
+}
+_RESERVED = frozenset({"group.id", "transactional.id", "enable.partition.eof"})
+
+
+class NoAnswer(CrossfootError):
+    """Kafka did not answer in time. It may if asked again."""
+
+
+class Partition(NamedTuple):
+    topic: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.topic}/{self.number}"
+
+
+@dataclass
+class Cluster:
+    brokers: str
+    topics: Topics = field(default_factory=Topics.named)
+    settings: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """For librdkafka. A key that starts with `consumer.`, `producer.` or `admin.` is for that kind of client alone."""
+    registry: RegistrySettings | None = None
+    wait_seconds: float = 60
+    """How long a cluster that does not answer is waited for."""
+    msk_iam: MskIam | None = None
+    database: "Database | None" = None
+    """Where the books are, if not in the journal alone."""
+    _last_error: KafkaError | None = field(default=None, init=False, repr=False)
+    _askers: dict[str, Consumer] = field(default_factory=dict, init=False, repr=False)
+    _asking: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
+
+    def consumer(self, group: str, preferred: Mapping[str, Any] = {}, required: Mapping[str, Any] = {}) -> Consumer:
+        """The user's settings win over those that are `preferred`, and lose to those that are `required`."""
+        return self._client(Consumer, "consumer", preferred, {"group.id": f"{self.topics.prefix}.{group}", **required})
+
+    def producer(self, preferred: Mapping[str, Any] = {}, required: Mapping[str, Any] = {}) -> Producer:
+        return self._client(Producer, "producer", preferred, required)
+
+    def given(self, kind: ClientKind) -> dict[str, str]:
+        """The user's settings for one kind of client."""
+        shared = {key: value for key, value in self.settings.items() if key.partition(".")[0] not in _DEFAULTS}
+        mark = f"{kind}."
+        return shared | {key.removeprefix(mark): value for key, value in self.settings.items() if key.startswith(mark)}
+
+    @cached_property
+    def admin(self) -> AdminClient:
+        return self._client(AdminClient, "admin", {}, {})
+
+    def partition_counts(self, pause: Callable[[float], object] = time.sleep) -> dict[str, int]:
+        """Of every topic that we may see. Waits for a cluster that is still starting."""
+        deadline, attempt_seconds, said = time.monotonic() + self.wait_seconds, 1.0, False
+        while True:
+            try:
+                topics = self.admin.list_topics(timeout=attempt_seconds).topics
+                return {name: len(topic.partitions) for name, topic in topics.items() if topic.partitions}
+            except KafkaException as failure:
+                self.admin.poll(0)
+                cause = self._last_error or failure.args[0]
+            if cause.code() == KafkaError._AUTHENTICATION or "certificate verify failed" in cause.str():
+                raise CrossfootError(f"cannot sign in to Kafka at {self.brokers}: {cause.str()}")
+            if time.monotonic() > deadline:
+                # A listener that expects TLS or SASL hangs up without a word.
+                hint = "" if self._last_error else "; if it is running, check security.protocol"
+                raise CrossfootError(f"cannot reach Kafka at {self.brokers}: {cause.str()}{hint}")
+            if not said:
+                log.warning("waiting up to %g s for Kafka at %s: %s", self.wait_seconds, self.brokers, cause.str())
+            attempt_seconds, said = min(attempt_seconds * 1.5, 5.0), True
+            pause(0.1)
+
+    def partitions_of(self, topic: str) -> list[Partition]:
+        count = self.partition_counts().get(topic)
+        if not count:
+            raise CrossfootError(
+                f"the topic {topic} does not exist, or this user may not see it. "
+                "Check --topic-prefix; `crossfoot run --create-topics` makes the topics"
+            )
+        return [Partition(topic, number) for number in range(count)]
+
+    def topic_ids(self, names: Iterable[str], timeout_seconds: float = REQUEST_SECONDS) -> dict[str, str]:
+        """Kafka's id of each topic, which no later topic of the same name has. Raises if one does not exist."""
+        answers = self.admin.describe_topics(TopicCollection(list(names)), request_timeout=timeout_seconds)
+        return {name: str(answer.result().topic_id) for name, answer in answers.items()}
+
+    def is_running(self, stage: str, timeout_seconds: float = REQUEST_SECONDS) -> bool:
+        """Whether the stage's consumer group has members."""
+        group = f"{self.topics.prefix}.{stage}"
+        try:
+            answer = self.admin.describe_consumer_groups([group], request_timeout=timeout_seconds)[group]
+            return bool(answer.result().members)
+        except KafkaException as failure:
+            if failure.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
+                raise
+            return False
+
+    def refuse_running_service(self) -> None:
+        self.partition_counts()
+        for stage in ("register", "check", "forward", "second-pass", "second-pass-batch"):
+            if self.patiently(partial(self.is_running, stage)):
+                raise CrossfootError(f"the service is running on the books of {self.topics.prefix}: stop it first")
+
+    def ends(
+        self,
+        partitions: Iterable[Partition],
+        *,
+        open_transactions: bool = False,
+        timeout_seconds: float = REQUEST_SECONDS,
+    ) -> dict[Partition, int]:
+        """The offset after the last record that can be read; or, with `open_transactions`, that was written."""
+        level = "read_uncommitted" if open_transactions else "read_committed"
+        return _all_known(self._offsets(partitions, OFFSET_END, level, timeout_seconds))
+
+    def beginnings(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
+        return _all_known(self._offsets(partitions, OFFSET_BEGINNING, "read_committed", REQUEST_SECONDS))
+
+    def offsets_at(self, partitions: Iterable[Partition], moment: datetime) -> dict[Partition, int | None]:
+        """The first record from that time on, or None where there is none."""
+        offsets = self._offsets(partitions, max(0, int(moment.timestamp() * 1000)), "read_committed", REQUEST_SECONDS)
+        return {partition: offset if offset >= 0 else None for partition, offset in offsets.items()}
+
+    def _offsets(
+        self, partitions: Iterable[Partition], when: int, level: str, timeout_seconds: float
+    ) -> dict[Partition, int]:
+        # Not the admin client's list_offsets: while leaders move it gives -1001 as if that were an answer,
+        # and a broker that answers after the timeout makes it abort the process.
+        asked = [TopicPartition(*partition, when) for partition in partitions]
+        if not asked:
+            return {}
+        with self._asking:
+            asker = self._askers.pop(level, None)
+            if asker is None:
+                asker = self.consumer("reader", required={"isolation.level": level})
+            asker.poll(0)  # hands over its log
+            answers = asker.offsets_for_times(asked, timeout_seconds)
+            if error := next((answer.error for answer in answers if answer.error), None):
+                raise KafkaException(error)
+            # Kept only after an answer: a consumer that reads nothing may never learn that a leader has moved.
+            self._askers[level] = asker
+        return {Partition(answer.topic, answer.partition): answer.offset for answer in answers}
+
+    def patiently(self, ask: Callable[[], T]) -> T:
+        """Ask again while leaders move or a new topic spreads, for as long as the cluster is waited for."""
+        deadline = time.monotonic() + self.wait_seconds
+        while True:
+            try:
+                return ask()
+            except KafkaException as failure:
+                if failure.args[0].code() in NOT_ALLOWED or time.monotonic() > deadline:
+                    raise self.explained(failure.args[0]) from None
+                time.sleep(0.1)
+
+    def explained(self, error: KafkaError) -> CrossfootError:
+        said = f"Kafka at {self.brokers} answered: {error.str()}"
+        if missing := _MISSING_ACLS.get(error.code()):
+            said = f"{said.rstrip('.')}; this user lacks {missing}, and docs/deployment.md lists what it needs"
+            return CrossfootError(said)
+        return NoAnswer(said)
+
+    def _client(
+        self,
+        make: Callable[[dict[str, Any]], T],
+        kind: ClientKind,
+        preferred: Mapping[str, Any],
+        required: Mapping[str, Any],
+    ) -> T:
+        given = self.given(kind)
+        for key, value in given.items():
+            if key in _RESERVED or str(_GUARANTEES[kind].get(key, value)).lower() != value.lower():
+                raise CrossfootError(f"the Kafka setting {key} cannot be changed: exactly-once delivery depends on it")
+        ours = {"bootstrap.servers": self.brokers, "error_cb": self._note_error, "logger": _client_log}
+        settings = {"client.id": "crossfoot", **_DEFAULTS[kind], **preferred, **given, **_GUARANTEES[kind], **required}
+        if self.msk_iam:
+            settings = msk.SETTINGS | settings | {"oauth_cb": self.msk_iam}
+        try:
+            return make(settings | ours)
+        except KafkaException as failure:
+            raise CrossfootError(f"the Kafka settings are not valid: {failure.args[0].str()}") from None
+
+    def _note_error(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:  # that one only sums up the others
+            self._last_error = error
+
+
+def _all_known(offsets: dict[Partition, int]) -> dict[Partition, int]:
+    if any(offset < 0 for offset in offsets.values()):
+        raise KafkaException(KafkaError(KafkaError.OFFSET_NOT_AVAILABLE))
+    return offsets
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    # Settings go to every kind of client, and each remarks on those that are meant for another.
+    return "CONFWARN" not in record.getMessage()
+
+
+_client_log = logging.getLogger("librdkafka")
+_client_log.addFilter(_is_news)
+_client_log.addHandler(logging.NullHandler())

@@ -1,0 +1,1 @@
+"""Avro, and the Schema Registry: what `kafka.codec` is made of."""

@@ -1,0 +1,218 @@
+"""The transactional loop that every stage runs on: poll, process, commit."""
+
+import logging
+import time
+from collections import deque
+from contextlib import closing
+
+from confluent_kafka import Consumer, KafkaException, Producer
+
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.assignment import Assignment, PartitionQueue
+from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partition
+from crossfoot.kafka.codec import Unavailable
+from crossfoot.kafka.computing import COMPUTE_LOCK
+from crossfoot.kafka.layout import Layout
+from crossfoot.kafka.stage import Output, Reposition, Stage, StartOver
+from crossfoot.kafka.transactions import Aborted, Transactions, Unanswered
+from crossfoot.service.metrics import Metrics
+from crossfoot.service.watch import Watch
+
+log = logging.getLogger(__name__)
+
+_BATCH_SECONDS = 0.2
+_IDLE_SECONDS = 0.05
+_RETRY_SECONDS = 1.0
+_STOP_SECONDS = 10.0
+_MAX_ABORTS_IN_A_ROW = 100
+_MAX_STARTS, _STARTS_WINDOW_SECONDS = 5, 120.0
+
+
+class _GaveUp(Exception):
+    """Asked to stop, and Kafka does not answer. It will abort the open transaction by itself."""
+
+
+class Loop:
+    """`run` blocks. `last_turn`, `lag` and `stop` are for other threads."""
+
+    def __init__(
+        self, stage: Stage, cluster: Cluster, layout: Layout, watch: Watch, instance_id: str, metrics: Metrics
+    ) -> None:
+        self.stage, self._cluster, self._layout, self._instance_id = stage, cluster, layout, instance_id
+        self._watch, self._metrics = watch, metrics.of_stage(stage.name)
+        self.last_turn = time.monotonic()
+        self._progress: dict[Partition, int] | None = None
+        """For each of our partitions, the offset from which work remains. None until the group has been joined."""
+        self._metrics.last_turn.set_function(lambda: time.time() - (time.monotonic() - self.last_turn))
+        self._metrics.lag_measured.set_to_current_time()
+        self._stop_by: float | None = None
+        self._retry_at = self._checkpoints_due = 0.0
+        self._aborts = 0
+
+    def stop(self) -> None:
+        """End after the transaction in hand."""
+        self._stop_by = self._stop_by or time.monotonic() + _STOP_SECONDS
+
+    def lag(self, timeout_seconds: float = REQUEST_SECONDS) -> int | None:
+        """Ask the brokers how many offsets remain in our partitions, and report it. None if that cannot be told."""
+        progress = self._progress
+        if progress is None:
+            return None
+        try:
+            ends = self._cluster.ends(progress, timeout_seconds=timeout_seconds)
+        except KafkaException:
+            return None
+        lag = sum(max(0, end - progress[partition]) for partition, end in ends.items())
+        self._metrics.lag.set(lag)
+        self._metrics.lag_measured.set_to_current_time()
+        return lag
+
+    def run(self) -> None:
+        starts: deque[float] = deque(maxlen=_MAX_STARTS)
+        try:
+            while self._stop_by is None:
+                starts.append(time.monotonic())
+                try:
+                    self._run_until_spent()
+                except StartOver as reason:
+                    if isinstance(reason, Unanswered | Reposition):
+                        starts.clear()  # an outage is waited out, and a gap is no fault of the stage
+                    if len(starts) == _MAX_STARTS and time.monotonic() - starts[0] < _STARTS_WINDOW_SECONDS:
+                        raise CrossfootError(f"the {self.stage.name} stage keeps failing: {reason}") from None
+                    log.warning("starting over: %s", reason, extra={"stage": self.stage.name})
+        except _GaveUp:
+            log.warning("stopped without an answer from Kafka", extra={"stage": self.stage.name})
+        finally:
+            self.stage.close()
+
+    def _run_until_spent(self) -> None:
+        consumer, timeout_seconds = self._consumer(), self._transaction_timeout_ms / 1000
+        assignment = Assignment(consumer, self.stage, self._watch)
+        try:
+            with closing(Transactions(self._producer, consumer, timeout_seconds, self._while_waiting)) as transactions:
+                while self._stop_by is None:
+                    self._turn(assignment, transactions)
+                    transactions.pass_on_log()
+        finally:
+            self._progress = None
+            self.stage.aborted()
+            assignment.close()
+
+    def _consumer(self) -> Consumer:
+        preferred: dict[str, object] = {"fetch.wait.max.ms": 100}
+        required = {"auto.offset.reset": "error"}
+        # Under the newer protocol these belong to the broker, and assignment is always incremental.
+        if self._cluster.given("consumer").get("group.protocol", "classic") == "classic":
+            preferred |= {"session.timeout.ms": 10_000, "heartbeat.interval.ms": 500}
+            required["partition.assignment.strategy"] = "cooperative-sticky"
+        return self._cluster.consumer(self.stage.name, preferred, required)
+
+    @property
+    def _transaction_timeout_ms(self) -> int:
+        given = self._cluster.given("producer").get("transaction.timeout.ms", "")
+        return int(given) if given.isdecimal() else 30_000
+
+    def _producer(self) -> Producer:
+        # A batch that is larger than a topic takes is refused whole, however small its records.
+        preferred = {
+            "transaction.timeout.ms": self._transaction_timeout_ms,
+            "batch.size": min(1_000_000, *self._layout.message_bytes.values()),
+        }
+        transactional_id = f"{self._cluster.topics.prefix}.{self.stage.name}.{self._instance_id}"
+        return self._cluster.producer(preferred, {"transactional.id": transactional_id})
+
+    def _turn(self, assignment: Assignment, transactions: Transactions) -> None:
+        self.last_turn = time.monotonic()
+        self._require_same_topics(assignment)
+        assignment.open_new()
+        assignment.regulate()
+        assignment.wait(_IDLE_SECONDS)
+        with COMPUTE_LOCK:
+            assignment.fill()
+            outputs, offsets = self._process(assignment)
+        if offsets:
+            if self._commit(assignment, transactions, outputs, offsets):
+                self._metrics.committed.inc()
+        elif self.last_turn > max(self._retry_at, self._checkpoints_due) and (
+            outdated := assignment.outdated_checkpoints()
+        ):
+            self._commit(assignment, transactions, [], outdated)
+            self._checkpoints_due = time.monotonic() + _RETRY_SECONDS
+        if assignment.joined:
+            self._progress = assignment.progress()
+
+    def _process(self, assignment: Assignment) -> tuple[list[Output], dict[Partition, int]]:
+        outputs: list[Output] = []
+        offsets: dict[Partition, int] = {}
+        queues = assignment.queues
+        if time.monotonic() < self._retry_at:
+            for queue in queues.values():
+                queue.stuck = bool(queue.records)
+            return outputs, offsets
+        deadline = time.monotonic() + _BATCH_SECONDS
+        for partition, queue in list(queues.items()):
+            if queue.records and time.monotonic() < deadline:
+                if (offset := self._process_queue(queue, outputs, deadline)) is not None:
+                    offsets[partition] = offset
+                queues[partition] = queues.pop(partition)  # to the back: none is starved
+        return outputs, offsets
+
+    def _process_queue(self, queue: PartitionQueue, outputs: list[Output], deadline: float) -> int | None:
+        """The offset after the last record that is done. None behind an unfinished one is: offsets cannot skip."""
+        done = None
+        for record in queue.records:
+            try:
+                result = self.stage.process(record)
+            except (Unavailable, NoAnswer) as trouble:
+                self._wait_out(trouble)
+                result = None
+            queue.stuck = result is None
+            if result is None:
+                break
+            outputs += result
+            done = record.offset + 1
+            if time.monotonic() > deadline:
+                break
+        return done
+
+    def _commit(
+        self, assignment: Assignment, transactions: Transactions, outputs: list[Output], offsets: dict[Partition, int]
+    ) -> bool:
+        checkpoints = {partition: assignment.checkpoint(partition, offset) for partition, offset in offsets.items()}
+        try:
+            self._watch.confirm(self.stage.topics)
+            self._require_same_topics(assignment)
+            self.stage.confirm()
+            transactions.commit(outputs, checkpoints)
+        except NoAnswer as trouble:
+            self.stage.aborted()
+            self._wait_out(trouble)
+            return False
+        except Aborted as reason:
+            self.stage.aborted()
+            self._metrics.aborted.inc()
+            self._aborts += 1
+            if self._aborts >= _MAX_ABORTS_IN_A_ROW:
+                raise CrossfootError(f"the {self.stage.name} stage cannot commit: {reason}") from None
+            log.warning("transaction aborted: %s", reason, extra={"stage": self.stage.name})
+            self._retry_at = time.monotonic() + min(_IDLE_SECONDS * self._aborts, _RETRY_SECONDS)
+            return False
+        self._aborts = 0
+        for partition, checkpoint in checkpoints.items():
+            assignment.queues[partition].committed(checkpoint)
+        self.stage.committed()
+        return True
+
+    def _require_same_topics(self, assignment: Assignment) -> None:
+        if assignment.topic_ids is not self._watch.ids:
+            raise Reposition("a topic was made again")
+
+    def _wait_out(self, trouble: Exception) -> None:
+        log.warning("waiting: %s", trouble, extra={"stage": self.stage.name})
+        self._retry_at = time.monotonic() + _RETRY_SECONDS
+
+    def _while_waiting(self) -> None:
+        # A restart would not bring the broker back, so waiting for it counts as being alive.
+        self.last_turn = time.monotonic()
+        if self._stop_by is not None and self.last_turn > self._stop_by:
+            raise _GaveUp

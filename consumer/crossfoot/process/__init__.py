@@ -1,0 +1,1 @@
+"""What belongs to a process: its log, its garbage collector, its workers and threads."""

@@ -1,0 +1,1 @@
+"""The commands that report: replay, calibrate, train, explain, export, examples and policy."""

@@ -1,0 +1,95 @@
+"""The data of each kind of chart. The macros of `charts.html` draw it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from crossfoot.reports.charts.axis import Axis
+
+Tone = Literal["plain", "good", "warn", "bad"]
+_SHADES = 4
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: float
+    text: str
+    """The value in words, printed beside the bar."""
+    interval: tuple[float, float] | None = None
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class BarChart:
+    bars: Sequence[Bar]
+    shares: bool = False
+    """The values run from 0 to 1, and the axis is marked in per cent. Otherwise they are counts."""
+
+    @cached_property
+    def axis(self) -> Axis:
+        largest = max((bar.interval[1] if bar.interval else bar.value for bar in self.bars), default=0)
+        return Axis.covering(largest, smallest_step=0.001 if self.shares else 1)
+
+    def tick_label(self, tick: float) -> str:
+        return f"{100 * tick:g}%" if self.shares else f"{tick:,}"
+
+
+@dataclass(frozen=True)
+class Point:
+    x: int
+    y: int
+    label: str = ""
+    highlighted: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    """One count against another, the points joined in the order given."""
+
+    points: Sequence[Point]
+    x_title: str
+    y_title: str
+
+    @cached_property
+    def x_axis(self) -> Axis:
+        values = [0, *(point.x for point in self.points)]
+        return Axis.covering(max(values), smallest_step=1, down_to=min(values))
+
+    @cached_property
+    def y_axis(self) -> Axis:
+        return Axis.covering(max((point.y for point in self.points), default=0), smallest_step=1)
+
+    @cached_property
+    def merged_points(self) -> list[Point]:
+        """The points, with those that coincide as one, so that their labels do not overprint."""
+        together: dict[tuple[int, int], list[Point]] = {}
+        for point in self.points:
+            together.setdefault((point.x, point.y), []).append(point)
+        return [
+            Point(
+                x, y, ", ".join(each.label for each in points if each.label), any(each.highlighted for each in points)
+            )
+            for (x, y), points in together.items()
+        ]
+
+
+@dataclass(frozen=True)
+class CrossTable:
+    """Counts by row and column, each shaded by its share of its row."""
+
+    rows: Sequence[str]
+    columns: Sequence[str]
+    counts: Mapping[tuple[str, str], int]
+    corner: str = ""
+    row_totals: Mapping[str, int] | None = None
+    """By default, the sum of the row."""
+
+    def shade(self, row: str, column: str) -> int:
+        """From 0 for an empty cell to 4 for one that holds over three quarters of its row."""
+        count = self.counts.get((row, column), 0)
+        if not count:
+            return 0
+        whole = self.row_totals[row] if self.row_totals else sum(self.counts.get((row, c), 0) for c in self.columns)
+        return min(_SHADES, -(-_SHADES * count // whole))

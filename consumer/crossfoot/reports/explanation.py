@@ -1,0 +1,133 @@
+"""Everything that happened to one document, in order. `explain --json` prints this."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any, Literal
+
+from pydantic import Field
+
+from crossfoot.books.position import StoredEntry
+from crossfoot.books.projection import post
+from crossfoot.books.scratch import scratch_books
+from crossfoot.books.store import ReadModel
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.finding import quote
+from crossfoot.messages.values import FormatVersion, FreeJson, Model
+from crossfoot.register.books import Document, Waiting
+from crossfoot.register.cases import ReadingCase
+from crossfoot.register.journal import Entry
+from crossfoot.reports.history import Progress, from_the_start
+from crossfoot.reports.policies import recorded_policies
+from crossfoot.service.storage.cases import CaseFetcher, came_from
+from crossfoot.service.storage.database import shared_books
+from crossfoot.service.storage.installation import refuse_other_books
+from crossfoot.service.storage.journal import JournalReader
+from crossfoot.text import jsontext
+
+State = Literal["booked", "recorded", "in_review", "rejected", "discarded", "voided", "unknown"]
+
+
+class Step(Model):
+    entry: Entry
+    event: FreeJson = None
+    """Of a reading: the event as it came, with its page."""
+    answers: list[Answer] = Field(default_factory=list)
+    expired: bool = False
+    """The cases topic no longer holds the reading's event and answers."""
+
+
+class Explanation(Model):
+    format_version: FormatVersion = 1
+    tenant: str
+    document_id: str
+    standing: State
+    revision: int | None
+    waiting_for: Waiting | None
+    """The queue in which a person finds it now."""
+    steps: list[Step]
+    policies: dict[str, dict[str, FreeJson] | None]
+    """Each policy that had a part, by digest: what it sets apart from the defaults, or None if it is not recorded."""
+
+
+def explanations(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> list[Explanation]:
+    """Returns one for each tenant that has a document of this id, and raises `CrossfootError` if none has."""
+    with _books_with(cluster, document_id, tenants, progress) as books, closing(CaseFetcher(cluster)) as cases:
+        policies, found = recorded_policies(cluster), []
+        for tenant in (each for each in books.tenants_with(document_id) if each in (tenants or [each])):
+            fetch = partial(cases.reading, timeout_seconds=max(cluster.wait_seconds, 10), books=books)
+            steps = [_step(each, fetch) for each in books.history(tenant, document_id)]
+            found.append(_explanation(books, tenant, document_id, steps[::-1], policies))
+    if not found:
+        raise CrossfootError(f'the books have no document "{quote(document_id)}". It may still be waiting to be judged')
+    return found
+
+
+@contextmanager
+def _books_with(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> Iterator[ReadModel]:
+    if cluster.database:
+        with shared_books(cluster) as shared:
+            yield shared
+        return
+    refuse_other_books(cluster)
+    with scratch_books() as books:
+        for stored in _entries_about(cluster, document_id, tenants, progress):
+            post(stored, books, lookups=False)
+        yield books
+
+
+def _entries_about(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> Iterator[StoredEntry]:
+    found, hint = False, "It may still be waiting to be judged"
+    # Looking for the id's bytes is far cheaper than parsing each entry.
+    with JournalReader(cluster, from_the_start(cluster, tenants), containing=jsontext.render(document_id)) as journal:
+        for stored in journal:
+            progress(journal.share_read)
+            entry = stored.entry
+            if tenants and entry.tenant not in tenants:
+                continue
+            if entry.document_id == document_id:
+                found = True
+                yield stored
+            elif entry.event_id == document_id:
+                hint = f'That is the event_id of a reading of the document "{entry.document_id}"'
+    if not found:
+        whose = f" of tenant {' or '.join(tenants)}" if tenants else ""
+        raise CrossfootError(f'{cluster.topics.journal} has no document "{quote(document_id)}"{whose}. {hint}')
+
+
+def _step(stored: StoredEntry, fetch: Callable[[int, int, str, str], ReadingCase | None]) -> Step:
+    entry = stored.entry
+    if entry.kind != "reading":
+        return Step(entry=entry)
+    case = fetch(stored.partition, entry.case, entry.tenant, entry.document_id or "")
+    if case and came_from(entry, case):
+        return Step(entry=entry, event=case.message, answers=case.answers)
+    return Step(entry=entry, expired=True)
+
+
+def _explanation(
+    books: ReadModel, tenant: str, document_id: str, steps: list[Step], policies: Mapping[str, dict[str, Any]]
+) -> Explanation:
+    document = books.document(tenant, document_id) or Document()
+    digests = [each.policy for step in steps for each in (step.entry.verdict, step.entry.replay) if each]
+    return Explanation(
+        tenant=tenant,
+        document_id=document_id,
+        standing=_state_of(document),
+        revision=document.revision or None,
+        waiting_for=document.waiting[0] if document.waiting else None,
+        steps=steps,
+        policies={digest: policies.get(digest) for digest in digests},
+    )
+
+
+def _state_of(document: Document) -> State:
+    if document.booking:
+        return "booked" if document.booking.claim else "recorded"
+    if document.open:
+        return "in_review" if document.open.status == "review" else "rejected"
+    if document.closed_by:
+        return "voided" if document.closed_by == "void" else "discarded"
+    return "unknown"

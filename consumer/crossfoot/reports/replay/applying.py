@@ -1,0 +1,114 @@
+"""Asks the register to act on a replay, and learns from the journal what it did.
+
+Nothing is remembered between runs. The register refuses what is stale, so a run may be killed and started again.
+"""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from crossfoot.books.store import ReadModel
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.cluster import Cluster, Partition
+from crossfoot.kafka.sender import Sender
+from crossfoot.messages.replay import ReplayRequest
+from crossfoot.policy import Policy
+from crossfoot.register.books import Document
+from crossfoot.register.journal import Entry
+from crossfoot.reports.history import Progress, from_the_start
+from crossfoot.reports.replay.pending import PendingDecisions
+from crossfoot.reports.replay.rejudge import OUTCOMES, Judged
+from crossfoot.reports.replay.report import Requests
+from crossfoot.reports.replay.sources import Recorded
+from crossfoot.reports.replay.totals import main_findings
+from crossfoot.service.storage.journal import JournalReader
+
+IN_FLIGHT = 100
+"""Requests share the register with live traffic, and a reviewer's decision waits behind at most this many."""
+_MAX_REFUSALS = 20
+
+
+def request_for(recorded: Recorded, after: Judged, books: ReadModel, policy: Policy) -> ReplayRequest | None:
+    """Returns the request for a reading that its document still stands on, and that no person has decided."""
+    verdict, case = recorded.before.verdict, recorded.reading.case
+    if after.outcome == "undetermined" or verdict.status == after.outcome == "accept":
+        return None
+    document = books.document(verdict.tenant, verdict.document_id) or Document()
+    waiting, booking = document.open, document.booking
+    request = partial(ReplayRequest, tenant=verdict.tenant, document_id=verdict.document_id, policy=policy.digest)
+    if waiting and waiting.case == case:
+        # To the register, `book` means judging again: a reject that has become readable may end in review.
+        if OUTCOMES.index(after.outcome) < OUTCOMES.index(waiting.status):
+            return request(action="book", replaces=waiting.verdict_id)
+    elif after.outcome != "accept" and booking and booking.case == case and not booking.reviewed and not document.audit:
+        return request(action="audit", replaces=booking.verdict_id, findings=main_findings(after.verdict))
+    return None
+
+
+class Applier:
+    """Sends requests with a bounded number in flight, and counts the register's answers."""
+
+    def __init__(self, cluster: Cluster, policy: Policy, counts: Requests) -> None:
+        self._cluster, self._policy, self._counts = cluster, policy, counts
+        self._waiting: set[tuple[str, str]] = set()
+        self._pending = PendingDecisions(cluster)
+        replays = cluster.partitions_of(cluster.topics.replays)
+        # Requests of a run that was killed may still be on their way, and their answers are not ours to count.
+        self._first_offsets = cluster.patiently(lambda: cluster.ends(replays, open_transactions=True))
+
+    def run(self, requests: Iterator[ReplayRequest], timeout_seconds: float, progress: Progress) -> None:
+        """Returns early, with requests unanswered, if the register is silent for that long."""
+        cluster, counts = self._cluster, self._counts
+        Catalog(cluster).record_policy(self._policy)
+        with (
+            JournalReader(cluster, from_the_start(cluster), start="end") as journal,
+            Sender(cluster, cluster.topics.replays) as sender,
+        ):
+            heard = time.monotonic()
+            while self._top_up(requests, sender) and time.monotonic() - heard < timeout_seconds:
+                for entry in filter(self._is_answer, (stored.entry for stored in journal.poll(0.2))):
+                    self._count(entry)
+                    progress((counts.sent - counts.unanswered) / counts.planned)
+                    heard = time.monotonic()
+
+    def _top_up(self, requests: Iterator[ReplayRequest], sender: Sender) -> bool:
+        """Sends requests up to the limit, and returns whether any is still unanswered."""
+        while due := list(islice(requests, IN_FLIGHT - len(self._waiting))):
+            free = self._pending.uncontested(due)
+            self._counts.left_to_people += len(due) - len(free)
+            self._counts.sent += len(free)
+            for request in free:
+                sender.send(request.document_id, request.to_json(), f"the request for {request.document_id}")
+                self._waiting.add((request.tenant, request.replaces))
+        sender.flush()
+        if sender.failures:
+            raise CrossfootError(f"{sender.failures[0]}. What was applied stands, and applying again does the rest")
+        return bool(self._waiting)
+
+    def _is_answer(self, entry: Entry) -> bool:
+        request, source = entry.replay, entry.source
+        if not request or request.policy != self._policy.digest:
+            return False
+        first_offset = self._first_offsets.get(Partition(source.topic, source.partition), 0)
+        return source.offset >= first_offset and (request.tenant, request.replaces) in self._waiting
+
+    def _count(self, entry: Entry) -> None:
+        request, counts = entry.replay, self._counts
+        assert request is not None
+        self._waiting.remove((request.tenant, request.replaces))
+        if entry.refusal:
+            counts.refused[entry.refusal] = counts.refused.get(entry.refusal, 0) + 1
+            if len(counts.refusals) < _MAX_REFUSALS:
+                reasons = [entry.message, *(finding.message for finding in entry.findings[:1])]
+                counts.refusals.append(f"{request.document_id}: {': '.join(reasons)}")
+        elif entry.result == "repeated":
+            counts.repeated += 1
+        elif request.action == "audit":
+            counts.audited += 1
+        elif entry.verdict and entry.verdict.status == "review":
+            counts.sent_to_review += 1
+        else:
+            counts.booked += 1
+            counts.sampled += entry.audit

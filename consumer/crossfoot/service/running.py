@@ -1,0 +1,233 @@
+"""The service: the stages of one process, each on its own thread, and the probes that watch them."""
+
+import logging
+import math
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from datetime import UTC, tzinfo
+from functools import partial
+from pathlib import Path
+
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.codec import Format
+from crossfoot.kafka.layout import DEFAULT_PARTITIONS, create_topics, inspect_layout
+from crossfoot.kafka.loop import Loop
+from crossfoot.kafka.stage import Stage
+from crossfoot.policy import Policy
+from crossfoot.service import incidents
+from crossfoot.service.endpoints import serving
+from crossfoot.service.incidents import INCIDENT_KINDS
+from crossfoot.service.metrics import Metrics
+from crossfoot.service.ratios import Ratios
+from crossfoot.service.stages.check import CheckStage
+from crossfoot.service.stages.context import StageContext
+from crossfoot.service.stages.forward import ForwardStage
+from crossfoot.service.stages.register import RegisterStage
+from crossfoot.service.stages.second_pass import MODEL_STAGES, ModelStages
+from crossfoot.service.storage import installation
+from crossfoot.service.storage.cache import inspect_caches, own_folder
+from crossfoot.service.storage.cases import CasesBroken
+from crossfoot.service.storage.database import move_in, refuse_without_database
+from crossfoot.service.storage.journal import JournalBroken
+from crossfoot.service.watch import Watch
+from crossfoot.text import jsontext
+from crossfoot.version import VERSION
+
+log = logging.getLogger(__name__)
+
+STAGES = ("check", *MODEL_STAGES, "forward", "register")
+STALLED_SECONDS = 120.0
+_LAG_EVERY_SECONDS = 2.0
+_HEAD_START_SECONDS = 10.0
+_DRAIN_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    cluster: Cluster
+    policy: Policy
+    state_dir: Path
+    instance_id: str | None = None
+    output_format: Format = "avro"
+    stages: tuple[str, ...] = STAGES
+    create_topics: bool = False
+    partitions: int = DEFAULT_PARTITIONS
+    replication_factor: int = -1
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = None
+    time_zone: tzinfo = UTC
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Service:
+    """`run` blocks until `stop` is called or a stage fails. `stop` is safe in a signal handler."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        # By default stable across restarts, and different for two processes on one machine.
+        database = settings.cluster.database
+        own = (
+            (settings.metrics_port or os.getpid())
+            if database
+            else jsontext.digest(str(settings.state_dir.resolve()))[:6]
+        )
+        self.instance_id = settings.instance_id or f"{socket.gethostname()}-{own}"
+        if settings.policy.drops_pages and not database:
+            raise CrossfootError("the policy's retention.page_days needs --database: a journal cannot be edited")
+        self.metrics = Metrics(settings.policy)
+        self._model_stages = ModelStages(settings.policy, settings.stages, self.metrics)
+        self.ready = threading.Event()
+        self._stopping = False
+        self._orders_are_in, self._ended = threading.Event(), threading.Event()
+        self._watch: Watch | None = None
+        self._register: RegisterStage | None = None
+        self._running: dict[Loop, Future[None]] = {}
+        ratios = Ratios(lambda: self._register.stores() if self._register else [], settings.time_zone)
+        self.metrics.registry.register(ratios)
+        open_incidents = self.metrics.gauge("incidents", "Incidents that nobody has cleared.", kind=INCIDENT_KINDS)
+        for kind in INCIDENT_KINDS:
+            open_incidents.labels(kind).set_function(partial(self._open_incidents, kind))
+        available = self.metrics.gauge("database_available", "0 while the database does not answer, and else 1.")
+        available.set_function(lambda: not (database and database.fault))
+        retention = self.metrics.gauge("books_retention_seconds", "The shorter retention of the cases and the journal.")
+        retention.set_function(lambda: self._watch.retention_seconds if self._watch else math.inf)
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def run(self) -> None:
+        settings = self._settings
+        with ExitStack() as stack, suppress(_Stopped):
+            folder = settings.state_dir / settings.cluster.topics.journal / self.instance_id
+            if not settings.cluster.database:
+                stack.enter_context(own_folder(folder))
+            if settings.metrics_port is not None:
+                probes = {"/healthz": self._why_unhealthy, "/readyz": self._why_unready}
+                stack.enter_context(
+                    serving(settings.metrics_host, settings.metrics_port, self.metrics.registry, probes)
+                )
+            stack.enter_context(self._model_stages)
+            shared, watch = self._prepare(folder)
+            try:
+                self._run_stages(shared, watch, folder)
+            except (JournalBroken, CasesBroken) as broken:
+                # Only the register may be able to see this, and the other replicas must stop too.
+                incidents.report(shared.catalog, "books_broken", str(broken), stops=True, about=time.time())
+        log.info("stopped")
+
+    def _prepare(self, folder: Path) -> tuple[StageContext, Watch]:
+        """Whatever is wrong with the topics or the caches is found here, before any stage has read a record."""
+        settings, cluster = self._settings, self._settings.cluster
+        log.info("starting", extra={"version": VERSION, "policy": settings.policy.digest, "instance": self.instance_id})
+        existing = cluster.partition_counts(self._pause)
+        installation.refuse_missing_books(cluster)
+        catalog = Catalog(cluster)
+        if cluster.topics.catalog in existing:
+            refuse_without_database(cluster, catalog.read())
+        if settings.create_topics:
+            create_topics(cluster, settings.partitions, settings.replication_factor)
+        layout = inspect_layout(cluster, catalog, self._pause)
+        caches = None if cluster.database else partial(inspect_caches, cluster, folder)
+        ids = installation.establish(cluster, catalog, caches)
+        database_id = move_in(cluster, catalog, ids[cluster.topics.journal], self._pause) if cluster.database else None
+        catalog.put_in_force(settings.policy)
+        self._watch = Watch(cluster, ids, database_id)
+        shared = StageContext(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics)
+        return shared, self._watch
+
+    def _stage(self, name: str, shared: StageContext, folder: Path) -> Stage:
+        if name == "check":
+            return CheckStage(shared, self._orders_are_in)
+        if name == "forward":
+            return ForwardStage(shared)
+        self._register = RegisterStage(shared, folder)
+        return self._register
+
+    def _run_stages(self, shared: StageContext, watch: Watch, folder: Path) -> None:
+        names = [name for name in STAGES if name in self._settings.stages and name not in MODEL_STAGES]
+        stages = [self._stage(name, shared, folder) for name in names]
+        loops = {
+            stage.name: Loop(stage, shared.cluster, shared.layout, watch, self.instance_id, self.metrics)
+            for stage in stages
+        }
+        loops |= self._model_stages.loops(shared, watch, self.instance_id)
+        with ThreadPoolExecutor(len(loops), "stage") as threads:
+            self._running = {loop: threads.submit(loop.run) for loop in loops.values()}
+            self.ready.set()
+            log.info("ready")
+            threading.Thread(target=self._watch_lag, name="lag", daemon=True).start()
+            threading.Thread(target=watch.run, args=(self._ended,), name="watch", daemon=True).start()
+            try:
+                # Orders that came while the service was down go first, or their invoices would not find them.
+                self._wait(lambda: self._stopping or self._is_idle(loops.get("forward")), _HEAD_START_SECONDS)
+                self._orders_are_in.set()
+                self._wait(lambda: self._stopping)
+                self._drain(loops.get("register"))
+            finally:
+                self.ready.clear()
+                self._ended.set()
+                for loop in loops.values():
+                    loop.stop()
+        for outcome in self._running.values():
+            outcome.result()
+
+    def _drain(self, register: Loop | None) -> None:
+        """Stop taking input, then give the register a moment to publish what was taken."""
+        log.info("stopping")
+        self.ready.clear()
+        intake = [loop for loop in self._running if loop is not register]
+        for loop in intake:
+            loop.stop()
+        self._wait(
+            lambda: all(self._running[loop].done() for loop in intake) and self._is_idle(register), _DRAIN_SECONDS
+        )
+
+    def _wait(self, condition: Callable[[], bool], timeout_seconds: float = float("inf")) -> None:
+        """Raises what a stage raised, as soon as one fails."""
+        deadline = time.monotonic() + timeout_seconds
+        while not condition() and time.monotonic() < deadline:
+            if self._watch and self._watch.failure:
+                raise self._watch.failure
+            for outcome in self._running.values():
+                if outcome.done():
+                    outcome.result()
+            time.sleep(0.05)
+
+    def _pause(self, seconds: float) -> None:
+        if self._stopping:
+            raise _Stopped
+        time.sleep(seconds)
+
+    def _is_idle(self, loop: Loop | None) -> bool:
+        return loop is None or loop.lag(timeout_seconds=1) == 0
+
+    def _watch_lag(self) -> None:
+        while self.ready.is_set():
+            for loop in self._running:
+                loop.lag()
+            time.sleep(_LAG_EVERY_SECONDS)
+
+    def _why_unhealthy(self) -> str | None:
+        stalled = [loop.stage.name for loop in self._running if time.monotonic() - loop.last_turn > STALLED_SECONDS]
+        return f"no poll for {STALLED_SECONDS:g} s: {', '.join(stalled)}" if stalled else None
+
+    def _open_incidents(self, kind: str) -> int:
+        return self._watch.open_incidents[kind] if self._watch else 0
+
+    def _why_unready(self) -> str | None:
+        if self._watch and self._watch.is_topic_missing:
+            return "a topic was deleted"
+        if (database := self._settings.cluster.database) and database.fault:
+            return "waiting for the database"
+        return None if self.ready.is_set() else "stopping" if self._stopping else "waiting for Kafka and the topics"

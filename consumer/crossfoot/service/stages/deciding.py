@@ -1,0 +1,127 @@
+"""What the register does with one record: read the case, decide it, publish the outcome and post it to the books."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache, partial
+from itertools import islice
+
+from crossfoot.books.position import StoredEntry
+from crossfoot.books.projection import post
+from crossfoot.books.store import OwnedBooks
+from crossfoot.kafka.cluster import Partition
+from crossfoot.kafka.reader import Record
+from crossfoot.kafka.stage import Output
+from crossfoot.messages.event import Event
+from crossfoot.register.cases import Case, ReadingCase, document_id_of
+from crossfoot.register.claims import claim_of
+from crossfoot.register.journal import Entry
+from crossfoot.register.rules import Context, decide, give_up_on
+from crossfoot.register.twins import keys_to_look_up
+from crossfoot.service.stages.context import StageContext
+from crossfoot.service.stages.failures import blame_record
+from crossfoot.service.stages.fitting import journal_text
+from crossfoot.service.stages.publishing import Publisher
+from crossfoot.service.storage.cases import CaseFetcher
+from crossfoot.service.storage.stored import stand_in_for, whole_case_of
+from crossfoot.service.tenants import Tenants
+
+_STAGE = "register"
+_READ_AHEAD = 64
+
+
+class _TooLong(Exception):
+    pass
+
+
+class Decider:
+    def __init__(self, shared: StageContext) -> None:
+        self._shared, self._publisher, self._cases = shared, Publisher(shared), CaseFetcher(shared.cluster)
+        self._tenants = Tenants(shared.catalog)
+        self._ahead: dict[Partition, dict[Record, tuple[Case, bool]]] = {}
+
+    def close(self) -> None:
+        self._cases.close()
+
+    def decide(
+        self, record: Record, sequence: int, store: OwnedBooks, following: Iterable[Record] = ()
+    ) -> tuple[StoredEntry, list[Output]]:
+        """The entry, which is posted and not yet committed, and the records for the outgoing topics.
+
+        A record that sets off an unforeseen error is rejected or refused. A fault of the environment is raised.
+        """
+        shared, partition = self._shared, record.partition.number
+        case, failed = self._read_with_those_after(record, store, following)
+        reading_at = cache(partial(self._reading_at, partition, case, store))
+        policy, first_spelling = shared.policy.for_tenant(case.tenant), self._tenants.first_spelling(case.tenant)
+        now = datetime.now(UTC)
+        context = Context(record.offset, now, store, policy, shared.catalog.policy, reading_at, first_spelling)
+
+        def carry_out(entry: Entry) -> tuple[StoredEntry, list[Output]]:
+            entry.sequence, entry.failed = sequence, failed or None
+            stored = self._stored(entry, partition, sequence)._replace(case=record.value)
+            outputs = self._publisher.outputs_of(entry, partial(_event, case, context))
+            with store.savepoint():
+                post(stored, store)
+            return stored, outputs
+
+        try:
+            return carry_out(decide(case, context))
+        except _TooLong as error:
+            fault = str(error)
+        except Exception as error:
+            fault, failed = blame_record(error, record.source, _STAGE), True
+        return carry_out(give_up_on(case, fault, context))
+
+    def _stored(self, entry: Entry, partition: int, sequence: int) -> StoredEntry:
+        """The entry as it reads from the journal, so that what is posted now is what a rebuild will post."""
+        room = self._shared.layout.room(self._shared.cluster.topics.journal)
+        body = journal_text(entry, room)
+        if body is None:
+            raise _TooLong(f"its journal entry would be longer than {room:,} bytes")
+        return StoredEntry(partition, sequence, Entry.from_json(body), body)
+
+    def _reading_at(self, partition: int, case: Case, store: OwnedBooks, offset: int) -> ReadingCase | None:
+        return self._cases.reading(partition, offset, case.tenant, document_id_of(case) or "", books=store)
+
+    def _read_with_those_after(
+        self, record: Record, store: OwnedBooks, following: Iterable[Record]
+    ) -> tuple[Case, bool]:
+        """A database is asked about many cases at once."""
+        ahead = self._ahead.setdefault(record.partition, {})
+        if record not in ahead:
+            ahead.clear()
+            ahead[record] = _read(record)
+            for each in islice(following, _READ_AHEAD):
+                with suppress(Exception):  # it fails again in its turn
+                    ahead[each] = whole_case_of(each), False
+            if store.keeps_cases:
+                cases = [case for case, _ in ahead.values()]
+                documents = ((case.tenant, name) for case in cases if (name := document_id_of(case)))
+                store.read_ahead(documents, ((case.tenant, key) for case in cases for key in _claim_keys(case)))
+        return ahead.pop(record)
+
+
+def _claim_keys(case: Case) -> list[str]:
+    with suppress(Exception):  # as above
+        if isinstance(case, ReadingCase):
+            claim = claim_of(case.provisional.document_type, case.provisional.header, case.imprint)
+            return keys_to_look_up(claim) if claim else []
+    return []
+
+
+def _read(record: Record) -> tuple[Case, bool]:
+    """The case, and whether it only stands in for one that could not be read."""
+    try:
+        return whole_case_of(record), False
+    except Exception as error:
+        return stand_in_for(record, blame_record(error, record.source, _STAGE)), True
+
+
+def _event(case: Case, context: Context) -> Event | None:
+    reading: Case | None = case
+    if case.kind == "replay":
+        document = context.books.document(case.tenant, case.request.document_id)
+        version = document and (document.booking or document.open)
+        reading = context.reading_at(version.case) if version else None
+    return reading.event() if isinstance(reading, ReadingCase) else None

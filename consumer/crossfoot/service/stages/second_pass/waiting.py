@@ -1,0 +1,194 @@
+"""What the two stages have in common: a case waits in its partition while its answers are sought off the loop."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from crossfoot.errors import CrossfootError
+from crossfoot.judge import judge, read_event
+from crossfoot.kafka.checkpoint import Checkpoint
+from crossfoot.kafka.cluster import NoAnswer, Partition
+from crossfoot.kafka.reader import Record
+from crossfoot.kafka.stage import Output, Stage
+from crossfoot.kafka.transactions import Unanswered
+from crossfoot.messages.answer import Answer
+from crossfoot.messages.event import Event
+from crossfoot.policy import Policy
+from crossfoot.register.cases import ReadingCase
+from crossfoot.second_pass.course import Conclusion, abandoned, conclude
+from crossfoot.second_pass.requests import Request
+from crossfoot.service.high_water import HighWater, reached
+from crossfoot.service.stages.context import StageContext
+from crossfoot.service.stages.failures import ENVIRONMENT, Failures
+from crossfoot.service.stages.second_pass.metrics import Lane, ModelMetrics
+from crossfoot.service.storage.stored import stand_in_for, whole_case_of
+
+if TYPE_CHECKING:
+    from crossfoot.second_pass.caller import Caller
+
+ModelOutcome = Conclusion | list[Answer]
+"""The end of a case, or the answers so far of one that goes on to the live stage."""
+
+
+@dataclass
+class Waiting:
+    record: Record
+    case: ReadingCase
+    event: Event
+    policy: Policy
+
+    @property
+    def since(self) -> float:
+        """When it was put on the topic, so that a restart does not renew its deadline."""
+        return self.record.time.timestamp()
+
+    def next_step(self, answers: list[Answer]) -> Conclusion | list[Request]:
+        return conclude(self.event, self.case.provisional, self.policy, answers, datetime.now(UTC))
+
+
+_InHand = tuple[Waiting, Future[ModelOutcome] | None] | Exception
+"""A case with the work on it, or the error that kept it from being admitted."""
+
+
+class WaitingStage(Stage):
+    lane: Lane
+
+    def __init__(self, shared: StageContext, caller: "Caller | None", metrics: ModelMetrics) -> None:
+        """Without a caller, what an earlier policy left on the topic is passed on as unanswered."""
+        self.topics = [shared.cluster.topics.of(self.name)]
+        self._shared, self._caller, self._metrics = shared, caller, metrics
+        self._settings = shared.policy.second_pass
+        self._in_hand: dict[Partition, dict[int, _InHand]] = {}
+        self._processed: list[tuple[Record, ModelOutcome]] = []
+        self._failures = Failures(self.name, shared.metrics.record_failures)
+        self._oldest: dict[Partition, float] = {}
+        self._high_water, self._names = HighWater(shared.catalog), dict[Partition, str]()
+        metrics.waiting.labels(self.lane).set_function(lambda: sum(map(len, list(self._in_hand.values()))))
+        metrics.oldest.labels(self.lane).set_function(self._longest_wait_seconds)
+
+    @abstractmethod
+    def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, ModelOutcome]:
+        """What is to be done for the case, on the caller's thread."""
+
+    def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint | None:
+        """Reading the topic again would pay for all of it again, so offsets that expired or were reset do not count."""
+        cluster = self._shared.cluster
+        topic_id = cluster.patiently(lambda: cluster.topic_ids([partition.topic]))[partition.topic]
+        name = self._names[partition] = f"{topic_id}/{partition.number}"
+        offset = reached(self._shared.catalog, name)
+        if checkpoint and checkpoint.offset >= offset:
+            self._high_water.note(name, checkpoint.offset)
+            return checkpoint
+        return Checkpoint(offset, offset) if offset else None
+
+    def admit(self, record: Record) -> None:
+        held: _InHand
+        try:
+            waiting = self._waiting(record)
+            held = waiting, self._caller.submit(self.work_on(waiting, self._caller)) if self._caller else None
+        except ENVIRONMENT:
+            raise
+        except Exception as error:
+            held = error
+        self._in_hand.setdefault(record.partition, {})[record.offset] = held
+
+    def process(self, record: Record) -> list[Output] | None:
+        held = self._in_hand[record.partition][record.offset]
+        if isinstance(held, Exception):
+            return [self._rejecting(record, held)]
+        waiting, future = held
+        if future and not future.done():
+            self._oldest[record.partition] = waiting.since
+            return None
+        self._oldest.pop(record.partition, None)
+        try:
+            outcome, output = self._finished(waiting, future)
+        except Exception as error:
+            return [self._rejecting(record, error)]
+        self._processed.append((record, outcome))
+        return [output]
+
+    def committed(self) -> None:
+        for record, outcome in self._processed:
+            del self._in_hand[record.partition][record.offset]
+            if name := self._names.get(record.partition):
+                self._high_water.note(name, record.offset + 1)
+            if isinstance(outcome, Conclusion):
+                self._metrics.concluded(outcome)
+        self._processed.clear()
+        self._failures.committed()
+
+    def aborted(self) -> None:
+        self._processed.clear()
+        self._failures.aborted()
+
+    def revoked(self, partition: Partition) -> None:
+        self._oldest.pop(partition, None)
+        for held in self._in_hand.pop(partition, {}).values():
+            if isinstance(held, tuple) and (future := held[1]):
+                future.cancel()
+
+    def close(self) -> None:
+        self._high_water.close()
+
+    def _waiting(self, record: Record) -> Waiting:
+        case = whole_case_of(record)
+        if not isinstance(case, ReadingCase) or case.message is None:
+            raise CrossfootError(f"{record.source} is not a reading that waits for the second pass")
+        event = read_event(case.message).received(case.received_at)
+        # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
+        try:
+            policy = self._shared.catalog.policy(case.provisional.policy)
+        except NoAnswer as trouble:  # a record is admitted only once, so it has to be read again
+            raise Unanswered(str(trouble)) from None
+        if policy is None:
+            policy = self._shared.policy
+            case.provisional = judge(event, policy, datetime.now(UTC))
+        return Waiting(record, case, event, policy)
+
+    def _finished(self, waiting: Waiting, future: Future[ModelOutcome] | None) -> tuple[ModelOutcome, Output]:
+        """If only the second pass fails, the checks' verdict stands and a person takes the model's place."""
+        try:
+            outcome = future.result() if future else _turned_off(waiting)
+            output = self._output(waiting, outcome)
+            if len(output.value) <= self._shared.layout.room(output.topic):
+                return outcome, output
+            fault = "its answers are too long to be stored"
+        except Exception as error:
+            fault = self._failures.blame(error, waiting.record.source)
+        outcome = abandoned(waiting.case.provisional, fault)
+        output = self._output(waiting, outcome)
+        if len(output.value) > self._shared.layout.room(output.topic):
+            raise OverflowError("the case is too long to be stored")
+        return outcome, output
+
+    def _rejecting(self, record: Record, error: Exception) -> Output:
+        case = stand_in_for(record, self._failures.blame(error, record.source))
+        if not isinstance(case, ReadingCase):
+            raise CrossfootError(f"{record.source} is not a reading that waits for the second pass")
+        self._processed.append((record, []))
+        return self._shared.to_register(case)
+
+    def _output(self, waiting: Waiting, outcome: ModelOutcome) -> Output:
+        if isinstance(outcome, list):
+            case = waiting.case.model_copy(update={"answers": outcome})
+            return Output(self._shared.cluster.topics.second_pass, waiting.event.document_id, case.to_json())
+        provisional = outcome.verdict.without_page()
+        return self._shared.to_register(
+            waiting.case.model_copy(update={"provisional": provisional, "answers": outcome.answers})
+        )
+
+    def _longest_wait_seconds(self) -> float:
+        now = time.time()
+        return now - min(list(self._oldest.values()), default=now)
+
+
+def _turned_off(waiting: Waiting) -> Conclusion:
+    answers = list(waiting.case.answers)
+    while isinstance(outcome := waiting.next_step(answers), list):
+        answers += [request.unanswered("the second pass was turned off while it waited") for request in outcome]
+    return outcome

@@ -1,0 +1,133 @@
+"""Finds the case behind a journal entry. An offset only says where to look: what is found there is checked."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
+
+import msgspec
+
+from crossfoot.books.store import ReadModel
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
+from crossfoot.kafka.reader import Fetcher, Reader, Record
+from crossfoot.register.cases import Arrival, Case, ReadingCase, read_case
+from crossfoot.register.journal import Entry
+from crossfoot.service.storage.stored import case_of
+from crossfoot.text import jsontext
+
+_top_level = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+class CasesBroken(CrossfootError):
+    """The cases are not at the offsets that the journal has for them."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(
+            f"{fault}. New cases would be taken for decided ones and get no verdict. Move the books to fresh topics "
+            "with `crossfoot backup` and `crossfoot restore`, and send again what had no verdict: see docs/books.md"
+        )
+
+
+class CaseFetcher:
+    """For single cases. Not for several threads at once."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._topic, self._fetcher = cluster.topics.cases, Fetcher(cluster)
+
+    def close(self) -> None:
+        self._fetcher.close()
+
+    def reading(
+        self,
+        partition: int,
+        offset: int,
+        tenant: str,
+        document_id: str,
+        timeout_seconds: float = 3,
+        books: ReadModel | None = None,
+    ) -> ReadingCase | None:
+        """None if the reading has expired, or if its offset now holds anything but a reading of this document."""
+        if books and books.keeps_cases:
+            case = _kept(books, partition, offset)
+        else:
+            case = _case_in(self._fetcher.fetch(Partition(self._topic, partition), offset, timeout_seconds))
+        return case if isinstance(case, ReadingCase) and case.is_of(tenant, document_id) else None
+
+
+class CaseScanner(ExitStack):
+    """For the cases of many entries, which are asked for one partition after another, each in its order."""
+
+    def __init__(self, cluster: Cluster, books: ReadModel | None = None) -> None:
+        super().__init__()
+        self._cluster, self._books = cluster, books
+        self._partition: int | None = None
+        self._records: Iterator[Record] = iter(())
+        self._record: Record | None = None
+
+    def reading(self, partition: int, entry: Entry) -> ReadingCase | None:
+        """None if the reading has expired, or if its offset now holds another case."""
+        if self._books and self._books.keeps_cases:
+            return reading_in(self._books, partition, entry)
+        case = _case_in(self._record_of(partition, entry))
+        return case if isinstance(case, ReadingCase) and came_from(entry, case) else None
+
+    def stored(self, partition: int, entry: Entry) -> bytes | None:
+        """As `reading`, from the topic and unread."""
+        record = self._record_of(partition, entry)
+        return record.value if record and record.value and is_case_of(entry, record.value) else None
+
+    def _record_of(self, partition: int, entry: Entry) -> Record | None:
+        if partition != self._partition:
+            self.close()
+            reader = Reader(self._cluster, {Partition(self._cluster.topics.cases, partition): entry.case})
+            self._partition, self._records, self._record = partition, iter(self.enter_context(reader)), None
+        if self._record is None or self._record.offset < entry.case:
+            self._record = next((record for record in self._records if record.offset >= entry.case), None)
+        return self._record if self._record and self._record.offset == entry.case else None
+
+
+def reading_in(books: ReadModel, partition: int, entry: Entry) -> ReadingCase | None:
+    case = _kept(books, partition, entry.case)
+    return case if isinstance(case, ReadingCase) and came_from(entry, case) else None
+
+
+def refuse_misplaced_cases(cluster: Cluster, number: int, last: Entry) -> None:
+    """The case of the journal's last entry must be at its offset, unless it has expired."""
+    partition = Partition(cluster.topics.cases, number)
+    if last.case < cluster.patiently(lambda: cluster.beginnings([partition]))[partition]:
+        return
+    if last.case < cluster.patiently(lambda: cluster.ends([partition], open_transactions=True))[partition]:
+        with closing(Fetcher(cluster)) as fetcher:
+            record = fetcher.fetch(partition, last.case, max(cluster.wait_seconds, REQUEST_SECONDS))
+        if record and (record.value is None or is_case_of(last, record.value)):
+            return
+    raise CasesBroken(
+        f"offset {last.case} of {partition} is not the case that the journal decided last: "
+        "the topic was made again, copied with other offsets, or has lost its end"
+    )
+
+
+def is_case_of(entry: Entry, stored: bytes) -> bool:
+    """Reads only where the case came from, so it can tell even of one whose content cannot be read."""
+    try:
+        fields = _top_level(stored)
+        arrival = {name: jsontext.parse_trusted(fields[name]) for name in Arrival.model_fields if name in fields}
+        return came_from(entry, Arrival.model_validate(arrival))
+    except (ValueError, RecursionError):
+        return False
+
+
+def came_from(entry: Entry, case: Arrival) -> bool:
+    """Whether the entry was made of this case."""
+    return (case.tenant, case.source, case.received_at) == (entry.tenant, entry.source, entry.received_at)
+
+
+def _kept(books: ReadModel, partition: int, offset: int) -> Case | None:
+    stored = books.case(partition, offset)
+    with suppress(ValueError, ArithmeticError, RecursionError):  # its entry is a reject that says so
+        return read_case(stored) if stored else None
+    return None
+
+
+def _case_in(record: Record | None) -> Case | None:
+    """A record without a value keeps the place of a case that had expired before the books were restored."""
+    return case_of(record) if record and record.value is not None else None

@@ -1,0 +1,184 @@
+"""The one reader of the journal. It gives every entry in order, or says what is missing."""
+
+import time
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, suppress
+from datetime import datetime
+from typing import Literal
+
+from confluent_kafka import KafkaException
+
+from crossfoot.books.position import Position, StoredEntry
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.cluster import Cluster, Partition
+from crossfoot.kafka.reader import Reader, Record
+from crossfoot.register.journal import Entry
+from crossfoot.service.storage.stored import entry_of
+
+Start = Literal["beginning", "end"] | datetime
+
+_IDENTITY_EVERY_SECONDS = 2.0
+
+
+class JournalBroken(CrossfootError):
+    """Entries are missing, so books that were built from this journal would forget bookings."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(
+            f"{fault}. Bookings would be forgotten and could be made again. Keep every --state-dir, and bring "
+            "the books back with `crossfoot restore`: see docs/books.md"
+        )
+
+
+class NotInJournal(CrossfootError):
+    """The books hold an entry that this journal lacks."""
+
+    def __init__(self, topic: str, position: Position) -> None:
+        super().__init__(f"offset {position.offset} of {topic}/{position.partition} is not the entry that it was")
+
+
+class JournalReader(AbstractContextManager["JournalReader"]):
+    """Iterating gives the entries that were written when the reader was made; `poll` goes on past them."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        positions: Mapping[int, Position | None],
+        *,
+        start: Start = "beginning",
+        containing: bytes = b"",
+        open_transactions: bool = False,
+        progress: Callable[[float], None] = lambda share: None,
+    ) -> None:
+        """Reads each of these partitions after its position, or from `start` where it has none.
+
+        Records that lack the bytes in `containing` are counted and not parsed. With `open_transactions`, the end
+        lies behind the transactions that are open now. While iterating, `progress` hears of every record.
+        """
+        self._cluster, self._topic, self._containing = cluster, cluster.topics.journal, containing
+        self.positions = {number: position for number, position in positions.items() if position}
+        """Of the last entry that was given, by partition."""
+        self._progress = progress
+        self._unparsed: dict[int, Record] = {}
+        self._unproven = dict(self.positions)
+        self._counts = {number: position.sequence if position else 0 for number, position in positions.items()}
+        self._last_offsets = dict.fromkeys(positions, -1)
+        self._uncounted = set() if start == "beginning" else positions.keys() - self.positions.keys()
+        self._topic_id = cluster.patiently(lambda: cluster.topic_ids([self._topic]))
+        self._identified_at = time.monotonic()
+
+        partitions = [Partition(self._topic, number) for number in positions]
+        ends = cluster.patiently(lambda: cluster.ends(partitions, open_transactions=open_transactions))
+        beginnings = cluster.patiently(lambda: cluster.beginnings(partitions))
+        if not cluster.database:  # with one, entries expire, and their sequence shows a gap
+            refuse_removed_entries(beginnings)
+        self._starts = _starts(cluster, ends, start)
+        for position in self.positions.values():
+            if position.offset >= ends[Partition(self._topic, position.partition)]:
+                raise NotInJournal(self._topic, position)
+            # Reading starts with the books' own last entry, which proves that they belong to this journal.
+            partition = Partition(self._topic, position.partition)
+            self._starts[partition] = max(position.offset, beginnings[partition])
+            if position.offset < beginnings[partition]:
+                del self._unproven[position.partition]
+        self._reader = Reader(cluster, self._starts, ends)
+
+    def __exit__(self, *exception: object) -> None:
+        self._reader.__exit__()
+
+    @property
+    def caught_up(self) -> bool:
+        return self._reader.caught_up
+
+    @property
+    def share_read(self) -> float:
+        """From 0 to 1."""
+        ends, reached = self._reader.ends, self._reader.positions
+        whole = sum(end - self._starts[each] for each, end in ends.items())
+        return sum(min(reached[each], end) - self._starts[each] for each, end in ends.items()) / whole if whole else 1.0
+
+    def poll(self, timeout_seconds: float) -> list[StoredEntry]:
+        """The entries that are at hand, after waiting for the first of them."""
+        entries = [entry for record in self._reader.poll(timeout_seconds) if (entry := self._take(record))]
+        if self.caught_up:
+            self._refuse_unproven()
+        if time.monotonic() - self._identified_at > _IDENTITY_EVERY_SECONDS:
+            with suppress(KafkaException):  # asked again shortly
+                self._refuse_another_topic(self._cluster.topic_ids([self._topic], _IDENTITY_EVERY_SECONDS))
+            self._identified_at = time.monotonic()
+        return entries
+
+    def __iter__(self) -> Iterator[StoredEntry]:
+        share = 0.0
+        for count, record in enumerate(self._reader):
+            share = self.share_read if count % 100 == 0 else share
+            self._progress(share)
+            if entry := self._take(record):
+                yield entry
+        for record in list(self._unparsed.values()):  # or a gap behind the last entry that was given would not show
+            self._parse(record)
+        self._refuse_unproven()
+        self._refuse_another_topic(self._cluster.patiently(lambda: self._cluster.topic_ids([self._topic])))
+
+    def _take(self, record: Record) -> StoredEntry | None:
+        number, body = record.partition.number, record.value or b""
+        if record.offset <= self._last_offsets[number]:
+            raise JournalBroken(f"{self._topic}/{number} went back to offset {record.offset}")
+        self._last_offsets[number] = record.offset
+        if last := self._unproven.pop(number, None):
+            if (record.offset, zlib.crc32(body)) != (last.offset, last.checksum):
+                raise NotInJournal(self._topic, last)
+            return None
+        self._counts[number] += 1
+        if self._containing not in body:
+            self._unparsed[number] = record
+            return None
+        return self._parse(record)
+
+    def _parse(self, record: Record) -> StoredEntry:
+        number, body, entry = record.partition.number, record.value or b"", entry_of(record)
+        self._unparsed.pop(number, None)
+        if entry.sequence is not None and number in self._uncounted:
+            self._uncounted.remove(number)
+            self._counts[number] = entry.sequence
+        sequence = self._counts[number]
+        if entry.sequence not in (None, sequence):
+            raise JournalBroken(f"{self._topic}/{number} has entry {entry.sequence} where entry {sequence} is due")
+        stored = StoredEntry(number, sequence, entry, body, record.offset)
+        self.positions[number] = stored.position
+        return stored
+
+    def _refuse_unproven(self) -> None:
+        for position in self._unproven.values():
+            raise NotInJournal(self._topic, position)
+
+    def _refuse_another_topic(self, topic_id: Mapping[str, str]) -> None:
+        if topic_id != self._topic_id:
+            raise JournalBroken(f"{self._topic} was deleted and made again")
+
+
+def refuse_removed_entries(beginnings: Mapping[Partition, int]) -> None:
+    for partition, offset in beginnings.items():
+        if offset > 0:
+            raise JournalBroken(f"records were removed from {partition}, which now begins at offset {offset}")
+
+
+def _starts(cluster: Cluster, ends: Mapping[Partition, int], start: Start) -> dict[Partition, int]:
+    if not isinstance(start, datetime):
+        return dict(ends) if start == "end" else dict.fromkeys(ends, 0)
+    found = cluster.patiently(lambda: cluster.offsets_at(list(ends), start))
+    return {each: ends[each] if offset is None else min(offset, ends[each]) for each, offset in found.items()}
+
+
+def last_entry(cluster: Cluster, number: int, wanted: Callable[[Entry], bool] = bool) -> Entry | None:
+    """The last that is committed. Markers and aborted records may follow it, so the search widens from the end."""
+    partition = Partition(cluster.topics.journal, number)
+    start = end = cluster.patiently(lambda: cluster.ends([partition]))[partition]
+    while start > 0:
+        start = max(0, end - 8 * (end - start + 1))
+        with Reader(cluster, {partition: start}, {partition: end}) as reader:
+            for entry in deque(filter(wanted, map(entry_of, reader)), maxlen=1):
+                return entry
+    return None

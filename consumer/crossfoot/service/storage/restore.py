@@ -1,0 +1,263 @@
+"""Writes a backup to empty topics. It publishes nothing, and a run that was cut short can be repeated.
+
+Each partition is written by one producer outside transactions, so the nth entry and its case both get offset n.
+"""
+
+import threading
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import chain
+
+import msgspec
+from confluent_kafka import KafkaError, Message
+
+from crossfoot.books.backup import Backup, SavedEntry, SavedValue
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.cluster import Cluster, Partition
+from crossfoot.kafka.codec import Codec, Unavailable
+from crossfoot.kafka.layout import check_topics, create_topics, partition_of
+from crossfoot.kafka.reader import Reader
+from crossfoot.kafka.topics import INPUTS
+from crossfoot.messages.verdict import Verdict
+from crossfoot.register.cases import CaseKind
+from crossfoot.register.journal import Entry
+from crossfoot.service import high_water, incidents
+from crossfoot.service.storage import installation
+from crossfoot.service.storage.database import DATABASE, move_in
+from crossfoot.text import jsontext
+from crossfoot.text.jsontext import Undecodable
+
+# More than two replicas' clocks differ. Within it, verdicts are told apart by their ids.
+_CLOCK_SKEW = timedelta(minutes=1)
+_KINDS: dict[str, CaseKind] = {"reviewer": "decision", "replay": "replay"}
+
+
+@dataclass
+class Restored:
+    taken_at: datetime
+    entries: int
+    later_bookings: int = 0
+    """Bookings and discards that the outgoing topics hold and the backup lacked. They are in the books again."""
+
+
+class _Source(msgspec.Struct):
+    topic: str
+
+
+class _VerdictId(msgspec.Struct):
+    verdict_id: str
+
+
+class _Erasure(msgspec.Struct):
+    of: str | None = None
+
+
+class _Heading(msgspec.Struct):
+    """As much of an entry as it takes to put it in its place."""
+
+    tenant: str
+    source: _Source
+    decided_at: datetime
+    verdict: _VerdictId | None = None
+    erasure: _Erasure | None = None
+
+
+def restore_books(
+    cluster: Cluster, backup: Backup, progress: Callable[[float], None], create: tuple[int, int] | None
+) -> Restored:
+    """`create` gives the partitions and the replication factor of any topic that is missing."""
+    cluster.refuse_running_service()
+    if create:
+        create_topics(cluster, *create)
+    catalog = Catalog(cluster)
+    partitions = check_topics(cluster).partitions
+    journal_id = cluster.patiently(lambda: cluster.topic_ids([cluster.topics.journal]))[cluster.topics.journal]
+    if cluster.database:
+        move_in(cluster, catalog, journal_id, time.sleep)
+    written = _begin(cluster, catalog, backup)
+    restored, values = Restored(backup.header.taken_at, backup.trailer.entries), {}
+    writer, ledger = _Writer(cluster, partitions, written), _Ledger(backup, cluster)
+    for record in backup.records(progress):
+        if isinstance(record, SavedValue):
+            values[record.key] = jsontext.parse_trusted(record.value)
+        else:
+            ledger.note(writer.write(record))
+    for entry in ledger.entries_lacking(cluster):
+        writer.write(SavedEntry.of(entry.to_json(), None))
+        restored.later_bookings += 1
+    writer.finish()
+    # What the catalog knows of the books that these replace.
+    former = [
+        key
+        for key in catalog.read()
+        if key.startswith(high_water.KEY_PREFIX + "entries/") or (key == DATABASE and not cluster.database)
+    ]
+    catalog.put_all(values | {"layout": {"partitions": partitions}} | dict.fromkeys(former))
+    if cluster.database:
+        from crossfoot.service.storage.loading import open_database
+
+        for number in range(partitions):
+            open_database(cluster, catalog, number, threading.Event(), None)
+    installation.record(cluster, catalog)
+    incidents.clear_incidents(catalog, incidents.open_incidents(catalog.read()))
+    catalog.put(installation.RESTORE, {"sha256": backup.trailer.sha256, "journal_id": journal_id})
+    return restored
+
+
+def _begin(cluster: Cluster, catalog: Catalog, backup: Backup) -> dict[Partition, int]:
+    """Keep the service off the topics. Gives how many records an earlier run left in each partition."""
+    partitions = cluster.partitions_of(cluster.topics.journal) + cluster.partitions_of(cluster.topics.cases)
+    ends = cluster.patiently(lambda: cluster.ends(partitions, open_transactions=True))
+    mark, before = {"sha256": backup.trailer.sha256, "journal_id": None}, catalog.read().get(installation.RESTORE)
+    if before != mark and (used := sorted({partition.topic for partition, end in ends.items() if end})):
+        raise CrossfootError(
+            f"there are records in {' and '.join(used)}, and a restore never overwrites books. "
+            "Restore under another --topic-prefix, or see docs/books.md"
+        )
+    catalog.put(installation.RESTORE, mark)
+    try:
+        cluster.refuse_running_service()  # one that joins after this reads the mark first
+    except CrossfootError:
+        catalog.put(installation.RESTORE, before)
+        raise
+    return ends
+
+
+class _Writer:
+    """Appends entries and their cases, and stops at the first that does not land on its offset."""
+
+    def __init__(self, cluster: Cluster, partitions: int, written: dict[Partition, int]) -> None:
+        self._topics, self._partitions, self._written = cluster.topics, partitions, written
+        self._counts: Counter[int] = Counter()
+        self._books_expire = bool(cluster.database)
+        self._fault: str | None = None
+        # Without gaps, so that what arrived is always a beginning that the next run can build on.
+        preferred = {"message.timeout.ms": int(max(cluster.wait_seconds, 10) * 1000)}
+        required = {"enable.gapless.guarantee": True, "queue.buffering.max.kbytes": 32 * 1024}
+        self._producer = cluster.producer(preferred, required)
+
+    def write(self, saved: SavedEntry) -> _Heading:
+        heading = msgspec.json.decode(saved.entry, type=_Heading)
+        number = partition_of(heading.tenant, self._partitions)
+        offset = self._counts[number]
+        self._counts[number] += 1
+        self._append(Partition(self._topics.cases, number), offset, saved.stored_case, heading)
+        self._append(Partition(self._topics.journal, number), offset, saved.entry_at(offset), heading)
+        return heading
+
+    def finish(self) -> None:
+        while self._poll(0.2):
+            pass
+
+    def _append(self, partition: Partition, offset: int, value: bytes | None, heading: _Heading) -> None:
+        if offset < self._written[partition]:
+            return
+        # Replay finds a period by the journal's timestamps, and retention goes by those of the cases.
+        # Where both expire, old ones would be gone before the database has them.
+        timestamp = int((time.time() if self._books_expire else heading.decided_at.timestamp()) * 1000)
+        report = partial(self._delivered, partition, offset)
+        while True:
+            try:
+                self._producer.produce(
+                    partition.topic, value, heading.tenant, partition.number, on_delivery=report, timestamp=timestamp
+                )
+                break
+            except BufferError:
+                self._poll(0.1)
+        self._poll(0)
+
+    def _poll(self, timeout_seconds: float) -> int:
+        """Gives the number of records that are still on their way."""
+        self._producer.poll(timeout_seconds)
+        if self._fault:
+            self._producer.purge()
+            raise CrossfootError(self._fault)
+        return len(self._producer)
+
+    def _delivered(self, partition: Partition, offset: int, error: KafkaError | None, message: Message) -> None:
+        if error and not self._fault:
+            self._fault = f"cannot write to {partition}: {error.str()}. Running the restore again goes on from here"
+        elif message.offset() != offset and not self._fault:
+            self._fault = f"another process writes to {partition}. Delete the journal and the cases, and restore again"
+
+
+class _Ledger:
+    """Finds what the ledger was told after the backup, so that no twin of it is booked and no revision is reused."""
+
+    def __init__(self, backup: Backup, cluster: Cluster) -> None:
+        self._partitions, self._inputs = (
+            backup.header.partitions,
+            {*backup.header.inputs, *map(cluster.topics.of, INPUTS)},
+        )
+        self._latest: dict[int, deque[tuple[datetime, str]]] = defaultdict(deque)
+        """For each partition that was backed up, the times and ids of its last verdicts."""
+        self._erased_at: dict[str, datetime] = {}
+        """What a tenant had before its last erasure, the backup either has or must not get back."""
+
+    def note(self, heading: _Heading) -> None:
+        self._inputs.add(heading.source.topic)
+        if heading.erasure and heading.erasure.of:
+            self._erased_at[heading.tenant] = heading.decided_at
+        if heading.verdict:
+            latest = self._latest[partition_of(heading.tenant, self._partitions)]
+            latest.append((heading.decided_at, heading.verdict.verdict_id))
+            while latest[0][0] < heading.decided_at - 2 * _CLOCK_SKEW:
+                latest.popleft()
+
+    def entries_lacking(self, cluster: Cluster) -> Iterator[Entry]:
+        cuts = {number: latest[-1][0] - _CLOCK_SKEW for number, latest in self._latest.items()}
+        known = {verdict_id for latest in self._latest.values() for _, verdict_id in latest}
+        since = min(cuts.values()) if len(cuts) == self._partitions else None
+        # What a person threw out must not be booked when it is sent again.
+        discards = (each for each in _published(cluster, cluster.topics.reject, since) if each.review)
+        for verdict in chain(_published(cluster, cluster.topics.accept, since), discards):
+            cut = cuts.get(partition_of(verdict.tenant, self._partitions))
+            is_ours = verdict.source is not None and verdict.source.topic in self._inputs
+            was_erased = verdict.tenant in self._erased_at and verdict.decided_at <= self._erased_at[verdict.tenant]
+            if (
+                is_ours
+                and not was_erased
+                and verdict.verdict_id not in known
+                and (cut is None or verdict.decided_at > cut)
+            ):
+                yield _entry_of(verdict)
+
+
+def _published(cluster: Cluster, topic: str, since: datetime | None) -> Iterator[Verdict]:
+    """One partition after another, so that each run gives the same order."""
+    partitions, codec = cluster.partitions_of(topic), Codec(registry=cluster.registry)
+    starts = cluster.patiently(lambda: cluster.offsets_at(partitions, since or datetime.fromtimestamp(0, UTC)))
+    for partition in partitions:
+        if starts[partition] is not None:
+            with Reader(cluster, {partition: starts[partition]}) as reader:
+                for record in reader:
+                    try:
+                        yield codec.read_published(Verdict, record.value, record.headers)
+                    except (Undecodable, Unavailable) as error:
+                        raise CrossfootError(f"cannot tell what {record.source} decided: it is {error}") from None
+
+
+def _entry_of(verdict: Verdict) -> Entry:
+    assert verdict.source is not None
+    if verdict.document is None and verdict.action not in (None, "void"):  # it was shortened to fit its topic
+        verdict = verdict.model_copy(update={"document": {"total": str(verdict.payable or 0)}})
+    return Entry(
+        tenant=verdict.tenant,
+        source=verdict.source,
+        received_at=verdict.decided_at,
+        kind=_KINDS.get(verdict.decided_by, "reading"),
+        result="applied",
+        case=0,
+        decided_at=verdict.decided_at,
+        document_id=verdict.document_id,
+        event_id=verdict.event_id,
+        # A reading that is sent again is then a repeat, even one that was booked from review.
+        fingerprints=[each for each in (verdict.verdict_id, verdict.replaces) if each],
+        verdict=verdict,
+        message="taken from the outgoing topics by a restore",
+    )

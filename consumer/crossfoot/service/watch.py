@@ -1,0 +1,162 @@
+"""Watches the topics while the service runs: that each is still the one it was, and that none has a gap."""
+
+import logging
+import math
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from confluent_kafka import KafkaError, KafkaException
+
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.checkpoint import Checkpoint
+from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
+from crossfoot.kafka.layout import present_topics, topic_settings, unsafe_settings
+from crossfoot.kafka.topics import CARRIERS, ROLES
+from crossfoot.service import incidents
+from crossfoot.service.storage import installation
+from crossfoot.service.storage.database import DATABASE, refuse_without_database
+from crossfoot.service.storage.journal import refuse_removed_entries
+
+log = logging.getLogger(__name__)
+
+_LOOK_EVERY_SECONDS = 1.0
+_SETTINGS_EVERY_SECONDS = 30.0
+_ANSWER_SECONDS = 2.0
+_MISSING_SECONDS = 60.0
+"""How long a topic may be missing, as it is while an operator makes it again."""
+_SEND_AGAIN = "Send that input again; repeats are dropped"
+
+
+class Watch:
+    """For any thread. A method that asks Kafka gives up after a few seconds, with `NoAnswer`."""
+
+    def __init__(self, cluster: Cluster, ids: dict[str, str], database_id: str | None = None) -> None:
+        self.ids, self._database_id = ids, database_id
+        """Of every topic, by its name. When one changes, this becomes another dictionary."""
+        self.failure: CrossfootError | None = None
+        """Why no stage may go on."""
+        self.retention_seconds = math.inf
+        """The shorter of the journal's and the cases'."""
+        self.is_topic_missing = False
+        self.open_incidents: Counter[str] = Counter()
+        self._cluster = replace(cluster, wait_seconds=_ANSWER_SECONDS)
+        self._catalog, self._topics = Catalog(self._cluster), cluster.topics
+        self._journal = cluster.partitions_of(cluster.topics.journal)
+        self._comparing = threading.Lock()
+
+    def run(self, ending: threading.Event) -> None:
+        """Look again and again, until the end or a `failure`."""
+        settings_due = 0.0
+        last_whole = time.monotonic()
+        while self.failure is None:
+            try:
+                self.look()
+                if time.monotonic() > settings_due:
+                    self.look_at_settings()
+                    settings_due = time.monotonic() + _SETTINGS_EVERY_SECONDS
+                last_whole = time.monotonic()
+            except NoAnswer as trouble:
+                if self.is_topic_missing and time.monotonic() > last_whole + _MISSING_SECONDS:
+                    self.failure = CrossfootError("a topic was deleted; the next start names it and the way out")
+                log.debug("the topics could not be looked at: %s", trouble)
+            except CrossfootError as error:
+                self.failure = error
+            except Exception:
+                log.exception("watching the topics failed")
+                self.failure = CrossfootError("watching the topics failed; the log says where")
+            if ending.wait(_LOOK_EVERY_SECONDS):
+                return
+
+    def look(self) -> None:
+        is_complete = len(self.ids) == len(ROLES)
+        self._compare(self._ids_now(self.ids if is_complete else {*self.ids, *self._present()}))
+        self.is_topic_missing = False
+        recorded = self._catalog.read()
+        refuse_without_database(self._cluster, recorded)
+        if not self._cluster.database:
+            refuse_removed_entries(self._cluster.patiently(lambda: self._cluster.beginnings(self._journal)))
+        elif recorded.get(DATABASE, self._database_id) != self._database_id:
+            raise CrossfootError(f"the books have moved from {self._cluster.database} to another")
+        self.open_incidents = Counter(each.kind for each in incidents.open_incidents(recorded).values())
+        installation.refuse_unfinished_restore(recorded)
+        installation.refuse_other_names(self._topics, recorded)
+        incidents.refuse_while_stopped(recorded)
+
+    def existing(self, topics: Iterable[str]) -> list[str]:
+        """Without the optional topics that have not been made."""
+        return [name for name in topics if name in self.ids]
+
+    def confirm(self, topics: Iterable[str]) -> None:
+        """Before a commit. An id never returns, so if these are still the topics of `ids`, they were all along."""
+        if self.failure:
+            raise self.failure
+        self._compare(self._ids_now({*self.existing(topics), self._topics.cases, self._topics.journal}))
+
+    def start_of(self, partition: Partition, checkpoint: Checkpoint | None) -> int:
+        """Where to go on reading. If that place is gone it reports the gap, which may stop the service."""
+        cluster, recorded = self._cluster, self._catalog.read()
+        installation.refuse_unfinished_restore(recorded)
+        wanted = checkpoint.read_to if checkpoint else installation.first_offset(recorded, partition)
+        beginning = cluster.patiently(lambda: cluster.beginnings([partition]))[partition]
+        end = cluster.patiently(lambda: cluster.ends([partition], open_transactions=True))[partition]
+        is_ours = partition.topic in map(self._topics.of, CARRIERS)
+        # Our own records are always followed by a transaction's marker, which a bare offset does not pass.
+        markers = int(is_ours and checkpoint is not None and checkpoint.topic_id is None)
+        if wanted > end:
+            message = f"{partition} ends at offset {end}, though it was read up to {wanted}: it may have lost records"
+        elif beginning <= wanted + markers:
+            return max(wanted, beginning)
+        elif checkpoint:
+            message = f"offsets {wanted} to {beginning - 1} of {partition} expired unread, and got no verdict"
+        else:
+            message = (
+                f"offsets {wanted} to {beginning - 1} of {partition} have expired, and its group has no offset "
+                "that would show them to be read"
+            )
+        self.confirm([partition.topic])  # or a topic that was just made again would look like this
+        about = self.ids[partition.topic], partition.number, wanted, beginning
+        stops = is_ours and checkpoint is not None
+        incidents.report(self._catalog, "records_lost", f"{message}. {_SEND_AGAIN}", stops=stops, about=about)
+        return beginning
+
+    def _present(self) -> list[str]:
+        try:
+            return present_topics(self._cluster)
+        except CrossfootError as trouble:
+            raise NoAnswer(str(trouble)) from None
+
+    def _ids_now(self, names: Iterable[str]) -> dict[str, str]:
+        try:
+            return self._cluster.topic_ids(names, _ANSWER_SECONDS)
+        except KafkaException as failure:
+            if failure.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
+                self.is_topic_missing = True
+                raise NoAnswer("one of the topics does not exist") from None
+            raise self._cluster.explained(failure.args[0]) from None
+
+    def _compare(self, ids: dict[str, str]) -> None:
+        if ids.items() <= self.ids.items():
+            return
+        with self._comparing:
+            ids = self._ids_now({*self.ids, *ids})
+            if ids[self._topics.catalog] != self.ids[self._topics.catalog]:
+                raise CrossfootError(f"{self._topics.catalog} was deleted and made again; the next start fills it")
+            if ids != self.ids:
+                installation.compare_ids(self._cluster, self._catalog, ids)
+                self.ids = ids
+
+    def look_at_settings(self) -> None:
+        settings = topic_settings(self._cluster)
+        kept = (
+            int(settings[name]["retention.ms"])
+            for name in (self._topics.cases, self._topics.journal)
+            if name in settings
+        )
+        self.retention_seconds = min((each / 1000 for each in kept if each >= 0), default=math.inf)
+        if faults := unsafe_settings(self._cluster, settings):
+            message = f"topic settings were changed, and would lose state: {'; '.join(faults)}"
+            incidents.report(self._catalog, "unsafe_settings", message, stops=False, about=faults)

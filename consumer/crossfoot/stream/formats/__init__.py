@@ -1,1 +1,0 @@
-"""Avro, and the Schema Registry: what `stream.codec` is made of."""
