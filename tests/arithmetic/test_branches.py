@@ -156,6 +156,11 @@ SUM_CASES = [
         document(line_items=[line("1", "0.33", "0.33")] * 9, subtotal="3.00", total="3.00"),
     ),
     (
+        "rounding_shared_out",
+        taxed("831.20", "207.80", "1039.00", "Netto 831,20", currency="SEK", line_items=amounts("831.50")),
+        taxed("831.20", "207.80", "1039.00", "Netto 831,20", currency="SEK", line_items=amounts("831.80")),
+    ),
+    (
         "whole_units",
         document(currency="IDR", line_items=amounts("7727", "33636"), subtotal="41364", total="41364"),
         document(currency="JPY", line_items=amounts("7727", "33636"), subtotal="41364", total="41364"),

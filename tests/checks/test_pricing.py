@@ -155,8 +155,8 @@ def test_what_cannot_be_told_is_skipped():
 
 
 def test_a_policy_adds_words():
-    assert patterns(judged("Kopā: €264.10")) == []
-    assert patterns(judged("Kopā: €264.10", policy={"vocabulary": {"total": ["kopā"]}})) == ["other_role"]
+    assert patterns(judged("Jumla: €264.10")) == []
+    assert patterns(judged("Jumla: €264.10", policy={"vocabulary": {"total": ["jumla"]}})) == ["other_role"]
 
 
 @given(st.integers(1, 10**11), st.sampled_from([",.", ".,", " ,", "'."]), st.integers(1, 999))

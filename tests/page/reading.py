@@ -2,6 +2,8 @@
 
 import crossfoot
 
+NOTHING_REQUIRED = {"required": {"invoice": [], "receipt": [], "credit_note": []}}
+
 
 def verdict_on(page, *, document_type="invoice", policy=None, **fields):
     extraction = {"total": "60.00"} | fields

@@ -83,7 +83,6 @@ def test_a_total_may_be_printed_loosely(page, fields):
         ("Total 12.00\nVAT summary\nTotal 10.00 2.00", "12.00", "10.00", "another_figure_as_total"),
         ("Net\n50.00\nVAT\n10.00\nTotal\n60.00", "60.00", "50.00", "subtotal_as_total"),
         ("Net      VAT      Amount due\n50.00    10.00    60.00", "60.00", "10.00", "tax_as_total"),
-        ("Bun 2.00\nTea 1.50\nSubtotal 3.50\nCard 3.50", "3.50", "2.00", "another_figure_as_total"),
         ("Amount due 60.00\nAmount due after 1 May 63.00", "60.00", "63.00", "another_figure_as_total"),
         ("Total 60.00\nTotal savings 75.00\nTotal points 300", "60.00", "75.00", "discount_as_total"),
         ("Amount 40.00\nTotal 40.00\nVisa 40.00\nTip 6.00\nTotal 46.00", "46.00", "6.00", "charge_as_total"),
@@ -96,14 +95,20 @@ def test_the_total_is_the_figure_labelled_so(page, right, wrong, pattern):
     assert (found, suggestion, spanned.replace(",", "")) == (pattern, right, wrong)
 
 
+def test_a_total_that_only_a_sum_shows_is_accepted_and_not_suggested():
+    page = "Bun 2.00\nTea 1.50\nSubtotal 3.50\nCard 3.50"
+    assert result_of("total_role_mismatch", page, total="3.50") == "passed"
+    assert evidence("value_unproven", page, total="2.00") == ("rival_value", None, "2.00")
+
+
 @pytest.mark.parametrize("total", ["9.98", "10.00"])
 def test_either_side_of_a_cash_rounding_is_the_total(total):
     assert result_of("total_role_mismatch", "Total 9.98\nRounding 0.02\nTo pay 10.00", total=total) == "passed"
 
 
 def test_an_unknown_label_is_skipped_until_the_policy_lists_it():
-    page = "Kafija 12,00\nKopā apmaksai 14,52"
-    policy = {"vocabulary": {"grand_total": ["kopā apmaksai"]}}
+    page = "Kahawa 12,00\nJumla kuu 14,52"
+    policy = {"vocabulary": {"grand_total": ["jumla kuu"]}}
     assert result_of("total_role_mismatch", page, total="12.00") == "skipped"
     assert result_of("total_role_mismatch", page, total="12.00", policy=policy) == "failed"
     assert result_of("total_role_mismatch", page, total="14.52", policy=policy) == "passed"
@@ -161,10 +166,10 @@ def test_a_line_needs_a_word_on_the_page(printed, description, result):
         ("Total CHF 60.00\nEquals EUR 64.10", "CHF", "EUR", "CHF"),
         ("Currency: NOK\nTotal 60,00\nWe also take EUR", "NOK", "EUR", "NOK"),
         ("Amount (SGD)\nTotal $60.00", "SGD", "USD", "SGD"),
-        ("Perth, Australia\nTotal $60.00", "AUD", "USD", "AUD"),
+        ("Perth, Australia\nTotal $60.00", "AUD", "USD", None),
         ("Perth, Australia\nTotal US$60.00", "USD", "AUD", "USD"),
-        ("Oslo, Norge\nTotal kr 60,00", "NOK", "SEK", "NOK"),
-        ("Bristol BS1 4QA\nTotal 60.00", "GBP", "EUR", "GBP"),
+        ("Oslo, Norge\nTotal kr 60,00", "NOK", "SEK", None),
+        ("Bristol BS1 4QA\nTotal 60.00", "GBP", "EUR", None),
         ("Total $60.00", "CAD", "EUR", None),
         ("Try our new menu\nTotal £60.00", "GBP", "TRY", "GBP"),
         ("Total GEL 60.00", "GEL", "USD", None),

@@ -2,9 +2,7 @@
 
 import pytest
 
-from tests.page.reading import verdict_on
-
-NOTHING_REQUIRED = {"required": {"invoice": []}}
+from tests.page.reading import NOTHING_REQUIRED, verdict_on
 
 
 def levels(verdict):
@@ -27,7 +25,7 @@ def test_each_level():
 
 
 def test_arithmetic_proves_a_total_whose_label_is_not_known():
-    verdict = verdict_on("Grynai 50.00\nMokestis 10.00\nViso 60.00", subtotal="50.00", tax="10.00")
+    verdict = verdict_on("Bidhaa 50.00\nKodi 10.00\nJumla 60.00", subtotal="50.00", tax="10.00")
     assert levels(verdict)["total"] == ("proven", "arithmetic")
 
 

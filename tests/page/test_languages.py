@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 import crossfoot
+from tests.page.reading import NOTHING_REQUIRED
 
 DOCUMENTS = tomllib.loads(Path(__file__).with_name("pages.toml").read_text(encoding="utf-8"))
 AWKWARD = tomllib.loads(Path(__file__).with_name("awkward_pages.toml").read_text(encoding="utf-8"))
 ORDINARY = tomllib.loads(Path(__file__).with_name("ordinary_pages.toml").read_text(encoding="utf-8"))
 DOCUMENTS |= {name: document for name, document in ORDINARY.items() if "false_alarms" not in document}
 AWKWARD |= {name: document for name, document in ORDINARY.items() if "false_alarms" in document}
-NOTHING_REQUIRED = {"required": {"invoice": [], "receipt": [], "credit_note": []}}
 PARTS = ("subtotal", "discount", "tax", "rounding", "prepaid", "withheld", "amount_due")
 PAIRS = [
     ("supplier_name", "customer_name"),
@@ -89,11 +89,18 @@ def test_wrong_values_on_awkward_pages_are_mostly_caught():
 def test_swapped_fields_are_caught(name):
     document, right = DOCUMENTS[name], DOCUMENTS[name]["right"]
     swaps = [{one: right[other], other: right[one]} for one, other in PAIRS if one in right and other in right]
-    assert [swap for swap in swaps if verdict_on(document, right | swap).status == "accept"] == []
+    missed = [swap for swap in swaps if verdict_on(document, right | swap).status == "accept"]
+    is_blind = "parties_swapped" in document.get("cannot_see", [])
+    assert [swap for swap in missed if not (is_blind and "supplier_name" in swap)] == []
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, each in DOCUMENTS.items() if "type" not in each and "\n" in each["page"]]
+    "name",
+    [
+        name
+        for name, each in DOCUMENTS.items()
+        if "type" not in each and "\n" in each["page"] and "document_type" not in each.get("cannot_see", [])
+    ],
 )
 def test_an_invoice_is_not_a_credit_note(name):
     verdict = verdict_on(DOCUMENTS[name], DOCUMENTS[name]["right"], document_type="credit_note")

@@ -56,22 +56,22 @@ def test_another_name_is_not_found(printed, name, pattern, suggestion):
 
 
 @pytest.mark.parametrize(
-    "page",
+    ("page", "is_labelled"),
     [
-        "{supplier}\nBill to: {buyer}",
-        "Sold to\n{buyer}\n\nSold by\n{supplier}",
-        "From               To\n{supplier}   {buyer}",
-        "Käufer\nNummer:   12\nName:     {buyer}\n\nVerkäufer\nName:     {supplier}",
-        "{buyer} 御中\n{supplier}",
-        "{supplier}\n\n{buyer}\n1 Quay Road\n\n\n\n\n\n{supplier}  IBAN GB00",
+        ("{supplier}\nBill to: {buyer}", False),
+        ("Sold to\n{buyer}\n\nSold by\n{supplier}", True),
+        ("From               To\n{supplier}   {buyer}", True),
+        ("Käufer\nNummer:   12\nName:     {buyer}\n\nVerkäufer\nName:     {supplier}", True),
+        ("{buyer} 御中\n{supplier}", False),
+        ("{supplier}\n\n{buyer}\n1 Quay Road\n\n\n\n\n\n{supplier}  IBAN GB00", False),
     ],
 )
-def test_the_supplier_is_not_the_buyer(page):
+def test_the_supplier_is_not_the_buyer_and_is_suggested_only_under_its_label(page, is_labelled):
     supplier, buyer = "Tern Freight Ltd", "Gull Foods Ltd"
     page = page.format(supplier=supplier, buyer=buyer)
     assert result_of("supplier_role_mismatch", page, supplier_name=supplier, customer_name=buyer) != "failed"
     assert evidence("supplier_role_mismatch", page, supplier_name=buyer, customer_name=supplier)[1:] == (
-        supplier,
+        supplier if is_labelled else None,
         buyer,
     )
     assert verdict_on(page, supplier_name=buyer).evidence["supplier_name"].level != "proven"

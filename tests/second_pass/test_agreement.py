@@ -85,20 +85,21 @@ def test_the_second_reader_sees_the_page_and_nothing_of_the_first_reading():
 
 
 @pytest.mark.parametrize(
-    ("arbiter", "suggestion", "ending"),
+    ("arbiter", "ending"),
     [
-        ({}, "2026-03-17", "the arbiter agrees with the first"),
-        ({"invoice_date": "18.03.2026"}, "2026-03-18", "the arbiter agrees with the second"),
-        ({"invoice_date": "2026-03-19", "total": "1"}, "2026-03-19", 'the arbiter reads "2026-03-19"'),
-        (Says("", "refusal"), None, 'a second reading gives "2026-03-18"'),
+        ({}, "the arbiter agrees with the first"),
+        ({"invoice_date": "18.03.2026"}, "the arbiter agrees with the second"),
+        ({"invoice_date": "2026-03-19", "total": "1"}, 'the arbiter reads "2026-03-19"'),
+        (Says("", "refusal"), 'a second reading gives "2026-03-18"'),
     ],
 )
-def test_a_dispute_goes_blind_to_the_arbiter_and_to_review_whatever_it_says(arbiter, suggestion, ending):
+def test_a_dispute_goes_blind_to_the_arbiter_and_to_review_whatever_it_says(arbiter, ending):
     course = Course(invoice("a"), ALL, {"reading": {"invoice_date": "18 March 2026"}, "arbitration": arbiter})
     (finding,) = course.verdict.findings
     assert (course.verdict.status, course.verdict.payable) == ("review", None)
-    assert (finding.check, finding.found, finding.expected) == (DISAGREEMENT, "2026-03-17", "2026-03-18")
-    assert (finding.suggestion, finding.message.endswith(ending)) == (suggestion, True)
+    assert (finding.check, finding.found, finding.expected) == (DISAGREEMENT, "2026-03-17", None)
+    assert (finding.suggestion, finding.message.endswith(ending)) == (None, True)
+    assert 'a second reading gives "2026-03-18"' in finding.message
     assert (course.calls[1].model, course.calls[1].question) == ("claude-opus-5-6", ["invoice_date"])
 
 
@@ -138,8 +139,8 @@ def test_a_contract_is_read_again_only_for_a_period_that_was_added():
     event = envelope | {"event_id": "c", "extraction": {"notice_period": {"value": 30}}}
     assert Course(event, ALL).tasks == []
     verdict = Course(event, ALL | {"fields": ["notice_period"]}, lambda _: {"notice_period": "90 days"}).verdict
-    assert [(each.found, each.expected) for each in verdict.findings if each.check == DISAGREEMENT] == [
-        ("30 days", "90 days")
+    assert [each.message for each in verdict.findings if each.check == DISAGREEMENT] == [
+        'notice_period was read as "30 days", and a second reading gives "90 days"; the arbiter agrees with the second'
     ]
 
 

@@ -58,12 +58,12 @@ def test_whatever_the_model_says_only_the_printed_total_is_booked(answer):
     assert Course(invoice_4471(), ACCEPT, {"revision": {"total": answer}}).verdict.payable in (None, 12480)
 
 
-def test_a_number_that_only_ties_is_thrown_away_even_with_the_page_checks_off():
+def test_a_number_that_only_ties_is_not_asked_for_with_the_page_checks_off():
     event = invoice_4471("12,484.00")
     event["source_text"] += "Our last invoice was for 12,480.00\n"
     off = dict.fromkeys(["total_not_on_page", "total_role_mismatch"], "off")
     course = Course(event, ACCEPT, PRINTED, checks=off)
-    assert (course.verdict.status, course.tasks) == ("review", ["revision"])
+    assert (course.verdict.status, course.tasks) == ("review", [])
 
 
 def test_a_reply_in_the_wrong_format_is_tried_again_with_the_error():

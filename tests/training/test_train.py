@@ -7,13 +7,14 @@ import crossfoot
 from crossfoot.synthetic import labelled_events
 from tests.support.command import crossfoot as command
 
-# No word here is in the vocabulary, and the buyer always stands first.
-PAGE = "{buyer} Ltd\n4 Quay Road, Cork\n\n{supplier} Ltd\n9 Mill Street, Cork\n\nTotal 60.00 EUR"
+# No label names either party, and the buyer always stands first.
+PAGE = "{buyer} Ltd\n4 Quay Road, Cork\n\nTotal 60.00 EUR\n\n{supplier} Ltd\n9 Mill Street, Cork"
 NAMES = ["Tern", "Gull", "Auk", "Skua", "Petrel", "Fulmar", "Gannet", "Puffin", "Heron", "Curlew", "Dunlin", "Plover"]
 
 
 def event(supplier, buyer, read_as=None):
     extraction = {"supplier_name": f"{read_as or supplier} Ltd", "total": "60.00"}
+    extraction["customer_name"] = f"{supplier if read_as == buyer else buyer} Ltd"
     return {"event_id": supplier + buyer, "source_text": PAGE.format(**locals()), "extraction": extraction}
 
 

@@ -1,8 +1,8 @@
 """The kinds of word that label things on a page, and a user's additions to them.
 
 [vocabulary]
-grand_total = ["kopā apmaksai"]
-buyer = ["saņēmējs"]
+grand_total = ["jumla kuu"]
+buyer = ["mnunuzi"]
 """
 
 from typing import Annotated
