@@ -133,7 +133,9 @@ def test_the_example_for_the_live_api_makes_every_kind_of_request(model):
     model.script, example = script, ROOT / "examples/second_pass"
     right, misread = examine(read_items(example / "events.jsonl"), crossfoot.load_policy(example / "policy.toml"))
     assert (right.verdict.status, misread.verdict.status) == ("accept", "review")
-    assert {finding.suggestion for finding in misread.verdict.findings} == {"12480.00"}
+    suggested = {finding.check: finding.suggestion for finding in misread.verdict.findings}
+    assert suggested.pop("second_pass_disagreement") is None
+    assert set(suggested.values()) == {"12480.00"}
     assert sorted(call.task for call in model.calls) == ["arbitration", "critic", "reading", "reading", "revision"]
 
 
