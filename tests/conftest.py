@@ -1,17 +1,25 @@
 import os
 import uuid
+from contextlib import ExitStack, nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from crossfoot.kafka.cluster import Cluster
 from crossfoot.local.jars import classpath
 from crossfoot.process.collector import collect_less_often
 from tests.support.broker import throwaway_broker
 from tests.support.gate import Gate
 from tests.support.postgres import Postgres
+from tests.support.tools import find
 
 # These say where the test tools are; they change nothing about how Crossfoot decides.
-KEPT_VARIABLES = {"CROSSFOOT_TEST_BROKERS", "CROSSFOOT_CACHE_DIR", "CROSSFOOT_MAVEN_MIRROR"}
+KEPT_VARIABLES = {
+    "CROSSFOOT_TEST_BROKERS",
+    "CROSSFOOT_TEST_POSTGRES_PORT",
+    "CROSSFOOT_CACHE_DIR",
+    "CROSSFOOT_MAVEN_MIRROR",
+}
 PROXY_VARIABLES = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
 
 settings.register_profile(
@@ -26,9 +34,20 @@ settings.load_profile("quick")
 collect_less_often()
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(config):
+    """Starts one Kafka and one PostgreSQL for all workers, which inherit the environment."""
+    servers = ExitStack()
+    config.add_cleanup(servers.close)
+    if "CROSSFOOT_TEST_BROKERS" not in os.environ:
+        os.environ["CROSSFOOT_TEST_BROKERS"] = servers.enter_context(throwaway_broker(wait=False)).address
+    if find("initdb"):
+        os.environ["CROSSFOOT_TEST_POSTGRES_PORT"] = str(servers.enter_context(Postgres()).port)
+
+
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no worker is left to finish one alone."""
-    items.sort(key=lambda item: (item.path.parent.name != "chaos", item.path.parent.name != "service"))
+    items.sort(key=lambda item: item.path.parent.name not in ("chaos", "service", "formats", "local"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -55,6 +74,7 @@ def kafka_classpath(proxies):
 def brokers(request):
     """The address of a real Apache Kafka that all tests share, each under a topic prefix of its own."""
     if address := os.environ.get("CROSSFOOT_TEST_BROKERS"):
+        Cluster(address).partition_counts()  # it may still be starting
         yield address
         return
     request.getfixturevalue("kafka_classpath")
@@ -65,7 +85,8 @@ def brokers(request):
 @pytest.fixture(scope="session")
 def postgres():
     """A real PostgreSQL that all tests share, each with databases of its own."""
-    with Postgres() as server:
+    port = os.environ.get("CROSSFOOT_TEST_POSTGRES_PORT")
+    with nullcontext(Postgres.at(int(port))) if port else Postgres() as server:
         yield server
 
 
@@ -79,6 +100,7 @@ def prefix():
 def gate(brokers, prefix, tmp_path):
     """Topics of the test's own, on which it can start the service."""
     with Gate(brokers, prefix, tmp_path) as gate:
+        gate.callback(gate.delete_topics)
         yield gate
 
 
@@ -87,4 +109,5 @@ def other_gate(brokers, prefix, tmp_path):
     """A second installation on the same broker."""
     (tmp_path / "other").mkdir()
     with Gate(brokers, f"{prefix}-other", tmp_path / "other") as gate:
+        gate.callback(gate.delete_topics)
         yield gate

@@ -78,8 +78,10 @@ def test_an_offset_that_was_committed_for_an_earlier_topic_does_not_count():
 @pytest.mark.parametrize("role", ["cases", "journal"])
 def test_books_that_are_made_again_under_the_service_stop_it_before_it_reads_on(gate, role):
     service = running(gate, 5)
+    service.freeze()  # or it may look between the deletion and the new topic, and rightly say something else
     make_again(gate, role)
     gate.send([event | {"document_id": f"twin-of-{event['document_id']}"} for event in invoices(0, 5)])
+    service.thaw()
     assert f"{gate.topics.of(role)} was deleted and made again" in service.last_words()
 
     shutil.rmtree(service.state_dir)

@@ -9,12 +9,14 @@ from tests.support.proxy import Proxy
 
 
 @contextmanager
-def throwaway_broker(**options):
+def throwaway_broker(*, wait=True, **options):
     """A running `Broker` whose data is deleted afterwards, so there is no need to wait for an orderly shutdown."""
     with tempfile.TemporaryDirectory(prefix="crossfoot-kafka-") as folder:
         broker = Broker(Path(folder), **options)
-        broker.start()
+        broker.launch()
         try:
+            if wait:
+                broker.wait_until_ready()
             yield broker
         finally:
             broker.kill()

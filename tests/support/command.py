@@ -7,8 +7,12 @@ import re
 import subprocess
 import sys
 
+from tests.support import forked
+
 
 def crossfoot(*arguments, stdin="", **variables):
+    if "PYTHONPATH" not in variables:
+        return forked.run(*arguments, input=stdin, env=os.environ | variables)
     command = [sys.executable, "-m", "crossfoot", *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | variables)
 
@@ -19,10 +23,11 @@ def at_a_terminal(*arguments, columns=100):
     command = [sys.executable, "-m", "crossfoot", *map(str, arguments)]
     variables = os.environ | {"COLUMNS": str(columns), "TERM": "xterm"}
     shown = b""
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=theirs, env=variables):
-        os.close(theirs)
-        with contextlib.suppress(OSError):  # how Linux says that the other end has closed
-            while chunk := os.read(ours, 65536):
-                shown += chunk
+    with open(theirs, "wb") as terminal:
+        process = forked.Forked(command, stdout=terminal, stderr=sys.__stderr__, env=variables)
+    with contextlib.suppress(OSError):  # how Linux says that the other end has closed
+        while chunk := os.read(ours, 65536):
+            shown += chunk
+    process.wait()
     os.close(ours)
     return re.sub(r"\x1b\[[0-9;]*m", "", shown.decode()).replace("\r\n", "\n")

@@ -1,5 +1,6 @@
 """The real service, as processes, on topics of a test's own."""
 
+import concurrent.futures
 import json
 import os
 import signal
@@ -24,6 +25,7 @@ from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.verdict import STATUSES, Verdict
 from crossfoot.service.storage.stored import entry_of
 from crossfoot.text import jsontext
+from tests.support import forked
 from tests.support.waiting import wait_for
 
 ROOT = Path(__file__).parents[2]
@@ -33,8 +35,8 @@ _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Instance:
-    def __init__(self, name, command, env, log_path, state_dir):
-        self.name = name
+    def __init__(self, name, command, env, log_path, state_dir, popen):
+        self.name, self._popen = name, popen
         self._command, self._env, self.log_path, self.state_dir = command, env, log_path, state_dir
         self.launch()
 
@@ -42,7 +44,7 @@ class Instance:
         self.port = free_port()
         with self.log_path.open("ab") as log:
             command = [*self._command, "--metrics-port", str(self.port)]
-            self.process = subprocess.Popen(command, env=self._env, cwd=ROOT, stdout=log, stderr=log)
+            self.process = self._popen(command, env=self._env, cwd=ROOT, stdout=log, stderr=log)
 
     def wait_until_ready(self):
         wait_for(lambda: self.assert_alive() and self.get("/readyz")[0] == 200, "readiness")
@@ -94,6 +96,9 @@ class Instance:
 
 
 class Gate(ExitStack):
+    popen = forked.Forked
+    """What starts the service. A benchmark sets `subprocess.Popen`, so that it measures a whole process."""
+
     def __init__(self, brokers, prefix, folder, settings=None):
         super().__init__()
         self.brokers, self.prefix, self.folder = brokers, prefix, folder
@@ -110,6 +115,12 @@ class Gate(ExitStack):
             create_topics(self.cluster, partitions)
             wait_for(lambda: set(self.topics.all().values()) <= self.cluster.partition_counts().keys(), "the topics")
             self._created = True
+
+    def delete_topics(self):
+        """A broker that keeps every test's topics answers each later test more slowly."""
+        admin = self.cluster.admin
+        if names := [name for name in admin.list_topics(timeout=60).topics if name.startswith(f"{self.prefix}.")]:
+            concurrent.futures.wait(admin.delete_topics(names).values())
 
     @property
     def options(self):
@@ -133,15 +144,14 @@ class Gate(ExitStack):
             path = self.folder / f"policy-{name}.toml"
             path.write_text(policy)
             command += ["--policy", str(path)]
-        instance = Instance(name, command, os.environ | (env or {}), self.folder / f"{name}.log", state_dir)
+        instance = Instance(name, command, os.environ | (env or {}), self.folder / f"{name}.log", state_dir, self.popen)
         self.callback(instance.kill)
         self.instances.append(instance)
         return instance.wait_until_ready() if wait else instance
 
     def run(self, command, *arguments, **options):
         """Another command of Crossfoot's, on these topics, to its end."""
-        line = [sys.executable, "-m", "crossfoot", command, *self.options, *map(str, arguments)]
-        return subprocess.run(line, capture_output=True, text=True, timeout=300, **options)
+        return forked.run(command, *self.options, *arguments, **options)
 
     def succeed(self, command, *arguments):
         result = self.run(command, *arguments)

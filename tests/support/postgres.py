@@ -19,6 +19,7 @@ from tests.support.tools import require
 from tests.support.waiting import wait_for
 
 PASSWORD = "a-password-for-these-tests"
+_QUICK = {"fsync": "off", "full_page_writes": "off", "jit": "off", "max_connections": 400}
 
 
 class Postgres(AbstractContextManager):
@@ -26,7 +27,7 @@ class Postgres(AbstractContextManager):
         """Unless it is `durable`, it outlasts a kill and not a loss of power."""
         self._bin, self.port = Path(require("initdb")).resolve().parent, free_port()
         self._settings = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": ""}
-        self._settings |= {"shared_buffers": "1GB", "max_wal_size": "4GB"} if durable else {"fsync": "off"}
+        self._settings |= {"shared_buffers": "1GB", "max_wal_size": "4GB"} if durable else _QUICK
         self._folder = Path(tempfile.mkdtemp(prefix="crossfoot-postgres-"))
         self._as = {"user": "nobody" if os.geteuid() == 0 else None, "cwd": "/"}  # it refuses to run as root
         (self._folder / "password").write_text(PASSWORD)
@@ -44,6 +45,13 @@ class Postgres(AbstractContextManager):
         subprocess.run(line, check=True, capture_output=True, **self._as)
         self.start()
         self._migrated = None
+
+    @classmethod
+    def at(cls, port):
+        """One that another process runs. It cannot be killed or frozen."""
+        server = cls.__new__(cls)
+        server._bin, server.port, server._migrated = Path(require("initdb")).resolve().parent, port, None
+        return server
 
     def __exit__(self, *exception):
         self.kill()
