@@ -1,6 +1,7 @@
 """Measures any process that turns a gate's extractions into verdicts, from outside and in one way."""
 
 import os
+import subprocess
 import threading
 import time
 from collections import Counter
@@ -41,6 +42,7 @@ def report(what: str, figure: str) -> None:
 
 def start(gate: Gate, *arguments: str, name: str = "a") -> Instance:
     gate.create_topics(PARTITIONS)
+    gate.popen = subprocess.Popen
     return gate.start(*(f"--kafka={each}" for each in _AS_SHIPPED), *arguments, name=name)
 
 

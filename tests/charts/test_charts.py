@@ -7,22 +7,14 @@ from hypothesis import strategies as st
 
 from crossfoot.cli.reporting import write_file
 from crossfoot.errors import CrossfootError
-from crossfoot.reports.charts import Bar, BarChart, CrossTable, Plot, Point, render_report
-from crossfoot.reports.charts.axis import Axis
+from crossfoot.reports.charts import Axis, Bar, BarChart, CrossTable, Plot, Point
+from crossfoot.reports.render import Heading, Note, Table, Tile, Tiles, as_html
 
 MARKUP = '<script>alert("x")</script>'
-TEMPLATE = """{% extends "report.html" %}{% import "charts.html" as charts %}
-{% block title %}{{ title }}{% endblock %}{% block body %}{{ charts[macro](chart) }}{% endblock %}"""
 
 
-@pytest.fixture
-def draw(tmp_path, monkeypatch):
-    templates = tmp_path / tmp_path.name / "templates"
-    templates.mkdir(parents=True)
-    (templates.parent / "__init__.py").touch()
-    (templates / "page.html").write_text(TEMPLATE)
-    monkeypatch.syspath_prepend(tmp_path)
-    return lambda macro, chart: render_report(tmp_path.name, "page.html", title=MARKUP, macro=macro, chart=chart)
+def draw(*blocks):
+    return as_html(MARKUP, blocks)
 
 
 def body_of(page):
@@ -36,16 +28,16 @@ def test_an_axis_reaches_its_largest_value_in_a_few_steps(largest):
     assert 1 <= axis.steps <= 5
 
 
-def test_a_bar_and_its_interval_are_drawn_to_scale(draw):
-    body = body_of(draw("bars", BarChart([Bar("a", 0.5, "half", interval=(0.25, 0.9))], shares=True)))
+def test_a_bar_and_its_interval_are_drawn_to_scale():
+    body = body_of(draw(BarChart([Bar("a", 0.5, "half", interval=(0.25, 0.9))], shares=True)))
     interval = body.find(".//line[@class='interval']")
     assert body.find(".//rect").get("width") == "50.0%"
     assert (interval.get("x1"), interval.get("x2")) == ("25.0%", "90.0%")
     assert [text.text for text in body.iter("text")] == ["0%", "20%", "40%", "60%", "80%", "100%"]
 
 
-def test_points_that_coincide_share_one_label(draw):
-    body = body_of(draw("plot", Plot([Point(0, 0, "a"), Point(0, 0, "b"), Point(10, 5, "c")], "x", "y")))
+def test_points_that_coincide_share_one_label():
+    body = body_of(draw(Plot([Point(0, 0, "a"), Point(0, 0, "b"), Point(10, 5, "c")], "x", "y")))
     assert [(dot.get("cx"), dot.get("cy")) for dot in body.iter("circle")] == [("0.0", "260.0"), ("600.0", "0.0")]
     assert "a, b" in [text.text for text in body.iter("text")]
 
@@ -56,18 +48,20 @@ def test_a_cell_is_shaded_by_its_share_of_the_row():
 
 
 @pytest.mark.parametrize(
-    ("macro", "chart"),
+    "block",
     [
-        ("bars", BarChart([Bar(MARKUP, 1, MARKUP)])),
-        ("bars", BarChart([])),
-        ("plot", Plot([Point(1, 1, MARKUP)], MARKUP, MARKUP)),
-        ("plot", Plot([], "x", "y")),
-        ("cross_table", CrossTable([MARKUP], [MARKUP], {(MARKUP, MARKUP): 1}, MARKUP)),
+        BarChart([Bar(MARKUP, 1, MARKUP)]),
+        Plot([Point(1, 1, MARKUP)], MARKUP, MARKUP),
+        CrossTable([MARKUP], [MARKUP], {(MARKUP, MARKUP): 1}, MARKUP),
+        Table(MARKUP, [MARKUP], [[MARKUP]]),
+        Tiles([Tile(MARKUP, MARKUP, MARKUP)]),
+        Heading(MARKUP),
+        Note(MARKUP),
     ],
 )
-def test_text_stays_text_and_nothing_is_fetched(draw, macro, chart):
-    page = draw(macro, chart)
-    assert "&lt;script&gt;" in page
+def test_text_stays_text_and_nothing_is_fetched(block):
+    page = draw(block)
+    assert MARKUP in "".join(body_of(page).itertext())
     assert not re.search(r"<script|<link|src=|href=|url\(|@import", page)
 
 

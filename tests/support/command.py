@@ -23,7 +23,7 @@ def at_a_terminal(*arguments, columns=100):
     command = [sys.executable, "-m", "crossfoot", *map(str, arguments)]
     variables = os.environ | {"COLUMNS": str(columns), "TERM": "xterm"}
     shown = b""
-    with open(theirs, "wb") as terminal:
+    with os.fdopen(theirs, "wb") as terminal:
         process = forked.Forked(command, stdout=terminal, stderr=sys.__stderr__, env=variables)
     with contextlib.suppress(OSError):  # how Linux says that the other end has closed
         while chunk := os.read(ours, 65536):

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.support.preloaded"])
@@ -26,8 +27,8 @@ class Forked:
         streams = {number: Connection(os.dup(file.fileno())) for number, file in files.items()}
         variables = {name: os.fspath(value) for name, value in (env or os.environ).items()}
         self._process = _forks.Process(
-            target=_main, args=(self.args[2:], streams, variables, os.path.abspath(cwd or ""))
-        )  # noqa: PTH100
+            target=_main, args=(self.args[2:], streams, variables, Path(cwd or "").resolve())
+        )
         self._process.start()
         self.pid = self._process.pid
 

@@ -4,18 +4,18 @@ from typing import Annotated, Any
 
 import typer
 
-from crossfoot.cli.calibration_tables import print_report
 from crossfoot.cli.options import AsJson, InputFile, PolicyPath, WorkerCount, option
 from crossfoot.cli.output import complain, for_people, write_line
-from crossfoot.cli.reporting import check_output_paths, showing_progress, write_file
+from crossfoot.cli.reporting import check_output_paths, show, showing_progress, write_file
 from crossfoot.files.messages import STANDARD_INPUT, read_items
 from crossfoot.files.policy import load_policy
 from crossfoot.reports.calibration.advice import advice_for
 from crossfoot.reports.calibration.aggregate import Aggregator
-from crossfoot.reports.calibration.html import render_html
 from crossfoot.reports.calibration.labels import read_labelled
 from crossfoot.reports.calibration.thresholds import read_rate, thresholds_of
 from crossfoot.reports.calibration.trials import run_trials
+from crossfoot.reports.calibration.view import blocks_of
+from crossfoot.reports.render import as_html
 
 THRESHOLD_MISSED = 3
 
@@ -59,13 +59,14 @@ def calibrate(
     report.thresholds = thresholds_of(
         report, max_false_alarms=max_false_alarms, min_coverage=min_coverage, min_class_coverage=min_class_coverage
     )
+    blocks = list(blocks_of(report, "standard input" if file == STANDARD_INPUT else file.name))
     if for_people(as_json):
-        print_report(report)
+        show(*blocks)
     else:
         write_line(report.to_json())
     sys.stdout.flush()
     if html:
-        write_file(html, [render_html(report, "standard input" if file == STANDARD_INPUT else file.name)])
+        write_file(html, [as_html("Calibration", blocks)])
     if missed := [threshold for threshold in report.thresholds if not threshold.met]:
         complain("\n".join(f"threshold missed: {threshold.message}" for threshold in missed))
         raise typer.Exit(THRESHOLD_MISSED)

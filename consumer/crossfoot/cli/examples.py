@@ -7,7 +7,7 @@ import typer
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import complain, for_people, write_line
-from crossfoot.cli.reporting import Since, Suppliers, Tenants, Until, print_table, say, scope_from, showing_progress
+from crossfoot.cli.reporting import Since, Suppliers, Tenants, Until, scope_from, show, showing_progress
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.reports.examples import (
     FORMAT_VERSION,
@@ -19,6 +19,7 @@ from crossfoot.reports.examples import (
     reviewed_readings,
 )
 from crossfoot.reports.history import loaded_books
+from crossfoot.reports.render import Note, Table
 from crossfoot.text import jsontext
 
 Export = Literal["few-shot", "labelled", "dismissed"]
@@ -73,6 +74,5 @@ def _print_dismissals(rows: list[Dismissals], readable: bool) -> None:
         for row in rows:
             write_line(jsontext.render({"format_version": FORMAT_VERSION, **row._asdict()}))
         return
-    if not rows:
-        say("No finding was dismissed.")
-    print_table("", ["check", "pattern", "supplier", "dismissed", "of decided"], rows, "   ##")
+    headers = ["check", "pattern", "supplier", "dismissed", "of decided"]
+    show(Table("", headers, rows, "   ##") if rows else Note("No finding was dismissed."))

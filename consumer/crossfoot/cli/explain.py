@@ -8,7 +8,7 @@ from crossfoot.checks.history.facts import Facts
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, print_verdict, write_line
-from crossfoot.cli.reporting import Tenants, say, showing_progress
+from crossfoot.cli.reporting import Tenants, show, showing_progress
 from crossfoot.judge import read_event
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.messages.answer import Answer
@@ -17,6 +17,7 @@ from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Verdict
 from crossfoot.reports.explanation import Explanation, Step, explanations
 from crossfoot.reports.policies import summary_of
+from crossfoot.reports.render import Heading, Note
 
 _INDENT = 7  # where `print_verdict` sets its findings
 _QUEUES = {
@@ -51,21 +52,20 @@ def _print_explanation(explanation: Explanation, with_page: bool) -> None:
     standing += (
         [_QUEUES[explanation.waiting_for]] if explanation.waiting_for and explanation.standing != "in_review" else []
     )
-    say(f"{explanation.document_id}, of tenant {explanation.tenant}: {', '.join(standing)}", "bold")
+    show(Note(f"{explanation.document_id}, of tenant {explanation.tenant}: {', '.join(standing)}", "lead"))
     for number, step in enumerate(explanation.steps, 1):
         entry, page = step.entry, _page_of(step)
-        say()
         result = "" if entry.result == "applied" else f", {entry.result}"
-        say(f"{number}. {show_moment(entry.decided_at)}  {_title(step)}{result}", "bold")
+        show(Heading(f"{number}. {show_moment(entry.decided_at)}  {_title(step)}{result}"))
         if entry.verdict:
             print_verdict(entry.verdict.model_copy(update={"source_text": page}), readable=True)
         for label, text in _details(step, explanation):
-            say(f"{label}: {text}", indent=_INDENT)
+            show(Note(f"{label}: {text}", indent=_INDENT))
         for line in page.splitlines() if page and with_page else ():
-            say(f"│ {line.expandtabs()}", "dim", _INDENT)
-    say()
+            show(Note(f"│ {line.expandtabs()}", "quiet", _INDENT))
+    print()
     for digest, settings in explanation.policies.items():
-        say(f"Policy {digest}: {'not recorded' if settings is None else summary_of(settings)}")
+        show(Note(f"Policy {digest}: {'not recorded' if settings is None else summary_of(settings)}"))
 
 
 def _page_of(step: Step) -> str | None:

@@ -6,7 +6,6 @@ from crossfoot.books.scope import Scope
 from crossfoot.cli.connection import maybe_connected
 from crossfoot.cli.options import AsJson, PolicyPath, WorkerCount, option
 from crossfoot.cli.output import complain, for_people, write_line
-from crossfoot.cli.replay_report import print_report
 from crossfoot.cli.reporting import (
     Since,
     Suppliers,
@@ -14,6 +13,7 @@ from crossfoot.cli.reporting import (
     Until,
     check_output_paths,
     scope_from,
+    show,
     showing_progress,
     write_file,
 )
@@ -23,12 +23,13 @@ from crossfoot.kafka.cluster import Cluster
 from crossfoot.policy import Policy
 from crossfoot.reports.history import loaded_books
 from crossfoot.reports.policies import policy_in_force
-from crossfoot.reports.replay.html import render_html
+from crossfoot.reports.render import as_html
 from crossfoot.reports.replay.loosening import loosened_by_omission
 from crossfoot.reports.replay.report import Report
 from crossfoot.reports.replay.run import Replay
 from crossfoot.reports.replay.sources import File, History, RawTopic, Source
 from crossfoot.reports.replay.sweep import read_sweep, with_settings
+from crossfoot.reports.replay.view import blocks_of
 from crossfoot.review.people import person_on_record
 
 
@@ -81,7 +82,7 @@ def replay(
                 run.apply(applier, apply_seconds, progress)
     _show(run.report, for_people(as_json))
     if html:
-        write_file(html, [render_html(run.report)])
+        write_file(html, [as_html(f"Replay under policy {run.report.policy}", blocks_of(run.report))])
     _fail_if_unanswered(run.report, apply_seconds)
 
 
@@ -116,7 +117,7 @@ def _source(
 
 def _show(report: Report, readable: bool) -> None:
     if readable:
-        print_report(report)
+        show(*blocks_of(report))
         return
     write_line(report.to_json())
     for note in report.notes:

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,12 +12,12 @@ from typing import Annotated
 import typer
 from rich import progress
 from rich.console import Console
-from rich.table import Column, Table
 
 from crossfoot.books.scope import Scope, read_moment
 from crossfoot.cli.options import option
-from crossfoot.cli.output import complain, console, printable
+from crossfoot.cli.output import complain, console
 from crossfoot.errors import CrossfootError
+from crossfoot.reports.render import Block, print_blocks
 
 
 def _one_per_line(parameter: typer.CallbackParam, names: list[str] | None) -> list[str] | None:
@@ -69,28 +69,8 @@ def showing_progress(
         yield advance
 
 
-def say(text: str = "", style: str = "", indent: int = 0) -> None:
-    """Prints text, wrapped under its own indentation."""
-    grid = Table.grid(Column(overflow="fold"), padding=(0, 0, 0, indent), pad_edge=True)
-    grid.add_row(printable(text), style=style)
-    console().print(grid)
-
-
-def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]], numbers: str = "") -> None:
-    """`numbers` has a # for each column that is set to the right. A table without rows is left out."""
-    sides = numbers.ljust(len(headers))
-    columns = [
-        Column(header, justify="right" if side == "#" else "left", overflow="fold")
-        for header, side in zip(headers, sides, strict=True)
-    ]
-    table = Table(*columns, box=None, header_style="dim", padding=(0, 0, 0, 2))
-    for row in rows:
-        table.add_row(*(f"{cell:,}" if isinstance(cell, int) else printable(cell or "") for cell in row))
-    if table.row_count:
-        if title:
-            say()
-            say(title, "bold")
-        console().print(table)
+def show(*blocks: Block) -> None:
+    print_blocks(console(), blocks)
 
 
 def check_output_paths(outputs: list[Path | None], inputs: list[Path | None]) -> None:

@@ -5,14 +5,15 @@ import tomli_w
 import typer
 
 from crossfoot.cli.options import AsJson, InputFile, PolicyPath, option
-from crossfoot.cli.output import for_people, printable, write_line
-from crossfoot.cli.reporting import check_output_paths, print_table, say, showing_progress, write_file
+from crossfoot.cli.output import for_people, write_line
+from crossfoot.cli.reporting import check_output_paths, show, showing_progress, write_file
 from crossfoot.errors import CrossfootError
 from crossfoot.files.messages import STANDARD_INPUT, read_items
 from crossfoot.files.policy import load_policy
 from crossfoot.page.roles.standing import weights_for
 from crossfoot.policy.evidence import SCORED_FIELDS
 from crossfoot.reports.calibration.labels import read_labelled
+from crossfoot.reports.render import Note, Table
 from crossfoot.reports.training.choices import choices_in
 from crossfoot.reports.training.report import FOLDS, Rates, TrainingReport
 from crossfoot.reports.training.report import train as fit_weights
@@ -51,6 +52,6 @@ def _print(report: TrainingReport, output: Path) -> None:
         [each.field, each.pages, each.layouts, *shares(each.held_out), *shares(each.before)] for each in report.fields
     ]
     headings = ["field", "pages", "layouts", "right, unproven", "wrong, unproven", "right before", "wrong before"]
-    print_table("On layouts that were held out", headings, rows, " ######")
-    say()
-    say(f'To try them, put weights = "{printable(output)}" under [evidence] in a policy, and run `crossfoot replay`.')
+    show(Table("On layouts that were held out", headings, rows, " ######"))
+    print()
+    show(Note(f'To try them, put weights = "{output}" under [evidence] in a policy, and run `crossfoot replay`.'))

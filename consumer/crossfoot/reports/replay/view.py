@@ -1,0 +1,181 @@
+"""Lays a replay's report out for people."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from crossfoot.books.scope import show_moment
+from crossfoot.reports.charts import Bar, BarChart, CrossTable, Plot, Point, Tone
+from crossfoot.reports.policies import describe_change
+from crossfoot.reports.render import Block, Heading, Note, Table, Tile, Tiles
+from crossfoot.reports.replay.rejudge import OUTCOMES
+from crossfoot.reports.replay.report import Cause, EarlierPolicy, Example, Rates, Report
+
+
+def blocks_of(report: Report) -> Iterator[Block]:
+    tone: Tone = "bad" if report.errors_let_through else "good" if report.before.reviews_decided else "warn"
+    yield Note(_conclusion(report), "lead")
+    yield Note(_errors(report), tone)
+    yield Note(_requests(report))
+    yield from (Note(f"refused {refusal}", indent=2) for refusal in report.requests.refusals)
+    yield from (Note(note, "warn") for note in report.notes)
+    yield Note(f"Replay under policy {report.policy}: {_scope(report)}", "quiet")
+    yield from (Note(_earlier(policy), "quiet") for policy in report.earlier_policies)
+    rows = [
+        (each.document_id, each.before, _amount(each.payable, each.currency), _correction(each), _reason(each))
+        for each in report.let_through
+    ]
+    yield Table("Known errors that it accepts", ["document", "was", "as read", "reviewer", "stopped by"], rows, "  #")
+    if more := report.after.errors_accepted - len(rows):
+        yield Note(f"and {more:,} more", "quiet", 2)
+    saved, reviews = report.reviews_saved, f"{report.before.reviews:,} before, {report.after.reviews:,} after"
+    yield Tiles(
+        [
+            Tile("Verdicts changed", f"{report.changed:,}", f"of {_counted(report.replayed, 'reading')}"),
+            Tile("Reviews added" if saved < 0 else "Reviews saved", f"{abs(saved):,}", reviews),
+            Tile("Known errors let through", f"{report.errors_let_through:,}", "that were stopped before", tone),
+            Tile("Undetermined", f"{report.undetermined:,}", "for want of a model's answer"),
+        ]
+    )
+    if report.sweep:
+        yield from _sweep(report)
+    yield from _moves(report)
+    if report.by_check:
+        yield Heading("Checks responsible")
+        yield from _causes(report.by_check, "no longer fails on {:,}", "now fails on {:,}", are_checks=True)
+    if report.by_supplier:
+        some = f": {len(report.by_supplier)} of {report.suppliers_changed:,}"
+        yield Heading("Suppliers" + some * (len(report.by_supplier) < report.suppliers_changed))
+        yield from _causes(report.by_supplier, "{:,} milder", "{:,} stricter", are_checks=False)
+
+
+def _sweep(report: Report) -> Iterator[Block]:
+    sweep = report.sweep
+    rows = [
+        (each.value, each.changed, each.reviews_saved, each.errors_let_through, each.undetermined) for each in sweep
+    ]
+    yield Table(
+        "Sweep", [sweep[0].key, "changed", "reviews saved", "errors let through", "undetermined"], rows, " ####"
+    )
+    points = [
+        Point(each.reviews_saved, each.errors_let_through, each.value, each.policy == report.policy) for each in sweep
+    ]
+    yield Plot(sorted(points, key=lambda point: (point.x, point.y)), "Reviews saved", "Known errors let through")
+
+
+def _moves(report: Report) -> Iterator[Block]:
+    moves = [(move.before, move.after, move.count) for move in report.verdicts]
+    yield Table(f"Verdicts: {report.changed:,} changed", ["before", "after", "readings"], moves, "  #")
+    shown = [each for each in OUTCOMES if each != "undetermined" or report.undetermined]
+    yield CrossTable(shown, shown, {(old, new): count for old, new, count in moves}, corner="before ↓ after →")
+    money = [(each.before, each.after, each.count, _amount(each.payable, each.currency)) for each in report.money]
+    yield Table("Money that moves", ["before", "after", "documents", "payable"], money, "  ##")
+    before, after = _rates(report.before), _rates(report.after)
+    yield Table("Rates", ["", "before", "after"], [(name, before[name], after[name]) for name in before], " ##")
+    yield Note("A decided review was unnecessary if the reviewer confirmed the document as it was read.", "quiet")
+
+
+def _causes(causes: Sequence[Cause], cleared: str, raised: str, *, are_checks: bool) -> Iterator[Block]:
+    bars: list[Bar] = []
+    notes: list[Note] = []
+    for cause in causes:
+        name, milder, stricter = cause.name or "(no name)", cleared.format(cause.cleared), raised.format(cause.raised)
+        bars += [Bar(name, cause.cleared, milder), Bar(name, cause.raised, stricter, tone="warn")]
+        notes.append(Note(f"{name}: {milder}, {stricter}", indent=2))
+        for each in cause.examples:
+            why = _reason(each, cause.name) if are_checks else _amount(each.payable, each.currency)
+            notes.append(Note(f"{each.document_id}, {each.before} → {each.after}: {why}", "quiet", 4))
+    yield BarChart([bar for bar in bars if bar.value])
+    yield from notes
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _amount(payable: Decimal | None, currency: str | None) -> str:
+    return "" if payable is None else f"{payable:,f} {currency or '(no currency)'}"
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%} ({part:,} of {whole:,})" if whole else "none to count"
+
+
+def _rates(of: Rates) -> dict[str, str]:
+    return {
+        "Review rate": _share(of.reviews, of.readings),
+        "Unnecessary-review rate": _share(of.reviews_unnecessary, of.reviews_decided),
+        "Known errors accepted": f"{of.errors_accepted:,}",
+    }
+
+
+def _scope(report: Report) -> str:
+    parts = [f"{_counted(report.replayed, 'reading')} from {report.source}"]
+    parts += [f"since {show_moment(report.since)}"] if report.since else []
+    parts += [f"until {show_moment(report.until)}"] if report.until else []
+    parts += [f"tenant {' or '.join(report.tenants)}"] if report.tenants else []
+    parts += [f"supplier {' or '.join(report.suppliers)}"] if report.suppliers else []
+    return ", ".join(parts)
+
+
+def _earlier(policy: EarlierPolicy) -> str:
+    if policy.differences is None:
+        difference = "its settings are not known"
+    else:
+        difference = "; ".join(map(describe_change, policy.differences)) or "the same policy"
+    return f"Against policy {policy.policy} ({_counted(policy.readings, 'reading')}): {difference}"
+
+
+def _conclusion(report: Report) -> str:
+    saved = report.reviews_saved
+    reviews = f"{'saves' if saved >= 0 else 'adds'} {_counted(abs(saved), 'review')}"
+    return f"This policy changes {report.changed:,} of {_counted(report.replayed, 'verdict')}, and {reviews}."
+
+
+def _errors(report: Report) -> str:
+    """Says which known errors the new policy lets through."""
+    stopped, anyway = report.errors_let_through, report.after.errors_accepted - report.errors_let_through
+    if stopped:
+        text = (
+            f"This policy would have accepted {_counted(stopped, 'document')} that a reviewer corrected or threw out."
+        )
+    elif report.before.reviews_decided:
+        text = "This policy would have accepted no document that a reviewer corrected or threw out in review."
+    else:
+        text = "There is no decided review to compare with, so nothing shows whether this policy lets errors through."
+    return f"{text} Both policies accept {anyway:,} that turned out wrong after booking." if anyway else text
+
+
+def _correction(example: Example) -> str:
+    changes = "; ".join(f"{each.field} {each.old or 'none'} → {each.new or 'none'}" for each in example.corrections[:3])
+    more = f"; {len(example.corrections) - 3} more" if len(example.corrections) > 3 else ""
+    return f"{example.reviewer_said}: {changes}{more}" if changes else example.reviewer_said or ""
+
+
+def _reason(example: Example, check: str | None = None) -> str:
+    """The message of a finding that only one of the policies makes."""
+    shifted = example.shifted("raised") + example.shifted("cleared")
+    return next((finding.message for finding in shifted if check in (None, finding.check)), "")
+
+
+def _requests(report: Report) -> str:
+    asked = report.requests
+    booked = "document" if any(move.before == "reject" != move.after for move in report.verdicts) else "review"
+    if not report.dry_run:
+        done = f"Applied: {_counted(asked.booked, booked)} booked, {_counted(asked.audited + asked.sampled, 'audit')} opened"
+        others = {
+            "moved from reject to review": asked.sent_to_review,
+            "ruled out by today's books": asked.ruled_out,
+            "applied before": asked.repeated,
+            "refused": sum(asked.refused.values()),
+            "left to a reviewer who has just decided": asked.left_to_people,
+            "not answered": asked.unanswered,
+        }
+        return ", ".join([done, *(f"{count:,} {result}" for result, count in others.items() if count)]) + "."
+    steps = [f"book {_counted(asked.to_book, f'open {booked}')}"] if asked.to_book else []
+    steps += [f"send {_counted(asked.to_review, 'reject')} to review"] if asked.to_review else []
+    audits = asked.to_audit + asked.to_sample
+    steps += [f"open {_counted(audits, 'booking')} for audit"] if audits else []
+    rest = f" Today's books rule out {asked.ruled_out:,} more, such as by a booked twin." if asked.ruled_out else ""
+    if not steps:
+        return f"This was a dry run, and there is nothing to apply.{rest}"
+    return f"This was a dry run. --apply would ask the register to {' and '.join(steps)}.{rest}"
