@@ -159,7 +159,7 @@ class Faults:
 
     def _leader_of(self, topic):
         def in_sync():
-            topics = self.gate.cluster.patiently(lambda: self.gate.cluster.admin.list_topics(timeout=5)).topics
+            topics = self.gate.cluster.retry(lambda: self.gate.cluster.admin.list_topics(timeout=5)).topics
             return (
                 all(len(each.isrs) == 3 for each in (p for t in topics.values() for p in t.partitions.values()))
                 and topics

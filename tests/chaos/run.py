@@ -105,8 +105,8 @@ def _strike_under_traffic(faults, kinds, seed, events, count, say):
 def _wait_for_work(gate):
     """So that no fault strikes a system that is still down from the last."""
     journal = gate.cluster.partitions_of(gate.topics.journal)
-    before = gate.cluster.patiently(lambda: gate.cluster.ends(journal))
-    gate.wait(lambda: gate.cluster.patiently(lambda: gate.cluster.ends(journal)) != before, "the journal to move", 300)
+    before = gate.cluster.retry(lambda: gate.cluster.ends(journal))
+    gate.wait(lambda: gate.cluster.retry(lambda: gate.cluster.ends(journal)) != before, "the journal to move", 300)
 
 
 def _replay(gate, valve, done):

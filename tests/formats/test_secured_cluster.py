@@ -165,4 +165,4 @@ def test_a_client_signs_in_with_the_signers_token_and_renews_it_unpolled(secured
     assert gate.topics.accept in cluster.partition_counts()
     first = max(expiries)
     gate.wait(lambda: time.time() > first and max(expiries) > time.time() + 2, "a new token", 30)
-    assert cluster.patiently(lambda: cluster.topic_ids([gate.topics.accept]))
+    assert cluster.retry(lambda: cluster.topic_ids([gate.topics.accept]))

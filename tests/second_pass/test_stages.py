@@ -13,6 +13,7 @@ from crossfoot.kafka.cluster import NoAnswer
 from crossfoot.kafka.reader import Reader
 from crossfoot.kafka.transactions import Unanswered
 from crossfoot.policy import Policy
+from crossfoot.service.stages.second_pass.batch import BATCHES
 from crossfoot.service.stages.second_pass.live import LiveStage
 from crossfoot.service.storage.stored import case_of
 from tests.second_pass.scripted import invoice_4471
@@ -47,7 +48,7 @@ def statuses(gate):
 
 
 def stored_batches(gate):
-    return [value["batch_id"] for key, value in Catalog(gate.cluster).read().items() if key.startswith("batch/")]
+    return [receipt.batch_id for receipt in Catalog(gate.cluster).read().under(BATCHES).values()]
 
 
 def test_a_slow_reply_holds_up_no_other_document_causes_no_rebalance_and_outlasts_an_abort(gate, model):
@@ -198,7 +199,7 @@ def test_nothing_is_paid_for_again_after_the_groups_offsets_have_expired(gate, m
     gate.wait_for_entries(2)
     assert service.stop() == 0
     group = f"{gate.prefix}.second-pass"
-    gate.cluster.patiently(lambda: gate.cluster.admin.delete_consumer_groups([group])[group].result())
+    gate.cluster.retry(lambda: gate.cluster.admin.delete_consumer_groups([group])[group].result())
     service.launch()
     gate.send([large("a", invoice_date="2026-03-18"), large("b", invoice_date="2026-03-18")])
     assert (len(gate.wait_for_entries(4)), len(model.calls)) == (4, 4)

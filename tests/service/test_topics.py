@@ -8,11 +8,13 @@ from contextlib import closing
 
 import pytest
 from confluent_kafka import TopicPartition
+from confluent_kafka.admin import NewPartitions
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import NAMES, TOPICS, Catalog
 from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Partition
+from crossfoot.kafka.sender import Sender
 from crossfoot.service.storage import installation
 from crossfoot.service.storage.journal import JournalBroken, JournalReader
 from crossfoot.service.watch import Watch
@@ -51,7 +53,7 @@ def checkpoint(gate, stage, role):
 
 def as_the_first_release_left_it(gate):
     catalog = Catalog(gate.cluster)
-    catalog.put_all({key: None for key in catalog.read() if key.startswith(("names/", "topic/"))})
+    catalog.put_all({family / name: None for family in (NAMES, TOPICS) for name in catalog.read().under(family)})
 
 
 def test_input_and_output_topics_that_are_made_again_under_the_service_lose_nothing_new(gate):
@@ -66,6 +68,14 @@ def test_input_and_output_topics_that_are_made_again_under_the_service_lose_noth
     gate.wait(lambda: service.metric("crossfoot_incidents", kind="topic_replaced") == 2, "the incidents")
     assert [each["stops"] for each in incidents(gate, "--clear")] == [False, False]
     gate.wait(lambda: service.metric("crossfoot_incidents") == 0, "the alert to end")
+
+
+def test_a_partition_that_is_added_to_the_input_is_read_at_once(gate):
+    running(gate, 5)
+    gate.cluster.admin.create_partitions([NewPartitions(gate.topics.extractions, 2)])[gate.topics.extractions].result()
+    gate.wait(lambda: len(gate.cluster.partitions_of(gate.topics.extractions)) == 2, "the new partition")
+    Sender(gate.cluster, gate.topics.extractions).deliver({"late": json.dumps(invoice("late")).encode()}, 1)
+    assert gate.wait_for_entries(6)[-1].document_id == "late"  # the client's own five minutes would time this out
 
 
 def test_an_offset_that_was_committed_for_an_earlier_topic_does_not_count():

@@ -81,11 +81,11 @@ def test_the_catalog_opens_and_the_policy_file_keeps_its_digest(gate):
         for _, key, value in records("catalog"):
             sender.send(key, value, key)
     catalog, policy = Catalog(gate.cluster), load_policy(FOLDER / "policy.toml")
-    assert catalog.read().keys() == {key for _, key, _ in records("catalog")}
+    assert catalog.read().stored.keys() == {key for _, key, _ in records("catalog")}
     assert inspect_layout(gate.cluster, catalog).partitions == 1
     assert catalog.policy(policy.digest).settings == policy.settings
     assert policy.digest == next(entry.verdict.policy for entry in JOURNAL if entry.verdict)
-    (batch,) = (value for key, value in catalog.read().items() if key.startswith("batch/"))
+    (batch,) = (value for key, value in catalog.read().stored.items() if key.startswith("batch/"))
     assert batch.items() <= Receipt.model_validate(batch).model_dump().items()
 
 

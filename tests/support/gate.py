@@ -215,9 +215,7 @@ class Gate(ExitStack):
             self._readers[role] = self.enter_context(Reader.of(self.cluster, self.topics.of(role))), []
         reader, seen = self._readers[role]
         # The marker of a commit reaches each partition in its own time, so open transactions are waited out.
-        reader.ends = self.cluster.patiently(
-            lambda: self.cluster.ends(reader.ends, open_transactions=role != "journal")
-        )
+        reader.ends = self.cluster.retry(lambda: self.cluster.ends(reader.ends, open_transactions=role != "journal"))
         while not reader.caught_up:
             seen += map(parse, reader.poll(0.2))
         return list(seen)

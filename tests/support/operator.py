@@ -31,7 +31,7 @@ def _carry_out(gate, request, done_already):
             if (failure := outcome.exception()) and failure.args[0].code() != done_already:
                 raise failure
 
-    gate.cluster.patiently(ask)
+    gate.cluster.retry(ask)
 
 
 def expire(gate, role, before_offset=-1):

@@ -10,6 +10,7 @@ from crossfoot.books.postgres.erasing import erase
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store
 from crossfoot.files.policy import policy_from
+from crossfoot.kafka.catalog import Recorded
 from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.layout import CARRIERS, Layout
 from crossfoot.kafka.reader import Record
@@ -57,7 +58,11 @@ class Pipeline:
     def restart(self, policy=None):
         self.policy = self.record_policy(policy)
         cluster = SimpleNamespace(topics=TOPICS, registry=None)
-        catalog = SimpleNamespace(policy=self._policies.get, read=self._recorded.copy, put=self._recorded.__setitem__)
+        catalog = SimpleNamespace(
+            policy=self._policies.get,
+            read=lambda: Recorded(self._recorded),
+            put=lambda key, value: self._recorded.update({key.name: value}),
+        )
         self.metrics = Metrics(self.policy)
         shared = StageContext(cluster, self._layout, catalog, self.policy, self._output_format, self.metrics)
         self._codec = shared.codec()

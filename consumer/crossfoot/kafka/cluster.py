@@ -158,7 +158,7 @@ class Cluster:
     def refuse_running_service(self) -> None:
         self.partition_counts()
         for stage in ("register", "check", "forward", "second-pass", "second-pass-batch"):
-            if self.patiently(partial(self.is_running, stage)):
+            if self.retry(partial(self.is_running, stage)):
                 raise CrossfootError(f"the service is running on the books of {self.topics.prefix}: stop it first")
 
     def ends(
@@ -200,8 +200,8 @@ class Cluster:
             self._askers[level] = asker
         return {Partition(answer.topic, answer.partition): answer.offset for answer in answers}
 
-    def patiently(self, ask: Callable[[], T]) -> T:
-        """Ask again while leaders move or a new topic spreads, for as long as the cluster is waited for."""
+    def retry(self, ask: Callable[[], T]) -> T:
+        """Asks again while leaders move or a new topic spreads, for as long as the cluster is waited for."""
         deadline = time.monotonic() + self.wait_seconds
         while True:
             try:

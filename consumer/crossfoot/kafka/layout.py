@@ -9,7 +9,7 @@ from confluent_kafka import KafkaError, KafkaException, murmur2
 from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import LAYOUT, Catalog, RecordedLayout
 from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster
 from crossfoot.kafka.topics import CARRIERS, INTERNAL_MESSAGE_BYTES, LEAST_INTERNAL_BYTES, OPTIONAL, settings_of
 
@@ -86,10 +86,10 @@ def check_topics(cluster: Cluster, pause: Callable[[float], object] = time.sleep
 def inspect_layout(cluster: Cluster, catalog: Catalog, pause: Callable[[float], object] = time.sleep) -> Layout:
     """As `check_topics`. It also records the number of partitions, and refuses a change."""
     layout = check_topics(cluster, pause)
-    if recorded := catalog.read().get("layout"):
+    if recorded := catalog.read().get(LAYOUT):
         _require_partitions(cluster.topics.cases, layout.partitions, recorded["partitions"])
     else:
-        catalog.put("layout", {"partitions": layout.partitions})
+        catalog.put(LAYOUT, RecordedLayout(partitions=layout.partitions))
     return layout
 
 
@@ -102,7 +102,7 @@ def _require_partitions(topic: str, count: int, required: int) -> None:
 
 
 def topic_settings(cluster: Cluster) -> dict[str, dict[str, str]]:
-    return cluster.patiently(lambda: _settings(cluster))
+    return cluster.retry(lambda: _settings(cluster))
 
 
 def unsafe_settings(cluster: Cluster, settings: dict[str, dict[str, str]]) -> list[str]:

@@ -14,6 +14,7 @@ from crossfoot.kafka.codec import Unavailable
 from crossfoot.kafka.computing import COMPUTE_LOCK
 from crossfoot.kafka.layout import Layout
 from crossfoot.kafka.stage import Output, Reposition, Stage, StartOver
+from crossfoot.kafka.topics import INPUTS
 from crossfoot.kafka.transactions import Aborted, Transactions, Unanswered
 from crossfoot.service.metrics import Metrics
 from crossfoot.service.watch import Watch
@@ -100,6 +101,9 @@ class Loop:
 
     def _consumer(self) -> Consumer:
         preferred: dict[str, object] = {"fetch.wait.max.ms": 100}
+        if set(self.stage.topics) & set(map(self._cluster.topics.of, INPUTS)):
+            # The client would otherwise take five minutes to notice partitions that were added to an input.
+            preferred |= {"topic.metadata.refresh.interval.ms": 2000, "metadata.max.age.ms": 900_000}
         required = {"auto.offset.reset": "error"}
         # Under the newer protocol these belong to the broker, and assignment is always incremental.
         if self._cluster.given("consumer").get("group.protocol", "classic") == "classic":

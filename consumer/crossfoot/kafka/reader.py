@@ -55,7 +55,7 @@ class Reader(AbstractContextManager["Reader"]):
     ) -> None:
         """A start of None is the partition's beginning. The ends are by default those of now."""
         self._cluster = cluster
-        self.ends = dict(ends or cluster.patiently(lambda: cluster.ends(starts)))
+        self.ends = dict(ends or cluster.retry(lambda: cluster.ends(starts)))
         self.positions = {partition: start or 0 for partition, start in starts.items()}
         self._consumer = cluster.consumer("reader", _IN_SMALL_PORTIONS, _SETTINGS)
         self._consumer.assign(

@@ -1,23 +1,40 @@
-"""Writes records to an input topic, and knows at the end which of them arrived."""
+"""Writes records outside a transaction, and tells which of them arrived."""
 
+from collections.abc import Mapping
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from functools import partial
+from typing import Any, Self
 
-from confluent_kafka import KafkaError, KafkaException, Message
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
+from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
+
+ANY_PARTITION = -1
+"""Lets the key choose the partition."""
 
 
 class Sender(AbstractContextManager["Sender"]):
-    """Leaving the block waits for every record. Then `delivered` and `failures` are complete."""
+    """`deliver` waits for its records, and is for any thread.
 
-    def __init__(self, cluster: Cluster, topic: str) -> None:
-        cluster.partitions_of(topic)  # or a mistyped name would make a topic, or wait for one in silence
-        self._topic = topic
-        timeout_ms = int(max(cluster.wait_seconds, 10) * 1000)
-        self._producer = cluster.producer({"message.timeout.ms": timeout_ms, "queue.buffering.max.kbytes": 32 * 1024})
+    `send` is for many records from one thread, within a `with` block. Leaving the block waits for all of them, and
+    then `delivered` and `failures` are complete.
+    """
+
+    def __init__(self, cluster: Cluster, topic: str, timeout_seconds: float | None = None, *, gapless: bool = False):
+        """If it is `gapless`, no record arrives after one that failed."""
+        self._cluster, self._topic = cluster, topic
+        timeout_ms = int((timeout_seconds or max(cluster.wait_seconds, 10)) * 1000)
+        preferred = {"message.timeout.ms": timeout_ms, "queue.buffering.max.kbytes": 32 * 1024}
+        self._new_producer = partial(cluster.producer, preferred, {"enable.gapless.guarantee": True} if gapless else {})
+        self._producer = self._new_producer()
         self.delivered = 0
         self.failures: list[str] = []
+
+    def __enter__(self) -> Self:
+        self._cluster.partitions_of(self._topic)  # or a mistyped name would be waited for in silence
+        return self
 
     def __exit__(self, *exception: object) -> None:
         if exception[0] is None:
@@ -25,25 +42,56 @@ class Sender(AbstractContextManager["Sender"]):
         else:
             self._producer.purge()
 
-    def send(self, key: str | None, value: bytes, name: str) -> None:
-        """`name` stands for the record among the failures."""
-        while True:
-            try:
-                self._producer.produce(self._topic, value, key, on_delivery=partial(self._report, name))
-                break
-            except BufferError:
-                self._producer.poll(0.1)
-            except KafkaException as failure:
-                self._report(name, failure.args[0], None)
-                break
-        self._producer.poll(0)
+    def send(
+        self,
+        key: str | None,
+        value: bytes | None,
+        name: str,
+        partition: int = ANY_PARTITION,
+        timestamp_ms: int = 0,
+        offset: int | None = None,
+    ) -> None:
+        """`name` stands for the record among the failures. Landing elsewhere than at `offset` is a failure too."""
+        report = partial(self._report, name, offset)
+        self._produce(self._producer, report, key=key, value=value, partition=partition, timestamp=timestamp_ms)
 
     def flush(self) -> None:
         while self._producer.flush(0.2):  # in steps, so that Ctrl-C is heard
             pass
 
-    def _report(self, name: str, error: KafkaError | None, message: Message | None) -> None:
+    def deliver(self, records: Mapping[str, bytes | None], partition: int = ANY_PARTITION) -> None:
+        """Writes each value under its key, in order. Raises `CrossfootError` unless all of them arrive."""
+        producer, outcomes = self._producer, [Future[KafkaError | None]() for _ in records]
+        for (key, value), outcome in zip(records.items(), outcomes, strict=True):
+            self._produce(producer, partial(_settle, outcome), key=key, value=value, partition=partition)
+        for outcome in outcomes:
+            while not outcome.done():  # any thread's poll may be the one that brings it
+                producer.poll(0.05)
+            if error := outcome.result():
+                producer.purge()
+                self._producer = self._new_producer()  # some errors leave an idempotent producer unusable
+                raise CrossfootError(f"cannot write to {self._topic}: {error.str()}")
+
+    def _produce(self, producer: Producer, report: Any, **record: Any) -> None:
+        while True:
+            try:
+                producer.produce(self._topic, on_delivery=report, **record)
+                break
+            except BufferError:
+                producer.poll(0.1)
+            except KafkaException as failure:
+                report(failure.args[0], None)
+                break
+        producer.poll(0)
+
+    def _report(self, name: str, offset: int | None, error: KafkaError | None, message: Message) -> None:
         if error:
             self.failures.append(f"{name} was not sent: {error.str()}")
+        elif offset is not None and message.offset() != offset:
+            self.failures.append(f"{name} is not at offset {offset}: another process writes to {self._topic}")
         else:
             self.delivered += 1
+
+
+def _settle(outcome: Future[KafkaError | None], error: KafkaError | None, message: Message | None) -> None:
+    outcome.set_result(error)

@@ -9,8 +9,7 @@ from confluent_kafka import KafkaError, Message
 from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.reader import Record
-
-ANY_PARTITION = -1
+from crossfoot.kafka.sender import ANY_PARTITION
 
 
 class Output(NamedTuple):

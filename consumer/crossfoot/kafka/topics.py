@@ -64,6 +64,10 @@ class Topics:
         """Each topic's name, by its role."""
         return {role: self.of(role) for role in ROLES}
 
+    def shared(self) -> dict[str, str]:
+        """The names that all replicas must have in common. They may read different input topics without harm."""
+        return {"prefix": self.prefix} | {role: name for role, name in self.all().items() if role not in INPUTS}
+
 
 ROLES = tuple(field.name.replace("_", "-") for field in fields(Topics) if field.name != "prefix")
 

@@ -78,7 +78,7 @@ class Demo(ExitStack):
     def _verdicts_on(self, role: str) -> Iterator[Verdict]:
         codec, partitions = Codec(), self.cluster.partitions_of(self.cluster.topics.of(role))
         # A commit reaches each partition a moment after the service has counted it.
-        ends = self.cluster.patiently(lambda: self.cluster.ends(partitions, open_transactions=True))
+        ends = self.cluster.retry(lambda: self.cluster.ends(partitions, open_transactions=True))
         with Reader(self.cluster, dict.fromkeys(partitions), ends) as reader:
             for record in reader:
                 yield codec.read_published(Verdict, record.value)

@@ -21,9 +21,9 @@ from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
 from crossfoot.reports.history import Progress, from_the_start
 from crossfoot.reports.policies import recorded_policies
+from crossfoot.service.integrity import require_readable_books
 from crossfoot.service.storage.cases import CaseFetcher, came_from
 from crossfoot.service.storage.database import shared_books
-from crossfoot.service.storage.installation import refuse_other_books
 from crossfoot.service.storage.journal import JournalReader
 from crossfoot.text import jsontext
 
@@ -71,7 +71,7 @@ def _books_with(cluster: Cluster, document_id: str, tenants: list[str], progress
         with shared_books(cluster) as shared:
             yield shared
         return
-    refuse_other_books(cluster)
+    require_readable_books(cluster)
     with scratch_books() as books:
         for stored in _entries_about(cluster, document_id, tenants, progress):
             post(stored, books, lookups=False)

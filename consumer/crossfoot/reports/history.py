@@ -17,8 +17,8 @@ from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.layout import partition_of
 from crossfoot.messages.finding import quote
 from crossfoot.register.journal import Entry
+from crossfoot.service.integrity import require_readable_books
 from crossfoot.service.storage.database import erasure_key_in, shared_books
-from crossfoot.service.storage.installation import refuse_other_books
 from crossfoot.service.storage.journal import JournalReader
 from crossfoot.service.tenants import Tenants
 
@@ -38,7 +38,7 @@ def loaded_books(cluster: Cluster, scope: Scope, progress: Progress, *, lookups:
             refuse_unknown_tenants(scope, set(shared.tenants()), cluster)
             yield shared
         return
-    refuse_other_books(cluster)
+    require_readable_books(cluster)
     tenants: set[str] = set()
     with scratch_books(erasure_key_in(Catalog(cluster).read())) as books:
         with _journal_for(cluster, scope) as journal:
@@ -62,7 +62,7 @@ def entries_in(cluster: Cluster, scope: Scope, progress: Progress) -> Iterator[E
                 progress(None)
                 yield stored.entry
         return
-    refuse_other_books(cluster)
+    require_readable_books(cluster)
     tenants: set[str] = set()
     with _journal_for(cluster, scope) as journal:
         for stored in journal:

@@ -6,7 +6,7 @@ import tomli_w
 
 from crossfoot.checks.catalog import all_checks
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import IN_FORCE, Catalog
+from crossfoot.kafka.catalog import IN_FORCE, POLICIES, Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.messages.verdict import Change
 from crossfoot.policy import Policy
@@ -14,17 +14,11 @@ from crossfoot.register.journal import Entry
 from crossfoot.service.storage.journal import last_entry
 from crossfoot.text import jsontext
 
-_KEY_PREFIX = "policy/"
-
 
 def recorded_policies(cluster: Cluster) -> dict[str, dict[str, Any]]:
     """Returns the settings of each by digest, even of one that names a check that is not installed here."""
     cluster.partitions_of(cluster.topics.catalog)  # says so if the topic is missing
-    return {
-        key.removeprefix(_KEY_PREFIX): value
-        for key, value in Catalog(cluster).read().items()
-        if key.startswith(_KEY_PREFIX)
-    }
+    return Catalog(cluster).read().under(POLICIES)
 
 
 def policy_in_force(cluster: Cluster) -> Policy:

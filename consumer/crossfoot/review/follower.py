@@ -16,7 +16,7 @@ from crossfoot.books.store import ReadModel, StoreDamaged
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.review.source import BooksSource
-from crossfoot.service.storage.installation import refuse_other_books
+from crossfoot.service.integrity import require_readable_books
 from crossfoot.service.storage.journal import JournalReader, NotInJournal
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Follower(BooksSource):
 
     def _keep_up(self) -> None:
         partitions = self._partitions()
-        refuse_other_books(self._cluster)
+        require_readable_books(self._cluster)
         try:
             while True:
                 self._follow_or_rebuild(partitions)
@@ -90,7 +90,7 @@ class Follower(BooksSource):
                     with self._posted:
                         self._posted.notify_all()
                 if any(each.entry.erases for each in entries):  # this copy would keep what was erased
-                    refuse_other_books(self._cluster)
+                    require_readable_books(self._cluster)
                 if journal.caught_up:
                     self.ready.set()
                 if entries or time.monotonic() - heard > _SILENCE_SECONDS:

@@ -5,15 +5,14 @@ import time
 from contextlib import suppress
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import Catalog, Key
 
-KEY_PREFIX = "reached/"
+REACHED = Key("reached", int)
 _BURST, _SECONDS_EACH = 10, 60.0
 
 
 def reached(catalog: Catalog, name: str) -> int:
-    count: int = catalog.read().get(KEY_PREFIX + name, 0)
-    return count
+    return catalog.read().get(REACHED / name) or 0
 
 
 class HighWater:
@@ -26,7 +25,7 @@ class HighWater:
 
     def note(self, name: str, count: int) -> None:
         with self._lock:
-            self._unwritten[KEY_PREFIX + name] = count
+            self._unwritten[name] = count
         if self._thread is None:
             self._thread = threading.Thread(target=self._run, name="high water", daemon=True)
             self._thread.start()
@@ -51,7 +50,9 @@ class HighWater:
         with self._lock:
             counts = dict(self._unwritten)
         with suppress(CrossfootError):  # the next turn tries again
-            recorded = self._catalog.read() if counts else {}
-            self._catalog.put_all({key: count for key, count in counts.items() if count > recorded.get(key, 0)})
+            recorded = self._catalog.read().under(REACHED) if counts else {}
+            self._catalog.put_all(
+                {REACHED / key: count for key, count in counts.items() if count > recorded.get(key, 0)}
+            )
             with self._lock:
                 self._unwritten = {key: count for key, count in self._unwritten.items() if counts.get(key) != count}

@@ -22,7 +22,7 @@ from crossfoot.kafka.layout import DEFAULT_PARTITIONS, create_topics, inspect_la
 from crossfoot.kafka.loop import Loop
 from crossfoot.kafka.stage import Stage
 from crossfoot.policy import Policy
-from crossfoot.service import incidents
+from crossfoot.service import incidents, integrity
 from crossfoot.service.endpoints import serving
 from crossfoot.service.incidents import INCIDENT_KINDS
 from crossfoot.service.metrics import Metrics
@@ -35,7 +35,7 @@ from crossfoot.service.stages.second_pass import MODEL_STAGES, ModelStages
 from crossfoot.service.storage import installation
 from crossfoot.service.storage.cache import inspect_caches, own_folder
 from crossfoot.service.storage.cases import CasesBroken
-from crossfoot.service.storage.database import move_in, refuse_without_database
+from crossfoot.service.storage.database import move_in
 from crossfoot.service.storage.journal import JournalBroken
 from crossfoot.service.watch import Watch
 from crossfoot.text import jsontext
@@ -130,11 +130,9 @@ class Service:
         """Whatever is wrong with the topics or the caches is found here, before any stage has read a record."""
         settings, cluster = self._settings, self._settings.cluster
         log.info("starting", extra={"version": VERSION, "policy": settings.policy.digest, "instance": self.instance_id})
-        existing = cluster.partition_counts(self._pause)
-        installation.refuse_missing_books(cluster)
+        cluster.partition_counts(self._pause)  # waits for Kafka
         catalog = Catalog(cluster)
-        if cluster.topics.catalog in existing:
-            refuse_without_database(cluster, catalog.read())
+        integrity.Snapshot.take(cluster, catalog).require(integrity.deleted_books, integrity.missing_database)
         if settings.create_topics:
             create_topics(cluster, settings.partitions, settings.replication_factor)
         layout = inspect_layout(cluster, catalog, self._pause)

@@ -11,15 +11,13 @@ from dataclasses import replace
 from confluent_kafka import KafkaError, KafkaException
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import DATABASE, Catalog
 from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
 from crossfoot.kafka.layout import present_topics, topic_settings, unsafe_settings
 from crossfoot.kafka.topics import CARRIERS, ROLES
-from crossfoot.service import incidents
+from crossfoot.service import incidents, integrity
 from crossfoot.service.storage import installation
-from crossfoot.service.storage.database import DATABASE, refuse_without_database
-from crossfoot.service.storage.journal import refuse_removed_entries
 
 log = logging.getLogger(__name__)
 
@@ -75,16 +73,11 @@ class Watch:
         is_complete = len(self.ids) == len(ROLES)
         self._compare(self._ids_now(self.ids if is_complete else {*self.ids, *self._present()}))
         self.is_topic_missing = False
-        recorded = self._catalog.read()
-        refuse_without_database(self._cluster, recorded)
-        if not self._cluster.database:
-            refuse_removed_entries(self._cluster.patiently(lambda: self._cluster.beginnings(self._journal)))
-        elif recorded.get(DATABASE, self._database_id) != self._database_id:
+        now = self._snapshot(self.ids, self._cluster.retry(lambda: self._cluster.beginnings(self._journal)))
+        self.open_incidents = Counter(each.kind for each in incidents.open_incidents(now.recorded).values())
+        now.require(*integrity.FOR_SERVING, integrity.open_incident)
+        if now.recorded.get(DATABASE) not in (None, self._database_id):
             raise CrossfootError(f"the books have moved from {self._cluster.database} to another")
-        self.open_incidents = Counter(each.kind for each in incidents.open_incidents(recorded).values())
-        installation.refuse_unfinished_restore(recorded)
-        installation.refuse_other_names(self._topics, recorded)
-        incidents.refuse_while_stopped(recorded)
 
     def existing(self, topics: Iterable[str]) -> list[str]:
         """Without the optional topics that have not been made."""
@@ -98,11 +91,10 @@ class Watch:
 
     def start_of(self, partition: Partition, checkpoint: Checkpoint | None) -> int:
         """Where to go on reading. If that place is gone it reports the gap, which may stop the service."""
-        cluster, recorded = self._cluster, self._catalog.read()
-        installation.refuse_unfinished_restore(recorded)
+        cluster, recorded = self._cluster, self._snapshot(self.ids, {}).require(integrity.unfinished_restore).recorded
         wanted = checkpoint.read_to if checkpoint else installation.first_offset(recorded, partition)
-        beginning = cluster.patiently(lambda: cluster.beginnings([partition]))[partition]
-        end = cluster.patiently(lambda: cluster.ends([partition], open_transactions=True))[partition]
+        beginning = cluster.retry(lambda: cluster.beginnings([partition]))[partition]
+        end = cluster.retry(lambda: cluster.ends([partition], open_transactions=True))[partition]
         is_ours = partition.topic in map(self._topics.of, CARRIERS)
         # Our own records are always followed by a transaction's marker, which a bare offset does not pass.
         markers = int(is_ours and checkpoint is not None and checkpoint.topic_id is None)
@@ -122,6 +114,9 @@ class Watch:
         stops = is_ours and checkpoint is not None
         incidents.report(self._catalog, "records_lost", f"{message}. {_SEND_AGAIN}", stops=stops, about=about)
         return beginning
+
+    def _snapshot(self, ids: dict[str, str], beginnings: dict[Partition, int]) -> integrity.Snapshot:
+        return integrity.Snapshot(self._topics, bool(self._cluster.database), self._catalog.read(), ids, beginnings)
 
     def _present(self) -> list[str]:
         try:
@@ -146,7 +141,7 @@ class Watch:
             if ids[self._topics.catalog] != self.ids[self._topics.catalog]:
                 raise CrossfootError(f"{self._topics.catalog} was deleted and made again; the next start fills it")
             if ids != self.ids:
-                installation.compare_ids(self._cluster, self._catalog, ids)
+                installation.record_new_ids(self._cluster, self._catalog, self._snapshot(ids, {}))
                 self.ids = ids
 
     def look_at_settings(self) -> None:

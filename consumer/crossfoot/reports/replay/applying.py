@@ -56,7 +56,7 @@ class Applier:
         self._pending = PendingDecisions(cluster)
         replays = cluster.partitions_of(cluster.topics.replays)
         # Requests of a run that was killed may still be on their way, and their answers are not ours to count.
-        self._first_offsets = cluster.patiently(lambda: cluster.ends(replays, open_transactions=True))
+        self._first_offsets = cluster.retry(lambda: cluster.ends(replays, open_transactions=True))
 
     def run(self, requests: Iterator[ReplayRequest], timeout_seconds: float, progress: Progress) -> None:
         """Returns early, with requests unanswered, if the register is silent for that long."""

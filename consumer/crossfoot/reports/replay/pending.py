@@ -23,11 +23,11 @@ class PendingDecisions:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self._codec = cluster, Codec(registry=cluster.registry)
         self._decided: set[tuple[str, str | None]] = set()
-        self._positions = cluster.patiently(self._forwarded)
+        self._positions = cluster.retry(self._forwarded)
 
     def uncontested(self, requests: list[ReplayRequest]) -> list[ReplayRequest]:
         """Returns the requests on whose documents no decision has been seen, as of now."""
-        ends = self._cluster.patiently(lambda: self._cluster.ends(self._positions))
+        ends = self._cluster.retry(lambda: self._cluster.ends(self._positions))
         if ends != self._positions:
             with Reader(self._cluster, self._positions, ends) as reader:
                 for record in reader:

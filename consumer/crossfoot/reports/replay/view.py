@@ -161,7 +161,8 @@ def _requests(report: Report) -> str:
     asked = report.requests
     booked = "document" if any(move.before == "reject" != move.after for move in report.verdicts) else "review"
     if not report.dry_run:
-        done = f"Applied: {_counted(asked.booked, booked)} booked, {_counted(asked.audited + asked.sampled, 'audit')} opened"
+        audits = asked.audited + asked.sampled
+        done = f"Applied: {_counted(asked.booked, booked)} booked, {_counted(audits, 'audit')} opened"
         others = {
             "moved from reject to review": asked.sent_to_review,
             "ruled out by today's books": asked.ruled_out,

@@ -5,7 +5,6 @@ One tenant's entries are in one partition, so any cut between two entries leaves
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain, groupby, islice
@@ -19,18 +18,18 @@ from crossfoot.books.scope import Scope
 from crossfoot.books.sqlite import stored_entries
 from crossfoot.books.store import StoreDamaged
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import LAYOUT, Catalog
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.kafka.topics import INPUTS
 from crossfoot.messages.erasure import Erasure
 from crossfoot.messages.verdict import Source
 from crossfoot.register.journal import Entry
-from crossfoot.service import high_water
+from crossfoot.service import integrity
 from crossfoot.service.storage import installation
 from crossfoot.service.storage.cache import caches_in
-from crossfoot.service.storage.cases import CasesBroken, is_case_of
-from crossfoot.service.storage.database import DATABASE, refuse_without_database, shared_books
+from crossfoot.service.storage.cases import is_case_of
+from crossfoot.service.storage.database import shared_books
 from crossfoot.service.storage.journal import JournalBroken, JournalReader, last_entry
 from crossfoot.text import jsontext
 from crossfoot.version import VERSION
@@ -45,8 +44,8 @@ _OF_THESE_TOPICS = (
     "incident/",
     "batch/",
     "tokens/",
-    DATABASE,
-    high_water.KEY_PREFIX,
+    "database",
+    "reached/",
 )
 _REMAINS_IN_AN_ENTRY = 5000
 
@@ -63,24 +62,24 @@ class Saved:
 
 def back_up(cluster: Cluster, path: Path, progress: Progress, state_dirs: list[Path]) -> Saved:
     """With `state_dirs`, the entries come from the caches in them, for a journal that is lost."""
-    taken_at, existing = datetime.now(UTC), cluster.partition_counts()
-    catalog = Catalog(cluster) if cluster.topics.catalog in existing else None
-    recorded = catalog.read() if catalog else {}
+    taken_at, now = datetime.now(UTC), integrity.Snapshot.take(cluster, Catalog(cluster))
+    catalog = Catalog(cluster) if cluster.topics.catalog in now.ids else None
     if cluster.database and not state_dirs:
         return _back_up_database(cluster, path, progress, catalog)
-    refuse_without_database(cluster, recorded)
+    now.require(integrity.missing_database)
     if state_dirs:
         caches = _fullest_caches(state_dirs, cluster.topics.journal)
-        count = recorded["layout"]["partitions"] if "layout" in recorded else max(caches) + 1
+        count = layout["partitions"] if (layout := now.recorded.get(LAYOUT)) else max(caches) + 1
         _refuse_partitions_without_cache(cluster, caches, count)
         partitions = {number: _cached(*cache) for number, cache in sorted(caches.items())}
     else:
         count = len(cluster.partitions_of(cluster.topics.journal))
-        _refuse_lost_journal(cluster, recorded, count)
+        _refuse_lost_journal(cluster, now, count)
         partitions = {number: _journalled(cluster, number) for number in range(count)}
     saved = Saved(str(path), taken_at)
 
     def entries() -> Iterator[SavedEntry]:
+        existing = cluster.partition_counts()
         for done, (number, found) in enumerate(partitions.items()):
             cases = _cases(cluster, number) if number < existing.get(cluster.topics.cases, 0) else iter(())
             for (stored, share), case in _with_cases(found, cases):
@@ -140,7 +139,7 @@ def _write(
     def records() -> Iterator[SavedEntry | SavedValue]:
         yield from entries
         # Last, so that it has every policy that those entries name.
-        for key, value in (catalog.read() if catalog else {}).items():
+        for key, value in (catalog.read().stored if catalog else {}).items():
             if not key.startswith(_OF_THESE_TOPICS):
                 yield SavedValue(key, Raw(jsontext.render(value)))
 
@@ -185,15 +184,13 @@ def _journalled(cluster: Cluster, number: int) -> Iterator[Read]:
             yield stored, reader.share_read
 
 
-def _refuse_lost_journal(cluster: Cluster, recorded: installation.Recorded, partitions: int) -> None:
+def _refuse_lost_journal(cluster: Cluster, now: integrity.Snapshot, partitions: int) -> None:
     """A copy of the journal is worth a backup. An empty one in its place would restore as a fresh start."""
-    installation.refuse_unfinished_restore(recorded)
-    try:
-        with suppress(CasesBroken):
-            installation.refuse_other_books(cluster)
-    except JournalBroken:
-        if not any(last_entry(cluster, number) for number in range(partitions)):
-            raise
+    fault = (
+        None if integrity.copied_catalog(now.require(integrity.unfinished_restore)) else integrity.replaced_books(now)
+    )
+    if isinstance(fault, JournalBroken) and not any(last_entry(cluster, number) for number in range(partitions)):
+        raise fault
 
 
 def _fullest_caches(state_dirs: list[Path], journal: str) -> dict[int, tuple[Path, Position]]:

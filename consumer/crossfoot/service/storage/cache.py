@@ -112,7 +112,7 @@ def _refuse_unless_in_journal(cluster: Cluster, path: Path, position: Position) 
     partition = Partition(cluster.topics.journal, position.partition)
     if partition not in cluster.partitions_of(partition.topic):
         raise _last_copy(cluster, path)
-    if position.offset >= cluster.patiently(lambda: cluster.ends([partition], open_transactions=True))[partition]:
+    if position.offset >= cluster.retry(lambda: cluster.ends([partition], open_transactions=True))[partition]:
         raise _last_copy(cluster, path)
     with closing(Fetcher(cluster)) as fetcher:
         record = fetcher.fetch(partition, position.offset, max(cluster.wait_seconds, REQUEST_SECONDS))

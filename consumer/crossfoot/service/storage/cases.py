@@ -93,9 +93,9 @@ def reading_in(books: ReadModel, partition: int, entry: Entry) -> ReadingCase | 
 def refuse_misplaced_cases(cluster: Cluster, number: int, last: Entry) -> None:
     """The case of the journal's last entry must be at its offset, unless it has expired."""
     partition = Partition(cluster.topics.cases, number)
-    if last.case < cluster.patiently(lambda: cluster.beginnings([partition]))[partition]:
+    if last.case < cluster.retry(lambda: cluster.beginnings([partition]))[partition]:
         return
-    if last.case < cluster.patiently(lambda: cluster.ends([partition], open_transactions=True))[partition]:
+    if last.case < cluster.retry(lambda: cluster.ends([partition], open_transactions=True))[partition]:
         with closing(Fetcher(cluster)) as fetcher:
             record = fetcher.fetch(partition, last.case, max(cluster.wait_seconds, REQUEST_SECONDS))
         if record and (record.value is None or is_case_of(last, record.value)):

@@ -5,15 +5,15 @@ The catalog has its id under `database`, and under `erasure-key/*` the key of th
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from crossfoot.books.position import Position
 from crossfoot.books.store import DatabaseDown
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import DATABASE, Catalog, Key, Recorded
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.reader import Reader
 from crossfoot.service import high_water
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-DATABASE, ERASURE_KEY = "database", "erasure-key/"
+ERASURE_KEY = Key("erasure-key", str)
 _CATCH_UP_SECONDS = 10
 
 
@@ -34,16 +34,8 @@ def entries_name(partition: int) -> str:
     return f"entries/{partition}"
 
 
-def erasure_key_in(recorded: Mapping[str, Any]) -> bytes | None:
-    return next((bytes.fromhex(value) for key, value in recorded.items() if key.startswith(ERASURE_KEY)), None)
-
-
-def refuse_without_database(cluster: Cluster, recorded: Mapping[str, Any]) -> None:
-    if DATABASE in recorded and not cluster.database:
-        raise CrossfootError(
-            f"the books of {cluster.topics.prefix} are in a database, and this process has no --database. "
-            "`crossfoot backup` and `crossfoot restore` move them out again"
-        )
+def erasure_key_in(recorded: Recorded) -> bytes | None:
+    return bytes.fromhex(key) if (key := recorded.first(ERASURE_KEY)) else None
 
 
 def move_in(cluster: Cluster, catalog: Catalog, journal_id: str, pause: Callable[[float], object]) -> str:
@@ -69,12 +61,12 @@ def move_in(cluster: Cluster, catalog: Catalog, journal_id: str, pause: Callable
             "Give each installation, and each restore, an empty database of its own"
         )
     recorded, books = catalog.read(), Queries(database.session)
-    is_another = recorded.get(DATABASE, installation.id) != installation.id
+    is_another = recorded.get(DATABASE) not in (None, installation.id)
     for partition in cluster.partitions_of(cluster.topics.journal):
         # Asked first, since another replica may be at work and the database is never behind it.
         reached = None if is_another else high_water.reached(catalog, entries_name(partition.number))
         refuse_out_of_reach(cluster, partition, books.position(partition.number), reached)
-    while is_another and cluster.patiently(partial(cluster.is_running, "register")):
+    while is_another and cluster.retry(partial(cluster.is_running, "register")):
         if time.monotonic() > deadline:
             raise CrossfootError(f"the service is running on another database than {database}: stop it first")
         pause(0.5)
@@ -85,7 +77,7 @@ def move_in(cluster: Cluster, catalog: Catalog, journal_id: str, pause: Callable
 
 def refuse_out_of_reach(cluster: Cluster, partition: Partition, position: Position | None, reached: int | None) -> None:
     """Raises if entries that the database lacks have expired. `reached` is None for one that was never these books."""
-    beginning = cluster.patiently(lambda: cluster.beginnings([partition]))[partition]
+    beginning = cluster.retry(lambda: cluster.beginnings([partition]))[partition]
     held = position.sequence if position else 0
     if beginning <= (position.offset if position else 0):
         return
@@ -114,14 +106,14 @@ def shared_books(cluster: Cluster, *, checks_the_journal: bool = True) -> Iterat
         yield books
 
 
-def refuse_other_database(cluster: Cluster) -> Mapping[str, Any]:
+def refuse_other_database(cluster: Cluster) -> Recorded:
     """Returns the catalog's content, which is empty without brokers."""
     from crossfoot.books.postgres.schema import installation_of
 
     assert cluster.database is not None
     installation = installation_of(cluster.database)
     if not cluster.brokers or cluster.topics.catalog not in cluster.partition_counts():
-        return {}
+        return Recorded({})
     recorded = Catalog(cluster).read()
     if recorded.get(DATABASE) != installation.id:
         raise CrossfootError(f"{cluster.database} does not hold the books of {cluster.topics.prefix}")
@@ -131,7 +123,7 @@ def refuse_other_database(cluster: Cluster) -> Mapping[str, Any]:
 def _wait_for_the_register(cluster: Cluster, position_of: Callable[[int], Position | None]) -> None:
     """The database is written a moment after Kafka."""
     deadline, partitions = time.monotonic() + _CATCH_UP_SECONDS, cluster.partitions_of(cluster.topics.journal)
-    for partition, end in cluster.patiently(lambda: cluster.ends(partitions)).items():
+    for partition, end in cluster.retry(lambda: cluster.ends(partitions)).items():
         position = position_of(partition.number)
         is_at_the_end = end <= (position.offset + 2 if position else 0)  # its transaction's marker follows it
         last = None if is_at_the_end else last_entry(cluster, partition.number)

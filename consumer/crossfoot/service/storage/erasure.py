@@ -12,6 +12,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.layout import partition_of, topic_settings
+from crossfoot.kafka.sender import Sender
 from crossfoot.messages.erasure import Erasure
 from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Source
@@ -66,18 +67,13 @@ def _make_key(catalog: Catalog, has_remains: bool) -> None:
     if erasure_key_in(catalog.read()) is None:
         if has_remains:
             raise CrossfootError("the catalog has lost the key of earlier erasures. Restore a backup")
-        catalog.put(ERASURE_KEY + uuid.uuid4().hex, secrets.token_hex(32))
+        catalog.put(ERASURE_KEY / uuid.uuid4().hex, secrets.token_hex(32))
 
 
 def _send(cluster: Cluster, tenant: str, erasure: Erasure) -> None:
     topic, source = cluster.topics.cases, Source(topic="crossfoot erase", partition=0, offset=0)
     case = ErasureCase(tenant=tenant, source=source, received_at=datetime.now(UTC), erasure=erasure)
-    producer, faults = cluster.producer({"message.timeout.ms": int(max(cluster.wait_seconds, 10) * 1000)}), []
-    number = partition_of(tenant, len(cluster.partitions_of(topic)))
-    producer.produce(topic, case.to_json(), tenant.encode(), number, lambda error, _: faults.append(error))
-    producer.flush()
-    for fault in filter(None, faults):
-        raise CrossfootError(f"cannot write to {topic}: {fault.str()}")
+    Sender(cluster, topic).deliver({tenant: case.to_json()}, partition_of(tenant, len(cluster.partitions_of(topic))))
 
 
 def _wait_for(erasure: Erasure, cluster: Cluster) -> None:

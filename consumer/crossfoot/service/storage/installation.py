@@ -1,35 +1,23 @@
-"""Which topics make up this installation. The catalog records their names and Kafka's ids for them.
-
-| key          | value                                                                                   |
-|--------------|-----------------------------------------------------------------------------------------|
-| `names/*`    | the prefix and the topics that all replicas must share. Of several, the first holds      |
-| `topic/NAME` | the topic's id, and for each partition the offset from which it is Crossfoot's to read   |
-| `restore`    | the backup that the books came from, and the id of the journal once it is all there      |
-"""
+"""Records in the catalog which topics make up this installation: their names, and Kafka's ids for them."""
 
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from confluent_kafka import TopicPartition
 
-from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import NAMES, RESTORE, TOPICS, Catalog, Key, Recorded, RecordedTopic
 from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
-from crossfoot.kafka.layout import present_topics
-from crossfoot.kafka.topics import CARRIERS, INPUTS, Topics
-from crossfoot.service import incidents
-from crossfoot.service.storage.cases import CasesBroken, refuse_misplaced_cases
-from crossfoot.service.storage.database import refuse_other_database, refuse_without_database
-from crossfoot.service.storage.journal import JournalBroken, last_entry, refuse_removed_entries
+from crossfoot.kafka.topics import CARRIERS, INPUTS
+from crossfoot.service import incidents, integrity
+from crossfoot.service.integrity import Snapshot
+from crossfoot.service.storage.cases import refuse_misplaced_cases
+from crossfoot.service.storage.database import refuse_other_database
+from crossfoot.service.storage.journal import JournalBroken, last_entry
 
-Recorded = Mapping[str, Any]
-"""The catalog's content."""
-
-NAMES, TOPIC, RESTORE = "names/", "topic/", "restore"
 _FROM_THE_END = frozenset({"latest", "largest", "end"})
-_IF_A_COPY = " If it is a copy that kept every offset, `crossfoot adopt` checks that and takes it"
 
 
 def establish(cluster: Cluster, catalog: Catalog, inspect_caches: Callable[[str, bool], None] | None) -> dict[str, str]:
@@ -37,145 +25,65 @@ def establish(cluster: Cluster, catalog: Catalog, inspect_caches: Callable[[str,
 
     `inspect_caches` is told the journal's id and whether it was restored, and may refuse before anything is recorded.
     """
-    ids, recorded, journal = _ids(cluster), catalog.read(), cluster.topics.journal
-    refuse_unfinished_restore(recorded)
-    refuse_other_names(cluster.topics, recorded)
-    _refuse_replaced_books(cluster.topics, recorded, ids)
-    refuse_truncated_journal(cluster)
+    now, journal = Snapshot.take(cluster, catalog).require(*integrity.FOR_SERVING), cluster.topics.journal
     if inspect_caches:
-        inspect_caches(ids[journal], RESTORE in recorded and recorded[RESTORE]["journal_id"] == ids[journal])
-    if TOPIC + journal not in recorded:
+        restore = now.recorded.get(RESTORE)
+        inspect_caches(now.ids[journal], restore is not None and restore["journal_id"] == now.ids[journal])
+    if not now.recorded.get(TOPICS / journal):
         _refuse_books_that_do_not_fit(cluster)
-    if _names_in(recorded) is None:
+    if not now.recorded.first(NAMES):
         # Under a key of its own, so that of two deployments that start at once the second does not overwrite it.
-        catalog.put(NAMES + uuid.uuid4().hex, _shared_names(cluster.topics))
-        refuse_other_names(cluster.topics, catalog.read())
-    compare_ids(cluster, catalog, ids)
-    incidents.refuse_while_stopped(catalog.read())
-    return ids
+        catalog.put(NAMES / uuid.uuid4().hex, cluster.topics.shared())
+    now = replace(now, recorded=catalog.read()).require(*integrity.FOR_SERVING)
+    record_new_ids(cluster, catalog, now)
+    now.require(integrity.open_incident)
+    return dict(now.ids)
 
 
-def compare_ids(cluster: Cluster, catalog: Catalog, ids: Mapping[str, str]) -> None:
+def record_new_ids(cluster: Cluster, catalog: Catalog, now: Snapshot) -> None:
     """Raises for a topic that the books rest on. Any other that was made again is reported, and read from its start."""
-    recorded, changes = catalog.read(), {}
-    _refuse_replaced_books(cluster.topics, recorded, ids)
+    replaced, changes = now.require(integrity.replaced_books).replaced, {}
     for role, name in cluster.topics.all().items():
-        if name not in ids:
-            continue
-        known = recorded.get(TOPIC + name)
-        if known is None:
-            changes[TOPIC + name] = {"id": ids[name], "first": _first_offsets(cluster, role)}
-        elif known["id"] != ids[name]:
+        if name in replaced:
             message, stops = _replaced(role, name), role in CARRIERS
-            incidents.report(catalog, "topic_replaced", message, stops=stops, about=ids[name])
-            changes[TOPIC + name] = {"id": ids[name], "first": []}
+            incidents.report(catalog, "topic_replaced", message, stops=stops, about=now.ids[name])
+            changes[TOPICS / name] = RecordedTopic(id=now.ids[name], first=[])
+        elif name in now.ids and not now.recorded.get(TOPICS / name):
+            changes[TOPICS / name] = RecordedTopic(id=now.ids[name], first=_first_offsets(cluster, role))
     catalog.put_all(changes)
 
 
 def first_offset(recorded: Recorded, partition: Partition) -> int:
     """Where a group without offsets starts. What had expired before Crossfoot came is no loss of its own."""
-    first: list[int] = recorded[TOPIC + partition.topic]["first"]
+    first = recorded.under(TOPICS)[partition.topic]["first"]
     return first[partition.number] if partition.number < len(first) else 0
-
-
-def refuse_other_books(cluster: Cluster) -> None:
-    """For whoever only reads the books: raises unless the journal and the cases are those on record."""
-    topics, recorded = cluster.topics, Catalog(cluster).read()
-    refuse_unfinished_restore(recorded)
-    refuse_without_database(cluster, recorded)
-    _refuse_copied_catalog(topics, recorded)
-    ids = cluster.patiently(lambda: cluster.topic_ids([topics.journal, topics.cases]))
-    _refuse_replaced_books(topics, recorded, ids)
-
-
-def refuse_other_names(topics: Topics, recorded: Recorded) -> None:
-    _refuse_copied_catalog(topics, recorded)
-    theirs = _names_in(recorded) or {}
-    for role, name in _shared_names(topics).items():
-        if theirs.get(role, name) != name:
-            raise CrossfootError(
-                f"these books have {theirs[role]} as their {role}, and this process has {name}. Replicas share their "
-                "work, so each would publish the other's documents. Give a second deployment its own --topic-prefix; "
-                "to rename a topic, stop every replica and run `crossfoot adopt` with the new names"
-            )
-
-
-def refuse_unfinished_restore(recorded: Recorded) -> None:
-    if RESTORE in recorded and not recorded[RESTORE]["journal_id"]:
-        raise CrossfootError("the books are only partly restored: let `crossfoot restore` finish, or run it again")
-
-
-def refuse_truncated_journal(cluster: Cluster) -> None:
-    if cluster.database:
-        return
-    journal = cluster.partitions_of(cluster.topics.journal)
-    refuse_removed_entries(cluster.patiently(lambda: cluster.beginnings(journal)))
-
-
-def refuse_missing_books(cluster: Cluster) -> None:
-    """Before topics are made: an empty journal in the place of a lost one would pass for a fresh start."""
-    existing, topics = cluster.partition_counts(), cluster.topics
-    missing = [name for name in (topics.journal, topics.cases) if name not in existing]
-    if missing and topics.catalog in existing and "layout" in Catalog(cluster).read():
-        # Asked again, since another replica may have made them and recorded the layout just now.
-        for name in [name for name in missing if name not in cluster.partition_counts()]:
-            raise (JournalBroken if name == topics.journal else CasesBroken)(
-                f"{name} was deleted, or this user may not see it"
-            )
 
 
 def adopt(cluster: Cluster, catalog: Catalog) -> list[str]:
     """Record the topics as they are now, if the books are whole. Gives the names that changed."""
-    ids, recorded, topics = _ids(cluster), catalog.read(), cluster.topics
-    refuse_unfinished_restore(recorded)
-    refuse_without_database(cluster, recorded)
-    refuse_truncated_journal(cluster)
-    other = [name for name in (topics.journal, topics.cases) if recorded.get(TOPIC + name, {}).get("id") != ids[name]]
-    if other and not _refuse_books_that_do_not_fit(cluster) and _names_in(recorded):
+    now, topics = Snapshot.take(cluster, catalog), cluster.topics
+    now.require(integrity.unfinished_restore, integrity.missing_database, integrity.truncated_journal)
+    known = now.recorded.under(TOPICS)
+    other = [name for name in (topics.journal, topics.cases) if name not in known or name in now.replaced]
+    if other and not _refuse_books_that_do_not_fit(cluster) and now.recorded.under(NAMES):
         raise JournalBroken(f"{topics.journal} is empty, so it is no copy of the books")
-    theirs = _names_in(recorded) or {}
-    renamed = [name for role, name in _shared_names(topics).items() if theirs.get(role, name) != name]
     if cluster.database:
         from crossfoot.books.postgres.schema import follow_journal
 
         refuse_other_database(cluster)
-        follow_journal(cluster.database, ids[topics.journal])
+        follow_journal(cluster.database, now.ids[topics.journal])
     record(cluster, catalog)
-    return list(dict.fromkeys(renamed + other))
+    return list(dict.fromkeys([ours for _, ours in now.renamed.values()] + other))
 
 
 def record(cluster: Cluster, catalog: Catalog) -> None:
     """Take these names, and this journal and these cases, in place of any on record."""
-    ids, topics = _ids(cluster), cluster.topics
-    changes: dict[str, Any] = {TOPIC + name: {"id": ids[name], "first": []} for name in (topics.journal, topics.cases)}
-    changes[NAMES + uuid.uuid4().hex] = _shared_names(topics)
-    catalog.put_all(changes | dict.fromkeys(key for key in catalog.read() if key.startswith(NAMES)))
-
-
-def _ids(cluster: Cluster) -> dict[str, str]:
-    return cluster.patiently(lambda: cluster.topic_ids(present_topics(cluster)))
-
-
-def _shared_names(topics: Topics) -> dict[str, str]:
-    """Replicas may read different input topics without harm."""
-    return {"prefix": topics.prefix} | {role: name for role, name in topics.all().items() if role not in INPUTS}
-
-
-def _names_in(recorded: Recorded) -> dict[str, str] | None:
-    return next((names for key, names in recorded.items() if key.startswith(NAMES)), None)
-
-
-def _refuse_copied_catalog(topics: Topics, recorded: Recorded) -> None:
-    theirs = _names_in(recorded) or {}
-    for role in ("journal", "cases"):
-        if theirs.get(role, topics.of(role)) != topics.of(role):
-            raise CasesBroken(f"{topics.catalog} belongs with {theirs[role]}, not {topics.of(role)}.{_IF_A_COPY}")
-
-
-def _refuse_replaced_books(topics: Topics, recorded: Recorded, ids: Mapping[str, str]) -> None:
-    for name, broken in ((topics.journal, JournalBroken), (topics.cases, CasesBroken)):
-        if TOPIC + name in recorded and recorded[TOPIC + name]["id"] != ids[name]:
-            raise broken(f"{name} was deleted and made again.{_IF_A_COPY}")
+    now, topics = Snapshot.take(cluster, catalog), cluster.topics
+    changes: dict[Key[Any], Any] = {
+        TOPICS / name: RecordedTopic(id=now.ids[name], first=[]) for name in (topics.journal, topics.cases)
+    }
+    changes[NAMES / uuid.uuid4().hex] = topics.shared()
+    catalog.put_all(changes | {NAMES / name: None for name in now.recorded.under(NAMES)})
 
 
 def _refuse_books_that_do_not_fit(cluster: Cluster) -> bool:
@@ -190,13 +98,13 @@ def _refuse_books_that_do_not_fit(cluster: Cluster) -> bool:
         if last:
             refuse_misplaced_cases(cluster, partition.number, last)
     journal = cluster.partitions_of(topics.journal)
-    written = cluster.patiently(lambda: cluster.ends(journal, open_transactions=True))
+    written = cluster.retry(lambda: cluster.ends(journal, open_transactions=True))
     for partition in decided:
         if not written[journal[partition.number]]:
             raise JournalBroken(f"{topics.journal}/{partition.number} is empty, though its cases were decided")
     if checked:
         carriers = [partition for role in CARRIERS for partition in cluster.partitions_of(topics.of(role))]
-        if not any(cluster.patiently(lambda: cluster.ends(carriers, open_transactions=True)).values()):
+        if not any(cluster.retry(lambda: cluster.ends(carriers, open_transactions=True)).values()):
             raise JournalBroken(f"{topics.journal} is empty, though the group {topics.prefix}.check has read input")
     return any(lasts.values())
 
@@ -206,9 +114,9 @@ def partitions_read_by(stage: str, partitions: list[Partition], cluster: Cluster
     asked = [TopicPartition(*partition) for partition in partitions]
     if not asked:
         return []
-    cluster.patiently(lambda: cluster.is_running(stage))  # names a missing ACL, where a consumer only times out
+    cluster.retry(lambda: cluster.is_running(stage))  # names a missing ACL, where a consumer only times out
     with closing(cluster.consumer(stage)) as consumer:
-        answers = cluster.patiently(lambda: consumer.committed(asked, REQUEST_SECONDS))
+        answers = cluster.retry(lambda: consumer.committed(asked, REQUEST_SECONDS))
     return [Partition(each.topic, each.partition) for each in answers if each.offset > 0]
 
 
@@ -217,7 +125,7 @@ def _first_offsets(cluster: Cluster, role: str) -> list[int]:
         return []
     partitions = cluster.partitions_of(cluster.topics.of(role))
     from_the_end = cluster.given("consumer").get("auto.offset.reset") in _FROM_THE_END
-    offsets = cluster.patiently(lambda: cluster.ends(partitions) if from_the_end else cluster.beginnings(partitions))
+    offsets = cluster.retry(lambda: cluster.ends(partitions) if from_the_end else cluster.beginnings(partitions))
     return [offsets[partition] for partition in partitions]
 
 

@@ -66,14 +66,15 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         self._counts = {number: position.sequence if position else 0 for number, position in positions.items()}
         self._last_offsets = dict.fromkeys(positions, -1)
         self._uncounted = set() if start == "beginning" else positions.keys() - self.positions.keys()
-        self._topic_id = cluster.patiently(lambda: cluster.topic_ids([self._topic]))
+        self._topic_id = cluster.retry(lambda: cluster.topic_ids([self._topic]))
         self._identified_at = time.monotonic()
 
         partitions = [Partition(self._topic, number) for number in positions]
-        ends = cluster.patiently(lambda: cluster.ends(partitions, open_transactions=open_transactions))
-        beginnings = cluster.patiently(lambda: cluster.beginnings(partitions))
-        if not cluster.database:  # with one, entries expire, and their sequence shows a gap
-            refuse_removed_entries(beginnings)
+        ends = cluster.retry(lambda: cluster.ends(partitions, open_transactions=open_transactions))
+        beginnings = cluster.retry(lambda: cluster.beginnings(partitions))
+        # With a database, entries expire, and their sequence shows a gap.
+        if not cluster.database and (fault := removed_entries(beginnings)):
+            raise fault
         self._starts = _starts(cluster, ends, start)
         for position in self.positions.values():
             if position.offset >= ends[Partition(self._topic, position.partition)]:
@@ -120,7 +121,7 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         for record in list(self._unparsed.values()):  # or a gap behind the last entry that was given would not show
             self._parse(record)
         self._refuse_unproven()
-        self._refuse_another_topic(self._cluster.patiently(lambda: self._cluster.topic_ids([self._topic])))
+        self._refuse_another_topic(self._cluster.retry(lambda: self._cluster.topic_ids([self._topic])))
 
     def _take(self, record: Record) -> StoredEntry | None:
         number, body = record.partition.number, record.value or b""
@@ -159,23 +160,24 @@ class JournalReader(AbstractContextManager["JournalReader"]):
             raise JournalBroken(f"{self._topic} was deleted and made again")
 
 
-def refuse_removed_entries(beginnings: Mapping[Partition, int]) -> None:
+def removed_entries(beginnings: Mapping[Partition, int]) -> JournalBroken | None:
     for partition, offset in beginnings.items():
         if offset > 0:
-            raise JournalBroken(f"records were removed from {partition}, which now begins at offset {offset}")
+            return JournalBroken(f"records were removed from {partition}, which now begins at offset {offset}")
+    return None
 
 
 def _starts(cluster: Cluster, ends: Mapping[Partition, int], start: Start) -> dict[Partition, int]:
     if not isinstance(start, datetime):
         return dict(ends) if start == "end" else dict.fromkeys(ends, 0)
-    found = cluster.patiently(lambda: cluster.offsets_at(list(ends), start))
+    found = cluster.retry(lambda: cluster.offsets_at(list(ends), start))
     return {each: ends[each] if offset is None else min(offset, ends[each]) for each, offset in found.items()}
 
 
 def last_entry(cluster: Cluster, number: int, wanted: Callable[[Entry], bool] = bool) -> Entry | None:
     """The last that is committed. Markers and aborted records may follow it, so the search widens from the end."""
     partition = Partition(cluster.topics.journal, number)
-    start = end = cluster.patiently(lambda: cluster.ends([partition]))[partition]
+    start = end = cluster.retry(lambda: cluster.ends([partition]))[partition]
     while start > 0:
         start = max(0, end - 8 * (end - start + 1))
         with Reader(cluster, {partition: start}, {partition: end}) as reader:

@@ -9,26 +9,26 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from itertools import chain
+from typing import Any
 
 import msgspec
-from confluent_kafka import KafkaError, Message
 
 from crossfoot.books.backup import Backup, SavedEntry, SavedValue
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import DATABASE, LAYOUT, RESTORE, Catalog, Key, RecordedLayout, RecordedRestore
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.codec import Codec, Unavailable
 from crossfoot.kafka.layout import check_topics, create_topics, partition_of
 from crossfoot.kafka.reader import Reader
+from crossfoot.kafka.sender import Sender
 from crossfoot.kafka.topics import INPUTS
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import CaseKind
 from crossfoot.register.journal import Entry
 from crossfoot.service import high_water, incidents
 from crossfoot.service.storage import installation
-from crossfoot.service.storage.database import DATABASE, move_in
+from crossfoot.service.storage.database import move_in
 from crossfoot.text import jsontext
 from crossfoot.text.jsontext import Undecodable
 
@@ -76,7 +76,7 @@ def restore_books(
         create_topics(cluster, *create)
     catalog = Catalog(cluster)
     partitions = check_topics(cluster).partitions
-    journal_id = cluster.patiently(lambda: cluster.topic_ids([cluster.topics.journal]))[cluster.topics.journal]
+    journal_id = cluster.retry(lambda: cluster.topic_ids([cluster.topics.journal]))[cluster.topics.journal]
     if cluster.database:
         move_in(cluster, catalog, journal_id, time.sleep)
     written = _begin(cluster, catalog, backup)
@@ -84,7 +84,7 @@ def restore_books(
     writer, ledger = _Writer(cluster, partitions, written), _Ledger(backup, cluster)
     for record in backup.records(progress):
         if isinstance(record, SavedValue):
-            values[record.key] = jsontext.parse_trusted(record.value)
+            values[Key(record.key, object)] = jsontext.parse_trusted(record.value)
         else:
             ledger.note(writer.write(record))
     for entry in ledger.entries_lacking(cluster):
@@ -92,12 +92,10 @@ def restore_books(
         restored.later_bookings += 1
     writer.finish()
     # What the catalog knows of the books that these replace.
-    former = [
-        key
-        for key in catalog.read()
-        if key.startswith(high_water.KEY_PREFIX + "entries/") or (key == DATABASE and not cluster.database)
-    ]
-    catalog.put_all(values | {"layout": {"partitions": partitions}} | dict.fromkeys(former))
+    counts = high_water.REACHED / "entries"
+    former: list[Key[Any]] = [counts / name for name in catalog.read().under(counts)]
+    catalog.put_all(values | dict.fromkeys(former if cluster.database else [*former, DATABASE]))
+    catalog.put(LAYOUT, RecordedLayout(partitions=partitions))
     if cluster.database:
         from crossfoot.service.storage.loading import open_database
 
@@ -105,25 +103,25 @@ def restore_books(
             open_database(cluster, catalog, number, threading.Event(), None)
     installation.record(cluster, catalog)
     incidents.clear_incidents(catalog, incidents.open_incidents(catalog.read()))
-    catalog.put(installation.RESTORE, {"sha256": backup.trailer.sha256, "journal_id": journal_id})
+    catalog.put(RESTORE, RecordedRestore(sha256=backup.trailer.sha256, journal_id=journal_id))
     return restored
 
 
 def _begin(cluster: Cluster, catalog: Catalog, backup: Backup) -> dict[Partition, int]:
     """Keep the service off the topics. Gives how many records an earlier run left in each partition."""
     partitions = cluster.partitions_of(cluster.topics.journal) + cluster.partitions_of(cluster.topics.cases)
-    ends = cluster.patiently(lambda: cluster.ends(partitions, open_transactions=True))
-    mark, before = {"sha256": backup.trailer.sha256, "journal_id": None}, catalog.read().get(installation.RESTORE)
+    ends = cluster.retry(lambda: cluster.ends(partitions, open_transactions=True))
+    mark, before = RecordedRestore(sha256=backup.trailer.sha256, journal_id=None), catalog.read().get(RESTORE)
     if before != mark and (used := sorted({partition.topic for partition, end in ends.items() if end})):
         raise CrossfootError(
             f"there are records in {' and '.join(used)}, and a restore never overwrites books. "
             "Restore under another --topic-prefix, or see docs/books.md"
         )
-    catalog.put(installation.RESTORE, mark)
+    catalog.put(RESTORE, mark)
     try:
         cluster.refuse_running_service()  # one that joins after this reads the mark first
     except CrossfootError:
-        catalog.put(installation.RESTORE, before)
+        catalog.put(RESTORE, before)
         raise
     return ends
 
@@ -135,11 +133,10 @@ class _Writer:
         self._topics, self._partitions, self._written = cluster.topics, partitions, written
         self._counts: Counter[int] = Counter()
         self._books_expire = bool(cluster.database)
-        self._fault: str | None = None
         # Without gaps, so that what arrived is always a beginning that the next run can build on.
-        preferred = {"message.timeout.ms": int(max(cluster.wait_seconds, 10) * 1000)}
-        required = {"enable.gapless.guarantee": True, "queue.buffering.max.kbytes": 32 * 1024}
-        self._producer = cluster.producer(preferred, required)
+        self._senders = {
+            name: Sender(cluster, name, gapless=True) for name in (self._topics.cases, self._topics.journal)
+        }
 
     def write(self, saved: SavedEntry) -> _Heading:
         heading = msgspec.json.decode(saved.entry, type=_Heading)
@@ -151,8 +148,9 @@ class _Writer:
         return heading
 
     def finish(self) -> None:
-        while self._poll(0.2):
-            pass
+        for sender in self._senders.values():
+            sender.flush()
+        self._stop_at_a_failure()
 
     def _append(self, partition: Partition, offset: int, value: bytes | None, heading: _Heading) -> None:
         if offset < self._written[partition]:
@@ -160,30 +158,19 @@ class _Writer:
         # Replay finds a period by the journal's timestamps, and retention goes by those of the cases.
         # Where both expire, old ones would be gone before the database has them.
         timestamp = int((time.time() if self._books_expire else heading.decided_at.timestamp()) * 1000)
-        report = partial(self._delivered, partition, offset)
-        while True:
-            try:
-                self._producer.produce(
-                    partition.topic, value, heading.tenant, partition.number, on_delivery=report, timestamp=timestamp
+        name = f"a record for {partition}"
+        self._senders[partition.topic].send(heading.tenant, value, name, partition.number, timestamp, offset)
+        self._stop_at_a_failure()
+
+    def _stop_at_a_failure(self) -> None:
+        for sender in self._senders.values():
+            for failure in sender.failures:
+                for each in self._senders.values():
+                    each.__exit__(CrossfootError)
+                raise CrossfootError(
+                    f"{failure}. Running the restore again goes on from here; if another process wrote, "
+                    "delete the journal and the cases first"
                 )
-                break
-            except BufferError:
-                self._poll(0.1)
-        self._poll(0)
-
-    def _poll(self, timeout_seconds: float) -> int:
-        """Gives the number of records that are still on their way."""
-        self._producer.poll(timeout_seconds)
-        if self._fault:
-            self._producer.purge()
-            raise CrossfootError(self._fault)
-        return len(self._producer)
-
-    def _delivered(self, partition: Partition, offset: int, error: KafkaError | None, message: Message) -> None:
-        if error and not self._fault:
-            self._fault = f"cannot write to {partition}: {error.str()}. Running the restore again goes on from here"
-        elif message.offset() != offset and not self._fault:
-            self._fault = f"another process writes to {partition}. Delete the journal and the cases, and restore again"
 
 
 class _Ledger:
@@ -231,7 +218,7 @@ class _Ledger:
 def _published(cluster: Cluster, topic: str, since: datetime | None) -> Iterator[Verdict]:
     """One partition after another, so that each run gives the same order."""
     partitions, codec = cluster.partitions_of(topic), Codec(registry=cluster.registry)
-    starts = cluster.patiently(lambda: cluster.offsets_at(partitions, since or datetime.fromtimestamp(0, UTC)))
+    starts = cluster.retry(lambda: cluster.offsets_at(partitions, since or datetime.fromtimestamp(0, UTC)))
     for partition in partitions:
         if starts[partition] is not None:
             with Reader(cluster, {partition: starts[partition]}) as reader:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from crossfoot.errors import CrossfootError
+from crossfoot.kafka.catalog import Key
 from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Partition
 from crossfoot.second_pass.batches import Batches, Receipt
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+BATCHES = Key("batch", Receipt)
 _BATCHES_PER_PARTITION = 10
 
 
@@ -35,8 +37,7 @@ class BatchStage(WaitingStage):
         self._receipts: dict[Partition, list[Receipt]] = {}
 
     def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
-        stored = self._shared.catalog.read().items()
-        receipts = [Receipt.model_validate(value) for key, value in stored if key.startswith(_prefix(partition))]
+        receipts = list(self._shared.catalog.read().under(BATCHES / partition.number).values())
         self._receipts[partition] = receipts
         self._forget_before(partition, checkpoint.offset if checkpoint else 0)
         if self._caller:
@@ -67,7 +68,7 @@ class BatchStage(WaitingStage):
         return answers if isinstance(outcome, list) else outcome
 
     def _keep(self, partition: Partition, receipts: list[Receipt], receipt: Receipt) -> None:
-        self._store(partition, receipt, receipt.model_dump())
+        self._store(partition, receipt, receipt)
         receipts.append(receipt)
 
     def _forget_before(self, partition: Partition, offset: int) -> None:
@@ -76,12 +77,8 @@ class BatchStage(WaitingStage):
             receipts.remove(receipt)
             threading.Thread(target=self._store, args=(partition, receipt, None), name="forget-batch").start()
 
-    def _store(self, partition: Partition, receipt: Receipt, value: object) -> None:
+    def _store(self, partition: Partition, receipt: Receipt, value: Receipt | None) -> None:
         try:
-            self._shared.catalog.put(_prefix(partition) + receipt.batch_id, value)
+            self._shared.catalog.put(BATCHES / partition.number / receipt.batch_id, value)
         except CrossfootError as error:  # the batch can still be collected; only a restart would miss it
             log.warning("%s", error, extra={"batch": receipt.batch_id})
-
-
-def _prefix(partition: Partition) -> str:
-    return f"batch/{partition.number}/"

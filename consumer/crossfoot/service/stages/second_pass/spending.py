@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import Catalog, Key
 from crossfoot.second_pass.budget import Budget, today
 
 log = logging.getLogger(__name__)
 
+_TOKENS = Key("tokens", int)
 SHARE_EVERY_SECONDS = 10.0
 _LAST_WRITE_SECONDS = 5.0
 
@@ -27,7 +28,7 @@ def shared_spending(budget: Budget, catalog: Catalog) -> Iterator[None]:
             last = ending.wait(SHARE_EVERY_SECONDS)
             try:
                 if (own := budget.own) != written:
-                    catalog.put(f"tokens/{own[0]}/{name}", own[1])
+                    catalog.put(_TOKENS / own[0] / name, own[1])
                     written = own
                 if not last:
                     budget.elsewhere = _spent_by_others(catalog, name)
@@ -47,10 +48,10 @@ def shared_spending(budget: Budget, catalog: Catalog) -> Iterator[None]:
 def _spent_by_others(catalog: Catalog, own_name: str) -> tuple[str, int]:
     """Removes the counts of earlier days on the way."""
     day, spent = today(), 0
-    for key, tokens in catalog.read().items():
-        match key.split("/"):
-            case ["tokens", counted_on, _] if counted_on < day:
-                catalog.put(key, None)
-            case ["tokens", counted_on, name] if counted_on == day and name != own_name:
-                spent += tokens
+    for key, tokens in catalog.read().under(_TOKENS).items():
+        counted_on, _, name = key.partition("/")
+        if counted_on < day:
+            catalog.put(_TOKENS / key, None)
+        elif counted_on == day and name != own_name:
+            spent += tokens
     return day, spent

@@ -77,7 +77,7 @@ class WaitingStage(Stage):
     def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint | None:
         """Reading the topic again would pay for all of it again, so offsets that expired or were reset do not count."""
         cluster = self._shared.cluster
-        topic_id = cluster.patiently(lambda: cluster.topic_ids([partition.topic]))[partition.topic]
+        topic_id = cluster.retry(lambda: cluster.topic_ids([partition.topic]))[partition.topic]
         name = self._names[partition] = f"{topic_id}/{partition.number}"
         offset = reached(self._shared.catalog, name)
         if checkpoint and checkpoint.offset >= offset:

@@ -1,0 +1,128 @@
+"""Decides whether a process may use the topics as it finds them.
+
+`Snapshot.take` asks Kafka once. Each rule is a pure function of that snapshot, and returns the fault that it sees.
+"""
+
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.catalog import DATABASE, LAYOUT, NAMES, RESTORE, TOPICS, Catalog, Recorded
+from crossfoot.kafka.cluster import Cluster, Partition
+from crossfoot.kafka.topics import Topics
+from crossfoot.service.incidents import stopping_incident
+from crossfoot.service.storage.cases import CasesBroken
+from crossfoot.service.storage.journal import JournalBroken, removed_entries
+
+_IF_A_COPY = "If it is a copy that kept every offset, `crossfoot adopt` checks that and takes it"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    topics: Topics
+    has_database: bool
+    recorded: Recorded
+    ids: Mapping[str, str]
+    """Kafka's id of each of our topics that exists, by its name."""
+    journal_beginnings: Mapping[Partition, int]
+
+    @classmethod
+    def take(cls, cluster: Cluster, catalog: Catalog) -> "Snapshot":
+        # The catalog is read first: whatever another replica has just recorded there, it made before that.
+        topics = cluster.topics
+        recorded = catalog.read() if topics.catalog in cluster.partition_counts() else Recorded({})
+
+        def ask() -> "Snapshot":
+            counts = cluster.partition_counts()
+            names = [name for name in topics.all().values() if name in counts]
+            journal = [Partition(topics.journal, number) for number in range(counts.get(topics.journal, 0))]
+            ids = cluster.topic_ids(names) if names else {}
+            return cls(topics, bool(cluster.database), recorded, ids, cluster.beginnings(journal))
+
+        return cluster.retry(ask)
+
+    def require(self, *rules: "Callable[[Snapshot], CrossfootError | None]") -> Self:
+        """Raises the first fault that these rules see."""
+        for rule in rules:
+            if fault := rule(self):
+                raise fault
+        return self
+
+    @property
+    def renamed(self) -> dict[str, tuple[str, str]]:
+        """For each role whose topic differs from the one on record, the recorded name and ours."""
+        theirs, ours = self.recorded.first(NAMES) or {}, self.topics.shared()
+        return {role: (theirs[role], name) for role, name in ours.items() if theirs.get(role, name) != name}
+
+    @property
+    def replaced(self) -> list[str]:
+        """The names of the topics that were deleted and made again since they were recorded."""
+        known = self.recorded.under(TOPICS)
+        return [name for name, now in self.ids.items() if name in known and known[name]["id"] != now]
+
+    def broken(self, names: Container[str], fault: str) -> CrossfootError | None:
+        """The error for the journal or the cases, if one of them is among the names."""
+        for name, kind in ((self.topics.journal, JournalBroken), (self.topics.cases, CasesBroken)):
+            if name in names:
+                return kind(f"{name} {fault}")
+        return None
+
+
+def unfinished_restore(now: Snapshot) -> CrossfootError | None:
+    if (restore := now.recorded.get(RESTORE)) and not restore["journal_id"]:
+        return CrossfootError("the books are only partly restored: let `crossfoot restore` finish, or run it again")
+    return None
+
+
+def missing_database(now: Snapshot) -> CrossfootError | None:
+    if now.recorded.get(DATABASE) and not now.has_database:
+        return CrossfootError(
+            f"the books of {now.topics.prefix} are in a database, and this process has no --database. "
+            "`crossfoot backup` and `crossfoot restore` move them out again"
+        )
+    return None
+
+
+def deleted_books(now: Snapshot) -> CrossfootError | None:
+    """Asked before topics are made, since an empty journal in the place of a lost one would pass for a fresh start."""
+    missing = set(now.topics.all().values()) - set(now.ids) if now.recorded.get(LAYOUT) else ()
+    return now.broken(missing, "was deleted, or this user may not see it")
+
+
+def replaced_books(now: Snapshot) -> CrossfootError | None:
+    return now.broken(now.replaced, f"was deleted and made again. {_IF_A_COPY}")
+
+
+def copied_catalog(now: Snapshot) -> CrossfootError | None:
+    if names := now.renamed.get("journal") or now.renamed.get("cases"):
+        return CasesBroken(f"{now.topics.catalog} belongs with {names[0]}, not {names[1]}. {_IF_A_COPY}")
+    return None
+
+
+def other_names(now: Snapshot) -> CrossfootError | None:
+    for role, (theirs, ours) in now.renamed.items():
+        return CrossfootError(
+            f"these books have {theirs} as their {role}, and this process has {ours}. Replicas share their "
+            "work, so each would publish the other's documents. Give a second deployment its own --topic-prefix; "
+            "to rename a topic, stop every replica and run `crossfoot adopt` with the new names"
+        )
+    return None
+
+
+def truncated_journal(now: Snapshot) -> CrossfootError | None:
+    """With a database, the journal's entries may expire."""
+    return None if now.has_database else removed_entries(now.journal_beginnings)
+
+
+def open_incident(now: Snapshot) -> CrossfootError | None:
+    return stopping_incident(now.recorded)
+
+
+_FOR_READING = (unfinished_restore, missing_database, copied_catalog, deleted_books, replaced_books)
+FOR_SERVING = (*_FOR_READING, other_names, truncated_journal)
+
+
+def require_readable_books(cluster: Cluster) -> None:
+    """For a command that only reads the books: raises unless the journal and the cases are those on record."""
+    Snapshot.take(cluster, Catalog(cluster)).require(*_FOR_READING)
