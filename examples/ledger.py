@@ -67,6 +67,10 @@ class Ledger:
             "CREATE TABLE IF NOT EXISTS amounts_due"
             " (tenant, document_id, revision, amount_due, PRIMARY KEY (tenant, document_id, revision))"
         )
+        self.db.execute(
+            "CREATE TABLE IF NOT EXISTS payments"
+            " (tenant, document_id, revision, payment_method, pay_to, PRIMARY KEY (tenant, document_id, revision))"
+        )
 
     def post(self, verdict: dict[str, Any]) -> None:
         """`book` and `amend` bring a total, `void` brings zero, and `record` brings nothing to pay."""
@@ -76,9 +80,11 @@ class Ledger:
         row = (*identity, verdict["action"], currency, verdict["payable"])
         self.db.execute("INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, ?)", row)
         self.db.execute("INSERT OR IGNORE INTO amounts_due VALUES (?, ?, ?, ?)", (*identity, verdict.get("amount_due")))
+        payment = verdict.get("payment_method"), verdict.get("pay_to")
+        self.db.execute("INSERT OR IGNORE INTO payments VALUES (?, ?, ?, ?, ?)", (*identity, *payment))
 
     def summary(self) -> dict[str, Any]:
-        """`amount_due` is what is left of the balances after prepayment and withholding, where that is less."""
+        """`amount_due` is what must still be sent of the balances, where that is less. It leaves out direct debits."""
         latest = self.db.execute(
             "SELECT action, currency, payable, coalesce(amount_due, payable), max(revision)"
             " FROM revisions LEFT JOIN amounts_due USING (tenant, document_id, revision) GROUP BY tenant, document_id"

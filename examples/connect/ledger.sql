@@ -7,6 +7,8 @@ CREATE TABLE ledger (
     payable     text,
     amount_due  text,
     currency    text,
+    payment_method text,
+    pay_to      text,
     decided_at  text   NOT NULL,
     -- A verdict comes again after a crash of the sink, and must land on its own row.
     PRIMARY KEY (tenant, document_id, revision)
@@ -25,3 +27,12 @@ FROM (
 -- Filtered only now, or a voided document would fall back to its booking.
 WHERE action IN ('book', 'amend')
 GROUP BY tenant, currency;
+
+-- What a payment run takes. A bill that the supplier collects has nothing due, and one without pay_to needs an account
+-- from the ERP's own records.
+CREATE VIEW to_pay AS
+SELECT tenant, document_id, currency, coalesce(amount_due, payable)::numeric AS amount_due, payment_method, pay_to
+FROM (
+    SELECT DISTINCT ON (tenant, document_id) * FROM ledger ORDER BY tenant, document_id, revision DESC
+) AS latest
+WHERE action IN ('book', 'amend') AND coalesce(amount_due, payable)::numeric <> 0;

@@ -23,6 +23,10 @@ def status(page, **fields):
     return verdict_on(page, **FIELDS | fields).status
 
 
+def is_paid_by_the_ledger(page):
+    return bool(verdict_on(page, **FIELDS).amount_due)
+
+
 @pytest.mark.parametrize(
     "page",
     [
@@ -74,7 +78,7 @@ def status(page, **fields):
     ],
 )
 def test_the_page_is_no_plain_bill_for_this_sum(page):
-    assert status(page) == "review"
+    assert not is_paid_by_the_ledger(page)
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_words_that_only_look_like_a_stamp_or_another_title(page):
     assert findings_on(page) == []
 
 
-@pytest.mark.parametrize("title", ["Invoice\nPAID", "Invoice\nNot for payment", "Delivery note", "Lieferschein"])
+@pytest.mark.parametrize("title", ["Invoice\nNot for payment", "Delivery note", "Lieferschein"])
 def test_the_same_words_as_a_stamp_or_the_title(title):
     assert {each.check for each in findings_on(TERN + title)} & {"marked_not_payable", "document_type_mismatch"}
 

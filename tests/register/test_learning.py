@@ -49,15 +49,6 @@ def test_a_correction_or_a_void_unlearns(pipeline, which, outcome, corrections):
     assert failed(pipeline.send(day_first(3))) == AMBIGUOUS
 
 
-def test_a_role_is_learnt_for_its_label_alone(pipeline):
-    def staged(month, total):
-        return later(month, total="9000.00", more=f"First stage {month}00.00\nFee 35.00", read_as={"total": total})
-
-    assert book(pipeline, staged(1, "100.00")).kind == "decision"
-    assert failed(pipeline.send(staged(2, "200.00"))) == []
-    assert failed(pipeline.send(staged(3, "35.00"))) != []
-
-
 def test_arithmetic_is_never_learnt_away(pipeline):
     wrong = {"subtotal": "600.00", "tax": "80.00", "more": "Subtotal 600.00\nVAT 80.00"}
     book(pipeline, bill(**wrong))
@@ -96,3 +87,52 @@ def test_an_override_of_what_the_page_plainly_says_is_not_learnt(pipeline, wrong
 
     assert book(pipeline, misread(1)).kind == "decision"
     assert pipeline.send(misread(2)).verdict.status == "review"
+
+
+def priced(month, body, total, **fields):
+    event = later(month, total=total, **fields)
+    return event | {"source_text": event["source_text"].rpartition("Total ")[0] + body}
+
+
+AGREED = "Agreed price  EUR {}\nOf which materials  EUR 310.00"
+
+
+def test_a_total_is_learnt_with_the_figures_around_it(pipeline):
+    book(pipeline, priced(1, AGREED.format("2,400.00"), "2400.00"))
+    assert failed(pipeline.send(priced(2, AGREED.format("2,900.00"), "2900.00"))) == []
+    staged = "Agreed price  EUR 9,000.00\nOf which first stage, billed now  EUR 3,000.00"
+    assert pipeline.send(priced(3, staged, "9000.00")).verdict.status == "review"
+
+
+def test_overriding_a_fault_in_the_money_teaches_nothing(pipeline):
+    late = "Total due  EUR {}\nAmount due after 15 June 2026  EUR {}"
+    book(pipeline, priced(1, late.format("2,400.00", "2,520.00"), "2520.00"))
+    assert pipeline.send(priced(2, late.format("3,000.00", "3,150.00"), "3150.00")).verdict.status == "review"
+
+
+def test_an_odd_title_is_raised_once(pipeline):
+    first, second = (later(month) for month in (1, 2))
+    for event in (first, second):
+        event["source_text"] = event["source_text"].replace("INVOICE", "PRO FORMA")
+    assert book(pipeline, first).kind == "decision"
+    assert failed(pipeline.send(second)) == []
+
+
+@pytest.mark.parametrize(
+    ("learning", "findings"),
+    [({"enabled": False}, AMBIGUOUS), ({"up_to": {"CAD": "500"}}, AMBIGUOUS), ({"up_to": {"CAD": "700"}}, [])],
+)
+def test_a_policy_bounds_what_is_learnt(tmp_path, learning, findings):
+    pipeline = Pipeline(tmp_path / "books", {"learning": learning})
+    book(pipeline, day_first(1))
+    assert failed(pipeline.send(day_first(2))) == findings
+
+
+def test_a_person_withdraws_a_lesson(pipeline, tmp_path):
+    booked = book(pipeline, day_first(1))
+    lessons = pipeline.store.supplier("default", booked.verdict.supplier_id).dismissed
+    assert [each.check for each in lessons.values()] == ["date_ambiguous"]
+    assert pipeline.answer(booked, "confirm", withdraws=["another"]).refusal == "stale"
+    assert pipeline.answer(booked, "confirm", withdraws=list(lessons)).result == "applied"
+    assert failed(pipeline.send(day_first(2))) == AMBIGUOUS
+    assert rows_of(pipeline.rebuilt(tmp_path / "again")) == rows_of(pipeline.store)

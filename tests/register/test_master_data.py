@@ -107,7 +107,7 @@ def test_a_tenant_in_another_spelling_or_field(pipeline):
 def test_a_tenant_has_tables_of_its_own(tmp_path):
     north = {"review": {"above": {"EUR": "100"}}, "audit": {"rate": 1}, "checks": {"supplier_pinned": "enforce"}}
     general = {"review": {"suppliers": ["Kiln Foods"]}, "checks": {"supplier_pinned": "off"}}
-    pipeline = Pipeline(tmp_path / "books", general | {"tenants": {"north": north}})
+    pipeline = Pipeline(tmp_path / "books", general | {"tenants": {"north": north, "south": {}}})
     events = bill(), later(supplier_name="Kiln Foods", total="5.00"), later(2, total="5.00")
     usual, own = ([pipeline.send(each | {"tenant": tenant}) for each in events] for tenant in ("south", "north"))
     assert [(each.verdict.status, each.audit) for each in usual] == [("accept", False)] * 3

@@ -19,6 +19,8 @@ _CLOCK_SKEW = timedelta(minutes=5)
 
 
 def moved_on(document: Document, entry: Entry) -> Document:
+    if entry.decision and entry.decision.withdraws:
+        return document
     if entry.to_approve and (request := entry.decision):
         approval = Approval(request.decision_id, request.reviewer, entry.to_approve, entry.decided_at)
         return replace(document, approval=approval)

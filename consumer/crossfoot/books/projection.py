@@ -31,6 +31,9 @@ def post(stored: StoredEntry, store: WriteModel, *, lookups: bool = True) -> Non
         return
     key = entry.tenant, entry.document_id
     before = store.document(*key) or Document()
+    if entry.decision and entry.decision.withdraws:
+        suppliers.withdraw(entry.tenant, before.booking, entry.decision.withdraws, store)
+        return
     after = moved_on(before, entry)
     if entry.to_approve:
         _put_document(key, entry, after, store)

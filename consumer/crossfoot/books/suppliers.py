@@ -1,5 +1,6 @@
 """What a booking teaches the books about its supplier, and what a correction or a void takes back."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.policy.history import LONGEST_WINDOW
 from crossfoot.register.books import Booking, Claimant, Document, Lesson, ListEntry, Supplier
 from crossfoot.register.claims import Claim, claim_of
-from crossfoot.register.habits import BETWEEN_LABELS
+from crossfoot.register.habits import BETWEEN_LABELS, payment_situation
 from crossfoot.register.identity import (
     OWN_ID_PREFIX,
     identify,
@@ -21,6 +22,7 @@ from crossfoot.register.identity import (
     own_id,
 )
 from crossfoot.register.journal import Entry
+from crossfoot.text.accounts import is_among
 from crossfoot.text.companies import joined
 
 _TOTALS_KEPT = 24
@@ -39,6 +41,8 @@ def teach(entry: Entry, before: Document, booking: Booking, store: WriteModel) -
     booking.place = earlier.place if earlier and is_amendment else supplier.bookings + 1
     if entry.imprint:
         booking.places = {field: BETWEEN_LABELS.join(labels) for field, labels in entry.imprint.places.items()}
+        booking.payees = None if entry.imprint.payees is None else [each.key for each in entry.imprint.payees]
+    _learn_the_payment(supplier, entry, booking)
     if entry.kind == "decision":
         is_troubled = bool(verdict.changes) or bool(before.open and before.open.disputed)
         _learn_dismissals(supplier, entry, before)
@@ -57,6 +61,8 @@ def take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
     supplier.troubled = [mark for mark in supplier.troubled if mark != booking.place]
     supplier.totals.pop(booking.place, None)
     _count(supplier, booking.claim, booking.places, -1)
+    _count_payees(supplier, booking.payees, -1)
+    supplier.vouched_for = [each for each in supplier.vouched_for if is_among(each, list(supplier.accounts))]
     if entry.verdict and entry.verdict.action == "void" and booking.claim.accounts:
         supplier.voided_accounts = booking.claim.accounts
     # Whatever was wrong with it may have passed by a dismissal.
@@ -67,6 +73,14 @@ def take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
         if changed is not None and lesson.field not in changed and lesson.document_id != entry.document_id
     }
     store.put(entry.tenant, supplier.supplier_id, supplier)
+
+
+def withdraw(tenant: str, booking: Booking | None, lessons: list[str], store: WriteModel) -> None:
+    if supplier := store.supplier(tenant, booking.supplier_id) if booking and booking.supplier_id else None:
+        fields = {lesson.field for form, lesson in supplier.dismissed.items() if form in lessons}
+        supplier.dismissed = {form: lesson for form, lesson in supplier.dismissed.items() if form not in lessons}
+        supplier.payment = None if "payment_method" in fields else supplier.payment
+        store.put(tenant, supplier.supplier_id, supplier)
 
 
 def post_listed(listed: ListedSupplier, store: WriteModel) -> None:
@@ -124,13 +138,32 @@ def _count(supplier: Supplier, claim: Claim, places: dict[str, str] | None, step
     supplier.places = {field: dict(list(seen.items())[-_MOST_REMEMBERED:]) for field, seen in supplier.places.items()}
 
 
+def _count_payees(supplier: Supplier, keys: list[str] | None, step: int) -> None:
+    if keys is not None:
+        counts = Counter(supplier.payees or {})
+        counts.update(dict.fromkeys(keys, step))
+        supplier.payees = dict(list((+counts).items())[-_MOST_REMEMBERED:])
+
+
+def _learn_the_payment(supplier: Supplier, entry: Entry, booking: Booking) -> None:
+    _count_payees(supplier, booking.payees, 1)
+    supplier.vouched_for = list(dict.fromkeys([*supplier.vouched_for, *(entry.vouched_for or ())]))[-_MOST_REMEMBERED:]
+    method, payment = entry.verdict and entry.verdict.payment_method, entry.facts and entry.facts.payment
+    if method and method != "paid" and payment:
+        supplier.payment = payment_situation(entry.imprint, payment.listed), method
+
+
 def _learn_dismissals(supplier: Supplier, entry: Entry, before: Document) -> None:
     """A doubt is dismissed if the person was shown it, and booked the value as it was read."""
     assert entry.verdict is not None
     corrected, shown = {change.field for change in entry.verdict.changes}, before.open.checks if before.open else []
     kept = {form: lesson for form, lesson in supplier.dismissed.items() if lesson.field not in corrected}
     unusual = {each.field for each in entry.facts.unusual} if entry.facts else set()  # one exception is no habit
+    messages = {(each.check, each.field): each.message for each in entry.verdict.findings}
     for doubt in entry.imprint.doubts if entry.imprint else ():
-        if doubt.check in shown and doubt.field not in corrected | unusual:
-            kept[doubt.form] = Lesson(doubt.field, entry.decision_id or "", entry.document_id or "")
+        is_answered = doubt.field == "payment_method" or doubt.field not in corrected | unusual
+        if doubt.check in shown and is_answered and (message := messages.get((doubt.check, doubt.field))):
+            kept[doubt.form] = Lesson(
+                doubt.field, entry.decision_id or "", entry.document_id or "", doubt.check, message
+            )
     supplier.dismissed = dict(list(kept.items())[-_MOST_REMEMBERED:])

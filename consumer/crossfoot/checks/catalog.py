@@ -24,6 +24,8 @@ from crossfoot.checks.history.document_id_reused import document_id_reused
 from crossfoot.checks.history.duplicate import duplicate
 from crossfoot.checks.history.facts import History
 from crossfoot.checks.history.iban_changed import iban_changed
+from crossfoot.checks.history.payee_changed import payee_changed
+from crossfoot.checks.history.payment_method_changed import payment_method_changed
 from crossfoot.checks.history.previously_closed import previously_closed
 from crossfoot.checks.history.purchase_order_mismatch import purchase_order_mismatch
 from crossfoot.checks.history.purchase_order_unknown import purchase_order_unknown
@@ -56,6 +58,7 @@ from crossfoot.checks.page.marked_not_payable import marked_not_payable
 from crossfoot.checks.page.number_not_on_page import number_not_on_page
 from crossfoot.checks.page.number_role_mismatch import number_role_mismatch
 from crossfoot.checks.page.page_too_large import page_too_large
+from crossfoot.checks.page.payment_unclear import payment_unclear
 from crossfoot.checks.page.second_document import second_document
 from crossfoot.checks.page.source_missing import source_missing
 from crossfoot.checks.page.supplier_not_on_page import supplier_not_on_page
@@ -72,6 +75,7 @@ from crossfoot.checks.plausibility.response_unclear import response_unclear
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.checks.plausibility.supplier_pinned import supplier_pinned
 from crossfoot.checks.plausibility.tenant_unclear import tenant_unclear
+from crossfoot.checks.plausibility.tenant_unknown import tenant_unknown
 from crossfoot.checks.plausibility.value_ambiguous import value_ambiguous
 from crossfoot.checks.pricing.figure_in_wrong_role import figure_in_wrong_role
 from crossfoot.checks.pricing.figure_not_from_engine import figure_not_from_engine
@@ -83,6 +87,7 @@ ENTRY_POINT_GROUP = "crossfoot.checks"
 # These need only the event.
 DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     tenant_unclear,
+    tenant_unknown,
     response_unclear,
     value_ambiguous,
     required_missing,
@@ -95,6 +100,7 @@ DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     amount_due_mismatch,
     document_type_mismatch,
     marked_not_payable,
+    payment_unclear,
     second_document,
     total_not_on_page,
     total_role_mismatch,
@@ -148,6 +154,8 @@ HISTORY_CHECKS: tuple[Check[History], ...] = (
     account_not_listed,
     account_thrown_out,
     iban_changed,
+    payee_changed,
+    payment_method_changed,
     tax_id_changed,
     unusual_for_supplier,
     amount_unusual,
@@ -156,11 +164,12 @@ HISTORY_CHECKS: tuple[Check[History], ...] = (
     purchase_order_unknown,
 )
 
-BANK_CHANGES = frozenset(each.name for each in (iban_changed, account_not_listed, account_thrown_out))
+BANK_CHANGES = frozenset(each.name for each in (iban_changed, account_not_listed, account_thrown_out, payee_changed))
 
 # These stop documents that were read right, so a person who confirms one has not wasted their time.
 CONTROLS = frozenset(each.name for each in HISTORY_CHECKS if each is not unusual_for_supplier) | {
-    each.name for each in (amount_above_limit, supplier_pinned, buyer_mismatch, tenant_unclear)
+    each.name
+    for each in (amount_above_limit, supplier_pinned, buyer_mismatch, tenant_unclear, tenant_unknown, payment_unclear)
 }
 
 

@@ -2,6 +2,7 @@
 
 import tomllib
 from decimal import Decimal
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +50,14 @@ def policy_from(settings: dict[str, Any], name: str = "the policy") -> Policy:
 
 
 def with_setting(base: Policy, key: str, value: str) -> Policy:
-    """The policy with one dotted key changed. The value is TOML, or a bare word."""
+    """The policy with one dotted key changed. The value is TOML, or a bare word.
+
+    A tenant that the policy lacks is added, unless its name is much like that of one which it has.
+    """
     *tables, name = key.split(".")
+    tenant = tables[1] if len(tables) > 1 and tables[0] == "tenants" else None
+    if tenant and tenant not in base.tenants and (nearest := get_close_matches(tenant.lower(), base.tenants, n=1)):
+        raise CrossfootError(f'the policy has no tenant "{quote(tenant)}"; did you mean "{nearest[0]}"?')
     table = settings = base.model_dump(mode="json", exclude_unset=True)
     for step in tables:
         table = table.setdefault(step, {})

@@ -11,6 +11,7 @@ from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Pages, Subject, run_checks
 from crossfoot.checks.history.imprint import Imprint, imprint_of
 from crossfoot.checks.page.evidence import evidence_of
+from crossfoot.checks.page.payment_unclear import method_of
 from crossfoot.checks.page.settling import Settling
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.extractors import unpack
@@ -79,6 +80,7 @@ def _judged(
         with localcontext(EXACT_ARITHMETIC):
             draft.calculated_total = calculated_total(subject)
             draft.evidence = evidence_of(subject, draft.checks, draft.findings)
+            draft.payment_method = method_of(subject) if event.document_type in PAYABLE_TYPES else None
             draft.conflict_detected = page_contradicts_itself(subject, draft.findings)
     return draft.settle(event.source_text), subject
 

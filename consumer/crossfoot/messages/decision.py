@@ -44,6 +44,8 @@ class Decision(Incoming):
     """Where this is given, even empty, a new bank account is booked only if it is listed here, with an override."""
     shown_refusals: list[Id] | None = None
     """The refused decisions whose findings were shown. By default, all of this reviewer's on this verdict."""
+    withdraws: list[Id] | None = None
+    """With `confirm` on a booked document: the lessons that no longer hold for its supplier."""
 
     @model_validator(mode="after")
     def _corrections_fit_the_outcome(self) -> Self:

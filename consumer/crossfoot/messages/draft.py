@@ -10,6 +10,7 @@ from crossfoot.messages.event import DocumentType, Event
 from crossfoot.messages.evidence import Evidence
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.header import Header, header_of, payable_of
+from crossfoot.messages.payment import NOT_OWED, PaymentMethod
 from crossfoot.messages.values import FreeJson
 from crossfoot.messages.verdict import Change, Decider, Dismissal, Raw, Result, Review, Source, Verdict
 from crossfoot.version import VERSION
@@ -46,6 +47,8 @@ class Draft:
     version: str = VERSION
     source: Source | None = None
     extensions: dict[str, str] = field(default_factory=dict)
+    payment_method: PaymentMethod | None = None
+    pay_to: str | None = None
 
     @classmethod
     def on(cls, event: Event, document: FreeJson, policy: str, now: datetime, verdict_id: str = "") -> Self:
@@ -91,15 +94,18 @@ class Draft:
         payable = payable_of(self.document_type, self.header.total)
         action = "record" if payable is None else "amend" if amends else "book"
         due = None if payable is None else self.header.left_to_pay(payable)
+        due = due - due if due and self.payment_method in NOT_OWED else due
         amounts = {"payable": payable, "amount_due": due, "currency": None if payable is None else self.header.currency}
-        return self._end(status="accept", action=action, revision=revision, **amounts)
+        return self._end(
+            status="accept", action=action, revision=revision, pay_to=self.pay_to if due else None, **amounts
+        )
 
     def void(self, revision: int) -> Verdict:
         nothing = {"payable": Decimal(0), "amount_due": Decimal(0), "currency": self.header.currency}
         return self._end(status="accept", action="void", revision=revision, document=None, **nothing)
 
     def send_to_review(self, page: str | None) -> Verdict:
-        return self._end(status="review", source_text=page)
+        return self._end(status="review", source_text=page, pay_to=None)
 
     def reject(self) -> Verdict:
         return self._end(status="reject")

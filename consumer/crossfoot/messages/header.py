@@ -30,6 +30,7 @@ class Header(Struct, frozen=True):
     bank_account: Any = None
     bank_code: Any = None
     previous_balance: Any = None
+    payment_method: Any = None
 
     def accounts_with(self, printed: list[str]) -> list[str]:
         """The extracted accounts, and then the other printed ones."""

@@ -2,7 +2,7 @@
 
 from pydantic import ConfigDict, Field
 
-from crossfoot.messages.values import Currency, Day, Model, Number, Text
+from crossfoot.messages.values import Currency, Day, FreeJson, Model, Number, Text
 from crossfoot.text.limits import MAX_LINES
 
 
@@ -64,3 +64,5 @@ class Invoice(Extracted):
     bank_code: Text | None = None
     """Its sort code, routing number or the like."""
     customer_tax_id: Text | None = None
+    payment_method: FreeJson = None
+    """`transfer`, `direct_debit`, `card` or `paid`, or the page's own words for it."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from crossfoot.messages.event import DEFAULT_TENANT, Incoming
+from crossfoot.messages.payment import PaymentMethod
 from crossfoot.messages.values import ANY_SPELLING, Currency, Day, FormatVersion, Id, Number, Text
 from crossfoot.text.accounts import account_keys
 
@@ -40,6 +41,8 @@ class ListedSupplier(_WithAccounts):
     other_names: Annotated[list[Id], BeforeValidator(_as_a_list)] = Field(default_factory=list, max_length=_MOST_NAMES)
     tax_id: Text | None = None
     status: Annotated[Literal["active", "blocked"], ANY_SPELLING] = "active"
+    payment_method: Annotated[PaymentMethod, ANY_SPELLING] | None = None
+    """How its bills are paid, where they do not say."""
 
 
 class PastBooking(_WithAccounts):

@@ -8,6 +8,7 @@ from crossfoot.messages.event import DEFAULT_TENANT, DocumentType
 from crossfoot.messages.evidence import Evidence
 from crossfoot.messages.finding import Finding, Span
 from crossfoot.messages.header import Header, header_of
+from crossfoot.messages.payment import PaymentMethod
 from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment, Sum
 from crossfoot.version import VERSION
 
@@ -121,7 +122,7 @@ class Verdict(Model):
     evidence: dict[str, Evidence] = Field(default_factory=dict)
     """For each key field of an invoice, credit note, receipt or quote."""
     amount_due: Sum | None = None
-    """With `payable`: what is left to pay of it after prepayment and withholding, signed."""
+    """With `payable`: what the buyer must still send for this bill, signed. It is 0 if the supplier collects it."""
     currency: str | None = None
     """With `payable`: the document's, so that a ledger need not look inside it."""
     supplier_id: str | None = None
@@ -131,6 +132,10 @@ class Verdict(Model):
     """On review and audit: where the original is."""
     extensions: dict[str, str] = Field(default_factory=dict)
     """Room for what later releases add, so that the schema need not change. Ignore keys that you do not know."""
+    payment_method: PaymentMethod | None = None
+    """Of an invoice, a credit note or a receipt."""
+    pay_to: str | None = None
+    """With `payable`: the account to pay, only where the list of suppliers or a person vouches for it."""
 
     @property
     def deciding_findings(self) -> list[Finding]:

@@ -21,6 +21,7 @@ from crossfoot.page.grid import Grid
 from crossfoot.page.identifiers import Identifiers
 from crossfoot.page.labels import Labels
 from crossfoot.page.names import Names
+from crossfoot.page.payment import Stated, stated_payment
 from crossfoot.page.roles.dates import DateRoles
 from crossfoot.page.roles.numbers import NumberRoles
 from crossfoot.page.roles.parties import Parties
@@ -120,6 +121,10 @@ class Page:
     @cached_property
     def citations(self) -> Citations:
         return Citations(self.grid, self.tokens, self.labels, self.phrases, self.vocabulary)
+
+    @cached_property
+    def payment(self) -> Stated | None:
+        return stated_payment(self.grid, self.phrases, self.vocabulary)
 
     def mentions(self, notice: Notice) -> bool:
         """Whether words of this kind appear anywhere, in any language."""

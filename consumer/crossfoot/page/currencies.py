@@ -103,6 +103,11 @@ class Currencies:
             return bool(_marks_of_unlisted(code).search(self._grid.text))
         return any(currencies_by_phrase("code", "marks").get(mark) == frozenset({code}) for mark in self._printed)
 
+    @property
+    def named(self) -> set[str]:
+        """The currencies that have a mark of their own on the page."""
+        return {code for mark in self._printed for code in currencies_by_phrase("code", "marks").get(mark, ())}
+
     @cached_property
     def priced_in(self) -> dict[str, Place]:
         """Currencies with a mark of their own beside some figure, or in brackets as a column's unit."""

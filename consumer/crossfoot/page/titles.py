@@ -75,7 +75,14 @@ class Titles:
         rows = self._rows_with(STAMPS)
         clauses = (clause for row in rows for clause in _CLAUSE.finditer(grid.text, row.start, row.end))
         for clause in chain(self._beside_a_name(_CLAUSE, rows), islice(clauses, _MOST_CLAUSES)):
-            if len(clause[0]) <= _LONGEST_NOTICE and (kind := _stamp_in(clause[0], self._vocabulary)):
+            is_a_label = "__" in clause[0] or self._vocabulary.read(clause[0], ("settled", "of_a_sum"))[:1] == (
+                "of_a_sum",
+            )
+            if (
+                len(clause[0]) <= _LONGEST_NOTICE
+                and not is_a_label
+                and (kind := _stamp_in(clause[0], self._vocabulary))
+            ):
                 before, after = grid.before(clause.start()), grid.after(clause.end())
                 if self._is_of_the_document(kind, before, after, grid.row_index(clause.start())):
                     is_a_status = self._vocabulary.read(before[-25:], _STAMP_KINDS) == ("title_filler",)

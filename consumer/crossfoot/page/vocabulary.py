@@ -14,10 +14,11 @@ from crossfoot.text.dates import month_names
 from crossfoot.text.folding import fold
 from crossfoot.text.wordlists import WordList, load_word_list
 
-_LISTS = ("labels", "tables", "titles", "payments")
+_LISTS = ("labels", "tables", "titles", "payments", "collection")
 _SOUGHT = (
     *("invoice", "receipt", "credit_note", "not_a_bill", "do_not_pay", "cancelled", "draft", "reminder", "settled"),
     *("tax_included", "reverse_charge", "self_billed", "replaces", "currency", "supplier", "buyer", "order"),
+    *("collects", "collected", "debit", "way_to_pay", "payee", "assignment", "changed", "shipment"),
 )
 """The kinds that are looked for on the whole page. The others are read only in the label of some value."""
 _SHORTEST_IN_A_COMPOUND = 6

@@ -29,8 +29,19 @@ class SupplierHistory(Section):
 
 
 class PurchaseOrders(Section):
-    unknown: Literal["skip", "review"] = "skip"
-    """What it means when an invoice names an order that has not arrived."""
+    unknown: Literal["skip", "review"] | None = None
+    """What it means when an invoice names an order that has not arrived. By default, review once any has."""
+
+
+class Learning(Section):
+    """Whether a doubt that a person has dismissed for a supplier is raised again."""
+
+    enabled: bool = True
+    up_to: dict[CurrencyKey, Amount] = Field(default={})
+    """Above this total it is. Once any currency has a limit, one that has none is learnt at no amount."""
+
+    def covers(self, currency: str | None, total: Decimal) -> bool:
+        return self.enabled and (not self.up_to or abs(total) <= (for_currency(self.up_to, currency) or 0))
 
 
 class Audit(Section):
@@ -42,6 +53,7 @@ class ApprovalRules(Section):
     """What a second person must decide too."""
 
     bank_changes: bool = True
+    """A new account or another payee."""
     overrides_above: dict[CurrencyKey, Amount] = Field(default={})
     """Once any currency has a limit, one that has none needs approval at every amount."""
 

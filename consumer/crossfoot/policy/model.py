@@ -12,7 +12,15 @@ from crossfoot.messages.extraction import DOCUMENT_MODELS, as_object, named_fiel
 from crossfoot.messages.finding import Invalid, field_path
 from crossfoot.messages.values import Currency, FormatVersion
 from crossfoot.policy.evidence import EvidenceRules
-from crossfoot.policy.history import ApprovalRules, Audit, Duplicates, PurchaseOrders, Retention, SupplierHistory
+from crossfoot.policy.history import (
+    ApprovalRules,
+    Audit,
+    Duplicates,
+    Learning,
+    PurchaseOrders,
+    Retention,
+    SupplierHistory,
+)
 from crossfoot.policy.mappings import Expression, expressions_among, mapped, with_expressions
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency, refuse_unknown
@@ -115,6 +123,7 @@ class Policy(Section):
     duplicates: Duplicates = Field(default_factory=Duplicates)
     supplier_history: SupplierHistory = Field(default_factory=SupplierHistory)
     purchase_orders: PurchaseOrders = Field(default_factory=PurchaseOrders)
+    learning: Learning = Field(default_factory=Learning)
     audit: Audit = Field(default_factory=Audit)
     approval: ApprovalRules | None = None
     retention: Retention = Field(default_factory=Retention)

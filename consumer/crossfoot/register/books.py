@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from crossfoot.messages.decision import Refusal
 from crossfoot.messages.event import DocumentType
+from crossfoot.messages.payment import PaymentMethod
 from crossfoot.register.claims import Claim
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
@@ -47,6 +48,7 @@ class Booking(Version, array_like=True):
     """Among that supplier's bookings."""
     places: dict[str, str] | None = None
     """By field, where its value stood on the page."""
+    payees: list[str] | None = None
 
 
 class Open(Version, array_like=True):
@@ -147,6 +149,9 @@ class Lesson(Struct, array_like=True):
     field: str
     decision_id: str
     document_id: str
+    check: str = ""
+    """Releases before 3.0 kept neither this nor the next."""
+    message: str = ""
 
 
 class Supplier(Struct, array_like=True):
@@ -172,6 +177,12 @@ class Supplier(Struct, array_like=True):
     """By the form of the doubt."""
     voided_accounts: list[str] = field(default_factory=list)
     """Those of the booking that was voided last. "Cancel that, and pay this" is a bank change too."""
+    payees: dict[str, int] | None = None
+    """By the key of what its pages said about whom to pay. None until a page has been read for that."""
+    vouched_for: list[str] = field(default_factory=list)
+    """The accounts that a person has confirmed."""
+    payment: tuple[str, PaymentMethod] | None = None
+    """What the page and the list said of its last invoice, and how that was paid."""
 
 
 class ListEntry(Struct, array_like=True):

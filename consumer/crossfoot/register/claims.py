@@ -44,6 +44,8 @@ class Claim(Struct, frozen=True, array_like=True):
     cited: list[str]
     listed_as: str | None = None
     """The ERP's id of the supplier, on a past booking."""
+    subjects: tuple[str, ...] = ()
+    """What it is for, each after its kind: a shipment, a period or an account."""
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -58,6 +60,7 @@ class Claim(Struct, frozen=True, array_like=True):
         keys = [*self.by_number, self.by_amount(numbered=bool(self.number)), *self.in_its_series("digits", self.cores)]
         keys += self.in_its_series("cites", self.cited_cores)
         keys += [*self.by_digits("core", self.cores), *self.by_digits("stem", self.stems)]
+        keys += self.by_subject("shipment") + self.by_subject("period") + self.by_subject("account")
         parties = {joined(self.spellings[0]), *([party_of_id(self.listed_as)] if self.listed_as else [])}
         anyones = [*self.by_page, *(self.by_digits("nameless", self.cores) if self.listed_as and not self.name else ())]
         return [(key, party) for key in keys for party in parties] + [(key, ANY_PARTY) for key in anyones]
@@ -77,6 +80,11 @@ class Claim(Struct, frozen=True, array_like=True):
 
     def by_amount(self, *, numbered: bool) -> str:
         return f"{'numbered' if numbered else 'bare'} {self.day} {self._amount}"
+
+    def by_subject(self, kind: str) -> list[str]:
+        """An account has one bill a day. A shipment or a period may have a second for another amount."""
+        within = self.day if kind == "account" else self._amount
+        return [f"{each} {within}" for each in self.subjects if each.startswith(kind)]
 
     def by_digits(self, kind: str, digits: set[str]) -> list[str]:
         return [f"{kind} {each} {self._amount}" for each in sorted(digits)]
@@ -153,4 +161,5 @@ def claim_of(document_type: DocumentType, header: Header, imprint: Imprint | Non
         is_receipt=document_type == "receipt",
         page=imprint.digest if imprint else None,
         cited=imprint.cited if imprint else [],
+        subjects=tuple(imprint.subjects) if imprint else (),
     )

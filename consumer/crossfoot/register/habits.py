@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from crossfoot.checks.history.facts import ListFacts, SupplierFacts, Unusual
-from crossfoot.checks.history.imprint import Imprint
+from crossfoot.checks.history.facts import ListFacts, PaymentFacts, SupplierFacts, Unusual
+from crossfoot.checks.history.imprint import Imprint, Payee
 from crossfoot.messages.draft import Draft
+from crossfoot.messages.payment import PaymentMethod
 from crossfoot.messages.verdict import Dismissal
 from crossfoot.register.books import Books, Supplier
 from crossfoot.register.claims import Claim
@@ -19,6 +20,7 @@ BETWEEN_LABELS = "|"
 _KNOWN_VALUES_KEPT = 3
 _PAGES_FOR_A_HABIT = 2
 _USUAL_SHARE = 0.8
+_OF_ANOTHER = ("assignment", "name")
 
 
 def supplier_facts(claim: Claim, identity: Identity) -> SupplierFacts | None:
@@ -70,6 +72,33 @@ def thrown_out(draft: Draft, claim: Claim, identity: Identity, books: Books) -> 
     return found
 
 
+def payment_situation(imprint: Imprint | None, listed: PaymentMethod | None) -> str:
+    return f"{imprint and imprint.payment} {listed}"
+
+
+def payment_facts(imprint: Imprint | None, identity: Identity) -> PaymentFacts:
+    supplier, listed = identity.supplier, identity.listed.payment_method if identity.listed else None
+    listed = None if listed == "unstated" else listed
+    situation, last = supplier.payment if supplier and supplier.payment else (None, None)
+    return PaymentFacts(
+        listed=listed,
+        last=last,
+        is_as_before=situation == payment_situation(imprint, listed),
+        vouched_for=supplier.vouched_for if supplier else [],
+        names_another=any(each.kind in _OF_ANOTHER for each in (imprint and imprint.payees) or ()),
+    )
+
+
+def new_payees(imprint: Imprint | None, identity: Identity) -> list[Payee] | None:
+    """With nothing to compare, only what the page itself calls a change or another's counts."""
+    if imprint is None or imprint.payees is None:
+        return None
+    records = [each.payees for each in (identity.supplier, *identity.rivals) if each and each.payees is not None]
+    if records:
+        return [each for each in imprint.payees if each.key not in records[0]]
+    return [each for each in imprint.payees if each.kind in (*_OF_ANOTHER, "notice")]
+
+
 def dismissals(imprint: Imprint, supplier: Supplier | None) -> list[Dismissal]:
     found = ((doubt, supplier.dismissed.get(doubt.form)) for doubt in imprint.doubts if supplier)
     return [
@@ -83,7 +112,7 @@ def unusual_values(draft: Draft, claim: Claim, imprint: Imprint, identity: Ident
     supplier = identity.supplier
     if supplier:
         for field, labels in imprint.other_labels.items():
-            if usual := _usual_label(supplier.places.get(field, {}), imprint.places[field], labels):
+            if usual := _usual_label(supplier.places.get(field, {}), imprint.places[field], labels, field):
                 yield Unusual(field=field, usual=usual)
         currencies, evidence = [currency for currency, _ in supplier.totals.values()], draft.evidence.get("currency")
         is_proven = evidence is not None and evidence.level == "proven" and evidence.by != "country"
@@ -94,10 +123,10 @@ def unusual_values(draft: Draft, claim: Claim, imprint: Imprint, identity: Ident
         yield from _known_name_on(draft, claim.name, imprint, books)
 
 
-def _usual_label(seen: dict[str, int], own: list[str], others: list[str]) -> str | None:
-    """A label that nearly always held the value, and here holds another."""
+def _usual_label(seen: dict[str, int], own: list[str], others: list[str], field: str) -> str | None:
+    """A label that nearly always held the value, and here holds another. For the total, one page is enough."""
     pages, counts = sum(seen.values()), Counter[str]()
-    if pages < _PAGES_FOR_A_HABIT or BETWEEN_LABELS.join(own) in seen:
+    if pages < (1 if field == "total" else _PAGES_FOR_A_HABIT) or BETWEEN_LABELS.join(own) in seen:
         return None
     for labels, count in seen.items():
         counts.update(dict.fromkeys(labels.split(BETWEEN_LABELS), count))

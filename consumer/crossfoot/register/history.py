@@ -1,11 +1,12 @@
 """Looks up what the books say about a document, and lets the history checks weigh it."""
 
+from collections.abc import Sequence
 from decimal import Decimal, localcontext
 from string import ascii_uppercase
 
 from crossfoot.checks.catalog import HISTORY_CHECKS
 from crossfoot.checks.frame import run_checks
-from crossfoot.checks.history.facts import BookingFacts, Facts, History, OrderFacts, Twin
+from crossfoot.checks.history.facts import BookingFacts, Facts, History, OrderFacts, PaymentFacts, Twin
 from crossfoot.checks.history.imprint import Imprint
 from crossfoot.messages.changes import changes_between
 from crossfoot.messages.draft import Draft
@@ -20,29 +21,55 @@ from crossfoot.register.claims import Claim, claim_of
 from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id
 from crossfoot.register.ids import is_derived, siblings_of
 from crossfoot.register.remains import erased_twins
-from crossfoot.register.twins import twins_of
+from crossfoot.register.twins import IsForTheSame, twins_of
+from crossfoot.text.accounts import are_one_account, show_account
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import number_key
 
 _BEFORE_EVERYONE = -1
 
 
-def weigh_history(draft: Draft, facts: Facts, policy: Policy) -> None:
-    """Add the history checks to the draft on a readable document, and take out what a person has dismissed."""
+def weigh_history(draft: Draft, facts: Facts, policy: Policy, vouched_for: Sequence[str] = ()) -> None:
+    """Adds the history checks to a draft, takes out what a person has dismissed, and says how and whom to pay.
+
+    `vouched_for` are the accounts that a person confirms with this decision.
+    """
     policy = policy.for_tenant(draft.tenant)
     draft.supplier_id = facts.supplier_id
-    if policy.second_pass.critic.mode == "off":  # the critic has not seen what was on its way to review
+    header = draft.header
+    is_learnt = policy.learning.covers(header.currency, header.total or Decimal(0))
+    if is_learnt and policy.second_pass.critic.mode == "off":  # the critic has not seen what was on its way to review
         draft.dismiss(facts.dismissed)
-    history = History(draft.header, draft.document_type, facts, policy)
+    history = History(header, draft.document_type, facts, policy, draft.payment_method or "unstated")
     draft.add(*run_checks(HISTORY_CHECKS, history, draft.document_type, policy))
+    if facts.payment:
+        draft.payment_method, draft.pay_to = (
+            history.payment_method,
+            _account_to_pay(history, facts.payment, vouched_for),
+        )
+
+
+def _account_to_pay(history: History, payment: PaymentFacts, vouched_for: Sequence[str]) -> str | None:
+    """The first of the document's accounts that is vouched for or, if it names none, the only one on the list."""
+    listed = history.facts.listed.accounts if history.facts.listed and not payment.names_another else []
+    known = [*listed, *payment.vouched_for, *vouched_for]
+    if not history.accounts:
+        return show_account(listed[0]) if len(listed) == 1 else None
+    return next((show_account(each) for own in history.accounts for each in known if are_one_account(own, each)), None)
 
 
 def facts_for_machine(
-    draft: Draft, imprint: Imprint | None, document: Document, sent_id: str, offset: int, books: Books
+    draft: Draft,
+    imprint: Imprint | None,
+    document: Document,
+    sent_id: str,
+    offset: int,
+    books: Books,
+    is_for_the_same: IsForTheSame,
 ) -> Facts:
     """`sent_id` is the document id that the reading came under."""
     claim = claim_of(draft.document_type, draft.header, imprint)
-    facts = _facts(draft, claim, imprint, document, document.rank_of(claim, offset), books)
+    facts = _facts(draft, claim, imprint, document, document.rank_of(claim, offset), books, is_for_the_same)
     facts.closed_by = document.closed_by
     if sent_id != draft.document_id and not document.booking:
         facts.taken_id = sent_id
@@ -52,10 +79,12 @@ def facts_for_machine(
     return facts
 
 
-def facts_for_person(draft: Draft, imprint: Imprint | None, document: Document, books: Books) -> Facts:
+def facts_for_person(
+    draft: Draft, imprint: Imprint | None, document: Document, books: Books, is_for_the_same: IsForTheSame
+) -> Facts:
     """A person may amend, revive, and choose among twins in review. Only a booked twin stands in their way."""
     claim = claim_of(draft.document_type, draft.header, imprint)
-    return _facts(draft, claim, imprint, document, _BEFORE_EVERYONE, books)
+    return _facts(draft, claim, imprint, document, _BEFORE_EVERYONE, books, is_for_the_same)
 
 
 def similar_tenant(tenant: str, first_spelling: str | None, policy: Policy, books: Books) -> str | None:
@@ -73,12 +102,21 @@ def change_of_type(version: Version, draft: Draft) -> list[Change]:
 
 
 def _facts(
-    draft: Draft, claim: Claim | None, imprint: Imprint | None, document: Document, rank: int, books: Books
+    draft: Draft,
+    claim: Claim | None,
+    imprint: Imprint | None,
+    document: Document,
+    rank: int,
+    books: Books,
+    is_for_the_same: IsForTheSame,
 ) -> Facts:
     if claim is None:
         return Facts()
     tenant, identity = draft.tenant, identify(draft.tenant, claim, books)
-    twins = twins_of(tenant, draft.document_id, claim, rank, identity, books) or _twins_by_id(draft, document, books)
+    twins = twins_of(tenant, draft.document_id, claim, rank, identity, books, is_for_the_same) or _twins_by_id(
+        draft, document, books
+    )
+    order = _order(tenant, claim, imprint.orders if imprint else [], document, books)
     return Facts(
         twins=twins + erased_twins(tenant, claim, identity, books),
         supplier_id=_supplier_id(claim, identity),
@@ -88,7 +126,10 @@ def _facts(
         thrown_out=habits.thrown_out(draft, claim, identity, books),
         unusual=list(habits.unusual_values(draft, claim, imprint, identity, books)) if imprint else [],
         dismissed=habits.dismissals(imprint, identity.supplier) if imprint else [],
-        order=_order(tenant, claim, imprint.orders if imprint else [], document, books),
+        order=order,
+        has_orders=bool(claim.order and not order and books.linked_around(tenant, order_link(""), "")),
+        payment=habits.payment_facts(imprint, identity) if draft.document_type == "invoice" else None,
+        new_payees=habits.new_payees(imprint, identity),
     )
 
 

@@ -63,6 +63,8 @@ class Entry(Arrival):
     message: str = ""
     findings: list[Finding] = Field(default_factory=list)
     """What stood in the way of a case that was refused."""
+    vouched_for: list[str] | None = None
+    """The accounts that the decision confirms."""
     to_approve: str | None = None
     """The decision asks a second person to book the values that have this digest."""
     earlier_verdict_id: str | None = None

@@ -84,7 +84,7 @@ def _sought_marks(claim: Claim, parties: set[str]) -> Iterator[tuple[str, Likene
         period = _period(key, claim.day)
         periods = ["any"] if period is None else [None, period - 1, period, period + 1]
         whose = [ANY_PARTY] if likeness == "same_page" or key.startswith("nameless") else sorted(parties)
-        if likeness != "other_number":
+        if likeness not in ("other_number", "misread_number", "same_period"):
             yield from ((f"{party} {key} {each}", likeness) for party in whose for each in periods)
 
 

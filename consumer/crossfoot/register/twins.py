@@ -1,6 +1,6 @@
 """Finds the documents that may be the same bill as a claim."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from crossfoot.checks.history.facts import Likeness, Twin
@@ -16,20 +16,41 @@ _DAYS_FOR_A_COPY = 60
 _DAYS_FOR_OTHER_LETTERS = 14
 """RENT-MAR-26 and RENT-APR-26 have the same digits and amount."""
 _SHORTEST_CORE = 3
+_LOOKALIKE_DIGITS = ("0689", "358", "56", "147", "27", "49")
+_MOST_PAGES_COMPARED = 10
+_DAYS_TO_BILL_AGAIN = 180
+_BY_THE_PAGE: tuple[Likeness, ...] = ("misread_number", "same_period")
+
+IsForTheSame = Callable[[Claimant], bool]
+"""Compares another document's page with this one's."""
 
 
-def twins_of(tenant: str, document_id: str, claim: Claim, rank: int, identity: Identity, books: Books) -> list[Twin]:
+def twins_of(
+    tenant: str,
+    document_id: str,
+    claim: Claim,
+    rank: int,
+    identity: Identity,
+    books: Books,
+    is_for_the_same: IsForTheSame,
+) -> list[Twin]:
     """The first twin under each key. Those with another number are recorded too, for a policy that wants them."""
     twins: dict[str, Twin] = {}
     parties = sorted(identity.same | identity.near)
     for key, likeness in where_to_look(claim):
-        for other in islice(
+        others = islice(
             books.claimants(tenant, key, [ANY_PARTY] if likeness == "same_page" else parties), MOST_COMPARED
-        ):
-            is_in_the_way = other.state in ("booked", "past") or other.rank <= rank
-            if other.document_id != document_id and is_in_the_way and _is_alike(claim, other, likeness, identity):
-                twins.setdefault(other.document_id, _twin(claim, other, likeness))
-                break
+        )
+        in_the_way = (each for each in others if each.state in ("booked", "past") or each.rank <= rank)
+        alike: Iterator[Claimant] = (
+            each
+            for each in in_the_way
+            if each.document_id != document_id and _is_alike(claim, each, likeness, identity)
+        )
+        if likeness in _BY_THE_PAGE:
+            alike = filter(is_for_the_same, list(islice(alike, _MOST_PAGES_COMPARED)))
+        if other := next(alike, None):
+            twins.setdefault(other.document_id, _twin(claim, other, likeness))
     # A past booking whose supplier's id is on no list may be anyone's.
     for key in claim.by_digits("nameless", claim.cores):
         for other in islice(books.claimants(tenant, key, [ANY_PARTY]), MOST_COMPARED):
@@ -42,7 +63,7 @@ def twins_of(tenant: str, document_id: str, claim: Claim, rank: int, identity: I
 
 
 def keys_to_look_up(claim: Claim) -> list[str]:
-    return [*(key for key, _ in where_to_look(claim)), *claim.by_digits("nameless", claim.cores)]
+    return [*dict(where_to_look(claim)), *claim.by_digits("nameless", claim.cores)]
 
 
 def where_to_look(claim: Claim) -> Iterator[tuple[str, Likeness]]:
@@ -55,7 +76,11 @@ def where_to_look(claim: Claim) -> Iterator[tuple[str, Likeness]]:
     yield from ((key, "similar_number") for key in similar)
     yield from ((key, "cites_it") for key in claim.in_its_series("digits", claim.cited_cores))
     yield from ((key, "cited_by_it") for key in claim.in_its_series("cites", claim.cores))
+    yield from ((key, "same_account") for key in claim.by_subject("account"))
+    yield from ((key, "same_shipment") for key in claim.by_subject("shipment"))
+    yield from ((key, "same_period") for key in claim.by_subject("period"))
     if claim.number:
+        yield claim.by_amount(numbered=True), "misread_number"
         yield claim.by_amount(numbered=True), "other_number"
 
 
@@ -71,7 +96,22 @@ def _is_alike(claim: Claim, claimant: Claimant, likeness: Likeness, identity: Id
         return not (claim.is_receipt and other.is_receipt)  # a till prints many numbers
     if likeness == "similar_number":
         return claim.has_the_amount_of(other) and _have_similar_numbers(claim, other)
-    return not claim.in_other_currency(other) and (likeness == "no_number" or claimant.state not in ("discard", "void"))
+    if claim.in_other_currency(other):
+        return False
+    if likeness in ("no_number", "same_account"):
+        accounts = [each.by_subject("account") for each in (claim, other)]
+        return not all(accounts) or accounts[0] == accounts[1]
+    if likeness == "misread_number" and not _may_be_misread(claim.number or "", other.number or ""):
+        return False
+    return claimant.state not in ("discard", "void") and claim.days_from(other) <= _DAYS_TO_BILL_AGAIN
+
+
+def _may_be_misread(number: str, other: str) -> bool:
+    """Whether one character differs. At the end, where a series counts on, the two must look alike."""
+    pairs = [{one, two} for one, two in zip(number, other, strict=False) if one != two]
+    if len(number) != len(other) or len(pairs) != 1:
+        return False
+    return number[:-1] != other[:-1] or any(pairs[0] <= set(each) for each in _LOOKALIKE_DIGITS)
 
 
 def _have_similar_numbers(claim: Claim, other: Claim) -> bool:

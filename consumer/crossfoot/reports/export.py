@@ -13,7 +13,16 @@ from crossfoot.text import jsontext
 from crossfoot.text.limits import EXACT_ARITHMETIC
 
 Export = Literal["bookings", "decisions", "overrides"]
-_OF_THE_DOCUMENT = ("supplier_name", "invoice_number", "invoice_date", "due_date", "iban", "currency")
+_OF_THE_DOCUMENT = (
+    "supplier_name",
+    "invoice_number",
+    "invoice_date",
+    "due_date",
+    "iban",
+    "currency",
+    "bank_account",
+    "bank_code",
+)
 
 
 class Row(Model):
@@ -43,6 +52,10 @@ class Row(Model):
     failed_checks: str | None = None
     policy: str | None = None
     verdict_id: str | None = None
+    payment_method: str | None = None
+    pay_to: str | None = None
+    bank_account: str | None = None
+    bank_code: str | None = None
 
 
 class DecisionRow(Row):

@@ -10,6 +10,10 @@ def account_finding(history: History, account: str, fault: str, pattern: str, kn
     is_extracted = account in header.accounts_with([])
     found = (header.written(field) if is_extracted else None) or show_account(account)
     start = f"the {'IBAN' if field == 'iban' else 'account'} is" if is_extracted else "the page also names the account"
-    expected = show_account(known[-1]) if known else None
-    message = f"{start} {quote(found)}, {fault}"
-    return Finding(field=field, message=message, expected=expected, found=found, detected_pattern=pattern)
+    code, _, number = account.rpartition("/")
+    if earlier := next((each for each in known if code and each.endswith(f"/{number}")), None):
+        message = f"the bank's code is {code}, and was {earlier.partition('/')[0]} for the same account {number}"
+        found, expected = show_account(account), show_account(earlier)
+        return Finding(field="bank_code", message=message, expected=expected, found=found, detected_pattern=pattern)
+    latest, message = show_account(known[-1]) if known else None, f"{start} {quote(found)}, {fault}"
+    return Finding(field=field, message=message, expected=latest, found=found, detected_pattern=pattern)

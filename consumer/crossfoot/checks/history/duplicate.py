@@ -13,6 +13,10 @@ _LIKENESS: dict[Likeness, tuple[str, str]] = {
     "cited_by_it": ("invoice_number", "replaces or settles this bill"),
     "no_number": ("total", "has the same supplier and date and amount"),
     "other_number": ("total", "has the same supplier and date and amount"),
+    "misread_number": ("invoice_number", "has the same page but for one character of the number"),
+    "same_shipment": ("total", "bills the same shipment or delivery with the same amount"),
+    "same_period": ("total", "bills the same things for the same period"),
+    "same_account": ("total", "has the same supplier and account and date"),
     "same_id": ("total", "came under the same id and is much like it"),
 }
 _STATE = re.compile(", which (?:is booked|is in review|a reviewer voided|a reviewer discarded),")
@@ -23,8 +27,9 @@ def duplicate(history: History) -> Findings:
     """Another document that is booked, was paid before, or came first and is in review, is the same bill.
 
     It has the same page. Or it has the same supplier and: the same number; nearly the same number, the same amount and
-    a near date; no number, and the same date and amount; or a number that this one replaces or settles.
-    Numbers that differ in a digit are different bills.
+    a near date; no number, and the same date and the same amount or account; a number that this one replaces or
+    settles; or the same amount for the same shipment, or for the same things in the same period. Numbers that differ
+    in a digit are different bills, unless nothing else on their pages differs.
 
     Cannot see: a copy on another page whose supplier has an unlike name, and no tax id or account in common.
     """

@@ -5,15 +5,28 @@ from typing import Literal
 
 from pydantic import Field
 
+from crossfoot.checks.history.imprint import Payee
 from crossfoot.messages.event import DocumentType
 from crossfoot.messages.header import Header
 from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.payment import PaymentMethod
 from crossfoot.messages.values import Model, Sum
 from crossfoot.messages.verdict import Change, Dismissal
 from crossfoot.policy import Policy
 
 Likeness = Literal[
-    "same_page", "same_number", "similar_number", "cites_it", "cited_by_it", "no_number", "other_number", "same_id"
+    "same_page",
+    "same_number",
+    "similar_number",
+    "cites_it",
+    "cited_by_it",
+    "no_number",
+    "other_number",
+    "same_id",
+    "misread_number",
+    "same_shipment",
+    "same_period",
+    "same_account",
 ]
 ClosedBy = Literal["discard", "void"]
 
@@ -61,6 +74,18 @@ class ListFacts(Model):
     accounts: list[str] = Field(default_factory=list)
 
 
+class PaymentFacts(Model):
+    listed: PaymentMethod | None = None
+    last: PaymentMethod | None = None
+    """How the supplier's last invoice was paid."""
+    is_as_before: bool = False
+    """The page and the list say what they said then."""
+    vouched_for: list[str] = Field(default_factory=list)
+    """The accounts that a person has confirmed."""
+    names_another: bool = False
+    """The page asks for payment to someone else than the supplier."""
+
+
 class OrderFacts(Model):
     order: PurchaseOrder
     invoiced: Sum
@@ -85,6 +110,10 @@ class Facts(Model):
     unusual: list[Unusual] = Field(default_factory=list)
     dismissed: list[Dismissal] = Field(default_factory=list)
     order: OrderFacts | None = None
+    has_orders: bool = False
+    """The tenant has sent some. This is looked up only if the document names one that has not arrived."""
+    payment: PaymentFacts | None = None
+    new_payees: list[Payee] | None = None
     booking: BookingFacts | None = None
     """The document itself is booked."""
     closed_by: ClosedBy | None = None
@@ -102,6 +131,23 @@ class History:
     document_type: DocumentType
     facts: Facts
     policy: Policy
+    stated_method: PaymentMethod = "unstated"
+    """By the page or the extraction."""
+
+    @property
+    def payment_method(self) -> PaymentMethod:
+        """The extraction's; or else what held for the last bill like it, the page's, the list's, or a transfer."""
+        payment, stated = self.facts.payment or PaymentFacts(), self.stated_method
+        if stated != "unstated" and (stated == "paid" or self.header.payment_method):
+            return stated
+        last = payment.last if payment.is_as_before else None
+        methods: tuple[PaymentMethod | None, ...] = (
+            last,
+            stated,
+            payment.listed,
+            "transfer" if self.accounts else None,
+        )
+        return next((each for each in methods if each and each != "unstated"), "unstated")
 
     @property
     def accounts(self) -> list[str]:

@@ -4,24 +4,30 @@ from typing import Any
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.event import DOCUMENT_TYPES
 from crossfoot.messages.finding import Finding
+from crossfoot.page.subjects import customer_account_on, shows_a_number
 
 
 @check(document_types=DOCUMENT_TYPES)
 def required_missing(subject: Subject[Any]) -> Findings:
     """A field that the policy requires for this type of document is absent, null or blank.
 
-    A ledger cannot book an invoice without its supplier, and a duplicate cannot be found without its number.
+    A ledger cannot book an invoice without its supplier, and a duplicate cannot be found without its number. A bill
+    whose page shows no number, as many for power and telephones do, goes by the buyer's account and its date instead.
 
     Cannot see: a placeholder such as "unknown" that stands in for the value; the page checks catch that.
     """
     required = subject.policy.required.of(subject.event.document_type)
     if not required:
         return None
-    return [
-        Finding(field=path, message=f"{path} is required, and missing", detected_pattern="missing")
-        for name in required
-        for path in _absent(subject.document, name)
-    ]
+    findings = []
+    for path in (path for name in required for path in _absent(subject.document, name)):
+        page = subject.page if path == "invoice_number" else None
+        if page and shows_a_number(page):
+            message = "invoice_number is missing, and the page prints one"
+            findings.append(Finding(field=path, message=message, detected_pattern="left_out"))
+        elif not (page and subject.document.invoice_date and customer_account_on(page)):
+            findings.append(Finding(field=path, message=f"{path} is required, and missing", detected_pattern="missing"))
+    return findings
 
 
 def _absent(part: object, name: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ def tenant_unclear(subject: Subject[Any]) -> Findings:
 
     It would be judged by another tenant's rules and books. Discard it and send it again.
 
-    Cannot see: a tenant that is left out altogether.
+    Cannot see: a tenant that is left out or misspelt in another way, which is `tenant_unknown`'s.
     """
     event, listed = subject.event, subject.policy.tenants
     if event.notes.has_only_a_tenant_id:

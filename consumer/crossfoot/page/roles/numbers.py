@@ -27,6 +27,7 @@ _TITLE, _PLAIN = _RANKS["title"], _RANKS["plain"]
 _PREFIX = re.compile(r"[a-z]{2,}")
 _YEAR = re.compile(r"(?<![0-9])20[0-9]{2}|^[a-z-]*20[12][0-9]")
 _TELEPHONE = re.compile(
+    r"\b1-[0-9]{3}-[0-9]{3}-[0-9]{4}|"
     r"\+ ?[0-9][0-9 ()./-]{7,20}[0-9]|\([0-9]{2,5}\) ?[0-9][0-9 -]{5,12}|\b[0-9]{3}[-.][0-9]{3}[-.][0-9]{4}\b"
 )
 _GROUPS = re.compile(r"(?: [0-9]{2,4}(?![-/.,:%\w])){1,8}")
@@ -104,6 +105,11 @@ class NumberRoles:
             (each for each in own if each.role in ("own", "title", "buyer", "tax_id") and _is_near(each)), None
         )
         return Standing(places, fault=other and Fault(other.role, other.place, self._only(self.orders)))
+
+    def has_any(self) -> bool:
+        """Whether some number is labelled as a document's own, or stands in the head under a bare "No."."""
+        numbers = [*self.labelled, *(each for each in self._in_the_head if each.role == "plain")]
+        return not all(self._is_a_telephone(each.place) for each in numbers)
 
     @cached_property
     def labelled(self) -> list[Numbered]:
@@ -207,7 +213,10 @@ class NumberRoles:
     def _in_the_head(self) -> list[Numbered]:
         head = map(self.read, self._near(set(range(min(_HEAD_ROWS, len(self._grid.rows))))))
         found = (each for each in head if each.place.end - each.place.start > _SHORTEST and _is_near(each))
-        return [each for each in found if each.role in ("plain", "unclear", "cited") and not self._is_listed(each)]
+        labelled = (each for each in found if each.role in ("plain", "unclear", "cited") and not self._is_listed(each))
+        return [
+            each for each in labelled if not (self._is_a_telephone(each.place) or self._is_in_an_address(each.place))
+        ]
 
     def _is_in_its_row(self, number: Numbered) -> bool:
         """Whether only more digits stand between a number and its label, as in a telephone number."""

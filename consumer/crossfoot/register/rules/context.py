@@ -25,6 +25,8 @@ class Context:
     """An earlier case, by its offset. None once retention has removed it."""
     first_spelling: str | None = None
     """Of the tenant, as the service first met it."""
+    reading_of: Callable[[str, int], ReadingCase | None] | None = None
+    """As `reading_at`, for another of the tenant's documents, by its id."""
 
 
 class Refused(Exception):

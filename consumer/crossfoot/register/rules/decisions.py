@@ -12,17 +12,17 @@ from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import Review
 from crossfoot.register.bills import Bill, are_two_bills, compare, traits_of
-from crossfoot.register.books import Booking, Decided, Document, Version
+from crossfoot.register.books import Booking, Decided, Document, Open, Version
 from crossfoot.register.cases import DecisionCase
 from crossfoot.register.history import differences, facts_for_person, similar_tenant, weigh_history
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.clearance import clear
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
-from crossfoot.register.rules.filing import bill_of
+from crossfoot.register.rules.filing import bill_of, comparing_with
 from crossfoot.register.rules.readings import next_revision
 from crossfoot.text import jsontext
-from crossfoot.text.accounts import show_account
+from crossfoot.text.accounts import is_among, show_account
 from crossfoot.text.names import identifier_key
 
 _MOST_CORRECTED_TRAITS = 2
@@ -65,6 +65,9 @@ def _apply(case: DecisionCase, entry: Entry, context: Context) -> None:
     document = context.books.document(decision.tenant, decision.document_id)
     if document is None:
         raise Refused("unknown_document", "this tenant has no such document")
+    if decision.withdraws:
+        entry.message = _withdraw(decision, document.booking, context)
+        return
     if decision.verdict_id not in document.answerable:
         raise Refused("stale", "the decision answers a verdict that is not the document's current one")
     match decision.outcome, document.open, document.booking:
@@ -101,9 +104,11 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
         raise Refused("not_allowed", f"a booked document cannot become a {draft.document_type}; void it")
     if booking and document.open:
         draft.add({}, _another_bill(booking, document.open, draft, context))
-    facts = facts_for_person(draft, imprint, document, context.books)
+    comparing = comparing_with(draft, bill_of(answered, context).fetch_page, context)
+    facts = facts_for_person(draft, imprint, document, context.books, comparing)
     facts.similar_tenant = similar_tenant(case.tenant, context.first_spelling, context.policy, context.books)
-    weigh_history(draft, facts, context.policy)
+    entry.vouched_for = _vouched_for(decision, draft, facts, answered) or None
+    weigh_history(draft, facts, context.policy, entry.vouched_for or ())
     draft.add({}, _bank_changes_under_former_names(draft, imprint, facts, document, context))
     entry.facts = facts
     if request := clear(draft, facts, document, entry, context):
@@ -112,6 +117,30 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
         draft.changes = differences(booking, draft)
     entry.imprint, entry.fingerprints = imprint, [draft.verdict_id]
     entry.verdict = _signed(draft, case).accept(next_revision(draft, document, context.books), amends=was_payable)
+
+
+def _vouched_for(decision: Decision, draft: Draft, facts: Facts, answered: Version) -> list[str]:
+    """The accounts that the person names as confirmed or, if they name none, that they were warned of and book."""
+    accounts = draft.header.accounts_with(facts.accounts)
+    if decision.confirmed_accounts is not None:
+        named = {identifier_key(each).lstrip("0") for each in decision.confirmed_accounts}
+        spellings = {each: {identifier_key(each).lstrip("0"), each.rpartition("/")[2]} for each in accounts}
+        return [each for each in accounts if spellings[each] & named]
+    was_warned = isinstance(answered, Open) and not {"iban_changed", "account_not_listed"}.isdisjoint(answered.checks)
+    known = [*(facts.supplier.ibans if facts.supplier and not facts.listed else ())]
+    shown = answered.claim.accounts if answered.claim and was_warned else []
+    return [each for each in accounts if is_among(each, shown) and not is_among(each, known)]
+
+
+def _withdraw(decision: Decision, booking: Booking | None, context: Context) -> str:
+    supplier = context.books.supplier(decision.tenant, booking.supplier_id) if booking and booking.supplier_id else None
+    if decision.outcome != "confirm" or supplier is None:
+        raise Refused(
+            "not_allowed", "lessons are withdrawn by a confirmation of one of the supplier's booked documents"
+        )
+    if not supplier.dismissed.keys() >= set(decision.withdraws or ()):
+        raise Refused("stale", "the supplier has no such lesson")
+    return "the lessons are withdrawn"
 
 
 def _bank_changes_under_former_names(
@@ -126,7 +155,8 @@ def _bank_changes_under_former_names(
     for former in ({each.field: each.old for each in one if each.field in _OF_THE_SUPPLIER} for one in changes):
         if former:
             other = replace(draft, document=draft.document | former, findings=[])
-            weigh_history(other, facts_for_person(other, imprint, document, context.books), context.policy)
+            its_facts = facts_for_person(other, imprint, document, context.books, lambda _: False)
+            weigh_history(other, its_facts, context.policy)
             found |= {identifier_key(each.found or ""): each for each in other.findings if each.check in BANK_CHANGES}
     return [finding for account, finding in found.items() if account not in passed]
 

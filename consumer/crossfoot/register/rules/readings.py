@@ -16,7 +16,7 @@ from crossfoot.register.ids import derived_id
 from crossfoot.register.journal import Entry, as_rejected, entry_for
 from crossfoot.register.remains import erased_revision, was_erased
 from crossfoot.register.rules.context import Context
-from crossfoot.register.rules.filing import candidates_for, choose
+from crossfoot.register.rules.filing import candidates_for, choose, comparing_with
 from crossfoot.text import jsontext
 
 
@@ -48,7 +48,7 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
     policy = context.policy_named(first.policy) or context.policy
     draft.replaces = document.open.verdict_id if document.open else None
     imprint = case.imprint if case.imprint and not first.changes else imprint_behind(case, first, policy, context)
-    verdict, facts = settle_with_history(draft, first, imprint, document, policy, context)
+    verdict, facts = settle_with_history(draft, case, first, imprint, document, policy, context)
     audit = verdict.status == "accept" and is_sampled(verdict, policy)
     return entry(
         result="applied", verdict=verdict, fingerprints=fingerprints, facts=facts, imprint=imprint, audit=audit
@@ -56,10 +56,17 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
 
 
 def settle_with_history(
-    draft: Draft, first: Verdict, imprint: Imprint | None, document: Document, policy: Policy, context: Context
+    draft: Draft,
+    case: ReadingCase,
+    first: Verdict,
+    imprint: Imprint | None,
+    document: Document,
+    policy: Policy,
+    context: Context,
 ) -> tuple[Verdict, Facts]:
     """`first` is the verdict without history, which only a dismissal can make milder."""
-    facts = facts_for_machine(draft, imprint, document, first.document_id, context.offset, context.books)
+    comparing = comparing_with(draft, case.page, context)
+    facts = facts_for_machine(draft, imprint, document, first.document_id, context.offset, context.books, comparing)
     facts.similar_tenant = similar_tenant(draft.tenant, context.first_spelling, policy, context.books)
     weigh_history(draft, facts, policy)
     stays = first.status == "review" and not draft.dismissed

@@ -74,7 +74,7 @@ def _judge_again(case: ReplayCase, document: Document, policy: Policy, entry: En
     if first.status == "reject":
         raise Refused("not_allowed", "the policy cannot read the document", first.findings)
     draft, imprint = _signed(Draft.reopening(first), case), imprint_behind(reading, first, policy, context)
-    verdict, facts = settle_with_history(draft, first, imprint, document, policy, context)
+    verdict, facts = settle_with_history(draft, reading, first, imprint, document, policy, context)
     if waiting.status == "reject":
         entry.fingerprints = [reading.fingerprint, first.verdict_id]
     elif verdict.status == "review":

@@ -52,10 +52,13 @@ class Decider:
         """
         shared, partition = self._shared, record.partition.number
         case, failed = self._read_with_those_after(record, store, following)
-        reading_at = cache(partial(self._reading_at, partition, case, store))
+        reading_of = cache(partial(self._reading_of, partition, case.tenant, store))
         policy, first_spelling = shared.policy.for_tenant(case.tenant), self._tenants.first_spelling(case.tenant)
         now = datetime.now(UTC)
-        context = Context(record.offset, now, store, policy, shared.catalog.policy, reading_at, first_spelling)
+        reading_at = partial(reading_of, document_id_of(case) or "")
+        context = Context(
+            record.offset, now, store, policy, shared.catalog.policy, reading_at, first_spelling, reading_of
+        )
 
         def carry_out(entry: Entry) -> tuple[StoredEntry, list[Output]]:
             entry.sequence, entry.failed = sequence, failed or None
@@ -81,8 +84,10 @@ class Decider:
             raise _TooLong(f"its journal entry would be longer than {room:,} bytes")
         return StoredEntry(partition, sequence, Entry.from_json(body), body)
 
-    def _reading_at(self, partition: int, case: Case, store: OwnedBooks, offset: int) -> ReadingCase | None:
-        return self._cases.reading(partition, offset, case.tenant, document_id_of(case) or "", books=store)
+    def _reading_of(
+        self, partition: int, tenant: str, store: OwnedBooks, document_id: str, offset: int
+    ) -> ReadingCase | None:
+        return self._cases.reading(partition, offset, tenant, document_id, books=store)
 
     def _read_with_those_after(
         self, record: Record, store: OwnedBooks, following: Iterable[Record]

@@ -1,0 +1,34 @@
+from crossfoot.checks.frame import Findings, check
+from crossfoot.checks.history.facts import History
+from crossfoot.messages.finding import Finding
+from crossfoot.messages.payment import COLLECTED, PaymentMethod
+
+
+@check(document_types=["invoice"], asks_for_a_look=True)
+def payment_method_changed(history: History) -> Findings:
+    """The page, the list of suppliers and the supplier's last bill disagree on who moves the money.
+
+    The page asks for a transfer where the list has a direct debit, or the other way round; or the last bill collected
+    itself, and this one does not say so. The answer holds for later bills that say the same.
+
+    Cannot see: a mandate that has ended, where neither the page nor the list shows it.
+    """
+    payment, stated = history.facts.payment, history.stated_method
+    if payment is None or not (payment.listed or payment.last):
+        return None
+    if stated == "paid" or payment.is_as_before:
+        return []
+    if payment.listed and stated != "unstated" and (stated in COLLECTED) != (payment.listed in COLLECTED):
+        other, pattern = f"the list of suppliers has {_words(payment.listed)}", "not_as_listed"
+    elif payment.last in COLLECTED and history.payment_method not in COLLECTED and not payment.listed:
+        other, pattern = f"the supplier's last bill was paid by {_words(payment.last)}", "no_longer_collected"
+    else:
+        return []
+    own = "does not say how it is paid" if stated == "unstated" else f"is paid by {_words(stated)}"
+    outcome = "nothing is paid" if history.payment_method in COLLECTED else "the ledger pays it"
+    message = f"this bill {own}, and {other}; as it stands, {outcome}"
+    return [Finding(field="payment_method", message=message, detected_pattern=pattern)]
+
+
+def _words(method: PaymentMethod | None) -> str:
+    return (method or "").replace("_", " ")

@@ -1,0 +1,177 @@
+"""How a bill is paid, and to whom."""
+
+from decimal import Decimal
+
+import pytest
+
+import crossfoot
+from tests.support.bills import IBAN, OTHER_IBAN, bill, book, failed, later
+from tests.support.pipeline import Pipeline, rows_of
+
+DEBIT = "This amount will be collected by direct debit on 3 March."
+ASSIGNED = "NOTICE OF ASSIGNMENT: this invoice must be paid only to Heron Funding LLC."
+CHEQUES = "Make checks payable to Marlin Castings, PO Box 4410, Toledo OH"
+
+
+@pytest.fixture
+def pipeline(tmp_path):
+    return Pipeline(tmp_path / "books")
+
+
+def paid(entry):
+    return entry.verdict.payment_method, entry.verdict.amount_due
+
+
+def listed(pipeline, **fields):
+    pipeline.send({"supplier_id": "V-1", "name": "Marlin Castings Ltd"} | fields, "suppliers")
+
+
+@pytest.mark.parametrize(
+    ("words", "method"),
+    [
+        (DEBIT, "direct_debit"),
+        ("AUTO PAY IS SCHEDULED. DO NOT MAIL PAYMENT.", "direct_debit"),
+        ("You are enrolled in AutoPay.", "direct_debit"),
+        ("BANK DRAFT - DO NOT PAY", "direct_debit"),
+        ("The amount due will be withdrawn from\nyour bank account on 03/25/2026", "direct_debit"),
+        ("Payment method: Direct debit", "direct_debit"),
+        ("Den Betrag buchen wir am 24.03.2026 von Ihrem Konto ab.", "direct_debit"),
+        ("Zahlungsart   SEPA-Lastschrift", "direct_debit"),
+        ("Cette somme sera prélevée sur votre compte.", "direct_debit"),
+        ("Forma de pago: Domiciliación bancaria", "direct_debit"),
+        ("Het bedrag wordt automatisch van uw rekening afgeschreven.", "direct_debit"),
+        ("L'importo sarà addebitato sul suo conto.", "direct_debit"),
+        ("This amount will be charged to your Visa ending in 4242.", "card"),
+        ("We will charge the card on file.", "card"),
+        ("PAID", "paid"),
+        ("This invoice has been paid.", "paid"),
+        ("Paid by Visa ending in 4242 EUR 690.00", "paid"),
+        ("Der Betrag wurde bereits per PayPal bezahlt.", "paid"),
+    ],
+)
+def test_a_bill_that_collects_itself_is_booked_with_nothing_due(words, method):
+    verdict = crossfoot.verify(bill(more=words))
+    assert (verdict.status, verdict.payment_method, verdict.payable, verdict.amount_due) == ("accept", method, 690, 0)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Tired of writing checks? Sign up for AutoPay.",
+        "We accept Visa, Mastercard and direct debit.",
+        "Payment methods\nDirect debit\nBank transfer\nCredit card",
+        "Payment method: Direct debit or bank transfer",
+        "Payment method: Bank transfer",
+        "A late fee will be charged to your account.",
+        "Your card was declined, so this amount will not be charged automatically.",
+        "Your next invoice will be collected by direct debit.",
+        "Your previous invoice was paid by direct debit.",
+        "Sie können bequem per Lastschrift zahlen.",
+        "Die Lastschrift konnte nicht eingezogen werden. Bitte überweisen Sie den Betrag.",
+        "Goods remain ours until this invoice has been paid.",
+        "Amount paid ______",
+    ],
+)
+def test_an_offer_is_no_statement(words):
+    verdict = crossfoot.verify(bill(more=words))
+    assert (verdict.status, verdict.amount_due) == ("accept", 690)
+
+
+def test_a_receipt_is_not_owed():
+    verdict = crossfoot.verify(bill(kind="receipt"))
+    assert (verdict.payment_method, verdict.payable, verdict.amount_due) == ("paid", 690, 0)
+
+
+@pytest.mark.parametrize(("more", "method"), [("", "direct_debit"), ("", "Visa"), (DEBIT, "transfer")])
+def test_an_extraction_alone_does_not_settle_who_pays(more, method):
+    verdict = crossfoot.verify(bill(more=more, read_as={"payment_method": method}))
+    assert [(each.check, each.detected_pattern) for each in verdict.findings] == [("payment_unclear", "not_the_pages")]
+
+
+@pytest.mark.parametrize(("answer", "expected"), [(None, ("unstated", 690)), ("card", ("card", 0))])
+def test_unclear_wording_is_asked_about_once(pipeline, answer, expected):
+    words = "If you have a card on file, it will be charged automatically."
+    first = pipeline.send(bill(more=words))
+    assert failed(first) == [("payment_unclear", "unclear")]
+    outcome = ("correct", {"payment_method": answer}) if answer else ("confirm",)
+    assert paid(pipeline.answer(first, *outcome)) == expected
+    assert paid(pipeline.send(later(more=words))) == expected
+
+
+def test_the_list_says_how_a_silent_bill_is_paid(pipeline):
+    listed(pipeline, payment_method="Direct debit")
+    assert paid(pipeline.send(bill())) == ("direct_debit", 0)
+
+
+def test_a_page_that_disagrees_with_the_list_is_asked_about_once(pipeline):
+    listed(pipeline, payment_method="transfer")
+    first = pipeline.send(bill(more=DEBIT))
+    assert failed(first) == [("payment_method_changed", "not_as_listed")]
+    pipeline.answer(first, "confirm")
+    assert paid(pipeline.send(later(more=DEBIT))) == ("direct_debit", 0)
+
+
+def test_a_bill_that_no_longer_collects_itself_is_asked_about_once(pipeline):
+    pipeline.send(bill(more=DEBIT))
+    second = pipeline.send(later())
+    assert failed(second) == [("payment_method_changed", "no_longer_collected")]
+    assert paid(pipeline.answer(second, "confirm")) == paid(pipeline.send(later(2))) == ("unstated", 690)
+
+
+def test_an_account_is_given_only_where_someone_vouches_for_it(pipeline, tmp_path):
+    first = pipeline.send(bill(iban=IBAN)).verdict
+    assert (first.payment_method, first.pay_to) == ("transfer", None)
+    assert book(pipeline, later(iban=OTHER_IBAN)).verdict.pay_to == OTHER_IBAN
+    assert pipeline.send(later(2, iban=OTHER_IBAN)).verdict.pay_to == OTHER_IBAN
+    assert pipeline.send(later(3, iban=IBAN)).verdict.pay_to is None
+    assert rows_of(pipeline.rebuilt(tmp_path / "again")) == rows_of(pipeline.store)
+
+
+def test_the_list_vouches_for_its_account_unless_the_debt_is_anothers(pipeline):
+    listed(pipeline, iban=IBAN)
+    assert pipeline.send(bill()).verdict.pay_to == IBAN
+    assert book(pipeline, later(more=ASSIGNED)).verdict.pay_to is None
+
+
+@pytest.mark.parametrize(
+    ("words", "pattern"),
+    [
+        ("Make checks payable to Marlin Castings, PO Box 9, Miami FL", "new_address"),
+        ("Remit to:\nMarlin Castings\n1880 Collins Ave\nMiami FL", "new_address"),
+        ("Make checks payable to Heron Funding, PO Box 4410, Toledo OH", "new_name"),
+        (f"{CHEQUES}\n{ASSIGNED}", "new_assignment"),
+        (f"{CHEQUES}\nDiese Forderung ist an die Reiher Factoring AG abgetreten.", "new_assignment"),
+        (f"{CHEQUES}\nPlease note that our bank details have changed.", "new_notice"),
+        (f"{CHEQUES}\nSend this payment to Plain Bank, 101019644 / 218830041127.", "new_account"),
+    ],
+)
+def test_another_payee_is_stopped_once(pipeline, words, pattern):
+    assert pipeline.send(bill(more=CHEQUES)).verdict.status == "accept"
+    second = pipeline.send(later(more=words))
+    assert ("payee_changed", pattern) in failed(second)
+    pipeline.answer(second, "confirm")
+    assert failed(pipeline.send(later(2, more=words))) == []
+
+
+def test_a_warning_about_fraud_is_no_notice(pipeline):
+    assert failed(pipeline.send(bill(more="We will never write to say that our bank details have changed."))) == []
+
+
+def test_a_payee_is_forgotten_with_its_booking(pipeline):
+    pipeline.send(bill())
+    pipeline.answer(book(pipeline, later(more=ASSIGNED)), "void")
+    assert ("payee_changed", "new_assignment") in failed(pipeline.send(later(2, more=ASSIGNED)))
+
+
+def test_a_new_payee_needs_a_second_person_where_a_bank_change_does(tmp_path):
+    pipeline = Pipeline(tmp_path / "books", {"approval": {}})
+    waiting = pipeline.send(bill(more=ASSIGNED))
+    assert pipeline.answer(waiting, "confirm", reviewer="ana").refusal == "approval_needed"
+    assert pipeline.answer(waiting, "confirm", reviewer="ben").verdict.amount_due == Decimal(690)
+
+
+def test_a_new_routing_number_is_named_as_what_changed(pipeline):
+    pipeline.send(bill(more="ACH: Routing 121000248 Account 61533799315"))
+    (finding,) = pipeline.send(later(more="ACH: Routing 101019644 Account 61533799315")).verdict.findings
+    assert (finding.field, finding.found) == ("bank_code", "101019644 61533799315")
+    assert finding.message == "the bank's code is 101019644, and was 121000248 for the same account 61533799315"
