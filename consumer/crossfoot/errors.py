@@ -1,5 +1,9 @@
-"""The error that is shown to a person as a message, without a traceback."""
+"""The errors that the whole package knows."""
 
 
 class CrossfootError(Exception):
-    """Something is wrong with the input or the surroundings, and the message says what."""
+    """Something is wrong with the input or the surroundings, and the message says what. It needs no traceback."""
+
+
+class Ambiguous(ValueError):
+    """A number, date or currency can be read in more than one way."""

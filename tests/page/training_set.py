@@ -5,8 +5,8 @@ import sys
 import tomllib
 from pathlib import Path
 
-from crossfoot.synthetic import labelled_events
 from tests.page.published import CORPUS, rightly_read_pages
+from tests.synthetic import labelled_events
 
 GENERATED = range(900)
 WEIGHT_OF_A_GENERATED_PAGE = 0.4

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from crossfoot import verify
-from crossfoot.synthetic import labelled_events
+from tests.synthetic import labelled_events
 
 UNSEEN = range(7000, 7150)
 # An order or a customer is stopped only by its own label, so most other codes and many other names pass as one.

@@ -4,8 +4,8 @@ from crossfoot import verify
 from crossfoot.files.messages import item_of
 from crossfoot.policy import Policy
 from crossfoot.reports.calibration.labels import read_labelled
-from crossfoot.synthetic import MISTAKES, generate, labelled_events
-from crossfoot.synthetic.rendering import RENDERINGS
+from tests.synthetic import MISTAKES, generate, labelled_events
+from tests.synthetic.rendering import RENDERINGS
 
 
 def test_a_seed_names_one_document():

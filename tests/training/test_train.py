@@ -4,8 +4,8 @@ import tomllib
 import pytest
 
 import crossfoot
-from crossfoot.synthetic import labelled_events
 from tests.support.command import crossfoot as command
+from tests.synthetic import labelled_events
 
 # No label names either party, and the buyer always stands first.
 PAGE = "{buyer} Ltd\n4 Quay Road, Cork\n\nTotal 60.00 EUR\n\n{supplier} Ltd\n9 Mill Street, Cork"

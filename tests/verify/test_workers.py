@@ -5,10 +5,10 @@ import sys
 import psutil
 import pytest
 
-from crossfoot.synthetic import MISTAKES, labelled_events
 from tests.support.command import crossfoot
 from tests.support.events import invoice
 from tests.support.waiting import wait_for
+from tests.synthetic import MISTAKES, labelled_events
 
 POLICY = """
 tolerance.EUR = "0.05"

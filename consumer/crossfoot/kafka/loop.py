@@ -11,7 +11,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.kafka.assignment import Assignment, PartitionQueue
 from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partition
 from crossfoot.kafka.codec import Unavailable
-from crossfoot.kafka.computing import COMPUTE_LOCK
+from crossfoot.kafka.computing import computing
 from crossfoot.kafka.layout import Layout
 from crossfoot.kafka.stage import Output, Reposition, Stage, StartOver
 from crossfoot.kafka.topics import INPUTS
@@ -131,7 +131,7 @@ class Loop:
         assignment.open_new()
         assignment.regulate()
         assignment.wait(_IDLE_SECONDS)
-        with COMPUTE_LOCK:
+        with computing():
             assignment.fill()
             outputs, offsets = self._process(assignment)
         if offsets:

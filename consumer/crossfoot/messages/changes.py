@@ -5,19 +5,13 @@ from decimal import Decimal, InvalidOperation
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from crossfoot.messages.copied import NUMBERS
 from crossfoot.messages.finding import quote
-from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
 from crossfoot.messages.paths import children, path_to
 from crossfoot.messages.verdict import Change
 
 MAX_CHANGES = 500
 
-_NUMBER_FIELDS = frozenset(
-    name
-    for model in (Invoice, LineItem, TaxLine)
-    for name, field in model.model_fields.items()
-    if "Decimal" in str(field.annotation)
-)
 _NO_LEAF = object()
 
 
@@ -55,7 +49,7 @@ def _paired(value: Any, other: Any, path: str = "", step: str | int = "") -> Ite
 
 def _same(leaf: _Leaf) -> bool:
     old, new = leaf.value, None if leaf.other is _NO_LEAF else leaf.other
-    if isinstance(old, str) and isinstance(new, str) and leaf.step in _NUMBER_FIELDS:
+    if isinstance(old, str) and isinstance(new, str) and leaf.step in NUMBERS:
         try:
             return old == new or Decimal(old) == Decimal(new)
         except InvalidOperation:

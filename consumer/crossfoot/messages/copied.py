@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from decimal import Decimal
+from typing import get_args
 
 from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
 from crossfoot.text.currencies import currency_readings
@@ -12,12 +13,17 @@ from crossfoot.text.numbers import AmbiguousMark, number_readings, read_number
 
 Reading = date | Decimal | str
 
+
+def _holds_a_decimal(annotation: object) -> bool:
+    return annotation is Decimal or any(map(_holds_a_decimal, get_args(annotation)))
+
+
 DATES = ("invoice_date", "due_date")
 NUMBERS = frozenset(
     name
     for model in (Invoice, LineItem, TaxLine)
     for name, field in model.model_fields.items()
-    if "Decimal" in str(field.annotation)
+    if _holds_a_decimal(field.annotation)
 )
 # A till marks each amount's kind of tax with a letter. K and M would change the number, and so would CR.
 _A_MARK = re.compile(r"(?:(?<=[0-9] )|(?<=[.,][0-9]{2}))(?:[A-JLN-Z*#]{1}|TTC|HT|(?:/ ?)?(?i:ea|each))\Z")

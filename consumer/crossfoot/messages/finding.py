@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from crossfoot.errors import Ambiguous
 from crossfoot.messages.values import Model, Sum, Whole
 from crossfoot.text import jsontext
 
@@ -72,7 +73,8 @@ def findings_of(error: ValidationError, whole: str) -> list[Finding]:
             fault = _PLAIN_WORDS.get(problem["type"]) or f"is not valid: {problem['msg']}"
         subject = field or whole
         message = f"{subject} {fault}" if found is None else f'{subject} "{found}" {fault}'
-        pattern = "missing" if problem["type"] == "missing" else "ambiguous" if "ambiguous" in fault else "malformed"
+        is_ambiguous = isinstance(problem.get("ctx", {}).get("error"), Ambiguous)
+        pattern = "missing" if problem["type"] == "missing" else "ambiguous" if is_ambiguous else "malformed"
         findings.append(Finding(field=field or None, message=message, found=found, detected_pattern=pattern))
     return findings
 

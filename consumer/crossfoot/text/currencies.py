@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from babel import Locale
 from babel.numbers import get_currency_symbol, list_currencies
 
+from crossfoot.errors import Ambiguous
 from crossfoot.text.folding import fold, fold_value
 from crossfoot.text.wordlists import WordList, load_word_list
 
@@ -115,7 +116,7 @@ def read_currency(text: str) -> str:
     """
     codes = currency_readings(text)
     if len(codes) > 1:
-        raise ValueError("is ambiguous: several currencies use this symbol; give the ISO 4217 code")
+        raise Ambiguous("is ambiguous: several currencies use this symbol; give the ISO 4217 code")
     if not codes:
         raise ValueError("is not an ISO 4217 currency")
     return min(codes)

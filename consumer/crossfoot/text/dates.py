@@ -14,6 +14,7 @@ from functools import cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from crossfoot.errors import Ambiguous
 from crossfoot.text.folding import fold_value
 from crossfoot.text.wordlists import load_word_list
 
@@ -109,11 +110,11 @@ def read_date(text: str) -> date:
     if len({day for _, day in readings}) == 1 or match.mark == ".":
         return readings[0][1]
     if match.mark:
-        raise ValueError("is ambiguous: day and month could stand in either order; write it as YYYY-MM-DD")
+        raise Ambiguous("is ambiguous: day and month could stand in either order; write it as YYYY-MM-DD")
     for name, (month,) in month_names("usual").items():
         if name.decode() in fold_value(text):
             return readings[0][1].replace(month=month)
-    raise ValueError("is ambiguous: two months have this name; write it as YYYY-MM-DD")
+    raise Ambiguous("is ambiguous: two months have this name; write it as YYYY-MM-DD")
 
 
 def date_readings(text: str) -> list[date]:

@@ -16,6 +16,7 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 
+from crossfoot.errors import Ambiguous
 from crossfoot.text.currencies import currency_readings
 from crossfoot.text.folding import fold_value
 from crossfoot.text.limits import MAX_DECIMALS, MAX_WHOLE_DIGITS
@@ -48,7 +49,7 @@ _LONGEST_NUMBER = 2 * MAX_WHOLE_DIGITS + MAX_DECIMALS
 _LONGEST_SPELLING = 100
 
 
-class AmbiguousMark(ValueError):
+class AmbiguousMark(Ambiguous):
     def __init__(self, mark: str) -> None:
         name = "comma" if mark == "," else "point"
         super().__init__(f"is ambiguous: the {name} may group thousands or start the decimals")

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from crossfoot.books.store import DatabaseDown, Fenced, OwnedBooks, StoreDamaged
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
-from crossfoot.kafka.computing import COMPUTE_LOCK
+from crossfoot.kafka.computing import computing
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.stage import Output, Stage, StartOver
 from crossfoot.register.journal import Entry
@@ -148,7 +148,7 @@ class RegisterStage(Stage):
             self._note_high_water(state.position)
             self._shared.metrics.count_committed(entries)
             _log_refusals(entries)
-            with self._using_books(partition), nullcontext() if self._shared.cluster.database else COMPUTE_LOCK:
+            with self._using_books(partition), computing():
                 if not state.is_behind:
                     state.store.commit(state.position)
                     self._unsaved_since.pop(partition, None)

@@ -150,7 +150,7 @@ def _post_all(reader: JournalReader, store: Store, number: int, cancel: threadin
         if cancel.is_set():
             raise Cancelled
         if entries := reader.poll(0.1):
-            with computing(cancel):
+            with computing():
                 for entry in entries:
                     post(entry, store)
                 store.commit(reader.positions[number])

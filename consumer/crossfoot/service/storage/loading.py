@@ -91,7 +91,7 @@ def _post(entries: list[StoredEntry], cases: CaseScanner, store: Store, cancel: 
         for each in entries
     ]
     store.read_ahead(((each.entry.tenant, each.entry.document_id or "") for each in entries), ())
-    with computing(cancel):
+    with computing():
         for stored in whole:
             post(stored, store)
     store.commit(entries[-1].position)

@@ -4,7 +4,7 @@ import re
 import textwrap
 from decimal import Decimal
 
-from crossfoot.synthetic.printer import Band, Block, Printer, Row, lines
+from tests.synthetic.printer import Band, Block, Printer, Row, lines
 
 HEADS = ("letterhead", "window", "two_parties", "strip", "footer_only", "title_first")
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from random import Random
 from typing import Any
 
-from crossfoot.synthetic.printer import Band, Block
+from tests.synthetic.printer import Band, Block
 
 _CONFUSIONS = {
     "m": "rn",

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from crossfoot.synthetic.invoices import HEADS, lay_out_invoice
-from crossfoot.synthetic.printer import Printer
-from crossfoot.synthetic.receipts import ITEM_STYLES, lay_out_receipt
-from crossfoot.synthetic.rendering import RENDERINGS, as_words, damage
-from crossfoot.synthetic.sales import Fields, draw_sale
-from crossfoot.synthetic.vocabulary import Vocabulary
+from tests.synthetic.invoices import HEADS, lay_out_invoice
+from tests.synthetic.printer import Printer
+from tests.synthetic.receipts import ITEM_STYLES, lay_out_receipt
+from tests.synthetic.rendering import RENDERINGS, as_words, damage
+from tests.synthetic.sales import Fields, draw_sale
+from tests.synthetic.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

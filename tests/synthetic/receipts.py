@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from crossfoot.synthetic.printer import Band, Block, Printer, Row, lines
+from tests.synthetic.printer import Band, Block, Printer, Row, lines
 
 ITEM_STYLES = ("count_first", "figures_below", "figures_above", "columns", "price_if_several")
 

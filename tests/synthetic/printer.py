@@ -9,8 +9,8 @@ from typing import Any
 from babel.dates import format_date
 from babel.numbers import format_decimal
 
-from crossfoot.synthetic.sales import CODES, Sale
-from crossfoot.synthetic.vocabulary import Vocabulary
+from tests.synthetic.sales import CODES, Sale
+from tests.synthetic.vocabulary import Vocabulary
 
 Row = list[str]
 

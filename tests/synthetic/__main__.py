@@ -3,10 +3,10 @@
 import argparse
 import json
 
-from crossfoot.synthetic import MISTAKES, labelled_events
+from tests.synthetic import MISTAKES, labelled_events
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m crossfoot.synthetic", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tests.synthetic", description=__doc__)
     parser.add_argument("count", type=int, help="how many documents")
     parser.add_argument("--seed", type=int, default=0, help="of the first document; the others count on from it")
     parser.add_argument("--mistakes", action="store_true", help="follow each document with its misreadings")

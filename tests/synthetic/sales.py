@@ -8,7 +8,7 @@ from typing import Any
 
 from babel.numbers import get_currency_precision
 
-from crossfoot.synthetic.vocabulary import Vocabulary
+from tests.synthetic.vocabulary import Vocabulary
 
 Fields = dict[str, Any]
 

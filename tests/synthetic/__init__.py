@@ -7,9 +7,9 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
-from crossfoot.synthetic.documents import Document, generate
-from crossfoot.synthetic.mistakes import MISTAKES, Mistake
-from crossfoot.synthetic.sales import Fields
+from tests.synthetic.documents import Document, generate
+from tests.synthetic.mistakes import MISTAKES, Mistake
+from tests.synthetic.sales import Fields
 
 __all__ = ["MISTAKES", "Document", "generate", "labelled_events"]
 

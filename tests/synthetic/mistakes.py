@@ -7,7 +7,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from random import Random
 
-from crossfoot.synthetic.sales import Fields
+from tests.synthetic.sales import Fields
 
 Decoys = dict[str, list[str]]
 Mistake = Callable[[Fields, Decoys, Random], None]
