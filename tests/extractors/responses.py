@@ -109,3 +109,48 @@ def message(*blocks, stop_reason="end_turn"):
 
 def fenced(fields):
     return f"Here it is:\n```json\n{json.dumps(fields)}\n```"
+
+
+def chat(fields, ending="stop", **more):
+    said = {"role": "assistant", "content": fields and json.dumps(fields), "refusal": None} | more
+    return {"object": "chat.completion", "choices": [{"index": 0, "finish_reason": ending, "message": said}]}
+
+
+def openai_response(fields, status="completed", **more):
+    said = {"type": "message", "status": status, "content": [{"type": "output_text", "text": json.dumps(fields)}]}
+    thought = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": '{"total": 5}'}]}
+    return {"object": "response", "status": status, "error": None, "output": [thought, said]} | more
+
+
+def gemini(fields, ending="STOP"):
+    parts = [{"text": '{"total": 5}', "thought": True}, {"text": json.dumps(fields)}]
+    return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": ending}]}
+
+
+def bedrock(fields, ending="tool_use"):
+    content = [{"text": "Here it is."}, {"toolUse": {"toolUseId": "t", "name": "record", "input": fields}}]
+    return {"output": {"message": {"role": "assistant", "content": content}}, "stopReason": ending}
+
+
+def mistral(fields):
+    table = {"id": "tbl-0.md", "content": "\n".join(ROWS[4:])}
+    pages = [
+        {"header": ROWS[0], "markdown": "\n".join(ROWS[1:4]), "footer": None},
+        {"markdown": "[tbl-0.md](tbl-0.md)", "tables": [table]},
+    ]
+    return {"pages": pages, "model": "mistral-ocr", "usage_info": {}, "document_annotation": json.dumps(fields)}
+
+
+def content_understanding():
+    money = {
+        "valueObject": {"Amount": {"valueNumber": 600, "confidence": 0.975}, "CurrencyCode": {"valueString": "USD"}}
+    }
+    fields = {
+        "VendorName": {"valueString": ROWS[0]},
+        "InvoiceId": {"valueString": "TF-8812"},
+        "InvoiceDate": {"valueDate": "2026-03-04"},
+        "TotalAmount": money,
+        "LineItems": {"valueArray": [{"valueObject": {"TotalAmount": money}}]},
+    }
+    result = {"analyzerId": "prebuilt-invoice", "contents": [{"markdown": PAGE, "fields": fields}]}
+    return {"id": "1", "status": "Succeeded", "result": result}

@@ -75,6 +75,7 @@ def test_a_folder_of_pdfs_becomes_verdicts(tmp_path):
     [
         (SIGNED, "document"),
         ("https://files.example/invoices/7.JPG", "image"),
+        ("https://files.example/invoices/7.tiff?as=.png", "text"),
         ("https://files.example/invoices/%2e%2e/payroll.pdf", "text"),
         ("https://files.example.net/invoices/7.pdf", "text"),
         (None, "text"),

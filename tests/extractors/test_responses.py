@@ -11,10 +11,16 @@ from tests.extractors.responses import (
     FIELDS,
     PAGE,
     azure,
+    bedrock,
+    chat,
+    content_understanding,
     fenced,
     form_recognizer,
+    gemini,
     google,
     message,
+    mistral,
+    openai_response,
     textract,
     textract_page,
 )
@@ -26,6 +32,20 @@ IN_SNAKE_CASE = re.sub(
     r'"\w+":', lambda key: re.sub("[A-Z]", r"_\g<0>", key[0]).lower(), json.dumps(google()["document"])
 )
 WITH_A_PAGE = [textract(), google(), IN_SNAKE_CASE, azure(), azure()["analyzeResult"], form_recognizer()]
+WITH_A_PAGE += [content_understanding(), content_understanding()["result"]]
+CALL = {"function": {"name": "record", "arguments": json.dumps(FIELDS)}}
+REPLIES = [
+    chat(FIELDS),
+    chat(None, "tool_calls", tool_calls=[CALL]),
+    {"custom_id": "a", "response": {"status_code": 200, "body": chat(FIELDS)}, "error": None},
+    openai_response(FIELDS),
+    openai_response(None, output=[{"type": "function_call", "arguments": json.dumps(FIELDS)}]),
+    gemini(FIELDS),
+    {"candidates": [{"content": {"parts": [{"function_call": {"args": FIELDS}}]}, "finish_reason": "STOP"}]},
+    bedrock({"invoice": FIELDS}),
+    mistral(FIELDS),
+    message({"vendor_name": "Tern"}, {"amount": "$600.00", "to": "EUR"}, FIELDS, stop_reason="tool_use"),
+]
 
 
 def verdict_on(response, **event):
@@ -48,6 +68,7 @@ def test_a_response_gives_the_fields_the_page_and_the_confidence(response):
 @pytest.mark.parametrize(
     "response",
     [
+        *REPLIES,
         message("I will record it.", FIELDS, stop_reason="tool_use"),
         message(fenced(FIELDS)),
         message(json.dumps(FIELDS) + " Note: see line [1] and {this}."),
@@ -88,6 +109,12 @@ def test_a_receipt_is_one_unless_the_event_says_otherwise():
         (message(fenced(FIELDS) + "Correction: " + json.dumps(FIELDS | {"total": "5"})), "several_documents"),
         (message(json.dumps(FIELDS | {"total": "5"}), FIELDS), "several_documents"),
         (message({"invoices": [FIELDS, FIELDS | {"total": "5"}]}), "several_documents"),
+        (chat(FIELDS, "length"), "cut_off"),
+        (chat(FIELDS, None), "cut_off"),
+        (openai_response(FIELDS, "incomplete"), "cut_off"),
+        (gemini(FIELDS, "SAFETY"), "cut_off"),
+        (bedrock(FIELDS, "guardrail_intervened"), "cut_off"),
+        (chat(FIELDS) | {"choices": chat(FIELDS)["choices"] + chat({"total": 5})["choices"]}, "several_documents"),
         (textract(NextToken="abc"), "cut_off"),
         (message(FIELDS, FIELDS | {"total": "5"}), "several_documents"),
         (message(json.dumps([FIELDS, FIELDS | {"total": "5"}])), "several_documents"),
@@ -109,6 +136,12 @@ def test_what_a_response_leaves_open_goes_to_review(response, pattern):
         ({"text": PAGE, "entities": [{"type": "invoice_id", "mentionText": "7"}]}, "Document AI has no total"),
         (azure() | {"status": "failed", "error": {"message": "corrupt file"}}, "corrupt file"),
         (message("I cannot read this.", stop_reason="refusal"), "ended with refusal"),
+        (chat(FIELDS, refusal="I cannot help"), "I cannot help"),
+        (openai_response(None, output=[{"type": "message", "content": [{"refusal": "Sorry"}]}]), "Sorry"),
+        ({"promptFeedback": {"blockReason": "SAFETY"}}, "Gemini reports an error or a refusal: SAFETY"),
+        (mistral(FIELDS) | {"document_annotation": '{"total": "600.00", "li'}, "not valid JSON"),
+        ({"custom_id": "a", "result": {"type": "errored", "error": {"error": {"message": "Too long"}}}}, "Too long"),
+        ({"custom_id": "a", "result": {"type": "expired"}}, "expired"),
         ({"error": {"code": "401", "message": "Access denied"}}, "Access denied"),
         ({"__type": "ThrottlingException", "Message": "Slow down"}, "ThrottlingException"),
         ({"type": "error", "error": {"message": "Overloaded"}}, "Overloaded"),
@@ -130,7 +163,7 @@ def test_no_damage_to_a_response_gives_a_crash_or_another_total(seed):
         return [damaged(each) for each in value] if isinstance(value, list) else value
 
     rng = random.Random(seed)
-    for response in [*WITH_A_PAGE, message(FIELDS)] * 25:
+    for response in [*WITH_A_PAGE, message(FIELDS), *REPLIES] * 12:
         verdict = verdict_on(damaged(response))
         assert verdict.payable in (None, 600)
         assert "check_crashed" not in [each.detected_pattern for each in verdict.findings]
@@ -164,3 +197,34 @@ def test_a_balance_brought_forward_is_read_and_not_paid():
     for response in (from_textract, from_azure):
         header = verdict_on(response).header
         assert (header.previous_balance, header.left_to_pay(header.total)) == ("45.00", 600)
+
+
+def test_the_pages_of_mistral_are_the_text():
+    assert verdict_on(mistral(FIELDS)).payable == 600
+
+
+@pytest.mark.parametrize("response", [textract(), google(), azure(), content_understanding()])
+def test_a_vendors_dollar_does_not_override_the_tenants(response):
+    text = json.dumps(response).replace("Dayton, OH 45402", "The Old Boatshed")
+    text = text.replace('"units"', '"currencyCode": "USD", "units"').replace(
+        '"Type"', '"Currency": {"Code": "USD"}, "Type"'
+    )
+    verdict = crossfoot.verify({"event_id": "e", "extraction": text}, {"tenants": {"default": {"currency": "AUD"}}})
+    assert verdict.document["currency"] == "AUD"
+
+
+def test_a_breakdown_of_tax_is_read():
+    from_azure, from_google = azure(), google()
+    cells = {"Amount": {"valueCurrency": {"amount": 100}}, "Rate": {"valueNumber": 0.2, "content": "20 %"}}
+    from_azure["analyzeResult"]["documents"][0]["fields"]["TaxDetails"] = {"valueArray": [{"valueObject": cells}]}
+    cells = [{"type": "vat/tax_rate", "mentionText": "20%"}, {"type": "vat/tax_amount", "mentionText": "100"}]
+    from_google["document"]["entities"].append({"type": "vat", "properties": cells})
+    for response in (from_azure, from_google):
+        assert verdict_on(response).document["tax_lines"] == [{"rate": "20", "amount": "100"}]
+
+
+def test_an_unlikely_entity_is_left_out_and_a_supplier_may_be_only_normalised():
+    response = google()
+    response["document"]["entities"][0] = {"type": "supplier_name", "normalizedValue": {"text": "Tern Freight Inc"}}
+    response["document"]["entities"].append({"type": "freight_amount", "mentionText": "$300.00", "confidence": 0.01})
+    assert verdict_on(response).payable == 600

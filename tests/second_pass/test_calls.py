@@ -175,3 +175,27 @@ def test_a_reply_that_failed_its_schema_is_asked_for_again_a_few_times(model, fa
     model.script = lambda call: Says(None, "schema_enforcement_failed") if len(model.calls) <= failures else None
     (result,) = examined([invoice("a")])
     assert (result.verdict.status, len(model.calls), result.tokens.total) == (status, 3, 3 * 1150)
+
+
+def test_a_model_without_structured_outputs_is_refused_at_the_start(model):
+    model.capabilities = {"structured_outputs": {"supported": False}}
+    with pytest.raises(crossfoot.CrossfootError, match="does not support structured outputs"):
+        examined([invoice("a")])
+
+
+@pytest.mark.parametrize(("name", "taken"), [("7", "image"), ("7", "text"), ("7.pdf", "text")])
+def test_an_original_that_is_refused_is_sent_as_what_the_api_takes(model, caplog, name, taken):
+    def respond(method, path, headers, body):
+        if method == "POST":
+            content = body["messages"][0]["content"]
+            sent.append(content[0]["type"])
+            if sent[-1] != taken:
+                return Failure(400, f"cannot read {event['source_url']}")
+            if taken == "image":  # the scripted model reads only text
+                content[:] = [{"type": "text", "text": f"<document-0>\n{event['source_text']}\n</document-0>"}]
+        return answer(method, path, headers, body)
+
+    event = invoice("a") | {"source_url": f"https://files.example/{name}?signature=secret"}
+    sent, answer, model.respond = [], model.respond, respond
+    assert examined([event], originals_from=["https://files.example/"])[0].verdict.status == "accept"
+    assert (sent[0], sent[-1], "secret" in caplog.text) == ("document", taken, False)

@@ -81,6 +81,8 @@ class Call:
 
 
 class ModelServer:
+    capabilities = None
+
     def __init__(self, script=None, delay_seconds=0):
         self.script = script or (lambda call: None)
         """From a `Call` to None (read it right), fields to read otherwise, a `Says`, a `Failure`, or a raw body."""
@@ -151,7 +153,7 @@ class ModelServer:
             case "GET", ["models"] if self.lists_models:
                 return {"data": [{"type": "model", "id": name} for name in MODELS], "has_more": False}
             case "GET", ["models", name] if self.lists_models and name in MODELS:
-                return {"type": "model", "id": name, "lifecycle": "active"}
+                return {"type": "model", "id": name, "lifecycle": "active", "capabilities": self.capabilities}
             case "POST", ["messages"]:
                 return self._live(body)
             case "POST", ["messages", "batches"]:
@@ -219,7 +221,7 @@ class ModelServer:
         return self._batch(name) | {"processing_status": "in_progress", "results_url": None}
 
     def _batch(self, name):
-        results = f"{self.url}/v1/messages/batches/{name}/results" if self.batches_end else None
+        results = f"{self.url}/past-the-gateway/{name}" if self.batches_end else None
         status = "ended" if results else "in_progress"
         return {"id": name, "type": "message_batch", "processing_status": status, "results_url": results}
 

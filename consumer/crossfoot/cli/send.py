@@ -1,6 +1,5 @@
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -10,12 +9,13 @@ from rich.progress import Progress, SpinnerColumn, TextColumn
 from crossfoot.cli.connection import connected
 from crossfoot.cli.options import AsJson, InputFile, option
 from crossfoot.cli.output import complain, for_people, write_line
+from crossfoot.errors import CrossfootError
+from crossfoot.files.columns import DateOrder
 from crossfoot.files.messages import STANDARD_INPUT, Item, read_items
 from crossfoot.files.rows import read_rows
 from crossfoot.judge.salvage import salvaged_id
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.sender import Sender
-from crossfoot.messages.finding import quote
 from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.values import Model
@@ -34,17 +34,28 @@ def send(
     cluster: Cluster,
     file: InputFile = STANDARD_INPUT,
     to: Annotated[Input, option("to", None, "The topic.")] = "extractions",
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=HEADING", help="A spreadsheet's column for a field, or for `ignore`. Repeatable."),
+    ] = None,
+    date_order: Annotated[
+        DateOrder | None, option("date-order", None, "How to read 03/04/2026 where its column does not settle it.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Send the messages in a file to an input topic.
 
     A line that is not JSON is reported and sent as it is, so that the service records it too.
-    Orders, suppliers and past bookings may also be CSV. Their bad rows are reported, and are not sent.
+    Orders, suppliers and past bookings may also be CSV or xlsx. Their bad rows are reported, and are not sent.
     """
     topic = cluster.topics.of(to)
-    items, bad_rows = _rows(file, _FROM_THE_ERP[to]) if to in _FROM_THE_ERP else (read_items(file), [])
-    sender = send_items(cluster, topic, items)
-    sender.failures += bad_rows
+    if to not in _FROM_THE_ERP and (column or file.suffix.lower() in (".csv", ".xlsx")):
+        raise CrossfootError(f"a spreadsheet needs --to with one of {', '.join(_FROM_THE_ERP)}")
+    rows, notes = read_rows(file, _FROM_THE_ERP[to], column or (), date_order) if to in _FROM_THE_ERP else (None, [])
+    for note in notes:
+        complain(note)
+    sender = send_items(cluster, topic, read_items(file) if rows is None else [row for row in rows if not row.error])
+    sender.failures += [f"{row.position} is {row.error}" for row in rows or () if row.error]
     for failure in sender.failures:
         complain(failure)
     if for_people(as_json):
@@ -53,22 +64,6 @@ def send(
         write_line(jsontext.render({"topic": topic, "sent": sender.delivered, "failed": len(sender.failures)}))
     if sender.failures:
         raise typer.Exit(1)
-
-
-def _rows(file: Path, model: type[Model]) -> tuple[Iterable[Item], list[str]]:
-    rows, ignored = read_rows(file, model)
-    if ignored:
-        complain(f"These columns name no field, and are left out: {', '.join(map(quote, ignored))}")
-    good, faults, first = [], [], dict[object, Item]()
-    for row in rows:
-        key = None if row.error or model is not ListedSupplier else (row.message.get("tenant"), _key(row))
-        if row.error:
-            faults.append(f"{row.position} is {row.error}")
-        elif key and row.position.startswith("row") and first.setdefault(key, row).message != row.message:
-            faults.append(f"{row.position} has the supplier_id of {first[key].position}; give a supplier one row")
-        else:
-            good.append(row)
-    return good, faults
 
 
 def send_items(cluster: Cluster, topic: str, items: Iterable[Item]) -> Sender:

@@ -6,26 +6,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from crossfoot.extractors import anthropic, azure, google, textract
-from crossfoot.extractors.response import Response, broken, loose_key
+from crossfoot.extractors import azure, google, replies, textract
+from crossfoot.extractors.response import Response, broken
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Invalid, findings_of, quote
+from crossfoot.messages.invoice import Invoice
+from crossfoot.messages.names import fields_named, loose_key
 from crossfoot.text import jsontext
 
-_Vendor = tuple[str, Callable[[dict[str, Any]], bool], Callable[[dict[str, Any]], Response]]
-_VENDORS: tuple[_Vendor, ...] = tuple(
-    (each.NAME, each.is_response, each.read) for each in (textract, google, azure, anthropic)
-)
-_MARKS = (
-    "ocumentMetadata",
-    "xpenseDocuments",
-    "entities",
-    "nalyze",
-    '"model_id"',
-    '"modelId"',
-    "stop_reason",
-    '"error"',
-)
+_Vendor = tuple[str, Callable[[dict[str, Any]], Response]]
 
 
 def is_response(extraction: Any) -> bool:
@@ -35,12 +24,13 @@ def is_response(extraction: Any) -> bool:
 def unpack(event: Event) -> None:
     """Puts a response's fields in its place. A page that the event has of its own stays."""
     extraction = event.extraction
-    if isinstance(extraction, str) and any(mark in extraction for mark in _MARKS):
+    if isinstance(extraction, str):
         with suppress(jsontext.Undecodable):
             extraction = jsontext.parse(extraction.encode())
     if (vendor := _vendor_of(extraction)) is None:
         return
-    name, _, read = vendor
+    name, read = vendor
+    event.notes.response = extraction
     try:
         try:
             response = read(extraction)
@@ -71,6 +61,10 @@ def _vendor_of(extraction: Any) -> _Vendor | None:
     if not isinstance(extraction, dict) or "total" in extraction:
         return None
     top = {loose_key(key): value for key, value in extraction.items()}
+    if any(0 in fields_named(Invoice).get(key, {}).values() for key in top):
+        return None
     if top.keys() == {"error"}:
-        return "the extractor", bool, _an_error
-    return next((vendor for vendor in _VENDORS if vendor[1](top)), None)
+        return "the extractor", _an_error
+    if envelope := replies.envelope_of(extraction):
+        return envelope["vendor"], replies.read
+    return next(((each.NAME, each.read) for each in (textract, google, azure) if each.is_response(top)), None)

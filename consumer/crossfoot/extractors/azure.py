@@ -1,48 +1,30 @@
-"""Azure Document Intelligence's invoice and receipt models, from version 3.0 on, as REST and the SDKs write them."""
+"""Azure Document Intelligence from version 3.0 on, and Content Understanding, as REST and the SDKs write them.
 
-from decimal import Decimal
+Their fields have names that people use too, so they are looked up as any extraction's are.
+"""
+
 from typing import Any
 
 from pydantic import Field
 
-from crossfoot.extractors.response import Bill, Part, Response, Value, broken, loose_key, renamed
+from crossfoot.extractors.response import Bill, Part, Response, Value, broken, renamed
 from crossfoot.messages.finding import quote
-from crossfoot.messages.values import Number
+from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
+from crossfoot.messages.names import fields_named, loose_key
+from crossfoot.messages.values import Model, Number
 
 NAME = "Azure"
-_FIELDS = {
-    "VendorName": "supplier_name",
-    "MerchantName": "supplier_name",
-    "VendorTaxId": "supplier_tax_id",
-    "CustomerName": "customer_name",
-    "CustomerTaxId": "customer_tax_id",
-    "InvoiceId": "invoice_number",
-    "InvoiceDate": "invoice_date",
-    "TransactionDate": "invoice_date",
-    "DueDate": "due_date",
-    "PurchaseOrder": "purchase_order",
-    "CurrencyCode": "currency",
-    "SubTotal": "subtotal",
-    "Subtotal": "subtotal",
-    "TotalDiscount": "discount",
-    "Tip": "charges",
-    "TotalTax": "tax",
-    "InvoiceTotal": "total",
-    "Total": "total",
-    "PreviousUnpaidBalance": "previous_balance",
-    "AmountDue": "amount_due",
-}
 _ACCOUNTS = {"IBAN": "iban", "BankAccountNumber": "bank_account"}
-_CELLS = {"Description": "description", "Quantity": "quantity"} | {
-    **dict.fromkeys(("UnitPrice", "Price"), "unit_price"),
-    **dict.fromkeys(("Amount", "TotalPrice"), "amount"),
-}
+_MARKS = ({"analyzeresult"}, {"modelid", "apiversion"}, {"status", "createddatetime"}, {"analyzerid", "contents"})
+_OF_MONEY = {"Amount", "CurrencyCode"}
 
 
 class _Money(Part):
     amount: Number | None = None
     currency_code: str = ""
     code: str = ""
+    currency_symbol: str = ""
+    symbol: str = ""
 
 
 class _Field(Part):
@@ -51,6 +33,7 @@ class _Field(Part):
     value_date: str = ""
     value_string: str = ""
     value_number: Number | None = None
+    value_integer: Number | None = None
     value_currency: _Money | None = None
     value_array: list["_Field"] = Field(default_factory=list)
     value_object: dict[str, "_Field | None"] = Field(default_factory=dict)
@@ -61,17 +44,29 @@ class _Field(Part):
     def model_post_init(self, context: Any) -> None:
         if self.value is not None and (name := _TYPED.get(self.value_type)):
             setattr(self, name, getattr(_Field.model_validate({name: self.value}), name))
+        if amount := self.value_object.get("Amount") if self.value_object.keys() <= _OF_MONEY else None:
+            code = self.value_object.get("CurrencyCode")  # Content Understanding gives money as an object
+            self.value_currency = amount.value_currency or _Money(
+                amount=amount.value_number, code=code.text if code else ""
+            )
+            self.confidence, self.content = amount.confidence, amount.content
 
     @property
     def text(self) -> str:
         number = self.value_currency.amount if self.value_currency else self.value_number
-        return (
-            f"{number:f}" if isinstance(number, Decimal) else self.value_date[:10] or self.value_string or self.content
-        )
+        number = self.value_integer if number is None else number
+        return f"{number:f}" if number is not None else self.value_date[:10] or self.value_string or self.content
 
-    def members(self, names: dict[str, str]) -> list[dict[str, str]]:
-        rows = (each.value_object.items() for each in self.value_array)
-        return [renamed(((name, cell.text) for name, cell in row if cell), names) for row in rows]
+    def rows(self, model: type[Model]) -> list[dict[str, str]]:
+        """A rate is taken as it is printed, since its number may be a fraction or in per cent."""
+        named = (_by_field(each.value_object, model) for each in self.value_array)
+        return [
+            {
+                name: " ".join((cell.content if "rate" in name and cell.content else cell.text).split())
+                for name, cell in row
+            }
+            for row in named
+        ]
 
 
 _TYPED = {
@@ -85,6 +80,7 @@ _TYPED = {
 
 class _Document(Part):
     doc_type: str = ""
+    markdown: str = ""
     fields: dict[str, _Field | None] = Field(default_factory=dict)
 
 
@@ -109,6 +105,9 @@ class _Result(Part):
     pages: list[_Page] = Field(default_factory=list)
     documents: list[_Document] = Field(default_factory=list)
     document_results: Any = None
+    analyzer_id: str = ""
+    contents: list[_Document] = Field(default_factory=list)
+    """Content Understanding has these in the place of `documents`."""
 
 
 class _Error(Part):
@@ -119,24 +118,29 @@ class _Operation(Part):
     status: str = "succeeded"
     error: _Error = Field(default_factory=_Error)
     analyze_result: _Result | None = None
+    result: _Result | None = None
 
 
 def is_response(top: dict[str, Any]) -> bool:
-    return (
-        "analyzeresult" in top or top.keys() >= {"modelid", "apiversion"} or top.keys() >= {"status", "createddatetime"}
-    )
+    result = top.get("result")
+    keys = top.keys() | (map(loose_key, result) if isinstance(result, dict) else ())
+    return any(keys >= each for each in _MARKS) or top.keys() - {"usage"} == {"id", "status", "error"}
 
 
 def read(given: dict[str, Any]) -> Response:
     operation = _Operation.model_validate(given)
     if loose_key(operation.status) != "succeeded":
         raise broken(f"has the status {quote(operation.status)} {quote(operation.error.message)}".strip())
-    result = operation.analyze_result or _Result.model_validate(given)
+    result = operation.analyze_result or operation.result or _Result.model_validate(given)
     if result.document_results:
         raise broken("is of API version 2, and only 3.0 and later are read")
-    is_receipt = any(each.doc_type.removeprefix("prebuilt:").startswith("receipt") for each in result.documents[:1])
-    response = Response(text=result.content or None, is_receipt=is_receipt)
-    response.take([_bill(document) for document in result.documents])
+    documents = result.documents or result.contents
+    kinds = (result.analyzer_id, *(each.doc_type for each in documents[:1]))
+    response = Response(
+        text=result.content or "\n\n".join(each.markdown for each in documents if each.markdown) or None,
+        is_receipt=any(each.removeprefix("prebuilt").lstrip(":-").startswith("receipt") for each in kinds),
+    )
+    response.take([_bill(document) for document in documents])
     for number, page in enumerate(result.pages, 1):
         for line in page.lines if page.width and page.height else ():
             flat = [at for each in line.polygon for at in ((each.x, each.y) if isinstance(each, _Point) else (each,))]
@@ -147,13 +151,31 @@ def read(given: dict[str, Any]) -> Response:
 
 def _bill(document: _Document) -> Bill:
     bill = Bill()
-    for key, field in ((key, field) for key, field in document.fields.items() if field):
-        if name := _FIELDS.get(key):
-            bill.values.append(Value(name, field.text, field.confidence, field.content))
-        if name == "total" and (money := field.value_currency):
-            bill.values.append(Value("currency", money.currency_code or money.code))
-        elif key == "Items":
-            bill.lines += field.members(_CELLS)
-        elif key == "PaymentDetails":
-            bill.values += [Value(*each) for account in field.members(_ACCOUNTS) for each in account.items()]
+    for name, field in _by_field(document.fields, Invoice):
+        money = field.value_currency or _Money()
+        if name == "line_items":
+            bill.lines += field.rows(LineItem)
+        elif name == "tax_lines":
+            bill.tax_lines += field.rows(TaxLine)
+        elif name == "currency":
+            bill.guessed_currency = field.text
+        else:
+            printed = field.content or f"{money.currency_symbol or money.symbol}{field.text}"
+            bill.values.append(Value(name, field.text, field.confidence, printed))
+        if name in ("total", "amount_due"):
+            bill.guessed_currency = bill.guessed_currency or money.currency_code or money.code
+    for account in (document.fields.get("PaymentDetails") or _Field()).value_array:
+        cells = ((key, cell.text) for key, cell in account.value_object.items() if cell)
+        bill.values += [Value(*each) for each in renamed(cells, _ACCOUNTS).items()]
     return bill
+
+
+def _by_field(given: dict[str, _Field | None], model: type[Model]) -> list[tuple[str, _Field]]:
+    """Those that have a value, each under the field that its name most surely means, unless a surer one has it."""
+    found = [
+        (*min((rank, name) for name, rank in meant.items()), field)
+        for key, field in given.items()
+        if field and (field.text or field.value_array) and (meant := fields_named(model).get(loose_key(key)))
+    ]
+    surest = {name: rank for rank, name, _ in sorted(found, key=lambda each: -each[0])}
+    return [(name, field) for rank, name, field in found if rank == surest[name]]

@@ -5,14 +5,16 @@ from typing import Any
 
 from pydantic import Field
 
-from crossfoot.extractors.response import Bill, Part, Response, Value, broken, loose_key, renamed
+from crossfoot.extractors.response import Bill, Part, Response, Value, broken, renamed
 from crossfoot.messages.finding import quote
+from crossfoot.messages.names import loose_key
 from crossfoot.messages.values import Whole
+from crossfoot.text.currencies import currency_readings
 
 NAME = "Document AI"
+_LEAST_CONFIDENCE = 0.1  # the parser lists its best candidate for a field, however unlikely
 _FIELDS = {
     **{name: name for name in ("supplier_name", "supplier_tax_id", "invoice_date", "due_date", "purchase_order")},
-    "currency": "currency",
     "supplier_iban": "iban",
     "receiver_name": "customer_name",
     "receiver_tax_id": "customer_tax_id",
@@ -25,6 +27,7 @@ _FIELDS = {
     "total_amount": "total",
 }
 _CELLS = {f"line_item/{name}": name for name in ("description", "quantity", "unit_price", "amount")}
+_TAX_CELLS = {"vat/amount": "base", "vat/tax_rate": "rate", "vat/tax_amount": "amount"}
 
 
 class _Money(Part):
@@ -132,20 +135,33 @@ def read(given: dict[str, Any]) -> Response:
 
 def _bill(entities: list[_Entity]) -> Bill:
     bill = Bill()
-    for entity in entities:
+    for entity in filter(_is_likely, entities):
+        cells = ((each.type, _text_of(each)) for each in entity.properties if _is_likely(each))
         if entity.type == "line_item":
-            bill.lines.append(renamed(((each.type, _text_of(each)) for each in entity.properties), _CELLS))
+            bill.lines.append(renamed(cells, _CELLS))
+        elif entity.type == "vat":
+            bill.tax_lines.append(renamed(cells, _TAX_CELLS))
+        elif entity.type == "currency":
+            bill.guessed_currency = entity.normalized_value.text
+            if currency_readings(mark := entity.mention_text.strip()):
+                bill.values.append(Value("currency", mark, entity.confidence))
         elif name := _FIELDS.get(entity.type):
-            text = entity.normalized_value.text if name == "currency" else None
-            bill.values.append(Value(name, text or _text_of(entity), entity.confidence, entity.mention_text))
-            if name == "total" and (money := entity.normalized_value.money_value) and money.currency_code:
-                bill.values.append(Value("currency", money.currency_code))
+            bill.values.append(Value(name, _text_of(entity), entity.confidence, entity.mention_text))
+            if name == "total" and (money := entity.normalized_value.money_value):
+                bill.guessed_currency = bill.guessed_currency or money.currency_code
     return bill
 
 
+def _is_likely(entity: _Entity) -> bool:
+    """The total is kept however unsure, since the page must prove it anyway."""
+    return not 0 < entity.confidence < _LEAST_CONFIDENCE or entity.type == "total_amount"
+
+
 def _text_of(entity: _Entity) -> str:
-    """A name stays as it is printed: the normalised one may come from elsewhere."""
+    """A name stays as it is printed, if it is: the normalised one may come from elsewhere."""
     money, day = entity.normalized_value.money_value, entity.normalized_value.date_value
     if money:
         return f"{money.units + Decimal(money.nanos).scaleb(-9).normalize():f}"
-    return f"{day.year:04}-{day.month:02}-{day.day:02}" if day and day.year and day.day else entity.mention_text
+    if day and day.year and day.day:
+        return f"{day.year:04}-{day.month:02}-{day.day:02}"
+    return entity.mention_text or entity.normalized_value.text

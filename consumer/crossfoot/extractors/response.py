@@ -1,9 +1,10 @@
 """What any vendor's response comes to, and how its rival values and its several documents are judged."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import model_validator
@@ -12,6 +13,7 @@ from crossfoot.messages.copied import NUMBERS, readings_of
 from crossfoot.messages.event import Word
 from crossfoot.messages.extraction import grouping_marks
 from crossfoot.messages.finding import Finding, Invalid, quote
+from crossfoot.messages.names import loose_key
 from crossfoot.messages.values import Model
 from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.currencies import currency_readings
@@ -20,19 +22,16 @@ from crossfoot.text.names import identifier_key
 from crossfoot.text.numbers import number_readings
 
 _AROUND_A_SIGN = str.maketrans(dict.fromkeys("0123456789,'()-+", " "))
+_CODE_OR_SIGN = re.compile(
+    r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])|[^\w\s]|\b(?:kr|zł|Kč|Ft|lei|Rs|RM|Rp|[Ee]uros?)\b|円|元"
+)
 _MOST_RIVALS = 50
 _MAY_BE_SEVERAL = frozenset({"customer_name", "iban", "bank_account", "supplier_tax_id", "customer_tax_id"})
 """A page has a contact and a company, two banks, or two kinds of tax id. The page checks judge the surest."""
 
 
-@lru_cache(maxsize=1024)
-def loose_key(key: str) -> str:
-    """REST writes mentionText, Python's SDKs mention_text and type_, and .NET's MentionText."""
-    return key.replace("_", "").lower()
-
-
 class Part(Model):
-    """Of a response, in any of those spellings. Null is absent."""
+    """Of a response. REST writes mentionText, Python's SDKs mention_text and .NET's MentionText. Null is absent."""
 
     @model_validator(mode="before")
     @classmethod
@@ -64,6 +63,9 @@ class Bill:
 
     values: list[Value] = field(default_factory=list)
     lines: list[dict[str, str]] = field(default_factory=list)
+    tax_lines: list[dict[str, str]] = field(default_factory=list)
+    guessed_currency: str = ""
+    """The vendor's code, which is USD for any $ and for many a page without a sign."""
 
     def given(self, name: str) -> list[Value]:
         return [each for each in self.values if each.field == name and each.text.strip()]
@@ -111,10 +113,22 @@ class Response:
         self._add_equal_taxes(len(whole.given("tax")))
         if "amount_due" not in self.fields:
             self.fields.pop("prepaid", None)  # on a receipt it is the sum that was handed over
-        if "currency" not in self.fields and (sign := next(filter(None, map(_sign_in, whole.given("total"))), None)):
-            self.fields["currency"] = sign
+        if "currency" not in self.fields and (mark := self._currency_mark(own, whole)):
+            self.fields["currency"] = mark
         if lines := [line for bill in own for line in map(_readable, bill.lines) if line]:
             self.fields["line_items"] = lines
+        taxes = [line for bill in own for line in map(_readable, bill.tax_lines) if line]
+        if taxes and all("amount" in line for line in taxes):  # a part of a breakdown would not add up
+            self.fields["tax_lines"] = taxes
+
+    def _currency_mark(self, bills: list[Bill], whole: Bill) -> str | None:
+        """The mark on the total or on another amount. Failing that, what the page prints of the vendor's guess."""
+        amounts = [*whole.given("total"), *(each for each in whole.values if each.field in NUMBERS)]
+        if mark := next(filter(None, map(_sign_in, amounts)), None):
+            return mark
+        guess = next(filter(None, (bill.guessed_currency for bill in bills)), None)
+        printed = sorted(set(_CODE_OR_SIGN.findall(self.text or ""))) if guess else []
+        return guess if guess in printed else next((each for each in printed if guess in currency_readings(each)), None)
 
     def _read_in_one_notation(self, bill: Bill) -> None:
         """A copied 1.234 is no plain decimal where the other amounts are written as 1.036,97."""
@@ -200,8 +214,8 @@ def _sum_of(values: list[Value]) -> Decimal | None:
     return max(parts) if 2 * max(parts) == sum(parts) else sum(parts, Decimal(0))
 
 
-def _sign_in(total: Value) -> str | None:
-    words = (total.printed or total.text).translate(_AROUND_A_SIGN).split()
+def _sign_in(amount: Value) -> str | None:
+    words = (amount.printed or amount.text).translate(_AROUND_A_SIGN).split()
     return next((word.strip(".") for word in words if word.strip(".") and currency_readings(word.strip("."))), None)
 
 

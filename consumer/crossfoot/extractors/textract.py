@@ -87,10 +87,8 @@ class _Analysis(Part):
 
 
 def is_response(top: dict[str, Any]) -> bool:
-    return not top.keys().isdisjoint(("expensedocuments", "documentmetadata", "jobstatus")) or top.keys() == {
-        "type",
-        "message",
-    }
+    is_of_another_call = top.keys() >= {"documentmetadata", "blocks"} or top.keys() == {"documentmetadata"}
+    return "expensedocuments" in top or "jobstatus" in top or is_of_another_call or top.keys() == {"type", "message"}
 
 
 def read(given: dict[str, Any]) -> Response:
@@ -99,7 +97,6 @@ def read(given: dict[str, Any]) -> Response:
     analysis, response = _Analysis.model_validate(given), Response()
     if analysis.job_status not in ("SUCCEEDED", "PARTIAL_SUCCESS"):
         raise broken(f"has the status {quote(analysis.job_status)} {quote(analysis.status_message)}".strip())
-    response.take([_bill(document) for document in analysis.expense_documents])
     if analysis.next_token or analysis.job_status != "SUCCEEDED":
         response.doubt("the response lacks pages: it has a NextToken, or is a partial success", "cut_off")
     rows = []
@@ -110,6 +107,7 @@ def read(given: dict[str, Any]) -> Response:
                 across, down = (box.left, box.left + box.width), (box.top, box.top + box.height)
                 response.add_run(line.text, line.page or number, across, down)
     response.text = "\n".join(rows) or None
+    response.take([_bill(document) for document in analysis.expense_documents])
     return response
 
 
@@ -121,7 +119,7 @@ def _bill(document: _Document) -> Bill:
             confidence = min(each.type.confidence, each.value_detection.confidence) / 100
             bill.values.append(Value(name, each.value_detection.text, confidence))
         if name == "total" and each.currency.code:
-            bill.values.append(Value("currency", each.currency.code))
+            bill.guessed_currency = each.currency.code
     for line in (line for table in document.line_item_groups for line in table.line_items):
         cells = ((each.type.text, each.value_detection.text) for each in line.line_item_expense_fields)
         bill.lines.append(renamed(cells, _CELLS))

@@ -46,7 +46,8 @@ def read_items(path: Path) -> Iterator[Item]:
 
 def _as_an_event(item: Item) -> Item:
     """A vendor's response, as it was saved, is named by its content."""
-    if not is_response(item.message) or {"event_id", "eventId", "decision_id"} & item.message.keys():
+    is_named = isinstance(item.message, dict) and {"event_id", "eventId", "decision_id"} & item.message.keys()
+    if is_named or not is_response(item.message):
         return item
     return item_of(
         item.position, jsontext.render({"event_id": jsontext.digest(item.message), "extraction": item.message})

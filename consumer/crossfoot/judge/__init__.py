@@ -21,6 +21,7 @@ from crossfoot.messages.event import INVOICE_TYPES, PAYABLE_TYPES, Event
 from crossfoot.messages.extraction import normalised, read_document, unchecked_fields
 from crossfoot.messages.finding import Finding, Invalid, findings_of
 from crossfoot.messages.invoice import Extracted, Invoice
+from crossfoot.messages.leftovers import rival_names
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.text import jsontext
@@ -63,7 +64,7 @@ def judge_for_register(
 def _judged(
     event: Event, fields: dict[str, Any] | None, policy: Policy, now: datetime, pages: Pages | None = None
 ) -> tuple[Verdict, Subject[Any] | None]:
-    policy = policy.for_tenant(event.tenant)
+    policy, event = policy.for_tenant(event.tenant), policy.with_page(event)
     received = event.extraction
     try:
         named = policy.fields_of(event) if fields is None else fields
@@ -71,11 +72,14 @@ def _judged(
         document, unsettled = read_fields(named, event, policy)
     except Invalid as problem:
         return rejected(_draft_on(event, received, policy, now), problem, policy), None
+    unchecked = list(unchecked_fields(document))
+    if unchecked and isinstance(document, Invoice):
+        unsettled += rival_names(named)
     subject: Subject[Any] = Subject(event, document, policy, unsettled, [] if pages is None else pages)
     draft = _draft_on(event, normalised(document), policy, now)
     draft.checks[schema_invalid.name] = "passed"
     draft.add(*run_checks(document_checks(), subject, event.document_type, policy))
-    draft.unchecked = list(unchecked_fields(document))
+    draft.unchecked = unchecked
     if isinstance(document, Invoice):
         with localcontext(EXACT_ARITHMETIC):
             draft.calculated_total = calculated_total(subject)

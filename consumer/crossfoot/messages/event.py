@@ -61,6 +61,8 @@ class Notes:
     has_only_a_tenant_id: bool = False
     fault: Invalid | None = None
     """Of a vendor's response that gives no extraction."""
+    response: FreeJson = None
+    """A vendor's response as it came, for a mapping whose paths start from there."""
     doubts: list[Finding] = field(default_factory=list)
     confidences: dict[str, float] = field(default_factory=dict)
 

@@ -11,6 +11,7 @@ from crossfoot.messages.contract import Contract
 from crossfoot.messages.event import INVOICE_TYPES, DocumentType
 from crossfoot.messages.finding import Finding, Invalid, findings_of, quote
 from crossfoot.messages.invoice import Extracted, Invoice
+from crossfoot.messages.leftovers import why_no_total
 from crossfoot.messages.pricing import PricingExplanation
 from crossfoot.text import jsontext
 from crossfoot.text.currencies import decimals_of, read_currency
@@ -57,7 +58,11 @@ def read_document(fields: dict[str, Any], document_type: DocumentType) -> Extrac
                 raise
             return model.model_validate(fields, context={"grouping_marks": grouping_marks(fields)})
     except ValidationError as error:
-        raise Invalid(findings_of(error, "extraction")) from None
+        findings = findings_of(error, "extraction")
+    for each in findings:
+        if (each.field, each.detected_pattern) == ("total", "missing"):
+            each.message += f": {why_no_total(fields)}"
+    raise Invalid(findings)
 
 
 def normalised(document: Extracted) -> dict[str, Any]:

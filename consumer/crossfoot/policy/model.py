@@ -1,5 +1,6 @@
 """The policy: every setting that can change a verdict."""
 
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -21,7 +22,7 @@ from crossfoot.policy.history import (
     Retention,
     SupplierHistory,
 )
-from crossfoot.policy.mappings import Expression, expressions_among, mapped, with_expressions
+from crossfoot.policy.mappings import PAGE, Expression, expressions_among, mapped, page_in, with_expressions
 from crossfoot.policy.second_pass import SecondPass
 from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency, refuse_unknown
 from crossfoot.policy.tolerance import Bands, tolerance_in
@@ -46,6 +47,7 @@ def _known_field(name: str) -> str:
 
 
 FieldName = Annotated[str, AfterValidator(_known_field)]
+FieldOrPage = Annotated[str, AfterValidator(lambda name: name if name == PAGE else _known_field(name))]
 
 
 class Required(Section):
@@ -113,7 +115,7 @@ class Policy(Section):
     review: AlwaysReview = Field(default_factory=AlwaysReview)
     fields: dict[FieldName, str] = Field(default={})
     """Crossfoot's name for a field, to the path under which the extractor gives it."""
-    extractors: dict[str, dict[FieldName, Expression]] = Field(default={})
+    extractors: dict[str, dict[FieldOrPage, Expression]] = Field(default={})
     """By an event's `extractor`, where it puts each field. Such a mapping takes the place of `fields`."""
     tenants: dict[str, Tenant] = Field(default={})
     evidence: EvidenceRules = Field(default_factory=EvidenceRules)
@@ -179,16 +181,25 @@ class Policy(Section):
 
     def fields_of(self, event: Event) -> dict[str, Any]:
         """The extraction under Crossfoot's names, its values not yet read. Raises `Invalid`."""
-        if event.notes.fault:
-            raise Invalid([finding.model_copy() for finding in event.notes.fault.findings])
-        policy, extraction = self.for_tenant(event.tenant), as_object(event.extraction)
-        if paths := policy.extractors.get(event.extractor or ""):
+        policy = self.for_tenant(event.tenant)
+        paths = policy.extractors.get(event.extractor or "")
+        extraction = _mapped_from(event, paths or policy._expressions)
+        if paths:
             return named_fields(mapped(extraction, paths), event.document_type, {})
         if not (paths := policy._expressions):
             return named_fields(extraction, event.document_type, policy.fields)
         tops = {name: path for name, path in paths.items() if "." not in name}
         fields = named_fields(with_expressions(extraction, tops), event.document_type, policy.fields)
         return with_expressions(fields, {name: path for name, path in paths.items() if name not in tops})
+
+    def with_page(self, event: Event) -> Event:
+        """The event with the page that its extractor's mapping names, unless it has one."""
+        paths = self.for_tenant(event.tenant).extractors.get(event.extractor or "", {})
+        if PAGE in paths and not event.source_text:
+            with suppress(Invalid):  # `fields_of` reports it
+                if page := page_in(_mapped_from(event, paths), paths[PAGE]):
+                    return event.model_copy(update={PAGE: page})
+        return event
 
     @cached_property
     def _expressions(self) -> dict[str, str]:
@@ -206,6 +217,18 @@ class Policy(Section):
 
     def tenant(self, name: str) -> Tenant:
         return self.tenants.get(name, _UNLISTED)
+
+
+def _mapped_from(event: Event, paths: dict[str, str]) -> dict[str, Any]:
+    """Where the paths start: a vendor's whole response if they find the total in it, and otherwise its fields."""
+    notes = event.notes
+    if notes.response and "total" in paths:
+        with suppress(Invalid):
+            if mapped(notes.response, {"total": paths["total"]}):
+                return as_object(notes.response)
+    if notes.fault:
+        raise Invalid([finding.model_copy() for finding in notes.fault.findings])
+    return as_object(event.extraction)
 
 
 def _laid_over(tables: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

@@ -3,20 +3,26 @@
 This is the only module that imports the SDK, which takes a second or more to load.
 """
 
+import json
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from typing import Any
+from urllib.parse import quote
 
 import anthropic
 import httpx2
+from anthropic.types.messages import MessageBatchIndividualResponse
 
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.answer import Tokens
 from crossfoot.second_pass.failures import CallFailed
-from crossfoot.second_pass.requests import Reply, Request
+from crossfoot.second_pass.requests import Medium, Reply, Request
+
+log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 5.0
 _BATCH_SECONDS = 300.0
@@ -56,8 +62,11 @@ class Client:
         """Costs no tokens. A gateway that does not list models, or a key that may not, has the benefit of the doubt."""
         with _translated_errors(), suppress(anthropic.PermissionDeniedError):
             with suppress(anthropic.NotFoundError):
-                if (await self._api.models.retrieve(model, timeout=_CONNECT_SECONDS)).lifecycle == "retired":
+                about = await self._api.models.retrieve(model, timeout=_CONNECT_SECONDS)
+                if about.lifecycle == "retired":
                     raise CallFailed("model", f'{setting}: the model "{model}" is retired')
+                if (ability := about.capabilities and about.capabilities.structured_outputs) and not ability.supported:
+                    raise CallFailed("model", f'{setting}: the model "{model}" does not support structured outputs')
                 return
             with suppress(anthropic.NotFoundError):
                 known = [each.id for each in (await self._api.models.list(limit=1000, timeout=_CONNECT_SECONDS)).data]
@@ -66,9 +75,20 @@ class Client:
                     raise CallFailed("model", f'{setting}: the API has no model "{model}"; did you mean "{nearest}"?')
 
     async def ask(self, request: Request) -> Reply:
+        """An original that the API refuses, or cannot fetch, gives way to the page's text."""
+        for medium in request.media[:-1]:
+            try:
+                return await self._ask(request, medium)
+            except CallFailed as failure:
+                if failure.cause != "request":
+                    raise
+                log.warning("an original was not read as %s: %s", medium, failure)
+        return await self._ask(request, "text")
+
+    async def _ask(self, request: Request, medium: Medium) -> Reply:
         with _translated_errors():
             try:
-                return _reply(await self._api.messages.create(**request.parameters()))
+                return _reply(await self._api.messages.create(**request.parameters(medium)))
             except anthropic.NotFoundError:
                 problem = f'the API at {self._api.base_url.host} has no model "{request.model}"'
                 raise CallFailed("model", f"{problem}, or ANTHROPIC_BASE_URL is wrong") from None
@@ -85,11 +105,16 @@ class Client:
         with _translated_errors():
             if (await self._api.messages.batches.retrieve(batch_id)).processing_status != "ended":
                 return None
-            return {
-                line.custom_id: _reply(line.result.message)
-                async for line in await self._api.messages.batches.results(batch_id, timeout=_BATCH_SECONDS)
-                if line.result.type == "succeeded"
-            }
+            # The SDK's own call follows the batch's `results_url`, which would take the key past a gateway.
+            results = await self._api.get(
+                f"/v1/messages/batches/{quote(batch_id, safe='')}/results",
+                cast_to=bytes,
+                options={"timeout": _BATCH_SECONDS, "headers": {"Accept": "application/binary"}},
+            )
+            lines = (
+                MessageBatchIndividualResponse.construct(**json.loads(each)) for each in results.splitlines() if each
+            )
+            return {line.custom_id: _reply(line.result.message) for line in lines if line.result.type == "succeeded"}
 
     async def cancel_batch(self, batch_id: str) -> None:
         with _translated_errors():

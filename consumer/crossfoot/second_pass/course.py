@@ -49,6 +49,7 @@ def advance(
 def conclude(
     event: Event, verdict: Verdict, policy: Policy, answers: Sequence[Answer], now: datetime
 ) -> Conclusion | list[Request]:
+    event = policy.with_page(event)
     page, policy = event.source_text, policy.for_tenant(event.tenant)
     if not page or page.isspace():
         return Conclusion(verdict, list(answers))

@@ -61,6 +61,8 @@ class CheckStage(Stage):
 
     def _judged(self, record: Record, message: Any, now: datetime) -> Output:
         event, policy = read_event(message).received(record.time), self._shared.policy
+        if (with_page := policy.with_page(event)) is not event:  # those who read the case later have no policy
+            event, message = with_page, message | {"source_text": with_page.source_text}
         provisional, imprint = judge_for_register(event, policy, now)
         outcome = advance(event, provisional, policy, [], now)
         fingerprint = event.fingerprint(event.extraction)
