@@ -88,7 +88,7 @@ class Books:
 def check(value: bytes) -> ReadingCase:
     message, now, at = jsontext.parse(value), datetime.now(UTC), message_context()
     event = read_event(message)
-    provisional, imprint = judge_for_register(event, POLICY, now)
+    provisional, imprint, _ = judge_for_register(event, POLICY, now)
     source = Source(topic=at.topic, partition=at.partition, offset=at.offset)
     fingerprint = event.fingerprint(event.extraction)
     return ReadingCase(

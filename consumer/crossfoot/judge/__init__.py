@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from crossfoot.checks.arithmetic.crossfooting import calculated_total, page_contradicts_itself
+from crossfoot.checks.arithmetic.slack import ANY_TOLERANCE, Tolerances, slack_of
 from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Pages, Subject, run_checks
 from crossfoot.checks.history.imprint import Imprint, imprint_of
@@ -52,13 +53,14 @@ def judge_fields(
 
 def judge_for_register(
     event: Event, policy: Policy, now: datetime, fields: dict[str, Any] | None = None
-) -> tuple[Verdict, Imprint | None]:
-    """As those two, with what history needs of the page."""
+) -> tuple[Verdict, Imprint | None, Tolerances]:
+    """As those two, with what history needs of the page, and the tolerances that give the same verdict."""
     verdict, subject = _judged(event, fields, policy, now)
-    if subject is None or event.document_type not in PAYABLE_TYPES:
-        return verdict, None
+    if subject is None or not isinstance(subject.document, Invoice):
+        return verdict, None, ANY_TOLERANCE
     with localcontext(EXACT_ARITHMETIC):
-        return verdict, imprint_of(subject, verdict.findings)
+        imprint = imprint_of(subject, verdict.findings) if event.document_type in PAYABLE_TYPES else None
+        return verdict, imprint, subject.once(slack_of).same_results()
 
 
 def _judged(

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
+from crossfoot.checks.arithmetic.slack import Tolerances
 from crossfoot.checks.history.imprint import Imprint
 from crossfoot.judge import read_event
 from crossfoot.messages.answer import Answer
@@ -44,6 +45,8 @@ class ReadingCase(Arrival):
     """The verdict without history, and without its page."""
     answers: list[Answer] = Field(default_factory=list)
     imprint: Imprint | None = None
+    tolerances: Tolerances | None = None
+    """Those under which the checks find the same."""
 
     def event(self) -> Event | None:
         try:

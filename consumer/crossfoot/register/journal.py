@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from crossfoot.checks.arithmetic.slack import Tolerances
 from crossfoot.checks.history.facts import Facts
 from crossfoot.checks.history.imprint import Imprint
 from crossfoot.messages.decision import Decision, DecisionResult, Refusal
@@ -50,6 +51,8 @@ class Entry(Arrival):
     facts: Facts | None = None
     imprint: Imprint | None = None
     """Version 1.0 took none."""
+    tolerances: Tolerances | None = None
+    """The case's, if one version and one policy gave the whole verdict. Only then may a replay reuse it."""
     audit: bool = False
     """The booking was put before a reviewer."""
     decision_id: str | None = None

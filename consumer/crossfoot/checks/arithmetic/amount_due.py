@@ -29,7 +29,7 @@ def rounding_after_total(figures: Figures, route: Route) -> Route | None:
     rounding = figures.invoice.rounding
     if not rounding or route.term("rounding") or not is_rounding(figures):
         return None
-    if figures.net is not None and abs(rounding) > 2 * figures.tolerance:
+    if figures.net is not None and not abs(rounding) / 2 <= figures.tolerance:
         return None
     return route.plus(Term("rounding", rounding))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term, explore
 from crossfoot.checks.arithmetic.rows import Rows, run_on_amounts
+from crossfoot.checks.arithmetic.slack import slack_of
 from crossfoot.checks.frame import Subject
 from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
 from crossfoot.page.figures import Figure
@@ -28,9 +29,9 @@ class Figures:
         # The subject keeps this object. Were it kept here too, every page would wait for the cycle collector.
         self.page, self._document_type = subject.page, subject.event.document_type
         self.invoice = invoice = subject.document
-        self.tolerance = subject.tolerance()
+        self.tolerance = subject.once(slack_of)
         self.unit = minor_unit(invoice.currency)
-        self.product_slack = max(self.tolerance, self.unit * SHORT_OF_A_STEP)
+        self.product_slack = self.tolerance.at_least(self.unit * SHORT_OF_A_STEP)
         self.priced_lines = [(line, amount) for line in invoice.line_items if (amount := amount_of(line)) is not None]
         self.lines = Term(LINES, sum([amount for _, amount in self.priced_lines], ZERO)) if self.priced_lines else None
         self.net = self.lines if invoice.subtotal is None else Term("subtotal", invoice.subtotal)

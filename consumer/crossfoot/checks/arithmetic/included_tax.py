@@ -9,6 +9,7 @@ from decimal import Decimal
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.routes import HUNDRED, ZERO
 from crossfoot.checks.arithmetic.rows import is_in_foot
+from crossfoot.checks.arithmetic.slack import Slack
 from crossfoot.page.meanings import ROLES_OF_FIELD
 from crossfoot.text.numbers import MONEY
 
@@ -69,12 +70,12 @@ def tax_in_lines(figures: Figures) -> Decimal:
     return sum((amount * rate / (HUNDRED + rate) for amount, rate in rated if rate and rate > 0), ZERO)
 
 
-def rounding_slack(figures: Figures) -> Decimal:
+def rounding_slack(figures: Figures) -> Slack:
     """How far a tax may drift when each line's share is rounded. Errors cancel, so it does not grow without end."""
     return figures.product_slack + figures.unit * min(len(figures.priced_lines), _MOST_ROUNDINGS) / 2
 
 
-def slack_for_unknown_lines(figures: Figures, *printed: Decimal) -> Decimal:
+def slack_for_unknown_lines(figures: Figures, *printed: Decimal) -> Slack:
     """Returns how far a tax may drift over lines whose roundings cannot be repeated.
 
     Where none was extracted, the page must print the given figures, and its priced rows stand in for the lines.
@@ -82,7 +83,7 @@ def slack_for_unknown_lines(figures: Figures, *printed: Decimal) -> Decimal:
     if figures.priced_lines or figures.page is None or any(map(figures.omits, printed)):
         return rounding_slack(figures)
     rows = sum(1 for row in figures.page.grid.text.splitlines() if MONEY.search(row)) - _ROWS_OF_TOTALS
-    return max(figures.product_slack, figures.unit * min(rows, _MOST_ROUNDINGS) / 2)
+    return figures.product_slack.at_least(figures.unit * min(rows, _MOST_ROUNDINGS) / 2)
 
 
 def _page_says_included(figures: Figures) -> bool:
@@ -94,5 +95,5 @@ def _shares(rates: Iterable[Decimal]) -> list[Decimal]:
     return [HUNDRED * rate / (HUNDRED + rate) for rate in rates if rate > 0]
 
 
-def _fits(sums: Iterable[Decimal], rates: Iterable[Decimal], tax: Decimal, slack: Decimal) -> bool:
+def _fits(sums: Iterable[Decimal], rates: Iterable[Decimal], tax: Decimal, slack: Slack) -> bool:
     return any(abs(each * rate / HUNDRED - tax) <= slack for rate in rates for each in sums)

@@ -113,7 +113,7 @@ def unrated_parts(figures: Figures, route: Route) -> Route | None:
         parts += [-part for part in parts]
     share = max(figures.rates, default=HIGHEST_RATE) / HUNDRED
     reach = sum((abs(part) * share for part in parts if part * route.gap > 0), ZERO)
-    return route.within(reach + rounding_slack(figures)) if reach else None
+    return route.within(rounding_slack(figures) + reach) if reach else None
 
 
 def tax_rounded_per_line(figures: Figures, route: Route) -> Route | None:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
+from crossfoot.checks.arithmetic.slack import Slack
+
 ZERO, ONE, HUNDRED = Decimal(0), Decimal(1), Decimal(100)
 LINES = "line_items"
 """The field of the term that stands for all the line amounts."""
@@ -25,7 +27,7 @@ class Route(NamedTuple):
     stated: Decimal
     value: Decimal
     terms: tuple[Term, ...]
-    slack: Decimal
+    slack: Decimal | Slack
     wording: str
     """The route in words, up to its value: "the lines add up to"."""
     branches: tuple[str, ...] = ()
@@ -70,7 +72,7 @@ class Route(NamedTuple):
         terms = tuple(term._replace(weight=term.weight * factor) for term in self.terms)
         return self._replace(value=self.value * factor, terms=terms)
 
-    def within(self, slack: Decimal) -> "Route | None":
+    def within(self, slack: Decimal | Slack) -> "Route | None":
         """This route if it ties with so much slack, else None."""
         return self._replace(slack=slack) if abs(self.gap) <= slack else None
 
@@ -80,7 +82,7 @@ def terms_of(*candidates: tuple[str, Decimal | None, Decimal]) -> tuple[Term, ..
     return tuple([Term(field, value, weight) for field, value, weight in candidates if value])
 
 
-def sum_route(field: str, stated: Decimal, terms: tuple[Term, ...], slack: Decimal, wording: str) -> Route:
+def sum_route(field: str, stated: Decimal, terms: tuple[Term, ...], slack: Slack, wording: str) -> Route:
     return Route(field, stated, sum([term.value * term.weight for term in terms], ZERO), terms, slack, wording)
 
 

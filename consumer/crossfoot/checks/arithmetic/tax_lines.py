@@ -67,7 +67,7 @@ def base_includes_tax(figures: Figures, route: Route) -> Route | None:
     room = abs(invoice.total) - abs(sum((each.base or ZERO for each in invoice.tax_lines), ZERO))
     slack = figures.tolerance + abs(invoice.rounding or ZERO)
     tax = abs(figures.tax.value if figures.tax else route.stated)
-    if rate <= 0 or not (abs(room) <= slack or 0 < room < tax - slack):
+    if rate <= 0 or not (abs(room) <= slack or (room > 0 and not tax - room <= slack)):
         return None
     return route.scaled(HUNDRED / (HUNDRED + rate))
 

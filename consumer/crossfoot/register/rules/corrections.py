@@ -42,7 +42,7 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> t
         raise Refused("invalid_correction", f"the corrections cannot be made: {error}") from None
     if len(jsontext.render(corrected)) > max(MAX_RECORD_BYTES, len(version.json)):
         raise Refused("invalid_correction", f"the document would be longer than {MAX_RECORD_BYTES:,} bytes")
-    verdict, imprint = judge_for_register(event, context.policy, context.now, corrected)
+    verdict, imprint, _ = judge_for_register(event, context.policy, context.now, corrected)
     if verdict.status == "reject":
         faults = "; ".join(finding.message for finding in verdict.findings)
         raise Refused("invalid_correction", f"the document cannot be read: {faults}", verdict.findings)

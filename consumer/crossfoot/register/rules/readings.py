@@ -18,6 +18,7 @@ from crossfoot.register.remains import erased_revision, was_erased
 from crossfoot.register.rules.context import Context
 from crossfoot.register.rules.filing import candidates_for, choose, comparing_with
 from crossfoot.text import jsontext
+from crossfoot.version import VERSION
 
 
 def decide_reading(case: ReadingCase, context: Context) -> Entry:
@@ -42,7 +43,7 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
     if len(candidates) > 1 and context.books.has_judged(case.tenant, first.document_id, as_rejected(first.verdict_id)):
         draft.verdict_id = derived_id(first.verdict_id, case.record_id)
     if first.status == "reject":
-        return entry(result="applied", verdict=draft.reject(), fingerprints=fingerprints)
+        return entry(result="applied", verdict=draft.reject(), fingerprints=fingerprints, tolerances=case.tolerances)
 
     # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
     policy = context.policy_named(first.policy) or context.policy
@@ -50,6 +51,8 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
     imprint = case.imprint if case.imprint and not first.changes else imprint_behind(case, first, policy, context)
     verdict, facts = settle_with_history(draft, case, first, imprint, document, policy, context)
     audit = verdict.status == "accept" and is_sampled(verdict, policy)
+    if (first.version, first.policy) == (VERSION, policy.digest):
+        entry = partial(entry, tolerances=case.tolerances)
     return entry(
         result="applied", verdict=verdict, fingerprints=fingerprints, facts=facts, imprint=imprint, audit=audit
     )

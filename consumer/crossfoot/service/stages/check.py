@@ -63,11 +63,11 @@ class CheckStage(Stage):
         event, policy = read_event(message).received(record.time), self._shared.policy
         if (with_page := policy.with_page(event)) is not event:  # those who read the case later have no policy
             event, message = with_page, message | {"source_text": with_page.source_text}
-        provisional, imprint = judge_for_register(event, policy, now)
+        provisional, imprint, tolerances = judge_for_register(event, policy, now)
         outcome = advance(event, provisional, policy, [], now)
         fingerprint = event.fingerprint(event.extraction)
         case = _case(record, outcome if isinstance(outcome, Verdict) else provisional, fingerprint, now)
-        case.message, case.imprint = message, imprint
+        case.message, case.imprint, case.tolerances = message, imprint, tolerances
         if isinstance(outcome, Verdict):
             return self._shared.to_register(case)
         topics, can_wait = (

@@ -147,7 +147,7 @@ class WaitingStage(Stage):
             raise Unanswered(str(trouble)) from None
         if policy is None:
             policy = self._shared.policy
-            case.provisional = judge(event, policy, datetime.now(UTC))
+            case.provisional, case.tolerances = judge(event, policy, datetime.now(UTC)), None
         return Waiting(record, case, event, policy)
 
     def _finished(self, waiting: Waiting, future: Future[ModelOutcome] | None) -> tuple[ModelOutcome, Output]:
