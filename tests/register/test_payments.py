@@ -98,6 +98,16 @@ def test_unclear_wording_is_asked_about_once(pipeline, answer, expected):
     assert paid(pipeline.send(later(more=words))) == expected
 
 
+def test_a_stamp_on_a_bill_that_asks_for_its_sum_is_asked_about_once(pipeline):
+    words = "PAID\nAmount due EUR 690.00"
+    first = pipeline.send(bill(more=words))
+    assert failed(first) == [("payment_unclear", "unclear")]
+    pipeline.answer(first, "correct", {"payment_method": "paid"})
+    assert paid(pipeline.send(later(more=words))) == ("paid", 0)
+    assert paid(pipeline.send(later(2))) == ("unstated", 690)
+    assert failed(pipeline.send(later(3, more=words))) == [("payment_unclear", "unclear")]
+
+
 def test_the_list_says_how_a_silent_bill_is_paid(pipeline):
     listed(pipeline, payment_method="Direct debit")
     assert paid(pipeline.send(bill())) == ("direct_debit", 0)

@@ -149,7 +149,8 @@ def _learn_the_payment(supplier: Supplier, entry: Entry, booking: Booking) -> No
     _count_payees(supplier, booking.payees, 1)
     supplier.vouched_for = list(dict.fromkeys([*supplier.vouched_for, *(entry.vouched_for or ())]))[-_MOST_REMEMBERED:]
     method, payment = entry.verdict and entry.verdict.payment_method, entry.facts and entry.facts.payment
-    if method and method != "paid" and payment:
+    is_of_this_bill = method == "paid" and not (entry.imprint and entry.imprint.payment == "paid?")
+    if method and payment and not is_of_this_bill:
         supplier.payment = payment_situation(entry.imprint, payment.listed), method
 
 

@@ -6,7 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from crossfoot.checks.arithmetic.crossfooting import calculated_total, page_contradicts_itself
+from crossfoot.checks.arithmetic.crossfooting import (
+    calculated_total,
+    page_contradicts_itself,
+    taken_off_before_the_total,
+)
 from crossfoot.checks.arithmetic.slack import ANY_TOLERANCE, Tolerances, slack_of
 from crossfoot.checks.catalog import document_checks
 from crossfoot.checks.frame import Pages, Subject, run_checks
@@ -17,7 +21,7 @@ from crossfoot.checks.page.settling import Settling
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.extractors import unpack
 from crossfoot.judge.salvage import rejected
-from crossfoot.messages.draft import Draft
+from crossfoot.messages.draft import TOTAL_IS_AFTER, Draft
 from crossfoot.messages.event import INVOICE_TYPES, PAYABLE_TYPES, Event
 from crossfoot.messages.extraction import normalised, read_document, unchecked_fields
 from crossfoot.messages.finding import Finding, Invalid, findings_of
@@ -87,6 +91,8 @@ def _judged(
             draft.calculated_total = calculated_total(subject)
             draft.evidence = evidence_of(subject, draft.checks, draft.findings)
             draft.payment_method = method_of(subject) if event.document_type in PAYABLE_TYPES else None
+            if fields_taken_off := taken_off_before_the_total(subject):
+                draft.extensions[TOTAL_IS_AFTER] = " ".join(fields_taken_off)
             draft.conflict_detected = page_contradicts_itself(subject, draft.findings)
     return draft.settle(event.source_text), subject
 

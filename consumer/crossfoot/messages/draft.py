@@ -6,6 +6,8 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Self
 
+from msgspec.structs import replace
+
 from crossfoot.messages.event import DocumentType, Event
 from crossfoot.messages.evidence import Evidence
 from crossfoot.messages.finding import Finding
@@ -14,6 +16,9 @@ from crossfoot.messages.payment import NOT_OWED, PaymentMethod
 from crossfoot.messages.values import FreeJson
 from crossfoot.messages.verdict import Change, Decider, Dismissal, Raw, Result, Review, Source, Verdict
 from crossfoot.version import VERSION
+
+TOTAL_IS_AFTER = "total_is_after"
+"""The extension that names the deductions which the page takes off before it strikes its total."""
 
 
 @dataclass(kw_only=True)
@@ -93,7 +98,8 @@ class Draft:
     def accept(self, revision: int, *, amends: bool = False) -> Verdict:
         payable = payable_of(self.document_type, self.header.total)
         action = "record" if payable is None else "amend" if amends else "book"
-        due = None if payable is None else self.header.left_to_pay(payable)
+        header = replace(self.header, **dict.fromkeys(self.extensions.get(TOTAL_IS_AFTER, "").split()))
+        due = None if payable is None else header.left_to_pay(payable)
         due = due - due if due and self.payment_method in NOT_OWED else due
         amounts = {"payable": payable, "amount_due": due, "currency": None if payable is None else self.header.currency}
         return self._end(

@@ -19,9 +19,9 @@ class Evidence(Model):
     by: Proof | None = None
     """What decided."""
     detail: str | None = None
-    """The label as it is printed, the features that weighed most, or the check."""
+    """The label as it is printed, the signs that weighed most, or the check."""
     lead: str | None = None
-    """The value's score less that of its best rival."""
+    """The value's score: the log of the odds that it is the right one."""
     span: Span | None = None
     """Where the value is printed."""
     confidence: str | None = None

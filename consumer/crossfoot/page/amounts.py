@@ -103,6 +103,13 @@ class Amounts:
         """The figures with a label of their own, or with one of some roles."""
         return [figure for figure in self._with_roles if figure.role in roles] if roles else self._with_roles
 
+    def is_aside(self, figure: Figure) -> bool:
+        """Whether a figure's label or the running text around it sets it apart from the bill's own sums."""
+        return figure.role == "aside" or self.is_in_a_sentence(figure)
+
+    def are_in_one_row(self, one: Figure, other: Figure) -> bool:
+        return self._grid.row_index(one.start) == self._grid.row_index(other.start)
+
     def sharing_a_label(self, figure: Figure) -> list[Figure]:
         """The figures that stand behind the same label, this one included."""
         return self._by_label.get(figure.label.start, []) if figure.label else []

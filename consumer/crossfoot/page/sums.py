@@ -18,6 +18,7 @@ _REACH = 7
 """How many figures after a sum its next result may stand. Each one doubles the work, and the chance of an accident."""
 _MOST_ADDENDS = 200
 _MOST_CHOICES = 8
+_MOST_UNSIGNED = 3
 _NO_STEP = frozenset({"change", "count"})
 _NO_RESULT = frozenset({"change", "count", "discount", "rounding", "withheld"})
 _TAKES_OFF = PAYMENTS | {"discount"}
@@ -38,6 +39,11 @@ class Sum(NamedTuple):
     @property
     def steps(self) -> tuple[Figure, ...]:
         return self.added + self.taken_off
+
+    @property
+    def is_below_zero(self) -> bool:
+        """More is taken off than there was, so the result is a refund, with a sign or without."""
+        return self.start.value + _sum(self.added) < _sum(self.taken_off)
 
 
 class Sums:
@@ -90,8 +96,9 @@ class Sums:
         """The figures after this one, if they add up to it. That is a breakdown of it, or a deduction with no sign."""
         index = self._index.get(start.start, len(self._figures))
         following = [each for each in self._figures[index + 1 : index + _REACH] if each.value not in (0, start.value)]
-        if len(following) > 1 and following[0].value + following[1].value == start.value:
-            return Sum(start, (), (following[0],), following[1])
+        for count in range(1, min(len(following), _MOST_UNSIGNED + 1)):
+            if _sum(following[: count + 1]) == start.value:
+                return Sum(start, (), tuple(following[:count]), following[count])
         for at, rest in enumerate(following):
             if rest.is_exact and rest.role == "amount_due":
                 choices = (steps for count in range(1, at + 1) for steps in combinations(following[:at], count))
@@ -124,6 +131,8 @@ class Sums:
         is_negative = self._is_negative(figure)
         if figure.role in ("rounding", "aside") or (is_negative is None and figure.role in (None, "arrears")):
             return (1, -1)
+        if figure.role == "prepaid" and is_negative is False and not is_a_credit:
+            return (1, -1)  # "Applied balance" may be a debt
         return (-1,) if figure.role in _TAKES_OFF or bool(is_negative) != is_a_credit else (1,)
 
     def _ending_in(self, result: Figure, start: Figure, reached: _Reached, passed: int) -> Sum | None:
@@ -132,11 +141,14 @@ class Sums:
             return None
         is_a_sum = result.role in _SUMS and not result.is_in_a_table
         value = -result.value if self._is_negative(result) and not self._is_negative(start) else result.value
+        refund = reached.get(-result.value) if start.is_a_total and result.role in (None, *TOTALS, "arrears") else None
+        if refund and result.value and has_role(refund[1], "prepaid") and not refund[0]:
+            return Sum(start, *refund, result)
         for near in (value, value - CENT, value + CENT) if is_a_sum else (value,):
             if (steps := reached.get(near)) and any(steps):
                 found = Sum(start, *steps, result)
-                if is_a_sum:
-                    return found
+                if is_a_sum or has_role(found.added, "prepaid"):
+                    return found if is_a_sum else None
                 is_whole = len(found.steps) >= passed or all(step.role for step in found.steps)
                 return found if is_whole and value > 0 and not has_role(found.taken_off, "tendered") else None
         return None

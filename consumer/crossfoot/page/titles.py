@@ -30,6 +30,7 @@ _AN_AMOUNT = re.compile(rf"[^0-9]{{0,20}}[0-9,.]*{MONEY.pattern}")
 _ONLY_AN_AMOUNT = re.compile(rf"\W{{0,9}}[0-9,.]*{MONEY.pattern}\W{{0,9}}")
 _A_DAY = re.compile(r" ?[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}")
 _A_BLANK = re.compile(r"[ :$€£]*(?:_{3}|\.{4})")
+_AND = re.compile(r"[/&+]| (?:and|und|et|y|e|en|och|og|a) ")
 _WORD = re.compile(r"\S+")
 _TITLE_ROWS = 4
 _MOST_CELLS = 60
@@ -181,11 +182,11 @@ class Titles:
 def _named_in(words: str, vocabulary: Vocabulary) -> tuple[str, bool] | None:
     """The kind of document, and whether "No." comes with it."""
     words = _closed_up(words)
-    kinds = vocabulary.read(words, _KINDS)
+    kinds = vocabulary.read(_AND.sub(" ", words), _KINDS)
     if kinds[:1] == (UNKNOWN,) and " " not in words:  # a compound: Schlussrechnung
         kinds = kinds[1:]
     named = [kind for kind in _TITLES if kind in kinds]
-    if "invoice" in named and len(named) > 1 and "/" in words:  # "Invoice / Delivery note" is both
+    if "invoice" in named and len(named) > 1 and _AND.search(words):  # "Invoice / Delivery note" is both
         named = [kind for kind in named if kind != "not_a_bill"] if "credit_note" not in named else []
     return (named[0], "number" in kinds) if named and UNKNOWN not in kinds else None
 

@@ -99,12 +99,13 @@ def new_payees(imprint: Imprint | None, identity: Identity) -> list[Payee] | Non
     return [each for each in imprint.payees if each.kind in (*_OF_ANOTHER, "notice")]
 
 
-def dismissals(imprint: Imprint, supplier: Supplier | None) -> list[Dismissal]:
+def dismissals(imprint: Imprint, supplier: Supplier | None, payment: PaymentFacts | None) -> list[Dismissal]:
+    """A doubt about the payment stays dismissed only while the answer to it is remembered."""
     found = ((doubt, supplier.dismissed.get(doubt.form)) for doubt in imprint.doubts if supplier)
     return [
         Dismissal(check=doubt.check, field=doubt.field, detected_pattern=doubt.pattern, decision_id=lesson.decision_id)
         for doubt, lesson in found
-        if lesson
+        if lesson and (doubt.field != "payment_method" or (payment and payment.is_as_before))
     ]
 
 

@@ -117,6 +117,7 @@ def _facts(
         draft, document, books
     )
     order = _order(tenant, claim, imprint.orders if imprint else [], document, books)
+    payment = habits.payment_facts(imprint, identity) if draft.document_type == "invoice" else None
     return Facts(
         twins=twins + erased_twins(tenant, claim, identity, books),
         supplier_id=_supplier_id(claim, identity),
@@ -125,10 +126,10 @@ def _facts(
         accounts=imprint.accounts if imprint else [],
         thrown_out=habits.thrown_out(draft, claim, identity, books),
         unusual=list(habits.unusual_values(draft, claim, imprint, identity, books)) if imprint else [],
-        dismissed=habits.dismissals(imprint, identity.supplier) if imprint else [],
+        dismissed=habits.dismissals(imprint, identity.supplier, payment) if imprint else [],
         order=order,
         has_orders=bool(claim.order and not order and books.linked_around(tenant, order_link(""), "")),
-        payment=habits.payment_facts(imprint, identity) if draft.document_type == "invoice" else None,
+        payment=payment,
         new_payees=habits.new_payees(imprint, identity),
     )
 

@@ -50,13 +50,19 @@ def _causes(subject: Subject[Invoice]) -> dict[int, Cause]:
     return causes
 
 
+def _may_be_named(figures: Figures, field: str, value: Decimal) -> bool:
+    """A total that would make a sum tie is only a guess, unless the page proves it."""
+    total = figures.page.statement.total if figures.page and field == "total" else None
+    return field != "total" or (total is not None and total.value == abs(value))
+
+
 def _finding(figures: Figures, route: Route, cause: Cause) -> Finding:
     field, found, expected = route.field, route.stated, as_money(figures, route.value)
     message = f"{field} is {show_number(found)}, but {route.wording} {show_number(expected)}"
     if route.branches:
         message += f" ({', '.join(route.branches).replace('_', ' ')})"
     suggestion = None
-    if cause.term and cause.right is not None:
+    if cause.term and cause.right is not None and _may_be_named(figures, cause.term.field, cause.right):
         field, found = cause.term.field, cause.term.value
         is_money = not field.endswith((".quantity", ".rate"))
         expected = _with_decimals(cause.right, figures.unit if is_money else Decimal(1))
@@ -64,7 +70,7 @@ def _finding(figures: Figures, route: Route, cause: Cause) -> Finding:
         message += f"; it ties with {field} {suggestion}, which the page prints"
     elif explanation := _EXPLANATIONS.get(cause.pattern):
         message += "; " + explanation.format(field=cause.term and cause.term.field)
-    elif cause.term:
+    elif cause.term and cause.right is None:
         message += f"; {cause.term.field} {show_number(cause.term.value)} is not on the page"
     return Finding(
         field=field,

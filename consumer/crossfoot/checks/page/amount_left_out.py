@@ -3,6 +3,7 @@ from decimal import Decimal
 
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.findings import amount_finding, shown
+from crossfoot.checks.page.payment_unclear import method_of
 from crossfoot.checks.page.total_proof import proven_total
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
@@ -28,39 +29,32 @@ def amount_left_out(subject: Subject[Invoice]) -> Findings:
     if page is None or not invoice.total or not page.amounts.find(invoice.total):
         return None
     is_paid = subject.event.document_type == "receipt"
-    found = (*(() if is_paid else _deductions(page, invoice)), *_arrears(page, invoice), *_taxes(page, invoice))
+    found = (*(() if is_paid else _deductions(subject, page)), *_arrears(page, invoice), *_taxes(page, invoice))
     return list({finding.field: finding for finding in reversed(found)}.values())
 
 
-def _deductions(page: Page, invoice: Invoice) -> Iterator[Finding]:
-    statement, total = page.statement, abs(invoice.total)
+def _deductions(subject: Subject[Invoice], page: Page) -> Iterator[Finding]:
+    invoice, statement, total = subject.document, page.statement, abs(subject.document.total)
     if not any(statement.are_alike(each.value, total) for each in statement.rivals):
         return
     if not (invoice.prepaid or invoice.withheld or invoice.discount or invoice.line_items):
         yield from (_left_out(page, step, f"the page takes off {shown(page, step)}") for step in statement.taken_before)
-    owed = (
-        total
-        - abs(invoice.prepaid or ZERO)
-        - abs(invoice.withheld or ZERO)
-        + min(invoice.previous_balance or ZERO, ZERO)
-    )
+    owed = total - abs(invoice.prepaid or ZERO) - abs(invoice.withheld or ZERO)
+    owed += min(invoice.previous_balance or ZERO, ZERO)
     owed = owed if invoice.amount_due is None else min(owed, abs(invoice.amount_due))
     if (due := statement.due) is None:
-        for step in statement.account.unanswered(total) if owed == total else ():
-            yield _left_out(page, step, f"the page takes off {shown(page, step)}")
+        is_paid = method_of(subject) == "paid"
+        for step in statement.account.unanswered(total) if owed == total and invoice.total > 0 else ():
+            if not (is_paid and step.value == total and step.role == "tendered" and not step.is_exact):
+                yield _left_out(page, step, f"the page takes off {shown(page, step)}")
         return
-    left = -due.value if page.amounts.is_negative(due) and invoice.total > 0 else due.value
-    if (
-        left < owed
-        and not statement.are_alike(left, owed)
-        and statement.total
-        and abs(invoice.amount_due or 1) != -left
-    ):
-        steps = [each for each in statement.deductions if each.value]
-        if only := next((each for each in steps if each.value == owed - left), None):
-            yield _left_out(page, only, f"the page takes off {shown(page, only)} and leaves {shown(page, due)} to pay")
+    left = -due.value if statement.is_overpaid and invoice.total > 0 else due.value
+    is_stated = invoice.amount_due is not None and abs(invoice.amount_due) == -left
+    if left < owed and statement.total and not (statement.are_alike(left, owed) or is_stated):
+        if only := next((each for each in statement.deductions if each.value == owed - left), None):
+            yield _left_out(page, only, f"the page takes off {shown(page, only)} and leaves {left:f} to pay")
         else:
-            fault = f"the page leaves {shown(page, due)} to pay, and the extraction {owed:f}"
+            fault = f"the page leaves {left:f} to pay, and the extraction {owed:f}"
             yield Finding(
                 field="amount_due", message=fault, expected=f"{left:f}", span=page.span(due), detected_pattern=_LEFT_OUT
             )

@@ -2,11 +2,13 @@ from decimal import Decimal
 
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.findings import amount_finding, shown
+from crossfoot.checks.page.payment_unclear import stated_method
 from crossfoot.messages.invoice import Invoice
+from crossfoot.messages.payment import NOT_OWED
 from crossfoot.page import Page
 from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD, AmountRole
-from crossfoot.page.sums import ZERO
+from crossfoot.page.sums import PAYMENTS, ZERO
 
 # The labels that rule a field out. Others may be fair: a "Total" of the lines, a deposit that was "Paid".
 _RIVALS: dict[str, tuple[AmountRole, ...]] = {
@@ -22,7 +24,8 @@ _LARGE = ("subtotal", "grand_total", "amount_due")
 @check()
 def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
     """The subtotal, tax, discount, charges or prepayment is printed under the label of something else, or only in
-    another currency. Or the prepayment is that of an earlier bill, or a credit brought forward is none.
+    another currency. Or the page never takes the prepayment or withholding off this bill, or a credit brought
+    forward is none.
 
     The sums still tie when the subtotal and the tax change places, or when shipping is booked as tax.
 
@@ -37,8 +40,47 @@ def amount_role_mismatch(subject: Subject[Invoice]) -> Findings:
         if (value := getattr(invoice, field))
     ]
     results.append(_of_the_account(page, invoice))
+    if subject.event.document_type == "invoice" and 0 < invoice.total >= (invoice.amount_due or ZERO):
+        results += [_never_deducted(subject, page, field) for field in ("prepaid", "withheld")]
     told = [findings for findings in results if findings is not None]
     return [finding for findings in told for finding in findings] if told else None
+
+
+def _never_deducted(subject: Subject[Invoice], page: Page, field: str) -> Findings:
+    """Any printed figure ties as a deduction if the amount due is left out or follows it, and too little is paid."""
+    invoice, amounts, statement = subject.document, page.amounts, page.statement
+    value = abs(getattr(invoice, field) or ZERO)
+    if not (places := amounts.find(value) if value else []):
+        return None
+    left = invoice.total - abs(invoice.prepaid or ZERO) - abs(invoice.withheld or ZERO)
+    due, stated = statement.due, subject.once(stated_method)
+    if due and statement.total and not statement.is_overpaid and left < due.value < statement.total.value:
+        is_deducted = statement.are_alike(left, due.value) or invoice.amount_due == due.value
+    else:
+        is_deducted = _is_a_payment(page, value, places) or _is_struck(page, invoice, left)
+        is_deducted = is_deducted or (not left and stated is not None and stated.method in NOT_OWED)
+    fault = "is not taken off the total on the page"
+    return [] if is_deducted else [amount_finding(page, field, value, fault, "not_deducted", places[-1])]
+
+
+def _is_a_payment(page: Page, value: Decimal, places: list[Figure]) -> bool:
+    amounts, statement = page.amounts, page.statement
+    is_received = any(amounts.is_received(each) and not each.is_a_plain_total for each in places)
+    is_a_step = value in statement.account.sums_of(("prepaid", "tendered", "withheld"))
+    is_a_step = is_a_step or any(each.value == value for each in statement.deductions)
+    return is_received or is_a_step or any(each.role in PAYMENTS or amounts.is_negative(each) for each in places)
+
+
+def _is_struck(page: Page, invoice: Invoice, left: Decimal) -> bool:
+    """Whether the page prints what a deduction leaves, and not as a sum that is owed on some condition."""
+    due, places = page.statement.due, page.amounts.find(left)
+    if due:
+        return due.value == abs(left)
+    if not left:
+        is_stamped = any(each.kind == "settled" and each.is_heading for each in page.titles.stamps)
+        return is_stamped or (page.mentions("settled") and not page.amounts.labels(invoice.total, "amount_due"))
+    is_conditional = page.statement.explained.get(left) == "conditional" or all(each.role == "aside" for each in places)
+    return invoice.amount_due == left and not is_conditional
 
 
 def _of_the_account(page: Page, invoice: Invoice) -> Findings:

@@ -13,7 +13,7 @@ _HEAD_ROWS = 25
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)
 def marked_not_payable(subject: Subject[Invoice]) -> Findings:
     """A title, a stamp or a notice says that the document is a reminder or a draft, is cancelled, or is not to be paid.
-    So does a receipt for money received that is given as an invoice, and "Paid" on a bill that asks for a sum.
+    So does a receipt for money received that is given as an invoice.
 
     Such a page has the number and the total of a true bill. Small print that only mentions these words passes. So does
     "paid" or "do not pay" on a receipt or a credit note, or on a bill that is paid or collects itself.
@@ -23,7 +23,7 @@ def marked_not_payable(subject: Subject[Invoice]) -> Findings:
     page, given = subject.page, subject.event.document_type
     if page is None:
         return None
-    is_due = subject.document.total > 0 and subject.document.amount_due != 0
+    is_due = subject.document.total > 0 and (subject.document.amount_due is None or subject.document.amount_due > 0)
     is_owed = given == "invoice" and is_due and method_of(subject) not in NOT_OWED
     stamp = next((stamp for stamp in page.titles.stamps if _counts(stamp, page, given, is_owed=is_owed)), None)
     title = page.titles.title
@@ -38,7 +38,7 @@ def marked_not_payable(subject: Subject[Invoice]) -> Findings:
 def _counts(stamp: Title, page: Page, given: str, *, is_owed: bool) -> bool:
     row = page.grid.row_index(stamp.start)
     if stamp.kind in ("settled", "do_not_pay"):
-        return is_owed and (stamp.is_heading or stamp.kind != "settled")
+        return is_owed and stamp.kind == "do_not_pay"  # `payment_unclear` weighs the other
     # A till voids single items, and a credit note tells of the invoice that it cancels.
     is_in_the_head = row < _HEAD_ROWS and not any(map(page.grid.is_priced, range(row)))
     if stamp.kind == "cancelled" and given == "credit_note":

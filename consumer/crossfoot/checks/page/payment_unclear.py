@@ -24,9 +24,11 @@ def payment_unclear(subject: Subject[Invoice]) -> Findings:
     if stated is None and extracted is None:
         return None
     is_collected = stated is not None and stated.is_clear and stated.method in NOT_OWED
+    if _is_prepaid(subject.document):
+        return []
     if page and stated and not stated.is_clear:
         fault, pattern = f'the page says "{shown(page, stated)}", which leaves open who moves the money', "unclear"
-    elif extracted and (extracted in NOT_OWED) != is_collected and not _is_prepaid(subject.document):
+    elif extracted and (extracted in NOT_OWED) != is_collected:
         says = f'says "{shown(page, stated)}"' if page and stated else "does not say so"
         fault, pattern = f"the extraction has payment by {_NAMES[extracted]}, and the page {says}", "not_the_pages"
     else:
@@ -54,14 +56,14 @@ def method_of(subject: Subject[Invoice]) -> PaymentMethod:
 
 
 def stated_method(subject: Subject[Invoice]) -> Stated | None:
-    """What the page says. A bare "Paid" may head a column, so it counts only where no sum is asked for."""
+    """What the page says. A bare "Paid" may head a column, so it is unclear where a sum is asked for."""
     if (page := subject.page) is None:
         return None
     is_asked_for = any(each.value and each.is_exact for each in page.amounts.labelled("amount_due"))
-    stamps = (each for each in page.titles.stamps if each.kind == "settled" and each.is_heading and not is_asked_for)
-    paid = page.titles.payment or next(stamps, None)
-    if paid:
+    if paid := page.titles.payment:
         return Stated("paid", paid.start, paid.end)
+    if paid := next((each for each in page.titles.stamps if each.kind == "settled" and each.is_heading), None):
+        return Stated("paid", paid.start, paid.end, is_clear=not is_asked_for)
     is_forbidden = any(each.kind == "do_not_pay" for each in page.titles.stamps)
     for said in said_to_be_paid(page.grid, page.phrases, page.vocabulary):
         row = page.grid.row_at(said.start)

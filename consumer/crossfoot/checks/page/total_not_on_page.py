@@ -35,8 +35,14 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
 
 def _follows_from_amount_due(page: Page, invoice: Invoice) -> bool:
     statement, total = page.statement, abs(invoice.total)
-    if statement.due and statement.rivals == [statement.due]:
-        return statement.due.value - total in statement.account.brought_forward
+    is_only_due = statement.due is not None and statement.rivals in ([], [statement.due])
+    if statement.due and is_only_due and statement.due.value - total in statement.account.brought_forward:
+        return True
+    return _is_in_parts(page, invoice)
+
+
+def _is_in_parts(page: Page, invoice: Invoice) -> bool:
+    statement, total = page.statement, abs(invoice.total)
     parts = [part for part in (invoice.amount_due, invoice.prepaid, invoice.withheld) if part]
     unprinted = [part for part in parts if not page.amounts.find(part)]
     is_in_parts = unprinted == [invoice.withheld] and is_worked_out(page, invoice, "withheld", abs(unprinted[0]))
@@ -59,5 +65,6 @@ def _wrong_sign(page: Page, invoice: Invoice) -> list[Finding]:
         return []
     fault = f"is printed {'with' if invoice.total > 0 else 'without'} a minus sign"
     finding = amount_finding(page, "total", invoice.total, fault, "sign_flipped", figures[-1])
-    finding.expected = finding.suggestion = f"{-invoice.total:f}"
+    if (total := proven_total(page)) and total.value == abs(invoice.total):
+        finding.expected = finding.suggestion = f"{-invoice.total:f}"
     return [finding]

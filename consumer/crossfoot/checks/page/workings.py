@@ -5,7 +5,6 @@ from decimal import Decimal
 
 from crossfoot.messages.invoice import Invoice, LineItem
 from crossfoot.page import Page
-from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD
 from crossfoot.page.sums import ZERO, sums_of_some
 from crossfoot.text.currencies import minor_unit
@@ -71,7 +70,8 @@ def _sums_of_steps(page: Page, invoice: Invoice, field: str) -> set[Decimal]:
     roles = (None, *ROLES_OF_FIELD[field], "tax" if field == "withheld" else None)
     own = [each for each in steps if each.is_in_a_table or each.role in roles]
     is_anchored = invoice.subtotal is not None or bool(invoice.line_items)
-    return sums_of_some(each.value for each in own) if is_anchored else set()
+    values = [each.value for each in own]
+    return sums_of_some(set(values) if field == "tax" else values) if is_anchored else set()
 
 
 def is_in_rows(page: Page, field: str, value: Decimal) -> bool:
@@ -88,19 +88,10 @@ def _sums_of_rows(page: Page, field: str) -> set[Decimal]:
         for figure in figures
         if figure.is_in_a_table or (figure.label and figure.label.position == "above")
     ]
-    if field == "tax":
-        rows = list(
-            {(each.value, _name_of(page, each)): each.value for each in figures if not each.is_in_a_table}.values()
-        )
+    if field == "tax":  # a hotel prints each night's
+        apart = (each for each in figures if not each.is_in_a_table)
+        rows = list({(each.value, page.amounts.is_dated(each) and each.start): each.value for each in apart}.values())
     return sums_of_some(rows) | sums_of_some(columns) | sums_of_some(dict.fromkeys(rows))
-
-
-def _name_of(page: Page, tax: Figure) -> str:
-    """What tells one tax from another of the same amount. A label that says "total" tells nothing."""
-    kinds = page.vocabulary.read(tax.label.text, ("total",)) if tax.label else ()
-    others = (each for each in page.amounts.find(tax.value) if each.label and each is not tax and each.role == "tax")
-    named = next(others, tax) if "total" in kinds else tax
-    return named.label.text if named.label else ""
 
 
 def _is_in_halves(page: Page, invoice: Invoice, tax: Decimal) -> bool:

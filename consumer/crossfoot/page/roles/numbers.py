@@ -93,7 +93,7 @@ class NumberRoles:
         return Standing(places, signs=signs)
 
     def of_order(self, number: str) -> Standing | None:
-        """How a number stands as that of the buyer's order. Only its own label can speak against it."""
+        """How a number stands as the buyer's order. It yields to its own label, or to the one order that has one."""
         if not (places := self._identifiers.find(number)[:_MOST_PLACES]):
             return None
         own = [self.read(place) for place in places]
@@ -104,6 +104,9 @@ class NumberRoles:
         other = next(
             (each for each in own if each.role in ("own", "title", "buyer", "tax_id") and _is_near(each)), None
         )
+        rival = self._only(self.orders)
+        if other is None and rival and not self.are_alike(rival.place, places):
+            other = next((each._replace(role="other") for each in own if each.role in ("other", "none")), None)
         return Standing(places, fault=other and Fault(other.role, other.place, self._only(self.orders)))
 
     def has_any(self) -> bool:

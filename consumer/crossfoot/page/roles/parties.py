@@ -72,7 +72,8 @@ class Parties:
         if fault is None and _is_no_name(signs):
             fault = Fault("other_text", places[0])
         if fault is None and signs.isdisjoint(_OF_THE_ISSUER):
-            fault = self._outranked(name, places, signs, customer, own_names)
+            fault = self._swapped(places, signs, customer) if customer else None
+            fault = fault or self._outranked(name, signs, customer, [*own_names, *filter(None, [customer])])
         return Standing(places, fault=fault, signs=signs)
 
     def of_customer(self, name: str) -> Standing | None:
@@ -161,7 +162,7 @@ class Parties:
                 continue  # two columns were read as one
             if each.party == "supplier" or (not each.is_direct and (is_the_issuer or is_the_first)):
                 continue
-            if each.party == "third_party" and (is_the_issuer or is_the_first):
+            if each.party == "third_party" and (is_the_first or (is_the_issuer and "legal_form" in signs)):
                 continue
             is_elsewhere = each.party == "ship_to" or each.place.start > self._first_price or "letterhead" in signs
             if not (is_the_first and "repeated" in signs and is_elsewhere):
@@ -175,51 +176,60 @@ class Parties:
         places = [each for each in self._names.find(name)[:_MOST_PLACES] if each.start > announced.place.start]
         return any(each.label.start == announced.label.start for each in self._labels_of(places))
 
-    def _outranked(
-        self,
-        name: str,
-        places: Sequence[Located],
-        signs: frozenset[str],
-        customer: str | None,
-        own_names: Sequence[str],
-    ) -> Fault | None:
-        """A name that has no sign of the issuer yields to one that has."""
-        theirs = self._names.find(customer)[:_MOST_PLACES] if customer else []
-        is_the_buyer = customer and (self.is_labelled(customer, "buyer") or self.is_labelled(customer, "ship_to"))
-        is_beside_it = theirs and places[0].start < theirs[0].start < self._grid.cell_at(places[0].start).end
-        if customer and theirs and not (is_the_buyer or is_beside_it):
-            its = self.signs(customer)
-            is_below_it = "first_name" in its and places[-1].start < self._first_price and "address_follows" in signs
-            more = signs - its
-            is_better_known = more & {"registered", "at_a_po_box"} or (
-                "legal_form" in more and not its & _PLAINLY_THE_ISSUERS
-            )
-            is_paid_to = "at_a_po_box" in its - signs and theirs[-1].start > self._first_price > places[-1].start
-            if "label_supplier" in its or is_paid_to or ((its & _OF_THE_ISSUER or is_below_it) and not is_better_known):
-                return Fault("swapped", places[0], self._proven(customer))
-        # A till names a brand, a branch and a company. With a customer named too, both parties are accounted for.
-        is_a_party = customer and ("opens_the_page" in signs or signs >= {"legal_form", "address_follows"})
-        has_an_address = not signs.isdisjoint({"address_above", "address_follows"})
-        is_in_the_letterhead = "first_name" in signs or ("opens_the_page" in signs and not has_an_address)
-        if self._is_a_receipt or is_a_party or is_in_the_letterhead or len(places) > 2:
+    def _swapped(self, places: Sequence[Located], signs: frozenset[str], customer: str) -> Fault | None:
+        """A name that has no sign of the issuer yields to a customer's that has."""
+        theirs = self._names.find(customer)[:_MOST_PLACES]
+        if not theirs or self.is_labelled(customer, "buyer") or self.is_labelled(customer, "ship_to"):
             return None
-        known = [*places, *theirs, *(place for each in own_names for place in self._names.find(each))]
-        for rival in (*self.under_a_label("supplier"), *islice(self.at_the_head(), 2)):
+        if places[0].start < theirs[0].start < self._grid.cell_at(places[0].start).end:
+            return None  # two columns were read as one
+        its, is_in_the_head = self.signs(customer), places[-1].start < self._first_price
+        more, has_a_sign = signs - its, not its.isdisjoint(_OF_THE_ISSUER)
+        is_below_it = "first_name" in its and is_in_the_head and "address_follows" in signs
+        is_a_company = "legal_form" in more and not (has_a_sign and is_in_the_head) and not its & _PLAINLY_THE_ISSUERS
+        is_better_known = is_a_company or more & {"registered", "at_a_po_box"}
+        is_paid_to = "at_a_po_box" in its - signs and is_in_the_head and theirs[-1].start > self._first_price
+        if "label_supplier" in its or is_paid_to or ((has_a_sign or is_below_it) and not is_better_known):
+            return Fault("swapped", places[0], self._proven(customer))
+        return None
+
+    def _outranked(self, name: str, signs: frozenset[str], customer: str | None, known: list[str]) -> Fault | None:
+        """A name that has no sign of the issuer yields to any other that has, but for the buyer's own names."""
+        places = self._names.find(name)[:_MOST_PLACES]
+        has_an_address = not signs.isdisjoint({"address_above", "address_follows"})
+        # With a customer named too, both parties are accounted for. A till names a brand, a branch and a company.
+        is_a_party = customer and ("opens_the_page" in signs or signs >= {"legal_form", "address_follows"})
+        is_a_brand = "opens_the_page" in signs and not has_an_address
+        is_an_imprint = signs >= {"legal_form", "registered"} and places[-1].start > self._first_price
+        if self._is_a_receipt or is_a_brand or is_a_party or is_an_imprint or len(places) > 2:
+            return None
+        is_first = "first_name" in signs
+        if is_first and not signs.isdisjoint({"repeated", "registered"}):
+            return None
+        others = [*places, *(place for each in known for place in self._names.find(each))]
+        for rival in (
+            *self.under_a_label("supplier"),
+            *(self._at_the_foot() if is_first else islice(self.at_the_head(), 2)),
+        ):
             text = self._grid.text[rival.start : rival.end]
-            if any(overlap(rival, each) for each in known) or _share_a_word(text, fold(name)):
+            if any(overlap(rival, each) for each in others) or _share_a_word(text, fold(name)):
                 continue
             its = self.signs(text) if self._names.find(text) else frozenset()
-            is_as_formal = "legal_form" in its or "legal_form" not in signs
-            heads_the_page = (
-                not customer and "first_name" in its and its & {"also_in_the_foot", "legal_form", "registered"}
-            )
-            if (
-                (its & _OF_THE_ISSUER or heads_the_page)
-                and is_as_formal
-                and its.isdisjoint({"label_buyer", "label_ship_to"})
-            ):
+            if is_first:
+                is_the_issuer: object = self._proven(text) or its >= {"legal_form", "in_a_web_address"}
+            else:
+                heads_the_page = (
+                    not customer and "first_name" in its and its & {"also_in_the_foot", "legal_form", "registered"}
+                )
+                is_as_formal = its & {"legal_form", "letterhead"} or "legal_form" not in signs
+                is_the_issuer = (its & _OF_THE_ISSUER or heads_the_page) and is_as_formal
+            if is_the_issuer and its.isdisjoint({"label_buyer", "label_ship_to", "has_bank"}):
                 return Fault("not_the_issuer", places[0])
         return None
+
+    def _at_the_foot(self) -> Iterator[Place]:
+        rows = (row for row in self._grid.rows[-_NEAR:] if row.start > self._last_price)
+        return (name for row in rows for cell in row.cells[:_MOST_PLACES] for name in self._names_in(cell))
 
     def _proven(self, name: str | None) -> Rival | None:
         labels = self._labels_of(self._names.find(name)[:_MOST_PLACES]) if name else []

@@ -45,6 +45,8 @@ class Statement:
         """The contenders that are not the total, and why."""
         self.due = contenders.due
         """What the page asks for, where that is not its total."""
+        self.is_overpaid = contenders.is_overpaid or bool(self.due and amounts.is_negative(self.due))
+        """What is due is owed to the buyer."""
         self.deductions = contenders.deductions
         """The steps from the total down to what is due."""
         self.taken_before = contenders.taken_before

@@ -76,15 +76,16 @@ class Account:
         """The payments and withholdings on this bill after which the page strikes no balance."""
         places = self._amounts.find(total)
         asked = max((each.start for each in places if each.role == "amount_due" and each.is_exact), default=0)
-        steps = (each for each in self._amounts.labelled(*PAYMENTS) if 0 < each.value <= total and each.start > asked)
+        steps = (each for each in self._amounts.labelled(*PAYMENTS) if each.value and each.start > asked)
+        steps = (each for each in steps if each.value <= total or (each.is_exact and self._amounts.is_negative(each)))
         return [] if self.balances else [each for each in steps if self._is_made(each, total, places[0].start)]
 
     def _is_made(self, step: Figure, total: Decimal, after: int) -> bool:
         """Whether the page says that a step was taken, and not that it could be or was on the way to the total."""
         if step.role == "withheld":
             return step.start > after and bool(self._amounts.find(total - step.value))
-        is_received = self._amounts.is_received(step)
-        if not ((step.is_exact or is_received) if step.role == "prepaid" else (step.is_exact and is_received)):
+        is_received, is_plain = self._amounts.is_received(step), step.is_exact or self._amounts.is_in_a_sentence(step)
+        if not ((step.is_exact or is_received) if step.role == "prepaid" else (is_received and is_plain)):
             return False
         earlier = self._sums.before(step, _NEAR)
         is_of_a_part = any(each.role == "charge" and each.value != total for each in earlier[-1:])

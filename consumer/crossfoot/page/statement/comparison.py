@@ -18,13 +18,21 @@ def in_one_currency(contenders: Contenders, sums: list[Figure]) -> list[Figure]:
         if one.label == other.label and one.value != other.value and _is_at_a_printed_rate(contenders, one, other):
             contenders.explain(other, "converted")
     marks = [(figure, contenders.currencies.beside(figure.start, figure.end)) for figure in sums]
-    plainest_first = sorted(marks, key=lambda mark: not mark[0].is_a_plain_total)
-    first = next((codes for _, codes in plainest_first if codes), frozenset())
+    marked = [mark for mark in marks if mark[1]]
+    if len({codes for _, codes in marked}) < 2:
+        return [figure for figure in sums if figure.value not in contenders.explained]
+    first = max(marked, key=lambda mark: _as_the_bills_own(contenders, mark[0]))[1]
     own = {figure.value for figure, codes in marks if codes & first}
     for figure, codes in marks:
         if codes and figure.value not in own:
             contenders.explain(figure, "converted")
     return [figure for figure in sums if figure.value not in contenders.explained]
+
+
+def _as_the_bills_own(contenders: Contenders, figure: Figure) -> tuple[bool, bool, bool]:
+    """A bill is in the currency that it asks for; or else in that of a plain total which its lines add up to."""
+    is_plain = figure.is_a_plain_total
+    return is_plain and figure.role == "amount_due", is_plain, is_plain and contenders.is_confirmed(figure)
 
 
 def compare(contenders: Contenders) -> None:
@@ -44,7 +52,8 @@ def compare(contenders: Contenders) -> None:
         elif follows and contenders.is_firm(small) and gap in account.sums_of(("discount",)):
             contenders.explain(large, "part")
         elif _is_at_a_printed_rate(contenders, small, large) and any(map(contenders.is_marked, (small, large))):
-            contenders.explain(max(small, large, key=lambda each: (-contenders.rank(each), each.start)), "converted")
+            own = max(small, large, key=lambda each: (each.role == "amount_due", contenders.rank(each), -each.start))
+            contenders.explain(small if own is large else large, "converted")
 
 
 def _is_a_part(contenders: Contenders, small: Figure, large: Figure, others: list[Figure]) -> bool:

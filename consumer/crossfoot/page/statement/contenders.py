@@ -29,6 +29,7 @@ class Contenders:
         self.account = Account(amounts, self.sums)
         self.explained: dict[Decimal, Explanation] = {}
         self.due: Figure | None = None
+        self.is_overpaid = False
         self.deductions: list[Figure] = []
         self.taken_before: list[Figure] = []
         self.results: set[Decimal] = set()
@@ -58,8 +59,12 @@ class Contenders:
 
     def settle(self, found: Sum, explanation: Explanation) -> None:
         """Notes a sum that leads on from the total to what is due."""
+        is_labelled_so = found.result.role == "grand_total" and found.start.role != "amount_due"
+        if "grand_total" in self.exact_roles(found.result.value) and not is_labelled_so:
+            return  # the bill's own total is that by chance
         self.explain(found.result, explanation)
         self.due = found.result
+        self.is_overpaid = found.is_below_zero or bool(self.amounts.is_negative(found.result))
         self.settled.add(found.start.value)
         self.deductions += found.taken_off
 
@@ -85,9 +90,9 @@ class Contenders:
         return gap * 10 < max(one, other) and self.amounts.labels(gap, "rounding")
 
     def merged(self, figures: Iterable[Figure]) -> list[Figure]:
-        """One figure for the two sides of a cash rounding: the later one."""
+        """One figure for the two sides of a cash rounding: the one that is asked for, or else the later."""
         kept: list[Figure] = []
-        for figure in sorted(figures, key=lambda each: -each.start):
+        for figure in sorted(figures, key=lambda each: (each.role != "amount_due", -each.start)):
             if not any(self.are_alike(figure.value, each.value) for each in kept):
                 kept.append(figure)
         return sorted(kept, key=lambda each: each.value)

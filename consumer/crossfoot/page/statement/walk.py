@@ -30,15 +30,17 @@ def _unsigned_deduction(contenders: Contenders, start: Figure) -> Sum | None:
     found = contenders.sums.parted(start) if start.is_a_plain_total and not contenders.is_a_receipt else None
     if found is None:
         return None
-    step, rest = found.taken_off[0], found.result
-    if step.role in (*TOTALS, "subtotal", "tax") or rest.role in (*PAYMENTS, "subtotal", "tax", "charge"):
+    steps, rest = found.taken_off, found.result
+    if has_role(steps, *TOTALS, "subtotal", "tax") or rest.role in (*PAYMENTS, "subtotal", "tax", "charge"):
         return None
     if rest.is_a_plain_total:
         return found
-    are_lines = all(contenders.amounts.find(each.value)[0].start < start.start for each in (step, rest))
-    is_a_tax = any(contenders.is_with_tax(each, start) for each in (step, rest))
-    has_words = all(each.label and each.label.position == "left" and not each.role for each in (step, rest))
-    return found if has_words and not (are_lines or is_a_tax or step.value == rest.value) else None
+    parts = (*steps, rest)
+    are_lines = all(contenders.amounts.find(each.value)[0].start < start.start for each in parts)
+    is_a_tax = any(contenders.is_with_tax(each, start) for each in parts)
+    has_words = rest.role is None and all(each.label and each.label.position == "left" for each in parts)
+    are_instalments = len({each.value for each in parts}) == 1
+    return found if has_words and not (are_lines or is_a_tax or are_instalments) else None
 
 
 def _name(contenders: Contenders, found: Sum, *, is_before_tax: bool) -> None:
@@ -50,7 +52,8 @@ def _name(contenders: Contenders, found: Sum, *, is_before_tax: bool) -> None:
     earlier = contenders.explained.get(start.value)
     if earlier == "conditional" or _is_conditional(contenders, found):
         places = contenders.amounts.find(result.value)
-        if not any(each.is_a_plain_total or (each.is_a_total and each.start < start.start) for each in places):
+        others = (each for each in places if each.start != result.start)
+        if not any(each.is_a_plain_total or (each.is_a_total and each.start < start.start) for each in others):
             contenders.explain(result, "conditional")
     elif earlier in ("amount_due", "with_arrears"):
         contenders.settle(found, earlier)
@@ -66,7 +69,15 @@ def _name(contenders: Contenders, found: Sum, *, is_before_tax: bool) -> None:
         else:
             contenders.enter(start, FIRM if result.role == "amount_due" and result.is_known else rank)
         contenders.settle(found, "with_arrears" if "arrears" in roles else "amount_due")
-    elif None in roles and not is_before_tax and _may_settle(contenders, found):
+    elif (
+        found.added and not (start.is_exact or result.is_exact) and "grand_total" in contenders.exact_roles(start.value)
+    ):
+        contenders.explain(result, "with_arrears")  # a row of a summary adds earlier bills to this one
+    elif (
+        (None in roles or (result.role is None and len(roles) > 1))
+        and not is_before_tax
+        and _may_settle(contenders, found)
+    ):
         contenders.open.append(found)
         contenders.enter(result, FIRM)
     elif not (result.role == "tendered" and None in roles) and not _comes_back(contenders, found):
@@ -79,7 +90,10 @@ def _lead_to(contenders: Contenders, found: Sum, rank: int) -> None:
     contenders.results.add(found.result.value)
     contenders.enter(found.result, rank)
     for part in (found.start, *(step for step in found.added if step.role in TOTALS)):
-        if part.value != found.result.value:
+        is_this_bills = (
+            not found.result.is_exact and part != found.start and "grand_total" in contenders.exact_roles(part.value)
+        )
+        if part.value != found.result.value and not is_this_bills:
             contenders.explain(part, "part")
 
 
@@ -96,6 +110,10 @@ def _role_of(contenders: Contenders, step: Figure, found: Sum) -> AmountRole | N
     """Between a total and what is due, another balance or a dated figure is an earlier bill or a payment."""
     if step.role == "arrears" and contenders.amounts.labels(step.value, "aside"):
         return "subtotal"  # carried over from the page before
+    if step.role == "prepaid" and step in found.added:
+        return "arrears" if found.start.is_a_total else "charge"
+    if step.role == "tax" and step in found.taken_off and found.start.role == "grand_total":
+        return "withheld"  # the buyer pays it to the state
     is_on_account = found.start.is_a_plain_total and found.result.role == "amount_due"
     if is_on_account and (step.role == "amount_due" or (step.role is None and contenders.amounts.is_dated(step))):
         return "arrears" if step in found.added else "prepaid"
@@ -109,9 +127,12 @@ def _is_conditional(contenders: Contenders, found: Sum) -> bool:
     is_bare = is_plain and not any(each.label for each in figures)
     if is_bare or found.result.role == "aside":
         return True
-    if has_role(found.steps, *_SETTLING) or found.result.is_a_plain_total:
+    if has_role(found.steps, *_SETTLING):
         return False
-    return has_role(figures, "aside") or any(map(contenders.amounts.is_in_a_sentence, figures))
+    steps_are, result_is = (all(map(contenders.amounts.is_aside, each)) for each in (found.steps, [found.result]))
+    if found.result.is_a_plain_total:
+        return steps_are and contenders.amounts.are_in_one_row(found.steps[-1], found.result)
+    return steps_are or result_is
 
 
 def _is_struck_after(contenders: Contenders, found: Sum) -> bool:
@@ -129,7 +150,7 @@ def _may_settle(contenders: Contenders, found: Sum) -> bool:
     if contenders.is_a_receipt or not is_plain or (result.is_exact and result.role == "grand_total"):
         return False
     if found.taken_off:
-        return has_role(found.taken_off, None)
+        return has_role(found.taken_off, None) or result.role is None
     return not (contenders.is_with_tax(start, result) or has_role(found.added, "tax"))
 
 

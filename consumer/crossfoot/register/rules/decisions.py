@@ -112,7 +112,7 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
     draft.add({}, _bank_changes_under_former_names(draft, imprint, facts, document, context))
     entry.facts = facts
     if request := clear(draft, facts, document, entry, context):
-        draft.extensions = {"requested_by": request.reviewer, "request_decision_id": request.decision_id}
+        draft.extensions |= {"requested_by": request.reviewer, "request_decision_id": request.decision_id}
     if booking:
         draft.changes = differences(booking, draft)
     entry.imprint, entry.fingerprints = imprint, [draft.verdict_id]
