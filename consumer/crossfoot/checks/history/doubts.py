@@ -52,8 +52,9 @@ def _situation(subject: Subject[Invoice], page: Page, finding: Finding, field: s
         return [days.index(invoice.invoice_date), len(days)]
     if check == "date_not_on_page" and field == "due_date" and invoice.due_date and invoice.invoice_date:
         return None if finding.expected else [(invoice.due_date - invoice.invoice_date).days]
-    if check == "required_missing":
-        return [field] if field == "invoice_number" and finding.detected_pattern == "missing" else None
+    if check == "required_missing":  # only where the page has none to extract
+        is_undated = field == "invoice_date" and invoice.invoice_number and not page.date_roles.proven("issue")
+        return [field] if is_undated or (field == "invoice_number" and finding.detected_pattern == "missing") else None
     if check in _OF_A_ROLE and not field.endswith("_name") and (found := printed_at(subject, page, field)):
         return [places_of(page, field, found), row_of(page, found[0]), finding.expected is None]
     if finding.detected_pattern == "unclear":  # whichever way the person has answered
