@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
 LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help install demo test accuracy lint chaos bench schemas docs weights lock
+.PHONY: help install demo test faults accuracy lint chaos bench schemas docs weights lock
 
 help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1: \2/p' Makefile
@@ -15,8 +15,12 @@ install: .venv/installed ## set up .venv from the lock file
 demo: install ## stream invoices through a real Kafka and show the verdicts (ARGS=events.jsonl for your own)
 	@$(BIN)/crossfoot demo $(ARGS)
 
+# The tests of the service mostly wait for Kafka, so there are more workers than a small machine has cores.
 test: install ## run the tests (ARGS is passed to pytest)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 5 --dist loadfile --no-loadscope-reorder --ignore tests/chaos $(ARGS)
+
+faults: install ## run the short fault runs, on clusters of their own
+	$(BIN)/pytest tests/chaos $(ARGS)
 
 accuracy: install ## score the checks on the published documents, where a copy is at hand
 	$(BIN)/pytest -m accuracy tests/page

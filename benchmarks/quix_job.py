@@ -19,7 +19,7 @@ from crossfoot.judge import judge_for_register, read_event
 from crossfoot.kafka.codec import Codec
 from crossfoot.messages.verdict import STATUSES, Source
 from crossfoot.policy import Policy
-from crossfoot.process.collector import collect_less_often
+from crossfoot.process import collect_less_often
 from crossfoot.register.books import Claimant, Document, Supplier
 from crossfoot.register.cases import ReadingCase, read_case
 from crossfoot.register.rules import Context, decide

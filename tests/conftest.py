@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.local.jars import classpath
-from crossfoot.process.collector import collect_less_often
+from crossfoot.process import collect_less_often
 from tests.support.broker import throwaway_broker
 from tests.support.gate import Gate
 from tests.support.postgres import Postgres

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from crossfoot.reports.calibration.html import render_html
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,9 +11,8 @@ from crossfoot.files.messages import item_of
 from crossfoot.files.policy import policy_from
 from crossfoot.reports.calibration.advice import advice_for
 from crossfoot.reports.calibration.aggregate import Aggregator
-from crossfoot.reports.calibration.html import render_html
 from crossfoot.reports.calibration.labels import read_labelled
-from crossfoot.reports.calibration.shares import share
+from crossfoot.reports.calibration.report import share
 from crossfoot.reports.calibration.thresholds import read_rate, thresholds_of
 from crossfoot.reports.calibration.trials import run_trials
 from tests.support.events import invoice

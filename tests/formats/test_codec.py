@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import crossfoot
 from crossfoot.kafka.codec import Codec
-from crossfoot.local.samples import sample_events
+from crossfoot.local.demo import sample_events
 from crossfoot.messages.decision import Decision, DecisionResult
 from crossfoot.messages.event import Event
 from crossfoot.messages.order import PurchaseOrder

@@ -14,7 +14,7 @@ from avro.compatibility import ReaderWriterCompatibilityChecker
 import crossfoot
 from crossfoot.kafka.formats.reader import fingerprint
 from crossfoot.kafka.formats.schemas import earlier_avro_schemas, schema_files
-from crossfoot.local.samples import sample_events
+from crossfoot.local.demo import sample_events
 from tests.support.events import decision, invoice
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"

@@ -3,7 +3,7 @@
 import json
 import re
 
-from crossfoot.local.samples import sample_events
+from crossfoot.local.demo import sample_events
 from tests.support.archive import archive, crossfoot
 from tests.support.desk import Desk
 from tests.support.gate import ROOT

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect
 
-from crossfoot.local.samples import sample_events
+from crossfoot.local.demo import sample_events
 from crossfoot.review.server import review_page
 from tests.support.browser import keys
 from tests.support.events import invoice

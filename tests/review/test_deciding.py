@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from crossfoot.api import first_pass
 from crossfoot.files.messages import item_of
-from crossfoot.local.samples import sample_events
+from crossfoot.local.demo import sample_events
 from crossfoot.messages.paths import with_values
 from crossfoot.register.cases import ReadingCase
 from crossfoot.review import views

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from crossfoot.files.policy import policy_from
 from crossfoot.judge import judge, read_event
-from crossfoot.local.samples import sample_events
+from crossfoot.local.demo import sample_events
 from crossfoot.messages.answer import Tokens
 from crossfoot.second_pass import advance
 from crossfoot.second_pass.requests import Reply

@@ -12,9 +12,9 @@ from confluent_kafka.admin import NewPartitions
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import NAMES, TOPICS, Catalog
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.sender import Sender
+from crossfoot.kafka.stage import Checkpoint
 from crossfoot.service.storage import installation
 from crossfoot.service.storage.journal import JournalBroken, JournalReader
 from crossfoot.service.watch import Watch

@@ -5,9 +5,8 @@ from contextlib import closing
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Partition
-from crossfoot.kafka.stage import Output
+from crossfoot.kafka.stage import Checkpoint, Output
 from crossfoot.kafka.transactions import Aborted, Transactions
 from crossfoot.local.broker import free_port
 from tests.chaos.checker import records

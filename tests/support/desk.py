@@ -1,4 +1,4 @@
-"""The register without Kafka: its own rules and store, and a list in place of each topic."""
+"""The register without Kafka: the check stage's cases, its own rules and store, and a list in place of each topic."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -7,14 +7,14 @@ from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store
 from crossfoot.files.policy import policy_from
-from crossfoot.judge import judge, read_event
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.order import PurchaseOrder
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.verdict import Source
-from crossfoot.register.cases import DecisionCase, OrderCase, ReadingCase, ReplayCase, read_case
+from crossfoot.register.cases import DecisionCase, OrderCase, ReplayCase, read_case
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules import Context, decide
+from crossfoot.service.stages.check import checked
 from tests.support.events import decision
 
 START = datetime(2026, 9, 1, 12, tzinfo=UTC)
@@ -28,14 +28,10 @@ class Desk:
         self.now = START
 
     def read(self, message, *, offset=None, disputed=False):
-        event = read_event(message)
-        provisional = judge(event, self.policy, self.now).without_page()
+        case, _ = checked(message, *self._arrival(offset), self.policy, self.now)
         if disputed:
-            provisional.checks["second_pass_disagreement"] = "failed"
-        fingerprint = event.fingerprint(event.extraction)
-        return self._take(
-            ReadingCase, event.tenant, offset, message=message, fingerprint=fingerprint, provisional=provisional
-        )
+            case.provisional.checks["second_pass_disagreement"] = "failed"
+        return self._decide(case)
 
     def answer(self, entry, outcome, corrections=None, **fields):
         return self.decide(decision(entry.verdict, outcome, corrections, **fields))
@@ -54,11 +50,16 @@ class Desk:
         ids = {"tenant": verdict.tenant, "document_id": verdict.document_id, "replaces": verdict.verdict_id}
         return self._take(ReplayCase, verdict.tenant, request=ReplayRequest(**ids, policy=policy.digest, action=action))
 
-    def _take(self, kind, tenant, input_offset=None, **fields):
-        offset = len(self.cases)
-        input_offset = offset if input_offset is None else input_offset
-        source = Source(topic="input", partition=0, offset=input_offset)
-        case = kind(tenant=tenant, source=source, received_at=START + timedelta(seconds=input_offset), **fields)
+    def _arrival(self, offset=None):
+        offset = len(self.cases) if offset is None else offset
+        return Source(topic="input", partition=0, offset=offset), START + timedelta(seconds=offset)
+
+    def _take(self, kind, tenant, **fields):
+        source, received_at = self._arrival()
+        return self._decide(kind(tenant=tenant, source=source, received_at=received_at, **fields))
+
+    def _decide(self, case):
+        offset, tenant = len(self.cases), case.tenant
         self.cases.append(read_case(case.to_json()))
         context = Context(
             offset, self.now, self.store, self.policy.for_tenant(tenant), self.policies.get, self.cases.__getitem__

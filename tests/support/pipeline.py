@@ -24,8 +24,8 @@ from crossfoot.service.stages.check import CheckStage
 from crossfoot.service.stages.context import StageContext
 from crossfoot.service.stages.deciding import Decider
 from crossfoot.service.stages.forward import ForwardStage
-from crossfoot.service.stages.second_pass.live import LiveStage
 from crossfoot.service.stages.second_pass.metrics import ModelMetrics
+from crossfoot.service.stages.second_pass.waiting import LiveStage
 from crossfoot.service.storage.stored import entry_of
 from crossfoot.text import jsontext
 from tests.support.desk import START, opened

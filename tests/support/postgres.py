@@ -20,6 +20,17 @@ from tests.support.waiting import wait_for
 
 PASSWORD = "a-password-for-these-tests"
 _QUICK = {"fsync": "off", "full_page_writes": "off", "jit": "off", "max_connections": 400}
+_EMPTY_THE_BOOKS = """
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend';
+DO $$ DECLARE name text; BEGIN
+    FOR name IN SELECT tablename FROM pg_tables
+        WHERE schemaname = 'crossfoot' AND tablename NOT IN ('installation', 'migrations')
+    LOOP
+        EXECUTE format('DELETE FROM crossfoot.%I', name);
+    END LOOP;
+END $$
+"""
 
 
 class Postgres(AbstractContextManager):
@@ -44,13 +55,14 @@ class Postgres(AbstractContextManager):
         line += [f"--pwfile={self._folder / 'password'}", self._folder / "data"]
         subprocess.run(line, check=True, capture_output=True, **self._as)
         self.start()
-        self._migrated = None
+        self._migrated, self._spare = None, []
 
     @classmethod
     def at(cls, port):
         """One that another process runs. It cannot be killed or frozen."""
         server = cls.__new__(cls)
         server._bin, server.port, server._migrated = Path(require("initdb")).resolve().parent, port, None
+        server._spare = []
         return server
 
     def __exit__(self, *exception):
@@ -104,18 +116,21 @@ class Postgres(AbstractContextManager):
             db.execute("ALTER DATABASE {0} RENAME TO {0}_before; ALTER DATABASE {1} RENAME TO {0}".format(*names))
 
     @contextmanager
-    def store(self):
-        """Empty books of partition 0."""
+    def store(self, *, reuse=False):
+        """Empty books of partition 0. With `reuse`, the database is emptied for the next test, which is quicker."""
         if self._migrated is None:
             self._migrated = self.new_database()
             migrate(Database(self._migrated), "journal")
-        database = Database(url := self.new_database(self._migrated))
+        database = Database(url := self._spare.pop() if reuse and self._spare else self.new_database(self._migrated))
         store = Store(database, 0, take_over(database, 0))
         store.url = url
         yield store
         database.close()
-        with psycopg.connect(self.url("postgres"), autocommit=True) as db:
-            db.execute(f"DROP DATABASE {_name_in(url)} WITH (FORCE)")
+        if reuse:
+            query(url, _EMPTY_THE_BOOKS)
+            self._spare.append(url)
+        else:
+            query(self.url("postgres"), f"DROP DATABASE {_name_in(url)} WITH (FORCE)")
 
     def dump(self, url):
         line = [self._bin / "pg_dump", "--data-only", url]

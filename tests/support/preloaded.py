@@ -4,9 +4,11 @@ import gc
 from importlib import import_module
 
 import crossfoot
-from crossfoot.cli import COMMANDS
+from crossfoot.cli import COMMANDS, command
 
-for name in [*(f"crossfoot.cli.{command}" for command in COMMANDS), "anthropic", "psycopg", "pytest", "rich.console"]:
+for name in COMMANDS:
+    command(name)
+for name in ("anthropic", "psycopg", "pytest", "rich.console"):
     import_module(name)
 crossfoot.verify({"event_id": "1", "source_text": "Acme Ltd\n1 May 2026\nTotal $9.50", "extraction": {"total": "9.50"}})
 gc.freeze()

@@ -1,7 +1,8 @@
-"""The command line. A command is the function of its name, in the file of its name."""
+"""The command line. A command is the function of its name, in the file of its name or the one in `_SHARED_FILES`."""
 
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 
 from crossfoot.cli.output import complain
 from crossfoot.errors import CrossfootError
-from crossfoot.process.collector import collect_less_often
+from crossfoot.process import collect_less_often
 from crossfoot.version import VERSION
 
 COMMANDS = (
@@ -35,6 +36,12 @@ COMMANDS = (
     "broker",
     "demo",
 )
+_SHARED_FILES = {"incidents": "topics", "adopt": "topics", "broker": "local", "demo": "local"}
+
+
+def command(name: str) -> Callable[..., None]:
+    found: Callable[..., None] = getattr(import_module(f"crossfoot.cli.{_SHARED_FILES.get(name, name)}"), name)
+    return found
 
 
 def _show_version(asked: bool) -> None:
@@ -55,7 +62,7 @@ def main() -> None:
     app.callback()(_crossfoot)
     # Loading only the command that was asked for keeps Kafka and the model client out of `verify`'s start-up.
     for name in [name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS:
-        app.command(name)(getattr(import_module(f"crossfoot.cli.{name}"), name))
+        app.command(name)(command(name))
     try:
         app(prog_name="crossfoot")
     except CrossfootError as error:

@@ -14,9 +14,8 @@ from crossfoot.page.roles.standing import weights_for
 from crossfoot.policy.evidence import SCORED_FIELDS
 from crossfoot.reports.calibration.labels import read_labelled
 from crossfoot.reports.render import Note, Table
-from crossfoot.reports.training.choices import choices_in
-from crossfoot.reports.training.report import FOLDS, Rates, TrainingReport
-from crossfoot.reports.training.report import train as fit_weights
+from crossfoot.reports.training import FOLDS, Rates, TrainingReport, choices_in
+from crossfoot.reports.training import train as fit_weights
 
 _HEADING = "# Written by `crossfoot train`. A value's score is the sum of the weights of the signs that it has.\n"
 

@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import NOT_ALLOWED, NoAnswer, Partition
 from crossfoot.kafka.reader import Record
-from crossfoot.kafka.stage import Reposition, Stage, StartOver
-from crossfoot.service.watch import Watch
+from crossfoot.kafka.stage import Checkpoint, Reposition, Stage, StartOver, TopicWatch
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +56,7 @@ class PartitionQueue:
 class Assignment:
     """The consumer never chooses an offset by itself: one that is out of range is an error, and not a fresh start."""
 
-    def __init__(self, consumer: Consumer, stage: Stage, watch: Watch) -> None:
+    def __init__(self, consumer: Consumer, stage: Stage, watch: TopicWatch) -> None:
         self.consumer, self._stage, self._watch = consumer, stage, watch
         self.topic_ids = watch.ids
         """Of the topics that these offsets belong to."""

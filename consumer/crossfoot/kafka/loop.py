@@ -4,8 +4,10 @@ import logging
 import time
 from collections import deque
 from contextlib import closing
+from typing import NamedTuple
 
 from confluent_kafka import Consumer, KafkaException, Producer
+from prometheus_client import Counter, Gauge
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.assignment import Assignment, PartitionQueue
@@ -13,11 +15,9 @@ from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partitio
 from crossfoot.kafka.codec import Unavailable
 from crossfoot.kafka.computing import computing
 from crossfoot.kafka.layout import Layout
-from crossfoot.kafka.stage import Output, Reposition, Stage, StartOver
+from crossfoot.kafka.stage import Output, Reposition, Stage, StartOver, TopicWatch
 from crossfoot.kafka.topics import INPUTS
 from crossfoot.kafka.transactions import Aborted, Transactions, Unanswered
-from crossfoot.service.metrics import Metrics
-from crossfoot.service.watch import Watch
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,14 @@ _MAX_ABORTS_IN_A_ROW = 100
 _MAX_STARTS, _STARTS_WINDOW_SECONDS = 5, 120.0
 
 
+class StageMetrics(NamedTuple):
+    committed: Counter
+    aborted: Counter
+    lag: Gauge
+    lag_measured: Gauge
+    last_turn: Gauge
+
+
 class _GaveUp(Exception):
     """Asked to stop, and Kafka does not answer. It will abort the open transaction by itself."""
 
@@ -37,10 +45,10 @@ class Loop:
     """`run` blocks. `last_turn`, `lag` and `stop` are for other threads."""
 
     def __init__(
-        self, stage: Stage, cluster: Cluster, layout: Layout, watch: Watch, instance_id: str, metrics: Metrics
+        self, stage: Stage, cluster: Cluster, layout: Layout, watch: TopicWatch, instance_id: str, metrics: StageMetrics
     ) -> None:
         self.stage, self._cluster, self._layout, self._instance_id = stage, cluster, layout, instance_id
-        self._watch, self._metrics = watch, metrics.of_stage(stage.name)
+        self._watch, self._metrics = watch, metrics
         self.last_turn = time.monotonic()
         self._progress: dict[Partition, int] | None = None
         """For each of our partitions, the offset from which work remains. None until the group has been joined."""

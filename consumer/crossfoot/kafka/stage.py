@@ -1,15 +1,48 @@
-"""What the loop asks of a stage."""
+"""What the loop asks of a stage and of the watch on the topics, and the checkpoints that it commits."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Protocol, Self
 
-from confluent_kafka import KafkaError, Message
+from confluent_kafka import KafkaError, Message, TopicPartition
 
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.sender import ANY_PARTITION
+
+FORMAT_VERSION = 1
+
+
+class Checkpoint(NamedTuple):
+    """A committed offset, with what is needed to trust it. The rest travels in the offset's metadata."""
+
+    offset: int
+    """After the last record that is done."""
+    read_to: int
+    """The same, but past the transaction markers that follow it. What expires from here on was never read."""
+    topic_id: str | None = None
+    """None for an offset that Crossfoot did not commit this way, such as one that an operator set."""
+    entries: int | None = None
+    """Of the register: how many entries the journal's partition held."""
+
+    @classmethod
+    def of(cls, committed: TopicPartition, topic_id: str) -> Self | None:
+        """None if no offset was committed, or only for an earlier topic of the same name."""
+        if committed.offset < 0:
+            return None
+        try:
+            match json.loads((committed.metadata or "").rstrip("\0")):
+                case {"format_version": 1, "read_to": int(read_to), "topic_id": its_id, "entries": entries}:
+                    return cls(committed.offset, read_to, topic_id, entries) if its_id == topic_id else None
+        except ValueError:
+            pass
+        return cls(committed.offset, committed.offset)
+
+    def for_kafka(self, partition: Partition) -> TopicPartition:
+        metadata = {"format_version": FORMAT_VERSION, **self._asdict()}
+        del metadata["offset"]
+        return TopicPartition(*partition, self.offset, json.dumps(metadata))
 
 
 class Output(NamedTuple):
@@ -27,6 +60,18 @@ class StartOver(Exception):
 
 class Reposition(StartOver):
     """A topic was made again, or an offset is gone. Starting over finds out what was lost, and where to go on."""
+
+
+class TopicWatch(Protocol):
+    """Knows whether the topics are still the ones that the offsets belong to. `service.watch` describes each method."""
+
+    ids: dict[str, str]
+
+    def existing(self, topics: Iterable[str]) -> list[str]: ...
+
+    def confirm(self, topics: Iterable[str]) -> None: ...
+
+    def start_of(self, partition: Partition, checkpoint: Checkpoint | None) -> int: ...
 
 
 class Stage(ABC):

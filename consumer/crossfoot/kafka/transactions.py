@@ -9,9 +9,8 @@ from functools import partial
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import NOT_ALLOWED, Partition
-from crossfoot.kafka.stage import Output, StartOver
+from crossfoot.kafka.stage import Checkpoint, Output, StartOver
 
 _ATTEMPT_SECONDS = 3.0
 _PERMANENT = NOT_ALLOWED | {KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.INVALID_TRANSACTION_TIMEOUT}

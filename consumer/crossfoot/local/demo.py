@@ -2,11 +2,13 @@
 
 import heapq
 import time
+import tomllib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib.resources import files
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.codec import Codec
@@ -18,6 +20,17 @@ from crossfoot.messages.verdict import STATUSES, Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.journal import CASE_RESULTS
 from crossfoot.service.running import Service, Settings
+
+# Checks of a date's age count from the reading, so a fixed time keeps the samples from growing stale.
+_EXTRACTED_AT = "2026-03-04T09:00:00Z"
+
+
+def sample_events() -> list[dict[str, Any]]:
+    """In the order in which they are to be sent: the later ones meet the history that the earlier ones leave."""
+    events = []
+    for file in sorted(files(__package__).joinpath("invoices").iterdir(), key=lambda file: file.name):
+        events += tomllib.loads(file.read_text(encoding="utf-8"))["event"]
+    return [{"extracted_at": _EXTRACTED_AT, **event} for event in events]
 
 
 class Demo(ExitStack):

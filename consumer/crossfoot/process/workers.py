@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Generic, TypeVar
 
 from crossfoot.errors import CrossfootError
-from crossfoot.process.collector import collect_less_often
+from crossfoot.process import collect_less_often
 
 A = TypeVar("A")
 K = TypeVar("K")

@@ -4,11 +4,11 @@ import time
 from collections import Counter as Tally
 from collections.abc import Iterable
 from itertools import product
-from typing import NamedTuple
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
 from crossfoot.checks.catalog import all_checks
+from crossfoot.kafka.loop import StageMetrics
 from crossfoot.messages.evidence import KEY_FIELDS, LEVELS
 from crossfoot.messages.verdict import RESULTS, STATUSES
 from crossfoot.policy import Policy
@@ -21,14 +21,6 @@ NO_EXTRACTOR, OTHER_EXTRACTORS = "unknown", "other"
 _LONGEST_LABEL = 80
 _STAGES = ("check", "forward", "second-pass", "second-pass-batch", "register")
 _LATENCY_BUCKETS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, 86400)
-
-
-class StageMetrics(NamedTuple):
-    committed: Counter
-    aborted: Counter
-    lag: Gauge
-    lag_measured: Gauge
-    last_turn: Gauge
 
 
 class Metrics:

@@ -156,7 +156,9 @@ class Service:
         names = [name for name in STAGES if name in self._settings.stages and name not in MODEL_STAGES]
         stages = [self._stage(name, shared, folder) for name in names]
         loops = {
-            stage.name: Loop(stage, shared.cluster, shared.layout, watch, self.instance_id, self.metrics)
+            stage.name: Loop(
+                stage, shared.cluster, shared.layout, watch, self.instance_id, self.metrics.of_stage(stage.name)
+            )
             for stage in stages
         }
         loops |= self._model_stages.loops(shared, watch, self.instance_id)

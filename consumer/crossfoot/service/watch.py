@@ -12,9 +12,9 @@ from confluent_kafka import KafkaError, KafkaException
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import DATABASE, Catalog
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
 from crossfoot.kafka.layout import present_topics, topic_settings, unsafe_settings
+from crossfoot.kafka.stage import Checkpoint
 from crossfoot.kafka.topics import CARRIERS, ROLES
 from crossfoot.service import incidents, integrity
 from crossfoot.service.storage import installation

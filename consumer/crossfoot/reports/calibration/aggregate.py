@@ -6,8 +6,17 @@ from collections.abc import Sequence
 from crossfoot.checks.catalog import all_checks
 from crossfoot.messages.answer import Answer, Task, Tokens
 from crossfoot.policy import Policy
-from crossfoot.reports.calibration.report import CheckRow, ErrorClass, Pattern, Report, SecondPass, Usage
-from crossfoot.reports.calibration.shares import Share, share, trial_weight_of
+from crossfoot.reports.calibration.report import (
+    CheckRow,
+    ErrorClass,
+    Pattern,
+    Report,
+    SecondPass,
+    Share,
+    Usage,
+    share,
+    trial_weight_of,
+)
 from crossfoot.reports.calibration.trials import Trial
 
 Trials = Sequence[Trial]

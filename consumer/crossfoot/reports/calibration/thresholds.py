@@ -3,8 +3,7 @@
 import re
 from decimal import Decimal
 
-from crossfoot.reports.calibration.report import Report, Threshold, ThresholdName
-from crossfoot.reports.calibration.shares import Share
+from crossfoot.reports.calibration.report import Report, Share, Threshold, ThresholdName
 
 _RATE = re.compile(r"([0-9]*[.,]?[0-9]+) ?(%?)")
 

@@ -12,8 +12,7 @@ from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import Result, Verdict
 from crossfoot.policy import Policy
 from crossfoot.process.workers import Workers
-from crossfoot.reports.calibration.differences import differing_fields
-from crossfoot.reports.calibration.labels import LabelledEvent
+from crossfoot.reports.calibration.labels import LabelledEvent, differing_fields
 
 _PageKey = tuple[str, str, str]
 

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from crossfoot.reports.calibration.report import Advice, Report, SecondPass
-from crossfoot.reports.calibration.shares import Share
+from crossfoot.reports.calibration.report import Advice, Report, SecondPass, Share
 from crossfoot.reports.charts import Bar, BarChart, CrossTable, Tone
 from crossfoot.reports.render import Block, Heading, Note, Table, Tile, Tiles
 

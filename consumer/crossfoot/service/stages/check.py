@@ -7,12 +7,12 @@ from typing import Any
 
 from crossfoot.judge import judge_for_register, read_event
 from crossfoot.judge.salvage import reject_record, salvaged_names, undecodable, unusable
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.reader import Record
-from crossfoot.kafka.stage import Output, Stage
+from crossfoot.kafka.stage import Checkpoint, Output, Stage
 from crossfoot.messages.finding import Invalid
-from crossfoot.messages.verdict import Verdict
+from crossfoot.messages.verdict import Source, Verdict
+from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
 from crossfoot.second_pass import advance
 from crossfoot.service.stages.context import StageContext
@@ -60,29 +60,35 @@ class CheckStage(Stage):
         self._failures.aborted()
 
     def _judged(self, record: Record, message: Any, now: datetime) -> Output:
-        event, policy = read_event(message).received(record.time), self._shared.policy
-        if (with_page := policy.with_page(event)) is not event:  # those who read the case later have no policy
-            event, message = with_page, message | {"source_text": with_page.source_text}
-        provisional, imprint, tolerances = judge_for_register(event, policy, now)
-        outcome = advance(event, provisional, policy, [], now)
-        fingerprint = event.fingerprint(event.extraction)
-        case = _case(record, outcome if isinstance(outcome, Verdict) else provisional, fingerprint, now)
-        case.message, case.imprint, case.tolerances = message, imprint, tolerances
-        if isinstance(outcome, Verdict):
+        case, goes_to = checked(message, record.source, record.time, self._shared.policy, now)
+        if goes_to == "cases":
             return self._shared.to_register(case)
-        topics, can_wait = (
-            self._shared.cluster.topics,
-            policy.second_pass.batch.takes(event.tenant, event.document_type),
-        )
-        return Output(topics.second_pass_batch if can_wait else topics.second_pass, event.document_id, case.to_json())
+        return Output(self._shared.cluster.topics.of(goes_to), case.provisional.document_id, case.to_json())
 
     def _rejected(self, record: Record, message: Any, problem: Invalid, now: datetime) -> Output:
         provisional = reject_record(record.value, message, problem, str(record.source), self._shared.policy, now)
         return self._shared.to_register(
-            _case(record, provisional, hashlib.sha256(record.value or b"").hexdigest()[:32], now)
+            _case(record.source, record.time, provisional, hashlib.sha256(record.value or b"").hexdigest()[:32], now)
         )
 
 
-def _case(record: Record, provisional: Verdict, fingerprint: str, now: datetime) -> ReadingCase:
-    arrival = {"tenant": provisional.tenant, "source": record.source, "received_at": record.time, "checked_at": now}
+def checked(
+    message: Any, source: Source, received_at: datetime, policy: Policy, now: datetime
+) -> tuple[ReadingCase, str]:
+    """The case of an event, and the role of the topic that it goes to. Raises `Invalid` if it is no event."""
+    event = read_event(message).received(received_at)
+    if (with_page := policy.with_page(event)) is not event:  # those who read the case later have no policy
+        event, message = with_page, message | {"source_text": with_page.source_text}
+    provisional, imprint, tolerances = judge_for_register(event, policy, now)
+    outcome, goes_to = advance(event, provisional, policy, [], now), "cases"
+    if not isinstance(outcome, Verdict):
+        can_wait = policy.second_pass.batch.takes(event.tenant, event.document_type)
+        outcome, goes_to = provisional, "second-pass-batch" if can_wait else "second-pass"
+    case = _case(source, received_at, outcome, event.fingerprint(event.extraction), now)
+    case.message, case.imprint, case.tolerances = message, imprint, tolerances
+    return case, goes_to
+
+
+def _case(source: Source, received_at: datetime, provisional: Verdict, fingerprint: str, now: datetime) -> ReadingCase:
+    arrival = {"tenant": provisional.tenant, "source": source, "received_at": received_at, "checked_at": now}
     return ReadingCase(**arrival, fingerprint=fingerprint, provisional=provisional.without_page())

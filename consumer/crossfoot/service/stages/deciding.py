@@ -20,8 +20,7 @@ from crossfoot.register.rules import Context, decide, give_up_on
 from crossfoot.register.twins import keys_to_look_up
 from crossfoot.service.stages.context import StageContext
 from crossfoot.service.stages.failures import blame_record
-from crossfoot.service.stages.fitting import journal_text
-from crossfoot.service.stages.publishing import Publisher
+from crossfoot.service.stages.publishing import Publisher, journal_text
 from crossfoot.service.storage.cases import CaseFetcher
 from crossfoot.service.storage.stored import stand_in_for, whole_case_of
 from crossfoot.service.tenants import Tenants

@@ -19,11 +19,10 @@ from confluent_kafka import KafkaError, Message
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.store import DatabaseDown, Fenced, OwnedBooks, StoreDamaged
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
 from crossfoot.kafka.computing import computing
 from crossfoot.kafka.reader import Record
-from crossfoot.kafka.stage import Output, Stage, StartOver
+from crossfoot.kafka.stage import Checkpoint, Output, Stage, StartOver
 from crossfoot.register.journal import Entry
 from crossfoot.service.high_water import HighWater
 from crossfoot.service.stages.context import StageContext

@@ -9,10 +9,10 @@ from crossfoot.policy import Policy
 from crossfoot.service.metrics import Metrics
 from crossfoot.service.stages.context import StageContext
 from crossfoot.service.stages.second_pass.batch import BatchStage
-from crossfoot.service.stages.second_pass.live import LiveStage
 from crossfoot.service.stages.second_pass.metrics import ModelMetrics
 from crossfoot.service.stages.second_pass.spending import shared_spending
 from crossfoot.service.stages.second_pass.standby import StandbyLoop
+from crossfoot.service.stages.second_pass.waiting import LiveStage
 from crossfoot.service.watch import Watch
 
 if TYPE_CHECKING:
@@ -48,5 +48,7 @@ class ModelStages(ExitStack):
         for kind in self._kinds:
             in_use = self._caller and (kind is LiveStage or self._settings.batch.in_use)
             stage, loop = kind(shared, self._caller, self._metrics), Loop if in_use else StandbyLoop
-            loops[kind.name] = loop(stage, shared.cluster, shared.layout, watch, instance_id, shared.metrics)
+            loops[kind.name] = loop(
+                stage, shared.cluster, shared.layout, watch, instance_id, shared.metrics.of_stage(stage.name)
+            )
         return loops

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Key
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import Partition
+from crossfoot.kafka.stage import Checkpoint
 from crossfoot.second_pass.batches import Batches, Receipt
 from crossfoot.service.stages.context import StageContext
 from crossfoot.service.stages.second_pass.metrics import ModelMetrics

@@ -9,14 +9,12 @@ from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicP
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.assignment import Assignment
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
 from crossfoot.kafka.layout import Layout
-from crossfoot.kafka.loop import Loop
+from crossfoot.kafka.loop import Loop, StageMetrics
 from crossfoot.kafka.reader import Reader
-from crossfoot.kafka.stage import Stage
+from crossfoot.kafka.stage import Checkpoint, Stage
 from crossfoot.kafka.transactions import Transactions
-from crossfoot.service.metrics import Metrics
 from crossfoot.service.watch import Watch
 
 log = logging.getLogger(__name__)
@@ -33,7 +31,7 @@ class StandbyLoop(Loop):
     """It leaves the topic to any replica that is working on it, so a new policy can roll out without harm."""
 
     def __init__(
-        self, stage: Stage, cluster: Cluster, layout: Layout, watch: Watch, instance_id: str, metrics: Metrics
+        self, stage: Stage, cluster: Cluster, layout: Layout, watch: Watch, instance_id: str, metrics: StageMetrics
     ) -> None:
         super().__init__(stage, cluster, layout, watch, instance_id, metrics)
         self._stopped, self._drained = threading.Event(), False

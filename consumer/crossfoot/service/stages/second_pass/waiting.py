@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from crossfoot.errors import CrossfootError
 from crossfoot.judge import judge, read_event
-from crossfoot.kafka.checkpoint import Checkpoint
 from crossfoot.kafka.cluster import NoAnswer, Partition
 from crossfoot.kafka.reader import Record
-from crossfoot.kafka.stage import Output, Stage
+from crossfoot.kafka.stage import Checkpoint, Output, Stage
 from crossfoot.kafka.transactions import Unanswered
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.event import Event
@@ -192,3 +191,21 @@ def _turned_off(waiting: Waiting) -> Conclusion:
     while isinstance(outcome := waiting.next_step(answers), list):
         answers += [request.unanswered("the second pass was turned off while it waited") for request in outcome]
     return outcome
+
+
+if TYPE_CHECKING:
+    from crossfoot.second_pass.caller import Caller
+
+_BACKLOG_PER_CALL = 16  # so that one slow reply at the head of a partition does not leave the other calls idle
+
+
+class LiveStage(WaitingStage):
+    name, lane = "second-pass", "live"
+
+    def __init__(self, shared: StageContext, caller: "Caller | None", metrics: ModelMetrics) -> None:
+        super().__init__(shared, caller, metrics)
+        self.backlog = _BACKLOG_PER_CALL * self._settings.concurrency
+
+    def work_on(self, waiting: Waiting, caller: "Caller") -> Coroutine[Any, Any, ModelOutcome]:
+        deadline = waiting.since + self._settings.deadline_seconds
+        return caller.complete(waiting.event, waiting.case.provisional, waiting.policy, waiting.case.answers, deadline)

@@ -1,15 +1,17 @@
+"""The commands that start a Kafka on this machine."""
+
 import logging
+import signal
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from crossfoot.cli.broker import running
 from crossfoot.cli.options import AsJson, PolicyPath, option
 from crossfoot.cli.output import complain, for_people, print_verdict
 from crossfoot.cli.send import send_items
@@ -18,10 +20,34 @@ from crossfoot.files.messages import Item, item_of, read_items
 from crossfoot.files.policy import load_policy
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.local.broker import Broker
-from crossfoot.local.demo import Demo
-from crossfoot.local.samples import sample_events
+from crossfoot.local.demo import Demo, sample_events
+from crossfoot.local.jars import KAFKA_VERSION, cache_dir, missing_jars
 from crossfoot.messages.verdict import STATUSES
 from crossfoot.text import jsontext
+
+Port = Annotated[int, option("port", "N", "The port for clients.", min=1, max=65535)]
+DataDir = Annotated[Path, option("data-dir", "DIR", "Where the topics are kept between runs.")]
+
+
+def broker(port: Port = 9092, data_dir: DataDir = Path("crossfoot-kafka")) -> None:
+    """Run a local Apache Kafka on loopback, until Ctrl-C."""
+    with suppress(KeyboardInterrupt), running(Broker(data_dir, port=port)) as node:
+        complain(f"Kafka is ready, with its data in {node.data_dir}. Ctrl-C stops it.")
+        print(node.address, flush=True)
+        node.wait()
+
+
+@contextmanager
+def running(node: Broker) -> Iterator[Broker]:
+    """Start a broker, saying what takes the time. From here on, SIGTERM unwinds as Ctrl-C does."""
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
+    if missing_jars():
+        complain(f"Downloading Apache Kafka {KAFKA_VERSION} into {cache_dir()}, this once ...")
+    complain(f"Starting Apache Kafka {KAFKA_VERSION} on {node.address} ...")
+    with node:
+        yield node
+
 
 Events = Annotated[
     Path | None, typer.Argument(metavar="FILE", allow_dash=True, help="Your own events, in place of the samples.")
