@@ -53,10 +53,9 @@ def check_the_ledger(verdicts):
     assert len({verdict.verdict_id for verdict in verdicts}) == len(verdicts)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_nothing_is_booked_twice_and_the_journal_alone_rebuilds_the_books(desk_with, new_store, seed):
-    rng, happened = random.Random(seed), Counter()
-    for _ in range(8):
+def test_nothing_is_booked_twice_and_the_journal_alone_rebuilds_the_books(desk_with, new_store):
+    rng, happened = random.Random(0), Counter()
+    for _ in range(15):
         desk, sent = desk_with({"audit": {"rate": 0.3}}), []
         for _ in range(50):
             step(desk, rng, sent)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 
-from confluent_kafka import OFFSET_BEGINNING, KafkaError, Message, TopicPartition
+from confluent_kafka import KafkaError, Message, TopicPartition
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
@@ -56,11 +56,11 @@ class Reader(AbstractContextManager["Reader"]):
         """A start of None is the partition's beginning. The ends are by default those of now."""
         self._cluster = cluster
         self.ends = dict(ends or cluster.retry(lambda: cluster.ends(starts)))
-        self.positions = {partition: start or 0 for partition, start in starts.items()}
+        # Left to find a beginning by itself, a new consumer waits half a second for the partition's leader.
+        beginnings = cluster.retry(lambda: cluster.beginnings(each for each in starts if starts[each] is None))
+        self.positions = {each: beginnings[each] if start is None else start for each, start in starts.items()}
         self._consumer = cluster.consumer("reader", _IN_SMALL_PORTIONS, _SETTINGS)
-        self._consumer.assign(
-            [TopicPartition(*each, OFFSET_BEGINNING if start is None else start) for each, start in starts.items()]
-        )
+        self._consumer.assign([TopicPartition(*each, start) for each, start in self.positions.items()])
 
     @classmethod
     def of(cls, cluster: Cluster, *topics: str) -> "Reader":
