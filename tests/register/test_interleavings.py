@@ -3,8 +3,6 @@
 import random
 from collections import Counter
 
-import pytest
-
 from tests.support.desk import post_to
 from tests.support.events import decision, invoice
 from tests.support.pipeline import rows_of
