@@ -7,16 +7,16 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from crossfoot.books.erasing import documents_naming
 from crossfoot.books.listing import ListQuery
 from crossfoot.books.position import Position
 from crossfoot.books.postgres import schema
 from crossfoot.books.postgres.connection import Database
-from crossfoot.books.postgres.erasing import documents_naming
 from crossfoot.books.postgres.retention import drop_old_pages
 from crossfoot.books.postgres.store import Store, take_over
 from crossfoot.books.search import terms_of
+from crossfoot.books.sql import DatabaseDown, Fenced
 from crossfoot.books.sqlite import CACHE_VERSION
-from crossfoot.books.store import DatabaseDown, Fenced
 from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import policy_from
 from tests.chaos.traffic import readings
@@ -170,7 +170,8 @@ def test_the_documents_that_quote_an_erased_one_are_named(pipeline):
     for name, number in (("scan-771", "ZQ-90417"), ("twin", "90417")):
         pipeline.send(invoice(name, **SECRET | {"number": number}))
     pipeline.send(invoice("other"))
-    assert documents_naming(Database(pipeline.store.url), "default", "scan-771") == ["twin"]
+    with Database(pipeline.store.url).transaction_on(0, is_long=False) as db:
+        assert documents_naming(db, "default", "scan-771") == ["twin"]
 
 
 def test_a_database_that_went_back_in_time_is_noticed_before_the_commit(pipeline):
@@ -229,15 +230,13 @@ def test_a_migration_runs_once_and_a_later_version_is_refused(pipeline, monkeypa
     pipeline.send(invoice("a"))
     with monkeypatch.context() as patch:
         patch.setattr(schema, "migrations", lambda: [*released, "CREATE TABLE later ()"])
-        with pytest.raises(CrossfootError, match="of an earlier version"):
-            schema.installation_of(database)
         assert schema.migrate(database, "another") == schema.migrate(database, "journal")
     with pytest.raises(CrossfootError, match="by a later version"):
         schema.migrate(database, "journal")
 
 
 def test_the_form_of_the_rows_does_not_change_without_a_migration():
-    assert (CACHE_VERSION, len(schema.migrations())) == (6, 1)
+    assert (CACHE_VERSION, len(schema.migrations())) == (7, 2)
 
 
 @pytest.mark.parametrize(

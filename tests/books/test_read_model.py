@@ -1,7 +1,7 @@
 import os
 import stat
-from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from crossfoot.books import sqlite
 from crossfoot.books.listing import ListQuery
 from crossfoot.books.position import StoredEntry
-from crossfoot.books.projection import post
+from crossfoot.books.projection import post_or_undo
 from crossfoot.books.scope import Scope
 from crossfoot.books.scratch import scratch_books, spool
 from crossfoot.books.sqlite import Store, snapshot
@@ -49,21 +49,19 @@ def test_the_register_and_a_reader_get_the_same_answers(tmp_path):
     assert [desk.store.document("default", name).changes for name in "bc"] == [2, 2]
 
 
-def test_a_savepoint_undoes_its_own_entry_and_commits_nothing(tmp_path):
+def test_an_entry_that_cannot_be_posted_is_undone_alone_and_nothing_is_committed(tmp_path):
     desk = Desk(tmp_path / "books.sqlite")
     kept, undone = (
-        StoredEntry(0, n, entry, entry.to_json()) for n, entry in enumerate(map(desk.read, map(invoice, "ab")))
+        StoredEntry(0, n, entry, entry.to_json()) for n, entry in enumerate(map(desk.read, map(invoice, "ab")), 1)
     )
     store = Store(tmp_path / "other.sqlite")
-    with store.savepoint():
-        post(kept, store)
-    with suppress(LookupError), store.savepoint():
-        post(undone, store)
-        raise LookupError
-    assert store.tenants_with("b") == []
+    post_or_undo(kept, store)
+    with patch.object(store, "put_listings", side_effect=[LookupError, None]), pytest.raises(LookupError):
+        post_or_undo(undone, store)
+    assert [store.document("default", name) is None for name in "ab"] == [False, True]
     with snapshot(store.path) as books:
         assert books.tenants_with("a") == []
-    store.commit()
+    store.commit(kept.position)
     assert (store.tenants_with("a"), store.counts("verdicts", START).total()) == (["default"], 1)
 
 

@@ -24,7 +24,7 @@ READING_FAULTS = {
     f"{STAGES}.publishing.ever_shorter": "register",
     "crossfoot.books.projection.listings_of": "register",  # before the last of several writes
 }
-DECISION_FAULTS = {f"{STAGES}.forward._case": "forward"} | dict(list(READING_FAULTS.items())[1:])
+DECISION_FAULTS = {f"{STAGES}.forward.case_from": "forward"} | dict(list(READING_FAULTS.items())[1:])
 ENVIRONMENT = [MemoryError, OSError, ImportError, sqlite3.OperationalError, KafkaException]
 ENVIRONMENT += [CrossfootError, NoAnswer, Unavailable]
 
@@ -110,7 +110,7 @@ def test_a_fault_of_the_environment_is_raised_and_rejects_nothing(pipeline, erro
     void = decision(pipeline.send(invoice("a")).verdict, "void")
     case, books = case_for(pipeline, invoice("b")), rows_of(pipeline.store)
     sendings = [(place, invoice("b"), "extractions") for place in READING_FAULTS]
-    sendings += [(f"{STAGES}.forward._case", void, "decisions")]
+    sendings += [(f"{STAGES}.forward.case_from", void, "decisions")]
     sendings += [(f"{STAGES}.second_pass.waiting.{name}", case, "second-pass") for name in ("read_event", "conclude")]
     for place, message, topic in sendings:
         failing_once(place, error)

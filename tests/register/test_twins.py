@@ -129,7 +129,7 @@ def test_a_supplier_keeps_its_id_and_a_namesake_has_its_own(pipeline, tmp_path):
 def test_look_ups_do_not_grow_with_the_suppliers(pipeline):
     def steps_for(event):
         steps = []
-        pipeline.store._db.set_progress_handler(lambda: steps.append(1), 10)
+        pipeline.store.connection.db.set_progress_handler(lambda: steps.append(1), 10)
         pipeline.send(event)
         return len(steps)
 

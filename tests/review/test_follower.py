@@ -13,6 +13,7 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from crossfoot.books.listing import ListQuery
+from crossfoot.books.rows import id_of
 from crossfoot.books.store import StoreDamaged, StoreError
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.reader import Reader
@@ -81,7 +82,7 @@ def test_two_pages_share_a_state_folder_and_both_get_over_damage(gate, journal, 
         with one.books() as books:
             assert (books.document("default", "a").changes, len(list(books.history("default", "a")))) == (1, 1)
         with closing(sqlite3.connect(one.path)) as db, db:
-            db.execute("UPDATE documents SET body = x'00' WHERE key = 'a'")
+            db.execute("UPDATE documents SET body = x'00' WHERE id = ?", [id_of("default", "a")])
         with pytest.raises(StoreDamaged), one.books() as books:
             books.document("default", "a")
         wait_for(lambda: one.ready.is_set() and not one._damaged.is_set(), "the rebuild")

@@ -47,7 +47,7 @@ def test_books_that_are_restored_under_another_prefix_go_on_as_they_would_have(g
 
     restored = other_gate.run("restore", "--create-topics", "--partitions", 3, path)
     assert succeeded(restored)["entries"] == 22
-    assert "send again every order and reading since then" in restored.stderr
+    assert "send again every reading since then" in restored.stderr
     assert "never overwrites books" in other_gate.run("restore", path).stderr
 
     other_gate.start()

@@ -11,10 +11,12 @@ from confluent_kafka.admin import NewPartitions
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.computing import Cancelled
 from crossfoot.kafka.layout import inspect_layout
 from crossfoot.kafka.loop import COMPUTE_LOCK
 from crossfoot.local.broker import free_port
-from crossfoot.service.storage.cache import Cancelled, open_cache
+from crossfoot.policy import Policy
+from crossfoot.service.storage.backend import backend_of
 from tests.support.events import invoice
 from tests.support.operator import configure, move_offsets
 from tests.support.waiting import wait_for
@@ -173,5 +175,6 @@ def test_a_rebuild_can_be_cancelled_by_a_thread_that_holds_the_compute_lock(gate
         def is_set(self):
             return sys._getframe(1).f_code.co_name == "computing"
 
-    with COMPUTE_LOCK, pytest.raises(Cancelled):
-        open_cache(gate.cluster, gate.folder, 0, AsItAsksForTheLock(), damaged=False)
+    backend = backend_of(gate.cluster)
+    with backend.serving(gate.folder / "state", Policy()), COMPUTE_LOCK, pytest.raises(Cancelled):
+        backend.open(Catalog(gate.cluster), 0, AsItAsksForTheLock(), None)

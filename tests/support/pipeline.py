@@ -5,8 +5,8 @@ from collections import defaultdict
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from crossfoot.books.erasing import erase
 from crossfoot.books.position import StoredEntry
-from crossfoot.books.postgres.erasing import erase
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store
 from crossfoot.files.policy import policy_from
@@ -148,7 +148,7 @@ class Pipeline:
 
 def rows_of(store):
     if isinstance(store, Store):
-        return sorted(line for line in store._db.iterdump() if line.startswith("INSERT"))
+        return sorted(line for line in store.connection.db.iterdump() if line.startswith("INSERT"))
     tables = query(store.url, "SELECT tablename FROM pg_tables WHERE schemaname = 'crossfoot' ORDER BY 1")
     return query(
         store.url, " UNION ALL ".join(f"SELECT t::text FROM crossfoot.{name} t" for (name,) in tables) + " ORDER BY 1"

@@ -16,17 +16,26 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import groupby, islice
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 import msgspec
 from msgspec import Raw, Struct
 
+from crossfoot.books.queries import ReadModel
+from crossfoot.books.scope import Scope
 from crossfoot.errors import CrossfootError
+from crossfoot.messages.erasure import Erasure
+from crossfoot.messages.verdict import Source
+from crossfoot.register.cases import Arrival
+from crossfoot.register.journal import entry_for
+from crossfoot.text import jsontext
 
 FORMAT_VERSION = 1
 _OPENING = b'{"format":"crossfoot-backup",'
 _LONGEST_LINE_BYTES = 64 * 1024 * 1024
+_ROWS_IN_AN_ENTRY = 5000
 _NULL = Raw(b"null")
 _top_level = msgspec.json.Decoder(dict[str, Raw]).decode
 
@@ -41,6 +50,8 @@ class Preamble(Struct, kw_only=True):
     partitions: int
     inputs: list[str]
     """The names of the input topics."""
+    catalog: str = ""
+    """The name of the catalog topic. Version 2.0 wrote none."""
 
 
 class SavedEntry(Struct):
@@ -78,6 +89,34 @@ _KINDS: dict[bytes, type[SavedEntry | SavedValue | Trailer]] = {
 }
 
 
+def entries_to_save(books: ReadModel, now: datetime) -> Iterator[tuple[SavedEntry, bool]]:
+    """Yields the entries of books that keep their cases, each with whether it has lost its page.
+
+    Erased entries have left tombstones and charges against orders. Further entries at the end carry those.
+    """
+    for stored in books.entries(Scope()):
+        entry, body = stored.entry, stored.body
+        if entry.erasure:
+            if not entry.erasure.of:
+                continue  # an earlier backup's, which those at the end replace
+            entry.erasure.is_carried_out = True
+            body = entry.to_json()
+        case = books.case(stored.partition, entry.case)
+        yield SavedEntry.of(body, case), case is None and entry.kind == "reading" and entry.verdict is not None
+    for tenant, rows in groupby(books.tombstones(), lambda row: row[0]):
+        while tombstones := {keyed.hex(): revision for _, keyed, revision in islice(rows, _ROWS_IN_AN_ENTRY)}:
+            yield _carrying(Erasure(erasure_id=min(tombstones), remains=tombstones), tenant, now), False
+        orders = books.order_balances(tenant)
+        while balances := {row_id.hex(): invoiced for row_id, invoiced in islice(orders, _ROWS_IN_AN_ENTRY)}:
+            yield _carrying(Erasure(erasure_id=min(balances), order_balances=balances), tenant, now), False
+
+
+def _carrying(erasure: Erasure, tenant: str, now: datetime) -> SavedEntry:
+    erasure.is_carried_out, source = True, Source(topic="crossfoot backup", partition=0, offset=0)
+    arrival = Arrival(tenant=tenant, source=source, received_at=now)
+    return SavedEntry.of(entry_for(arrival, 0, now, kind="erasure", result="applied", erasure=erasure).to_json(), None)
+
+
 def write_backup(path: Path, header: Preamble, records: Iterable[SavedEntry | SavedValue]) -> Trailer:
     """The file appears whole or not at all, and never in the place of another."""
     checksum, entries = hashlib.sha256(), 0
@@ -106,11 +145,19 @@ class Backup:
         header = next(records)
         assert isinstance(header, Preamble)
         self.header = header
-        self.trailer = next(record for record in records if isinstance(record, Trailer))
+        self.values: dict[str, Any] = {}
+        self.erasure_ids: set[str] = set()
+        for record in records:
+            if isinstance(record, Trailer):
+                self.trailer = record
+            elif isinstance(record, SavedValue):
+                self.values[record.key] = jsontext.parse_trusted(record.value)
+            elif isinstance(record, SavedEntry) and (erasure := _top_level(record.entry).get("erasure")):
+                self.erasure_ids.add(jsontext.parse_trusted(erasure)["erasure_id"])
 
-    def records(self, progress: Callable[[float], None]) -> Iterator[SavedEntry | SavedValue]:
+    def records(self, progress: Callable[[float], None]) -> Iterator[SavedEntry]:
         for record in self._read(progress):
-            if isinstance(record, SavedEntry | SavedValue):
+            if isinstance(record, SavedEntry):
                 yield record
             elif isinstance(record, Trailer) and record != self.trailer:
                 raise CrossfootError(f"{self._path} was changed while it was read")

@@ -7,19 +7,19 @@ from crossfoot.books.tallies import is_confirmation
 from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
 
-Said = Literal["confirmed", "corrected", "superseded", "discarded", "voided"]
+FeedbackKind = Literal["confirmed", "corrected", "superseded", "discarded", "voided"]
 """Superseded: the booking was amended to the values of a later reading."""
 
 
 class Feedback(NamedTuple):
     """What a reviewer last said of a reading."""
 
-    said: Said
+    said: FeedbackKind
     entry: Entry
     """The decision's entry."""
 
 
-def feedback_in(entry: Entry, before: Document) -> Iterator[tuple[int, Said]]:
+def feedback_in(entry: Entry, before: Document) -> Iterator[tuple[int, FeedbackKind]]:
     """Yields the case of each reading that an applied entry bears on, with what it says of that reading."""
     if entry.decision is None:
         return
@@ -34,5 +34,5 @@ def feedback_in(entry: Entry, before: Document) -> Iterator[tuple[int, Said]]:
         yield booking.case, "superseded" if waiting and entry.verdict else _confirmed_if(entry.verdict is None)
 
 
-def _confirmed_if(right: bool) -> Said:
+def _confirmed_if(right: bool) -> FeedbackKind:
     return "confirmed" if right else "corrected"

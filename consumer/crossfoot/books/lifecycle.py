@@ -1,4 +1,4 @@
-"""How an entry that was applied moves its document on."""
+"""A document's life: the state that each applied entry leaves it in."""
 
 from datetime import timedelta
 from typing import Any, Literal
@@ -18,7 +18,8 @@ _DISCARDED_KEPT = 5
 _CLOCK_SKEW = timedelta(minutes=5)
 
 
-def moved_on(document: Document, entry: Entry) -> Document:
+def apply(document: Document, entry: Entry) -> Document:
+    """Returns the document as it is after the entry."""
     if entry.decision and entry.decision.withdraws:
         return document
     if entry.to_approve and (request := entry.decision):
@@ -67,7 +68,7 @@ def _closed(document: Document, version: Version | None, closed_by: Literal["dis
 
 
 def without_page(received: Any) -> Any:
-    """What a reject holds, without the page that a whole record may have in it."""
+    """Returns a reject's content without the page, which it holds if the whole record was rejected."""
     return _stripped(received) if isinstance(received, dict) else None
 
 
@@ -102,7 +103,7 @@ def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
 
 
 def _claim_in(entry: Entry, verdict: Verdict, document: Document) -> Claim | None:
-    """It is against the order that it was held to, however that was written."""
+    """Returns the verdict's claim, with the key of the order that it was checked against, however that was written."""
     imprint, order = entry.imprint, entry.facts and entry.facts.order
     if imprint and entry.kind == "decision":
         imprint = imprint.model_copy(update={"accounts": _vouched_for(imprint.accounts, verdict, document)})
@@ -111,7 +112,7 @@ def _claim_in(entry: Entry, verdict: Verdict, document: Document) -> Claim | Non
 
 
 def _vouched_for(printed: list[str], verdict: Verdict, document: Document) -> list[str]:
-    """A person who corrects the account does not stand behind the printed ones, nor behind any that they never saw."""
+    """Returns the printed accounts that the reviewer was shown, or none if they corrected the account."""
     answered = document.open or document.booking
     is_corrected = any(change.field in ("iban", "bank_account", "bank_code") for change in verdict.changes)
     shown = answered.claim.accounts if answered and answered.claim and not is_corrected else []

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from crossfoot.books import suppliers
 from crossfoot.books.feedback import feedback_in
-from crossfoot.books.lifecycle import moved_on
+from crossfoot.books.lifecycle import apply
 from crossfoot.books.listing import DocumentKey, Summary, current_verdict_id, listings_of, summary_of
 from crossfoot.books.position import StoredEntry
-from crossfoot.books.store import WriteModel
+from crossfoot.books.store import StoreError, WriteModel
 from crossfoot.books.tallies import tallies_of
 from crossfoot.register.books import Booking, Claimant, ClaimState, Decided, Document, OrderBalance, Version
 from crossfoot.register.claims import Claim
@@ -34,7 +34,7 @@ def post(stored: StoredEntry, store: WriteModel, *, lookups: bool = True) -> Non
     if entry.decision and entry.decision.withdraws:
         suppliers.withdraw(entry.tenant, before.booking, entry.decision.withdraws, store)
         return
-    after = moved_on(before, entry)
+    after = apply(before, entry)
     if entry.to_approve:
         _put_document(key, entry, after, store)
         return
@@ -45,6 +45,21 @@ def post(stored: StoredEntry, store: WriteModel, *, lookups: bool = True) -> Non
         store.put_feedback(reading_case, said, stored, overrule=said != "confirmed")
     if after != before:
         _put_document(key, entry, after, store)
+
+
+def post_or_undo(stored: StoredEntry, store: WriteModel) -> None:
+    """As `post`. If that fails, the store is left with the entries that it had before."""
+    count = len(store.uncommitted)
+    try:
+        post(stored, store)
+    except StoreError:
+        raise  # its owner opens the books again
+    except Exception:
+        earlier = store.uncommitted[:count]
+        store.rollback()
+        for each in earlier:
+            post(each, store)
+        raise
 
 
 def _put_document(key: DocumentKey, entry: Entry, document: Document, store: WriteModel) -> None:
@@ -72,9 +87,10 @@ def _post_input(entry: Entry, store: WriteModel) -> None:
         order.json = entry.order.to_json()
         store.put(entry.tenant, key, order)
         store.link(entry.tenant, [(order_link(key), key)])
-    if entry.erasure and entry.erasure.remains:
-        remains = entry.erasure.remains.items()
-        store.put_remains(entry.tenant, ((bytes.fromhex(keyed), revision) for keyed, revision in remains))
+    if erasure := entry.erasure:
+        store.put_tombstones(entry.tenant, ((bytes.fromhex(keyed), last) for keyed, last in erasure.remains.items()))
+        for row_id, invoiced in erasure.order_balances.items():
+            store.put_order_balance(bytes.fromhex(row_id), invoiced)
     if entry.supplier:
         suppliers.post_listed(entry.supplier, store)
     if entry.past_booking:

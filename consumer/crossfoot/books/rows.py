@@ -1,20 +1,97 @@
-"""How both stores write their rows' bodies."""
+"""How ids, text and bodies are written in a row. PostgreSQL's index takes no long key, and its text takes no NUL."""
 
+import hmac
+import json
 import zlib
+from collections.abc import Iterable
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
+from hashlib import blake2b
 from typing import Any, TypeVar
 
 import msgspec
 
-from crossfoot.books.store import StoreDamaged
+from crossfoot.books.listing import Listing, Summary
+from crossfoot.books.sql import StoreDamaged
+from crossfoot.errors import CrossfootError
+from crossfoot.register.books import Decided, Document, ListEntry, OrderBalance, Supplier
+from crossfoot.text import jsontext
 
 T = TypeVar("T")
 
+DIGEST_BYTES = 12
+_KEYED_DIGEST_BYTES = 16
+_LONGEST_LINK_BYTES = 1000
+_ESCAPE = "\uffff"
+_STORED_NAMES: dict[type, str] = {
+    Supplier: "Supplier",
+    ListEntry: "ListEntry",
+    OrderBalance: "OrderBalance",
+    Decided: "Decided",
+}
+"""Stored ids are made of these words, so they stay when a class is renamed."""
 # Every time zone is a whole number of quarter hours from UTC, so any zone's day is a run of buckets.
 _BUCKET_SECONDS = 900
 _encode = msgspec.msgpack.Encoder().encode
 _decoder: Any = cache(msgspec.msgpack.Decoder)
+
+
+@lru_cache(maxsize=4096)
+def digest(text: str) -> bytes:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=DIGEST_BYTES).digest()
+
+
+def keyed_digests(key: bytes | None, tenant: str, marks: Iterable[str]) -> dict[str, bytes]:
+    """Returns what stands for each mark of an erased document. The key is in Kafka's catalog, not in the books."""
+    if key is None:
+        raise CrossfootError(
+            "the books hold erased bookings, and the catalog has lost the key that finds them. Restore a backup"
+        )
+    return {mark: hmac.digest(key, jsontext.render([tenant, mark]), "sha256")[:_KEYED_DIGEST_BYTES] for mark in marks}
+
+
+def id_of(tenant: str, key: str) -> bytes:
+    return digest(tenant) + digest(key)
+
+
+def range_of(start: bytes) -> tuple[bytes, bytes]:
+    """Returns the least and the greatest id that begin with these bytes."""
+    return start, start + b"\xff" * 3 * DIGEST_BYTES
+
+
+def record_at(kind: type, tenant: str, key: str) -> tuple[str, bytes]:
+    """Returns the table and the id under which a record of this kind is kept."""
+    if kind is Document:
+        return "documents", id_of(tenant, key)
+    return "records", id_of(tenant, f"{_STORED_NAMES[kind]} {key}")
+
+
+def indexed(text: bytes) -> bytes:
+    """Cuts a link's key or value to what an index takes."""
+    return text[:_LONGEST_LINK_BYTES]
+
+
+def to_text(text: str) -> str:
+    r"""
+    >>> [from_text(to_text(each)) == each for each in ("a\0", "\uffff0", "\uffff\0")]
+    [True, True, True]
+    """
+    return text.replace(_ESCAPE, _ESCAPE + "1").replace("\0", _ESCAPE + "0")
+
+
+def from_text(text: str) -> str:
+    return text.replace(_ESCAPE + "0", "\0").replace(_ESCAPE + "1", _ESCAPE)
+
+
+def row_of(listing: Listing) -> list[Any]:
+    values = (*listing[:-1], *listing.summary[:-1], json.dumps(listing.summary.checks))
+    return [to_text(each) if isinstance(each, str) else each for each in values]
+
+
+def listing_of(row: tuple[Any, ...]) -> Listing:
+    values: list[Any] = [from_text(each) if isinstance(each, str) else each for each in row]
+    summary = Summary._make((*values[6:-1], json.loads(values[-1])))
+    return Listing._make((*values[:2], bool(values[2]), *values[3:6], summary))
 
 
 def bucket_of(moment: datetime) -> int:

@@ -3,15 +3,13 @@
 SQLite makes a nameless database readable by its owner alone and unlinks it at once, so a kill leaves nothing behind.
 """
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import groupby
 from typing import Generic, TypeVar
 
-from crossfoot.books.sqlite import Writer
-from crossfoot.books.sqlite_queries import TABLES
-from crossfoot.books.store import StoreError, WriteModel
+from crossfoot.books.sqlite import TABLES, Connection
+from crossfoot.books.store import WriteModel
 from crossfoot.messages.values import Model
 
 M = TypeVar("M", bound=Model)
@@ -20,15 +18,15 @@ M = TypeVar("M", bound=Model)
 class Spool(Generic[M]):
     """A list of models on disk, which is read back sorted by key and then in the order of adding."""
 
-    def __init__(self, db: sqlite3.Connection, model: type[M]) -> None:
+    def __init__(self, db: Connection, model: type[M]) -> None:
         self._db, self._model = db, model
 
     def add(self, value: M, key: str = "") -> None:
-        self._db.execute("INSERT INTO spool VALUES (?, ?)", (key, value.to_json()))
+        self._db.run("INSERT INTO spool VALUES (%s, %s)", key, value.to_json())
 
     def groups(self) -> Iterator[Iterator[M]]:
         """Yields the values of one key at a time."""
-        rows = self._db.execute("SELECT key, body FROM spool ORDER BY key, rowid")
+        rows = self._db.stream("SELECT key, body FROM spool ORDER BY key, rowid")
         for _, group in groupby(rows, lambda row: row[0]):
             yield (self._model.from_json(body) for _, body in group)
 
@@ -37,24 +35,22 @@ class Spool(Generic[M]):
 
 
 @contextmanager
-def scratch_books(erasure_key: bytes | None = None) -> Iterator[WriteModel]:
-    with _database(TABLES, cache_mib=64) as db:
-        books = Writer(db)
+def scratch_books(erasure_key: bytes | None = None, *, keeps_cases: bool = False) -> Iterator[WriteModel]:
+    with _database(f"PRAGMA cache_size = -65536; {TABLES}") as db:
+        db.keeps_cases = keeps_cases
+        books = WriteModel(db)
         books.erasure_key = erasure_key
         yield books
 
 
 @contextmanager
 def spool(model: type[M]) -> Iterator[Spool[M]]:
-    with _database("CREATE TABLE spool (key, body); CREATE INDEX by_key ON spool (key);", cache_mib=4) as db:
+    with _database("CREATE TABLE spool (key, body); CREATE INDEX by_key ON spool (key); BEGIN") as db:
         yield Spool(db, model)
 
 
 @contextmanager
-def _database(tables: str, cache_mib: int) -> Iterator[sqlite3.Connection]:
-    try:
-        with closing(sqlite3.connect("")) as db:
-            db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -{cache_mib * 1024}; {tables}")
-            yield db
-    except sqlite3.OperationalError as error:
-        raise StoreError(f"cannot keep a temporary file ({error}); set TMPDIR to a folder with room") from None
+def _database(setup: str) -> Iterator[Connection]:
+    place = "a temporary file (TMPDIR names its folder)"
+    with closing(Connection("", place, f"PRAGMA journal_mode = OFF; {setup}")) as db:
+        yield db

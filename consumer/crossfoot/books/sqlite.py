@@ -1,40 +1,28 @@
-"""The books in SQLite: the projection's writes, the register's lookups, and the file that holds them.
+"""The books in a SQLite file, which is a cache of the journal and can be rebuilt from it."""
 
-The file is a cache of the journal, from which it can be rebuilt.
-"""
-
-import json
+import re
 import sqlite3
 import threading
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from datetime import datetime
-from heapq import merge
+from functools import lru_cache
+from importlib.resources import files
 from pathlib import Path
+from typing import Any, Self
 
-from crossfoot.books.erasure import keyed_digests
-from crossfoot.books.feedback import Said
-from crossfoot.books.listing import DocumentKey, Listing, Summary
-from crossfoot.books.position import Position, StoredEntry
-from crossfoot.books.rows import bucket_of, compressed, decompressed, packed, unpacked
-from crossfoot.books.sqlite_queries import TABLE_OF, TABLES, Queries
-from crossfoot.books.store import CLAIM_STATES, EACH_SIDE, MOST_LINKED, Keyed, ReadModel, StoreDamaged, StoreError
-from crossfoot.books.tallies import Measure, Tally
-from crossfoot.register.books import Claimant
-from crossfoot.register.claims import Claim
+from crossfoot.books.position import Position
+from crossfoot.books.queries import ReadModel
+from crossfoot.books.rows import decompressed, unpacked
+from crossfoot.books.sql import StoreDamaged, StoreError
+from crossfoot.books.store import WriteModel
 
-CACHE_VERSION = 6
+CACHE_VERSION = 7
 """Raise this with any change to the tables, the structs or the keys. A cache of another version is rebuilt.
 A database is not: there the change needs a migration."""
+TABLES = re.sub(r"/\*|\*/", "", files(__package__).joinpath("tables.sql").read_text(encoding="utf-8"))
 
 _LOCK_SECONDS = 30
-_AROUND = (
-    f"SELECT * FROM (SELECT key, value FROM links WHERE tenant = ?1 AND key >= ?2 ORDER BY key LIMIT {EACH_SIDE})"
-    " UNION ALL"
-    f" SELECT * FROM (SELECT key, value FROM links WHERE tenant = ?1 AND key < ?2 ORDER BY key DESC LIMIT {EACH_SIDE})"
-)
-_PUT_LISTING = f"INSERT INTO listings VALUES (?, ?, ?, ?, ?, ?{', ?' * len(Summary._fields)})"
+_NOT_MENDED_BY_A_REBUILD = re.compile("SQLITE_(FULL|BUSY|CANTOPEN|READONLY|IOERR_(WRITE|FSYNC|SHM|TRUNCATE))")
 _FIRST_RELEASE_POSITIONS = {
     1: "SELECT ?, 0, * FROM position",
     1001: "SELECT partition, 0, offset, checksum, -1 FROM positions WHERE partition = ?",
@@ -42,164 +30,81 @@ _FIRST_RELEASE_POSITIONS = {
 """By the version of the register's file and of the review page's. Neither counted its entries."""
 
 
-class Writer(Queries):
-    """Implements `store.WriteModel` on one connection."""
+class Connection:
+    """Implements `sql.Writable` and `sql.Transaction`. `place` names the file's folder in errors."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        super().__init__(db)
-        self._uncounted: Counter[tuple[Measure, int, str, bool]] = Counter()
+    keeps_cases = False
 
-    def position(self, partition: int) -> Position | None:
-        row = self._db.execute("SELECT body FROM positions WHERE partition = ?", (partition,)).fetchone()
-        return unpacked(row[0], Position) if row else None
+    def __init__(self, address: Path | str, place: object, setup: str = "") -> None:
+        self._place, is_uri = place, isinstance(address, str)
+        with store_errors(place):
+            self.db = sqlite3.connect(address, _LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=is_uri)
+            self.db.executescript(f"PRAGMA case_sensitive_like = ON; {setup}")
 
-    def begin(self) -> None:
-        """Keeps other writers out until `commit`. A sole writer need not call it."""
-        self._db.execute("BEGIN IMMEDIATE")
+    def close(self) -> None:
+        self.db.close()
 
-    def commit(self, *positions: Position) -> None:
-        self._db.executemany(
-            "INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
-            [(*key, count) for key, count in self._uncounted.items()],
-        )
-        self._uncounted.clear()
-        rows = [(position.partition, packed(position)) for position in positions]
-        self._db.executemany("REPLACE INTO positions VALUES (?, ?)", rows)
-        self._db.commit()
+    def rows(self, query: str, *values: object, plan_anew: bool = False) -> list[Any]:
+        return list(self.stream(query, *values))
 
-    def rollback(self) -> None:
-        self._uncounted.clear()
-        self._db.rollback()
+    def rows_for_each(self, query: str, keys: list[bytes], *values: object) -> list[Any]:
+        return [row for key in keys for row in self.rows(query, key, *values)]
+
+    def stream(self, query: str, *values: object) -> Iterator[Any]:
+        try:
+            yield from self._execute(query, values)
+        except sqlite3.DatabaseError as error:
+            raise _explained(error, self._place) from None
+
+    def run(self, statement: str, *values: object) -> int:
+        with store_errors(self._place):
+            return self._execute(statement, values).rowcount
+
+    def run_for_each(self, statement: str, rows: list[Any]) -> None:
+        self.db.executemany(_with_marks(statement), rows)
+
+    def insert(self, table: str, rows: Iterable[Sequence[Any]], on_conflict: str = "") -> None:
+        if rows := list(rows):
+            marks, conflict = ", ".join("?" * len(rows[0])), on_conflict and f"ON CONFLICT {on_conflict}"
+            self.db.executemany(f"INSERT INTO {table} VALUES ({marks}) {conflict}", rows)
 
     @contextmanager
-    def savepoint(self) -> Iterator[None]:
-        if not self._db.in_transaction:
-            self.begin()  # or releasing the savepoint would commit
-        uncounted = self._uncounted.copy()
-        self._db.execute("SAVEPOINT entry")
-        try:
-            yield
-        except BaseException:
-            self._uncounted = uncounted
-            if self._db.in_transaction:  # after some errors SQLite has rolled everything back
-                self._db.execute("ROLLBACK TO entry")
-            raise
-        finally:
-            if self._db.in_transaction:
-                self._db.execute("RELEASE entry")
+    def transaction_on(self, partition: int, *, is_long: bool) -> Iterator[Self]:
+        with store_errors(self._place), self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            yield self
 
-    def has_erased(self, tenant: str) -> bool:
-        return self._db.execute("SELECT 1 FROM erased WHERE tenant = ?", (tenant,)).fetchone() is not None
-
-    def erased(self, tenant: str, marks: Sequence[str]) -> dict[str, int]:
-        query = "SELECT revision FROM erased WHERE tenant = ? AND digest = ?"
-        digests = keyed_digests(self.erasure_key, tenant, marks).items()
-        return {mark: revision for mark, each in digests for (revision,) in self._db.execute(query, (tenant, each))}
-
-    def put_remains(self, tenant: str, remains: Iterable[tuple[bytes, int]]) -> None:
-        self._db.executemany("REPLACE INTO erased VALUES (?, ?, ?)", [(tenant, *each) for each in remains])
-
-    def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool:
-        query = "SELECT 1 FROM fingerprints WHERE tenant = ? AND document_id = ? AND fingerprint = ?"
-        return self._db.execute(query, (tenant, document_id, fingerprint)).fetchone() is not None
-
-    def claimants(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[Claimant]:
-        query = (
-            "SELECT state, rank, document_id, party, body FROM claims"
-            " WHERE tenant = ? AND key = ? AND party = ? ORDER BY state, rank"
-        )
-        for state, rank, document_id, party, body in merge(
-            *(self._db.execute(query, (tenant, key, each)) for each in parties)
-        ):
-            yield Claimant(document_id, CLAIM_STATES[state], rank, unpacked(body, Claim), party)
-
-    def linked(self, tenant: str, key: str) -> list[str]:
-        query = f"SELECT value FROM links WHERE tenant = ? AND key = ? LIMIT {MOST_LINKED}"
-        return [value for (value,) in self._db.execute(query, (tenant, key))]
-
-    def linked_around(self, tenant: str, kind: str, key: str) -> list[str]:
-        return [value for found, value in self._db.execute(_AROUND, (tenant, kind + key)) if found.startswith(kind)]
-
-    def append(self, stored: StoredEntry) -> None:
-        entry = stored.entry
-        ids = entry.tenant, entry.document_id, entry.decision_id, entry.verdict and entry.verdict.verdict_id
-        read_at = entry.received_at.timestamp() if entry.kind == "reading" and entry.verdict else None
-        row = (stored.partition, stored.sequence, *ids, read_at, compressed(stored.body))
-        self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-
-    def put(self, tenant: str, key: str, value: Keyed) -> None:
-        self._db.execute(f"REPLACE INTO {TABLE_OF[type(value)]} VALUES (?, ?, ?)", (tenant, key, packed(value)))
-
-    def put_listings(self, key: DocumentKey, listings: list[Listing], *, is_new: bool) -> None:
-        if not is_new:
-            self._db.execute("DELETE FROM listings WHERE tenant = ? AND document_id = ?", key)
-        rows = [(*each[:-1], *each.summary[:-1], json.dumps(each.summary.checks)) for each in listings]
-        self._db.executemany(_PUT_LISTING, rows)
-
-    def put_feedback(self, reading_case: int, said: Said, decision: StoredEntry, *, overrule: bool) -> None:
-        entry = decision.entry
-        row = (entry.tenant, entry.document_id, reading_case, said, decision.partition, decision.sequence)
-        self._db.execute(
-            f"INSERT OR {'REPLACE' if overrule else 'IGNORE'} INTO feedback VALUES (?, ?, ?, ?, ?, ?)", row
-        )
-
-    def file(self, tenant: str, claimants: Iterable[Claimant]) -> None:
-        for each in claimants:
-            body = packed(each.claim)
-            rows = [(*place, body) for place in _places_of(tenant, each)]
-            self._db.executemany("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-
-    def unfile(self, tenant: str, claimants: Iterable[Claimant]) -> None:
-        query = "DELETE FROM claims WHERE (tenant, key, party, state, rank, document_id) = (?, ?, ?, ?, ?, ?)"
-        for each in claimants:
-            self._db.executemany(query, _places_of(tenant, each))
-
-    def link(self, tenant: str, links: Iterable[tuple[str, str]]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", [(tenant, *link) for link in links])
-
-    def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
-        rows = [(tenant, document_id, fingerprint) for fingerprint in fingerprints]
-        self._db.executemany("INSERT OR IGNORE INTO fingerprints VALUES (?, ?, ?)", rows)
-
-    def count(self, moment: datetime, tallies: Iterable[Tally]) -> None:
-        bucket = bucket_of(moment)
-        for measure, label, hit in tallies:
-            self._uncounted[measure, bucket, label, hit] += 1
+    def _execute(self, query: str, values: Sequence[object]) -> sqlite3.Cursor:
+        if "= ANY(%s)" not in query:
+            return self.db.execute(_with_marks(query), values)
+        lists = [each if isinstance(each, list) else [each] for each in values]
+        text = query.replace("= ANY(%s)", "IN (%s)") % tuple(", ".join("?" * len(each)) for each in lists)
+        return self.db.execute(text, [value for each in lists for value in each])
 
 
-class Store(Writer):
+class Store(WriteModel):
     """The books in a file."""
-
-    epoch: int | None = None
 
     def __init__(self, path: Path, *, scan: bool = True) -> None:
         """Opens the file, or makes an empty one. With `scan`, it is checked for damage unless it was closed cleanly.
 
-        One that is damaged or of another version raises `sqlite3.DatabaseError`, and is left as it is.
+        One that is damaged or of another version raises `StoreDamaged`, and is left as it is.
         """
-        self.path = path
-        self._observer_lock = threading.Lock()
-        if not path.exists():
-            _create(path)
-        elif not _is_sound(path, scan and not _break_seal(path)):
-            raise sqlite3.DatabaseError("it is damaged, or of another version")
-        super().__init__(sqlite3.connect(path, _LOCK_SECONDS, check_same_thread=False))
-        self._db.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 8000"
-        )
-        self._observer = sqlite3.connect(path, check_same_thread=False)
-        Queries(self._observer).queue()  # opens the files now, while they are sure to exist
+        self.path, self._observer_lock = path, threading.Lock()
+        with store_errors(path.parent):
+            if not path.exists():
+                _create(path)
+            elif not _is_sound(path, scan and not _break_seal(path)):
+                raise StoreDamaged(f"{path.name} is damaged, or of another version")
+        settings = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 8000"
+        self.connection, self._observer = Connection(path, path.parent, settings), Connection(path, path.parent)
+        super().__init__(self.connection)
+        ReadModel(self._observer).positions()  # opens the files now, while they are sure to exist
 
     def close(self) -> None:
         with self._observer_lock:
             self._observer.close()
-        self._db.close()
-
-    def read_ahead(self, documents: Iterable[DocumentKey], claim_keys: Iterable[tuple[str, str]]) -> None:
-        """A file is near enough."""
-
-    def confirm(self) -> None:
-        """An open file does not go back in time."""
+        self.connection.close()
 
     def close_cleanly(self) -> None:
         """Notes how the file was left, which spares the next start its scan."""
@@ -210,33 +115,35 @@ class Store(Writer):
 
     @contextmanager
     def observer(self) -> Iterator[ReadModel]:
-        """Yields the committed books, to any thread. Raises `StoreError`."""
-        with self._observer_lock, store_errors(self.path):
-            yield Queries(self._observer)
+        with self._observer_lock:
+            yield ReadModel(self._observer)
 
 
 @contextmanager
 def snapshot(path: Path) -> Iterator[ReadModel]:
-    """Yields the books as they are at one moment, on a connection of its own. Raises `StoreError`."""
-    with store_errors(path), closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
-        db.execute("BEGIN")
-        yield Queries(db)
+    """Yields the books as they are at one moment, on a connection of its own."""
+    with closing(Connection(f"{path.absolute().as_uri()}?mode=ro", path.parent, "BEGIN")) as db:
+        yield ReadModel(db)
 
 
 @contextmanager
-def store_errors(path: Path) -> Iterator[None]:
+def store_errors(place: object) -> Iterator[None]:
     """Turns the failures of SQLite and the file system into `StoreError` and `StoreDamaged`."""
     try:
         yield
-    except (OSError, sqlite3.OperationalError) as error:
-        raise StoreError(f"cannot keep the books in {path.parent}: {error}") from None
-    except sqlite3.DatabaseError as error:
-        raise StoreDamaged(f"cannot read the books in {path.parent}: {error}") from None
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise _explained(error, place) from None
 
 
-def _places_of(tenant: str, claimant: Claimant) -> list[tuple[object, ...]]:
-    whose = CLAIM_STATES.index(claimant.state), claimant.rank, claimant.document_id
-    return [(tenant, key, party, *whose) for key, party in claimant.claim.places]
+def _explained(error: Exception, place: object) -> StoreError:
+    if isinstance(error, OSError) or _NOT_MENDED_BY_A_REBUILD.match(getattr(error, "sqlite_errorname", "")):
+        return StoreError(f"cannot keep the books in {place}: {error}. Nothing is lost; make room, and start again")
+    return StoreDamaged(f"cannot read the books in {place}: {error}")
+
+
+@lru_cache(maxsize=256)
+def _with_marks(query: str) -> str:
+    return query.replace("%s", "?").replace("= wanted", "= ?")
 
 
 def _seal_of(path: Path) -> Path:
@@ -249,7 +156,7 @@ def _state_of(path: Path) -> str:
 
 
 def _break_seal(path: Path) -> bool:
-    """Whether nothing has touched the file since it was closed cleanly."""
+    """Removes the note of a clean close, and returns whether nothing has touched the file since."""
     with suppress(OSError):
         state = _seal_of(path).read_bytes()
         _seal_of(path).unlink()
@@ -270,11 +177,16 @@ def last_position(path: Path, partition: int) -> Position | None:
         return None
     with closing(sqlite3.connect(path)) as db, suppress(sqlite3.DatabaseError, StoreDamaged, UnicodeDecodeError):
         query = _FIRST_RELEASE_POSITIONS.get(db.execute("PRAGMA user_version").fetchone()[0])
-        if query is None:
-            return Writer(db).position(partition)
-        if row := db.execute(query, (partition,)).fetchone():
-            return Position(*row)
+        if row := db.execute(query or "SELECT body FROM positions WHERE partition = ?", (partition,)).fetchone():
+            return Position(*row) if query else unpacked(row[0], Position)
     return None
+
+
+def caches_in(folder: Path, pattern: str = "") -> dict[Path, Position]:
+    """Returns each cache that has entries, even one that is set aside to be rebuilt, with the last of them."""
+    found = (*folder.glob(f"{pattern}*.sqlite"), *folder.glob(f"{pattern}rebuilding-*/*.sqlite"))
+    paths = (path for path in sorted(found) if path.stem.isdecimal())
+    return {path: position for path in paths if (position := last_position(path, int(path.stem)))}
 
 
 def stored_entries(path: Path, partition: int) -> Iterator[bytes]:

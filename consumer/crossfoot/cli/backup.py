@@ -9,7 +9,8 @@ from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, printable, write_line
 from crossfoot.cli.reporting import showing_progress
 from crossfoot.kafka.cluster import Cluster
-from crossfoot.service.storage.backup import back_up
+from crossfoot.service.storage.backend import backend_of
+from crossfoot.service.storage.backup import back_up_state
 from crossfoot.text import jsontext
 
 FromState = Annotated[
@@ -27,7 +28,10 @@ def backup(
 ) -> None:
     """Save the books to a file, with their pages and policies. The service can run meanwhile."""
     with showing_progress("Saving") as progress:
-        saved = back_up(cluster, path, progress, from_state or [])
+        if from_state:
+            saved = back_up_state(cluster, path, progress, from_state)
+        else:
+            saved = backend_of(cluster).back_up(path, progress)
     if not for_people(as_json):
         write_line(jsontext.render(asdict(saved)))
         return

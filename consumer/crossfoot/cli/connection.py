@@ -57,8 +57,8 @@ def _database(url: str | None) -> "Database | None":
         return None
     if not url.strip():
         raise CrossfootError("--database is empty: give an address such as postgresql://user@host/name")
-    if not find_spec("psycopg"):
-        raise CrossfootError("--database needs psycopg: install Crossfoot with its `postgres` extra")
+    if not (find_spec("psycopg") and find_spec("psycopg_pool")):
+        raise CrossfootError("--database needs psycopg and psycopg-pool: install Crossfoot with its `postgres` extra")
     from crossfoot.books.postgres.connection import Database
 
     return Database(url.strip())

@@ -34,10 +34,11 @@ def erase(
         )
     if document is not None and not document.strip():
         raise CrossfootError("--document is empty; leave it out to erase the whole tenant")
-    from crossfoot.service.storage import erasure
+    from crossfoot.service.storage import erasure, postgres
 
     person = person_on_record(erased_by, "--erased-by")
-    erased = erasure.erase(cluster, tenant, document and document.strip(), person, dry_run=not yes)
+    backend = postgres.PostgresBackend(cluster, cluster.database)
+    erased = erasure.erase(backend, tenant, document and document.strip(), person, dry_run=not yes)
     if for_people(as_json):
         print(_in_words(erased))
     else:
@@ -61,5 +62,6 @@ def _in_words(erased: "Erased") -> str:
                 for each in erased.quoted_by
             ),
             "Backups, the database's own included, old state folders and the ledger are yours to expire.",
+            "PostgreSQL keeps deleted rows in its files and its log for a time: see Erasure in docs/books.md.",
         ]
     )

@@ -12,6 +12,7 @@ from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.layout import inspect_layout
 from crossfoot.service.incidents import clear_incidents, open_incidents
 from crossfoot.service.storage import installation
+from crossfoot.service.storage.backend import backend_of
 from crossfoot.text import jsontext
 
 # It has no variable: one that was left set would clear incidents that nobody has seen.
@@ -42,7 +43,7 @@ def adopt(cluster: Cluster, as_json: AsJson = False) -> None:
     cluster.refuse_running_service()
     catalog = Catalog(cluster)
     inspect_layout(cluster, catalog)
-    adopted = installation.adopt(cluster, catalog)
+    adopted = installation.adopt(cluster, catalog, backend_of(cluster).follow_journal)
     if for_people(as_json):
         print(f"Adopted {', '.join(adopted)}." if adopted else "These are the topics on record.")
     else:

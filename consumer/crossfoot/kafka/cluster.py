@@ -92,6 +92,11 @@ class Cluster:
     _askers: dict[str, Consumer] = field(default_factory=dict, init=False, repr=False)
     _asking: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
+    @property
+    def books_expire(self) -> bool:
+        """Whether the journal and the cases may have a retention, because a database outlives them."""
+        return self.database is not None
+
     def consumer(self, group: str, preferred: Mapping[str, Any] = {}, required: Mapping[str, Any] = {}) -> Consumer:
         """The user's settings win over those that are `preferred`, and lose to those that are `required`."""
         return self._client(Consumer, "consumer", preferred, {"group.id": f"{self.topics.prefix}.{group}", **required})

@@ -47,7 +47,7 @@ def create_topics(cluster: Cluster, partitions: int = DEFAULT_PARTITIONS, replic
             name,
             counts.get(role, partitions),
             replication_factor,
-            config=settings_of(role, books_expire=bool(cluster.database)),
+            config=settings_of(role, books_expire=cluster.books_expire),
         )
         for role, name in topics.all().items()
         if name not in existing
@@ -110,7 +110,7 @@ def unsafe_settings(cluster: Cluster, settings: dict[str, dict[str, str]]) -> li
         f"{name}: {fault}"
         for role, name in cluster.topics.all().items()
         if name in settings
-        for fault in _faults(role, settings[name], books_expire=bool(cluster.database))
+        for fault in _faults(role, settings[name], books_expire=cluster.books_expire)
     ]
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from crossfoot.messages.values import FormatVersion, Id, Model
+from crossfoot.messages.values import FormatVersion, Id, Model, Sum
 
 
 class Erasure(Model):
@@ -19,3 +19,5 @@ class Erasure(Model):
     """It comes from a backup, which already lacks what it erased."""
     remains: dict[str, int] = Field(default_factory=dict)
     """In a backup: keyed digests of erased bookings, each with the document's last revision."""
+    order_balances: dict[str, dict[str, Sum]] = Field(default_factory=dict)
+    """In a backup: what is booked against each order, erased bills included, by the order's row and by currency."""

@@ -11,7 +11,7 @@ from crossfoot.messages.verdict import Dismissal
 from crossfoot.register.books import Books, Supplier
 from crossfoot.register.claims import Claim
 from crossfoot.register.identity import Identity, supplier_named
-from crossfoot.register.remains import ERASED, was_thrown_out
+from crossfoot.register.tombstones import ERASED, was_thrown_out
 from crossfoot.text.accounts import is_among, tail_of
 from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.names import tax_id_key

@@ -20,7 +20,7 @@ from crossfoot.register.books import Books, Document, OrderBalance, Version
 from crossfoot.register.claims import Claim, claim_of
 from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id
 from crossfoot.register.ids import is_derived, siblings_of
-from crossfoot.register.remains import erased_twins
+from crossfoot.register.tombstones import erased_twins
 from crossfoot.register.twins import IsForTheSame, twins_of
 from crossfoot.text.accounts import are_one_account, show_account
 from crossfoot.text.limits import EXACT_ARITHMETIC

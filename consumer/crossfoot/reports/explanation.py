@@ -1,15 +1,13 @@
 """Everything that happened to one document, in order. `explain --json` prints this."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
 
 from crossfoot.books.position import StoredEntry
-from crossfoot.books.projection import post
-from crossfoot.books.scratch import scratch_books
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
@@ -19,13 +17,10 @@ from crossfoot.messages.values import FormatVersion, FreeJson, Model
 from crossfoot.register.books import Document, Waiting
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.reports.history import Progress, from_the_start
+from crossfoot.reports.history import Progress
 from crossfoot.reports.policies import recorded_policies
-from crossfoot.service.integrity import require_readable_books
+from crossfoot.service.storage.backend import backend_of
 from crossfoot.service.storage.cases import CaseFetcher, came_from
-from crossfoot.service.storage.database import shared_books
-from crossfoot.service.storage.journal import JournalReader
-from crossfoot.text import jsontext
 
 State = Literal["booked", "recorded", "in_review", "rejected", "discarded", "voided", "unknown"]
 
@@ -54,7 +49,8 @@ class Explanation(Model):
 
 def explanations(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> list[Explanation]:
     """Returns one for each tenant that has a document of this id, and raises `CrossfootError` if none has."""
-    with _books_with(cluster, document_id, tenants, progress) as books, closing(CaseFetcher(cluster)) as cases:
+    loading = backend_of(cluster).books_about(document_id, tenants, progress)
+    with loading as books, closing(CaseFetcher(cluster)) as cases:
         policies, found = recorded_policies(cluster), []
         for tenant in (each for each in books.tenants_with(document_id) if each in (tenants or [each])):
             fetch = partial(cases.reading, timeout_seconds=max(cluster.wait_seconds, 10), books=books)
@@ -63,38 +59,6 @@ def explanations(cluster: Cluster, document_id: str, tenants: list[str], progres
     if not found:
         raise CrossfootError(f'the books have no document "{quote(document_id)}". It may still be waiting to be judged')
     return found
-
-
-@contextmanager
-def _books_with(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> Iterator[ReadModel]:
-    if cluster.database:
-        with shared_books(cluster) as shared:
-            yield shared
-        return
-    require_readable_books(cluster)
-    with scratch_books() as books:
-        for stored in _entries_about(cluster, document_id, tenants, progress):
-            post(stored, books, lookups=False)
-        yield books
-
-
-def _entries_about(cluster: Cluster, document_id: str, tenants: list[str], progress: Progress) -> Iterator[StoredEntry]:
-    found, hint = False, "It may still be waiting to be judged"
-    # Looking for the id's bytes is far cheaper than parsing each entry.
-    with JournalReader(cluster, from_the_start(cluster, tenants), containing=jsontext.render(document_id)) as journal:
-        for stored in journal:
-            progress(journal.share_read)
-            entry = stored.entry
-            if tenants and entry.tenant not in tenants:
-                continue
-            if entry.document_id == document_id:
-                found = True
-                yield stored
-            elif entry.event_id == document_id:
-                hint = f'That is the event_id of a reading of the document "{entry.document_id}"'
-    if not found:
-        whose = f" of tenant {' or '.join(tenants)}" if tenants else ""
-        raise CrossfootError(f'{cluster.topics.journal} has no document "{quote(document_id)}"{whose}. {hint}')
 
 
 def _step(stored: StoredEntry, fetch: Callable[[int, int, str, str], ReadingCase | None]) -> Step:

@@ -6,17 +6,18 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from crossfoot.books.position import StoredEntry
-from crossfoot.books.projection import post
+from crossfoot.books.sql import Fenced
 from crossfoot.books.sqlite import Store, delete, last_position, snapshot, store_errors
 from crossfoot.books.store import ReadModel, StoreDamaged
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.review.source import BooksSource
 from crossfoot.service.integrity import require_readable_books
+from crossfoot.service.storage.catch_up import catch_up
 from crossfoot.service.storage.journal import JournalReader, NotInJournal
 
 log = logging.getLogger(__name__)
@@ -61,7 +62,7 @@ class Follower(BooksSource):
 
     def _follow_or_rebuild(self, partitions: list[Partition]) -> None:
         try:
-            with store_errors(self.path):
+            with store_errors(self.path.parent):
                 with _locked(self.path.parent):
                     self._inode = _inode_of(self.path)
                     store = Store(self.path, scan=False)
@@ -71,7 +72,7 @@ class Follower(BooksSource):
         except StoreDamaged as reason:
             log.warning("rebuilding the books: %s", reason)
             self.ready.clear()
-            with store_errors(self.path), _locked(self.path.parent):
+            with store_errors(self.path.parent), _locked(self.path.parent):
                 if _inode_of(self.path) == self._inode:  # or another page has replaced it
                     self._delete_if_in_journal(partitions)
         self.ready.clear()
@@ -86,7 +87,7 @@ class Follower(BooksSource):
                 if self._damaged.is_set():
                     raise StoreDamaged("a request could not read them")
                 if entries := journal.poll(0.2):
-                    _post_new(entries, journal, store)
+                    _post_new(entries, store)
                     with self._posted:
                         self._posted.notify_all()
                 if any(each.entry.erases for each in entries):  # this copy would keep what was erased
@@ -105,14 +106,13 @@ class Follower(BooksSource):
         delete(self.path)
 
 
-def _post_new(entries: list[StoredEntry], journal: JournalReader, store: Store) -> None:
-    """Posts, in one transaction, the entries that no other page has posted yet."""
-    store.begin()
-    posted = {number: last.sequence if (last := store.position(number)) else 0 for number in journal.positions}
-    for stored in entries:
-        if stored.sequence > posted[stored.partition]:
-            post(stored, store, lookups=False)
-    store.commit(*(each for each in journal.positions.values() if each.sequence > posted[each.partition]))
+def _post_new(entries: list[StoredEntry], store: Store) -> None:
+    """Posts the entries that no other page has posted yet."""
+    while True:
+        store.reload()
+        with suppress(Fenced):  # another page was quicker with some of them
+            catch_up(entries, store, lookups=False)
+            return
 
 
 @contextmanager

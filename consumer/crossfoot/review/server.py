@@ -73,8 +73,9 @@ def _source_of(cluster: Cluster, state_dir: Path) -> BooksSource:
     if not cluster.database:
         return Follower(cluster, state_dir)
     from crossfoot.review.shared_books import SharedBooks
+    from crossfoot.service.storage.postgres import PostgresBackend
 
-    return SharedBooks(cluster)
+    return SharedBooks(PostgresBackend(cluster, cluster.database))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -3,19 +3,22 @@
 import time
 from contextlib import AbstractContextManager
 
-from crossfoot.books.postgres.queries import snapshot
+from crossfoot.books.postgres.store import snapshot
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.review.source import BooksSource
-from crossfoot.service.storage.database import refuse_other_database
+from crossfoot.service.storage.postgres import PostgresBackend
 
 _LOOK_SECONDS = 5.0
 
 
 class SharedBooks(BooksSource):
+    def __init__(self, backend: PostgresBackend) -> None:
+        super().__init__(backend.cluster)
+        self._backend = backend
+
     def books(self) -> AbstractContextManager[ReadModel]:
-        assert self._cluster.database is not None
-        return snapshot(self._cluster.database)
+        return snapshot(self._backend.database)
 
     def _await_change(self, timeout_seconds: float) -> None:
         time.sleep(min(timeout_seconds, 0.03))
@@ -25,7 +28,7 @@ class SharedBooks(BooksSource):
         deadline = time.monotonic() + self._cluster.wait_seconds
         while not self.ready.is_set():
             try:
-                refuse_other_database(self._cluster)
+                self._backend.refuse_other_database()
                 self.ready.set()
             except CrossfootError:  # the service may be moving in at this moment
                 if time.monotonic() > deadline:

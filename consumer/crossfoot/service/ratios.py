@@ -8,7 +8,7 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from crossfoot.books.store import OwnedBooks, StoreError
+from crossfoot.books.store import StoreError, WriteModel
 from crossfoot.books.tallies import Measure
 from crossfoot.checks.catalog import all_checks
 from crossfoot.messages.verdict import STATUSES
@@ -21,7 +21,7 @@ class Ratios(Collector):
 
     def __init__(
         self,
-        stores: Callable[[], list[OwnedBooks]],
+        stores: Callable[[], list[WriteModel]],
         time_zone: tzinfo,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import socket
 import threading
 import time
@@ -14,7 +13,6 @@ from datetime import UTC, tzinfo
 from functools import partial
 from pathlib import Path
 
-from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.codec import Format
@@ -33,12 +31,10 @@ from crossfoot.service.stages.forward import ForwardStage
 from crossfoot.service.stages.register import RegisterStage
 from crossfoot.service.stages.second_pass import MODEL_STAGES, ModelStages
 from crossfoot.service.storage import installation
-from crossfoot.service.storage.cache import inspect_caches, own_folder
+from crossfoot.service.storage.backend import backend_of
 from crossfoot.service.storage.cases import CasesBroken
-from crossfoot.service.storage.database import move_in
 from crossfoot.service.storage.journal import JournalBroken
 from crossfoot.service.watch import Watch
-from crossfoot.text import jsontext
 from crossfoot.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -75,16 +71,9 @@ class Service:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        # By default stable across restarts, and different for two processes on one machine.
-        database = settings.cluster.database
-        own = (
-            (settings.metrics_port or os.getpid())
-            if database
-            else jsontext.digest(str(settings.state_dir.resolve()))[:6]
-        )
+        self._backend = backend = backend_of(settings.cluster)
+        own = backend.instance_suffix(settings.state_dir, settings.metrics_port)
         self.instance_id = settings.instance_id or f"{socket.gethostname()}-{own}"
-        if settings.policy.drops_pages and not database:
-            raise CrossfootError("the policy's retention.page_days needs --database: a journal cannot be edited")
         self.metrics = Metrics(settings.policy)
         self._model_stages = ModelStages(settings.policy, settings.stages, self.metrics)
         self.ready = threading.Event()
@@ -99,7 +88,7 @@ class Service:
         for kind in INCIDENT_KINDS:
             open_incidents.labels(kind).set_function(partial(self._open_incidents, kind))
         available = self.metrics.gauge("database_available", "0 while the database does not answer, and else 1.")
-        available.set_function(lambda: not (database and database.fault))
+        available.set_function(lambda: not backend.fault)
         retention = self.metrics.gauge("books_retention_seconds", "The shorter retention of the cases and the journal.")
         retention.set_function(lambda: self._watch.retention_seconds if self._watch else math.inf)
 
@@ -110,23 +99,22 @@ class Service:
         settings = self._settings
         with ExitStack() as stack, suppress(_Stopped):
             folder = settings.state_dir / settings.cluster.topics.journal / self.instance_id
-            if not settings.cluster.database:
-                stack.enter_context(own_folder(folder))
+            stack.enter_context(self._backend.serving(folder, settings.policy))
             if settings.metrics_port is not None:
                 probes = {"/healthz": self._why_unhealthy, "/readyz": self._why_unready}
                 stack.enter_context(
                     serving(settings.metrics_host, settings.metrics_port, self.metrics.registry, probes)
                 )
             stack.enter_context(self._model_stages)
-            shared, watch = self._prepare(folder)
+            shared, watch = self._prepare()
             try:
-                self._run_stages(shared, watch, folder)
+                self._run_stages(shared, watch)
             except (JournalBroken, CasesBroken) as broken:
                 # Only the register may be able to see this, and the other replicas must stop too.
                 incidents.report(shared.catalog, "books_broken", str(broken), stops=True, about=time.time())
         log.info("stopped")
 
-    def _prepare(self, folder: Path) -> tuple[StageContext, Watch]:
+    def _prepare(self) -> tuple[StageContext, Watch]:
         """Whatever is wrong with the topics or the caches is found here, before any stage has read a record."""
         settings, cluster = self._settings, self._settings.cluster
         log.info("starting", extra={"version": VERSION, "policy": settings.policy.digest, "instance": self.instance_id})
@@ -136,25 +124,24 @@ class Service:
         if settings.create_topics:
             create_topics(cluster, settings.partitions, settings.replication_factor)
         layout = inspect_layout(cluster, catalog, self._pause)
-        caches = None if cluster.database else partial(inspect_caches, cluster, folder)
-        ids = installation.establish(cluster, catalog, caches)
-        database_id = move_in(cluster, catalog, ids[cluster.topics.journal], self._pause) if cluster.database else None
+        ids = installation.establish(cluster, catalog, self._backend.inspect_caches)
+        self._backend.move_in(catalog, ids[cluster.topics.journal], self._pause)
         catalog.put_in_force(settings.policy)
-        self._watch = Watch(cluster, ids, database_id)
+        self._watch = Watch(cluster, ids, self._backend.database_id)
         shared = StageContext(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics)
         return shared, self._watch
 
-    def _stage(self, name: str, shared: StageContext, folder: Path) -> Stage:
+    def _stage(self, name: str, shared: StageContext) -> Stage:
         if name == "check":
             return CheckStage(shared, self._orders_are_in)
         if name == "forward":
             return ForwardStage(shared)
-        self._register = RegisterStage(shared, folder)
+        self._register = RegisterStage(shared, self._backend)
         return self._register
 
-    def _run_stages(self, shared: StageContext, watch: Watch, folder: Path) -> None:
+    def _run_stages(self, shared: StageContext, watch: Watch) -> None:
         names = [name for name in STAGES if name in self._settings.stages and name not in MODEL_STAGES]
-        stages = [self._stage(name, shared, folder) for name in names]
+        stages = [self._stage(name, shared) for name in names]
         loops = {
             stage.name: Loop(
                 stage, shared.cluster, shared.layout, watch, self.instance_id, self.metrics.of_stage(stage.name)
@@ -228,6 +215,6 @@ class Service:
     def _why_unready(self) -> str | None:
         if self._watch and self._watch.is_topic_missing:
             return "a topic was deleted"
-        if (database := self._settings.cluster.database) and database.fault:
+        if self._backend.fault:
             return "waiting for the database"
         return None if self.ready.is_set() else "stopping" if self._stopping else "waiting for Kafka and the topics"

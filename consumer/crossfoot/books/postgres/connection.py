@@ -1,16 +1,18 @@
 """Connections that give up on a silent server, and errors that hold neither a password nor a row."""
 
+import logging
 import re
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.pq import TransactionStatus
+from psycopg_pool import ConnectionPool
 
-from crossfoot.books.store import DatabaseDown
+from crossfoot.books.sql import DatabaseDown
 from crossfoot.errors import CrossfootError
 
 ANSWER_SECONDS = 10.0
@@ -19,15 +21,18 @@ LONG_SECONDS = 900.0
 
 _URL = re.compile(r"postgres(?:ql)?://(?:[^@/?]*@)?[^@]*")
 _PORTS = re.compile(r"[0-9,]*")
-_DEFAULTS = {"connect_timeout": "5", "application_name": "crossfoot"}
+_DEFAULTS: dict[str, Any] = {"connect_timeout": "5", "application_name": "crossfoot", "autocommit": True}
 _SESSION = "SET search_path = crossfoot, public; SET client_encoding = 'UTF8'; SET jit = off"
 _LASTING = re.compile("authentication failed|no password supplied|does not exist|no pg_hba.conf entry")
-_MOST_IDLE = 4
+_POOL: dict[str, Any] = {"min_size": 1, "max_size": 48, "timeout": 5, "max_idle": 60, "num_workers": 1, "open": True}
+
+logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # the cause comes in our own message
 
 
 class Connection(psycopg.Connection[tuple[Any, ...]]):
-    """A frozen server still answers TCP's probes, so only a clock can tell."""
+    """Implements `sql.Transaction`. It times each answer, since a frozen server still answers TCP's probes."""
 
+    keeps_cases = True
     answer_seconds = ANSWER_SECONDS
 
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
@@ -37,9 +42,47 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
             self.close()
             raise psycopg.OperationalError(f"no answer in {self.answer_seconds:g} s") from None
 
+    def rows(self, query: str, *values: object, plan_anew: bool = False) -> list[Any]:
+        return self.execute(query, values, prepare=False if plan_anew else None, binary=True).fetchall()
+
+    def rows_for_each(self, query: str, keys: list[bytes], *values: object) -> list[Any]:
+        return self.rows(f"SELECT found.* FROM unnest(%b::bytea[]) wanted, LATERAL ({query}) found", keys, *values)
+
+    def stream(self, query: str, *values: object) -> Iterator[Any]:
+        with self.cursor("stream", binary=True) as rows:
+            yield from rows.execute(query, values)
+
+    def run(self, statement: str, *values: object) -> int:
+        return self.execute(statement, values or None).rowcount
+
+    def run_for_each(self, statement: str, rows: list[Any]) -> None:
+        if rows:
+            self.cursor().executemany(statement, rows)
+
+    def insert(self, table: str, rows: Iterable[Sequence[Any]], on_conflict: str = "") -> None:
+        if not (rows := list(rows)):
+            return
+        if table not in _column_types:
+            columns = self.execute(f"SELECT * FROM {table} LIMIT 0").description or ()
+            _column_types[table] = [each.type_display for each in columns]
+        if on_conflict:
+            arrays = ", ".join(f"%b::{each}[]" for each in _column_types[table])
+            statement = f"INSERT INTO {table} SELECT * FROM unnest({arrays}) ON CONFLICT {on_conflict}"
+            self.run(statement, *map(list, zip(*rows, strict=True)))
+            return
+        with self.cursor().copy(f"COPY {table} FROM STDIN (FORMAT binary)") as copy:
+            copy.set_types(_column_types[table])
+            for row in rows:
+                copy.write_row(row)
+
+
+_column_types: dict[str, list[str]] = {}
+
 
 class Database:
-    """For any thread."""
+    """Implements `sql.Writable`, for any thread."""
+
+    keeps_cases = True
 
     def __init__(self, url: str) -> None:
         try:
@@ -58,7 +101,7 @@ class Database:
             ) from None
         self.fault: str | None = None
         """Why the last attempt to use it failed."""
-        self._idle: list[Connection] = []
+        self._pool: ConnectionPool[Connection] | None = None
         self._lock = threading.Lock()
 
     def __str__(self) -> str:
@@ -66,47 +109,60 @@ class Database:
         return f"the database {name or ''} at {host or 'this machine'}{f':{port}' if port else ''}".replace("  ", " ")
 
     def close(self) -> None:
-        with self._lock:
-            idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
+        """Ends its connections. The next use makes new ones."""
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.close(timeout=0)
+
+    def rows(self, query: str, *values: object, plan_anew: bool = False) -> list[Any]:
+        with self.session() as db:
+            return db.rows(query, *values, plan_anew=plan_anew)
+
+    def rows_for_each(self, query: str, keys: list[bytes], *values: object) -> list[Any]:
+        with self.session() as db:
+            return db.rows_for_each(query, keys, *values)
+
+    @contextmanager
+    def transaction_on(self, partition: int, *, is_long: bool) -> Iterator[Connection]:
+        """It bears the partition's name, so that the next owner can end it."""
+        with self.session(LONG_SECONDS if is_long else ANSWER_SECONDS) as db, db.transaction():
+            db.run(
+                f"SET LOCAL application_name = '{writer_name(partition)}';"
+                " SET LOCAL idle_in_transaction_session_timeout = '60s'"
+            )
+            yield db
 
     @contextmanager
     def session(self, answer_seconds: float = ANSWER_SECONDS) -> Iterator[Connection]:
         """Yields a connection that commits each statement. Raises `DatabaseDown` for what waiting may mend."""
-        connection = None
         try:
-            connection = self._take()
-            connection.answer_seconds = answer_seconds
-            yield connection
+            pool = self._pool or self._open_pool()
+            connection = pool.getconn()
+            try:
+                connection.answer_seconds = answer_seconds
+                yield connection
+            finally:
+                pool.putconn(connection)
             self.fault = None
         except psycopg.Error as error:
             raise self._explained(error) from None
-        finally:
-            if connection:
-                self._give_back(connection)
 
-    def _take(self) -> Connection:
-        while True:
-            with self._lock:
-                connection = self._idle.pop() if self._idle else None
-            if connection is None:
-                break
-            with suppress(psycopg.Error):
-                for _ in range(2):  # a server that has hung up sends its reason first
-                    connection.pgconn.consume_input()
-                return connection
-            connection.close()
-        connection = Connection.connect(autocommit=True, **self._settings)
-        connection.execute(_SESSION)
-        return connection
-
-    def _give_back(self, connection: Connection) -> None:
+    def _open_pool(self) -> ConnectionPool[Connection]:
+        """Connects by itself first, since a pool that cannot connect tells its callers only that it timed out."""
+        with Connection.connect(**self._settings) as one, Connection.connect(**self._settings) as other:
+            first, second, third = (each.rows("SELECT pg_backend_pid()", plan_anew=True) for each in (one, other, one))
+        if first == second or first != third:
+            raise CrossfootError(
+                f"{self} is reached through a pool in transaction mode, which loses Crossfoot's settings and prepared "
+                "statements. Connect directly, or through a pool in session mode"
+            )
         with self._lock:
-            if connection.info.transaction_status == TransactionStatus.IDLE and len(self._idle) < _MOST_IDLE:
-                self._idle.append(connection)
-                return
-        connection.close()
+            if self._pool is None:
+                self._pool = ConnectionPool(
+                    connection_class=Connection, kwargs=self._settings, configure=_set_up, check=_check, **_POOL
+                )
+                weakref.finalize(self, self._pool.close, 0)
+            return self._pool
 
     def _explained(self, error: psycopg.Error) -> CrossfootError:
         # The rest of a server's message may quote a row.
@@ -117,3 +173,17 @@ class Database:
         self.close()
         self.fault = f"{self} is not answering: {cause}"
         return DatabaseDown(self.fault)
+
+
+def writer_name(partition: int) -> str:
+    return f"crossfoot writing partition {partition:d}"
+
+
+def _set_up(connection: Connection) -> None:
+    connection.run(_SESSION)
+
+
+def _check(connection: Connection) -> None:
+    """Raises if the server has hung up, which takes no request to find out. It sends its reason first."""
+    for _ in range(2):
+        connection.pgconn.consume_input()

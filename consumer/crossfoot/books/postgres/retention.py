@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 
 from crossfoot.books.lifecycle import without_page
 from crossfoot.books.postgres.connection import LONG_SECONDS, Connection, Database
-from crossfoot.books.postgres.keys import DIGEST_BYTES, tenant_id
-from crossfoot.books.rows import compressed, decompressed
+from crossfoot.books.rows import DIGEST_BYTES, compressed, decompressed, digest
 from crossfoot.policy import Policy
 from crossfoot.register.journal import Entry
 
@@ -25,7 +24,7 @@ def drop_old_pages(database: Database, partition: int, policy: Policy, now: date
     rules += [(policy.for_tenant(name).retention.page_days, [name], True) for name in policy.tenants]
     for days, tenants, are_meant in rules:
         if days is not None:
-            values = [partition, (now - timedelta(days=days)).timestamp(), list(map(tenant_id, tenants)), are_meant]
+            values = [partition, (now - timedelta(days=days)).timestamp(), list(map(digest, tenants)), are_meant]
             for drop in (_drop_cases, _drop_from_rejects):
                 with database.session(LONG_SECONDS) as db:
                     while count := drop(db, values):

@@ -11,8 +11,8 @@ from crossfoot.register.books import Claimant, Document, Version
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.ids import MAX_NUMBERED, derived_id
 from crossfoot.register.likeness import are_for_the_same
-from crossfoot.register.remains import erased_revision
 from crossfoot.register.rules.context import Context
+from crossfoot.register.tombstones import erased_revision
 from crossfoot.register.twins import IsForTheSame
 from crossfoot.text import jsontext
 

@@ -14,9 +14,9 @@ from crossfoot.register.claims import claim_of
 from crossfoot.register.history import differences, facts_for_machine, similar_tenant, weigh_history
 from crossfoot.register.ids import derived_id
 from crossfoot.register.journal import Entry, as_rejected, entry_for
-from crossfoot.register.remains import erased_revision, was_erased
 from crossfoot.register.rules.context import Context
 from crossfoot.register.rules.filing import candidates_for, choose, comparing_with
+from crossfoot.register.tombstones import erased_revision, was_erased
 from crossfoot.text import jsontext
 from crossfoot.version import VERSION
 

@@ -17,13 +17,13 @@ from crossfoot.messages.replay import ReplayRequest
 from crossfoot.policy import Policy
 from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
-from crossfoot.reports.history import Progress, from_the_start
+from crossfoot.reports.history import Progress
 from crossfoot.reports.replay.pending import PendingDecisions
 from crossfoot.reports.replay.rejudge import OUTCOMES, Judged
 from crossfoot.reports.replay.report import Requests
 from crossfoot.reports.replay.sources import Recorded
 from crossfoot.reports.replay.totals import main_findings
-from crossfoot.service.storage.journal import JournalReader
+from crossfoot.service.storage.journal import JournalReader, from_the_start
 
 IN_FLIGHT = 100
 """Requests share the register with live traffic, and a reviewer's decision waits behind at most this many."""

@@ -25,7 +25,7 @@ _MOST_IN_MEMORY = 5000
 
 
 def foreseen(requests: Iterable[ReplayRequest], source: History, policy: Policy, progress: Progress) -> Iterator[Entry]:
-    """Each request meets the bookings of those before it; with a database, of the last few thousand."""
+    """Each request meets the bookings of the last few thousand before it."""
     rest = iter(requests)
     if (first := next(rest, None)) is None:
         return
@@ -38,6 +38,6 @@ def foreseen(requests: Iterable[ReplayRequest], source: History, policy: Policy,
             context = Context(place, now, books, live.for_tenant(tenant), lambda _: policy, reading_at)
             entry = decide(ReplayCase(tenant=tenant, source=nowhere, received_at=now, request=request), context)
             post(StoredEntry(number, place, entry, entry.to_json()), books)
-            if cluster.database and (place - _AFTER_EVERYTHING + 1) % _MOST_IN_MEMORY == 0:
+            if (place - _AFTER_EVERYTHING + 1) % _MOST_IN_MEMORY == 0:
                 books.rollback()
             yield entry

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, computed_field
 
-from crossfoot.books.feedback import Said
+from crossfoot.books.feedback import FeedbackKind
 from crossfoot.messages.decision import Refusal
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.values import FormatVersion, Model, Moment, Sum
@@ -28,7 +28,7 @@ class Example(Model):
     after: ReplayedStatus
     findings_before: list[Finding]
     findings_after: list[Finding]
-    reviewer_said: Said | None
+    reviewer_said: FeedbackKind | None
     corrections: list[Change]
 
     def shifted(self, direction: Direction) -> list[Finding]:

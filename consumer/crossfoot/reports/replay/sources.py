@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 from crossfoot.books.feedback import Feedback
 from crossfoot.books.scope import Scope, show_moment
-from crossfoot.books.store import WholeBooks, WriteModel
+from crossfoot.books.store import ReadModel, WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.files.messages import read_items
 from crossfoot.judge import read_event
@@ -21,10 +21,10 @@ from crossfoot.kafka.codec import Codec, Unavailable
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.messages.finding import Invalid, quote
 from crossfoot.policy import Policy
-from crossfoot.reports.history import EPOCH, Progress, loaded_books, readings_in
+from crossfoot.reports.history import EPOCH, Progress, readings_in
 from crossfoot.reports.replay.rejudge import Judged, Reading
+from crossfoot.service.storage.backend import backend_of
 from crossfoot.service.storage.cases import CaseScanner
-from crossfoot.service.storage.database import erasure_key_in
 from crossfoot.text.jsontext import Undecodable
 
 Omission = Literal["expired", "unreadable", "undated"]
@@ -50,22 +50,11 @@ class _Source:
 @dataclass
 class History(_Source):
     cluster: Cluster
-    books: WholeBooks
+    books: ReadModel
 
-    @contextmanager
-    def trial_books(self, progress: Progress) -> Iterator[WriteModel]:
+    def trial_books(self, progress: Progress) -> AbstractContextManager[WriteModel]:
         """All that the register knows, in a form that a dry run may write to."""
-        if self.cluster.database:
-            from crossfoot.books.postgres.store import Store
-
-            unsaved = Store(self.cluster.database, 0, epoch=None)
-            unsaved.erasure_key = erasure_key_in(self._catalog.read())
-            yield unsaved
-        elif self.scope.since is None:
-            yield cast(WriteModel, self.books)
-        else:
-            with loaded_books(self.cluster, Scope(tenants=self.scope.tenants), progress, lookups=True) as books:
-                yield cast(WriteModel, books)
+        return backend_of(self.cluster).trial_books(self.scope, self.books, progress)
 
     @property
     def name(self) -> str:

@@ -7,8 +7,8 @@ from functools import cache, partial
 from itertools import islice
 
 from crossfoot.books.position import StoredEntry
-from crossfoot.books.projection import post
-from crossfoot.books.store import OwnedBooks
+from crossfoot.books.projection import post_or_undo
+from crossfoot.books.store import WriteModel
 from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.stage import Output
@@ -43,7 +43,7 @@ class Decider:
         self._cases.close()
 
     def decide(
-        self, record: Record, sequence: int, store: OwnedBooks, following: Iterable[Record] = ()
+        self, record: Record, sequence: int, store: WriteModel, following: Iterable[Record] = ()
     ) -> tuple[StoredEntry, list[Output]]:
         """The entry, which is posted and not yet committed, and the records for the outgoing topics.
 
@@ -63,8 +63,7 @@ class Decider:
             entry.sequence, entry.failed = sequence, failed or None
             stored = self._stored(entry, partition, sequence)._replace(case=record.value)
             outputs = self._publisher.outputs_of(entry, partial(_event, case, context))
-            with store.savepoint():
-                post(stored, store)
+            post_or_undo(stored, store)
             return stored, outputs
 
         try:
@@ -84,14 +83,14 @@ class Decider:
         return StoredEntry(partition, sequence, Entry.from_json(body), body)
 
     def _reading_of(
-        self, partition: int, tenant: str, store: OwnedBooks, document_id: str, offset: int
+        self, partition: int, tenant: str, store: WriteModel, document_id: str, offset: int
     ) -> ReadingCase | None:
         return self._cases.reading(partition, offset, tenant, document_id, books=store)
 
     def _read_with_those_after(
-        self, record: Record, store: OwnedBooks, following: Iterable[Record]
+        self, record: Record, store: WriteModel, following: Iterable[Record]
     ) -> tuple[Case, bool]:
-        """A database is asked about many cases at once."""
+        """Reads the case, and tells the store of the next few, so that a database is asked about them at once."""
         ahead = self._ahead.setdefault(record.partition, {})
         if record not in ahead:
             ahead.clear()
@@ -99,10 +98,9 @@ class Decider:
             for each in islice(following, _READ_AHEAD):
                 with suppress(Exception):  # it fails again in its turn
                     ahead[each] = whole_case_of(each), False
-            if store.keeps_cases:
-                cases = [case for case, _ in ahead.values()]
-                documents = ((case.tenant, name) for case in cases if (name := document_id_of(case)))
-                store.read_ahead(documents, ((case.tenant, key) for case in cases for key in _claim_keys(case)))
+            cases = [case for case, _ in ahead.values()]
+            documents = ((case.tenant, name) for case in cases if (name := document_id_of(case)))
+            store.read_ahead(documents, ((case.tenant, key) for case in cases for key in _claim_keys(case)))
         return ahead.pop(record)
 
 

@@ -71,7 +71,7 @@ class ForwardStage(Stage):
     def _forwarded(self, kind: CaseKind, message: Any, record: Record) -> Output:
         if len(record.value or b"") <= MAX_MESSAGE_BYTES:
             try:
-                output = self._shared.to_register(_case(kind, message, record))
+                output = self._shared.to_register(case_from(kind, message, record))
             except ValidationError as error:
                 raise Invalid(findings_of(error, f"the {kind}")) from None
             if len(output.value) <= MAX_MESSAGE_BYTES:
@@ -79,7 +79,7 @@ class ForwardStage(Stage):
         raise Invalid([Finding(message=f"the {kind} is longer than {MAX_MESSAGE_BYTES:,} bytes")])
 
 
-def _case(kind: CaseKind, message: Any, record: Record) -> Case:
+def case_from(kind: CaseKind, message: Any, record: Record) -> Case:
     source, time = record.source, record.time
     if kind == "decision":
         decision = Decision.model_validate(message)

@@ -4,7 +4,6 @@ The books are committed after Kafka, so a crash in between leaves them behind th
 """
 
 import logging
-import sqlite3
 import threading
 import time
 from collections import deque
@@ -12,24 +11,23 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from confluent_kafka import KafkaError, Message
 
 from crossfoot.books.position import Position, StoredEntry
-from crossfoot.books.store import DatabaseDown, Fenced, OwnedBooks, StoreDamaged
+from crossfoot.books.sql import DatabaseDown, Fenced, StoreDamaged, StoreError
+from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
 from crossfoot.kafka.computing import computing
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.stage import Checkpoint, Output, Stage, StartOver
 from crossfoot.register.journal import Entry
-from crossfoot.service.high_water import HighWater
 from crossfoot.service.stages.context import StageContext
 from crossfoot.service.stages.deciding import Decider
-from crossfoot.service.storage.cache import cannot_write, is_disk_fault, open_cache
+from crossfoot.service.storage.backend import Backend
 from crossfoot.service.storage.cases import refuse_misplaced_cases
-from crossfoot.service.storage.database import entries_name, erasure_key_in
+from crossfoot.service.storage.database import erasure_key_in
 from crossfoot.service.storage.journal import JournalBroken, last_entry
 
 log = logging.getLogger(__name__)
@@ -41,7 +39,7 @@ _OPENED_AT_ONCE = 4
 class _PartitionState:
     """One partition's books, and what the transaction in hand has added to them."""
 
-    store: OwnedBooks
+    store: WriteModel
     position: Position
     pending: list[StoredEntry] = field(default_factory=list)
     pending_offsets: list[int] = field(default_factory=list)
@@ -62,28 +60,20 @@ class _PartitionState:
 class RegisterStage(Stage):
     name = "register"
 
-    def __init__(self, shared: StageContext, folder: Path) -> None:
-        """`folder` is not used with a database."""
+    def __init__(self, shared: StageContext, backend: Backend) -> None:
         self.topics = [shared.cluster.topics.cases]
-        self._shared, self._folder, self._decider = shared, folder, Decider(shared)
+        self._shared, self._backend, self._decider = shared, backend, Decider(shared)
         self._states: dict[Partition, _PartitionState] = {}
         self._admitted: dict[Partition, deque[Record]] = {}
         self._unsaved_since: dict[Partition, float] = {}
-        self._damaged: set[Partition] = set()
         self._opening: dict[Partition, tuple[Future[_PartitionState], threading.Event]] = {}
         self._openers = ThreadPoolExecutor(_OPENED_AT_ONCE, "books")
-        self._high_water, self._ending = HighWater(shared.catalog), threading.Event()
-        if database := shared.cluster.database:
-            from crossfoot.service.storage.housekeeping import keep_house
-
-            chores = database, shared.policy, lambda: [each.number for each in list(self._states)], self._ending
-            threading.Thread(target=keep_house, args=chores, name="housekeeping", daemon=True).start()
-            shared.metrics.database_lag.set_function(self._lag_seconds)
+        shared.metrics.database_lag.set_function(self._lag_seconds)
         partitions = shared.metrics.register_partitions
         partitions.labels("restoring").set_function(lambda: len(self._restoring()))
         partitions.labels("ready").set_function(lambda: len(self._states.keys() - self._restoring()))
 
-    def stores(self) -> list[OwnedBooks]:
+    def stores(self) -> list[WriteModel]:
         """For any thread."""
         return [state.store for state in list(self._states.values())]
 
@@ -93,8 +83,7 @@ class RegisterStage(Stage):
             return False
         with self._using_books(partition):
             self._states[partition] = self._opening.pop(partition)[0].result()
-        self._damaged.discard(partition)
-        self._note_high_water(self._states[partition].position)
+        self._backend.reached(self._shared.catalog, self._states[partition].position)
         return True
 
     def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint:
@@ -108,8 +97,7 @@ class RegisterStage(Stage):
         return self._states[partition].entries
 
     def admit(self, record: Record) -> None:
-        if self._shared.cluster.database:
-            self._admitted.setdefault(record.partition, deque()).append(record)
+        self._admitted.setdefault(record.partition, deque()).append(record)
 
     def process(self, record: Record) -> list[Output] | None:
         partition, state = record.partition, self._states[record.partition]
@@ -144,7 +132,7 @@ class RegisterStage(Stage):
             went_back = offsets[0] <= state.position.offset
             state.position = state.pending[-1]._replace(offset=offsets[-1]).position
             state.forget_pending()
-            self._note_high_water(state.position)
+            self._backend.reached(self._shared.catalog, state.position)
             self._shared.metrics.count_committed(entries)
             _log_refusals(entries)
             with self._using_books(partition), computing():
@@ -166,6 +154,7 @@ class RegisterStage(Stage):
 
     def revoked(self, partition: Partition) -> None:
         self._admitted.pop(partition, None)
+        self._backend.released(partition.number)
         if state := self._states.pop(partition, None):
             state.store.close_cleanly()
         if partition in self._opening:
@@ -179,8 +168,6 @@ class RegisterStage(Stage):
     def close(self) -> None:
         self._openers.shutdown()
         self._decider.close()
-        self._ending.set()
-        self._high_water.close()
 
     def _start_opening(self, partition: Partition, checkpoint: Checkpoint | None) -> None:
         if partition not in self._opening:
@@ -196,20 +183,14 @@ class RegisterStage(Stage):
         cancel: threading.Event,
     ) -> _PartitionState:
         cluster, catalog, number = self._shared.cluster, self._shared.catalog, partition.number
-        store: OwnedBooks
-        if cluster.database:
-            from crossfoot.service.storage.loading import open_database
-
-            store = open_database(cluster, catalog, number, cancel, before.store.epoch if before else None)
-        else:
-            store = open_cache(cluster, self._folder, number, cancel, damaged=partition in self._damaged)
+        store = self._backend.open(catalog, number, cancel, before.store.epoch if before else None)
         try:
             store.erasure_key = erasure_key_in(catalog.read())
             position = store.position(number) or Position(number, sequence=0, offset=-1, checksum=0, case=-1)
             if before and position != before.position:
                 raise Fenced(f"partition {number} of the books is not where this replica left it")
             if checkpoint:
-                _refuse_journal_behind(checkpoint, position, partition, cluster)
+                _refuse_journal_behind(checkpoint, position, partition, self._backend)
             if not before and position.sequence and (last := last_entry(cluster, number)):
                 refuse_misplaced_cases(cluster, number, last)
         except BaseException:
@@ -227,15 +208,11 @@ class RegisterStage(Stage):
         except DatabaseDown as trouble:
             log.warning("waiting: %s", trouble, extra={"stage": self.name})
             self._states[partition].is_behind = True
-        except (OSError, sqlite3.DatabaseError, StoreDamaged) as error:
-            if self._shared.cluster.database:
-                raise
-            state = self._states.pop(partition, None)
-            if state:
+        except StoreError as error:
+            if state := self._states.pop(partition, None):
                 state.store.close()
-            if state is None or isinstance(error, OSError) or is_disk_fault(error):
-                raise cannot_write(self._folder, error) from None
-            self._damaged.add(partition)
+            if not (state and isinstance(error, StoreDamaged) and self._backend.will_rebuild(partition.number)):
+                raise
             raise StartOver(f"the cache of partition {partition.number} failed, and is rebuilt: {error}") from None
 
     def _restoring(self) -> set[Partition]:
@@ -243,30 +220,21 @@ class RegisterStage(Stage):
             each for each, (future, _) in list(self._opening.items()) if each not in self._states or not future.done()
         }
 
-    def _note_high_water(self, position: Position) -> None:
-        if self._shared.cluster.database:  # then every entry may expire
-            self._high_water.note(entries_name(position.partition), position.sequence)
-
     def _lag_seconds(self) -> float:
+        """How long an entry has waited to be saved. That matters only where the journal will not keep it."""
         now = time.time()
-        return now - min([now, *list(self._unsaved_since.values())])
+        return now - min([now, *list(self._unsaved_since.values())]) if self._shared.cluster.books_expire else 0
 
 
-def _refuse_journal_behind(checkpoint: Checkpoint, position: Position, cases: Partition, cluster: Cluster) -> None:
+def _refuse_journal_behind(checkpoint: Checkpoint, position: Position, cases: Partition, backend: Backend) -> None:
     if checkpoint.entries is None and checkpoint.offset > position.case + 1:
         raise CrossfootError(
             f"the group has read {cases} up to offset {checkpoint.offset}, but the journal ends at "
             f"{position.case + 1}. If the group's offsets were moved, reset them to the earliest; "
             "if the journal was lost, restore it"
         )
-    if (checkpoint.entries or 0) <= position.sequence:
-        return
-    held = f"{position.sequence} entries of {checkpoint.entries}"
-    if cluster.database:
-        raise CrossfootError(
-            f"{cluster.database} and the journal have {held} in partition {cases.number}: it is an older copy"
-        )
-    raise JournalBroken(f"{cluster.topics.journal}/{cases.number} holds {held}")
+    if (checkpoint.entries or 0) > position.sequence:
+        raise backend.lacking_entries(cases.number, f"{position.sequence} entries of {checkpoint.entries}")
 
 
 def _log_refusals(entries: list[Entry]) -> None:

@@ -7,29 +7,23 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import chain, groupby, islice
 from pathlib import Path
 
 from msgspec import Raw
 
 from crossfoot.books.backup import Preamble, SavedEntry, SavedValue, write_backup
 from crossfoot.books.position import Position, StoredEntry
-from crossfoot.books.scope import Scope
-from crossfoot.books.sqlite import stored_entries
+from crossfoot.books.sqlite import caches_in, stored_entries
 from crossfoot.books.store import StoreDamaged
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import LAYOUT, Catalog
+from crossfoot.kafka.catalog import LAYOUT, Catalog, Recorded
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.kafka.topics import INPUTS
-from crossfoot.messages.erasure import Erasure
-from crossfoot.messages.verdict import Source
 from crossfoot.register.journal import Entry
 from crossfoot.service import integrity
 from crossfoot.service.storage import installation
-from crossfoot.service.storage.cache import caches_in
 from crossfoot.service.storage.cases import is_case_of
-from crossfoot.service.storage.database import shared_books
 from crossfoot.service.storage.journal import JournalBroken, JournalReader, last_entry
 from crossfoot.text import jsontext
 from crossfoot.version import VERSION
@@ -47,7 +41,6 @@ _OF_THESE_TOPICS = (
     "database",
     "reached/",
 )
-_REMAINS_IN_AN_ENTRY = 5000
 
 
 @dataclass
@@ -60,94 +53,58 @@ class Saved:
     sha256: str = ""
 
 
-def back_up(cluster: Cluster, path: Path, progress: Progress, state_dirs: list[Path]) -> Saved:
-    """With `state_dirs`, the entries come from the caches in them, for a journal that is lost."""
-    taken_at, now = datetime.now(UTC), integrity.Snapshot.take(cluster, Catalog(cluster))
-    catalog = Catalog(cluster) if cluster.topics.catalog in now.ids else None
-    if cluster.database and not state_dirs:
-        return _back_up_database(cluster, path, progress, catalog)
-    now.require(integrity.missing_database)
-    if state_dirs:
-        caches = _fullest_caches(state_dirs, cluster.topics.journal)
-        count = layout["partitions"] if (layout := now.recorded.get(LAYOUT)) else max(caches) + 1
-        _refuse_partitions_without_cache(cluster, caches, count)
-        partitions = {number: _cached(*cache) for number, cache in sorted(caches.items())}
-    else:
-        count = len(cluster.partitions_of(cluster.topics.journal))
-        _refuse_lost_journal(cluster, now, count)
-        partitions = {number: _journalled(cluster, number) for number in range(count)}
-    saved = Saved(str(path), taken_at)
+def save(cluster: Cluster, partitions: int, entries: Iterable[tuple[SavedEntry, bool]], saved: Saved) -> Saved:
+    """Writes the file. Each entry comes with whether it has lost its page."""
 
-    def entries() -> Iterator[SavedEntry]:
-        existing = cluster.partition_counts()
-        for done, (number, found) in enumerate(partitions.items()):
-            cases = _cases(cluster, number) if number < existing.get(cluster.topics.cases, 0) else iter(())
-            for (stored, share), case in _with_cases(found, cases):
-                saved.without_case += case is None
-                progress((done + share) / len(partitions))
-                yield SavedEntry.of(stored.body, case)
-
-    return _write(cluster, catalog, count, entries(), saved)
-
-
-def _back_up_database(cluster: Cluster, path: Path, progress: Progress, catalog: Catalog | None) -> Saved:
-    """The journal is not needed, and may be lost."""
-    saved, existing = Saved(str(path), datetime.now(UTC)), cluster.partition_counts()
-    with shared_books(cluster, checks_the_journal=cluster.topics.journal in existing) as books:
-        if books.erasure_key is None and any(books.remains()):
-            raise CrossfootError("the catalog has lost the key of the erased bookings, so a backup could not find them")
-        total = sum(books.entry_counts().values())
-
-        def entries() -> Iterator[SavedEntry]:
-            for done, stored in enumerate(books.entries(Scope())):
-                entry, body = stored.entry, stored.body
-                progress(done / total)
-                if entry.erasure and entry.erasure.remains:  # they follow with the others
-                    continue
-                if entry.erasure:
-                    entry.erasure.is_carried_out = True
-                    body = entry.to_json()
-                case = books.case(stored.partition, entry.case)
-                saved.without_case += case is None and entry.kind == "reading" and entry.verdict is not None
-                yield SavedEntry.of(body, case)
-
-        count = existing.get(cluster.topics.journal) or max(books.entry_counts(), default=0) + 1
-        return _write(cluster, catalog, count, chain(entries(), _remains(books.remains(), saved.taken_at)), saved)
-
-
-def _remains(rows: Iterator[tuple[str, bytes, int]], now: datetime) -> Iterator[SavedEntry]:
-    source = Source(topic="crossfoot backup", partition=0, offset=0)
-    for tenant, of_tenant in groupby(rows, lambda row: row[0]):
-        while remains := {keyed.hex(): revision for _, keyed, revision in islice(of_tenant, _REMAINS_IN_AN_ENTRY)}:
-            erasure = Erasure(erasure_id=min(remains), is_carried_out=True, remains=remains)
-            entry = Entry(
-                tenant=tenant,
-                source=source,
-                received_at=now,
-                decided_at=now,
-                kind="erasure",
-                result="applied",
-                case=0,
-                erasure=erasure,
-            )
-            yield SavedEntry.of(entry.to_json(), None)
-
-
-def _write(
-    cluster: Cluster, catalog: Catalog | None, partitions: int, entries: Iterator[SavedEntry], saved: Saved
-) -> Saved:
     def records() -> Iterator[SavedEntry | SavedValue]:
-        yield from entries
+        for entry, is_without_case in entries:
+            saved.without_case += is_without_case
+            yield entry
         # Last, so that it has every policy that those entries name.
-        for key, value in (catalog.read().stored if catalog else {}).items():
+        for key, value in recorded_in(cluster).stored.items():
             if not key.startswith(_OF_THESE_TOPICS):
                 yield SavedValue(key, Raw(jsontext.render(value)))
 
-    inputs = [cluster.topics.of(role) for role in INPUTS]
-    header = Preamble(version=VERSION, taken_at=saved.taken_at, partitions=partitions, inputs=inputs)
+    inputs, catalog = [cluster.topics.of(role) for role in INPUTS], cluster.topics.catalog
+    header = Preamble(version=VERSION, taken_at=saved.taken_at, partitions=partitions, inputs=inputs, catalog=catalog)
     trailer = write_backup(Path(saved.path), header, records())
     saved.entries, saved.sha256 = trailer.entries, trailer.sha256
     return saved
+
+
+def recorded_in(cluster: Cluster) -> Recorded:
+    """Returns the catalog's content, which is empty if the topic is lost."""
+    return Catalog(cluster).read() if cluster.topics.catalog in cluster.partition_counts() else Recorded({})
+
+
+def back_up_journal(cluster: Cluster, path: Path, progress: Progress) -> Saved:
+    saved = Saved(str(path), datetime.now(UTC))
+    now = integrity.Snapshot.take(cluster, Catalog(cluster)).require(integrity.missing_database)
+    count = len(cluster.partitions_of(cluster.topics.journal))
+    _refuse_lost_journal(cluster, now, count)
+    partitions = {number: _journalled(cluster, number) for number in range(count)}
+    return save(cluster, count, _to_save(cluster, partitions, progress), saved)
+
+
+def back_up_state(cluster: Cluster, path: Path, progress: Progress, state_dirs: list[Path]) -> Saved:
+    """Takes the entries from the caches in the state folders, for a journal that is lost."""
+    saved = Saved(str(path), datetime.now(UTC))
+    now = integrity.Snapshot.take(cluster, Catalog(cluster)).require(integrity.missing_database)
+    caches = _fullest_caches(state_dirs, cluster.topics.journal)
+    count = layout["partitions"] if (layout := now.recorded.get(LAYOUT)) else max(caches) + 1
+    _refuse_partitions_without_cache(cluster, caches, count)
+    partitions = {number: _cached(*cache) for number, cache in sorted(caches.items())}
+    return save(cluster, count, _to_save(cluster, partitions, progress), saved)
+
+
+def _to_save(
+    cluster: Cluster, partitions: dict[int, Iterator["Read"]], progress: Progress
+) -> Iterator[tuple[SavedEntry, bool]]:
+    with_cases = cluster.partition_counts().get(cluster.topics.cases, 0)
+    for done, (number, found) in enumerate(partitions.items()):
+        for (stored, share), case in _with_cases(found, _cases(cluster, number) if number < with_cases else iter(())):
+            progress((done + share) / len(partitions))
+            yield SavedEntry.of(stored.body, case), case is None
 
 
 Read = tuple[StoredEntry, float]
@@ -155,7 +112,7 @@ Read = tuple[StoredEntry, float]
 
 
 def _with_cases(entries: Iterable[Read], cases: Iterator[Record]) -> Iterator[tuple[Read, bytes | None]]:
-    """Cases are decided in their order, so they pair up even in a copy that gave them other offsets."""
+    """Pairs each entry with its case. Both are in one order, even in a copy that gave them other offsets."""
     case: Record | None = None
     in_place = False
     for read in entries:
@@ -185,10 +142,9 @@ def _journalled(cluster: Cluster, number: int) -> Iterator[Read]:
 
 
 def _refuse_lost_journal(cluster: Cluster, now: integrity.Snapshot, partitions: int) -> None:
-    """A copy of the journal is worth a backup. An empty one in its place would restore as a fresh start."""
-    fault = (
-        None if integrity.copied_catalog(now.require(integrity.unfinished_restore)) else integrity.replaced_books(now)
-    )
+    """Raises if the journal was replaced by an empty one, whose backup would restore as a fresh start."""
+    now.require(integrity.unfinished_restore)
+    fault = None if integrity.copied_catalog(now) else integrity.replaced_books(now)
     if isinstance(fault, JournalBroken) and not any(last_entry(cluster, number) for number in range(partitions)):
         raise fault
 
@@ -196,7 +152,7 @@ def _refuse_lost_journal(cluster: Cluster, now: integrity.Snapshot, partitions: 
 def _fullest_caches(state_dirs: list[Path], journal: str) -> dict[int, tuple[Path, Position]]:
     found: dict[Path, Position] = {}
     for folder in state_dirs:
-        found |= caches_in(folder / journal, "*/*.sqlite") | caches_in(folder / journal, "*/rebuilding-*/*.sqlite")
+        found |= caches_in(folder / journal, "*/")
     if not found:
         raise CrossfootError(f"no cache of {journal} is in {', '.join(map(str, state_dirs))}; check --topic-prefix")
     ranked = sorted(found.items(), key=lambda cache: cache[1].sequence)

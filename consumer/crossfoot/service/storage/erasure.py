@@ -6,10 +6,11 @@ import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from crossfoot.books.postgres.erasing import documents_naming, extent_of
-from crossfoot.books.postgres.queries import Queries
+from crossfoot.books.erasing import documents_naming, extent_of
+from crossfoot.books.postgres.connection import LONG_SECONDS
+from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.catalog import LAYOUT, Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.layout import partition_of, topic_settings
 from crossfoot.kafka.sender import Sender
@@ -17,7 +18,8 @@ from crossfoot.messages.erasure import Erasure
 from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Source
 from crossfoot.register.cases import ErasureCase
-from crossfoot.service.storage.database import ERASURE_KEY, erasure_key_in, shared_books
+from crossfoot.service.storage.database import ERASURE_KEY, erasure_key_in
+from crossfoot.service.storage.postgres import PostgresBackend
 
 _A_CENTURY_MS = 100 * 365 * 24 * 3600 * 1000
 
@@ -38,47 +40,50 @@ class Erased:
     format_version: int = 1
 
 
-def erase(cluster: Cluster, tenant: str, document_id: str | None, erased_by: str, *, dry_run: bool) -> Erased:
-    assert cluster.database is not None
-    with shared_books(cluster) as books:
-        extent, has_remains = extent_of(cluster.database, tenant, document_id), any(books.remains())
+def erase(backend: PostgresBackend, tenant: str, document_id: str | None, erased_by: str, *, dry_run: bool) -> Erased:
+    cluster = backend.cluster
+    with backend.snapshot() as books, backend.database.session(LONG_SECONDS) as db, db.transaction():
+        extent, has_tombstones = extent_of(db, tenant, document_id), any(books.tombstones())
         latest = next(books.history(tenant, document_id), None) if document_id is not None else None
+        quoted_by = documents_naming(db, tenant, document_id) if document_id else []
     if not extent.entries:
         what = f'document "{quote(document_id)}" of the ' if document_id is not None else ""
         raise CrossfootError(f'the books have nothing of a {what}tenant "{quote(tenant)}"; it may be erased already')
     expiry = _expiry(cluster)
-    quoted_by = documents_naming(cluster.database, tenant, document_id) if document_id else []
     if not dry_run:
-        _make_key(Catalog(cluster), has_remains)
+        catalog = Catalog(cluster)
+        _make_key(catalog, has_tombstones)
         erasure = Erasure(
             erasure_id=uuid.uuid4().hex,
             erased_by=erased_by,
             of="document" if latest else "tenant",
             document_entry=latest.sequence if latest else None,
         )
-        _send(cluster, tenant, erasure)
-        _wait_for(erasure, cluster)
+        layout = catalog.read().get(LAYOUT)
+        assert layout is not None
+        # The recorded number, since partitions that were added to the topic hold none of the tenant's history.
+        _send(cluster, tenant, erasure, partition_of(tenant, layout["partitions"]))
+        _wait_for(erasure, cluster, ReadModel(backend.database))
     for_ever = [name for name, kept in expiry.items() if kept is None]
     last = None if for_ever else datetime.now(UTC) + max(filter(None, expiry.values()))
     return Erased(tenant, dry_run, *extent, last, for_ever, quoted_by)
 
 
-def _make_key(catalog: Catalog, has_remains: bool) -> None:
+def _make_key(catalog: Catalog, has_tombstones: bool) -> None:
     if erasure_key_in(catalog.read()) is None:
-        if has_remains:
+        if has_tombstones:
             raise CrossfootError("the catalog has lost the key of earlier erasures. Restore a backup")
         catalog.put(ERASURE_KEY / uuid.uuid4().hex, secrets.token_hex(32))
 
 
-def _send(cluster: Cluster, tenant: str, erasure: Erasure) -> None:
+def _send(cluster: Cluster, tenant: str, erasure: Erasure, number: int) -> None:
     topic, source = cluster.topics.cases, Source(topic="crossfoot erase", partition=0, offset=0)
     case = ErasureCase(tenant=tenant, source=source, received_at=datetime.now(UTC), erasure=erasure)
-    Sender(cluster, topic).deliver({tenant: case.to_json()}, partition_of(tenant, len(cluster.partitions_of(topic))))
+    Sender(cluster, topic).deliver({tenant: case.to_json()}, number)
 
 
-def _wait_for(erasure: Erasure, cluster: Cluster) -> None:
-    assert cluster.database is not None
-    books, deadline = Queries(cluster.database.session), time.monotonic() + cluster.wait_seconds
+def _wait_for(erasure: Erasure, cluster: Cluster, books: ReadModel) -> None:
+    deadline = time.monotonic() + cluster.wait_seconds
     while not books.erasure_entry(erasure.erasure_id):
         if time.monotonic() > deadline:
             raise CrossfootError(

@@ -14,21 +14,19 @@ from crossfoot.kafka.topics import CARRIERS, INPUTS
 from crossfoot.service import incidents, integrity
 from crossfoot.service.integrity import Snapshot
 from crossfoot.service.storage.cases import refuse_misplaced_cases
-from crossfoot.service.storage.database import refuse_other_database
 from crossfoot.service.storage.journal import JournalBroken, last_entry
 
 _FROM_THE_END = frozenset({"latest", "largest", "end"})
 
 
-def establish(cluster: Cluster, catalog: Catalog, inspect_caches: Callable[[str, bool], None] | None) -> dict[str, str]:
-    """Record the topics of a new installation, or hold those of a known one against the record. Gives their ids.
+def establish(cluster: Cluster, catalog: Catalog, inspect_caches: Callable[[str, bool], None]) -> dict[str, str]:
+    """Records the topics of a new installation, or compares those of a known one with the record. Returns their ids.
 
     `inspect_caches` is told the journal's id and whether it was restored, and may refuse before anything is recorded.
     """
     now, journal = Snapshot.take(cluster, catalog).require(*integrity.FOR_SERVING), cluster.topics.journal
-    if inspect_caches:
-        restore = now.recorded.get(RESTORE)
-        inspect_caches(now.ids[journal], restore is not None and restore["journal_id"] == now.ids[journal])
+    restore = now.recorded.get(RESTORE)
+    inspect_caches(now.ids[journal], restore is not None and restore["journal_id"] == now.ids[journal])
     if not now.recorded.get(TOPICS / journal):
         _refuse_books_that_do_not_fit(cluster)
     if not now.recorded.first(NAMES):
@@ -54,30 +52,26 @@ def record_new_ids(cluster: Cluster, catalog: Catalog, now: Snapshot) -> None:
 
 
 def first_offset(recorded: Recorded, partition: Partition) -> int:
-    """Where a group without offsets starts. What had expired before Crossfoot came is no loss of its own."""
+    """Returns where a group without offsets starts. What expired before the first start counts as no loss."""
     first = recorded.under(TOPICS)[partition.topic]["first"]
     return first[partition.number] if partition.number < len(first) else 0
 
 
-def adopt(cluster: Cluster, catalog: Catalog) -> list[str]:
-    """Record the topics as they are now, if the books are whole. Gives the names that changed."""
+def adopt(cluster: Cluster, catalog: Catalog, follow_journal: Callable[[str], None]) -> list[str]:
+    """Records the topics as they are now, if the books are whole. Returns the names that changed."""
     now, topics = Snapshot.take(cluster, catalog), cluster.topics
     now.require(integrity.unfinished_restore, integrity.missing_database, integrity.truncated_journal)
     known = now.recorded.under(TOPICS)
     other = [name for name in (topics.journal, topics.cases) if name not in known or name in now.replaced]
     if other and not _refuse_books_that_do_not_fit(cluster) and now.recorded.under(NAMES):
         raise JournalBroken(f"{topics.journal} is empty, so it is no copy of the books")
-    if cluster.database:
-        from crossfoot.books.postgres.schema import follow_journal
-
-        refuse_other_database(cluster)
-        follow_journal(cluster.database, now.ids[topics.journal])
+    follow_journal(now.ids[topics.journal])
     record(cluster, catalog)
     return list(dict.fromkeys([ours for _, ours in now.renamed.values()] + other))
 
 
 def record(cluster: Cluster, catalog: Catalog) -> None:
-    """Take these names, and this journal and these cases, in place of any on record."""
+    """Records these names, this journal and these cases in place of any earlier ones."""
     now, topics = Snapshot.take(cluster, catalog), cluster.topics
     changes: dict[Key[Any], Any] = {
         TOPICS / name: RecordedTopic(id=now.ids[name], first=[]) for name in (topics.journal, topics.cases)
@@ -87,7 +81,7 @@ def record(cluster: Cluster, catalog: Catalog) -> None:
 
 
 def _refuse_books_that_do_not_fit(cluster: Cluster) -> bool:
-    """Where no ids are on record, the content has to tell. Gives whether the journal has any entries."""
+    """Checks the content of topics whose ids are not on record. Returns whether the journal has any entries."""
     topics = cluster.topics
     cases = cluster.partitions_of(topics.cases)
     # The offsets come first: another replica may be at work, and then the journal is at least as far.
@@ -110,7 +104,7 @@ def _refuse_books_that_do_not_fit(cluster: Cluster) -> bool:
 
 
 def partitions_read_by(stage: str, partitions: list[Partition], cluster: Cluster) -> list[Partition]:
-    """Those in which the stage's group has got past the first offset."""
+    """Returns the partitions in which the stage's group has got past the first offset."""
     asked = [TopicPartition(*partition) for partition in partitions]
     if not asked:
         return []

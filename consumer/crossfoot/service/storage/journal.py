@@ -1,9 +1,11 @@
 """The one reader of the journal. It gives every entry in order, or says what is missing."""
 
+import logging
+import threading
 import time
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from typing import Literal
@@ -13,13 +15,17 @@ from confluent_kafka import KafkaException
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster, Partition
+from crossfoot.kafka.computing import Cancelled
+from crossfoot.kafka.layout import partition_of
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.register.journal import Entry
 from crossfoot.service.storage.stored import entry_of
 
 Start = Literal["beginning", "end"] | datetime
 
-_IDENTITY_EVERY_SECONDS = 2.0
+log = logging.getLogger(__name__)
+
+_IDENTITY_EVERY_SECONDS, _PROGRESS_SECONDS = 2.0, 10.0
 
 
 class JournalBroken(CrossfootError):
@@ -72,8 +78,8 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         partitions = [Partition(self._topic, number) for number in positions]
         ends = cluster.retry(lambda: cluster.ends(partitions, open_transactions=open_transactions))
         beginnings = cluster.retry(lambda: cluster.beginnings(partitions))
-        # With a database, entries expire, and their sequence shows a gap.
-        if not cluster.database and (fault := removed_entries(beginnings)):
+        # Where entries may expire, their sequence shows a gap.
+        if not cluster.books_expire and (fault := removed_entries(beginnings)):
             raise fault
         self._starts = _starts(cluster, ends, start)
         for position in self.positions.values():
@@ -110,6 +116,17 @@ class JournalReader(AbstractContextManager["JournalReader"]):
                 self._refuse_another_topic(self._cluster.topic_ids([self._topic], _IDENTITY_EVERY_SECONDS))
             self._identified_at = time.monotonic()
         return entries
+
+    def until_caught_up(self, cancel: threading.Event) -> Iterator[StoredEntry]:
+        """Yields the entries for the register. It waits out any silence, until `cancel` is set."""
+        said_at = time.monotonic()
+        while not self.caught_up:
+            if cancel.is_set():
+                raise Cancelled
+            yield from self.poll(0.1)
+            if time.monotonic() > said_at + _PROGRESS_SECONDS:
+                said_at = time.monotonic()
+                log.info("loading the books: %.0f%%", 100 * self.share_read, extra={"partition": min(self._counts)})
 
     def __iter__(self) -> Iterator[StoredEntry]:
         share = 0.0
@@ -160,6 +177,12 @@ class JournalReader(AbstractContextManager["JournalReader"]):
             raise JournalBroken(f"{self._topic} was deleted and made again")
 
 
+def from_the_start(cluster: Cluster, tenants: Iterable[str] = ()) -> dict[int, None]:
+    """Returns empty positions for the journal partitions of these tenants, or without any, for all."""
+    count = len(cluster.partitions_of(cluster.topics.journal))
+    return dict.fromkeys(sorted({partition_of(tenant, count) for tenant in tenants}) or range(count))
+
+
 def removed_entries(beginnings: Mapping[Partition, int]) -> JournalBroken | None:
     for partition, offset in beginnings.items():
         if offset > 0:
@@ -175,7 +198,7 @@ def _starts(cluster: Cluster, ends: Mapping[Partition, int], start: Start) -> di
 
 
 def last_entry(cluster: Cluster, number: int, wanted: Callable[[Entry], bool] = bool) -> Entry | None:
-    """The last that is committed. Markers and aborted records may follow it, so the search widens from the end."""
+    """Returns the last committed entry. Markers and aborted records may follow it, so the search widens."""
     partition = Partition(cluster.topics.journal, number)
     start = end = cluster.retry(lambda: cluster.ends([partition]))[partition]
     while start > 0:

@@ -7,6 +7,7 @@ from crossfoot.checks.history.facts import ClosedBy, Likeness, Twin
 from crossfoot.register.books import Books, Document
 from crossfoot.register.claims import ANY_PARTY, Claim
 from crossfoot.register.identity import Identity
+from crossfoot.register.journal import Entry
 from crossfoot.register.twins import where_to_look
 from crossfoot.text.accounts import tail_of
 from crossfoot.text.companies import joined
@@ -21,7 +22,11 @@ def id_mark(document_id: str) -> str:
     return f"id {document_id}"
 
 
-def content_mark(document_id: str, fingerprint: str) -> str:
+def marks_of_content(entry: Entry) -> list[str]:
+    return [_content_mark(entry.document_id, each) for each in entry.judged if entry.document_id]
+
+
+def _content_mark(document_id: str, fingerprint: str) -> str:
     return f"judged {document_id} {fingerprint}"
 
 
@@ -63,7 +68,7 @@ def was_thrown_out(tenant: str, account: str, books: Books) -> bool:
 
 def was_erased(tenant: str, document_id: str, claim: Claim | None, fingerprints: Iterable[str], books: Books) -> bool:
     """Whether this content, or a booking with these values, was erased under this id."""
-    marks = [content_mark(document_id, each) for each in fingerprints]
+    marks = [_content_mark(document_id, each) for each in fingerprints]
     return bool(books.erased(tenant, [*marks, *([_same_booking(claim, document_id)] if claim else [])]))
 
 
