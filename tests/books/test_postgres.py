@@ -1,32 +1,44 @@
 """The database's store, without Kafka."""
 
+import json
+import os
 import random
+import shutil
+import subprocess
+import tempfile
 import threading
 import zlib
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 from crossfoot.books.erasing import documents_naming
-from crossfoot.books.listing import ListQuery
+from crossfoot.books.listing import WAITING, ListQuery
 from crossfoot.books.position import Position
 from crossfoot.books.postgres import schema
 from crossfoot.books.postgres.connection import Database
 from crossfoot.books.postgres.retention import drop_old_pages
-from crossfoot.books.postgres.store import Store, take_over
+from crossfoot.books.postgres.store import FIRST_CLAIMS, Store, take_over
+from crossfoot.books.scope import Scope
 from crossfoot.books.search import terms_of
 from crossfoot.books.sql import DatabaseDown, Fenced
 from crossfoot.books.sqlite import CACHE_VERSION
 from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import policy_from
+from crossfoot.local.broker import free_port
 from tests.chaos.traffic import readings
 from tests.support.bills import IBAN, OTHER_IBAN
+from tests.support.desk import START
 from tests.support.events import invoice
 from tests.support.pipeline import Pipeline
 from tests.support.postgres import PASSWORD, query
+from tests.support.waiting import wait_for
 
 SECRET = {"supplier_name": "Zebulon Quarries Ltd", "number": "ZQ-90417", "iban": OTHER_IBAN, "total": "7770.00"}
 SECRET |= {"supplier_tax_id": "DE136695976"}
+POOL_MODES = ("session", "transaction")
 WORDS = ["zebulon", "90417", OTHER_IBAN[4:].lower(), "136695976", "7770.00", "scan-771"]
 
 
@@ -64,7 +76,13 @@ def test_both_stores_give_the_same_answers_wherever_the_commits_fall(pipeline, t
         each.send(invoice("last"), commit=True)
         found = ListQuery(terms=terms_of("quay hc-d1"), sort_by="size")
         lists = [[row[:5] for row in each.store.listings(one, 500)] for one in (ListQuery(sort_by="size"), found)]
-        return outcomes, lists, each.store.count_listings(ListQuery())
+        books, views = each.store, (ListQuery(), ListQuery(WAITING), ListQuery(WAITING, check="duplicate"))
+        filters = [books.filter_values(one, name, 99) for one in views for name in ("tenant", "currency", "check")]
+        judged = [(one.sequence, feedback and feedback.said) for one, feedback in books.readings(Scope())]
+        counts = [books.count_listings(one) for one in views], books.counts("verdicts", START)
+        queue = {name: size for name, (size, _) in books.queue().items()}
+        assert all([*filters, judged, queue])
+        return outcomes, lists, filters, judged, counts, queue, books.tenants(), books.tenants_with("d7")
 
     assert run(pipeline) == run(Pipeline(tmp_path / "books.sqlite"))
 
@@ -125,7 +143,9 @@ def citing(event):
 
 @pytest.mark.parametrize("outcome", [None, "void"])
 def test_what_follows_an_erased_document_fares_as_if_it_were_there(pipeline, outcome):
-    bill = SECRET | {"purchase_order": "PO-5001"}
+    bill, following = SECRET | {"purchase_order": "PO-5001"}, SECRET | {"number": "ZQ-90418", "total": "60.00"}
+    slips = [{"supplier_name": name} for name in ("Zebulon Quaries Ltd", "Sebulon Quarries", "Zebulon Quarries Group")]
+    unnamed = {"supplier_tax_id": None}
     others = [
         invoice("a", **bill),
         invoice("a", supplier_name="Another Firm", number="Q-1", event={"document_type": "quote"}),
@@ -137,6 +157,15 @@ def test_what_follows_an_erased_document_fares_as_if_it_were_there(pipeline, out
         invoice("b", **bill | {"number": "ZQ-91000", "invoice_date": "2026-04-02"}),
         invoice("b", supplier_name="Another Firm", iban=OTHER_IBAN),
         citing(invoice("b", **SECRET | {"number": "ZQ-90533", "invoice_date": "2026-03-25"})),
+        *(
+            invoice("b", **SECRET | unnamed | slip | change)
+            for slip in slips
+            for change in ({"number": "R-ZQ-90417"}, {"number": "2026-90417"}, {"invoice_date": "2026-03-11"})
+        ),
+        invoice("b", **SECRET | unnamed | slips[0] | {"number": "R-ZQ-90417", "iban": None}),
+        invoice("b", supplier_name="Another Firm", number="AF-90417", total=SECRET["total"]),
+        invoice("b", **following),
+        *(invoice("b", **following | unnamed | slip | {"iban": IBAN}) for slip in ({}, *slips)),
     ]
 
     def after(other, tenant, erased):
@@ -152,7 +181,7 @@ def test_what_follows_an_erased_document_fares_as_if_it_were_there(pipeline, out
         return verdict and (verdict.document_id, verdict.status, verdict.revision)
 
     kept, erased = ([after(each, f"{at} {erased}", erased) for at, each in enumerate(others)] for erased in (0, 1))
-    assert erased == kept
+    assert dict(enumerate(erased)) == dict(enumerate(kept))
 
 
 def test_reading_the_input_again_brings_back_nothing_that_was_corrected_or_discarded(pipeline, postgres):
@@ -164,6 +193,72 @@ def test_reading_the_input_again_brings_back_nothing_that_was_corrected_or_disca
     assert [pipeline.send(each).result for each in (misread, forged)] == ["repeated"] * 2
     assert traces_in(postgres, pipeline.store.url) == []
     assert pipeline.send(forged | {"document_id": "again"}).verdict.status == "review"
+
+
+@pytest.mark.parametrize("spoil", [lambda text: text[:-9].encode(), lambda text: text.encode("utf-16")])
+def test_a_record_that_cannot_be_decoded_is_erased_with_its_tenant(pipeline, spoil):
+    entry = pipeline.send(spoil(json.dumps({"tenant": "north"} | invoice("scan-771", **SECRET))))
+    assert (entry.tenant, entry.verdict.status, bool(entry.verdict.raw)) == ("north", "reject", True)
+    pipeline.erase("north")
+    assert query(pipeline.store.url, "SELECT kind FROM crossfoot.entries") == [("erasure",)]
+    assert query(pipeline.store.url, "SELECT count(*) FROM crossfoot.cases") == [(0,)]
+
+
+def test_reading_ahead_takes_only_the_first_few_claims_under_a_crowded_key(pipeline):
+    with Database(pipeline.store.url).session() as db:
+        db.run("INSERT INTO claims SELECT 'key', int4send(n), 0, n, 'id', 'body' FROM generate_series(1, 3000) n")
+        explained = (
+            f"EXPLAIN (ANALYZE, FORMAT json) SELECT * FROM unnest(%b::bytea[]) wanted, LATERAL ({FIRST_CLAIMS}) f"
+        )
+        steps = [db.rows(explained, [b"key", b"other"])[0][0][0]["Plan"]]
+    for step in steps:
+        steps += step.get("Plans", [])
+    assert max(step["Actual Rows"] + step.get("Rows Removed by Filter", 0) for step in steps) <= 8
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "CREATE PUBLICATION everything FOR ALL TABLES; GRANT CREATE ON DATABASE {name} TO {name}",
+        "CREATE SCHEMA tools; CREATE EXTENSION pg_trgm SCHEMA tools; GRANT USAGE ON SCHEMA tools TO {name};"
+        " GRANT CREATE ON DATABASE {name} TO {name}",
+        "CREATE EXTENSION pg_trgm; CREATE SCHEMA crossfoot AUTHORIZATION {name}",
+    ],
+)
+def test_it_starts_on_a_database_that_an_administrator_has_prepared(postgres, setup):
+    url = postgres.new_database()
+    name = url.rpartition("/")[2].partition("?")[0]
+    query(url, f"CREATE ROLE {name} LOGIN PASSWORD '{PASSWORD}'; {setup.format(name=name)}")
+    with closing(Database(url.replace("//test:", f"//{name}:"))) as database:
+        schema.migrate(database, "journal")
+        schema.follow_journal(database, "its copy")
+        pipeline = Pipeline(Store(database, 0, take_over(database, 0)))
+        pipeline.answer(pipeline.send(invoice("a")), "void")
+        assert [row.standing for row in pipeline.store.listings(ListQuery(terms=terms_of("harbour")), 9)] == ["voided"]
+
+
+@pytest.mark.skipif(not shutil.which("pgbouncer"), reason="needs PgBouncer")
+def test_a_pool_in_transaction_mode_is_named_and_one_in_session_mode_works(postgres):
+    name, port = postgres.new_database().rpartition("/")[2].partition("?")[0], free_port()
+    modes = (f"{mode} = host=127.0.0.1 port={postgres.port} dbname={name} pool_mode={mode}" for mode in POOL_MODES)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "users").write_text(f'"test" "{PASSWORD}"')
+        settings = f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_file = {folder}/users"
+        Path(folder, "ini").write_text("\n".join(["[databases]", *modes, "[pgbouncer]", settings]))
+        line = ["pgbouncer", "--quiet", *(["--user", "nobody"] if os.geteuid() == 0 else []), f"{folder}/ini"]
+        with subprocess.Popen(line) as bouncer, ExitStack() as stack:
+            stack.callback(bouncer.kill)
+            session, transaction = (Database(f"postgresql://test:{PASSWORD}@127.0.0.1:{port}/{m}") for m in POOL_MODES)
+            stack.callback(session.close)
+
+            def migrated():
+                with suppress(DatabaseDown):
+                    return schema.migrate(session, "journal")
+
+            assert wait_for(migrated, "PgBouncer").journal_id == "journal"
+            with pytest.raises(CrossfootError, match="a pool in transaction mode"):
+                schema.installation_of(transaction)
 
 
 def test_the_documents_that_quote_an_erased_one_are_named(pipeline):

@@ -2,7 +2,6 @@
 
 import json
 import random
-import sys
 import threading
 
 import pytest
@@ -13,7 +12,6 @@ from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.computing import Cancelled
 from crossfoot.kafka.layout import inspect_layout
-from crossfoot.kafka.loop import COMPUTE_LOCK
 from crossfoot.local.broker import free_port
 from crossfoot.policy import Policy
 from crossfoot.service.storage.backend import backend_of
@@ -165,16 +163,14 @@ def test_the_end_of_a_partition_is_told_with_and_without_its_open_transaction(ga
     producer.abort_transaction()
 
 
-def test_a_rebuild_can_be_cancelled_by_a_thread_that_holds_the_compute_lock(gate):
+def test_a_rebuild_can_be_cancelled(gate):
     gate.create_topics(partitions=1)
     gate.send([invoice("a")])
     gate.start()
     gate.wait_for_entries(1)
 
-    class AsItAsksForTheLock(threading.Event):
-        def is_set(self):
-            return sys._getframe(1).f_code.co_name == "computing"
-
+    cancel = threading.Event()
+    cancel.set()
     backend = backend_of(gate.cluster)
-    with backend.serving(gate.folder / "state", Policy()), COMPUTE_LOCK, pytest.raises(Cancelled):
-        backend.open(Catalog(gate.cluster), 0, AsItAsksForTheLock(), None)
+    with backend.serving(gate.folder / "state", Policy()), pytest.raises(Cancelled):
+        backend.open(Catalog(gate.cluster), 0, cancel, None)

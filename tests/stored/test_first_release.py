@@ -13,6 +13,7 @@ from crossfoot.kafka.layout import inspect_layout
 from crossfoot.kafka.sender import Sender
 from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.paths import leaves
+from crossfoot.messages.values import Model
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import read_case
 from crossfoot.register.journal import Entry
@@ -41,7 +42,10 @@ def test_no_value_of_an_internal_record_is_lost(role):
     read = Entry.from_json if role == "journal" else read_case
     assert values(role)
     for stored in values(role):
-        assert dict(leaves(json.loads(stored))).items() <= dict(leaves(json.loads(read(stored).to_json()))).items()
+        assert (
+            dict(leaves(json.loads(stored))).items()
+            <= dict(leaves(json.loads(Model.to_json(read(read(stored).to_json()))))).items()
+        )
 
 
 def test_published_avro_says_what_the_journal_says():

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import re
 from datetime import datetime
 from typing import Any
 
@@ -21,6 +22,7 @@ from crossfoot.text import jsontext
 
 MAX_RAW_BYTES = 256 * 1024
 _ID = TypeAdapter(Id)
+_TENANT = re.compile(rb'(?<!\\)"tenant"\s{0,99}:\s{0,99}("(?:[^"\\]|\\.){1,4000}")')
 
 
 def reject_record(
@@ -32,7 +34,7 @@ def reject_record(
         verdict_id=position,
         event_id=event_id,
         document_id=document_id or event_id or position,
-        tenant=tenant or DEFAULT_TENANT,
+        tenant=tenant or (_tenant_in(record) if record and message is None else None) or DEFAULT_TENANT,
         document_type=salvaged_type(message) or "invoice",
         document=message,
         metadata=message.get("metadata") if isinstance(message, dict) else None,
@@ -77,6 +79,14 @@ def salvaged_type(message: Any) -> DocumentType | None:
     """None if the message names a type that there is not."""
     named = message.get("document_type", message.get("documentType")) if isinstance(message, dict) else None
     return next((known for known in DOCUMENT_TYPES if known == (named or "invoice")), None)
+
+
+def _tenant_in(record: bytes) -> str | None:
+    """Finds the tenant in JSON that cannot be parsed, so that erasing that tenant also erases the record's page."""
+    with contextlib.suppress(ValueError):
+        if found := _TENANT.search(record.replace(b"\0", b"")):  # without its zeros, UTF-16 reads as ASCII
+            return _ID.validate_python(jsontext.parse(found[1]))
+    return None
 
 
 def _raw(record: bytes) -> Raw:

@@ -20,7 +20,7 @@ from crossfoot.register.books import Books, Document, OrderBalance, Version
 from crossfoot.register.claims import Claim, claim_of
 from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id
 from crossfoot.register.ids import is_derived, siblings_of
-from crossfoot.register.tombstones import erased_twins
+from crossfoot.register.tombstones import erased_twins, with_erased_accounts
 from crossfoot.register.twins import IsForTheSame, twins_of
 from crossfoot.text.accounts import are_one_account, show_account
 from crossfoot.text.limits import EXACT_ARITHMETIC
@@ -121,7 +121,7 @@ def _facts(
     return Facts(
         twins=twins + erased_twins(tenant, claim, identity, books),
         supplier_id=_supplier_id(claim, identity),
-        supplier=habits.supplier_facts(claim, identity),
+        supplier=with_erased_accounts(tenant, claim, habits.supplier_facts(claim, identity), books),
         listed=habits.list_facts(identity),
         accounts=imprint.accounts if imprint else [],
         thrown_out=habits.thrown_out(draft, claim, identity, books),

@@ -17,6 +17,7 @@ from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.values import Moment
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import Arrival, CaseKind
+from crossfoot.register.check_results import shortened, spelt_out
 from crossfoot.text import jsontext
 
 NO_DOCUMENT = ""
@@ -77,7 +78,10 @@ class Entry(Arrival):
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
-        return cls.model_validate(jsontext.parse_stored(text))
+        match stored := jsontext.parse_stored(text):
+            case {"verdict": {"checks": dict(results)}}:
+                stored["verdict"]["checks"] = spelt_out(results)
+        return cls.model_validate(stored)
 
     @property
     def judged(self) -> list[str]:
@@ -95,7 +99,10 @@ class Entry(Arrival):
         return self.erasure is not None and not self.erasure.is_carried_out
 
     def to_json(self) -> bytes:
-        return jsontext.render(self.model_dump(exclude_none=True, exclude={"imprint": {"other_labels", "other_names"}}))
+        stored = self.model_dump(exclude_none=True, exclude={"imprint": {"other_labels", "other_names"}})
+        if self.verdict:
+            stored["verdict"]["checks"] = shortened(stored["verdict"]["checks"])
+        return jsontext.render(stored)
 
     def decision_result(self) -> DecisionResult:
         assert self.kind == "decision"

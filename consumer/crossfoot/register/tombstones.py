@@ -3,22 +3,25 @@
 from collections.abc import Iterable, Iterator
 from datetime import date
 
-from crossfoot.checks.history.facts import ClosedBy, Likeness, Twin
+from crossfoot.checks.history.facts import ClosedBy, Likeness, SupplierFacts, Twin
 from crossfoot.register.books import Books, Document
 from crossfoot.register.claims import ANY_PARTY, Claim
 from crossfoot.register.identity import Identity
 from crossfoot.register.journal import Entry
 from crossfoot.register.twins import where_to_look
 from crossfoot.text.accounts import tail_of
-from crossfoot.text.companies import joined
+from crossfoot.text.companies import in_any_order, joined
 
 ERASED = "(erased)"
 _DAYS_IN_A_PERIOD = {"debit": 165, "credit": 165, "core": 45, "stem": 45, "nameless": 45}
 """By the kind of key. A digest has no date to compare, so these marks hold in their period and the next to it."""
+_HOLD_THE_AMOUNT = ("core", "stem", "bare", "numbered", "shipment")
+"""The kinds of key under which a supplier with much the same name counts as the same."""
+_LETTERS_IN_A_TRAIT, _LETTERS_FOR_A_SLIP = 3, 6
 
 
 def id_mark(document_id: str) -> str:
-    """A ledger knows the id, and would take another bill under it for an amendment."""
+    """Keeps the id taken, since a ledger would take another bill under it for an amendment."""
     return f"id {document_id}"
 
 
@@ -38,11 +41,13 @@ def marks_of_document(document_id: str, document: Document) -> Iterator[str]:
         yield from marks_of_paid(claim)
     if document.closed and (claim := document.closed.claim):
         yield from (each for mark in _filed_marks(claim) for each in (mark, f"{document.closed_by} {mark}"))
+        yield from _payee_marks(claim) if document.closed_by == "void" else ()
     yield from (_account_mark(account) for claim in document.thrown_out for account in claim.accounts)
 
 
 def marks_of_paid(claim: Claim) -> Iterator[str]:
-    return (each for mark in _filed_marks(claim) for each in (mark, f"paid {mark}"))
+    yield from (each for mark in _filed_marks(claim) for each in (mark, f"paid {mark}"))
+    yield from _payee_marks(claim)
 
 
 def erased_twins(tenant: str, claim: Claim, identity: Identity, books: Books) -> list[Twin]:
@@ -62,6 +67,18 @@ def erased_twins(tenant: str, claim: Claim, identity: Identity, books: Books) ->
     return [twin for mark, twin in twins.items() if mark in found][:1]
 
 
+def with_erased_accounts(tenant: str, claim: Claim, facts: SupplierFacts | None, books: Books) -> SupplierFacts | None:
+    """Where the books know no account of the supplier, holds the claim to those of its erased bookings."""
+    if (facts and facts.ibans) or not claim.accounts or not books.has_erased(tenant):
+        return facts
+    words = claim.spellings[0].split()
+    names = _names_with_a_slip(claim) | {"".join(words[:count]) for count in range(1, len(words))}
+    if not (payees := books.erased(tenant, [f"payee {name}" for name in names])):
+        return facts
+    known = [each for each in claim.accounts if books.erased(tenant, [f"{payee} {each}" for payee in payees])]
+    return (facts or SupplierFacts()).model_copy(update={"ibans": [*known, ERASED]})
+
+
 def was_thrown_out(tenant: str, account: str, books: Books) -> bool:
     return books.has_erased(tenant) and bool(books.erased(tenant, [_account_mark(account)]))
 
@@ -78,23 +95,27 @@ def erased_revision(tenant: str, document_id: str, books: Books) -> int:
 
 def _filed_marks(claim: Claim) -> set[str]:
     places = {*claim.places, *((key, each) for key, by in claim.places if by != ANY_PARTY for each in _parties(claim))}
+    traits = _traits(claim)
+    places |= {(key, each) for key, _ in claim.places if key.startswith(_HOLD_THE_AMOUNT) for each in traits}
     marks = {f"{party} {key} {period}" for key, party in places for period in (_period(key, claim.day), "any")}
-    return marks | set(_by_number_and_amount(claim, _parties(claim)))
+    return marks | set(_by_number_and_amount(claim, [*_parties(claim), *traits]))
 
 
 def _sought_marks(claim: Claim, parties: set[str]) -> Iterator[tuple[str, Likeness]]:
-    yield from ((mark, "same_number") for mark in _by_number_and_amount(claim, sorted(parties)))
+    traits = _traits(claim)
+    yield from ((mark, "same_number") for mark in _by_number_and_amount(claim, [*sorted(parties), *traits]))
     nameless: list[tuple[str, Likeness]] = [(key, "same_number") for key in claim.by_digits("nameless", claim.cores)]
     for key, likeness in (*where_to_look(claim), *nameless):
         period = _period(key, claim.day)
         periods = ["any"] if period is None else [None, period - 1, period, period + 1]
         whose = [ANY_PARTY] if likeness == "same_page" or key.startswith("nameless") else sorted(parties)
+        whose += traits if key.startswith(_HOLD_THE_AMOUNT) else ()
         if likeness not in ("other_number", "misread_number", "same_period"):
             yield from ((f"{party} {key} {each}", likeness) for party in whose for each in periods)
 
 
 def _by_number_and_amount(claim: Claim, parties: Iterable[str]) -> Iterator[str]:
-    """For a copy whose supplier is spelt otherwise, or whose year is misread."""
+    """Yields the marks that find a copy whose supplier is spelt otherwise, or whose year is misread."""
     for key in claim.by_number:
         yield f"{key} {claim.by_amount(numbered=False)}"
         if not claim.may_be_yearly:
@@ -108,6 +129,27 @@ def _period(key: str, day: date | None) -> int | None:
 
 def _parties(claim: Claim) -> list[str]:
     return [joined(claim.spellings[0]), *([f"#{claim.tax_id}"] if claim.tax_id else [])]
+
+
+def _traits(claim: Claim) -> list[str]:
+    """Returns the supplier's accounts and the ends of its name, since a slip in a name leaves one end as it was."""
+    name, count = claim.spellings[0], _LETTERS_IN_A_TRAIT
+    ends = [f"{joined(name)[:count]}~", f"~{joined(name)[-count:]}", f"{in_any_order(name)[:count]}~"]
+    return [*(ends if claim.name else ()), *(f"={tail_of(account)}" for account in claim.accounts)]
+
+
+def _payee_marks(claim: Claim) -> Iterator[str]:
+    """Says that the supplier was paid, and into which accounts. A paid invoice that names none says nothing of them."""
+    for name in _names_with_a_slip(claim) if claim.accounts or claim.page else ():
+        yield f"payee {name}"
+        yield from (f"payee {name} {account}" for account in claim.accounts)
+
+
+def _names_with_a_slip(claim: Claim) -> set[str]:
+    """Returns the supplier's name, whole and less each letter. Two names that differ by one slip share one of these."""
+    name = joined(claim.spellings[0])
+    slips = range(len(name)) if claim.name and len(name) >= _LETTERS_FOR_A_SLIP else ()
+    return {*_parties(claim), in_any_order(claim.spellings[0]), *(name[:at] + name[at + 1 :] for at in slips)} - {"#"}
 
 
 def _account_mark(account: str) -> str:

@@ -1,6 +1,6 @@
 """The rows of `crossfoot export`, made from journal entries."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Literal
 
@@ -43,7 +43,7 @@ class Row(Model):
     payable: Sum | None = None
     amount_due: Sum | None = None
     payable_before: Sum | None = None
-    """What the ledger had for the document before the period, or after the last decision in the export."""
+    """What the ledger had for the document before the period, or before the decision."""
     currency_before: str | None = None
     decided_by: str | None = None
     reviewer: str | None = None
@@ -76,14 +76,11 @@ class Total(Model):
 
 
 def rows_of(kind: Export, entries: Iterable[Entry], scope: Scope) -> Iterator[Row]:
-    """`entries` are in each tenant's order. For bookings, they include those from before the period."""
+    """`entries` are in each tenant's order. They include those from before the period."""
     entries = (each for each in entries if scope.has_tenant(each.tenant))
     if kind == "bookings":
         return _bookings(entries, scope)
-    decided = (
-        each for each in entries if each.decision and each.result != "repeated" and scope.has_time(each.decided_at)
-    )
-    return _following_on(map(_decision, decided if kind == "decisions" else filter(_overrides, decided)))
+    return _decisions(entries, scope, _overrides if kind == "overrides" else bool)
 
 
 def add_to(totals: dict[tuple[str, str], Total], row: Row) -> None:
@@ -116,13 +113,22 @@ def _bookings(entries: Iterable[Entry], scope: Scope) -> Iterator[Row]:
                 yield last
 
 
-def _following_on(rows: Iterable[Row]) -> Iterator[Row]:
-    last: dict[tuple[str, str | None], Row] = {}
-    for row in rows:
-        if row.action:
-            key = row.tenant, row.document_id
-            last[key] = _after(row, last.get(key))
-        yield row
+def _decisions(entries: Iterable[Entry], scope: Scope, is_wanted: Callable[[Entry], bool]) -> Iterator[Row]:
+    """The decisions in the order of their times, each with what the ledger had for its document just before."""
+    with spool(DecisionRow) as revisions, spool(DecisionRow) as wanted:
+        for entry in entries:
+            key = repr((entry.tenant, entry.document_id))
+            if entry.decision and entry.result != "repeated" and scope.has_time(entry.decided_at) and is_wanted(entry):
+                revisions.add(_decision(entry), key)
+            elif (verdict := entry.published_verdict) and verdict.action:
+                revisions.add(DecisionRow.model_validate(_of_verdict(verdict)), key)
+        for of_one_document in revisions.groups():
+            before = None
+            for row in of_one_document:
+                before = _after(row, before) if row.action else before
+                if row.decision_id:
+                    wanted.add(row, f"{row.decided_at:%Y%m%d%H%M%S%f}")
+        yield from wanted
 
 
 def _after(row: Row, before: Row | None) -> Row:
