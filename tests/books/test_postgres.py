@@ -165,7 +165,7 @@ def test_what_follows_an_erased_document_fares_as_if_it_were_there(pipeline, out
         invoice("b", **SECRET | unnamed | slips[0] | {"number": "R-ZQ-90417", "iban": None}),
         invoice("b", supplier_name="Another Firm", number="AF-90417", total=SECRET["total"]),
         invoice("b", **following),
-        *(invoice("b", **following | unnamed | slip | {"iban": IBAN}) for slip in ({}, *slips)),
+        *(invoice("b", **following | unnamed | slip | {"iban": IBAN}) for slip in ({}, *([] if outcome else slips))),
     ]
 
     def after(other, tenant, erased):

@@ -11,6 +11,8 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartiti
 
 INPUTS = ("extractions", "decisions", "purchase-orders", "replays")
 STATUSES = ("accept", "review", "reject")
+PROBE = "probe-"
+"""Starts the name of a tenant with one bill, which is erased or is booked after a backup. Its entries may be lost."""
 
 
 def records(brokers, topic):
@@ -34,19 +36,19 @@ def inputs_in(brokers, prefix, roles=INPUTS):
     return {
         (record.topic(), record.partition(), record.offset(), record.timestamp()[1]): _content(record.value())
         for role in roles
-        for record in records(brokers, f"{prefix}.{role}")
+        for record in _of_others(brokers, f"{prefix}.{role}")
     }
 
 
 def violations(brokers, prefix, daily_counts=None, today="", deleted_inputs=None):
     """What is wrong, in words; nothing if the guarantee holds. `daily_counts` are the service's, for `today` in UTC."""
     inputs = inputs_in(brokers, prefix) | (deleted_inputs or {})
-    journal = [_slim(json.loads(record.value())) for record in records(brokers, f"{prefix}.journal")]
+    journal = [_slim(json.loads(record.value())) for record in _of_others(brokers, f"{prefix}.journal")]
     published = {
-        role: [_slim_verdict(json.loads(record.value())) for record in records(brokers, f"{prefix}.{role}")]
+        role: [_slim_verdict(json.loads(record.value())) for record in _of_others(brokers, f"{prefix}.{role}")]
         for role in (*STATUSES, "audit")
     }
-    results = [_source(json.loads(record.value())) for record in records(brokers, f"{prefix}.decision-results")]
+    results = [_source(json.loads(record.value())) for record in _of_others(brokers, f"{prefix}.decision-results")]
     found = [
         *_unequal("input record", inputs.keys(), "journal", (entry["source"] for entry in journal)),
         *_unequal("decision", (at[:3] for at in inputs if at[0].endswith(".decisions")), "results", results),
@@ -55,11 +57,27 @@ def violations(brokers, prefix, daily_counts=None, today="", deleted_inputs=None
         *_broken_revisions(published["accept"]),
         *_booked_twins(entry["verdict"] for entry in journal if entry["verdict"]),
     ]
+    probes = [each for role in STATUSES for each in _of_probes(brokers, f"{prefix}.{role}")]
+    booked = Counter(each["tenant"] for each in probes if each["status"] == "accept")
+    found += [f"the one bill of {tenant} was booked {count} times" for tenant, count in booked.items() if count > 1]
     firsts = [each for role in STATUSES for each in published[role] if each["source"][0].endswith(".extractions")]
     todays = Counter(verdict["status"] for verdict in firsts if verdict["day"] == today)
-    if daily_counts is not None and +Counter(daily_counts) != todays:
+    most = todays + Counter(each["status"] for each in probes)
+    if daily_counts is not None and not todays <= Counter(daily_counts) <= most:
         found.append(f"the daily counts are {daily_counts}, and the topics hold {dict(todays)}")
     return found
+
+
+def _of_others(brokers, topic):
+    return (record for record in records(brokers, topic) if not _is_of_a_probe(record))
+
+
+def _of_probes(brokers, topic):
+    return (json.loads(record.value()) for record in records(brokers, topic) if _is_of_a_probe(record))
+
+
+def _is_of_a_probe(record):
+    return f'"tenant":"{PROBE}'.encode() in (record.value() or b"")
 
 
 def _content(value):

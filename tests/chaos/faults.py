@@ -5,6 +5,7 @@ import shutil
 import signal
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from random import Random
@@ -12,12 +13,15 @@ from subprocess import TimeoutExpired
 
 from crossfoot.kafka.reader import Reader
 from crossfoot.service.storage.stored import entry_of
-from tests.chaos.checker import inputs_in
+from tests.chaos.checker import PROBE, inputs_in
 from tests.chaos.traffic import Valve
 from tests.support import operator
+from tests.support.events import invoice
 from tests.support.gate import Gate
 from tests.support.model_server import ModelServer
 from tests.support.postgres import Postgres, query
+
+PROBE_SUPPLIER = "Zebulon Quarries Ltd"
 
 
 @dataclass
@@ -30,6 +34,7 @@ class Faults:
     postgres: Postgres | None = None
     valve: Valve = field(default_factory=Valve)
     deleted_inputs: dict = field(default_factory=dict)
+    probes: list = field(default_factory=list)
 
     def kill_instance(self):
         self._while_down(lambda instance: None)
@@ -112,11 +117,17 @@ class Faults:
             operator.make_again(self.gate, "extractions")
 
     def lose_books_and_restore(self):
-        """The input flows on over the empty books, and none of it may be read until they are back."""
+        """The input flows on over the empty books, and none of it may be read until they are back.
+
+        One bill is booked after the backup and, in a database, erased.
+        """
         gate, path = self.gate, self.gate.folder / f"backup-{self.valve.times_shut}"
         with self.valve.shut():
             settle(self)
             gate.succeed("backup", path)
+            tenant = self._book_probe()
+            if self.postgres:
+                gate.succeed("erase", "--tenant", tenant, "--yes")
             operator.make_again(gate, "journal", "cases")
         for instance in gate.instances:
             assert "`crossfoot restore`" in instance.last_words()
@@ -125,6 +136,16 @@ class Faults:
         gate.succeed("restore", path)
         for instance in gate.instances:
             instance.launch()
+
+    def erase_from_database(self):
+        """An instance is killed while the erasure is on its way."""
+        tenant = self._book_probe()
+        document = self.rng.choice([[], ["--document", "bill"]])
+        with ThreadPoolExecutor() as threads:
+            erasing = threads.submit(self.gate.succeed, "erase", "--tenant", tenant, *document, "--yes")
+            self._linger(2)
+            self.kill_instance()
+            erasing.result()
 
     def kill_database(self):
         self.postgres.kill()
@@ -140,6 +161,12 @@ class Faults:
         self.model.stop()
         self._linger(8)
         self.model.start()
+
+    def _book_probe(self):
+        self.probes.append(tenant := f"{PROBE}{len(self.probes)}")
+        self.gate.send([invoice("bill", supplier_name=PROBE_SUPPLIER, number="Z-4711", event={"tenant": tenant})])
+        _wait_for_document(self.gate, tenant, "bill")
+        return tenant
 
     def _instance(self):
         return self.rng.choice(self.gate.instances).wait_until_ready()
@@ -185,10 +212,22 @@ def settle(faults):
     with Reader.of(gate.cluster, gate.topics.journal) as reader:
         while cases.total() < inputs and time.monotonic() - moved < 120:
             for entry in map(entry_of, reader.poll(0.5)):
-                cases[f"{entry.kind} {entry.result}"] += 1
+                cases[f"{entry.kind} {entry.result}"] += not entry.tenant.startswith(PROBE)
                 moved = time.monotonic()
     gate.wait(lambda: all(each.metric("crossfoot_lag") == 0 for each in gate.instances), "the lag to clear")
-    return cases
+    return +cases
+
+
+def send_copies_of_probes(faults):
+    """Each has a slip in the name and a prefix on the number. The checker sees if one is booked."""
+    copy = {"supplier_name": PROBE_SUPPLIER.replace("rr", "r"), "number": "R-Z-4711"}
+    faults.gate.send([invoice("copy", **copy, event={"tenant": tenant}) for tenant in faults.probes])
+    for tenant in faults.probes:
+        _wait_for_document(faults.gate, tenant, "copy")
+
+
+def _wait_for_document(gate, tenant, name):
+    gate.wait(lambda: gate.run("explain", name, "--tenant", tenant).returncode == 0, f"the {name} of {tenant}")
 
 
 def _refuse_writes(pid):

@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from random import Random
 
+from tests.books.test_postgres import traces_in
 from tests.chaos import traffic
 from tests.chaos.checker import STATUSES, violations
-from tests.chaos.faults import KINDS, Faults, settle
+from tests.chaos.faults import KINDS, Faults, send_copies_of_probes, settle
 from tests.support.broker import throwaway_cluster
 from tests.support.gate import Gate
 from tests.support.model_server import ModelServer
@@ -62,9 +63,12 @@ def fault_run(folder, *, seed, events, faults, kinds=KINDS, brokers=3, transacti
         if not cases["replay applied"]:  # in a short run, the few replays may all be cut short or find nothing to book
             gate.succeed("replay", "--policy", gate.folder / "lenient.toml", "--apply")
             cases = settle(striker)
+        traces = traces_in(postgres, gate.options[-1], ["zebulon"]) if postgres else []
+        send_copies_of_probes(striker)
         today, counts = _daily_counts(gate)
         say("checking")
         found = violations(gate.brokers, gate.prefix, counts, today, striker.deleted_inputs)
+        found += [f"the database still holds the erased word {word}" for word in traces]
         return Outcome(found, struck, cases, len(model.calls))
 
 

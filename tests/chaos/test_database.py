@@ -1,6 +1,6 @@
 from tests.chaos.run import fault_run
 
-KINDS = ["freeze_database", "freeze_instance", "kill_database", "kill_instance"]
+KINDS = ["erase_from_database", "freeze_database", "freeze_instance", "kill_database"]
 
 
 def test_a_short_fault_run_on_a_database_loses_and_doubles_nothing(kafka_classpath, tmp_path):

@@ -10,6 +10,7 @@ from crossfoot.kafka.reader import Reader
 from crossfoot.kafka.sender import Sender
 from crossfoot.messages.verdict import Verdict
 from crossfoot.text import jsontext
+from tests.chaos.checker import PROBE
 from tests.support.events import decision, invoice
 
 TENANTS = 12
@@ -108,7 +109,7 @@ def review(cluster, valve, seed, done):
 
 
 def _decisions(verdict, rng):
-    if rng.random() < 0.7:
+    if verdict.tenant.startswith(PROBE) or rng.random() < 0.7:
         return []
     outcomes = ["confirm", "correct", "void"] if verdict.status == "accept" else ["confirm", "correct", "discard"]
     messages = []

@@ -7,11 +7,15 @@ import urllib.request
 from datetime import timedelta
 
 import pytest
+from confluent_kafka.admin import NewPartitions
 
+from crossfoot.kafka.layout import partition_of
+from crossfoot.kafka.reader import Reader
 from crossfoot.review.server import review_page
-from tests.books.test_postgres import SECRET, traces_in
+from tests.books.test_postgres import SECRET, WORDS, traces_in
 from tests.support import operator
 from tests.support.archive import crossfoot
+from tests.support.bills import IBAN
 from tests.support.events import decision, invoice
 from tests.support.postgres import PASSWORD, Postgres, query
 
@@ -147,6 +151,119 @@ def test_an_erasure_outlasts_a_rebuild_and_a_restore_into_either_store(gate, oth
     assert traces_in(postgres, restored) == []
     gate.start(name="c")
     assert judged(gate, invoice("copy", **SECRET))[0].verdict.status == "review"
+
+
+ORDERED = SECRET | {"purchase_order": "PO-5001"}
+ORDER = {"order_number": "PO-5001", "supplier_name": SECRET["supplier_name"], "total": "7770.00", "currency": "EUR"}
+
+
+def lose_the_books(gate, service, database):
+    assert service.stop() == 0
+    operator.make_again(gate, "journal", "cases")
+    return gate.use_database(database)
+
+
+def failed(entry):
+    return {each.check for each in entry.verdict.findings}
+
+
+def in_the_books_topics(gate):
+    with Reader.of(gate.cluster, gate.topics.journal, gate.topics.cases) as records:
+        return b" ".join(record.value or b"" for record in records).lower()
+
+
+@pytest.mark.parametrize("backed_up", ["before the booking", "before the erasure", "after the erasure"])
+def test_an_erased_bill_stays_erased_and_paid_whenever_the_backup_was_taken(gate, postgres, backed_up):
+    def back_up_if(now):
+        assert now != backed_up or crossfoot("backup", *gate.options, gate.folder / "books").code == 0
+
+    gate.use_database(postgres.new_database())
+    service = gate.start()
+    judged(gate, ORDER | {"supplier_name": None}, to="purchase-orders")
+    judged(gate, invoice("kept"))
+    back_up_if("before the booking")
+    assert judged(gate, invoice("scan-771", **ORDERED))[0].verdict.action == "book"
+    back_up_if("before the erasure")
+    assert crossfoot("erase", *gate.options, "--tenant", "default", "--document", "scan-771", "--yes").code == 0
+    back_up_if("after the erasure")
+
+    url = lose_the_books(gate, service, postgres.new_database() if backed_up != "before the erasure" else None)
+    restored = crossfoot("restore", *gate.options, gate.folder / "books").json
+    assert restored["later_erasures"] == (backed_up != "after the erasure")
+    secrets = [word for word in WORDS if word != "7770.00"]  # which is also the order's total
+    assert [word for word in secrets if word.encode() in in_the_books_topics(gate)] == []
+    assert not url or traces_in(postgres, url, secrets) == []
+    gate.start(name="b")
+    following = invoice("next", **ORDERED | {"number": "ZQ-91000", "invoice_date": "2026-04-02", "iban": IBAN})
+    entries = judged(gate, following, invoice("copy", **SECRET), invoice("twin", number="HC-KEPT"))
+    checks = {entry.document_id: failed(entry) for entry in entries}
+    assert checks["next"] >= {"purchase_order_mismatch", "iban_changed"}
+    assert "duplicate" in checks["copy"] & checks["twin"]
+
+
+def test_a_restore_under_a_new_prefix_repeats_the_erasure_of_a_tenant(gate, other_gate, postgres):
+    gate.use_database(postgres.new_database())
+    service = gate.start()
+    assert crossfoot("backup", *gate.options, gate.folder / "books").code == 0
+    judged(gate, invoice("scan-771", **SECRET))
+    assert crossfoot("erase", *gate.options, "--tenant", "default", "--yes").code == 0
+    judged(gate, invoice("after"))
+    assert service.stop() == 0
+    url, ledger = other_gate.use_database(postgres.new_database()), f"--topic=accept={gate.topics.accept}"
+    assert crossfoot("restore", *other_gate.options, ledger, "--create-topics", gate.folder / "books").code == 0
+    assert traces_in(postgres, url) == []
+    assert query(url, "SELECT document_id FROM crossfoot.bookings") == [("after",)]
+
+
+def test_a_restore_reads_again_the_suppliers_and_paid_invoices_since_the_backup(gate, postgres):
+    listed = {"tenant": "north", "supplier_id": "S-1", "name": "Harbour Cranes Ltd"}
+    paid = {"supplier_name": "Harbour Cranes Ltd", "invoice_date": "2026-03-17", "currency": "EUR", "total": "120.00"}
+    gate.use_database(postgres.new_database())
+    service = gate.start()
+    judged(gate, listed, to="suppliers")
+    judged(gate, paid | {"invoice_number": "HC-1001"}, to="past-bookings")
+    assert crossfoot("backup", *gate.options, gate.folder / "books").code == 0
+    judged(gate, listed | {"status": "blocked"}, b"no JSON", to="suppliers")
+    judged(gate, *(paid | {"invoice_number": number} for number in ("HC-1001", "HC-2002")), to="past-bookings")
+
+    lose_the_books(gate, service, postgres.new_database())
+    assert crossfoot("restore", *gate.options, gate.folder / "books").json["later_records"] == 2
+    gate.start(name="b")
+    entries = judged(gate, invoice("blocked", event={"tenant": "north"}), invoice("paid", number="HC-2002"))
+    assert {each.document_id: failed(each) for each in entries} == {
+        "blocked": {"supplier_blocked"},
+        "paid": {"duplicate"},
+    }
+
+
+def test_a_restore_that_is_refused_changes_nothing(gate, postgres):
+    service = gate.start()
+    judged(gate, invoice("a"))
+    assert (crossfoot("backup", *gate.options, gate.folder / "first").code, service.stop()) == (0, 0)
+    url = postgres.new_database()
+    assert "never overwrites books" in crossfoot("restore", *gate.options, "--database", url, gate.folder / "first").err
+    assert query(url, "SELECT 1 FROM pg_namespace WHERE nspname = 'crossfoot'") == []
+    assert crossfoot("backup", *gate.options, gate.folder / "second").json["entries"] == 1
+
+
+def test_an_empty_database_takes_one_installation(gate, other_gate, postgres):
+    other_gate.use_database(gate.use_database(postgres.new_database()))
+    gate.start()
+    assert "the books of another journal" in other_gate.start(wait=False).last_words()
+    assert judged(gate, invoice("a"))[0].verdict.status == "accept"
+
+
+def test_an_erasure_reaches_its_tenant_after_partitions_were_added_to_the_cases(gate, postgres):
+    url = gate.use_database(postgres.new_database())
+    gate.create_topics(partitions=1)
+    gate.start()
+    tenant = next(name for name in "abcdefgh" if partition_of(name, 2) == 1)
+    judged(gate, invoice("scan-771", **SECRET, event={"tenant": tenant}))
+    (added,) = gate.cluster.admin.create_partitions([NewPartitions(gate.topics.cases, 2)]).values()
+    added.result()
+    gate.wait(lambda: len(gate.cluster.partitions_of(gate.topics.cases)) == 2)
+    done = crossfoot("erase", *gate.options, "--tenant", tenant, "--yes")
+    assert (done.code, traces_in(postgres, url)) == (0, [])
 
 
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])

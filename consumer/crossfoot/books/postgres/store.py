@@ -11,7 +11,6 @@ from crossfoot.books.sql import DatabaseDown, Fenced
 from crossfoot.books.store import WriteModel
 
 _CLAIMS_READ_AHEAD = 8
-# Without the index's order, the planner may gather every claim under a key before it takes the first few.
 FIRST_CLAIMS = (
     f"SELECT * FROM claims WHERE id = wanted ORDER BY party, state, rank, document LIMIT {_CLAIMS_READ_AHEAD}"
 )
@@ -30,9 +29,9 @@ def take_over(database: Database, partition: int) -> int:
 
 @contextmanager
 def snapshot(database: Database, answer_seconds: float = ANSWER_SECONDS) -> Iterator[ReadModel]:
-    """Yields the books as they are at one moment."""
+    """Yields the books as they are at one moment. Its searches need the bitmap scans that the register does without."""
     with database.session(answer_seconds) as db, db.transaction():
-        db.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        db.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL enable_bitmapscan = on")
         yield ReadModel(db)
 
 

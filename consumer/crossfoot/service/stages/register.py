@@ -18,7 +18,7 @@ from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.sql import DatabaseDown, Fenced, StoreDamaged, StoreError
 from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
+from crossfoot.kafka.cluster import NoAnswer, Partition
 from crossfoot.kafka.computing import computing
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.stage import Checkpoint, Output, Stage, StartOver
