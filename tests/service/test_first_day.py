@@ -32,7 +32,15 @@ def test_the_service_runs_without_the_erps_topics_and_reads_them_once_they_are_m
         ["row", "3"],
         ["row", "4"],
     ]
-    gate.run("send", "--to", "past-bookings", input=PAID, check=True)
+    options = "--column", "total=Betrag", "--date-order", "day_first"
+    gate.run(
+        "send",
+        "--to",
+        "past-bookings",
+        *options,
+        input=PAID.replace("total", "Betrag").replace("Total", "Betrag"),
+        check=True,
+    )
     gate.wait_for_entries(3)
     gate.send([bill(), later(1, iban=OTHER_IBAN) | {"source_url": "https://files.example/a.pdf"}, later(2, iban=IBAN)])
     verdicts = [entry.verdict for entry in gate.wait_for_entries(6)[3:]]

@@ -175,6 +175,8 @@ def test_columns_that_are_not_known_can_be_named(read):
         ("Total", ["1.234", "5,50"], None, "1234"),
         ("Total", ["1,234", "(5.50)"], None, "1234"),
         ("Total", ["1.234", "5"], None, "thousands"),
+        ("Total", ["1.23450E+03"], None, "1234.50"),
+        ("Total", ["1.23E+03"], None, "rounded"),
         ("ABA", ["21000021"], None, "021000021"),
         ("BLZ", ["21000021"], None, "21000021"),
         ("Bank account", ["1234567890123450"], None, "rounded"),

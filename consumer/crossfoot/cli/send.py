@@ -52,7 +52,7 @@ def send(
     if to not in _FROM_THE_ERP and (column or file.suffix.lower() in (".csv", ".xlsx")):
         raise CrossfootError(f"a spreadsheet needs --to with one of {', '.join(_FROM_THE_ERP)}")
     rows, notes = read_rows(file, _FROM_THE_ERP[to], column or (), date_order) if to in _FROM_THE_ERP else (None, [])
-    for note in notes:
+    for note in notes if rows != [] else [*notes, f"{file} holds no rows."]:
         complain(note)
     sender = send_items(cluster, topic, read_items(file) if rows is None else [row for row in rows if not row.error])
     sender.failures += [f"{row.position} is {row.error}" for row in rows or () if row.error]

@@ -20,7 +20,7 @@ DateOrder = Literal["day_first", "month_first", "year_first"]
 Reader = Callable[[str], str]
 """Gives a cell in the spelling of a message, or raises `ValueError` with what its row is."""
 
-_ROUNDED = re.compile(r"-?[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+")
+_ROUNDED = re.compile(r"-?[0-9](?:[.,]([0-9]+)[eE]\+?|[eE]\+)([0-9]{1,3})")
 _CUT = re.compile(r"[0-9]{15}0+")
 _MADE_A_DATE = re.compile(r"[0-9-]{10} 00:00:00|[0-9]{1,2}-[A-Z][a-z]{2}|[A-Z][a-z]{2}-[0-9]{2}")
 _MASKED = re.compile(r"[*•]|[xX]{3}")
@@ -29,7 +29,7 @@ _YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
 
 
 def _spoilt(field: str, cell: str) -> ValueError:
-    return ValueError(f"spoilt: a spreadsheet has rounded or changed its {field} to {quote(cell)}")
+    return ValueError(f"spoilt: a spreadsheet has rounded or changed its {field} to {quote(cell)}; export it as text")
 
 
 def reader_of(field: str, heading: str, cells: list[str], order: DateOrder | None, *, has_commas: bool) -> Reader:
@@ -77,7 +77,7 @@ def _amounts(cells: list[str], has_commas: bool) -> Reader:
     marks = grouping_marks({"total": " ".join(cells)})
 
     def read(cell: str) -> str:
-        if _ROUNDED.fullmatch(cell):
+        if (rounded := _ROUNDED.fullmatch(cell)) and len(rounded[1] or "") < int(rounded[2]) + 2:  # cents are lost
             raise _spoilt("total", cell)
         if not (readings := readings_of("total", cell)):
             return cell

@@ -48,7 +48,7 @@ def csv_rows(text: str, path: Path, score: Score) -> tuple[Rows, str]:
     try:
         delimiter = max(",;\t|", key=lambda each: (score(list(islice(reader(each), FIRST_ROWS))), text.count(each)))
         rows = reader(delimiter, strict=True)
-        return [[_bare(cell.strip()) for cell in row] for row in rows], delimiter
+        return [[_bare(cell) for cell in row] for row in rows], delimiter
     except csv.Error as error:
         raise CrossfootError(f"line {rows.line_num or 1} of {path} is not CSV: {error}") from None
 
@@ -80,7 +80,7 @@ def _rows_of(sheet: Any, most: int) -> Rows:
 def _shown(cell: Any) -> str:
     """A number as its format shows it, with the leading zeros of 000000000 and the cents of 0.00."""
     if isinstance(cell.value, bool) or not isinstance(cell.value, int | float):
-        return "" if cell.value is None else _bare(str(cell.value).strip())
+        return "" if cell.value is None else _bare(str(cell.value))
     number = Decimal(f"{cell.value:.15g}")
     if abs(number) >= 10**15:  # a spreadsheet keeps no more digits
         return f"{number:E}"
@@ -91,5 +91,6 @@ def _shown(cell: Any) -> str:
 
 
 def _bare(cell: str) -> str:
-    """Without the marks by which an export keeps digits as text."""
+    """With plain spaces, and without the marks by which an export keeps digits as text."""
+    cell = cell.replace("\xa0", " ").strip()
     return kept[1] or kept[2] or "" if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else cell

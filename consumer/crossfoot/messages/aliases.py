@@ -11,7 +11,7 @@ from crossfoot.messages.invoice import Extracted
 from crossfoot.messages.names import fields_named, listed, loose_key
 
 _RANK_OF_PARTS = {"charges": 1, "tax": 2}
-_DEEPEST = 3
+_DEEPEST, _MOST_NAMES = 3, 30
 
 
 class Candidate(NamedTuple):
@@ -135,6 +135,8 @@ def _rename(fields: dict[str, Any], known: dict[str, Any], found: dict[str, list
     for name, group in found.items():
         group = list({each.path: each for each in group if each.path not in taken}.values())
         given = [each.value for each in group if not _is_blank(each.value)]
+        if len(group) > _MOST_NAMES:  # no schema has so many, and each that is moved copies its object
+            continue
         if len(given) > 1:
             readings = [readings_of(name, str(each)) or [each] for each in given]
             if group[0].rank == _RANK_OF_PARTS.get(name) and all(len(each) == 1 for each in readings):
