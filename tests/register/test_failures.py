@@ -21,7 +21,7 @@ READING_FAULTS = {
     f"{STAGES}.check.judge_for_register": "check",
     "crossfoot.service.storage.stored.read_case": "register",
     f"{STAGES}.deciding.decide": "register",
-    f"{STAGES}.publishing.ever_shorter": "register",
+    f"{STAGES}.publishing.shortened_versions": "register",
     "crossfoot.books.projection.listings_of": "register",  # before the last of several writes
 }
 DECISION_FAULTS = {f"{STAGES}.forward.case_from": "forward"} | dict(list(READING_FAULTS.items())[1:])
@@ -74,7 +74,7 @@ def test_an_order_and_a_replay_request_are_refused(pipeline):
     booking = pipeline.send(invoice("a"))
     failing_once("crossfoot.books.projection.order_link")
     assert pipeline.send({"order_number": "PO-1"}, "purchase-orders").result == "refused"
-    failing_once(f"{STAGES}.publishing.ever_shorter")
+    failing_once(f"{STAGES}.publishing.shortened_versions")
     refused = pipeline.replay(booking, {}, "audit")
     assert (refused.result, refused.replay.replaces) == ("refused", booking.verdict.verdict_id)
     assert pipeline.failures() == {"register": 2}

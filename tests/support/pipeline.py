@@ -12,7 +12,7 @@ from crossfoot.books.sqlite import Store
 from crossfoot.files.policy import policy_from
 from crossfoot.kafka.catalog import Recorded
 from crossfoot.kafka.cluster import Partition
-from crossfoot.kafka.layout import CARRIERS, Layout
+from crossfoot.kafka.layout import CARRIERS, TopicSizes
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.topics import INPUTS, Topics
 from crossfoot.messages.decision import DecisionResult
@@ -50,7 +50,7 @@ class Pipeline:
     def __init__(self, store, policy=None, output_format="avro", outgoing_bytes=MIB):
         self.store, self.topics, self._policies = opened(store), defaultdict(list), {}
         sizes = {name: 8 * MIB if role in CARRIERS else outgoing_bytes for role, name in TOPICS.all().items()}
-        self._layout, self._output_format = Layout(1, sizes), output_format
+        self._layout, self._output_format = TopicSizes(1, sizes), output_format
         self._roles = {name: role for role, name in TOPICS.all().items()}
         self._recorded, self._commits = {}, True
         self.restart(policy)

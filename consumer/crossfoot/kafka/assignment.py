@@ -71,7 +71,7 @@ class Assignment:
         self.consumer.close()
 
     def open_new(self) -> None:
-        """Let the stage prepare each new partition, once it is certain where its last owner stopped."""
+        """Lets the stage prepare each new partition, once it is certain where its last owner stopped."""
         if unsettled := [TopicPartition(*queue.partition) for queue in self.queues.values() if not queue.settled]:
             for answer in self._stable_offsets(unsettled):
                 queue = self.queues[Partition(answer.topic, answer.partition)]
@@ -84,8 +84,8 @@ class Assignment:
                     log.warning("waiting: %s", trouble, extra={"stage": self._stage.name})
                     return
 
-    def regulate(self) -> None:
-        """Pause what cannot be worked on, so that the loop can go on polling without reading more of it."""
+    def pause_or_resume(self) -> None:
+        """Pauses what cannot be worked on, so that the loop can go on polling without reading more of it."""
         for queue in self.queues.values():
             # Resuming costs a fetch, so a backlog that was full must first shrink by half.
             limit = (self._stage.backlog + 1) // 2 if queue.paused else self._stage.backlog
@@ -96,12 +96,12 @@ class Assignment:
                 queue.paused = pause
 
     def wait(self, idle_seconds: float) -> None:
-        """Poll once, waiting only if there is nothing else to do."""
+        """Polls once, waiting only if there is nothing else to do."""
         busy = any(queue.records and not queue.stuck for queue in self.queues.values())
         self._take(self.consumer.poll(0 if busy else idle_seconds))
 
     def fill(self) -> None:
-        """Add the records that are at hand, up to a batch."""
+        """Adds the records that are at hand, up to a batch."""
         moving = [queue for queue in self.queues.values() if not queue.stuck]
         room_bytes = BATCH_BYTES - sum(queue.size_bytes for queue in moving)
         for _ in range(BATCH_RECORDS - sum(len(queue.records) for queue in moving)):
@@ -126,12 +126,12 @@ class Assignment:
         )
 
     def checkpoint(self, partition: Partition, offset: int) -> Checkpoint:
-        """For a transaction that finishes the records before `offset`."""
+        """The checkpoint to commit once the stage has finished the records before `offset`."""
         read_to, topic_id = self.queues[partition].work_from(offset), self.topic_ids[partition.topic]
         return Checkpoint(offset, read_to, topic_id, self._stage.entries_in(partition))
 
     def outdated_checkpoints(self) -> dict[Partition, int]:
-        """Where markers or a reported gap were passed with no record to commit, which must not count as unread."""
+        """The offsets to commit where only markers or a reported gap were passed, which must not count as unread."""
         return {
             partition: queue.done
             for partition, queue in self.queues.items()

@@ -95,7 +95,7 @@ _adapter: Any = cache(TypeAdapter)
 
 
 class Catalog:
-    """For any thread. Its methods block on Kafka, and raise `CrossfootError` if it does not answer."""
+    """Reads and writes the catalog, from any thread. It raises `CrossfootError` if Kafka does not answer."""
 
     def __init__(self, cluster: Cluster, answer_seconds: float = REQUEST_SECONDS) -> None:
         self._cluster, self._answer_seconds = cluster, answer_seconds
@@ -106,7 +106,7 @@ class Catalog:
         self._policies: dict[str, Policy | None] = {}
 
     def read(self) -> Recorded:
-        """Everything, as it is now."""
+        """Reads up to the topic's end, and returns all that it holds."""
         with self._lock:
             ask = partial(self._cluster.ends, [self._partition], timeout_seconds=self._answer_seconds)
             ends = self._cluster.retry(ask)
@@ -118,7 +118,7 @@ class Catalog:
             return Recorded(dict(self._values))
 
     def put(self, key: Key[T], value: T | None) -> None:
-        """None removes the key."""
+        """Writes a value. None removes the key."""
         self.put_all({key: value})
 
     def put_all(self, values: Mapping[Key[Any], Any]) -> None:
@@ -136,13 +136,13 @@ class Catalog:
             self.put(POLICIES / policy.digest, policy.settings)
 
     def put_in_force(self, policy: Policy) -> None:
-        """While a new policy rolls out, that of the replica which started last counts."""
+        """Records the policy as the one in force. During a rollout, that of the replica which started last counts."""
         self.record_policy(policy)
         if self.read().get(IN_FORCE) != policy.digest:
             self.put(IN_FORCE, policy.digest)
 
     def policy(self, digest: str) -> Policy | None:
-        """None if it was never recorded, or names settings or checks that this installation lacks."""
+        """The recorded policy. None if there is none, or it names settings or checks that this installation lacks."""
         if digest not in self._policies:
             settings = self.read().get(POLICIES / digest)
             if settings is None:

@@ -98,7 +98,7 @@ class Cluster:
         return self.database is not None
 
     def consumer(self, group: str, preferred: Mapping[str, Any] = {}, required: Mapping[str, Any] = {}) -> Consumer:
-        """The user's settings win over those that are `preferred`, and lose to those that are `required`."""
+        """Makes a consumer. The user's settings win over those that are `preferred`, and lose to the `required`."""
         return self._client(Consumer, "consumer", preferred, {"group.id": f"{self.topics.prefix}.{group}", **required})
 
     def producer(self, preferred: Mapping[str, Any] = {}, required: Mapping[str, Any] = {}) -> Producer:
@@ -115,7 +115,7 @@ class Cluster:
         return self._client(AdminClient, "admin", {}, {})
 
     def partition_counts(self, pause: Callable[[float], object] = time.sleep) -> dict[str, int]:
-        """Of every topic that we may see. Waits for a cluster that is still starting."""
+        """The number of partitions of every topic that we may see. Waits for a cluster that is still starting."""
         deadline, attempt_seconds, said = time.monotonic() + self.wait_seconds, 1.0, False
         while True:
             try:

@@ -57,7 +57,7 @@ class Codec:
         return self._decode(value, headers, jsontext.INPUT)
 
     def read_published(self, model: type[M], value: bytes | None, headers: GivenHeaders = None) -> M:
-        """What Crossfoot published, which may be larger than what it takes in. Raises as `decode` does."""
+        """Reads a message that Crossfoot published, which may be larger than its input. Raises as `decode` does."""
         try:
             return model.model_validate(self._decode(value, headers, jsontext.OUR_OWN))
         except ValidationError:

@@ -21,7 +21,7 @@ _RECORD_OVERHEAD_BYTES = 4096
 
 
 @dataclass(frozen=True)
-class Layout:
+class TopicSizes:
     partitions: int
     """Of the cases and the journal."""
     message_bytes: dict[str, int]
@@ -71,8 +71,8 @@ def present_topics(cluster: Cluster) -> list[str]:
     return [name for role, name in cluster.topics.all().items() if role not in OPTIONAL or name in existing]
 
 
-def check_topics(cluster: Cluster, pause: Callable[[float], object] = time.sleep) -> Layout:
-    """Wait for the topics, and refuse settings that would lose state."""
+def check_topics(cluster: Cluster, pause: Callable[[float], object] = time.sleep) -> TopicSizes:
+    """Waits for the topics, and refuses settings that would lose state."""
     topics = cluster.topics
     counts = wait_for_topics(cluster, [name for role, name in topics.all().items() if role not in OPTIONAL], pause)
     settings = topic_settings(cluster)
@@ -80,10 +80,10 @@ def check_topics(cluster: Cluster, pause: Callable[[float], object] = time.sleep
         raise CrossfootError("these topic settings would lose state:\n  " + "\n  ".join(faults))
     _require_partitions(topics.journal, counts[topics.journal], counts[topics.cases])
     sizes = {name: int(values["max.message.bytes"]) for name, values in settings.items()}
-    return Layout(counts[topics.cases], sizes)
+    return TopicSizes(counts[topics.cases], sizes)
 
 
-def inspect_layout(cluster: Cluster, catalog: Catalog, pause: Callable[[float], object] = time.sleep) -> Layout:
+def inspect_layout(cluster: Cluster, catalog: Catalog, pause: Callable[[float], object] = time.sleep) -> TopicSizes:
     """As `check_topics`. It also records the number of partitions, and refuses a change."""
     layout = check_topics(cluster, pause)
     if recorded := catalog.read().get(LAYOUT):

@@ -14,7 +14,7 @@ from crossfoot.kafka.assignment import Assignment, PartitionQueue
 from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partition
 from crossfoot.kafka.codec import Unavailable
 from crossfoot.kafka.computing import computing
-from crossfoot.kafka.layout import Layout
+from crossfoot.kafka.layout import TopicSizes
 from crossfoot.kafka.stage import Output, Reposition, Stage, StartOver, TopicWatch
 from crossfoot.kafka.topics import INPUTS
 from crossfoot.kafka.transactions import Aborted, Transactions, Unanswered
@@ -38,14 +38,20 @@ class StageMetrics(NamedTuple):
 
 
 class _GaveUp(Exception):
-    """Asked to stop, and Kafka does not answer. It will abort the open transaction by itself."""
+    """The loop was asked to stop, and Kafka does not answer. Kafka will abort the open transaction by itself."""
 
 
 class Loop:
-    """`run` blocks. `last_turn`, `lag` and `stop` are for other threads."""
+    """Runs one stage. `run` blocks, and `last_turn`, `lag` and `stop` are for other threads."""
 
     def __init__(
-        self, stage: Stage, cluster: Cluster, layout: Layout, watch: TopicWatch, instance_id: str, metrics: StageMetrics
+        self,
+        stage: Stage,
+        cluster: Cluster,
+        layout: TopicSizes,
+        watch: TopicWatch,
+        instance_id: str,
+        metrics: StageMetrics,
     ) -> None:
         self.stage, self._cluster, self._layout, self._instance_id = stage, cluster, layout, instance_id
         self._watch, self._metrics = watch, metrics
@@ -59,11 +65,11 @@ class Loop:
         self._aborts = 0
 
     def stop(self) -> None:
-        """End after the transaction in hand."""
+        """Ends the loop after the transaction in hand."""
         self._stop_by = self._stop_by or time.monotonic() + _STOP_SECONDS
 
     def lag(self, timeout_seconds: float = REQUEST_SECONDS) -> int | None:
-        """Ask the brokers how many offsets remain in our partitions, and report it. None if that cannot be told."""
+        """Asks the brokers how many offsets remain in our partitions, and reports it. None if that cannot be told."""
         progress = self._progress
         if progress is None:
             return None
@@ -82,7 +88,7 @@ class Loop:
             while self._stop_by is None:
                 starts.append(time.monotonic())
                 try:
-                    self._run_until_spent()
+                    self._run_with_new_clients()
                 except StartOver as reason:
                     if isinstance(reason, Unanswered | Reposition):
                         starts.clear()  # an outage is waited out, and a gap is no fault of the stage
@@ -94,7 +100,7 @@ class Loop:
         finally:
             self.stage.close()
 
-    def _run_until_spent(self) -> None:
+    def _run_with_new_clients(self) -> None:
         consumer, timeout_seconds = self._consumer(), self._transaction_timeout_ms / 1000
         assignment = Assignment(consumer, self.stage, self._watch)
         try:
@@ -137,7 +143,7 @@ class Loop:
         self.last_turn = time.monotonic()
         self._require_same_topics(assignment)
         assignment.open_new()
-        assignment.regulate()
+        assignment.pause_or_resume()
         assignment.wait(_IDLE_SECONDS)
         with computing():
             assignment.fill()

@@ -64,7 +64,7 @@ class Reader(AbstractContextManager["Reader"]):
 
     @classmethod
     def of(cls, cluster: Cluster, *topics: str) -> "Reader":
-        """Of whole topics."""
+        """Makes a reader of whole topics."""
         return cls(cluster, {partition: None for topic in topics for partition in cluster.partitions_of(topic)})
 
     def __exit__(self, *exception: object) -> None:
@@ -121,7 +121,7 @@ class Fetcher:
         self._consumer.close()
 
     def fetch(self, partition: Partition, offset: int, timeout_seconds: float = 3) -> Record | None:
-        """None if retention has removed the record."""
+        """Returns the record, or None if retention has removed it."""
         self._consumer.assign([TopicPartition(*partition, offset)])
         try:
             deadline = time.monotonic() + timeout_seconds

@@ -28,7 +28,7 @@ class Checkpoint(NamedTuple):
 
     @classmethod
     def of(cls, committed: TopicPartition, topic_id: str) -> Self | None:
-        """None if no offset was committed, or only for an earlier topic of the same name."""
+        """Reads a group's checkpoint. None if it has none, or only one for an earlier topic of the same name."""
         if committed.offset < 0:
             return None
         try:
@@ -87,19 +87,19 @@ class Stage(ABC):
     """How many records of a partition may wait behind one that is not done, before the partition is paused."""
 
     def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
-        """Asked of a new partition, once its last owner's transaction is settled, until it answers yes."""
+        """Whether the stage can take a new partition's records. Asked once the last owner's transaction has ended."""
         return True
 
     def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint | None:
-        """For a stage that knows better than its group where it stopped. Asked once it is ready."""
+        """Where to go on reading, for a stage that keeps its own record of that. Asked once the stage is ready."""
         return checkpoint
 
     def entries_in(self, partition: Partition) -> int | None:
-        """For the stage that writes the journal: how many entries it holds, with those that were just processed."""
+        """How many entries the journal holds, with those that were just processed. Only the register knows."""
         return None
 
     def admit(self, record: Record) -> None:  # noqa: B027
-        """Told of each record once, as it arrives, so that slow work on it can start."""
+        """Hears of each record once, as it arrives, so that slow work on it can start."""
 
     @abstractmethod
     def process(self, record: Record) -> list[Output] | None:

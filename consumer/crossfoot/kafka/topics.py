@@ -96,5 +96,5 @@ _SETTINGS: dict[str, dict[str, str]] = {
 
 
 def settings_of(role: str, *, books_expire: bool = False) -> dict[str, str]:
-    """What `--create-topics` sets. The rest is left to the cluster's defaults."""
+    """The settings that `--create-topics` gives a topic. The rest is left to the cluster's defaults."""
     return _SETTINGS.get(role, {}) | (_A_MONTH if books_expire and role in ("cases", "journal") else {})

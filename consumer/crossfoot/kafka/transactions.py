@@ -25,7 +25,7 @@ class Unanswered(StartOver):
 
 
 class Transactions:
-    """Any method raises `StartOver` if the producer is spent. Its last transaction may then have committed."""
+    """Commits a stage's work. If the producer fails for good it raises `StartOver`, and the outcome is unknown."""
 
     def __init__(
         self,
@@ -76,9 +76,9 @@ class Transactions:
         except KafkaException as failure:
             error = failure.args[0]
             if error.fatal():
-                raise _spent(error) from None
+                raise _failure_of(error) from None
             self._abort()
-            raise _spent(error) if error.code() in _PERMANENT else Aborted(error.str()) from None
+            raise _failure_of(error) if error.code() in _PERMANENT else Aborted(error.str()) from None
 
     def _produce(self, output: Output) -> None:
         topic, key, value, partition, on_delivery = output
@@ -94,13 +94,13 @@ class Transactions:
         try:
             self._until_answered(self._producer.init_transactions)
         except KafkaException as failure:
-            raise _spent(failure.args[0]) from None
+            raise _failure_of(failure.args[0]) from None
 
     def _abort(self) -> None:
         try:
             self._until_answered(self._producer.abort_transaction)
         except KafkaException as failure:
-            raise _spent(failure.args[0]) from None
+            raise _failure_of(failure.args[0]) from None
 
     def _until_answered(self, call: Callable[[float], object]) -> None:
         """A call that timed out may yet succeed, so it is repeated; aborting it instead would guess at its outcome."""
@@ -115,7 +115,7 @@ class Transactions:
         raise Unanswered
 
     def _watched(self, work: Callable[[], None]) -> None:
-        """Do the work on a thread that can be left behind.
+        """Does the work on a thread that can be left behind.
 
         After a cut connection, librdkafka may never return from a call, whatever its timeout.
         The next producer fences this one and settles its transaction.
@@ -142,7 +142,7 @@ class Transactions:
         outcome.result()
 
 
-def _spent(error: KafkaError) -> Exception:
+def _failure_of(error: KafkaError) -> Exception:
     if error.code() in _PERMANENT:
         return CrossfootError(f"Kafka refuses the transaction: {error.str()}")
     if error.code() == KafkaError._FENCED:

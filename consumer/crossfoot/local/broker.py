@@ -121,7 +121,7 @@ class Broker:
         return self._jvm.pid
 
     def start(self) -> None:
-        """Launch the node and return once it serves clients."""
+        """Launches the node and returns once it serves clients."""
         self.launch()
         try:
             self.wait_until_ready()
@@ -130,7 +130,7 @@ class Broker:
             raise
 
     def launch(self) -> None:
-        """Start the JVM without waiting for it. An empty data folder is formatted first."""
+        """Starts the JVM without waiting for it. An empty data folder is formatted first."""
         _require_free(self.port)
         _require_free(self._controller_port)
         java = [str(find_java()), *self._jvm_options, *_LOGGING, "-cp", classpath()]
@@ -151,12 +151,12 @@ class Broker:
             time.sleep(0.05)
 
     def wait(self) -> None:
-        """Block for as long as the node runs. Raises if it ends by itself."""
+        """Blocks for as long as the node runs. Raises if it ends by itself."""
         status = self._jvm.wait()
         raise self._failure(f"Kafka stopped with status {status}")
 
     def stop(self, timeout_seconds: float = 30) -> None:
-        """Shut down in order, or by force if that takes too long."""
+        """Shuts down in order, or by force if that takes too long."""
         try:
             if self._process:
                 self._process.terminate()
@@ -166,7 +166,7 @@ class Broker:
             self.kill()
 
     def kill(self) -> None:
-        """End at once, as in a crash."""
+        """Ends at once, as in a crash."""
         self._held.close()
         self._process = None
 

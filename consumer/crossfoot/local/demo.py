@@ -26,7 +26,7 @@ _EXTRACTED_AT = "2026-03-04T09:00:00Z"
 
 
 def sample_events() -> list[dict[str, Any]]:
-    """In the order in which they are to be sent: the later ones meet the history that the earlier ones leave."""
+    """The demo's events, in the order of sending, since the later ones need the history of the earlier ones."""
     events = []
     for file in sorted(files(__package__).joinpath("invoices").iterdir(), key=lambda file: file.name):
         events += tomllib.loads(file.read_text(encoding="utf-8"))["event"]
@@ -53,7 +53,7 @@ class Demo(ExitStack):
         return self
 
     def pause(self) -> None:
-        """Let a moment pass. Raises what the service raised, if it has failed."""
+        """Waits for a moment. Raises what the service raised, if it has failed."""
         time.sleep(0.05)
         if self._outcome.done():
             self._outcome.result()
@@ -62,13 +62,13 @@ class Demo(ExitStack):
         return self._service.metrics.registry.get_sample_value(f"crossfoot_{name}", labels) or 0
 
     def readings(self) -> dict[str, int]:
-        """How many have been dealt with, by what became of them."""
+        """Counts the readings that the register has decided, by their result."""
         return {
             result: int(self.metric("cases_total", kind="reading", result=result)) for result in CASE_RESULTS["reading"]
         }
 
     def confirm(self, verdicts: list[Verdict]) -> None:
-        """Answer each review that is still open, and wait until that is booked."""
+        """Confirms each review that is still open, and waits until that is booked."""
         answered, before = {each.replaces for each in verdicts}, self._decisions()
         waiting = [each for each in verdicts if each.status == "review" and each.verdict_id not in answered]
         with Sender(self.cluster, self.cluster.topics.decisions) as sender:
@@ -85,7 +85,7 @@ class Demo(ExitStack):
         return sum(self.metric("cases_total", kind="decision", result=result) for result in CASE_RESULTS["decision"])
 
     def verdicts(self) -> Iterator[Verdict]:
-        """From the three verdict topics, in the order in which they were decided."""
+        """The verdicts on accept, review and reject, in the order in which they were decided."""
         return heapq.merge(*map(self._verdicts_on, STATUSES), key=lambda each: each.decided_at)
 
     def _verdicts_on(self, role: str) -> Iterator[Verdict]:

@@ -38,7 +38,7 @@ def _candidates() -> Iterator[Path]:
 
 
 def _major_version(java: Path) -> int:
-    """Zero for something that does not run, such as the placeholder that macOS ships as `java`."""
+    """Java's major version, or zero for something that does not run, such as the placeholder on macOS."""
     try:
         banner = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace").stderr
     except OSError:

@@ -30,7 +30,7 @@ INCIDENTS = Key("incident", Incident)
 
 
 def report(catalog: Catalog, kind: IncidentKind, message: str, *, stops: bool, about: object) -> None:
-    """Record an incident, unless one `about` the same was recorded before. Raises if it stops the service."""
+    """Records an incident, unless one `about` the same was recorded before. Raises if it stops the service."""
     key = INCIDENTS / jsontext.digest(kind, about)
     if catalog.read().get(key) is None:
         log.error("%s", message, extra={"incident": kind})

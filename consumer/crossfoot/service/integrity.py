@@ -85,7 +85,7 @@ def missing_database(now: Snapshot) -> CrossfootError | None:
 
 
 def deleted_books(now: Snapshot) -> CrossfootError | None:
-    """Asked before topics are made, since an empty journal in the place of a lost one would pass for a fresh start."""
+    """Finds a missing journal or cases topic. An empty one that was made in its place would pass for a fresh start."""
     missing = set(now.topics.all().values()) - set(now.ids) if now.recorded.get(LAYOUT) else ()
     return now.broken(missing, "was deleted, or this user may not see it")
 
@@ -111,7 +111,7 @@ def other_names(now: Snapshot) -> CrossfootError | None:
 
 
 def truncated_journal(now: Snapshot) -> CrossfootError | None:
-    """With a database, the journal's entries may expire."""
+    """Finds entries that were removed from the journal. With a database they may expire."""
     return None if now.has_database else removed_entries(now.journal_beginnings)
 
 

@@ -30,7 +30,7 @@ _SEND_AGAIN = "Send that input again; repeats are dropped"
 
 
 class Watch:
-    """For any thread. A method that asks Kafka gives up after a few seconds, with `NoAnswer`."""
+    """Watches the topics, for any thread. A method that asks Kafka gives up after a few seconds, with `NoAnswer`."""
 
     def __init__(self, cluster: Cluster, ids: dict[str, str], database_id: str | None = None) -> None:
         self.ids, self._database_id = ids, database_id
@@ -47,7 +47,7 @@ class Watch:
         self._comparing = threading.Lock()
 
     def run(self, ending: threading.Event) -> None:
-        """Look again and again, until the end or a `failure`."""
+        """Checks the topics every second, until `ending` is set or there is a `failure`."""
         settings_due = 0.0
         last_whole = time.monotonic()
         while self.failure is None:
@@ -80,17 +80,17 @@ class Watch:
             raise CrossfootError(f"the books have moved from {self._cluster.database} to another")
 
     def existing(self, topics: Iterable[str]) -> list[str]:
-        """Without the optional topics that have not been made."""
+        """These topics, without the optional ones that have not been made."""
         return [name for name in topics if name in self.ids]
 
     def confirm(self, topics: Iterable[str]) -> None:
-        """Before a commit. An id never returns, so if these are still the topics of `ids`, they were all along."""
+        """Checks before a commit that the topics still have their ids. Kafka never gives an id twice."""
         if self.failure:
             raise self.failure
         self._compare(self._ids_now({*self.existing(topics), self._topics.cases, self._topics.journal}))
 
     def start_of(self, partition: Partition, checkpoint: Checkpoint | None) -> int:
-        """Where to go on reading. If that place is gone it reports the gap, which may stop the service."""
+        """The offset at which to go on reading. If it is gone it reports the gap, which may stop the service."""
         cluster, recorded = self._cluster, self._snapshot(self.ids, {}).require(integrity.unfinished_restore).recorded
         wanted = checkpoint.read_to if checkpoint else installation.first_offset(recorded, partition)
         beginning = cluster.retry(lambda: cluster.beginnings([partition]))[partition]

@@ -45,7 +45,7 @@ class Registry:
             raise CrossfootError(self._about(f"cannot be asked: {what}: {error}")) from None
 
     def reader_of(self, schema_id: int | UUID) -> AvroReader | None:
-        """None for a JSON Schema, whose records are plain JSON."""
+        """The reader of a schema's records. None for a JSON Schema, whose records are plain JSON."""
         if schema_id not in self._readers:
             self._readers[schema_id] = self._new_reader(schema_id)
         return self._readers[schema_id]

@@ -28,7 +28,7 @@ MESSAGES: dict[str, type[Model]] = {
 
 
 def json_schema(model: type[Model]) -> dict[str, Any]:
-    """Of a message that comes in, what may be sent; of one that goes out, what is written."""
+    """The JSON Schema of what may be sent, for an input, or of what is written, for an output."""
     schema = model.model_json_schema(mode="validation" if issubclass(model, Incoming | Extracted) else "serialization")
     if model is Verdict:
         del schema["properties"]["version"]["default"]  # or every release would change the schema

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.codec import Codec, Format
-from crossfoot.kafka.layout import Layout, partition_of
+from crossfoot.kafka.layout import TopicSizes, partition_of
 from crossfoot.kafka.stage import Output
 from crossfoot.kafka.topics import CARRIERS
 from crossfoot.policy import Policy
@@ -18,7 +18,7 @@ _HEADROOM_BYTES = 1024 * 1024
 @dataclass(frozen=True)
 class StageContext:
     cluster: Cluster
-    layout: Layout
+    layout: TopicSizes
     catalog: Catalog
     policy: Policy
     output_format: Format

@@ -23,7 +23,7 @@ class Publisher:
         self._topics, self._layout, self._codec = shared.cluster.topics, shared.layout, shared.codec()
 
     def outputs_of(self, entry: Entry, event: Callable[[], Event | None]) -> list[Output]:
-        """`event` is asked only for what a person will read. Raises `Unavailable` while the registry is down."""
+        """The records to publish. `event` gives the page for a review. Raises `Unavailable` if the registry is down."""
         outputs = []
         if verdict := entry.published_verdict:
             shown = _with_page(verdict, event()) if verdict.status == "review" else verdict
@@ -36,7 +36,7 @@ class Publisher:
 
     def _verdict(self, topic: str, verdict: Verdict) -> Output:
         room = self._layout.room(topic)
-        for version in ever_shorter(verdict):
+        for version in shortened_versions(verdict):
             value = self._codec.encode(topic, version)
             if len(value) <= room:
                 return Output(topic, verdict.document_id, value)
@@ -66,7 +66,7 @@ _KEPT_UNCHECKED = 1000
 _SMALL_METADATA_BYTES = 16 * 1024  # a ledger may route on it, so this much outlasts the lines
 
 
-def ever_shorter(verdict: Verdict) -> Iterator[Verdict]:
+def shortened_versions(verdict: Verdict) -> Iterator[Verdict]:
     """The verdict, then versions of it that each give up more. What a ledger books goes last, and `payable` never."""
     yield verdict
     yield from _shortened(verdict, _cuts(verdict))
@@ -74,10 +74,10 @@ def ever_shorter(verdict: Verdict) -> Iterator[Verdict]:
 
 def journal_text(entry: Entry, room: int) -> bytes | None:
     """The entry as JSON of at most `room` bytes, or None if it takes more. What the books are made of is never cut."""
-    return next((text for each in _ever_shorter_entries(entry) if len(text := each.to_json()) <= room), None)
+    return next((text for each in _shortened_entries(entry) if len(text := each.to_json()) <= room), None)
 
 
-def _ever_shorter_entries(entry: Entry) -> Iterator[Entry]:
+def _shortened_entries(entry: Entry) -> Iterator[Entry]:
     yield entry
     if entry.findings:
         yield entry.model_copy(update={"findings": _one_of_each_check(entry.findings)})

@@ -10,7 +10,7 @@ from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicP
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.assignment import Assignment
 from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
-from crossfoot.kafka.layout import Layout
+from crossfoot.kafka.layout import TopicSizes
 from crossfoot.kafka.loop import Loop, StageMetrics
 from crossfoot.kafka.reader import Reader
 from crossfoot.kafka.stage import Checkpoint, Stage
@@ -28,10 +28,10 @@ class _Drained(Exception):
 
 
 class StandbyLoop(Loop):
-    """It leaves the topic to any replica that is working on it, so a new policy can roll out without harm."""
+    """Runs an unused stage only when no other replica works on its topic, so a new policy can roll out safely."""
 
     def __init__(
-        self, stage: Stage, cluster: Cluster, layout: Layout, watch: Watch, instance_id: str, metrics: StageMetrics
+        self, stage: Stage, cluster: Cluster, layout: TopicSizes, watch: Watch, instance_id: str, metrics: StageMetrics
     ) -> None:
         super().__init__(stage, cluster, layout, watch, instance_id, metrics)
         self._stopped, self._drained = threading.Event(), False
