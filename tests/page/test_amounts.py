@@ -209,3 +209,8 @@ def test_lines_that_follow_their_rates_do_not_add_up_to_the_tax():
 
 def test_a_third_decimal_of_zero_is_the_same_amount():
     assert result_of("total_not_on_page", "Tax 42.800\nTotal RM 756.160", total="756.16", currency="MYR") == "passed"
+
+
+def test_a_currency_that_is_stated_in_words_settles_the_dollar():
+    page = "Dallas, TX 75201\nTotal $60.00\nAll amounts in Canadian dollars"
+    assert [result_of("currency_not_on_page", page, currency=each) for each in ("CAD", "USD")] == ["passed", "failed"]

@@ -43,6 +43,9 @@ def listed(pipeline, **fields):
         ("L'importo sarà addebitato sul suo conto.", "direct_debit"),
         ("This amount will be charged to your Visa ending in 4242.", "card"),
         ("We will charge the card on file.", "card"),
+        ("We will collect this by Direct Debit on or around 2 April.", "direct_debit"),
+        ("Der Betrag wird in den nächsten Tagen abgebucht.", "direct_debit"),
+        ("VISA ************4417\nAuth code 08812C\nAPPROVED", "card"),
         ("PAID", "paid"),
         ("This invoice has been paid.", "paid"),
         ("Paid by Visa ending in 4242 EUR 690.00", "paid"),
@@ -70,6 +73,11 @@ def test_a_bill_that_collects_itself_is_booked_with_nothing_due(words, method):
         "Die Lastschrift konnte nicht eingezogen werden. Bitte überweisen Sie den Betrag.",
         "Goods remain ours until this invoice has been paid.",
         "Amount paid ______",
+        "Payment terms: To be paid within 30 days",
+        "Terms: Net 30, credit card 3% extra",
+        "Past due balances will be charged to the card on file.",
+        "Enroll in AutoPay today!\nYour bill will be automatically deducted from your checking account.",
+        "Imposta di bollo addebitata al cliente",
     ],
 )
 def test_an_offer_is_no_statement(words):
@@ -126,6 +134,33 @@ def test_a_bill_that_no_longer_collects_itself_is_asked_about_once(pipeline):
     second = pipeline.send(later())
     assert failed(second) == [("payment_method_changed", "no_longer_collected")]
     assert paid(pipeline.answer(second, "confirm")) == paid(pipeline.send(later(2))) == ("unstated", 690)
+
+
+def test_one_correction_is_no_rule_for_bills_that_say_nothing(pipeline):
+    booked = pipeline.send(bill())
+    assert pipeline.answer(booked, "correct", {"payment_method": "direct-debet"}).refusal == "invalid_correction"
+    waiting = pipeline.send(later(read_as={"payment_method": "Visa"}))
+    assert paid(pipeline.answer(waiting, "confirm")) == ("card", 0)
+    assert failed(pipeline.send(later(2))) == [("payment_method_changed", "no_longer_collected")]
+
+
+def test_a_failed_debit_outweighs_the_list(pipeline):
+    listed(pipeline, payment_method="direct_debit")
+    waiting = pipeline.send(bill(more="Your Direct Debit has been cancelled. Please pay by bank transfer."))
+    assert paid(pipeline.answer(waiting, "confirm")) == ("transfer", 690)
+
+
+def test_an_amendment_leaves_the_payment_as_it_was(pipeline):
+    booked = pipeline.send(bill(more="Due date: 2026-03-19"))
+    listed(pipeline, payment_method="direct_debit")
+    assert paid(pipeline.answer(booked, "correct", {"due_date": "2026-03-19"})) == ("unstated", 690)
+
+
+def test_the_old_account_is_not_given_after_a_notice(pipeline):
+    listed(pipeline, iban=IBAN)
+    notice = "Our bank has changed. Send this payment to Plain Bank, 101019644 / 218830041127."
+    assert book(pipeline, bill(more=notice)).verdict.pay_to is None
+    assert pipeline.send(later()).verdict.pay_to is None
 
 
 def test_an_account_is_given_only_where_someone_vouches_for_it(pipeline, tmp_path):

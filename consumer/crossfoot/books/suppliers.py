@@ -62,7 +62,12 @@ def take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
     supplier.totals.pop(booking.place, None)
     _count(supplier, booking.claim, booking.places, -1)
     _count_payees(supplier, booking.payees, -1)
-    supplier.vouched_for = [each for each in supplier.vouched_for if is_among(each, list(supplier.accounts))]
+    kept = [
+        *supplier.accounts,
+        *(entry.verdict.header.accounts_with(entry.imprint.accounts) if entry.verdict and entry.imprint else ()),
+    ]
+    supplier.vouched_for = [each for each in supplier.vouched_for if is_among(each, kept)]
+    supplier.payment = None if entry.verdict and entry.verdict.action == "void" else supplier.payment
     if entry.verdict and entry.verdict.action == "void" and booking.claim.accounts:
         supplier.voided_accounts = booking.claim.accounts
     # Whatever was wrong with it may have passed by a dismissal.

@@ -92,7 +92,9 @@ class Currencies:
         declared: dict[str, Place] = {}
         for label in self._phrases.of("currency")[:_MOST_SIGNS]:
             value = self._grid.after(label.end).lstrip(" \t:").partition("  ")[0][:40]
-            named = [currencies_of_mark(word) for word in _MARK_IN_TEXT.findall(value)]
+            words = _MARK_IN_TEXT.findall(value)
+            whole = currencies_of_mark(" ".join(words[:2])) or currencies_of_mark(" ".join(words[:2]).removesuffix("s"))
+            named = [whole] if len(whole) == 1 else list(map(currencies_of_mark, words))
             if named and (named[0] or value.endswith(")")):
                 declared |= {code: label for codes in named if len(codes) == 1 for code in codes}
         return declared

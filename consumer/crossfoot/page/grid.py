@@ -20,11 +20,12 @@ from crossfoot.messages.event import Word
 from crossfoot.page.boxes import from_boxes
 from crossfoot.page.layout import without_markup
 from crossfoot.page.text import PageText
-from crossfoot.text.limits import MAX_PAGE_CELLS, PageTooLarge
+from crossfoot.text.limits import MAX_PAGE_CELLS, MAX_PAGE_WORDS, PageTooLarge
 from crossfoot.text.numbers import MONEY
 
 _CELL = re.compile(r"[^\s|]++(?: [^\s|]++)*+")
 _LINE = re.compile(r"^(?:[^\S\n]++|[|:=_*+.~─━═-]++)*+[^\n]++", re.MULTILINE)
+_WORD = re.compile(r"[0-9][0-9.,]*+|[a-z]++|[^\s|=_.-]")
 _MOST_CELLS = 40
 _MOST_CELLS_READ = 1000
 _LONGEST_ROW = 300
@@ -76,6 +77,8 @@ class Grid(PageText):
     def __init__(self, source: str, words: Sequence[Word] = ()) -> None:
         self._layout = (words and from_boxes(source, words)) or without_markup(source)
         super().__init__(self._layout.text)
+        if len(self.text) > MAX_PAGE_WORDS and next(islice(_WORD.finditer(self.text), MAX_PAGE_WORDS, None), None):
+            raise PageTooLarge(MAX_PAGE_WORDS, "words and signs")
         self.rows = self._rows()
         """The lines that are neither blank nor a rule."""
         self._row_starts = [row.start for row in self.rows]

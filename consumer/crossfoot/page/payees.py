@@ -3,11 +3,12 @@
 >>> from crossfoot.page import Page
 >>> page = Page("Rye Ltd\\nTotal 5.00\\nMake checks payable to Apex Capital, PO Box 660409, Dallas TX")
 >>> [(each.kind, each.key) for each in payees_on(page.grid, page.phrases, page.vocabulary, "Rye Ltd")]
-[('name', 'apexcapital'), ('address', '660409')]
+[('name', 'apexcapital'), ('address', '660409 dal')]
 """
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from crossfoot.page.grid import Grid
@@ -17,7 +18,8 @@ from crossfoot.page.roles.wording import says
 from crossfoot.page.sentences import Sentence, sentence_around
 from crossfoot.page.text import Located
 from crossfoot.page.vocabulary import Phrases, Vocabulary
-from crossfoot.text.folding import fold, squeezed
+from crossfoot.text.dates import month_names
+from crossfoot.text.folding import fold
 from crossfoot.text.legal_forms import distinctive_words
 
 PayeeKind = Literal["assignment", "notice", "name", "address", "account"]
@@ -26,14 +28,12 @@ PayeeKind = Literal["assignment", "notice", "name", "address", "account"]
 _NAME = re.compile(
     r"[\s:]*+(?:the order of |the )?([^\W\d][^,;:()\n0-9]{1,60}?)(?=,|;|:|\(|\n|[0-9]|\. | and | at |\.?$| p\.? ?o\b)"
 )
-_ADDRESS = re.compile(
-    r"\b(?:box|lockbox|postfach|postbus) #? ?([0-9]{1,7})\b"
-    r"|(?:^|[\s,:])([0-9]{1,6}) (?:[nsew]\.? )?([a-z]{3})[a-z]*(?: [a-z.]+){0,3}? "
-    r"(?:street|st|road|rd|avenue|ave|boulevard|blvd|lane|ln|drive|dr|"
-    r"highway|hwy|pkwy|parkway|way|court|ct|place|pl|plaza)\b"
+_HOUSE_OR_BOX = re.compile(r"(?:^|[\s,:#])([0-9]{1,7})[a-z]?(?:-[0-9]{1,5})?[\s,]+(?:[nsew]\.? )?([^\W_]{2,3})")
+_OF_AN_ADDRESS = re.compile(
+    r"\b(?:lock)?box\b|post(?:fach|bus)|\bbroadway\b|(?<![0-9#] )\b[0-9]{5}(?:-[0-9]{4})?\b(?![.,][0-9])"
 )
 _ACCOUNT = re.compile(r"(?<![\w.,/-])[0-9]{8,17}(?![\w-]|[.,/][0-9])")
-_DIGITS = re.compile(r"[0-9]+")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _KINDS = ("warning", "payment_details", "payee")
 _NO_NAME = (*HEADING_KINDS, "payment_details", "account", "bank_account", "buyers_account", "card", "no_payee")
 _MOST_TRIED = 20
@@ -55,7 +55,8 @@ def payees_on(grid: Grid, phrases: Phrases, vocabulary: Vocabulary, supplier: st
         for phrase in phrases.of(kind)[:_MOST_TRIED]:
             sentence = sentence_around(grid, phrase)
             if _is_a_notice(kind, sentence, vocabulary):
-                key = squeezed(_DIGITS.sub("", "".join(sentence[:3])))
+                words = _LETTERS.findall("".join(sentence[:3]))
+                key = "".join(word for word in words if word.encode() not in month_names())
                 found.append(_at(grid, "assignment" if kind == "assignment" else "notice", key, phrase))
                 found += _details_after(grid, phrase, vocabulary)
     for phrase in phrases.of("payee")[:_MOST_TRIED]:
@@ -69,9 +70,12 @@ def _is_a_notice(kind: str, sentence: Sentence, vocabulary: Vocabulary) -> bool:
     """A warning against fraud and a question are none, nor is work that is assigned to someone."""
     kinds = sentence.kinds(vocabulary, _KINDS)
     if kind == "changed":
-        return "payment_details" in kinds and "warning" not in kinds and sentence.mark != "?"
+        return bool(kinds) and "warning" not in kinds and sentence.mark != "?"
     is_loose = sentence.phrase in ("assigned to", "factored")
-    return not is_loose or bool(sentence.kinds(vocabulary, ("invoice", "payee", "debt")))
+    is_to_the_supplier = "warning" in kinds and sentence.phrase == "abgetreten"  # terms that retain the title to goods
+    return (not is_loose and not is_to_the_supplier) or bool(
+        is_loose and sentence.kinds(vocabulary, ("invoice", "payee", "debt"))
+    )
 
 
 def _following(grid: Grid, phrase: Located) -> list[str]:
@@ -96,15 +100,20 @@ def _name_after(grid: Grid, phrase: Located, vocabulary: Vocabulary, supplier: s
     if start < 0 or grid.printed(start, start + 1).islower():
         return None
     words, own = distinctive_words(match[1]), distinctive_words(fold(supplier))
-    initials = ("".join(word[0] for word in each) for each in (words, own))
-    is_its_own = words[:1] == own[:1] or not {"".join(words), "".join(own), *words[:1], *own[:1]}.isdisjoint(initials)
-    return None if is_its_own or not own else "".join(words[:2]) or None
+    # "Rye" and "Rye Mills North" are Rye Mills. "Rye Receivables" is not.
+    is_its_own = all(one == other for one, other in zip(words, own, strict=False))
+    short, long = sorted((words, own), key=len)
+    is_by_initials = "".join(short) in ("".join(long), "".join(word[0] for word in long))
+    return None if is_its_own or is_by_initials else "".join(words[:2])
 
 
 def _details_after(grid: Grid, phrase: Located, vocabulary: Vocabulary) -> Iterator[Payee]:
     lines = _following(grid, phrase)
-    if address := _ADDRESS.search("\n".join(lines)):
-        yield _at(grid, "address", address[1] or f"{address[2]} {address[3]}", phrase, address[1] or address[2])
+    block = "\n".join(lines)
+    for address in islice(_HOUSE_OR_BOX.finditer(block), 1):
+        near = block[max(0, address.start() - 12) : address.end() + _LONGEST_LINE // 2]
+        if _OF_AN_ADDRESS.search(near) or says("street", near):
+            yield _at(grid, "address", f"{address[1]} {address[2]}", phrase, address[1])
     sentence = lines[0] if lines[0].strip(" .:") else "".join(lines[1:2])
     for number in _ACCOUNT.finditer(sentence):
         kinds = vocabulary.read(

@@ -6,6 +6,7 @@
 ['card', None, 'transfer']
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,13 +19,19 @@ from crossfoot.page.text import Located
 from crossfoot.page.vocabulary import Phrases, Vocabulary
 
 _METHODS: dict[str, PaymentMethod] = {"debit": "direct_debit", "card": "card", "by_transfer": "transfer"}
-_OF_A_VALUE = (*_METHODS, "settled", "offer")
-_OF_A_SENTENCE = ("by_itself", "debit", "buyers_account", "card", "will", "proviso", "offer")
+_OF_A_VALUE = (*_METHODS, "settled", "offer", "hedge", "condition")
+_OF_A_SENTENCE = (
+    *("plain", "by_itself", "debits", "debit", "buyers_account", "card", "the_bill"),
+    *("will", "proviso", "offer", "hedge"),
+)
+_A_DAY = re.compile(r"[0-9][./-][0-9]{1,2}[./-][0-9]| [0-9]{1,2}\.? [^\W\d]{3,10} 20[0-9]{2}")
 _OF_A_SETTLEMENT = (
     *("do_not_pay", "already", "settled", "means", "card", "by_means", "invoice", "title_filler"),
-    *("offer", "proviso", "condition", "prepaid", "amount_due"),
+    *("offer", "hedge", "proviso", "condition", "prepaid", "amount_due"),
 )
 _MOST_UNKNOWN = 3
+_SHORT_LEAD = 12
+_MASKED_CARD = re.compile(r"[*x•]{4}[ -]?[0-9]{4}\b")
 _MOST_TRIED = 40
 _LONGEST_VALUE = 50
 
@@ -39,10 +46,11 @@ class Stated(NamedTuple):
 
 def method_named(words: str, vocabulary: Vocabulary) -> PaymentMethod | None:
     """The one way to pay that some folded words name."""
-    kinds = set(vocabulary.read(words, _OF_A_VALUE)).intersection(_OF_A_VALUE)
-    if "settled" in kinds and "offer" not in kinds:
-        return "paid"
-    return _METHODS.get(kinds.pop()) if len(kinds) == 1 else None
+    read = vocabulary.read(words, _OF_A_VALUE)
+    kinds = set(read).intersection(_OF_A_VALUE)
+    if read.count(UNKNOWN) > _MOST_UNKNOWN or "%" in words or not kinds <= {*_METHODS, "settled"}:
+        return None
+    return "paid" if "settled" in kinds else _METHODS[kinds.pop()] if len(kinds) == 1 else None
 
 
 def stated_payment(grid: Grid, phrases: Phrases, vocabulary: Vocabulary) -> Stated | None:
@@ -50,7 +58,8 @@ def stated_payment(grid: Grid, phrases: Phrases, vocabulary: Vocabulary) -> Stat
     found = [*_in_sentences(grid, phrases, vocabulary), *_as_a_notice(grid, phrases, vocabulary), *labelled]
     collected = [each for each in found if each.method in COLLECTED]
     if not collected:
-        return next(iter(labelled), None)
+        requests = (_stated(grid, "transfer", each) for each in phrases.of("asks_for_a_transfer"))
+        return next(iter(labelled), None) or next(requests, None)
     best = max(collected, key=lambda each: each.is_clear)
     return best._replace(is_clear=False) if any(each.method == "transfer" for each in labelled) else best
 
@@ -63,9 +72,19 @@ def said_to_be_paid(grid: Grid, phrases: Phrases, vocabulary: Vocabulary) -> Ite
         kinds = vocabulary.read(words, _OF_A_SETTLEMENT)
         is_plain = kinds.count(UNKNOWN) <= _MOST_UNKNOWN and len(words) < 2 * _LONGEST_VALUE and sentence.mark != "?"
         says_so = {"already", "means", "card", "invoice", "do_not_pay"}.intersection(kinds)
-        is_open = {"offer", "proviso", "condition", "prepaid", "amount_due"}.intersection(kinds) or "_" in words
+        is_open = {"offer", "hedge", "proviso", "condition", "prepaid", "amount_due"}.intersection(
+            kinds
+        ) or "_" in words
         if is_plain and says_so and not is_open and not sentence.after.strip().startswith(":"):
             yield _stated(grid, "paid", word)
+
+
+def card_slip(grid: Grid, phrases: Phrases) -> Stated | None:
+    """A card's masked number and an approval close by, as a terminal prints them."""
+    for word in phrases.of("authorised")[:_MOST_TRIED]:
+        if _MASKED_CARD.search(grid.text, max(0, word.start - 200), word.end + 200):
+            return _stated(grid, "card", word)
+    return None
 
 
 def _in_sentences(grid: Grid, phrases: Phrases, vocabulary: Vocabulary) -> Iterator[Stated]:
@@ -76,10 +95,19 @@ def _in_sentences(grid: Grid, phrases: Phrases, vocabulary: Vocabulary) -> Itera
         kinds = sentence.kinds(vocabulary, _OF_A_SENTENCE)
         if "offer" in kinds or sentence.mark == "?" or not (verb in telling or "will" in kinds):
             continue
-        is_by_itself = "by_itself" in kinds and not sentence.phrase.startswith(("bill", "process", "sched"))
-        if kinds & {"card", "debit", "buyers_account"} or is_by_itself or verb in telling:
+        lead = grid.text[grid.rows[max(0, grid.row_index(verb.start) - 1)].start : verb.start]
+        if "advert" in vocabulary.read(lead[: -len(sentence.before) or None], ("advert",)):
+            continue
+        if verb in telling:
+            says_so = "the_bill" in kinds or (
+                len(sentence.before) < _SHORT_LEAD and bool(_A_DAY.search(sentence.after))
+            )
+        else:
+            is_loose = sentence.phrase.startswith(("bill", "process", "sched"))
+            says_so = "debits" in kinds or (kinds >= {"by_itself", "the_bill"} and not is_loose)
+        if says_so or kinds & {"card", "debit", "buyers_account"}:
             method: PaymentMethod = "card" if "card" in kinds and "debit" not in kinds else "direct_debit"
-            yield _stated(grid, method, verb, is_clear="proviso" not in kinds)
+            yield _stated(grid, method, verb, is_clear=kinds.isdisjoint(("proviso", "hedge")))
 
 
 def _as_a_notice(grid: Grid, phrases: Phrases, vocabulary: Vocabulary) -> Iterator[Stated]:
@@ -90,7 +118,7 @@ def _as_a_notice(grid: Grid, phrases: Phrases, vocabulary: Vocabulary) -> Iterat
         kinds = [
             set(vocabulary.read(each.text, _OF_A_SENTENCE)) for each in near if len(each.text) < 2 * _LONGEST_VALUE
         ]
-        if len(cell.text) >= 2 * _LONGEST_VALUE or "offer" in kinds[0]:
+        if len(cell.text) >= 2 * _LONGEST_VALUE or (kinds[0] & {"offer", "hedge"} and "by_itself" not in kinds[0]):
             continue
         is_forbidden = any("do_not_pay" in vocabulary.read(each.text, ("do_not_pay",)) for each in near)
         label = amount_meaning(grid.text[name.end : cell.end].partition(":")[0], vocabulary)
@@ -103,7 +131,7 @@ def _under_a_label(grid: Grid, phrases: Phrases, vocabulary: Vocabulary) -> Iter
     for label in phrases.of("way_to_pay")[:_MOST_TRIED]:
         cell = grid.cell_at(label.start)
         if (
-            "offer" in sentence_around(grid, label).kinds(vocabulary, ("offer",))
+            sentence_around(grid, label).kinds(vocabulary, ("offer", "hedge"))
             or label.start - cell.start > _LONGEST_VALUE
         ):
             continue

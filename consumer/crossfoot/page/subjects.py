@@ -18,7 +18,8 @@ _LONGEST_PERIOD = 100
 _OLDEST = 120
 """A date further from the bill's own is that of a contract or of the terms."""
 _LATELY = 45
-_BEFORE_A_YEAR = re.compile(r"(?<![0-9] )\b([^\W\d]{3,10})\.?,? \Z")
+_BEFORE_A_YEAR = re.compile(r"(?<![0-9] )(?<!from )(?<!since )(?<!\bab )\b([^\W\d]{3,10})\.?,? \Z")
+_DAYS_OF_A_MONTH = re.compile(r" [0-9]{1,2} ?- ?[0-9]{1,2}, 20[0-9]{2}")
 _GROUPS = re.compile(r"(?:[ -][0-9]{1,6}(?![.,/:][0-9]|\w)){0,6}")
 _OF_AN_ACCOUNT = ("bank_account", "bank", "customer_account", "account", "buyer", "number")
 
@@ -43,6 +44,8 @@ def period_of(page: Page, issued: date) -> str | None:
         is_worded = page.grid.text[first.end : last.start].strip()
         if is_joined and is_worded and 0 < length <= _LONGEST_PERIOD and abs((issued - last.days[0]).days) <= _OLDEST:
             return f"{first.days[0]}/{last.days[0]}"
+    if days := _DAYS_OF_A_MONTH.search(page.grid.text):
+        return squeezed(page.grid.before(days.start()).rpartition(" ")[2][:3] + days[0])
     for token in page.tokens.all[:_MOST_TOKENS]:
         is_a_year = token.text in (str(issued.year), str(issued.year - 1))
         name = _BEFORE_A_YEAR.search(page.grid.text, max(0, token.start - 16), token.start) if is_a_year else None

@@ -85,7 +85,9 @@ def payment_facts(imprint: Imprint | None, identity: Identity) -> PaymentFacts:
         last=last,
         is_as_before=situation == payment_situation(imprint, listed),
         vouched_for=supplier.vouched_for if supplier else [],
-        names_another=any(each.kind in _OF_ANOTHER for each in (imprint and imprint.payees) or ()),
+        names_another=any(each.kind != "address" for each in (imprint and imprint.payees) or ()),
+        named_another=any(not key.startswith("address") for key in (supplier and supplier.payees) or ()),
+        is_unclear=bool(imprint and imprint.payment and imprint.payment.endswith("?")),
     )
 
 

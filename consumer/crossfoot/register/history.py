@@ -51,10 +51,11 @@ def weigh_history(draft: Draft, facts: Facts, policy: Policy, vouched_for: Seque
 
 def _account_to_pay(history: History, payment: PaymentFacts, vouched_for: Sequence[str]) -> str | None:
     """The first of the document's accounts that is vouched for or, if it names none, the only one on the list."""
-    listed = history.facts.listed.accounts if history.facts.listed and not payment.names_another else []
-    known = [*listed, *payment.vouched_for, *vouched_for]
+    listed = history.facts.listed.accounts if history.facts.listed else []
+    known = vouched_for if payment.names_another else [*listed, *payment.vouched_for, *vouched_for]
     if not history.accounts:
-        return show_account(listed[0]) if len(listed) == 1 else None
+        is_the_only_one = len(listed) == 1 and not (payment.names_another or payment.named_another)
+        return show_account(listed[0]) if is_the_only_one else None
     return next((show_account(each) for own in history.accounts for each in known if are_one_account(own, each)), None)
 
 

@@ -15,7 +15,10 @@ _MOST_COMPARED = 200
 _NOISE = 0.02
 """The share of words that a second scan may gain or lose."""
 _SHORTEST_MISREAD = 4
-_OF_A_COPY = frozenset({"copy", "duplicate", "reprint", "reissued", "revised", "corrected", "original", "kopie"})
+_OF_A_COPY = (
+    *("copy", "duplicate", "reprint", "reissued", "revised", "corrected", "original", "kopie"),
+    *("received", "approved", "scanned", "entered", "posted", "eingegangen"),
+)
 
 
 def are_for_the_same(one: str, other: str, numbers: list[str]) -> bool:

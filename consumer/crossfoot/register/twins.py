@@ -101,6 +101,9 @@ def _is_alike(claim: Claim, claimant: Claimant, likeness: Likeness, identity: Id
     if likeness in ("no_number", "same_account"):
         accounts = [each.by_subject("account") for each in (claim, other)]
         return not all(accounts) or accounts[0] == accounts[1]
+    periods = [each.by_subject("period") for each in (claim, other)]
+    if likeness == "same_shipment" and all(periods) and periods[0] != periods[1]:
+        return False  # one that is stored, or billed month by month
     if likeness == "misread_number" and not _may_be_misread(claim.number or "", other.number or ""):
         return False
     return claimant.state not in ("discard", "void") and claim.days_from(other) <= _DAYS_TO_BILL_AGAIN

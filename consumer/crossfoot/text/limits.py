@@ -12,7 +12,8 @@ MAX_TEXT_CHARACTERS = 10_000
 
 # A telephone bill of 200 pages, with 70 calls to a page in 8 columns, has 112,000 cells and some 85,000 tokens.
 MAX_PAGE_CELLS = 300_000
-MAX_PAGE_TOKENS = 200_000
+MAX_PAGE_TOKENS = 150_000
+MAX_PAGE_WORDS = 600_000  # each sign that is no letter or digit counts as one
 MAX_PAGE_CHARACTERS = 8_000_000  # once words are spaced out as their boxes say
 
 # Wide enough that no sum or product of numbers within the limits is rounded.

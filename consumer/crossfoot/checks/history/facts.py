@@ -1,6 +1,7 @@
 """What the books said about a document when it was judged. The journal keeps this beside the verdict."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from crossfoot.checks.history.imprint import Payee
 from crossfoot.messages.event import DocumentType
 from crossfoot.messages.header import Header
 from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.payment import PaymentMethod
+from crossfoot.messages.payment import COLLECTED, PaymentMethod
 from crossfoot.messages.values import Model, Sum
 from crossfoot.messages.verdict import Change, Dismissal
 from crossfoot.policy import Policy
@@ -83,7 +84,10 @@ class PaymentFacts(Model):
     vouched_for: list[str] = Field(default_factory=list)
     """The accounts that a person has confirmed."""
     names_another: bool = False
-    """The page asks for payment to someone else than the supplier."""
+    """The page sends the money to another payee, or to an account that it has no label for."""
+    named_another: bool = False
+    """A booked page has done so."""
+    is_unclear: bool = False
 
 
 class OrderFacts(Model):
@@ -135,12 +139,24 @@ class History:
     """By the page or the extraction."""
 
     @property
+    def is_answered(self) -> bool:
+        """Whether the page is unclear or against the list, just as the last bill's was."""
+        payment = self.facts.payment or PaymentFacts()
+        is_learnt = self.policy.learning.covers(self.header.currency, self.header.total or Decimal(0))
+        return payment.is_as_before and is_learnt and (payment.is_unclear or self.is_against_the_list)
+
+    @property
+    def is_against_the_list(self) -> bool:
+        listed, stated = self.facts.payment and self.facts.payment.listed, self.stated_method
+        return bool(listed) and stated not in ("unstated", "paid") and (stated in COLLECTED) != (listed in COLLECTED)
+
+    @property
     def payment_method(self) -> PaymentMethod:
         """The extraction's; or else what held for the last bill like it, the page's, the list's, or a transfer."""
         payment, stated = self.facts.payment or PaymentFacts(), self.stated_method
         if stated != "unstated" and (stated == "paid" or self.header.payment_method):
             return stated
-        last = payment.last if payment.is_as_before else None
+        last = payment.last if self.is_answered else None
         methods: tuple[PaymentMethod | None, ...] = (
             last,
             stated,

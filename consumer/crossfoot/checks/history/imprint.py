@@ -24,7 +24,6 @@ _LONGEST_NAME = 120
 _MOST_ORDERS = 6
 _MOST_OTHERS = 30
 _MOST_NAMES = 8
-_MOST_PAYEES = 12
 
 
 class Payee(Model):
@@ -32,7 +31,7 @@ class Payee(Model):
 
     kind: PayeeKind
     key: str
-    """A digest, which is the same where another page says the same."""
+    """Its kind and a digest, which is the same where another page says the same."""
     words: str
     span: Span
 
@@ -92,8 +91,13 @@ def _payees(page: Page, invoice: Invoice, accounts: list[str]) -> list[Payee]:
     number, known = squeezed(invoice.invoice_number or "").lstrip("0"), " ".join(accounts)
     found = payees_on(page.grid, page.phrases, page.vocabulary, invoice.supplier_name or "")
     return [
-        Payee(kind=each.kind, key=jsontext.digest(*each[:2])[:16], words=page.printed(each), span=page.span(each))
-        for each in found[:_MOST_PAYEES]
+        Payee(
+            kind=each.kind,
+            key=f"{each.kind} {jsontext.digest(each.key)[:16]}",
+            words=page.printed(each),
+            span=page.span(each),
+        )
+        for each in found
         if each.kind != "account" or not (each.key in known or (number and number in each.key))
     ]
 

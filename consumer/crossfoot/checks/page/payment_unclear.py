@@ -3,7 +3,7 @@ from crossfoot.checks.page.findings import shown
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.payment import NOT_OWED, PAYMENT_METHODS, PaymentMethod
-from crossfoot.page.payment import Stated, method_named, said_to_be_paid
+from crossfoot.page.payment import Stated, card_slip, method_named, said_to_be_paid
 from crossfoot.page.sums import ZERO
 from crossfoot.page.vocabulary import vocabulary_with
 from crossfoot.text.folding import fold
@@ -33,7 +33,9 @@ def payment_unclear(subject: Subject[Invoice]) -> Findings:
         fault, pattern = f"the extraction has payment by {_NAMES[extracted]}, and the page {says}", "not_the_pages"
     else:
         return []
-    outcome = "nothing is paid" if method_of(subject) in NOT_OWED else "the ledger pays it"
+    outcome = (
+        "nothing is paid" if method_of(subject) in NOT_OWED else "the ledger pays it, unless the list says otherwise"
+    )
     found = subject.document.payment_method
     return [
         Finding(
@@ -70,7 +72,8 @@ def stated_method(subject: Subject[Invoice]) -> Stated | None:
         sums = {each.value for each in page.amounts.figures if said.start <= each.start < row.end}
         if sums <= {abs(subject.document.total)} and not page.statement.account.balances:
             return said._replace(is_clear=is_forbidden or not is_asked_for)
-    return page.payment
+    slip = card_slip(page.grid, page.phrases)
+    return page.payment or (slip and slip._replace(is_clear=not is_asked_for))
 
 
 def extracted_method(subject: Subject[Invoice]) -> PaymentMethod | None:

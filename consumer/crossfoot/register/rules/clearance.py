@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from crossfoot.checks.catalog import BANK_CHANGES, CONTROLS, all_checks
 from crossfoot.checks.history.facts import Facts
+from crossfoot.checks.history.payee_changed import payee_changed
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import Finding
@@ -32,7 +33,9 @@ def clear(draft: Draft, facts: Facts, document: Document, entry: Entry, context:
         raise Refused("override_needed", message, shown)
     if _lacks_confirmation(findings, decision):
         raise Refused("override_needed", "a new bank account must be confirmed, with a reason", shown)
-    changes_bank = any(each.check in BANK_CHANGES for each in findings)
+    # Correcting the supplier to the new payee's name takes the finding away, and not the change.
+    had_another_payee = document.open is not None and payee_changed.name in document.open.checks
+    changes_bank = had_another_payee or any(each.check in BANK_CHANGES for each in findings)
     why = _why_a_second_person(draft, document, context, changes_bank=changes_bank, overrides=bool(overridden))
     return _approved(why, draft, document, entry, shown) if why else None
 

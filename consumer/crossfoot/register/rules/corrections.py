@@ -12,6 +12,7 @@ from crossfoot.messages.event import DOCUMENT_TYPES, Event
 from crossfoot.messages.extraction import DOCUMENT_MODELS
 from crossfoot.messages.finding import Invalid, field_path, quote
 from crossfoot.messages.paths import BadPath, steps_of, value_at, with_values
+from crossfoot.messages.payment import PAYMENT_METHODS
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Open, Version
 from crossfoot.register.history import change_of_type
@@ -33,6 +34,8 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> t
     document_type = corrections.pop("document_type", None if untyped else version.document_type)
     if document_type not in DOCUMENT_TYPES:
         raise Refused("invalid_correction", f"document_type must be corrected to one of {', '.join(DOCUMENT_TYPES)}")
+    if corrections.get("payment_method") not in (None, *PAYMENT_METHODS):
+        raise Refused("invalid_correction", f"payment_method must be corrected to one of {', '.join(PAYMENT_METHODS)}")
     event.document_type = document_type
     fields = _readable_part(event, context) if broken else version.values
     try:

@@ -26,6 +26,7 @@ from crossfoot.text.accounts import is_among, show_account
 from crossfoot.text.names import identifier_key
 
 _MOST_CORRECTED_TRAITS = 2
+_OF_THE_PAYMENT = frozenset({"payment_method", "document_type", "prepaid", "amount_due", "total", "supplier_name"})
 _OF_THE_SUPPLIER = ("supplier_name", "supplier_tax_id")
 
 
@@ -111,6 +112,15 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
     weigh_history(draft, facts, context.policy, entry.vouched_for or ())
     draft.add({}, _bank_changes_under_former_names(draft, imprint, facts, document, context))
     entry.facts = facts
+    booked = booking and context.books.verdict_entry(case.tenant, decision.document_id, booking.verdict_id)
+    if (
+        booked
+        and booked.verdict
+        and was_payable
+        and not document.open
+        and not _OF_THE_PAYMENT & decision.corrections.keys()
+    ):
+        draft.payment_method = booked.verdict.payment_method  # it may have been paid, whatever the list says today
     if request := clear(draft, facts, document, entry, context):
         draft.extensions |= {"requested_by": request.reviewer, "request_decision_id": request.decision_id}
     if booking:
