@@ -214,3 +214,9 @@ def test_a_third_decimal_of_zero_is_the_same_amount():
 def test_a_currency_that_is_stated_in_words_settles_the_dollar():
     page = "Dallas, TX 75201\nTotal $60.00\nAll amounts in Canadian dollars"
     assert [result_of("currency_not_on_page", page, currency=each) for each in ("CAD", "USD")] == ["passed", "failed"]
+
+
+@pytest.mark.parametrize("fields", [{"tax": "8"}, {"tax": "24", "prepaid": "300"}, {"tax": "24", "prepaid": "324"}])
+def test_a_printed_number_is_no_tax_or_payment_just_because_no_sum_tests_it(fields):
+    page = "Subtotal 300.00\nSales Tax 8% 24.00\nTotal USD 324.00"
+    assert result_of("amount_role_mismatch", page, total="324", **fields) == "failed"

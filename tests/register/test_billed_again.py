@@ -86,3 +86,9 @@ def test_a_misspelt_tenant_cannot_be_set():
     with pytest.raises(CrossfootError, match='did you mean "northwind"'):
         with_setting(policy, "tenants.nortwind.country", "DE")
     assert with_setting(policy, "tenants.acme.country", "DE").tenants.keys() == {"northwind", "acme"}
+
+
+def test_a_past_booking_with_only_an_id_and_a_date_guards_its_bill(pipeline):
+    pipeline.send({"supplier_id": "V-9", "invoice_date": "2026-02-17", "total": "690.00"}, "past-bookings")
+    assert failed(pipeline.send(bill())) == [("duplicate", "no_number")]
+    assert failed(pipeline.send(later())) == []

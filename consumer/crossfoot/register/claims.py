@@ -62,8 +62,14 @@ class Claim(Struct, frozen=True, array_like=True):
         keys += [*self.by_digits("core", self.cores), *self.by_digits("stem", self.stems)]
         keys += self.by_subject("shipment") + self.by_subject("period") + self.by_subject("account")
         parties = {joined(self.spellings[0]), *([party_of_id(self.listed_as)] if self.listed_as else [])}
-        anyones = [*self.by_page, *(self.by_digits("nameless", self.cores) if self.listed_as and not self.name else ())]
+        nameless = self.as_anyones[:-1] if self.number else self.as_anyones
+        anyones = [*self.by_page, *(nameless if self.listed_as and not self.name else ())]
         return [(key, party) for key in keys for party in parties] + [(key, ANY_PARTY) for key in anyones]
+
+    @property
+    def as_anyones(self) -> list[str]:
+        """The keys of a past booking that has only an id for its supplier: by its number, and last by its date."""
+        return [*self.by_digits("nameless", self.cores), f"anyones {self.day} {self._amount}"]
 
     @property
     def main_key(self) -> str:

@@ -52,18 +52,20 @@ def twins_of(
         if other := next(alike, None):
             twins.setdefault(other.document_id, _twin(claim, other, likeness))
     # A past booking whose supplier's id is on no list may be anyone's.
-    for key in claim.by_digits("nameless", claim.cores):
+    for key in claim.as_anyones:
         for other in islice(books.claimants(tenant, key, [ANY_PARTY]), MOST_COMPARED):
             if claim.days_from(other.claim) <= _DAYS_FOR_A_COPY and not books.list_entry(
                 tenant, other.claim.listed_as or ""
             ):
-                twins.setdefault(other.document_id, _twin(claim, other, "same_number"))
+                twins.setdefault(
+                    other.document_id, _twin(claim, other, "same_number" if other.claim.number else "no_number")
+                )
                 break
     return list(twins.values())
 
 
 def keys_to_look_up(claim: Claim) -> list[str]:
-    return [*dict(where_to_look(claim)), *claim.by_digits("nameless", claim.cores)]
+    return [*dict(where_to_look(claim)), *claim.as_anyones]
 
 
 def where_to_look(claim: Claim) -> Iterator[tuple[str, Likeness]]:

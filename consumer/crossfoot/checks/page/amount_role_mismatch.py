@@ -113,6 +113,9 @@ def _converted(page: Page, field: str, value: Decimal, currency: str | None) -> 
 
 def _of(page: Page, field: str, value: Decimal, total: Decimal) -> Findings:
     own = page.amounts.find(value)
+    if not own and abs(value) in page.amounts.percentages and (better := _only(page, *ROLES_OF_FIELD[field])):
+        fault = f"is a rate on the page, which gives {shown(page, better)} for it"
+        return [amount_finding(page, field, value, fault, f"rate_as_{field}", better, better)]
     labelled = [figure for figure in own if figure.is_exact]
     if any(figure.role in ROLES_OF_FIELD[field] for figure in labelled):
         return []
