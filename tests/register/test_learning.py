@@ -3,7 +3,7 @@
 import pytest
 
 from crossfoot.judge import read_event
-from crossfoot.reports.replay.rejudge import Reading, rejudge
+from crossfoot.reports.replay.rejudge import rejudge
 from tests.support.bills import bill, book, failed, later
 from tests.support.pipeline import Pipeline, rows_of
 
@@ -29,8 +29,8 @@ def test_a_doubt_is_raised_once_and_replay_agrees(pipeline, tmp_path):
     assert [(each.check, each.decision_id) for each in entry.verdict.dismissed] == [
         ("date_ambiguous", decision.decision_id)
     ]
-    replayed = rejudge(Reading(read_event(event), entry.received_at, facts=entry.facts), pipeline.policy)
-    assert (replayed.outcome, replayed.verdict.dismissed) == ("accept", entry.verdict.dismissed)
+    replayed = rejudge(read_event(event), pipeline.policy, facts=entry.facts)
+    assert (replayed.status, replayed.dismissed) == ("accept", entry.verdict.dismissed)
     assert rows_of(pipeline.rebuilt(tmp_path / "again")) == rows_of(pipeline.store)
 
 

@@ -53,6 +53,7 @@ def replay(
     baseline: Annotated[Path | None, option("baseline", "FILE", "For raw events: the policy to compare with.")] = None,
     html: Annotated[Path | None, option("html", "FILE", "Also write the report as a page.")] = None,
     changes: Annotated[Path | None, option("changes", "FILE", "Also write each changed verdict, a line each.")] = None,
+    full: Annotated[bool, option("full", None, "Read every page again, and reuse no stored result.")] = False,
     workers: WorkerCount = None,
     as_json: AsJson = False,
 ) -> None:
@@ -71,7 +72,10 @@ def replay(
         raise CrossfootError(f"{dropped} Nothing was applied")
     swept = read_sweep(sweep, new) if sweep else None
     with ExitStack() as stack:
-        run = stack.enter_context(Replay(_source(cluster, scope, extractions, file, baseline, stack), new, swept))
+        source = _source(cluster, scope, extractions, file, baseline, stack)
+        if isinstance(source, History):
+            source.full = full
+        run = stack.enter_context(Replay(source, new, swept))
         with showing_progress("Replaying") as progress:
             run.judge(progress, workers)
         run.report.notes += [f"{dropped} --apply would refuse it."] if dropped else []

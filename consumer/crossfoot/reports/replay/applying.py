@@ -32,7 +32,7 @@ _MAX_REFUSALS = 20
 
 def request_for(recorded: Recorded, after: Judged, books: ReadModel, policy: Policy) -> ReplayRequest | None:
     """Returns the request for a reading that its document still stands on, and that no person has decided."""
-    verdict, case = recorded.before.verdict, recorded.reading.case
+    verdict, case = recorded.verdict, recorded.case
     if after.outcome == "undetermined" or verdict.status == after.outcome == "accept":
         return None
     document = books.document(verdict.tenant, verdict.document_id) or Document()
@@ -43,7 +43,7 @@ def request_for(recorded: Recorded, after: Judged, books: ReadModel, policy: Pol
         if OUTCOMES.index(after.outcome) < OUTCOMES.index(waiting.status):
             return request(action="book", replaces=waiting.verdict_id)
     elif after.outcome != "accept" and booking and booking.case == case and not booking.reviewed and not document.audit:
-        return request(action="audit", replaces=booking.verdict_id, findings=main_findings(after.verdict))
+        return request(action="audit", replaces=booking.verdict_id, findings=main_findings(after.findings))
     return None
 
 

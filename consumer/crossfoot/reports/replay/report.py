@@ -117,6 +117,14 @@ class EarlierPolicy(Model):
     """From it to the new policy. None if it is not recorded, or this version cannot read it."""
 
 
+class PlannedAudit(Model):
+    tenant: str
+    document_id: str
+    policy: str
+    """The one that it was booked under."""
+    findings: list[Finding]
+
+
 class Requests(Model):
     """What `--apply` asks of the register, and what came of it."""
 
@@ -124,6 +132,12 @@ class Requests(Model):
     to_review: int = 0
     """Rejects that the policy can read, and that a check then holds back."""
     to_audit: int = 0
+    audits: list[PlannedAudit] = Field(default_factory=list)
+    """The first of those to audit."""
+    booked_under: dict[str, int] = Field(default_factory=dict)
+    """Those to audit, by the policy that booked them."""
+    behind_a_review: int = 0
+    """Those to audit that the queue shows as amendments, until their newer reading is decided."""
     to_sample: int = 0
     """Of those to book, the ones that are drawn for audit."""
     ruled_out: int = 0
@@ -164,6 +178,8 @@ class Report(Comparison):
     suppliers: list[str]
     dry_run: bool = True
     replayed: int = 0
+    reused: int = 0
+    """Those whose page did not have to be read again."""
     let_through: list[Example] = Field(default_factory=list)
     """The first of the known errors that the new policy accepts, starting with those that were stopped."""
     verdicts: list[Move] = Field(default_factory=list)

@@ -3,21 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
 
 from crossfoot.books.scratch import spool
+from crossfoot.books.store import ReadModel
 from crossfoot.messages.replay import ReplayRequest
 from crossfoot.policy import Policy
-from crossfoot.process.workers import Workers
 from crossfoot.reports.history import Progress
-from crossfoot.reports.policies import differences
+from crossfoot.reports.policies import describe_change, differences, policy_in_force
 from crossfoot.reports.replay.applying import Applier, request_for
 from crossfoot.reports.replay.foresight import foreseen
-from crossfoot.reports.replay.rejudge import Judged, rejudge_under
-from crossfoot.reports.replay.report import EarlierPolicy, Example, Report, SweepPoint
+from crossfoot.reports.replay.rejudge import Judged
+from crossfoot.reports.replay.report import EarlierPolicy, Example, PlannedAudit, Report, SweepPoint
 from crossfoot.reports.replay.sources import History, Recorded, Source
 from crossfoot.reports.replay.sweep import Sweep
 from crossfoot.reports.replay.totals import Totals
+
+_MAX_AUDITS_NAMED = 50
 
 
 class Replay(ExitStack):
@@ -47,17 +48,18 @@ class Replay(ExitStack):
         """Fills in `report` and `changes`. This writes nothing to Kafka."""
         earlier: Counter[str] = Counter()
         report, read_otherwise = self.report, 0
-        for recorded, results in self._judged(progress, workers):
-            old, (outcome, new) = recorded.before.verdict, results[0]
+        for recorded, results in self._source.results(self._policies, progress, workers):
+            old, new = recorded.verdict, results[0]
             earlier[old.policy] += 1
-            read_otherwise += outcome != "undetermined" and new.document != old.document
+            read_otherwise += new.outcome != "undetermined" and new.document != old.document
             self._totals.add(recorded, results)
             self._plan(recorded, results[0])
         self._totals.finish()
         self._foresee(progress)
+        report.reused = self._source.reused
         report.earlier_policies = [self._earlier(digest, count) for digest, count in earlier.most_common()]
         report.left_out = {str(reason): count for reason, count in self._source.left_out.items()}
-        report.notes = [*self._source.notes, *self._notes(read_otherwise)]
+        report.notes = [*self._source.notes, *self._notes(read_otherwise), *self._bookings_of_other_policies()]
 
     def apply(self, applied_by: str, timeout_seconds: float, progress: Progress) -> None:
         assert isinstance(self._source, History)
@@ -66,24 +68,23 @@ class Replay(ExitStack):
         signed = (request.model_copy(update={"applied_by": applied_by}) for request in self._requests)
         applier.run(signed, timeout_seconds, progress)
 
-    def _judged(self, progress: Progress, workers: int | None) -> Iterator[tuple[Recorded, list[Judged]]]:
-        """Each reading, with what each policy makes of it."""
-        source, policies = self._source, self._policies
-        if isinstance(source, History):
-            with Workers(partial(rejudge_under, policies), workers) as pool:
-                for recorded, results in pool.map((each, each.reading) for each in source.readings(progress)):
-                    yield recorded, results or [recorded.before] * len(policies)
-            return
-        with Workers(partial(rejudge_under, [source.baseline, *policies]), workers) as pool:
-            for reading, (before, *results) in pool.map((each, each) for each in source.readings(progress)):
-                if source.scope.has_supplier_of(before.verdict.document):
-                    yield Recorded(reading, before), results
-
     def _plan(self, recorded: Recorded, after: Judged) -> None:
-        source, counts = self._source, self.report.requests
+        source = self._source
         if isinstance(source, History) and (request := request_for(recorded, after, source.books, self._policy)):
             (self._to_book if request.action == "book" else self._requests).add(request)
-            counts.to_audit += request.action == "audit"
+            if request.action == "audit":
+                self._name_audit(request, source.books)
+
+    def _name_audit(self, request: ReplayRequest, books: ReadModel) -> None:
+        counts, key = self.report.requests, (request.tenant, request.document_id)
+        booked, document = books.verdict_entry(*key, request.replaces), books.document(*key)
+        policy = booked.verdict.policy if booked and booked.verdict else "unknown"
+        counts.to_audit += 1
+        counts.behind_a_review += bool(document and document.open)
+        counts.booked_under[policy] = counts.booked_under.get(policy, 0) + 1
+        if len(counts.audits) < _MAX_AUDITS_NAMED:
+            findings = request.findings
+            counts.audits.append(PlannedAudit(tenant=key[0], document_id=key[1], policy=policy, findings=findings))
 
     def _foresee(self, progress: Progress) -> None:
         source, counts = self._source, self.report.requests
@@ -99,6 +100,22 @@ class Replay(ExitStack):
     def _earlier(self, digest: str, readings: int) -> EarlierPolicy:
         policy = self._source.policy_named(digest)
         return EarlierPolicy(policy=digest, readings=readings, differences=policy and differences(policy, self._policy))
+
+    def _bookings_of_other_policies(self) -> Iterator[str]:
+        """Such a booking may be audited for what the policy in force lacks, and not for the change that is tried."""
+        source, booked_under = self._source, self.report.requests.booked_under
+        if not isinstance(source, History) or not booked_under:
+            return
+        live = policy_in_force(source.cluster)
+        for digest, count in booked_under.items():
+            if digest != live.digest:
+                other = source.policy_named(digest)
+                changes = "; ".join(map(describe_change, differences(other, live))) if other else "in unknown ways"
+                yield (
+                    f"Bookings to audit that were made under policy {digest}, which is not in force: {count:,}. "
+                    f"The one in force differs ({changes}), and they may fail for that alone. If they should stand, "
+                    "give the service those settings, or add them to this replay."
+                )
 
     def _notes(self, read_otherwise: int) -> Iterator[str]:
         left_out, scope = self._source.left_out, self._source.scope

@@ -10,8 +10,7 @@ from crossfoot.books.scope import text_in
 from crossfoot.books.scratch import Spool
 from crossfoot.messages.changes import changes_between
 from crossfoot.messages.finding import Finding, quote
-from crossfoot.messages.header import payable_of
-from crossfoot.messages.verdict import Verdict
+from crossfoot.messages.header import header_of, payable_of
 from crossfoot.reports.replay.rejudge import OUTCOMES, Judged, ReplayedStatus
 from crossfoot.reports.replay.report import Cause, Comparison, Example, Money, Move, Rates, Report
 from crossfoot.reports.replay.sources import Recorded
@@ -83,28 +82,28 @@ class Totals:
             yield supplier
 
 
-def main_findings(verdict: Verdict) -> list[Finding]:
-    """Returns a bounded list of the deciding findings that has at least one of each check."""
-    findings = verdict.deciding_findings
+def main_findings(findings: list[Finding]) -> list[Finding]:
+    """Returns a bounded list of the findings that has at least one of each check."""
     firsts = list({finding.check: finding for finding in reversed(findings)}.values())[::-1]
     return firsts + [finding for finding in findings if finding not in firsts][: max(0, _MAX_FINDINGS - len(firsts))]
 
 
 def _example(recorded: Recorded, result: Judged) -> Example:
-    old, new, feedback = recorded.before.verdict, result.verdict, recorded.feedback
-    readable = old if new.status == "reject" else new
+    old, feedback = recorded.verdict, recorded.feedback
+    readable = recorded.before if result.outcome == "reject" else result
+    total = None if readable.outcome == "reject" else header_of(old.document_type, readable.document).total
     supplier = text_in(readable.document, "supplier_name")
     return Example(
         tenant=old.tenant,
         document_id=old.document_id,
-        received_at=recorded.reading.received_at,
+        received_at=recorded.received_at,
         supplier=supplier and quote(supplier),
         currency=text_in(readable.document, "currency"),
-        payable=payable_of(readable.document_type, readable.header.total),
+        payable=payable_of(old.document_type, total),
         before=recorded.before.outcome,
         after=result.outcome,
-        findings_before=main_findings(old),
-        findings_after=main_findings(new),
+        findings_before=main_findings(recorded.before.findings),
+        findings_after=main_findings(result.findings),
         reviewer_said=feedback.said if feedback else None,
         corrections=feedback.entry.verdict.changes if feedback and feedback.entry.verdict else [],
     )
@@ -137,8 +136,8 @@ def _is_wrong(recorded: Recorded, result: Judged) -> bool | None:
     """None if no reviewer has said. A policy that reads other values is right if the reviewer booked those."""
     if recorded.feedback is None:
         return None
-    said, booked, values = recorded.feedback.said, recorded.feedback.entry.verdict, result.verdict.document
-    if booked and said in ("confirmed", "corrected") and values != recorded.before.verdict.document:
+    said, booked, values = recorded.feedback.said, recorded.feedback.entry.verdict, result.document
+    if booked and said in ("confirmed", "corrected") and values != recorded.before.document:
         return bool(changes_between(booked.document, values))
     return said != "confirmed"
 

@@ -2,24 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from operator import attrgetter
 
 from crossfoot.books.scope import show_moment
+from crossfoot.messages.finding import Finding
 from crossfoot.reports.charts import Bar, BarChart, CrossTable, Plot, Point, Tone
 from crossfoot.reports.policies import describe_change
 from crossfoot.reports.render import Block, Heading, Note, Table, Tile, Tiles
 from crossfoot.reports.replay.rejudge import OUTCOMES
 from crossfoot.reports.replay.report import Cause, EarlierPolicy, Example, Rates, Report
 
+_NOTHING_DECIDED = "There is no decided review to compare with, so nothing shows whether a policy lets errors through."
+
 
 def blocks_of(report: Report) -> Iterator[Block]:
     tone: Tone = "bad" if report.errors_let_through else "good" if report.before.reviews_decided else "warn"
-    yield Note(_conclusion(report), "lead")
-    yield Note(_errors(report), tone)
-    yield Note(_requests(report))
-    yield from (Note(f"refused {refusal}", indent=2) for refusal in report.requests.refusals)
+    if report.sweep:
+        yield from _sweep(report)
+        yield Heading("The policy that the sweep starts from")
+    yield Note(_conclusion(report), "plain" if report.sweep else "lead")
+    asked = report.requests
+    yield Note(_errors(report), "plain" if tone == "good" and (report.sweep or asked.to_audit) else tone)
+    yield Note(_requests(report), "warn" if asked.to_audit else "plain")
+    yield from (Note(f"refused {refusal}", indent=2) for refusal in asked.refusals)
     yield from (Note(note, "warn") for note in report.notes)
     yield Note(f"Replay under policy {report.policy}: {_scope(report)}", "quiet")
+    yield Note(f"Results reused without reading the page again: {report.reused:,} of {report.replayed:,}", "quiet")
     yield from (Note(_earlier(policy), "quiet") for policy in report.earlier_policies)
+    audits = [(each.tenant, each.document_id, each.policy, _why(each.findings)) for each in asked.audits]
+    yield Table("Bookings to audit", ["tenant", "document", "booked under", "why"], audits)
+    if more := asked.to_audit - len(audits):
+        yield Note(f"and {more:,} more", "quiet", 2)
     rows = [
         (each.document_id, each.before, _amount(each.payable, each.currency), _correction(each), _reason(each))
         for each in report.let_through
@@ -36,8 +49,6 @@ def blocks_of(report: Report) -> Iterator[Block]:
             Tile("Undetermined", f"{report.undetermined:,}", "for want of a model's answer"),
         ]
     )
-    if report.sweep:
-        yield from _sweep(report)
     yield from _moves(report)
     if report.by_check:
         yield Heading("Checks responsible")
@@ -50,12 +61,22 @@ def blocks_of(report: Report) -> Iterator[Block]:
 
 def _sweep(report: Report) -> Iterator[Block]:
     sweep = report.sweep
+    key, unsafe = sweep[0].key, [each for each in sweep if each.errors_let_through]
+    best = max((each for each in sweep if not each.errors_let_through), key=attrgetter("reviews_saved"), default=None)
+    if best and best.reviews_saved > 0:
+        gain = f"saves the most reviews, {best.reviews_saved:,}, without letting a known error through"
+        yield Note(f"Of the values tried, {key} = {best.value} {gain}.", "lead")
+    else:
+        yield Note(f"No value of {key} that was tried saves a review without letting a known error through.", "lead")
+    if unsafe:
+        losses = ", ".join(f"{each.errors_let_through:,} at {each.value}" for each in unsafe)
+        yield Note(f"Known errors that would be accepted: {losses}.", "bad")
+    elif not report.before.reviews_decided:
+        yield Note(_NOTHING_DECIDED, "warn")
     rows = [
         (each.value, each.changed, each.reviews_saved, each.errors_let_through, each.undetermined) for each in sweep
     ]
-    yield Table(
-        "Sweep", [sweep[0].key, "changed", "reviews saved", "errors let through", "undetermined"], rows, " ####"
-    )
+    yield Table("Sweep", [key, "changed", "reviews saved", "errors let through", "undetermined"], rows, " ####")
     points = [
         Point(each.reviews_saved, each.errors_let_through, each.value, each.policy == report.policy) for each in sweep
     ]
@@ -86,6 +107,10 @@ def _causes(causes: Sequence[Cause], cleared: str, raised: str, *, are_checks: b
             notes.append(Note(f"{each.document_id}, {each.before} → {each.after}: {why}", "quiet", 4))
     yield BarChart([bar for bar in bars if bar.value])
     yield from notes
+
+
+def _why(findings: Sequence[Finding]) -> str:
+    return "; ".join(each.message for each in findings[:2])
 
 
 def _counted(count: int, noun: str) -> str:
@@ -141,7 +166,7 @@ def _errors(report: Report) -> str:
     elif report.before.reviews_decided:
         text = "This policy would have accepted no document that a reviewer corrected or threw out in review."
     else:
-        text = "There is no decided review to compare with, so nothing shows whether this policy lets errors through."
+        text = _NOTHING_DECIDED
     return f"{text} Both policies accept {anyway:,} that turned out wrong after booking." if anyway else text
 
 
@@ -160,6 +185,8 @@ def _reason(example: Example, check: str | None = None) -> str:
 def _requests(report: Report) -> str:
     asked = report.requests
     booked = "document" if any(move.before == "reject" != move.after for move in report.verdicts) else "review"
+    behind = f" The queue lists {asked.behind_a_review:,} of the audits as amendments, since a newer reading waits."
+    behind *= bool(asked.behind_a_review)
     if not report.dry_run:
         audits = asked.audited + asked.sampled
         done = f"Applied: {_counted(asked.booked, booked)} booked, {_counted(audits, 'audit')} opened"
@@ -171,7 +198,7 @@ def _requests(report: Report) -> str:
             "left to a reviewer who has just decided": asked.left_to_people,
             "not answered": asked.unanswered,
         }
-        return ", ".join([done, *(f"{count:,} {result}" for result, count in others.items() if count)]) + "."
+        return ", ".join([done, *(f"{count:,} {result}" for result, count in others.items() if count)]) + f".{behind}"
     steps = [f"book {_counted(asked.to_book, f'open {booked}')}"] if asked.to_book else []
     steps += [f"send {_counted(asked.to_review, 'reject')} to review"] if asked.to_review else []
     audits = asked.to_audit + asked.to_sample
@@ -179,4 +206,4 @@ def _requests(report: Report) -> str:
     rest = f" Today's books rule out {asked.ruled_out:,} more, such as by a booked twin." if asked.ruled_out else ""
     if not steps:
         return f"This was a dry run, and there is nothing to apply.{rest}"
-    return f"This was a dry run. --apply would ask the register to {' and '.join(steps)}.{rest}"
+    return f"This was a dry run. --apply would ask the register to {' and '.join(steps)}.{behind}{rest}"
