@@ -15,6 +15,8 @@ from crossfoot.reports.calibration.labels import read_labelled
 from crossfoot.reports.calibration.report import share
 from crossfoot.reports.calibration.thresholds import read_rate, thresholds_of
 from crossfoot.reports.calibration.trials import run_trials
+from crossfoot.reports.calibration.view import blocks_of
+from crossfoot.reports.render import as_html
 from tests.support.events import invoice
 from tests.support.model_server import Failure, ModelServer
 
@@ -203,7 +205,7 @@ def test_the_second_pass_reports_what_it_adds_and_costs(model):
     assert report.classes[0].caught_by == {"second_pass_disagreement": 1}
     assert sum(row.calls for row in second.usage) == len(model.calls)
     assert second.tokens == 1150 * len(model.calls)
-    assert "Errors that only it caught" in render_html(report, "file")
+    assert "Errors that only it caught" in as_html("Calibration", blocks_of(report, "file"))
 
 
 @pytest.mark.parametrize(
@@ -252,7 +254,7 @@ def test_the_report_opens_with_the_settings_to_change_and_what_each_would_gain_a
         ("tolerance.EUR", "0.03", 2, 0),
         ("dates.order", "day_first", 1, 0),
     ]
-    page = render_html(report, "events")
+    page = as_html("Calibration", blocks_of(report, "events"))
     assert page.index("stops 3 of 3 correct events") < page.index("tolerance.EUR") < page.index("False alarms")
 
 

@@ -209,3 +209,25 @@ def test_a_discard_that_a_replay_overtook_is_a_known_error(gate, tmp_path):
     archive(desk, gate)
     report = replay(gate).json
     assert (report["let_through"][0]["reviewer_said"], report["requests"]["to_book"]) == ("voided", 0)
+
+
+def test_audits_are_named_with_the_policy_that_booked_them(gate, tmp_path):
+    desk = Desk(tmp_path / "books.sqlite", OLD)
+    for name, total in (("a", "600.00"), ("b", "720.00")):
+        applied = desk.replay(desk.read(invoice(name, total=total)), {}).verdict.policy
+    desk.read(invoice("b", total="840.00"))
+    archive(desk, gate)
+    ran = replay(gate, "--set", "tolerance.GBP=0.05")
+    asked = ran.json["requests"]
+    assert (asked["to_audit"], asked["booked_under"], asked["behind_a_review"]) == (2, {applied: 2}, 1)
+    assert f"made under policy {applied}, which is not in force: 2" in ran.err
+    assert "review.above.default: not set → 500" in ran.err
+    words = replay(gate, "--set", "tolerance.GBP=0.05", terminal=True).words
+    assert f"default a {applied} total 600.00 is above 500" in words
+    assert "The queue lists 1 of the audits as amendments" in words
+
+
+def test_a_sweeps_report_opens_with_its_conclusion(history):
+    words = replay(history, "--sweep", "review.above.default=500,900,1000,2000", terminal=True).words
+    assert words.startswith("Of the values tried, review.above.default = 900 saves the most reviews, 4, without")
+    assert words.index("Known errors that would be accepted: 1 at 1000, 1 at 2000.") < words.index("changes 0")

@@ -1,11 +1,13 @@
 """The counters and gauges that the service keeps in memory. Those that come from the journal are in `ratios`."""
 
+import threading
 import time
 from collections import Counter as Tally
 from collections.abc import Iterable
 from itertools import product
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
+from prometheus_client.registry import Collector
 
 from crossfoot.checks.catalog import all_checks
 from crossfoot.kafka.loop import StageMetrics
@@ -23,6 +25,35 @@ _STAGES = ("check", "forward", "second-pass", "second-pass-batch", "register")
 _LATENCY_BUCKETS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, 86400)
 
 
+class _FromZero(Collector):
+    """Holds back the counts of a new label until a scrape has shown it at zero, since `increase` needs that sample."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._unseen: set[str] = set()
+        self._shown: set[str] = set()
+        self._held: Tally[tuple[str, Counter]] = Tally()
+
+    def add(self, label: str) -> None:
+        with self._lock:
+            self._unseen.add(label)
+
+    def count(self, label: str, series: Counter, amount: int) -> None:
+        with self._lock:
+            if label in self._unseen or label in self._shown:
+                self._held[label, series] += amount
+            else:
+                series.inc(amount)
+
+    def collect(self) -> tuple[()]:
+        """Runs at the start of each scrape."""
+        with self._lock:
+            for label, series in [key for key in self._held if key[0] in self._shown]:
+                series.inc(self._held.pop((label, series)))
+            self._shown, self._unseen = self._unseen, set()
+        return ()
+
+
 class Metrics:
     """Counters rise only after a commit. Every label but `extractor` is a closed set, present from the start."""
 
@@ -30,6 +61,8 @@ class Metrics:
         disable_created_metrics()
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
+        self._from_zero = _FromZero()
+        self.registry.register(self._from_zero)
         self._extractors = {NO_EXTRACTOR, OTHER_EXTRACTORS}
         self._verdicts = self.counter("verdicts", "Verdicts published, whoever decided.", verdict=STATUSES)
         self._first_verdicts = self.counter(
@@ -102,7 +135,10 @@ class Metrics:
                 counts.update((self._evidence, (field, each.level)) for field, each in verdict.evidence.items())
                 self._latency.observe(max(0.0, now - entry.received_at.timestamp()))
         for (counter, labels), count in counts.items():
-            counter.labels(*labels).inc(count)
+            if counter is self._first_verdicts:
+                self._from_zero.count(labels[0], counter.labels(*labels), count)
+            else:
+                counter.labels(*labels).inc(count)
         for labels, count in check_results.items():
             self._check_results.labels(*labels).inc(count)
 
@@ -115,4 +151,5 @@ class Metrics:
             self._extractors.add(label)
             for status in STATUSES:
                 self._first_verdicts.labels(label, status)
+            self._from_zero.add(label)
         return label

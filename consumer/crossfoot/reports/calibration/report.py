@@ -159,6 +159,12 @@ class Advice(Model):
     errors_lost: int = 0
     """Those that are caught now, and would be accepted."""
     errors_gained: int = 0
+    tenants_to_list: list[str] = Field(default_factory=list)
+    """The policy must then name these too, or `tenant_unknown` would stop their documents."""
+
+    @property
+    def net_gain(self) -> int:
+        return self.false_alarms_cleared - self.false_alarms_added
 
 
 class Report(Model):

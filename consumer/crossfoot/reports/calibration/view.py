@@ -32,6 +32,9 @@ def blocks_of(report: Report, source: str) -> Iterator[Block]:
     yield from (Note(caveat, "warn") for caveat in _caveats(report))
     yield from _coverage(report)
     yield from _false_alarms(report)
+    if costly := [each for each in report.advice if each.errors_lost]:
+        yield Heading("Settings that would let errors through")
+        yield from (Note(_advice(each, report), "warn", 2) for each in costly)
     if second := report.second_pass:
         yield Table("Second pass", ["", "effect"], _second_pass_effects(report, second))
         calls = [
@@ -109,13 +112,14 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _conclusion(report: Report) -> list[str]:
-    """What the figures come to, and then each setting that is worth changing."""
+    """What the figures come to, and then each setting that clears false alarms and loses no error."""
     alarms, missed = report.false_alarms, report.uncovered.count
     stops = f"stops {alarms.count:,} of {alarms.of:,} correct events"
     summary = f"This policy {stops}, and accepts {missed:,} of {report.coverage.of:,} wrong ones."
-    if alarms.count and not report.advice:
-        return [f"{summary} No single setting clears any of the false alarms."]
-    return [summary, *(_advice(each, report) for each in report.advice)]
+    safe = [each for each in report.advice if not each.errors_lost]
+    if alarms.count and not safe:
+        return [f"{summary} No setting that was tried clears a false alarm without letting an error through."]
+    return [summary, *(_advice(each, report) for each in safe)]
 
 
 def _advice(advice: Advice, report: Report) -> str:
@@ -124,7 +128,9 @@ def _advice(advice: Advice, report: Report) -> str:
     gain += f", catches {advice.errors_gained:,} more of the errors" if advice.errors_gained else ""
     loss = f"lets {advice.errors_lost:,} more of the errors through"
     loss = loss if advice.errors_lost else "lets no more errors through" if report.coverage.of else "may lose errors"
-    return f'{advice.key} = "{advice.value}" {gain}, and {loss}.'
+    value = advice.value if advice.value.startswith("[") else f'"{advice.value}"'
+    others = f" List the other tenants too: {_some(advice.tenants_to_list)}." if advice.tenants_to_list else ""
+    return f"{advice.key} = {value} {gain}, and {loss}.{others}"
 
 
 def _caveats(report: Report) -> Iterator[str]:

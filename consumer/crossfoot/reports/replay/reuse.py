@@ -97,9 +97,8 @@ class PolicyChange:
             return True
         if entry.facts.dismissed and old.learning.covers(currency, total) != new.learning.covers(currency, total):
             return True
-        if _OF_DATES[0] in self._modes and (
-            verdict.dismissed or any(one.check in _OF_DATES for one in verdict.findings)
-        ):
+        has_doubts = verdict.dismissed or any(each.check in _OF_DATES for each in verdict.findings)
+        if has_doubts and _OF_DATES[0] in self._modes:
             return True
         kind = verdict.document_type
         unproven = partial(_to_prove, verdict, header)
