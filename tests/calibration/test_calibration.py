@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from crossfoot.reports.calibration.html import render_html
 from hypothesis import given
 from hypothesis import strategies as st
 
