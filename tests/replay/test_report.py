@@ -191,11 +191,11 @@ def test_it_says_what_retention_has_removed(gate, tmp_path):
 def test_a_policy_that_reads_what_the_reviewer_added_lets_no_error_through(gate, tmp_path):
     desk = Desk(tmp_path / "books.sqlite")
     event = invoice("a")
-    event["extraction"]["ccy"] = event["extraction"].pop("currency")
-    desk.answer(desk.read(event), "correct", {"currency": "EUR", "ccy": None})
+    event["extraction"]["booked_in"] = event["extraction"].pop("currency")
+    desk.answer(desk.read(event), "correct", {"currency": "EUR", "booked_in": None})
     archive(desk, gate)
     policy = tmp_path / "mapped.toml"
-    policy.write_text('[fields]\ncurrency = "ccy"')
+    policy.write_text('[fields]\ncurrency = "booked_in"')
     report = replay(gate, "--policy", policy).json
     assert (report["changed"], report["errors_let_through"]) == (1, 0)
     assert "other values: 1" in report["notes"][0]

@@ -68,13 +68,15 @@ def _put_document(key: DocumentKey, entry: Entry, document: Document, store: Wri
         found = entry if is_this else store.verdict_entry(*key, verdict_id) if verdict_id else None
         return summary_of(found.verdict) if found and found.verdict else None
 
-    earlier = store.listing(*key) if document.changes else None
+    earlier = store.listing(*key) if document.changes and store.keeps_lists else None
+    document.changes += 1
+    store.put(*key, document)
+    if not store.keeps_lists:
+        return
     current = summary(current_verdict_id(document)) or (
         earlier.summary._replace(reason="", checks=[]) if earlier else None
     )
     booked = summary(document.booking.verdict_id) if document.booking and (document.open or document.approval) else None
-    document.changes += 1
-    store.put(*key, document)
     if current:
         store.put_listings(key, listings_of(key, document, entry.decided_at, current, booked), is_new=earlier is None)
 

@@ -72,6 +72,11 @@ class ReadModel:
         rows = self._db.rows("SELECT body FROM cases WHERE partition = %s AND position = %s", partition, offset)
         return decompressed(rows[0][0]) if rows else None
 
+    def cases_from(self, partition: int, offset: int) -> list[int]:
+        """Returns the offsets of the next cases that are kept, from this one on."""
+        query = "SELECT position FROM cases WHERE partition = %s AND position >= %s ORDER BY position LIMIT 1000"
+        return [position for (position,) in self._db.rows(query, partition, offset)]
+
     def document(self, tenant: str, document_id: str) -> Document | None:
         return self._get(tenant, document_id, Document)
 
@@ -119,7 +124,7 @@ class ReadModel:
 
     def entries(self, scope: Scope) -> Iterator[StoredEntry]:
         """Yields the entries that were decided in the scope's time and tenants, by partition and in order."""
-        return self._in_order(*_in_scope("decided_at", scope))
+        return map(_stored, self._in_order(*_in_scope("decided_at", scope)))
 
     def readings(self, scope: Scope) -> Iterator[tuple[StoredEntry, Feedback | None]]:
         """Yields the readings that got a verdict in the scope's time and tenants, by partition and in order."""
@@ -127,9 +132,10 @@ class ReadModel:
             "SELECT said, body FROM feedback f JOIN entries e ON e.partition = %s AND e.sequence = f.sequence"
             " WHERE f.id = %s AND reading_case = %s"
         )
-        for stored in self._in_order(*_in_scope("read_at", scope)):
-            entry = stored.entry
-            rows = self._db.rows(query, stored.partition, id_of(entry.tenant, entry.document_id or ""), entry.case)
+        answered = "(SELECT f.id FROM feedback f WHERE f.id = entries.id LIMIT 1)"
+        for row in self._in_order(*_in_scope("read_at", scope), answered):
+            stored = _stored(row)
+            rows = self._db.rows(query, stored.partition, row[3], stored.entry.case) if row[3] else []
             yield stored, Feedback(rows[0][0], Entry.from_json(decompressed(rows[0][1]))) if rows else None
 
     def count_readings(self, scope: Scope) -> int:
@@ -263,11 +269,12 @@ class ReadModel:
         while rows := self._db.rows(f"{query} ORDER BY 2 DESC LIMIT 20", id_of(tenant, document_id), rows[-1][1]):
             yield from map(_stored, rows)
 
-    def _in_order(self, where: str, values: list[object]) -> Iterator[StoredEntry]:
-        query = f"SELECT partition, sequence, body FROM entries WHERE {where} AND (partition, sequence) > (%s, %s)"
+    def _in_order(self, where: str, values: list[object], column: str = "NULL") -> Iterator[Any]:
+        later = "(partition, sequence) > (%s, %s)"
+        query = f"SELECT partition, sequence, body, {column} FROM entries WHERE {where} AND {later}"
         rows = [(-1, 0)]
         while rows := self._db.rows(f"{query} ORDER BY 1, 2 LIMIT 200", *values, *rows[-1][:2]):
-            yield from map(_stored, rows)
+            yield from rows
 
 
 def _stored(row: Any) -> StoredEntry:

@@ -92,6 +92,9 @@ class _Changes:
 class WriteModel(ReadModel):
     """What the projection writes to. The rules see a write at once. Lists, counts and histories wait for `commit`."""
 
+    keeps_lists = True
+    """Only the review page reads them, so a command's scratch books go without."""
+
     def __init__(self, db: Writable, epoch: int | None = 0) -> None:
         """It can commit only while the partition has this epoch. None is for a dry run."""
         super().__init__(db)

@@ -90,16 +90,18 @@ class History(_Source):
         @lru_cache(maxsize=1024)
         def changes(digest: str, tenant: str) -> Sequence[PolicyChange | None]:
             old = None if self.full else self.policy_named(digest)
-            return [old and PolicyChange(old, new, tenant) for new in policies]
+            return [PolicyChange(old, new, tenant) if old else None for new in policies]
 
         in_hand: deque[tuple[Recorded, list[Judged | None], Future[dict[int, Judged]] | None]] = deque()
         with Workers(partial(rejudge_stored, policies), workers) as pool:
             asked = 0
             for recorded, stored, case in self._readings(progress):
                 entry = stored.entry
-                known = [each and each.result_of(entry) for each in changes(recorded.verdict.policy, entry.tenant)]
+                steps = changes(recorded.verdict.policy, entry.tenant)
+                known = [each.result_of(entry) if each else None for each in steps]
                 wanted = [at for at, each in enumerate(known) if each is None]
-                in_hand.append((recorded, known, pool.submit((stored.body, case, wanted)) if wanted else None))
+                case = case or (self.books.case(stored.partition, entry.case) if wanted else None)
+                in_hand.append((recorded, known, pool.submit((stored.body, case or b"", wanted)) if wanted else None))
                 self.reused += not wanted
                 asked += bool(wanted)
                 while in_hand and (not in_hand[0][2] or asked > pool.ahead or len(in_hand) > _MOST_IN_HAND):
@@ -107,16 +109,24 @@ class History(_Source):
                     yield _completed(*in_hand.popleft())
             yield from (_completed(*each) for each in in_hand)
 
-    def _readings(self, progress: Progress) -> Iterator[tuple[Recorded, StoredEntry, bytes]]:
-        """One whose case has expired is left out even if its result is known, or only the unchanged would count."""
-        last_expired = None
+    def _readings(self, progress: Progress) -> Iterator[tuple[Recorded, StoredEntry, bytes | None]]:
+        """One whose case has expired is left out even if its result is known, or only the unchanged would count.
+
+        A case that the books keep is not fetched here, since few are needed.
+        """
+        last_expired, kept = None, deque[tuple[int, int]]()
         with CaseScanner(self.cluster) as cases:
             for stored, feedback in readings_in(self.books, self.scope, progress):
                 partition, entry, verdict = stored.partition, stored.entry, stored.entry.verdict
                 if not verdict or not self.scope.has_supplier_of(verdict.document):
                     continue
-                is_kept = self.books.keeps_cases
-                if case := self.books.case(partition, entry.case) if is_kept else cases.stored(partition, entry):
+                case = None if self.books.keeps_cases else cases.stored(partition, entry)
+                place = partition, entry.case
+                while kept and kept[0] < place:
+                    kept.popleft()
+                if self.books.keeps_cases and not kept:
+                    kept.extend((partition, each) for each in self.books.cases_from(*place))
+                if case or (kept and kept[0] == place):
                     yield Recorded(verdict, Judged.of(verdict), entry.received_at, entry.case, feedback), stored, case
                 else:
                     self.left_out["expired"] += 1

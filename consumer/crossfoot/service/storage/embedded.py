@@ -115,6 +115,7 @@ class EmbeddedBackend(Backend):
             return scope.has_tenant(stored.entry.tenant) and not (scope.since and _answers_earlier(stored.entry, books))
 
         with scratch_books() as books:
+            books.keeps_lists = False
             catch_up(self._journalled(scope, progress), books, lookups=lookups, is_wanted=is_wanted)
             books.erasure_key = erasure_key_in(Catalog(self.cluster).read())
             yield books
