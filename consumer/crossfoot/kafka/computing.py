@@ -9,8 +9,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_LOOK_SECONDS = 0.02
-_IDLE_SHARE = 0.15
+# Long and low enough that a process which gets little of a busy machine does not pass for an idle one.
+_LOOK_SECONDS, _IDLE_SHARE = 0.1, 0.04
 _turn = threading.Condition()
 _holder: object | None = None
 
