@@ -4,17 +4,13 @@ import contextlib
 import os
 import pty
 import re
-import subprocess
 import sys
 
 from tests.support import forked
 
 
 def crossfoot(*arguments, stdin="", **variables):
-    if "PYTHONPATH" not in variables:
-        return forked.run(*arguments, input=stdin, env=os.environ | variables)
-    command = [sys.executable, "-m", "crossfoot", *map(str, arguments)]
-    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | variables)
+    return forked.run(*arguments, input=stdin, env=os.environ | variables)
 
 
 def at_a_terminal(*arguments, columns=100):
@@ -24,7 +20,7 @@ def at_a_terminal(*arguments, columns=100):
     variables = os.environ | {"COLUMNS": str(columns), "TERM": "xterm"}
     shown = b""
     with os.fdopen(theirs, "wb") as terminal:
-        process = forked.Forked(command, stdout=terminal, stderr=sys.__stderr__, env=variables)
+        process = forked.start(command, stdout=terminal, stderr=sys.__stderr__, env=variables)
     with contextlib.suppress(OSError):  # how Linux says that the other end has closed
         while chunk := os.read(ours, 65536):
             shown += chunk

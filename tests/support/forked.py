@@ -1,7 +1,6 @@
 """Runs Python modules in processes that are forked from one which has loaded Crossfoot, and so start at once.
 
-Each is a real process, with its own signals, exit code, environment and streams. Tests of start-up itself, and those
-that change where Python finds its modules, use `subprocess`.
+Each is a real process, with its own signals, exit code, environment and streams.
 """
 
 import multiprocessing
@@ -22,7 +21,7 @@ class Forked:
     """As much of `subprocess.Popen` as the tests use, for a command of the form `python -m MODULE ...`."""
 
     def __init__(self, command, *, stdout, stderr, stdin=None, env=None, cwd=None):
-        self.args = list(map(str, command))
+        self.args = command
         files = {number: file for number, file in enumerate([stdin, stdout, stderr]) if file}
         streams = {number: Connection(os.dup(file.fileno())) for number, file in files.items()}
         variables = {name: os.fspath(value) for name, value in (env or os.environ).items()}
@@ -54,13 +53,20 @@ class Forked:
         self._process.kill()
 
 
+def start(command, *, env=None, **options):
+    """A variable such as PYTHONPATH is read as the interpreter starts, so a command that sets one gets a new one."""
+    changed = {name for name, _ in (env or {}).items() - os.environ.items()}
+    kind = subprocess.Popen if any(name.startswith("PYTHON") for name in changed) else Forked
+    return kind(list(map(str, command)), env=env, **options)
+
+
 def run(*arguments, input="", env=None, cwd=None, check=False, timeout=300):
     """Runs `crossfoot` to its end, and returns what `subprocess.run` would."""
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         stdin.write(input.encode())
         stdin.seek(0)
         command = [sys.executable, "-m", "crossfoot", *arguments]
-        process = Forked(command, stdin=stdin, stdout=stdout, stderr=stderr, env=env, cwd=cwd)
+        process = start(command, stdin=stdin, stdout=stdout, stderr=stderr, env=env, cwd=cwd)
         try:
             code = process.wait(timeout)
         finally:

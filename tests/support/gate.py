@@ -96,7 +96,7 @@ class Instance:
 
 
 class Gate(ExitStack):
-    popen = forked.Forked
+    popen = staticmethod(forked.start)
     """What starts the service. A benchmark sets `subprocess.Popen`, so that it measures a whole process."""
 
     def __init__(self, brokers, prefix, folder, settings=None):
