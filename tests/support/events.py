@@ -2,6 +2,8 @@
 
 import uuid
 from decimal import Decimal
+from random import Random
+from string import ascii_lowercase
 
 
 def invoice(document_id, *, number=None, total="120.00", read_as=None, event=None, **fields):
@@ -20,6 +22,9 @@ def invoice(document_id, *, number=None, total="120.00", read_as=None, event=Non
     extraction = {name: value for name, value in extraction.items() if value is not None}
     envelope = {"event_id": f"{document_id}-{uuid.uuid4().hex[:8]}", "document_id": document_id} | (event or {})
     page = _page(extraction, envelope.get("document_type", "invoice"))
+    if number is None and any(map(str.isdigit, document_id)):
+        # In a series each bill is for other work, or d17 would look like d11 with a misread number.
+        page += f"Hired for the {''.join(Random(document_id).choices(ascii_lowercase, k=12))} site\n"
     return {"source_text": page, "extraction": extraction | (read_as or {})} | envelope
 
 
