@@ -29,6 +29,8 @@ SCHEMAS = [
     FLAT,
     {"Rechnung": FLAT, "confidence": 1},
     {"invoices": [FLAT]},
+    {"result": FLAT, "finish_reason": "stop"},
+    FLAT | {"vendor": None, "parties": {"vendor": {"name": VENDOR}}, "paid": False},
     {"extracted_data": {name: {"value": each, "confidence": 1} for name, each in FLAT.items()}},
     FLAT | {"document_metadata": {"pages": 1}, "type": "invoice", "error": "none"},
     {
@@ -108,6 +110,7 @@ def test_two_names_for_another_field_go_to_review(rivals):
         {"vendor": "Northwind Traders Inc"},
         {"tax_amount": None, "vat": 8, "subtotal": 300},
         {"balance_due": 300},
+        {"paid": 324, "balance": 0},
     ],
 )
 def test_a_name_that_misleads_is_not_accepted(guess):
@@ -124,6 +127,10 @@ def test_a_reject_lists_the_fields_and_the_mapping_that_mends_it():
     message = verdict_on(extraction).findings[0].message
     assert "supplier_name, invoice_number, invoice_date, currency, sums, zip" in message
     assert verdict_on(extraction, {"fields": dict(re.findall(r'(\w+) = "(.*)"', message))}).payable == 324
+
+
+def test_no_mapping_is_offered_that_would_take_one_invoice_of_two():
+    assert "[0]" not in verdict_on({"invoices": [FLAT, FLAT]}).findings[0].message
 
 
 def test_the_summary_names_amounts_that_were_left_unchecked(tmp_path):

@@ -67,7 +67,12 @@ def test_bad_rows_are_reported_by_number_and_the_rest_are_kept(read):
         ("Vendor ID,Vendor No,Name\n1,2,Orr", 'two columns for supplier_id.*--column "supplier_id=Vendor ID"'),
         ("Vendor ID,Name,Bank A/C\n1,Orr,31926819", '--column "bank_account=Bank A/C" or --column "ignore=Bank A/C"'),
         ("Vendor ID,Name,Remit\n1,Orr,NL91ABNA0417164300", '--column "iban=Remit"'),
-        ("Vendor ID,Name,Status,On Hold\n1,Orr,Active,Yes", "a second column for status"),
+        ("Vendor ID,Name,Approval\n1,Orr,Blocked", '--column "blocked=Approval"'),
+        ("Vendor ID,Name,Hold Reason\n1,Orr,Dispute", '--column "blocked=Hold Reason"'),
+        *(
+            (f"Vendor ID,Name,{heading}\n1,Orr,31926819", "seems to hold accounts")
+            for heading in ["Account No.", "Approved Account", "Mandate Account", "Payee A/C", "ACH #", "BBAN"]
+        ),
         ("1,Jäger\n2,Orr", "no column for supplier_id or name"),
         ("supplier_id,name,staus\n1,Orr,blocked", 'did you mean "status"'),
         ("supplier_id,name,Name\n1,Orr,Orr", "two columns for name"),
@@ -171,9 +176,11 @@ def test_columns_that_are_not_known_can_be_named(read):
         ("Date", ["8/3/2024", "8/23/2024", "23/8/2024"], None, "--date-order"),
         ("Date", ["24-03-17", "24-04-02"], None, "--date-order"),
         ("Date", ["Thursday, 26 March 2020"], None, "2020-03-26"),
+        ("Date", ["2024-03-04 00:00:00", "23/04/2024"], None, "swapped"),
+        ("Date", ["2024-03-04 00:00:00", "2024-03-14 00:00:00", "23/04/2024"], None, "2024-03-04"),
         ("Date", ["45507"], None, "2024-08-03"),
         ("Total", ["1.234", "5,50"], None, "1234"),
-        ("Total", ["1,234", "(5.50)"], None, "1234"),
+        ("Total", ["1,234", "(5.50)", "7"], None, "1234"),
         ("Total", ["1.234", "5"], None, "thousands"),
         ("Total", ["1.23450E+03"], None, "1234.50"),
         ("Total", ["1.23E+03"], None, "rounded"),
@@ -208,6 +215,43 @@ def test_a_paid_bill_whose_number_is_spoilt_is_not_paid_again(tmp_path, number):
     pipeline = Pipeline(tmp_path / "books")
     pipeline.send(row.message, "past-bookings")
     assert failed(pipeline.send(bill(invoice_number="440291123456789123"))) == [("duplicate", "no_number")]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "columns"),
+    [
+        ("Vendor,Invoice #,Date,Amount\nV-0023,58213,2026-02-17,690.00", []),
+        ("Vendor,Name 1,Invoice #,Date,Amount\n100023,Marlin Castings,58213,2026-02-17,690.00", []),
+        ("Vendor,Invoice #,Date,Amount\nMarlin Castings,58213,2026-02-17,690.00-", ["minus_total=Amount"]),
+        ("Vendor,Reference,Date,Amount\nMarlin Castings,58213,2026-03-20,690.00", ["invoice_number=Reference"]),
+    ],
+)
+def test_a_bill_in_a_ledgers_export_is_not_paid_again(read, tmp_path, sheet, columns):
+    if columns:
+        with pytest.raises(CrossfootError, match=columns[0]):
+            read(sheet, PastBooking)
+    pipeline = Pipeline(tmp_path / "books")
+    pipeline.send(read(sheet, PastBooking, columns)[0].message, "past-bookings")
+    assert failed(pipeline.send(bill())) == [("duplicate", "same_number")]
+
+
+@pytest.mark.parametrize(
+    ("headings", "blocked", "active", "columns"),
+    [
+        ("Status,On Hold", "Active,Yes", "Active,No", []),
+        ("Status,On Hold", "Inactive,No", "Active,", ["status=On Hold"]),
+        ("Posting Block,Payment Block", ",A", ",", []),
+        ("Blocked,Withholding", "All,Yes", ",Yes", []),
+        ("Active", "", "X", []),
+        ("Active", "F", "", []),
+        ("Active", "Nee", "WAHR", []),
+        ("Approval", "Blocked", "Approved", ["blocked=Approval"]),
+        ("Inactive,Bank Account", "T,****6819", "F,31926819", []),
+    ],
+)
+def test_a_supplier_is_blocked_if_any_column_says_so(read, headings, blocked, active, columns):
+    rows = read(f"Vendor ID,Name,{headings}\n1,Orr,{blocked}\n2,Kiln,{active}", ListedSupplier, columns)
+    assert [row.error or ListedSupplier(**row.message).status for row in rows] == ["blocked", "active"]
 
 
 def test_an_account_under_another_name_is_not_dropped_from_json(read):

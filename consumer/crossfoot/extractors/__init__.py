@@ -28,6 +28,8 @@ def unpack(event: Event) -> None:
         with suppress(jsontext.Undecodable):
             extraction = jsontext.parse(extraction.encode())
     if (vendor := _vendor_of(extraction)) is None:
+        if isinstance(extraction, dict):
+            event.notes.doubts = replies.doubts_beside(extraction)
         return
     name, read = vendor
     event.notes.response = extraction

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from crossfoot.extractors.response import Part, Response, broken
 from crossfoot.messages.aliases import canonical
-from crossfoot.messages.finding import quote
+from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.names import loose_key
 from crossfoot.text import jsontext
@@ -22,6 +22,7 @@ _START = re.compile(r'(?:\[\s*)?\{\s*["\'}]')
 _TABLE_LINK = re.compile(r"\[([\w.-]{1,40})\]\(\1\)")
 _END_FINDER = json.JSONDecoder(parse_int=str, parse_float=str)
 _MOST_OBJECTS = 20
+_ENDINGS = frozenset({"stop_reason", "stopReason", "finish_reason", "finishReason", "done_reason"})
 
 Envelope = dict[str, Any]
 
@@ -78,9 +79,23 @@ def read(given: Any) -> Response:
         raise broken((f"has a text that is {fault}" if fault else "holds no fields") + ended)
     response = Response(text="\n\n".join(_Page.model_validate(each).text for each in _listed(part("pages"))) or None)
     if cut_off:
-        response.doubt(f"the reply was cut off: it ended with {cut_off}", "cut_off")
+        response.doubts.append(_cut_off(cut_off))
     _take_the_extraction(found[: 2 * _MOST_OBJECTS], response)
     return response
+
+
+def doubts_beside(fields: dict[str, Any]) -> list[Finding]:
+    """An envelope of a team's own, or of a library, may still say why the model stopped."""
+    inner = (each[0] if isinstance(each, list) and each else each for each in fields.values())
+    for holder in (fields, *(each for each in inner if isinstance(each, dict))):
+        for ending in (quote(holder[key] or "none") for key in sorted(holder.keys() & _ENDINGS)):
+            if not any(ending.lower() in envelope.get("finished", ()) for _, envelope in _envelopes()):
+                return [_cut_off(ending)]
+    return []
+
+
+def _cut_off(ending: str) -> Finding:
+    return Finding(message=f"the reply was cut off: it ended with {ending}", detected_pattern="cut_off")
 
 
 def _take_the_extraction(found: list[Any], response: Response) -> None:

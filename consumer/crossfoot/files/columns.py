@@ -25,7 +25,8 @@ _CUT = re.compile(r"[0-9]{15}0+")
 _MADE_A_DATE = re.compile(r"[0-9-]{10} 00:00:00|[0-9]{1,2}-[A-Z][a-z]{2}|[A-Z][a-z]{2}-[0-9]{2}")
 _MASKED = re.compile(r"[*•]|[xX]{3}")
 _DAY_COUNT, _DAY_ZERO = re.compile(r"[3-5][0-9]{4}(?:[.,][0-9]+)?"), date(1899, 12, 30)
-_YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
+_YES = ("yes", "y", "true", "t", "1", "x", "ja", "wahr", "oui", "vrai")
+_NO = ("no", "n", "false", "f", "0", "nein", "falsch", "non", "faux")
 
 
 def _spoilt(field: str, cell: str) -> ValueError:
@@ -39,9 +40,7 @@ def reader_of(field: str, heading: str, cells: list[str], order: DateOrder | Non
         return lambda cell: by_mark["." in cell](cell)  # a date with full stops says nothing of one with strokes
     if field == "total":
         return _amounts(cells, has_commas)
-    if field == "status":
-        return lambda cell: _status(loose_key(heading), cell)
-    if field == "payment_method":
+    if field in ("status", "payment_method"):
         return lambda cell: _one_of(field, loose_key(cell)) or cell
     return str if "name" in field else _identifiers(field, heading, cells)
 
@@ -54,8 +53,19 @@ def _dates(cells: list[str], order: DateOrder | None) -> Reader:
         # 17/03/26 can always be read as a day of 2017. That is likely only if it brings the dates closer together.
         first, last = ([day[each] for day in open_] for each in (orders[0], orders[-1]))
         orders = orders if max(last) - min(last) < max(first) - min(first) else orders[:-1]
+    # Excel turns 04/03 into a date in its own country's order, and leaves 23/03 as text if that order cannot read it.
+    converted = {cell: day["certain"] for cell, day in days.items() if cell.endswith(" 00:00:00") and "certain" in day}
+    may_be_swapped = (
+        open_
+        and all(len(each.keys() - {"year_first"}) == 1 for each in open_)
+        and all(each.day <= 12 for each in converted.values())
+    )
 
     def read(cell: str) -> str:
+        if may_be_swapped and cell in converted and converted[cell].day != converted[cell].month:
+            raise ValueError(
+                f"spoilt: a spreadsheet may have swapped the day and month of {cell[:10]}; export it as text"
+            )
         possible = [each for each in days[cell] if each in orders] or [*days[cell]]
         usual = order or ("day_first" if "." in cell else None)  # no country writes the month first with full stops
         meant = {days[cell][each] for each in possible if each == usual or usual not in possible}
@@ -94,12 +104,18 @@ def _one_of(field: str, word: str) -> str | None:
     return next((value for value, words in listed(field).items() if word in (value, *words)), None)
 
 
-def _status(heading: str, cell: str) -> str:
-    """Under a heading such as "Active" or "On Hold", the cells say yes or no."""
-    key = loose_key(cell)
-    word = heading.removeprefix("is") if key in (*_YES, *_NO) else key
-    status = _one_of("status", word) or cell
-    return {"active": "blocked", "blocked": "active"}.get(status, cell) if key in _NO else status
+def says_blocked(cell: str) -> bool:
+    return _one_of("status", loose_key(cell)) == "blocked"
+
+
+def blocking_cells(heading: str, cells: set[str]) -> set[str]:
+    """The cells that block a supplier, in a column such as "Active" or "On Hold". An empty cell is among `cells`."""
+    yes, no = ({cell for cell in cells if loose_key(cell) in words} for words in (_YES, _NO))
+    unclear = {cell for cell in cells - yes - no if cell and _one_of("status", loose_key(cell)) != "active"}
+    others = set(filter(says_blocked, unclear)) or unclear
+    if loose_key(heading) not in listed("flags")["active"]:
+        return yes | others
+    return no | others or ({""} if yes else set())  # where no cell says no, a box that is not ticked does
 
 
 def _identifiers(field: str, heading: str, cells: list[str]) -> Reader:

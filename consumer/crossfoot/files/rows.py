@@ -12,26 +12,34 @@ from pydantic import ValidationError
 from stdnum import iban
 
 from crossfoot.errors import CrossfootError
-from crossfoot.files.columns import DateOrder, reader_of
+from crossfoot.files.columns import DateOrder, Reader, blocking_cells, reader_of, says_blocked
 from crossfoot.files.messages import STANDARD_INPUT, Item, items_in
 from crossfoot.files.sheets import FIRST_ROWS, Rows, csv_rows, text_of, xlsx_rows
+from crossfoot.messages.copied import readings_of
 from crossfoot.messages.finding import findings_of, quote
 from crossfoot.messages.master_data import ListedSupplier, PastBooking
-from crossfoot.messages.names import fields_named, loose_key
+from crossfoot.messages.names import fields_named, listed, loose_key
 from crossfoot.messages.values import Model
 from crossfoot.text import jsontext
 from crossfoot.text.accounts import account_keys
 
-_IGNORE = "ignore"
-_OF_AN_ACCOUNT = re.compile("iban|account|acct|konto|compte|cuenta|bank|routing|sortcode|^ac(?:no|num|$)")
-_OF_THE_LEDGER = re.compile(
-    "^(?:gl|ap)|ledger|expense|payable|recon|customer|name|address|phone|swift|bic|date|balance"
+_IGNORE, _BLOCKED = "ignore", "blocked"
+# These four are sought in a heading's words.
+_OF_AN_ACCOUNT = re.compile(
+    r"[ib]ban|account|acct|konto|compte|cuenta|bank|routing|sort ?code|\b(?:a ?c|ach|dda|transit)\b"
 )
+_OF_THE_LEDGER = re.compile(
+    r"^(?!.*bank a).*(?:\b(?:g ?l|a ?p|payables?(?! to))\b|ledger|expense|recon|customer)"
+    r"|(?:name|date)$|address|phone|swift|\bbic\b|balance"
+)
+_OF_A_HOLD = re.compile(r"\b(?:hold|block(?:ed)?|frozen|inactive|deletion)\b|sperr")
+_OF_A_NUMBER = re.compile(r"\bref|\b(?:inv|invoice|bill|doc|document|transaction) (?:no|num|id)|^(?:no|number)$")
+_A_CODE = re.compile(r"\S*[0-9]{2}\S*")
 _A_SUM = re.compile(r"(?i)(?:grand |sub-? ?|report )?(?:totals?|sum|summe|gesamt|count)(?: for .*|[\s:(]+[0-9].*|:)?")
 _NOTHING = ("", "-", "n/a", "none", "null")
 _SPARED = {
-    "invoice_number": "and guards its bill by supplier, date and amount",
-    **dict.fromkeys(("iban", "bank_account", "bank_code"), "and still guards its bill"),
+    "invoice_number": ", and guards its bill by supplier, date and amount",
+    **dict.fromkeys(("iban", "bank_account", "bank_code"), ""),
 }
 _WHO = frozenset({"supplier_id", "invoice_number", "invoice_date", "order_number", "order_date"})
 
@@ -58,11 +66,13 @@ class _Sheet:
         self._path, self._model, self._date_order = path, model, date_order
         self._named = [(field.strip(), heading) for field, _, heading in (each.partition("=") for each in columns)]
         self._known = fields_named(model).keys() | {loose_key(heading) for _, heading in self._named}
+        self._flags = {each for names in listed("flags").values() for each in names if model is ListedSupplier}
         self.notes: list[str] = []
+        fields = [name for name in model.model_fields if name != "format_version"]
+        fields += [_BLOCKED] if model is ListedSupplier else ["minus_total"] if model is PastBooking else []
         for field, heading in self._named:
-            if not heading.strip() or field not in (_IGNORE, *model.model_fields):
-                fields = ", ".join(name for name in model.model_fields if name != "format_version")
-                raise CrossfootError(f"--column takes FIELD=HEADING, where FIELD is {fields} or {_IGNORE}")
+            if not heading.strip() or field not in (_IGNORE, *fields):
+                raise CrossfootError(f"--column takes FIELD=HEADING, where FIELD is {', '.join(fields)} or {_IGNORE}")
 
     def score(self, rows: Rows) -> int:
         return max((len(self._known.intersection(map(loose_key, row))) for row in rows), default=0)
@@ -71,8 +81,13 @@ class _Sheet:
         start = max(range(len(rows[:FIRST_ROWS])), key=lambda at: (self.score([rows[at]]), any(rows[at])), default=0)
         headings = rows[start] if rows else []
         body = {at: row for at, row in enumerate(rows[start + 1 :], start + 2) if any(row) and row != headings}
-        places = self._places(headings, body)
+        places, flags = self._places(headings, body)
         given = dict(self._without_sums(body, places))
+        for at in flags:
+            column = {number: _cell(body[number], at) for number in given}
+            blocking = blocking_cells(headings[at], set(column.values()))
+            for number in (number for number, cell in column.items() if cell in blocking):
+                given[number]["status"] = _BLOCKED
         readers = {
             field: reader_of(
                 field,
@@ -83,26 +98,39 @@ class _Sheet:
             )
             for field, at in places.items()
         }
+        if self._model is PastBooking:
+            totals = [row["total"] for row in given.values() if "total" in row]
+            readers["total"] = self._signed(readers["total"], headings[places["total"]], totals)
         items, first = [], dict[object, Item]()
         for number, cells in given.items():
             row, faults = {}, {}
             for field, cell in cells.items():
                 try:
-                    row[field] = readers[field](cell)
+                    row[field] = readers.get(field, str)(cell)
                 except ValueError as error:
                     faults[field] = str(error)
             if any(body[number][len(headings) :]):
                 faults[""] = f"longer than the headings; put a value that holds {delimiter!r} in quotes"
-            if self._model is PastBooking and "invoice_date" in row and faults.keys() <= _SPARED.keys():
-                # Leaving the row out would let its bill be paid again.
+            # Leaving the row out would let a paid bill be paid again, or a blocked supplier be paid.
+            if ("invoice_date" in row or row.get("status") == _BLOCKED) and faults.keys() <= _SPARED.keys():
                 for field in list(faults):
-                    self.notes.append(
-                        f"row {number} is {faults.pop(field)}. It is sent without that, {_SPARED[field]}."
-                    )
+                    self.notes.append(f"row {number} is {faults.pop(field)}. It is sent without that{_SPARED[field]}.")
             fault = "; ".join(faults.values())
             item = Item(f"row {number}", jsontext.render(row), row, jsontext.Undecodable(fault) if fault else None)
             items.append(self._once(_checked(item, self._model), first))
         return items
+
+    def _signed(self, read: Reader, heading: str, cells: list[str]) -> Reader:
+        """A ledger may show invoices as negative. Loaded so, they would be credit notes, and guard nothing."""
+        named = dict(self._named)
+        if "minus_total" in named:
+            return lambda cell: total[1:] if (total := read(cell)).startswith("-") else f"-{total}"
+        negative = sum(str(each[0]).startswith("-") for cell in cells if (each := readings_of("total", cell)))
+        if negative and 2 * negative >= len(cells) and "total" not in named and heading != "total":
+            fault = "negative amounts in half or more of its rows, which would be read as credit notes"
+            other = f' if they are invoices, or --column "total={quote(heading)}" if they are credit notes'
+            raise self._refusal(fault, f"minus_total={quote(heading)}", other)
+        return read
 
     def _once(self, item: Item, first: dict[object, Item]) -> Item:
         """A later row would replace the earlier: a supplier's first account, or all but the last line of an order."""
@@ -113,15 +141,25 @@ class _Sheet:
         fault = f"another row with the {name} of {earlier.position}; give each one row"
         return item if earlier.message == item.message else replace(item, error=jsontext.Undecodable(fault))
 
-    def _places(self, headings: list[str], body: dict[int, list[str]]) -> dict[str, int]:
-        """Each field's column."""
+    def _places(self, headings: list[str], body: dict[int, list[str]]) -> tuple[dict[str, int], list[int]]:
+        """Each field's column, and the columns that may block a supplier."""
         keys, names, places = list(map(loose_key, headings)), fields_named(self._model), {}
+        columns = [[cell for row in body.values() if (cell := _cell(row, at))] for at in range(len(keys))]
+        flags, free = [], list(range(len(keys)))
         for field, heading in self._named:
             found = [at for at, each in enumerate(headings) if each == heading.strip()]
             if len(found := found or [at for at, key in enumerate(keys) if key == loose_key(heading)]) != 1:
                 raise self._refusal(f'{len(found) or "no"} columns with the heading "{quote(heading)}"')
-            places[field if field != _IGNORE else f"{_IGNORE} {found[0]}"] = found[0]
-        free = [at for at in range(len(keys)) if at not in places.values()]
+            free = [at for at in free if at != found[0]]
+            if field == _BLOCKED or (field == "status" and keys[found[0]] in self._flags):
+                flags += found
+            elif field != _IGNORE:
+                places[field.removeprefix("minus_")] = found[0]
+        flags += [at for at in free if keys[at] in self._flags]
+        for at in free:  # "Vendor" holds names in one ERP and ids in another
+            may_be_ids = "supplier_id" in names.get(f"{keys[at]}id", ()) and "supplier_id" not in places
+            if keys[at] and may_be_ids and 2 * sum(map(bool, map(_A_CODE.fullmatch, columns[at]))) > len(columns[at]):
+                keys[at] += "id"
         for field in (each for each in self._model.model_fields if each not in places):
             ranks = {at: names[keys[at]][field] for at in free if field in names.get(keys[at], ())}
             ranks |= {at: -1 for at in ranks if keys[at] == loose_key(field)}
@@ -131,16 +169,23 @@ class _Sheet:
                 raise self._refusal(f'two columns for {field}, "{one}" and "{other}"', f"{field}={one}")
             if best:
                 places[field] = best[0]
+        # Without a bank's code, a bare "Account No" is as often the ledger's, or the buyer's number with the supplier.
+        if (
+            "bank_code" not in places
+            and (at := places.get("bank_account", -1)) in free
+            and names[keys[at]]["bank_account"] > 0
+        ):
+            del places["bank_account"]
         missing = {loose_key(name): name for name in self._model.model_fields if name not in places}
         if required := [name for name in missing.values() if self._model.model_fields[name].is_required()]:
             seen = quote(", ".join(filter(None, headings)))
             raise self._refusal(f"no column for {' or '.join(required)} among {seen}", f"{required[0]}=HEADING")
-        left = [at for at in free if at not in places.values()]
+        left = [at for at in free if at not in (*places.values(), *flags)]
         for at in left:
-            self._refuse_to_drop(headings[at], [row[at] for row in body.values() if row[at:] and row[at]], missing)
+            self._refuse_to_drop(headings[at], columns[at], missing)
         if ignored := [quote(headings[at]) for at in left if headings[at]]:
             self.notes.append(f"These columns name no field, and are left out: {', '.join(ignored)}")
-        return {field: at for field, at in places.items() if not field.startswith(_IGNORE)}
+        return places, flags
 
     def _refuse_to_drop(self, heading: str, cells: list[str], missing: dict[str, str]) -> None:
         """A slip such as "Staus" must not leave every supplier active, nor an odd heading lose their accounts."""
@@ -150,7 +195,12 @@ class _Sheet:
             raise self._refusal(f'the heading "{shown}"; did you mean "{field}"?', f"{field}={shown}", other)
         if account := _account_in(heading, cells, self._model):
             raise self._refusal(f'the column "{shown}", which seems to hold accounts', f"{account}={shown}", other)
-        if cells and "status" in fields_named(self._model).get(loose_key(heading), ()):
+        if cells and "invoice_number" in missing.values() and _OF_A_NUMBER.search(_words_of(heading)):
+            fault = f'the column "{shown}", which may hold the numbers that suppliers print'
+            raise self._refusal(fault, f"invoice_number={shown}", other)
+        if self._flags and cells and (_OF_A_HOLD.search(_words_of(heading)) or any(map(says_blocked, set(cells)))):
+            raise self._refusal(f'the column "{shown}", which seems to block suppliers', f"{_BLOCKED}={shown}", other)
+        if cells and not self._flags and "status" in fields_named(self._model).get(loose_key(heading), ()):
             raise self._refusal(f'a second column for status, "{shown}"', f"status={shown}", other)
 
     def _refusal(self, fault: str, column: str = "", other: str = "") -> CrossfootError:
@@ -161,7 +211,7 @@ class _Sheet:
         """Each row's cells by field. A row of totals has a label such as "Total", or is last and has only an amount."""
         last = max(body, default=0)
         for number, cells in body.items():
-            row = {field: cells[at] for field, at in places.items() if cells[at:] and cells[at].lower() not in _NOTHING}
+            row = {field: cell for field, at in places.items() if (cell := _cell(cells, at))}
             label = next(filter(None, cells))
             is_labelled = _A_SUM.fullmatch(label) and all(row[field] == label for field in _WHO.intersection(row))
             if is_labelled or (number == last and row.keys() - {"currency"} == {"total"}):
@@ -170,14 +220,22 @@ class _Sheet:
                 yield number, row
 
 
+def _cell(row: list[str], at: int) -> str:
+    return row[at] if at < len(row) and row[at].lower() not in _NOTHING else ""
+
+
+def _words_of(heading: str) -> str:
+    return " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", heading[:100].replace("#", " no"))).lower()
+
+
 def _account_in(heading: str, cells: list[str], model: type[Model]) -> str | None:
     """The field for a column that holds bank accounts or their codes, going by its cells or its heading."""
-    key = loose_key(heading)
+    words = _words_of(heading)
     if "iban" not in model.model_fields or not any(map(account_keys, cells)):
         return None
     if any(iban.is_valid(cell) for cell in cells if cell[:2].isalpha() and cell[2:4].isdigit()):
         return "iban"
-    return "bank_account" if _OF_AN_ACCOUNT.search(key) and not _OF_THE_LEDGER.search(key) else None
+    return "bank_account" if _OF_AN_ACCOUNT.search(words) and not _OF_THE_LEDGER.search(words) else None
 
 
 def _checked(item: Item, model: type[Model]) -> Item:

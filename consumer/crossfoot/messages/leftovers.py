@@ -37,7 +37,7 @@ def why_no_total(fields: dict[str, Any]) -> str:
     if rivals := [each for each in rival_names(fields | dict.fromkeys(parts_of(Invoice), ())) if each.field == "total"]:
         return rivals[0].message
     seen = ", ".join(map(quote, list(fields)[:_MOST_SHOWN])) or "no fields"
-    amounts = {path: value for path, value in unknown_amounts(fields) if not path.startswith(tuple(parts_of(Invoice)))}
+    amounts = {path: value for path, value in unknown_amounts(fields) if "[" not in path}  # [fields] has no indexes
     path = max(amounts, key=amounts.__getitem__, default="amount_due" if "amount_due" in fields else "")
     advice = f"If {quote(path)} is the total, write {_mapping('total', quote(path))}"
     return f"the extraction has {seen}. " + (advice if path else "The policy's [fields] or [extractors] can name it")
