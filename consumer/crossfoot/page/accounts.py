@@ -12,11 +12,16 @@ from crossfoot.text.accounts import account_keys, is_among
 from crossfoot.text.folding import squeezed
 from crossfoot.text.identifiers import iban_validity
 
-_IBAN_START = re.compile(r"(?:(?<![a-z0-9])|(?<=iban))[a-z]{2} ?[0-9]{2}(?=(?:[ .\-\n]{0,2}[a-z0-9]){11})")
+# Both open with a digit and look back from it, since the engine skips to a digit at full speed.
+_IBAN_START = re.compile(
+    r"[0-9](?:(?<=([a-z]{2}).)(?:(?<![a-z0-9]...)|(?<=iban...))|(?<=([a-z]{2}) .)(?:(?<![a-z0-9]....)|(?<=iban....)))"
+    r"[0-9](?=(?:[ .\-\n]{0,2}[a-z0-9]){11})"
+)
 _IBAN_GROUP = re.compile(r"[ .\-\n]{0,2}[a-z0-9]{1,30}")
-_DOMESTIC = re.compile(r"(?<![\w,/*-])(?<![0-9]\.)[0-9]{2,26}(?:[ ./-][0-9]{1,12}){0,7}(?![\w*]|[.,][0-9])")
+_DOMESTIC = re.compile(r"[0-9](?<![\w,/*-].)(?<![0-9]\..)[0-9]{1,25}(?:[ ./-][0-9]{1,12}){0,7}(?![\w*]|[.,][0-9])")
+_NO_ACCOUNT = re.compile(r"[0-9]{1,5}\.[0-9]{2}|[0-9]{2}[./][0-9]{2}[./]20[0-9]{2}|20[0-9]{2}-[0-9]{2}-[0-9]{2}")
 _SORT_CODE_AND_NUMBER = re.compile(r"(?<![\w-])([0-9]{2}-[0-9]{2}-[0-9]{2}) ?[/,] ?([0-9]{8})(?![\w-])")
-_AFTER_THE_LAST_DIGIT = re.compile(r"[^0-9]*\Z")
+_DIGIT = re.compile(r"[0-9]")
 _KINDS = (
     "bank_code",
     "bank_account",
@@ -64,18 +69,19 @@ class Accounts:
         """Whatever has right check digits, in any grouping."""
         text = self._grid.text
         for opening in islice(_IBAN_START.finditer(text), _MOST_TRIED):
-            key, end = squeezed(opening[0]), opening.end()
+            start, end = opening.start(1 if opening[1] else 2), opening.end()
+            key = squeezed(text[start:end])
             while len(key) < _IBAN_LENGTHS.stop and (group := _IBAN_GROUP.match(text, end)):
                 key, end = key + squeezed(group[0]), group.end()
                 if len(key) in _IBAN_LENGTHS and _has_check_digits(key) and iban_validity(key) == "valid":
-                    yield _Printed(opening.start(), end, key.upper())
+                    yield _Printed(start, end, key.upper())
                     break
 
     def _domestic(self, ibans: list[_Printed]) -> Iterator[_Printed]:
         """A bare "Account no." is the customer's, unless a bank is named close by."""
         numbers, codes = [], {}
         matches = (each for each in _DOMESTIC.finditer(self._grid.text) if len(each[0]) >= _SHORTEST_CODE)
-        for match in islice(matches, _MOST_TRIED):
+        for match in islice((each for each in matches if not _NO_ACCOUNT.fullmatch(each[0])), _MOST_TRIED):
             place = _Printed(*match.span(), squeezed(match[0]))
             kinds = [kind for kind in self._read(self._label_of(place)) if kind != "number"][-2:]
             if kinds[-1:] == ["bank_code"]:
@@ -91,9 +97,9 @@ class Accounts:
 
     def _label_of(self, place: _Printed) -> str:
         """It may be only letters, as "A/C" is, which label nothing else."""
-        front = _AFTER_THE_LAST_DIGIT.search(self._grid.before(place.start)[-_LONGEST_LABEL:])
-        if front and any(map(str.isalpha, front[0])):
-            return front[0]
+        front = _DIGIT.split(self._grid.before(place.start)[-_LONGEST_LABEL:])[-1]
+        if any(map(str.isalpha, front)):
+            return front
         label = next(self._labels.around(place), None)
         return label.text if label else ""
 
