@@ -119,7 +119,7 @@ def test_a_former_owner_that_froze_in_its_transaction_neither_writes_nor_holds_u
 def test_an_erasure_leaves_no_trace_and_the_bill_is_still_not_paid_twice(pipeline, postgres, document):
     pipeline.send(invoice("other", iban=IBAN, event={"tenant": "default" if document else "north"}))
     booked = pipeline.send(invoice("scan-771", **SECRET))
-    pipeline.answer(booked, "correct", {"line_items[0].description": "Zebulon's gravel"}, override="agreed")
+    pipeline.insist(booked, "correct", {"line_items[0].description": "Zebulon's gravel"}, override="agreed")
     assert traces_in(postgres, pipeline.store.url) == WORDS
     pipeline.erase("default", document)
     assert traces_in(postgres, pipeline.store.url) == []

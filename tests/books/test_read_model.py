@@ -29,7 +29,7 @@ def answers(books):
 
 def test_the_register_and_a_reader_get_the_same_answers(tmp_path):
     desk = Desk(tmp_path / "books.sqlite", LIMIT | {"audit": {"rate": 1}})
-    corrected = desk.answer(desk.read(invoice("a")), "correct", {"due_date": "2026-05-01"}, override="agreed")
+    corrected = desk.answer(desk.read(invoice("a")), "correct", {"line_items[0].description": "Crane"})
     desk.answer(corrected, "confirm")
     desk.answer(desk.read(invoice("b", total="24.00")), "void")
     desk.read(invoice("c", total="36.00"))

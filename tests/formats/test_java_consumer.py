@@ -51,7 +51,7 @@ def test_java_reads_each_committed_action_and_nothing_that_was_aborted(java, gat
     )
     gate.wait_for_entries(3)
     booked, credited, _ = gate.verdicts("accept")
-    amendment = decision(booked, "correct", {"due_date": "2026-04-16"}, override="agreed by phone")
+    amendment = decision(booked, "correct", {"line_items[0].description": "Crane"})
     gate.send([amendment, decision(credited, "void")], to="decisions")
     gate.wait(lambda: len(gate.verdicts("accept")) == 5)
 

@@ -35,7 +35,7 @@ def test_a_journal_with_entries_missing_is_named(gate, tmp_path, fault, words):
 def test_a_page_at_the_right_offset_is_not_shown_for_another_reading(gate, tmp_path):
     desk = Desk(tmp_path / "books.sqlite", LIMIT)
     desk.read(invoice("a"))
-    desk.answer(desk.read(invoice("a", read_as={"currency": None})), "correct", {"currency": "EUR"}, override="ok")
+    desk.insist(desk.read(invoice("a", read_as={"currency": None})), "correct", {"currency": "EUR"}, override="ok")
     desk.read(invoice("a", event={"tenant": "north"}))
     desk.cases = [desk.cases[offset] for offset in (1, 3, 2, 0)]
     archive(desk, gate)
@@ -57,9 +57,9 @@ def test_a_range_that_starts_within_a_documents_life_gets_only_its_own_decisions
     booking = desk.read(invoice("voided", total="24.00"))
     desk.read(invoice("reviewed", read_as={"total": "abc"}))
     desk.answer(review, "confirm")
-    desk.answer(desk.read(invoice("booked", total="240.00")), "correct", {"total": "120.00"}, override="as before")
+    desk.insist(desk.read(invoice("booked", total="240.00")), "correct", {"total": "120.00"}, override="as before")
     desk.answer(booking, "void")
-    assert {entry.result for entry in desk.journal} == {"applied"}
+    assert {entry.result for entry in desk.journal if entry.refusal != "override_needed"} == {"applied"}
     for record in (*desk.journal[:4], *desk.cases[:4]):
         record.received_at -= timedelta(days=30)
     archive(desk, gate)

@@ -77,8 +77,8 @@ def test_an_account_that_was_thrown_out_is_suspect_under_any_name(pipeline):
 
 def test_correcting_a_forged_account_does_not_teach_it(pipeline):
     book(pipeline, bill(iban=IBAN))
-    mended = pipeline.answer(pipeline.send(later(iban=OTHER_IBAN)), "correct", {"iban": IBAN}, override="forged")
-    pipeline.answer(mended, "correct", {"total": "600.00"}, override="agreed")
+    mended = pipeline.insist(pipeline.send(later(iban=OTHER_IBAN)), "correct", {"iban": IBAN}, override="forged")
+    pipeline.insist(mended, "correct", {"total": "600.00"}, override="agreed")
     assert failed(pipeline.send(later(2, iban=OTHER_IBAN))) == NEW
 
 

@@ -132,3 +132,58 @@ def test_an_amendment_or_a_reject_under_another_name_is_still_a_bank_change(pipe
             pipeline.answer(entry, "correct", corrections | {"supplier_name": "HCL"}, override="x") for _ in "12"
         ]
         assert [each.refusal for each in answers] == ["override_needed", "approval_needed"]
+
+
+def test_an_override_passes_no_finding_that_its_own_correction_caused(pipeline):
+    booked, lowered = pipeline.send(invoice("a")), {"total": "100.00"}
+    answers = [pipeline.answer(booked, "correct", lowered, override="agreed") for _ in range(2)]
+    assert [each.refusal for each in answers] == ["override_needed", None]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_two_people_who_each_discard_one_copy_do_not_lose_the_bill(pipeline, step):
+    copies = [pipeline.send(invoice(name, number="7", read_as={"conflict_detected": True})) for name in "ab"]
+    one, other = copies[::step]
+    assert pipeline.answer(one, "discard", reviewer="ben").result == "applied"
+    refused = pipeline.answer(other, "discard", shown_refusals=[])
+    assert (refused.refusal, [each.expected for each in refused.findings]) == ("override_needed", [one.document_id])
+    assert pipeline.answer(other, "discard", shown_refusals=[refused.decision_id]).result == "applied"
+
+
+def test_copies_of_a_booked_bill_are_discarded_at_once(pipeline):
+    _, *copies = (pipeline.send(invoice(name, number="7")) for name in "abc")
+    assert [pipeline.answer(each, "discard").result for each in copies] == ["applied", "applied"]
+
+
+@pytest.mark.parametrize(
+    ("read_as", "closing", "status", "revision"),
+    [
+        ({"conflict_detected": True}, "discard", "review", 1),
+        ({"total": "?"}, "discard", "reject", 1),
+        ({}, "void", "review", 3),
+    ],
+)
+def test_a_closed_document_is_reopened_and_booked(pipeline, read_as, closing, status, revision):
+    first = pipeline.send(invoice("a", read_as=read_as))
+    assert pipeline.answer(first, "reopen").refusal == "not_allowed"
+    reopened = pipeline.answer(pipeline.answer(first, closing), "reopen")
+    assert (reopened.verdict.status, pipeline.document("a").waiting[0]) == (status, status)
+    assert pipeline.answer(first, "confirm").refusal == "stale"
+    booked = pipeline.answer(reopened, "correct", {"total": "120.00"}).verdict
+    assert (booked.action, booked.revision, booked.checks["total_not_on_page"]) == ("book", revision, "passed")
+
+
+def test_a_reopened_copy_is_still_a_duplicate(pipeline):
+    discarded = pipeline.answer(pipeline.send(invoice("a", number="7", read_as={"conflict_detected": True})), "discard")
+    assert pipeline.answer(pipeline.send(invoice("b", number="7")), "confirm").verdict.action == "book"
+    assert "duplicate" in checks(pipeline.answer(pipeline.answer(discarded, "reopen"), "confirm", override="mine"))
+
+
+def test_a_request_that_is_turned_down_leaves_the_document_in_review(pipeline):
+    review = changed_bank(pipeline, {"approval": {}})
+    assert pipeline.answer(review, "decline").refusal == "not_allowed"
+    pipeline.answer(review, "confirm")
+    assert pipeline.answer(review, "decline", reviewer="ben", role="reviewer").refusal == "not_allowed"
+    declined = pipeline.answer(review, "decline", reviewer="zoe", role="approver")
+    assert (declined.result, declined.verdict, pipeline.document("new").waiting[0]) == ("applied", None, "review")
+    assert pipeline.answer(review, "confirm", reviewer="zoe").refusal == "approval_needed"

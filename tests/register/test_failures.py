@@ -159,7 +159,7 @@ def test_a_long_key_over_many_values_is_compared_in_little_memory(pipeline):
 def test_a_correction_to_a_reject_with_many_unknown_fields_fits_the_journal(pipeline):
     lines = [dict.fromkeys("abcdefghijklmnopqrstuvwxyzABCDEFG", 0)] * 17_000
     reject = pipeline.send(invoice("a", read_as={"total": "abc", "line_items": lines}))
-    booked = pipeline.answer(reject, "correct", {"total": "120.00"}, override="the lines are noise").verdict
+    booked = pipeline.insist(reject, "correct", {"total": "120.00"}, override="the lines are noise").verdict
     assert (booked.action, booked.shortened, len(booked.document["line_items"])) == ("book", ["unchecked"], 17_000)
     assert (pipeline.topics["accept"][0].payable, pipeline.failures()) == (120, {})
 

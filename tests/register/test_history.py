@@ -101,7 +101,7 @@ def test_a_correction_into_a_booked_number_is_a_duplicate(desk):
 def test_a_renumbered_document_is_no_twin_of_its_old_number(desk):
     booked = desk.read(invoice("b", number="HC-A"))
     assert failed(booked) == []
-    desk.answer(booked, "correct", {"invoice_number": "HC-9"}, override="reissued")
+    desk.insist(booked, "correct", {"invoice_number": "HC-9"}, override="reissued")
     assert failed(desk.read(invoice("c", number="HC-A", total="240.00"))) == []
 
 

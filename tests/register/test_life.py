@@ -70,7 +70,7 @@ def test_each_state_answers_each_message(desk_with, state, reading, confirm, cor
     assert after(lambda desk, _: desk.read(invoice("a", total="360.00"))) == reading
     assert after(lambda desk, last: desk.answer(last, "confirm")) == confirm
     fix = {"invoice_date": "2026-03-18"}
-    assert after(lambda desk, last: desk.answer(last, "correct", fix, override="seen on paper")) == correct
+    assert after(lambda desk, last: desk.insist(last, "correct", fix, override="seen on paper")) == correct
     assert after(lambda desk, last: desk.answer(last, "discard")) == discard
     assert after(lambda desk, last: desk.answer(last, "void")) == void
 
@@ -206,11 +206,11 @@ def test_a_corrected_reject_lists_only_what_was_corrected(desk, written):
 
 
 def test_the_type_can_be_corrected_but_a_payable_never_becomes_a_record(desk):
-    credit = desk.answer(booked(desk), "correct", {"document_type": "credit_note"}, override="it is one")
+    credit = desk.insist(booked(desk), "correct", {"document_type": "credit_note"}, override="it is one")
     assert (credit.verdict.action, credit.verdict.payable) == ("amend", -120)
     assert outcome(desk.answer(credit, "correct", {"document_type": "quote"}, override="x")) == "not_allowed"
     quote = desk.read(invoice("q", event={"document_type": "quote"}))
-    assert outcome(desk.answer(quote, "correct", {"document_type": "invoice"}, override="x")) == "book"
+    assert outcome(desk.insist(quote, "correct", {"document_type": "invoice"}, override="x")) == "book"
 
 
 def test_a_decision_id_stands_for_one_message(desk):
@@ -250,7 +250,7 @@ def test_a_replay_yields_to_a_person_and_to_a_twin_booked_since(desk):
 def test_the_first_decision_on_a_review_wins_even_if_a_replay_was_quicker(desk, answer, corrections, expected):
     review = desk.read(invoice("a", currency=None))
     desk.replay(review, LENIENT)
-    assert outcome(desk.answer(review, answer, corrections, override="seen on paper")) == expected
+    assert outcome(desk.insist(review, answer, corrections, override="seen on paper")) == expected
     assert outcome(desk.answer(review, "discard")) == "stale"
 
 

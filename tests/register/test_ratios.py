@@ -44,7 +44,7 @@ def test_only_sampled_audits_give_the_error_in_accept(desk_with):
     desk.answer(first, "confirm")
     desk.answer(first, "void")
     desk.answer(second, "void")
-    desk.answer(third, "correct", {"invoice_number": "X-1"}, override="seen on paper")
+    desk.insist(third, "correct", {"invoice_number": "X-1"}, override="seen on paper")
     value = scrape(desk)
     assert (value("audits_decided"), value("audits_wrong"), value("reviews_decided")) == (3, 2, 0)
     assert (value("queue_size", kind="audit"), value("queue_size", kind="review")) == (1, 0)

@@ -27,7 +27,7 @@ def history(brokers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("history")
     desk = Desk(folder / "books.sqlite", OLD)
     desk.read(invoice("small", total="120.00"))
-    desk.answer(desk.read(invoice("amended", total="240.00")), "correct", {"due_date": "2026-04-16"}, override="asked")
+    desk.answer(desk.read(invoice("amended", total="240.00")), "correct", {"line_items[0].description": "Crane"})
     desk.read(invoice("open", total="600.00"))
     desk.read(invoice("dollars", total="720.00", currency="USD", supplier_name=HOSTILE))
     desk.answer(desk.read(invoice("right", total="840.00")), "confirm")
@@ -37,7 +37,7 @@ def history(brokers, tmp_path_factory):
     desk.read(invoice("twin", number="HC-SMALL", total="600.00"))
     desk.read(invoice("broken", read_as={"total": "abc"}))
     desk.read(invoice("small", total="120.00"))
-    desk.answer(wrong, "correct", {"due_date": "2026-05-01"}, override="agreed")
+    desk.insist(wrong, "correct", {"due_date": "2026-05-01"}, override="agreed")
     with Gate(brokers, f"test-{uuid.uuid4().hex[:12]}", folder) as gate:
         archive(desk, gate)
         yield gate

@@ -57,7 +57,7 @@ def test_from_the_queue_to_the_ledger(visit, gate):
     keys(tab, "j", "Control+Enter", then="checks still fail")
     keys(tab, "o")
     tab.keyboard.type("The supplier rounds each line")
-    keys(tab, "Enter", then="booked, revision 1, 1,002.48 EUR")
+    keys(tab, "Control+Enter", then="booked, revision 1, 1,002.48 EUR")
 
     keys(tab, "t", then="revision 1 is booked")
     tab.go_back()

@@ -12,6 +12,7 @@ from crossfoot.register.cases import ReadingCase
 from crossfoot.review import views
 from crossfoot.review.form import corrections_in
 from crossfoot.text import jsontext
+from tests.support.bills import IBAN, OTHER_IBAN
 from tests.support.events import invoice
 from tests.support.office import Office
 
@@ -53,7 +54,6 @@ def test_a_form_sent_twice_is_one_decision(office, monkeypatch):
 
 def test_a_refusal_keeps_the_edits_and_offers_the_override(office):
     office.read(MISREAD)
-    assert "override" not in office.open("a").form
     refused = office.press(office.open("a"), typed={"total": "99.00", "note": "phoned"})
     assert "checks still fail" in refused.text
     assert (refused.form["total"], refused.form["note"]) == ("99.00", "phoned")
@@ -264,3 +264,124 @@ def test_a_reviewer_can_enter_a_balance_brought_forward(office):
     amended = office.press(office.open("a"), typed={"previous_balance": "0.00"})
     assert "Previous balance" in amended.text
     assert office.last.verdict.document["previous_balance"] == "0.00"
+
+
+DOUBT = {"conflict_detected": True}
+
+
+def test_a_reason_given_before_a_duplicate_appeared_does_not_pass_it(office):
+    office.read(invoice("a", number="7", read_as={"tax": "1.00"}))
+    screen = office.open("a")
+    office.desk.answer(office.read(invoice("b", number="7")), "confirm")
+    for _ in range(3):
+        screen = office.press(screen, "override", {"override": "rounding"})
+        assert office.last.refusal == "override_needed"
+    assert office.press(screen, "override", {"shown": screen.form["refusal"]}).status == 200
+    assert office.last.verdict.action == "book"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"), [("a", "b", "duplicate has changed"), ("b", "a", "no other copy")]
+)
+def test_the_second_of_two_copies_is_not_discarded_unseen(office, first, second, words):
+    office.read(*(invoice(name, number="7", read_as=DOUBT) for name in "ab"))
+    screens = {name: office.open(name) for name in "ab"}
+    office.press(screens[first], "discard")
+    again = office.press(screens[second], "discard")
+    assert (words in again.text, "neither is paid" in again.text, len(office.get().rows)) == (True, True, 1)
+    office.press(again)
+    assert office.last.verdict.action == "book"
+
+
+@pytest.mark.parametrize("read_as", [DOUBT, {"total": "lots"}])
+def test_a_discarded_document_is_reopened_with_its_page(office, read_as):
+    office.read(invoice("a", read_as=read_as))
+    office.press(office.open("a"), "discard")
+    reopened = office.press(office.open("a"), "reopen")
+    assert "4 Quay Road" in reopened.text
+    office.press(reopened, typed={"total": "120.00"})
+    assert office.last.verdict.action == "book"
+
+
+def test_a_failed_discard_offers_the_discard_again(office):
+    office.read(MISREAD)
+    screen = office.open("a")
+    office.down = True
+    unsent = office.press(screen, "discard")
+    assert [each["value"] for each in unsent.having("name") if each["name"] == "act"] == ["discard"]
+
+
+def test_the_findings_of_a_refusal_and_the_bank_tick_outlast_an_outage(office):
+    office.read(invoice("known", iban=IBAN), invoice("a", total="240.00", iban=OTHER_IBAN, read_as={"tax": "?"}))
+    refused = office.press(office.open("a"), typed={"tax": "40.00"})
+    office.down = True
+    unsent = office.press(refused, "override", {"confirmed_account": OTHER_IBAN, "override": "phoned"})
+    office.down = False
+    office.press(unsent, "override")
+    assert office.last.verdict.pay_to == OTHER_IBAN
+
+
+def test_a_number_as_it_was_printed_equals_the_other_copys(office):
+    office.read(invoice("a", number="7", total="1248.00"))
+    office.read(invoice("b", number="7", total="1248.00", read_as={"total": "1,248.00", "tax": "?"}))
+    refused = office.press(office.open("b"), typed={"tax": "208"})
+    assert ("Total1,248.001248.00" in refused.text, "≠" in refused.text) == (True, False)
+
+
+def test_findings_name_fields_as_the_form_does(office):
+    lines = [{"description": "A", "quantity": "4", "unit_price": "25.00", "amount": "100.00"}]
+    office.read(invoice("a", line_items=lines, read_as={"line_items": [lines[0] | {"unit_price": "52.00"}]}))
+    refused = office.press(office.open("a"), typed={"line_items[0].unit_price": "x"})
+    assert 'Line 1 unit price "x"' in refused.text
+    assert not any("line_items" in each.text for each in (refused, office.get(), office.open("a", afresh=1)))
+
+
+def with_words(name, words, **fields):
+    event = invoice(name, **fields)
+    return event | {"source_text": f"{event['source_text']}\n{words}\n"}
+
+
+@pytest.mark.parametrize(
+    ("method", "due", "words"), [("card", 0, "Nothing to pay"), ("transfer", 120, "120.00 EUR by")]
+)
+def test_a_reviewer_says_how_a_bill_is_paid(office, method, due, words):
+    office.read(invoice("a", read_as={"payment_method": "direct_debit"}))
+    screen = office.open("a")
+    assert [each["data-offer"] for each in screen.having("data-offer")] == ["transfer", "direct_debit", "card", "paid"]
+    office.press(screen, typed={"payment_method": method})
+    assert (office.last.verdict.payment_method, office.last.verdict.amount_due) == (method, due)
+    assert words in office.open("a").text
+
+
+def test_a_new_payee_is_marked_and_attested_as_one(office):
+    office.read(
+        invoice("a"),
+        with_words("b", "NOTICE OF ASSIGNMENT: this invoice must be paid only to Northern Factors.", total="240.00"),
+    )
+    screen = office.open("b")
+    assert "this instruction on whom to pay is theirs" in screen.text
+    assert "Northern Factors" in "".join(screen.marks)
+    (tick,) = [each["value"] for each in screen.having("name") if each["name"] == "confirmed_account"]
+    screen = office.press(screen, "override", {"override": "no tick"})
+    assert office.last.refusal == "override_needed"
+    office.press(screen, "override", {"confirmed_account": tick})
+    assert office.last.verdict.action == "book"
+
+
+def test_a_new_routing_number_is_what_is_attested(office):
+    for name, total, code in (("a", "120.00", "021000021"), ("b", "240.00", "026009593")):
+        account = {"bank_account": "483920175", "bank_code": code}
+        office.read(with_words(name, f"Routing number {code}\nAccount number 483920175", total=total, read_as=account))
+    assert "their bank code has changed from 021000021 to 026009593" in office.open("b").text
+
+
+def test_what_was_learnt_for_a_supplier_is_shown_and_withdrawn(office):
+    unclear = {"read_as": {"payment_method": "direct_debit"}}
+    office.read(invoice("a", **unclear))
+    office.press(office.open("a"))
+    assert office.read(invoice("b", total="240.00", **unclear)).verdict.status == "accept"
+    screen = office.open("b")
+    (key,) = [each["value"] for each in screen.having("name") if each["name"] == "lesson"]
+    withdrawn = office.press(screen, typed={"lesson": key})
+    assert ("No longer asked" in screen.text, "No longer asked" in withdrawn.text) == (True, False)
+    assert office.read(invoice("c", total="360.00", **unclear)).verdict.status == "review"

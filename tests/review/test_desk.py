@@ -20,7 +20,7 @@ from tests.support.browser import keys, nginx
 from tests.support.events import decision, invoice
 from tests.support.gate import Gate
 
-POLICY = '[review]\nabove = { EUR = "10000" }\n[tenants.strict.approval]\n'
+POLICY = '[checks]\ntenant_unknown = "off"\n[review]\nabove = { EUR = "10000" }\n[tenants.strict.approval]\n'
 GROUPS = {"clerks": {"reviewer": ["*"]}, "controllers": {"approver": ["*"]}, "north": {"viewer": ["north"]}}
 DOUBT = {"conflict_detected": True}
 
@@ -89,11 +89,11 @@ def test_a_mended_reject_shows_its_bank_change_which_two_people_confirm(team):
     tab.keyboard.type("17.03.2026")
     expect(tab.locator("output")).to_have_text("= 17 March 2026")
     keys(tab, "Control+Enter", then="These are all the findings")
-    assert tab.locator(".findings code").all_inner_texts() == ["amount_above_limit", "iban_changed"]
+    assert tab.locator(".findings code").all_inner_texts() == ["Amount above limit", "IBAN changed"]
     tab.get_by_label("Reason to override").fill("Phoned the number on file")
-    keys(tab, "Enter")
+    keys(tab, "End", "Control+Enter")
     expect(tab.get_by_label("I have checked")).to_be_focused()
-    keys(tab, "Space", "o", "Enter", then="waits for a second person")
+    keys(tab, "Space", "o", "Control+Enter", then="waits for a second person")
     assert team.booked("strict") == [("known", 120)]
 
     tab = team.tab("cleo", "strict", "new", then="Their reason: Phoned")
@@ -152,7 +152,7 @@ def test_work_outlasts_a_skip_a_lost_connection_and_a_late_refusal(team):
     keys(tab, "Escape", "n", then="HC-B")
     tab.goto(here)
     tab.context.set_offline(True)
-    with tab.expect_event("requestfailed", lambda request: request.method == "POST"):
+    with tab.expect_event("requestfailed", lambda request: request.is_navigation_request()):
         keys(tab, "Control+Enter")
     tab.wait_for_url("chrome-error://*/")
     tab.context.set_offline(False)

@@ -8,6 +8,7 @@ import sys
 import urllib.request
 import zlib
 from contextlib import closing, contextmanager, suppress
+from datetime import timedelta
 
 import pytest
 from confluent_kafka import TopicPartition
@@ -16,10 +17,15 @@ from crossfoot.books.listing import ListQuery
 from crossfoot.books.rows import id_of
 from crossfoot.books.store import StoreDamaged, StoreError
 from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import policy_from
+from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.reader import Reader
 from crossfoot.local.broker import free_port
 from crossfoot.review import server
+from crossfoot.review.access import Access
+from crossfoot.review.client import KafkaClient
 from crossfoot.review.follower import Follower
+from crossfoot.review.people import People
 from tests.support.command import crossfoot
 from tests.support.desk import Desk
 from tests.support.events import invoice
@@ -161,6 +167,29 @@ def test_the_command_names_what_is_wrong(gate, tmp_path):
     assert "cannot read" in complaint("--token-file", tmp_path / "missing")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in complaint("--port", taken.getsockname()[1])
+
+
+def test_a_misspelt_tenant_in_the_access_file_stops_the_page(gate, journal, tmp_path):
+    Catalog(gate.cluster).put_in_force(policy_from({"tenants": {"north": {}}}))
+    access = Access(people=People(people={"Ana": {"token": "a-token-for-these-tests", "reviewer": ["nroth"]}}))
+    serving = server.serving(gate.cluster, tmp_path, access, server.LOOPBACK, 0)
+    with serving as page, pytest.raises(CrossfootError, match='did you mean "north"'):
+        page.wait_until_ready()
+
+
+def test_a_sign_out_that_kafka_did_not_take_is_recorded_once_it_does(gate, journal, monkeypatch):
+    def fail_once(*_):
+        monkeypatch.undo()
+        raise CrossfootError("Kafka timed out")
+
+    monkeypatch.setattr(Catalog, "put_all", fail_once)
+    with (
+        closing(KafkaClient(gate.cluster, lambda: False)) as one,
+        closing(KafkaClient(gate.cluster, lambda: True)) as other,
+    ):
+        one.end_session("ana's", timedelta(hours=1))
+        assert one.has_ended("ana's")
+        wait_for(lambda: other.has_ended("ana's"), "the sign-out")
 
 
 def test_without_the_extra_the_message_names_it(gate, tmp_path, monkeypatch):

@@ -116,6 +116,34 @@ def test_a_search_finds_a_value_however_it_is_written(office, search, names):
     assert office.get(view="all", q=search).rows == names
 
 
+@pytest.mark.parametrize(
+    ("search", "names"),
+    [
+        ("Lindner 301 450.00", ["Lindner Limited"]),
+        ("Lindner Ltd 301", ["Lindner Limited"]),
+        ("Lindner Ltd. No.301", ["Lindner Limited"]),
+        ("No. 301", ["Lindner Limited", "Later"]),
+        ("0301", ["Lindner Limited"]),
+        *((text, ["Müller & Söhne"]) for text in ("INV-42", "inv 42", "INV-000042", "US$1,248.00", "Müller und Söhne")),
+        ("INV-43", []),
+    ],
+)
+def test_a_search_is_read_as_a_clerk_means_it_and_the_very_number_comes_first(office, search, names):
+    arrive(
+        office,
+        invoice("301", supplier_name="Lindner Limited", number="301", total="450.00"),
+        invoice("b", supplier_name="Müller & Söhne", number="INV-0042", total="1248.00", currency="USD"),
+        invoice("c", supplier_name="Later", number="73015"),
+    )
+    assert office.get(view="all", q=search).rows == names
+
+
+def test_a_hit_in_another_list_is_offered(office):
+    office.read(doubted("Ash"), invoice("b", supplier_name="Ashdown Mills"))
+    screen = office.get(q="ash")
+    assert (screen.rows, "1 match in other lists" in screen.text) == (["Ash"], True)
+
+
 def test_a_booking_is_listed_and_found_as_it_is_booked_while_an_amendment_waits(office):
     office.read(invoice("a", number="B-17"), invoice("a", number="B-17", total="240.00"))
     booked, proposed = office.get(view="booked").text, office.get().text

@@ -1,6 +1,8 @@
 import pytest
 
 from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import policy_from
+from crossfoot.review import views
 from crossfoot.review.access import Access
 from crossfoot.review.people import load_people
 from tests.support.bills import IBAN, OTHER_IBAN
@@ -55,6 +57,7 @@ def test_another_tenant_shows_on_no_route_search_or_count(office):
             office.get(f"/{path}", tenant="secret", id="a", decision=decision_id, path="total", text="1").status == 404
         )
     assert office.press(theirs).status == 404
+    assert office.client.post("/preview?tenant=secret&id=a", headers=OWN_ORIGIN).status_code == 404
 
 
 def test_a_viewer_decides_nothing_and_a_token_has_one_name(office):
@@ -79,9 +82,49 @@ def test_only_an_approver_is_the_second_person_and_sees_what_was_asked(office):
         sign_in(office, name)
         screen = office.open("new", tenant="north")
         assert "Their reason: phoned" in screen.text
+        assert ("you are not an approver" in screen.text) == (name != "ben")
         office.press(screen, "override", confirmed)
         assert office.last.result == result
     assert "Ben, approving for Ana: booked" in office.open("new", tenant="north").text
+
+
+def test_an_approver_sees_a_changed_type_and_turns_the_request_down_in_one_step(office):
+    north = {"event": {"tenant": "north"}}
+    office.read(invoice("known", iban=IBAN, **north), invoice("new", total="240.00", iban=OTHER_IBAN, **north))
+    asked = {"confirmed_account": OTHER_IBAN, "override": "phoned", "document_type": "credit_note"}
+    sign_in(office, "ana")
+    refused = office.press(office.open("new", tenant="north"), "override", asked)
+    office.press(refused, "override", asked | {"shown": refused.form["refusal"]})
+    sign_in(office, "ben")
+    screen = office.open("new", tenant="north")
+    assert [each["name"] for each in screen.having("data-was") if "changed" in each["class"]] == ["document_type"]
+    assert "the request of Ana is turned down" in office.press(screen, "decline", {"note": "Phone again"}).text
+    assert office.get(view="approval").rows == []
+    sign_in(office, "ana")
+    screen = office.open("new", tenant="north")
+    assert "Ben turned your request down. Phone again" in screen.text
+    assert screen.form["document_type"] == "credit_note"
+
+
+def test_on_a_shared_browser_a_refusal_waits_for_the_person_who_decided(office, monkeypatch):
+    monkeypatch.setattr(views, "OUTCOME_SECONDS", 0)
+    sign_in(office, "ana")
+    office.paused = True
+    office.press(office.open("a", tenant="north"), typed={"total": "99.00"})
+    office.paused = False
+    office.catch_up()
+    for name in ("cleo", "ana"):
+        sign_in(office, name)
+        assert ("Your decision was not applied" in office.get().text) == (name == "ana")
+        office.open("a", tenant="north")
+
+
+def test_a_tenant_that_the_policy_does_not_name_is_refused_with_the_nearest(tmp_path):
+    people, misspelt = access_file(tmp_path, PEOPLE), {"tenants": {"north": {}, "soutth": {}}}
+    for settings in ({}, {"tenants": {"north": {}, "south": {}}}, misspelt | {"checks": {"tenant_unknown": "off"}}):
+        people.refuse_unknown_tenants(policy_from(settings))
+    with pytest.raises(CrossfootError, match=r'Ana a role for an unknown tenant "south"; did you mean "soutth"'):
+        people.refuse_unknown_tenants(policy_from(misspelt))
 
 
 def test_a_copied_cookie_ends_with_the_sign_out(office):

@@ -8,6 +8,7 @@ from crossfoot.review.typed import Question, TypedValues
 from tests.support.events import invoice
 
 GERMAN = "Rechnung\nDatum 17.03.2026\nNetto 1.036,97\nGesamt 1.234,00 EUR"
+GERMAN_IN_WORDS = GERMAN.replace("17.03.2026", "4. März 2026")
 ENGLISH = "Invoice\nDate 03/17/2026\nNet 1,036.97\nTotal 1,234.00 USD"
 
 
@@ -29,6 +30,11 @@ ENGLISH = "Invoice\nDate 03/17/2026\nNet 1,036.97\nTotal 1,234.00 USD"
         (GERMAN, "EUR", "due_date", "04.05.26", "2026-05-04"),
         (ENGLISH, "USD", "due_date", "04/05/2026", "2026-04-05"),
         ("", "EUR", "due_date", "04/05/2026", ["2026-05-04", "2026-04-05"]),
+        (GERMAN_IN_WORDS, "EUR", "due_date", "03.04.2026", "2026-04-03"),
+        (GERMAN_IN_WORDS, "USD", "due_date", "03/04/2026", ["2026-04-03", "2026-03-04"]),
+        (GERMAN + "\nSoftware 12.31.2025", "EUR", "due_date", "03.04.2026", ["2026-04-03", "2026-03-04"]),
+        (ENGLISH, "USD", "due_date", "03.04.2026", ["2026-04-03", "2026-03-04"]),
+        ("Invoice of March 4, 2026\nTotal 9.00 USD", "USD", "due_date", "03/04/2026", ["2026-04-03", "2026-03-04"]),
         (GERMAN, "EUR", "total", "lots", "lots"),
         (GERMAN, "EUR", "invoice_number", "1.234", "1.234"),
     ],

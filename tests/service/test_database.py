@@ -76,7 +76,7 @@ def test_books_move_in_outlive_their_topics_and_refuse_any_other_database(gate, 
         "replay", *gate.options, "--set", "review.above.EUR=1000", "--apply", "--applied-by", "ana"
     ).json
     assert (applied["replayed"], applied["applied"], gate.journal()[-1].replay.applied_by) == (4, 1, "ana")
-    judged(gate, decision(large.verdict, "correct", {"due_date": "2026-05-01"}, override="asked"), to="decisions")
+    judged(gate, decision(large.verdict, "correct", {"line_items[0].description": "Crane"}), to="decisions")
     assert [each["document_id"] for each in crossfoot("examples", *gate.options).lines] == ["large"]
     assert not (gate.folder / "unused").exists()
 
@@ -275,6 +275,7 @@ def test_an_export_agrees_with_the_ledger_and_keeps_text_as_text(gate, store, re
     verdicts = {entry.document_id: entry.verdict for entry in judged(gate, *events)}
     between = gate.journal()[-1].decided_at + timedelta(microseconds=1)
     amendment = decision(verdicts["=1+1"], "correct", {"total": "100.00"}, override="@agreed")
+    judged(gate, amendment | {"decision_id": "shows the findings"}, to="decisions")
     judged(gate, amendment, decision(verdicts["void"], "void"), decision(verdicts["large"], "discard"), to="decisions")
 
     bookings = crossfoot("export", *gate.options).lines
@@ -290,7 +291,7 @@ def test_an_export_agrees_with_the_ledger_and_keeps_text_as_text(gate, store, re
         for flag in ("--until", "--since")
     ]
     assert [(each["documents"], each["payable"]) for each in periods] == [(3, "144.00"), (-1, "-68.00")]
-    assert len(crossfoot("export", *gate.options, "decisions").lines) == 3
+    assert len(crossfoot("export", *gate.options, "decisions").lines) == 4
     changes = [
         crossfoot("export", *gate.options, kind, "--totals").json["payable"] for kind in ("decisions", "overrides")
     ]

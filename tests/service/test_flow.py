@@ -34,7 +34,7 @@ def test_a_document_is_reviewed_corrected_amended_and_voided(gate):
         ("refused", "stale"),
     ]
 
-    gate.send([decision(booked, "correct", {"due_date": "2026-04-16"}, override="agreed by phone")], to="decisions")
+    gate.send([decision(booked, "correct", {"line_items[0].description": "Crane"})], to="decisions")
     gate.wait_for_entries(7)
     gate.send([decision(by_document(gate.verdicts("accept"))["a"], "void")], to="decisions")
     gate.wait_for_entries(8)

@@ -36,6 +36,11 @@ class Desk:
     def answer(self, entry, outcome, corrections=None, **fields):
         return self.decide(decision(entry.verdict, outcome, corrections, **fields))
 
+    def insist(self, entry, outcome, corrections=None, **fields):
+        """Answers, and answers again if that shows new findings."""
+        first = self.answer(entry, outcome, corrections, **fields)
+        return self.answer(entry, outcome, corrections, **fields) if first.refusal == "override_needed" else first
+
     def decide(self, message):
         given = Decision.model_validate(message)
         return self._take(DecisionCase, given.tenant, decision=given)

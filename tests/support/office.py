@@ -39,7 +39,7 @@ class Office:
             self.desk.decide(self.unanswered.pop(0).model_dump())
         with closing(Store(self.follower.path)) as store:
             for entry in self.desk.journal[self._posted :]:
-                post_to(store, entry, lookups=False)
+                post_to(store, entry)
         self._posted = len(self.desk.journal)
 
     def reading(self, partition, entry):

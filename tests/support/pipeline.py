@@ -99,6 +99,11 @@ class Pipeline:
     def answer(self, entry, outcome, corrections=None, **fields):
         return self.send(decision(entry.verdict, outcome, corrections, **fields), "decisions")
 
+    def insist(self, entry, outcome, corrections=None, **fields):
+        """Answers, and answers again if that shows new findings."""
+        first = self.answer(entry, outcome, corrections, **fields)
+        return self.answer(entry, outcome, corrections, **fields) if first.refusal == "override_needed" else first
+
     def replay(self, entry, policy, action="book", **fields):
         verdict = entry.verdict
         ids = {"tenant": verdict.tenant, "document_id": verdict.document_id, "replaces": verdict.verdict_id}

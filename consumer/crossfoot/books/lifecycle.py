@@ -25,6 +25,8 @@ def apply(document: Document, entry: Entry) -> Document:
     if entry.to_approve and (request := entry.decision):
         approval = Approval(request.decision_id, request.reviewer, entry.to_approve, entry.decided_at)
         return replace(document, approval=approval)
+    if entry.decision and entry.decision.outcome == "decline":
+        return replace(document, approval=None)
     moved = _moved(document, entry)
     return moved if moved is document or not moved.approval else replace(moved, approval=None)
 
@@ -54,6 +56,10 @@ def _decided(document: Document, verdict: Verdict, entry: Entry) -> Document:
         return replace(voided, revision=verdict.revision, booking=None, audit=None)
     if verdict.status == "accept":
         return _booked(document, verdict, entry)
+    if (closed := document.closed) and verdict.review and verdict.review.outcome == "reopen":
+        waiting = _opened(document, verdict, entry).open
+        assert waiting is not None
+        return replace(document, open=replace(waiting, case=closed.case, claim=closed.claim))
     if not document.booking:
         return _closed(document, document.open, "discard")
     proposed = [document.open.claim] if document.open and document.open.claim else []

@@ -35,14 +35,14 @@ def post(stored: StoredEntry, store: WriteModel, *, lookups: bool = True) -> Non
         suppliers.withdraw(entry.tenant, before.booking, entry.decision.withdraws, store)
         return
     after = apply(before, entry)
-    if entry.to_approve:
+    if entry.to_approve or (entry.decision and entry.decision.outcome == "decline"):
         _put_document(key, entry, after, store)
         return
     if lookups:
         _post_lookups(key, entry, before, after, store)
     for reading_case, said in feedback_in(entry, before):
         # Confirming a booking that was corrected earlier does not make its reading right.
-        store.put_feedback(reading_case, said, stored, overrule=said != "confirmed")
+        store.put_feedback(reading_case, said, stored, overrule=said != "confirmed" or bool(before.closed_by))
     if after != before:
         _put_document(key, entry, after, store)
 

@@ -40,8 +40,12 @@ class Dates:
         return [printed for printed in self.all if day in printed.days] or self._compact(day)
 
     def meant_by(self, form: DateForm) -> tuple[date, ...]:
-        """The days that a date which is not on the page can mean, if it is written in the page's way."""
-        return self._settled(form).days
+        """The days that a typed date can mean. Only the page's dates, or full stops in its country, rule one out."""
+        shown = self._orders_shown.get(form.mark, frozenset())
+        if form.mark == "." and (shown or self._custom == {"day_first"}):
+            shown |= {"day_first"}
+        days = [day for order, day in form.days.items() if order in shown] or form.days.values()
+        return *days, *form.namesakes
 
     def may_spell(self, day: date) -> bool:
         """Whether the day and the year stand around a word that may be the month in a language that is not listed."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.checks.history.duplicate import twin_named_by
 from crossfoot.messages.finding import Finding, Span
 
@@ -32,10 +31,6 @@ class Annotation:
     @property
     def twin(self) -> str | None:
         return twin_named_by(self.finding)
-
-    @property
-    def new_account(self) -> str | None:
-        return self.finding.found if self.finding.check in BANK_CHANGES and not self.finding.shadow else None
 
 
 class Segment(NamedTuple):

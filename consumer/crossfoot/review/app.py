@@ -11,7 +11,7 @@ from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.review import wording
 from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
-from crossfoot.review.form import input_text, label_of
+from crossfoot.review.form import PAYMENT_CHOICES, input_text, label_of
 from crossfoot.review.guard import PLAIN_TEXT, Guard
 from crossfoot.review.own_decisions import remember_own_decisions
 from crossfoot.review.source import BooksSource
@@ -26,16 +26,9 @@ def make_app(source: BooksSource, kafka: KafkaClient, access: Access) -> Flask:
     app.config["MAX_FORM_MEMORY_SIZE"] = None  # a form may have thousands of lines, and the server limits the body
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(longest_text=MAX_TEXT_CHARACTERS, payable_types=PAYABLE_TYPES, access=access)
+    app.jinja_env.globals.update(payment_choices=PAYMENT_CHOICES)
     app.jinja_env.filters.update(label=label_of, input_text=input_text)
-    for words in (
-        wording.amount,
-        wording.age,
-        wording.sentence,
-        wording.describe_entry,
-        wording.decider,
-        wording.value,
-    ):
-        app.add_template_filter(words)
+    app.jinja_env.filters.update({each.__name__: each for each in wording.FILTERS})
     Guard(app, access, kafka)
     _add_probes(app, source)
     _add_error_pages(app)
@@ -47,6 +40,7 @@ def make_app(source: BooksSource, kafka: KafkaClient, access: Access) -> Flask:
     app.get("/outcome")(views.outcome)
     app.get("/next")(views.next)
     app.get("/meaning")(views.meaning)
+    app.post("/preview")(views.preview)
     app.after_request(partial(remember_own_decisions, access))
 
     @app.before_request

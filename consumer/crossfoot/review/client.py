@@ -10,13 +10,14 @@ from datetime import timedelta
 from confluent_kafka import KafkaException
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import Catalog, Key
+from crossfoot.kafka.catalog import IN_FORCE, Catalog, Key
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.sender import Sender
 from crossfoot.messages.decision import Decision
+from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.review.sent import SentDecisions
+from crossfoot.review.colleagues import SentDecisions
 from crossfoot.service.storage.cases import CaseFetcher, came_from
 
 _TIMEOUT_SECONDS = 5
@@ -31,11 +32,13 @@ class KafkaClient:
         self.sent = SentDecisions(replace(cluster, wait_seconds=_TIMEOUT_SECONDS), is_connected)
         self._sign_outs = Catalog(replace(cluster, wait_seconds=1), answer_seconds=1)
         self._ended: dict[str, float] = {}
+        self._closed = threading.Event()
         self._catalog = Catalog(replace(cluster, wait_seconds=_TIMEOUT_SECONDS))
         self._decisions = Sender(cluster, cluster.topics.decisions, _TIMEOUT_SECONDS)
         self._fetcher, self._fetching = CaseFetcher(cluster), threading.Lock()
 
     def close(self) -> None:
+        self._closed.set()
         with self._fetching:
             self._fetcher.close()
         self.sent.close()
@@ -57,6 +60,10 @@ class KafkaClient:
         policy = self._catalog.policy(digest)
         return dict(policy.for_tenant(tenant).fields) if policy else {}
 
+    def policy_in_force(self) -> Policy | None:
+        digest = self._catalog.read().get(IN_FORCE)
+        return self._catalog.policy(digest) if digest else None
+
     def has_ended(self, session_id: str) -> bool:
         """Whether its owner has signed out, at any replica. While Kafka is down, as far as was known."""
         with suppress(CrossfootError):
@@ -64,13 +71,22 @@ class KafkaClient:
         return session_id in self._ended
 
     def end_session(self, session_id: str, lifetime: timedelta) -> None:
+        """Ends it here at once, and at the other replicas as soon as Kafka answers."""
         now = time.time()
-        expired = [key for key, until in list(self._ended.items()) if until < now]
-        ended = {session_id: int(now + lifetime.total_seconds())}
-        self._ended |= ended
-        self._sign_outs.put_all({_SIGNED_OUT / name: ended.get(name) for name in [session_id, *expired]})
-        for key in expired:
+        changes: dict[str, int | None] = {key: None for key, until in list(self._ended.items()) if until < now}
+        for key in changes:
             self._ended.pop(key, None)
+        self._ended[session_id] = changes[session_id] = int(now + lifetime.total_seconds())
+        recording = threading.Thread(target=self._record, args=[changes], name="sign-out", daemon=True)
+        recording.start()
+        recording.join(_TIMEOUT_SECONDS if self._is_connected() else 0)
+
+    def _record(self, sign_outs: dict[str, int | None]) -> None:
+        while not self._closed.is_set():
+            with suppress(CrossfootError):
+                self._sign_outs.put_all({_SIGNED_OUT / name: until for name, until in sign_outs.items()})
+                return
+            self._closed.wait(1)
 
     def send(self, decision: Decision) -> None:
         self._decisions.deliver({decision.document_id: decision.to_json()})

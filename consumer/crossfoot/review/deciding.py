@@ -1,6 +1,6 @@
 """Turns a submitted form into a decision."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from werkzeug.datastructures import MultiDict
 
@@ -14,39 +14,39 @@ from crossfoot.review.people import Person
 from crossfoot.review.typed import Question, TypedValues, read_corrections
 from crossfoot.text import jsontext
 
-ACTS = ("accept", "override", "discard", "void")
+ACTS = ("accept", "override", "discard", "void", "reopen", "decline", "withdraw")
+Form: TypeAlias = "MultiDict[str, str]"
 
 
-def decision_from(
-    form: "MultiDict[str, str]", verdict: Verdict, fields: dict[str, Any], page: str, person: Person
-) -> tuple[Decision, list[Question]]:
-    """The decision may be sent only if there is nothing to ask.
-
-    Its id is made from the form's nonce and what was decided, so a form sent twice is one decision.
-    """
-    act, questions = form["act"], list[Question]()
-    closes = act in ("discard", "void")
-    corrections = {} if closes else corrections_in(form, fields, verdict.document_type)
-    if not closes and verdict.document_type in INVOICE_TYPES:
+def edits_in(form: Form, verdict: Verdict, fields: dict[str, Any], page: str) -> tuple[dict[str, Any], list[Question]]:
+    """Returns the corrections with each typed value read, and what must be asked before they are sent."""
+    corrections, questions = corrections_in(form, fields, verdict.document_type), list[Question]()
+    if verdict.document_type in INVOICE_TYPES:
         typed = TypedValues(page, (fields | corrections).get("currency"))
         corrections, questions = read_corrections(corrections, fields, form, typed)
-    if lacks_type(verdict) and not closes:
+    if lacks_type(verdict):
         corrections["document_type"] = form.get("document_type") or None
+    return corrections, questions
+
+
+def decision_from(form: Form, act: str, verdict: Verdict, corrections: dict[str, Any], person: Person) -> Decision:
+    """Its id is made from the form's nonce and what was decided, so a form sent twice is one decision."""
     content = {
         "tenant": verdict.tenant,
         "document_id": verdict.document_id,
         "verdict_id": verdict.verdict_id,
         "reviewer": person.name,
         "role": person.role_for(verdict.tenant),
-        "outcome": act if closes else "correct" if corrections else "confirm",
+        "outcome": "correct" if corrections else "confirm" if act in ("accept", "override", "withdraw") else act,
         "corrections": corrections,
         "override": form.get("override", "").strip() if act == "override" else None,
         "note": form.get("note", "").strip(),
         "confirmed_accounts": form.getlist("confirmed_account"),
         "shown_refusals": form.getlist("shown"),
+        "withdraws": form.getlist("lesson") or None,
     }
     decision_id = jsontext.digest("page", form["nonce"], content)
-    return Decision.model_validate({"decision_id": decision_id, **content}), questions
+    return Decision.model_validate({"decision_id": decision_id, **content})
 
 
 def lacks_type(verdict: Verdict) -> bool:

@@ -1,6 +1,6 @@
 """Gathers everything that the page shows of one document."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 from crossfoot.books.listing import DocumentKey, Listing, current_verdict_id, fields_of
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.store import ReadModel
+from crossfoot.checks.history.facts import Facts
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.event import Event
 from crossfoot.messages.paths import leaves
 from crossfoot.messages.verdict import Verdict
-from crossfoot.register.books import Document
+from crossfoot.register.books import Document, Lesson
+from crossfoot.register.identity import identify
 from crossfoot.register.journal import Entry
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.deciding import lacks_type
@@ -40,15 +42,18 @@ class DocumentDetail:
     """Why there is no page text."""
     request: Entry | None = None
     """The decision that waits for a second person."""
+    facts: Facts | None = None
+    lessons: dict[str, Lesson] = field(default_factory=dict)
+    """What reviewers have dismissed for its supplier."""
 
     @property
     def closed(self) -> bool:
         return current_verdict_id(self.document) is None
 
     def last_refusal(self, reviewer: str) -> Entry | None:
-        """This person's latest decision, if it was refused."""
+        """This person's latest decision, if it was refused or, as a request for approval, is no longer open."""
         own = next((each for each in self.history if each.decision and each.decision.reviewer == reviewer), None)
-        return own if own and own.refusal and own.refusal != "approval_needed" else None
+        return own if own and own.refusal and (own.refusal != "approval_needed" or not self.request) else None
 
     @property
     def document_type(self) -> str:
@@ -77,11 +82,13 @@ def document_detail(key: DocumentKey, books: ReadModel, kafka: KafkaClient) -> D
     if document is None or listing is None:
         return None
     readings = (each for each in books.history(*key) if each.entry.kind == "reading" and each.entry.verdict)
+    facts = None
     if version := document.open or document.booking:
         entry = books.verdict_entry(*key, current_verdict_id(document) or "")
         assert entry is not None
         assert entry.verdict is not None
-        verdict, reading = entry.verdict, next((each for each in readings if each.entry.case == version.case), None)
+        verdict, facts = entry.verdict, entry.facts
+        reading = next((each for each in readings if each.entry.case == version.case), None)
     else:
         verdict = closed_verdict(key, books, voided=document.closed_by == "void")
         reading = next((each for each in readings if each.entry.event_id == verdict.event_id), None)
@@ -89,7 +96,14 @@ def document_detail(key: DocumentKey, books: ReadModel, kafka: KafkaClient) -> D
         each.entry for each in books.history(*key) if each.entry.result == "applied" or each.entry.kind == "decision"
     )
     history = list(islice(shown, _MAX_HISTORY_ENTRIES))
-    detail = DocumentDetail(document, listing, verdict, editable_fields(verdict, kafka), history)
+    detail = DocumentDetail(document, listing, verdict, editable_fields(verdict, kafka), history, facts=facts)
+    claim = document.versions[0].claim if document.versions else None
+    if document.booking and document.booking.supplier_id:
+        supplier = books.supplier(key[0], document.booking.supplier_id)
+    else:
+        supplier = identify(key[0], claim, books).supplier if claim else None
+    if supplier:
+        detail.lessons = supplier.dismissed
     if approval := document.approval:
         detail.request = next(each for each in books.decisions_on(*key) if each.to_approve == approval.content)
     _add_page(detail, reading, books, kafka)

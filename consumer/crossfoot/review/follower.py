@@ -111,7 +111,7 @@ def _post_new(entries: list[StoredEntry], store: Store) -> None:
     while True:
         store.reload()
         with suppress(Fenced):  # another page was quicker with some of them
-            catch_up(entries, store, lookups=False)
+            catch_up(entries, store)
             return
 
 

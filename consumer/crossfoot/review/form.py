@@ -8,22 +8,30 @@
 
 import re
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_origin
 
 from crossfoot.messages.aliases import parts_of
+from crossfoot.messages.copied import DATES, NUMBERS
 from crossfoot.messages.event import DOCUMENT_TYPES, DocumentType
 from crossfoot.messages.extraction import DOCUMENT_MODELS
 from crossfoot.messages.invoice import Extracted
 from crossfoot.messages.paths import BadPath, value_at, with_values
+from crossfoot.messages.payment import PAYMENT_METHODS
 from crossfoot.text import jsontext
 
-InputType = Literal["text", "number", "date", "prose", "span"]
+InputType = Literal["text", "number", "date", "prose", "span", "choice"]
 FIRST_ROWS = 100
+PAYMENT_CHOICES = [each for each in PAYMENT_METHODS if each != "unstated"]
 
+_INPUT_TYPES: dict[str, InputType] = {
+    **dict.fromkeys([*NUMBERS, "value"], "number"),
+    **dict.fromkeys(DATES, "date"),
+    "span": "span",
+    "explanation": "prose",
+    "payment_method": "choice",
+}
 _LABELS = {
-    "iban": "IBAN",
     "supplier_name": "Supplier",
     "customer_name": "Customer",
     "invoice_number": "Number",
@@ -91,7 +99,7 @@ def label_of(path: str) -> str:
     ('Line 3 unit price', 'IBAN', 'Notice period value')
     """
     words = re.sub(r"(?:_item)?s\[([0-9]{1,6})\]", lambda match: f" {int(match[1]) + 1}", path)
-    return _LABELS.get(path) or re.sub("[._]", " ", words).capitalize()
+    return _LABELS.get(path) or re.sub("[._]", " ", words).capitalize().replace("Iban", "IBAN")
 
 
 def input_text(value: Any) -> str:
@@ -106,19 +114,25 @@ def input_text(value: Any) -> str:
     return jsontext.render(value).decode()
 
 
+def with_edits(fields: dict[str, Any], edits: Mapping[str, Any]) -> dict[str, Any]:
+    """Edits that cannot be made are for the register to refuse."""
+    try:
+        return with_values(fields, edits)
+    except BadPath:
+        return fields
+
+
 def build_form(
     fields: dict[str, Any], document_type: DocumentType, edits: Mapping[str, Any], wanted: Collection[str] | None
 ) -> DocumentForm:
     """`edits` are not yet applied. Past a list's first rows only the `wanted` paths are shown; None wants all."""
     model = DOCUMENT_MODELS[document_type]
     removed = {path for path, value in edits.items() if value is None and path.endswith("]")}
-    edited = fields
-    with suppress(BadPath):
-        edited = with_values(fields, {path: value for path, value in edits.items() if path not in removed})
+    edited = with_edits(fields, {path: value for path, value in edits.items() if path not in removed})
     wanted_rows = None if wanted is None else {path.partition(".")[0] for path in (*wanted, *edits)}
 
     def row(path: str, part: type[Extracted]) -> TableRow:
-        inputs = [_input(f"{path}.{name}", part, fields, edited) for name in part.model_fields]
+        inputs = [_input(f"{path}.{name}", fields, edited) for name in part.model_fields]
         return TableRow(path, inputs, path in removed)
 
     types = [each for each in DOCUMENT_TYPES if DOCUMENT_MODELS[each] is model]
@@ -127,7 +141,7 @@ def build_form(
         part = parts_of(model).get(name)
         if part is None:
             if name != "conflict_detected" or name in fields:
-                form.inputs.append(_input(name, model, fields, edited))
+                form.inputs.append(_input(name, fields, edited))
         elif _is_list(model, name):
             paths = [f"{name}[{index}]" for index in range(len(_list_in(edited, name)))]
             later = [path for path in paths[FIRST_ROWS:] if wanted_rows is None or path in wanted_rows]
@@ -209,16 +223,9 @@ def _value(name: str, text: str) -> Any:
     return text or None
 
 
-def _input(path: str, model: type[Extracted], fields: dict[str, Any], edited: dict[str, Any]) -> Input:
+def _input(path: str, fields: dict[str, Any], edited: dict[str, Any]) -> Input:
     name = path.rpartition(".")[2]
-    annotation = str(model.model_fields[name].annotation)
-    input_types: dict[InputType, bool] = {
-        "number": "Decimal" in annotation,
-        "date": "datetime.date" in annotation,
-        "span": name == "span",
-        "prose": name == "explanation",
-    }
-    input_type: InputType = next((input_type for input_type, fits in input_types.items() if fits), "text")
+    input_type = _INPUT_TYPES.get(name, "text")
     was, value = input_text(value_at(fields, path)), input_text(value_at(edited, path))
     if input_type == "prose":
         return Input(path, name, input_type, was.replace("\x00", " "), value.replace("\x00", " "))

@@ -7,7 +7,6 @@ from flask import Flask, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from crossfoot.errors import CrossfootError
 from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.people import Person, reviewer_name
@@ -101,12 +100,7 @@ class Guard:
 
     def _sign_out(self) -> ResponseReturnValue:
         if session := session_in(request.cookies.get(COOKIE, ""), self._access):
-            try:
-                self._kafka.end_session(session.id, LIFETIME)
-            except CrossfootError as error:
-                log.warning("other replicas were not told of a sign-out: %s", error)
-                fault = f"You are signed out here, but other replicas of this page could not be told: {error}."
-                return render_template("sign_in.html", fault=fault, retry=True), 503
+            self._kafka.end_session(session.id, LIFETIME)
         response = redirect(url_for("sign_in"), 303)
         response.delete_cookie(COOKIE, **self._access.cookie_settings)
         return response

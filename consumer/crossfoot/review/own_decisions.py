@@ -1,4 +1,4 @@
-"""The decisions that one browser has sent and not seen answered. A cookie has them, so that any replica can tell."""
+"""The decisions that a person has sent and not seen answered. A cookie has them, so that any replica can tell."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
@@ -11,8 +11,8 @@ from werkzeug import Response
 from crossfoot.books.store import ReadModel
 from crossfoot.register.journal import Entry
 from crossfoot.review.access import Access
+from crossfoot.text import jsontext
 
-_COOKIE = "crossfoot-sent"
 _COOKIE_BYTES = 3600
 _KEPT_SECONDS = 7 * 24 * 3600
 
@@ -28,7 +28,7 @@ def own_decisions() -> list[Own]:
     if "own" not in g:
         g.own = []
         with suppress(ValueError):
-            g.own = msgspec.msgpack.decode(urlsafe_b64decode(request.cookies.get(_COOKIE, "")), type=list[Own])
+            g.own = msgspec.msgpack.decode(urlsafe_b64decode(request.cookies.get(_cookie_name(), "")), type=list[Own])
         g.own_before = list(g.own)
     own: list[Own] = g.own
     return own
@@ -51,5 +51,10 @@ def remember_own_decisions(access: Access, response: Response) -> Response:
         own = g.own
         while len(value := urlsafe_b64encode(msgspec.msgpack.encode(own)).decode()) > _COOKIE_BYTES:
             own = own[1:]
-        response.set_cookie(_COOKIE, value, _KEPT_SECONDS, **access.cookie_settings)
+        response.set_cookie(_cookie_name(), value, _KEPT_SECONDS if own else 0, **access.cookie_settings)
     return response
+
+
+def _cookie_name() -> str:
+    """People may share a browser."""
+    return f"crossfoot-sent-{jsontext.digest(g.person.name)[:12]}"

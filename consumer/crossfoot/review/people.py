@@ -20,8 +20,10 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import describe_problem, read_toml
+from crossfoot.messages.event import DEFAULT_TENANT
 from crossfoot.messages.values import FormatVersion
-from crossfoot.policy.section import Section
+from crossfoot.policy import Policy
+from crossfoot.policy.section import Section, refuse_unknown
 from crossfoot.text.names import identifier_key
 
 Role = Literal["viewer", "reviewer", "approver"]
@@ -113,6 +115,17 @@ class People(Section):
     @property
     def tokens(self) -> dict[str, str]:
         return {name: member.token for name, member in self.people.items() if member.token is not None}
+
+    def refuse_unknown_tenants(self, policy: Policy | None) -> None:
+        """Where `tenant_unknown` is off, the policy need not list every tenant."""
+        if policy is None or not policy.tenants or policy.checks.get("tenant_unknown") == "off":
+            return
+        for name, grant in (*self.people.items(), *self.groups.items()):
+            named = {*grant.viewer, *grant.reviewer, *grant.approver} - {EVERY_TENANT, DEFAULT_TENANT}
+            try:
+                refuse_unknown(sorted(named), policy.tenants, "tenant")
+            except ValueError as error:
+                raise CrossfootError(f"the access file gives {name} a role for an {error}") from None
 
     def person(self, name: str, groups: Iterable[str] = ()) -> Person:
         """A proxy may write an address in any case."""

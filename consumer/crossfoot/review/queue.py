@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, Standing
-from crossfoot.books.search import terms_of
+from crossfoot.books.search import numbers_in, terms_of
 from crossfoot.books.store import Filter, ReadModel
 
 PAGE_ROWS = 50
@@ -74,6 +74,20 @@ class Selection:
     def sort_value(self, listing: Listing) -> float:
         """Returns where a document stands in the order. Deciding it changes that, so its form carries the value."""
         return listing.since if self.query.sort_by == "since" else listing.summary.size
+
+
+def rows(books: ReadModel, selection: Selection, page: int) -> list[Listing]:
+    """Returns a page of the list. Documents that have the very number which was searched for lead the first."""
+    query, numbers = selection.query, numbers_in(selection.q)
+    exact = books.listings(replace(query, terms=(*query.terms, numbers)), PAGE_ROWS) if numbers else []
+    others = books.listings(query, PAGE_ROWS, skip=(page - 1) * PAGE_ROWS)
+    return (exact if page == 1 else []) + [each for each in others if each not in exact]
+
+
+def count_elsewhere(books: ReadModel, selection: Selection, count: int) -> int:
+    """Counts what a search finds outside the selected list."""
+    everywhere = replace(selection.query, standings=())
+    return sum(books.count_listings(everywhere).values()) - count if selection.q and selection.view != "all" else 0
 
 
 def waiting_counts(books: ReadModel, selection: Selection) -> dict[str, int]:

@@ -1,18 +1,28 @@
 """Works out what a document's screen shows: its findings, its form, and any edits that were not applied."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from msgspec import ValidationError
+
 from crossfoot.books.store import ReadModel
+from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.checks.history.duplicate import twin_named_by, with_state
 from crossfoot.messages.decision import Decision
-from crossfoot.messages.finding import Finding
+from crossfoot.messages.draft import Draft
+from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.paths import leaves
+from crossfoot.messages.verdict import Verdict
+from crossfoot.policy import Policy
+from crossfoot.register.history import weigh_history
 from crossfoot.register.journal import Entry
+from crossfoot.register.rules.decisions import accounts_named
+from crossfoot.review import wording
 from crossfoot.review.annotations import annotate, segments
 from crossfoot.review.detail import DocumentDetail
-from crossfoot.review.form import build_form
+from crossfoot.review.form import PAYMENT_CHOICES, build_form, with_edits
 from crossfoot.review.original import original_of
 from crossfoot.review.twins import Twin, twins_now
 from crossfoot.review.typed import Question
@@ -34,6 +44,46 @@ class NotApplied:
     def of(cls, entry: Entry) -> Self:
         return cls(entry.refusal or "", entry.message, entry.decision, entry.findings, refusal_id=entry.decision_id)
 
+    def after(self, refusal: Entry | None) -> Self:
+        """A decision that never reached the register leaves the findings of the earlier refusal on the screen."""
+        return replace(self, findings=refusal.findings, refusal_id=refusal.decision_id) if refusal else self
+
+
+def findings_on_screen(verdict: Verdict, refused: Sequence[Finding]) -> list[Finding]:
+    """A refused booking lists every finding. A refused discard lists only the copies that are gone."""
+    if any(each.check != "previously_closed" or each.detected_pattern for each in refused):
+        return list(refused)
+    named = set(map(twin_named_by, refused))
+    return [*refused, *(each for each in verdict.findings if twin_named_by(each) not in named)]
+
+
+def draft_texts(detail: DocumentDetail, edits: Mapping[str, Any], ticked: Sequence[str]) -> dict[str, str]:
+    """Returns the heading and the payment as the edits leave them."""
+    fields = with_edits(detail.fields, edits)
+    return {
+        "supplier": quote(fields.get("supplier_name") or detail.listing.document_id),
+        "number": quote(fields.get("invoice_number") or ""),
+        "type": str(edits.get("document_type") or detail.document_type or "unknown type").replace("_", " "),
+        "payment": "" if detail.closed else _payment(detail, fields, edits, ticked),
+    }
+
+
+def _payment(detail: DocumentDetail, fields: dict[str, Any], edits: Mapping[str, Any], ticked: Sequence[str]) -> str:
+    verdict = detail.verdict
+    if verdict.action and not edits:
+        return wording.payment(verdict)
+    draft = replace(Draft.reopening(verdict), document=fields)
+    draft.document_type = edits.get("document_type") or draft.document_type
+    with suppress(ValidationError, ValueError, ArithmeticError):  # a value cannot be read yet
+        if detail.facts and not any(path.startswith("supplier_") for path in edits):
+            weigh_history(draft, detail.facts, Policy(), accounts_named(ticked, draft, detail.facts))
+        else:
+            draft.pay_to = None
+        chosen = edits.get("payment_method")
+        draft.payment_method = chosen if chosen in PAYMENT_CHOICES else verdict.payment_method
+        return wording.payment(draft.accept(1))
+    return ""
+
 
 def document_screen(
     detail: DocumentDetail,
@@ -49,8 +99,8 @@ def document_screen(
     is_current = decision and decision.verdict_id == verdict.verdict_id and not detail.closed
     kept = not_applied if is_current else None
     edits = decision.corrections if decision and kept else {}
-    findings = kept.findings if kept and kept.findings else verdict.findings
-    twins = twins_now(findings, verdict.tenant, detail.fields, books)
+    findings = findings_on_screen(verdict, kept.findings if kept else [])
+    twins = twins_now(findings, verdict.tenant, with_edits(detail.fields, edits), books)
     findings = [_as_it_is_now(finding, twins) for finding in findings]
     wanted = None if every_line else [finding.field or "" for finding in findings]
     form = build_form(detail.fields, verdict.document_type, edits, wanted)
@@ -63,13 +113,18 @@ def document_screen(
         "annotations": annotations,
         "segments": segments(detail.page, annotations),
         "twins": twins,
-        "new_accounts": list(dict.fromkeys(each.new_account for each in annotations if each.new_account and is_open)),
+        "texts": draft_texts(detail, edits, (kept and decision and decision.confirmed_accounts) or ()),
+        "to_attest": {each.found: each for each in findings if is_open and _is_a_bank_change(each)},
         "original": original_of(detail.event, origins, annotations, verdict.evidence),
         "not_applied": not_applied,
         "kept": kept,
         # These have been read once, and must not be read again in the page's notation.
         "settled_edits": {path: each for path, each in leaves(edits) if isinstance(each, str) and path not in asked},
     }
+
+
+def _is_a_bank_change(finding: Finding) -> bool:
+    return finding.check in BANK_CHANGES and bool(finding.found) and not finding.shadow
 
 
 def _as_it_is_now(finding: Finding, twins: dict[str, Twin]) -> Finding:

@@ -14,7 +14,7 @@ from crossfoot.kafka.cluster import Cluster
 from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.follower import Follower
-from crossfoot.review.source import BooksSource
+from crossfoot.review.source import BooksSource, SharedBooks
 
 LOOPBACK = "127.0.0.1"
 _SETTINGS: dict[str, Any] = {
@@ -30,11 +30,15 @@ _STOP_SECONDS = 5
 class Server(NamedTuple):
     url: str
     source: BooksSource
+    kafka: KafkaClient
+    access: Access
 
     def wait_until_ready(self) -> None:
         while not self.source.ready.wait(0.1):
             if self.source.failure:
                 raise self.source.failure
+        if self.access.people:
+            self.access.people.refuse_unknown_tenants(self.kafka.policy_in_force())
 
     def wait_until_it_fails(self) -> None:
         self.source.join()
@@ -60,22 +64,13 @@ def serving(cluster: Cluster, state_dir: Path, access: Access, host: str, port: 
     access.check(host)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
-        source = _source_of(cluster, state_dir)
+        source = SharedBooks(cluster) if cluster.database else Follower(cluster, state_dir)
         kafka = stack.enter_context(closing(KafkaClient(cluster, lambda: source.connected)))
         source.start()
         stack.callback(source.join, _STOP_SECONDS)
         stack.callback(source.stop)
         stack.enter_context(_running_server(listener, make_app(source, kafka, access), access.path_prefix))
-        yield Server(access.public_url or _url_of(listener), source)
-
-
-def _source_of(cluster: Cluster, state_dir: Path) -> BooksSource:
-    if not cluster.database:
-        return Follower(cluster, state_dir)
-    from crossfoot.review.shared_books import SharedBooks
-    from crossfoot.service.storage.postgres import PostgresBackend
-
-    return SharedBooks(PostgresBackend(cluster, cluster.database))
+        yield Server(access.public_url or _url_of(listener), source, kafka, access)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -18,6 +18,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _ANSWER_SECONDS = 3
+_LOOK_SECONDS = 5.0
 
 
 class _Stopped(Exception):
@@ -88,3 +89,37 @@ class BooksSource(threading.Thread, ABC):
             return bool(self._cluster.ends([partition], timeout_seconds=_ANSWER_SECONDS))
         except KafkaException:
             return False
+
+
+class SharedBooks(BooksSource):
+    """The books in a database. They are the register's own, so there is nothing to follow."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        # These need the `postgres` extra.
+        from crossfoot.books.postgres.store import snapshot
+        from crossfoot.service.storage.postgres import PostgresBackend
+
+        assert cluster.database is not None
+        super().__init__(cluster)
+        self._backend, self._snapshot = PostgresBackend(cluster, cluster.database), snapshot
+
+    def books(self) -> AbstractContextManager[ReadModel]:
+        return self._snapshot(self._backend.database)
+
+    def _await_change(self, timeout_seconds: float) -> None:
+        time.sleep(min(timeout_seconds, 0.03))
+
+    def _keep_up(self) -> None:
+        partition = self._partitions()[0]
+        deadline = time.monotonic() + self._cluster.wait_seconds
+        while not self.ready.is_set():
+            try:
+                self._backend.refuse_other_database()
+                self.ready.set()
+            except CrossfootError:  # the service may be moving in at this moment
+                if time.monotonic() > deadline:
+                    raise
+                self._pause(0.5)
+        while True:
+            self._pause(_LOOK_SECONDS)
+            self.connected = self._kafka_answers(partition)

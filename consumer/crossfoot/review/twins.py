@@ -1,4 +1,4 @@
-"""Sets a document beside the twins that its findings name, as those are now."""
+"""Compares a document with the possible duplicates that its findings name, as those are now."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 from crossfoot.books.store import ReadModel
 from crossfoot.checks.history.duplicate import twin_named_by
 from crossfoot.messages.changes import changes_between
-from crossfoot.messages.finding import Finding
+from crossfoot.messages.copied import NUMBERS
+from crossfoot.messages.finding import Finding, quote
 from crossfoot.register.books import Document
-from crossfoot.review.form import input_text
+from crossfoot.review.form import input_text, label_of
+from crossfoot.text.numbers import number_readings
 
 _COMPARED = (
     "supplier_name",
@@ -28,7 +30,7 @@ _MOST_FURTHER_ROWS = 10
 
 
 class Row(NamedTuple):
-    path: str
+    label: str
     ours: str
     theirs: str
     differs: bool
@@ -37,6 +39,7 @@ class Row(NamedTuple):
 class Twin(NamedTuple):
     state: str
     rows: list[Row]
+    changes: int
 
     @property
     def is_closed(self) -> bool:
@@ -54,12 +57,19 @@ def _twin(document: Document, ours: dict[str, Any]) -> Twin:
     values = document.versions[0].values
     theirs = values if isinstance(values, dict) else {}
     changes = {change.field: change for change in changes_between(ours, theirs)}
+    compared = [(name, *(input_text(each.get(name)) for each in (ours, theirs))) for name in _COMPARED]
+    further = [(path, each.old or "", each.new or "") for path, each in changes.items() if path not in _COMPARED]
     rows = [
-        Row(name, input_text(ours.get(name)), input_text(theirs.get(name)), name in changes)
-        for name in _COMPARED
-        if name in ours or name in theirs
+        Row(label_of(path), quote(own), quote(other), path in changes and not _are_equal(path, own, other))
+        for path, own, other in compared + further[:_MOST_FURTHER_ROWS]
+        if own or other
     ]
-    further = [each for path, each in changes.items() if path not in _COMPARED][:_MOST_FURTHER_ROWS]
     closed = "voided" if document.closed_by == "void" else "discarded"
     state = "booked" if document.booking else "in review" if document.open else closed
-    return Twin(state, rows + [Row(each.field, each.old or "", each.new or "", True) for each in further])
+    return Twin(state, rows, document.changes)
+
+
+def _are_equal(path: str, ours: str, theirs: str) -> bool:
+    """A broken reading has its numbers as they came, such as 1,248.00 or 1248."""
+    values = number_readings(ours) if path.rpartition(".")[2] in NUMBERS else []
+    return ours == theirs or (len(values) == 1 and values == number_readings(theirs)[-1:])

@@ -15,16 +15,19 @@ from crossfoot.errors import CrossfootError
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.event import DEFAULT_TENANT
 from crossfoot.messages.finding import findings_of
+from crossfoot.register.journal import Entry
 from crossfoot.review import queue, wording
 from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
-from crossfoot.review.deciding import ACTS, decision_from, is_outdated
+from crossfoot.review.colleagues import Presence
+from crossfoot.review.deciding import ACTS, decision_from, edits_in, is_outdated
 from crossfoot.review.detail import DocumentDetail, document_detail, editable_fields
+from crossfoot.review.form import with_edits
 from crossfoot.review.own_decisions import Own, own_decisions, refused_since
-from crossfoot.review.presence import Presence
 from crossfoot.review.queue import Selection
-from crossfoot.review.screen import NotApplied, document_screen
+from crossfoot.review.screen import NotApplied, document_screen, draft_texts, findings_on_screen
 from crossfoot.review.source import BooksSource
+from crossfoot.review.twins import twins_now
 from crossfoot.review.typed import Question, TypedValues
 from crossfoot.service.stages.forward import MAX_MESSAGE_BYTES
 
@@ -32,7 +35,7 @@ log = logging.getLogger(__name__)
 
 OUTCOME_SECONDS = 3.0
 _ENVELOPE_BYTES = 4096  # the case that carries a decision to the register adds this at most
-_STATUS = {"stale": 409, "unsent": 503}
+_STATUS = {"stale": 409, "twin_changed": 409, "unsent": 503}
 
 
 class Views:
@@ -48,7 +51,8 @@ class Views:
             page = min(max(request.args.get("page", 1, type=int), 1), pages)
             return render_template(
                 "queue.html",
-                rows=books.listings(selection.query, queue.PAGE_ROWS, skip=(page - 1) * queue.PAGE_ROWS),
+                rows=queue.rows(books, selection, page),
+                elsewhere=queue.count_elsewhere(books, selection, count),
                 count=count,
                 page=page,
                 pages=pages,
@@ -80,27 +84,44 @@ class Views:
             return {"text": " or ".join(map(wording.value, meaning.options)) + "?"}
         return {"text": "" if meaning == given["text"] else f"= {wording.value(meaning)}"}
 
+    def preview(self) -> ResponseReturnValue:
+        """Returns the parts of the screen that follow the form's edits."""
+        key = _requested_key()
+        with self._source.books() as books:
+            detail, refusal = self._detail(key, books), _refusal_on_screen(key, books)
+            edits, _ = edits_in(request.form, detail.verdict, detail.fields, detail.page)
+            findings = findings_on_screen(detail.verdict, refusal.findings if refusal else [])
+            twins = twins_now(findings, key[0], with_edits(detail.fields, edits), books)
+        texts = draft_texts(detail, edits, request.form.getlist("confirmed_account"))
+        return {"texts": texts, "twins": {name: each.rows for name, each in twins.items()}}
+
     def decide(self) -> ResponseReturnValue:
         key, form = _requested_key(), request.form
         if g.person.role_for(key[0]) == "viewer":
             abort(403, "You may see this tenant's documents, and not decide on them.")
-        if form["act"] not in ACTS:
+        if (act := "withdraw" if "lesson" in form else form.get("act")) not in ACTS:
             abort(400, "The form does not say what to do.")
         with self._source.books() as books:
             entry = books.verdict_entry(*key, form["verdict"])
-            if not entry or not entry.verdict:
-                abort(409, "The verdict that this form answers is not known here. Reload to try again.")
-            fields, page = editable_fields(entry.verdict, self._kafka), self._detail(key, books).page
+            if not entry or not (verdict := entry.verdict):
+                abort(409, "This version of the document is not known here yet. Reload to try again.")
+            edits, questions = dict[str, Any](), list[Question]()
+            if act in ("accept", "override"):
+                fields, page = editable_fields(verdict, self._kafka), self._detail(key, books).page
+                edits, questions = edits_in(form, verdict, fields, page)
             try:
-                decision, questions = decision_from(form, entry.verdict, fields, page, g.person)
+                decision = decision_from(form, act, verdict, edits, g.person)
             except ValidationError as error:
                 abort(422, "; ".join(finding.message for finding in findings_of(error, "the decision")))
-            answered = books.decision_entry(*key, decision.decision_id)
-            outdated = is_outdated(decision, form.get("changes", -1, type=int), books)
-        if not answered and (
-            fault := NotApplied("stale", "", decision) if outdated else self._send(decision, questions)
-        ):
-            return self._document(key, fault), _STATUS.get(fault.reason, 422)
+            answered, refusal = books.decision_entry(*key, decision.decision_id), _refusal_on_screen(key, books)
+            twins = twins_now(findings_on_screen(verdict, refusal.findings if refusal else []), key[0], {}, books)
+            fault = None
+            if is_outdated(decision, form.get("changes", -1, type=int), books):
+                fault = NotApplied("stale", "", decision, questions=questions)
+            elif form.get("twin_changes", -1, type=int) < sum(each.changes for each in twins.values()):
+                fault = NotApplied("twin_changed", "", decision, questions=questions)
+        if not answered and (fault := fault or self._send(decision, questions)):
+            return self._document(key, fault.after(refusal)), _STATUS.get(fault.reason, 422)
         return redirect(_same_document("outcome", decision=decision.decision_id), 303)
 
     def outcome(self) -> ResponseReturnValue:
@@ -110,7 +131,7 @@ class Views:
             return render_template("pending.html", selection=_selection(), name=key), 202
         if entry.refusal and not entry.to_approve:
             return self._document(key, NotApplied.of(entry))
-        if "place" in request.args:
+        if "place" in request.args and not (entry.decision and entry.decision.withdraws):
             return self.next()
         return redirect(_same_document("document", **_done(key, decision_id)), 303)
 
@@ -181,9 +202,16 @@ def _left_open(detail: DocumentDetail) -> NotApplied | None:
     if entry and entry.decision:
         is_news = Own(entry.tenant, entry.decision.document_id, entry.decision.decision_id) in own_decisions()
         latest = next(each for each in detail.history if each is entry or each.result == "applied" or each.to_approve)
-        if is_news or (latest is entry and entry.decision.verdict_id == detail.verdict.verdict_id):
+        is_current = entry.decision.verdict_id == detail.verdict.verdict_id
+        if is_current and entry.to_approve and latest.decision and latest.decision.outcome == "decline":
+            return NotApplied("declined", "", entry.decision)
+        if entry.refusal != "approval_needed" and (is_news or (latest is entry and is_current)):
             return NotApplied.of(entry)
     return NotApplied.of(detail.request) if detail.request else None
+
+
+def _refusal_on_screen(key: DocumentKey, books: ReadModel) -> Entry | None:
+    return books.decision_entry(*key, request.form["refusal"]) if "refusal" in request.form else None
 
 
 def _selection() -> Selection:

@@ -1,5 +1,3 @@
-import re
-
 from crossfoot.checks.frame import Findings, check
 from crossfoot.checks.history.facts import History, Likeness, Twin
 from crossfoot.messages.event import PAYABLE_TYPES
@@ -19,7 +17,6 @@ _LIKENESS: dict[Likeness, tuple[str, str]] = {
     "same_account": ("total", "has the same supplier and account and date"),
     "same_id": ("total", "came under the same id and is much like it"),
 }
-_STATE = re.compile(", which (?:is booked|is in review|a reviewer voided|a reviewer discarded),")
 
 
 @check(document_types=PAYABLE_TYPES, always_enforced=True)
@@ -61,7 +58,8 @@ def twin_named_by(finding: Finding) -> str | None:
 
 
 def with_state(finding: Finding, state: str | None) -> str:
-    """The message, with the twin's state as it is now or with none, since the one that it names may have passed."""
-    if not twin_named_by(finding):
+    """Words the finding anew, with the other document's present state or none: the recorded one may have passed."""
+    likeness = next((words for name, (_, words) in _LIKENESS.items() if name == finding.detected_pattern), None)
+    if not (likeness and twin_named_by(finding)):
         return finding.message
-    return _STATE.sub(f", which is {state}," if state else "", finding.message, count=1)
+    return f"document {finding.expected}{f', which is {state},' if state else ''} {likeness}"

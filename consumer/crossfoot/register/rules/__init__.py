@@ -7,6 +7,7 @@
 | booked               | to review, as proposal  | amend, if it changes   | ends the proposal | void    |
 | discarded or voided  | to review               | book, once in review   | refused           | refused |
 
+`reopen` takes a discarded or voided document back to review, and `decline` ends a request for approval.
 Another bill under a known id is not another reading: `filing` makes it a document of its own.
 """
 

@@ -1,18 +1,22 @@
-"""What a person needs in order to book past findings: to have seen them, a reason, and perhaps a second person."""
+"""What a person needs in order to decide past findings: to have seen them, a reason, and perhaps a second person."""
 
 from itertools import groupby
 from operator import attrgetter
 
-from crossfoot.checks.catalog import BANK_CHANGES, CONTROLS, all_checks
+from crossfoot.checks.catalog import BANK_CHANGES, all_checks
+from crossfoot.checks.history.duplicate import twin_named_by
 from crossfoot.checks.history.facts import Facts
 from crossfoot.checks.history.payee_changed import payee_changed
+from crossfoot.checks.history.previously_closed import previously_closed
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import Finding
 from crossfoot.register.books import Approval, Document
+from crossfoot.register.identity import identify
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.shown import never_shown, not_on_the_verdict
+from crossfoot.register.twins import twins_of
 from crossfoot.text.names import identifier_key
 
 
@@ -21,18 +25,17 @@ def clear(draft: Draft, facts: Facts, document: Document, entry: Entry, context:
     decision, findings = entry.decision, draft.deciding_findings
     assert decision is not None
     answered = context.books.verdict_entry(decision.tenant, decision.document_id, decision.verdict_id)
-    new = not_on_the_verdict(findings, facts, answered)
+    new = [each for each in not_on_the_verdict(findings, facts, answered) if not _is_answered(each, decision, answered)]
     overridden = [each for each in findings if each in new or not all_checks()[each.check].asks_for_a_look]
     shown = _each_check_first(sorted(findings, key=lambda each: (each not in new, each not in overridden)))
-    news = [each for each in new if not _is_their_own_doing(each, decision, answered)]
-    if news and (unseen := never_shown(news, facts, decision, document, context.books)):
+    if new and (unseen := never_shown(new, facts, decision, document, context.books)):
         message = f"checks fail that the verdict did not show ({_names(unseen)}); look at them, then give an override"
         raise Refused("override_needed", message, shown)
     if overridden and not decision.override:
         message = f"checks still fail ({_names(overridden)}); correct more, or give an override"
         raise Refused("override_needed", message, shown)
     if _lacks_confirmation(findings, decision):
-        raise Refused("override_needed", "a new bank account must be confirmed, with a reason", shown)
+        raise Refused("override_needed", "a new bank account or payee must be confirmed, with a reason", shown)
     # Correcting the supplier to the new payee's name takes the finding away, and not the change.
     had_another_payee = document.open is not None and payee_changed.name in document.open.checks
     changes_bank = had_another_payee or any(each.check in BANK_CHANGES for each in findings)
@@ -40,13 +43,34 @@ def clear(draft: Draft, facts: Facts, document: Document, entry: Entry, context:
     return _approved(why, draft, document, entry, shown) if why else None
 
 
-def _is_their_own_doing(finding: Finding, decision: Decision, answered: Entry | None) -> bool:
-    """A tool may send an override together with a correction that it knows the page or the sums to contradict."""
-    if decision.shown_refusals is not None or not (decision.corrections and decision.override):
-        return False
-    was_checked = answered is not None and answered.verdict is not None and answered.verdict.status != "reject"
-    follows_from_it = was_checked and not all_checks()[finding.check].asks_for_a_look
-    return finding.check not in CONTROLS and (follows_from_it or finding.field in decision.corrections)
+def clear_discard(decision: Decision, document: Document, context: Context) -> None:
+    """Raises `Refused` if every other copy of the bill is discarded or voided, and the person has not been told.
+
+    Two people who each discard one of two copies would otherwise leave the bill unpaid.
+    """
+    books, tenant, claim = context.books, decision.tenant, document.open.claim if document.open else None
+    if claim is None or document.booking:
+        return
+    answered = books.verdict_entry(tenant, decision.document_id, decision.verdict_id)
+    named = map(twin_named_by, answered.verdict.findings if answered and answered.verdict else ())
+    identity = identify(tenant, claim, books)
+    twins = twins_of(tenant, decision.document_id, claim, context.offset, identity, books, lambda _: False)
+    findings = []
+    for name in dict.fromkeys([*filter(None, named), *(t.document_id for t in twins if t.likeness != "other_number")]):
+        other = books.document(tenant, name)
+        if other is None or other.booking or other.open:  # the first was paid before, or booked and then erased
+            return
+        state = "voided" if other.closed_by == "void" else "discarded"
+        message = f"document {name}, a copy of this bill, was {state}; if this one is discarded too, neither is paid"
+        findings.append(Finding(check=previously_closed.name, message=message, expected=name))
+    if never_shown(not_on_the_verdict(findings, Facts(), answered), Facts(), decision, document, books):
+        raise Refused("override_needed", "no other copy of this bill is left; look again, then decide", findings)
+
+
+def _is_answered(finding: Finding, decision: Decision, answered: Entry | None) -> bool:
+    """Whether the verdict asked how the bill is paid, and the person has said. The page need not agree with them."""
+    asked = [each.field for each in answered.verdict.deciding_findings] if answered and answered.verdict else []
+    return finding.field == "payment_method" and finding.field in asked and finding.field in decision.corrections
 
 
 def _lacks_confirmation(findings: list[Finding], decision: Decision) -> bool:

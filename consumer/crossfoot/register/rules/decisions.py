@@ -1,22 +1,24 @@
 """What becomes of a person's decision."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.checks.history.document_id_reused import document_id_reused
 from crossfoot.checks.history.facts import Facts
 from crossfoot.checks.history.imprint import Imprint
+from crossfoot.checks.history.previously_closed import previously_closed
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding
-from crossfoot.messages.verdict import Review
+from crossfoot.messages.verdict import Review, Verdict
 from crossfoot.register.bills import Bill, are_two_bills, compare, traits_of
 from crossfoot.register.books import Booking, Decided, Document, Open, Version
 from crossfoot.register.cases import DecisionCase
 from crossfoot.register.history import differences, facts_for_person, similar_tenant, weigh_history
 from crossfoot.register.journal import Entry, entry_for
-from crossfoot.register.rules.clearance import clear
+from crossfoot.register.rules.clearance import clear, clear_discard
 from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
 from crossfoot.register.rules.filing import bill_of, comparing_with
@@ -70,10 +72,17 @@ def _apply(case: DecisionCase, entry: Entry, context: Context) -> None:
         entry.message = _withdraw(decision, document.booking, context)
         return
     if decision.verdict_id not in document.answerable:
-        raise Refused("stale", "the decision answers a verdict that is not the document's current one")
+        raise Refused("stale", "the document has changed since the verdict that this decision names")
     match decision.outcome, document.open, document.booking:
+        case "reopen", None, None:
+            entry.verdict, entry.message = _reopened(case, document, entry, context), "reopened"
+            return
+        case "reopen", _, _:
+            raise Refused("not_allowed", "only a document that was discarded or voided can be reopened")
         case _, None, None:
-            raise Refused("not_allowed", "the document was discarded or voided; only a new reading reopens it")
+            raise Refused("not_allowed", "the document was discarded or voided; reopen it first")
+        case "decline", _, _:
+            entry.message = _decline(decision, document)
         case "void", _, None:
             raise Refused("not_allowed", "the document is not booked, so there is nothing to void; discard it")
         case "discard", None, Booking() as booking if decision.verdict_id == booking.overtook:
@@ -83,6 +92,7 @@ def _apply(case: DecisionCase, entry: Entry, context: Context) -> None:
         case "void", _, Version() as booking:
             entry.verdict = _closing(case, booking, context).void(document.revision + 1)
         case "discard", Version() as waiting, _:
+            clear_discard(decision, document, context)
             entry.verdict = _closing(case, waiting, context).reject()
         case _:
             _confirm_or_correct(case, document, entry, context)
@@ -131,15 +141,48 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
 
 def _vouched_for(decision: Decision, draft: Draft, facts: Facts, answered: Version) -> list[str]:
     """The accounts that the person names as confirmed or, if they name none, that they were warned of and book."""
-    accounts = draft.header.accounts_with(facts.accounts)
     if decision.confirmed_accounts is not None:
-        named = {identifier_key(each).lstrip("0") for each in decision.confirmed_accounts}
-        spellings = {each: {identifier_key(each).lstrip("0"), each.rpartition("/")[2]} for each in accounts}
-        return [each for each in accounts if spellings[each] & named]
+        return accounts_named(decision.confirmed_accounts, draft, facts)
     was_warned = isinstance(answered, Open) and not {"iban_changed", "account_not_listed"}.isdisjoint(answered.checks)
     known = [*(facts.supplier.ibans if facts.supplier and not facts.listed else ())]
     shown = answered.claim.accounts if answered.claim and was_warned else []
+    accounts = draft.header.accounts_with(facts.accounts)
     return [each for each in accounts if is_among(each, shown) and not is_among(each, known)]
+
+
+def accounts_named(confirmed: Sequence[str], draft: Draft, facts: Facts) -> list[str]:
+    """Returns the document's accounts that are among the confirmed ones, however those are spelt."""
+    named, accounts = (
+        {identifier_key(each).lstrip("0") for each in confirmed},
+        draft.header.accounts_with(facts.accounts),
+    )
+    return [each for each in accounts if {identifier_key(each).lstrip("0"), each.rpartition("/")[2]} & named]
+
+
+def _reopened(case: DecisionCase, document: Document, entry: Entry, context: Context) -> Verdict:
+    """Puts the last verdict before the discard or void in front of a reviewer again."""
+    closed = document.closed
+    last = closed and context.books.verdict_entry(case.tenant, case.decision.document_id, closed.verdict_id)
+    if not last or not last.verdict:
+        raise Refused("not_allowed", "the document's values are no longer kept; send it again")
+    draft, entry.facts = _signed(Draft.reopening(last.verdict), case), last.facts
+    draft.decided_at, draft.changes, draft.extensions = context.now, [], {}
+    if last.verdict.status == "reject":
+        return draft.reject()
+    state = "voided" if document.closed_by == "void" else "discarded"
+    message = f"this document was {state}, and {case.decision.reviewer} reopened it"
+    finding = Finding(check=previously_closed.name, message=message, detected_pattern=state)
+    draft.findings = [each for each in draft.findings if each.check != finding.check or each.expected]
+    draft.add({finding.check: "failed"}, [finding])
+    return draft.send_to_review(None)
+
+
+def _decline(decision: Decision, document: Document) -> str:
+    if document.approval is None:
+        raise Refused("not_allowed", "no decision on this document waits for approval")
+    if decision.role == "reviewer" and identifier_key(decision.reviewer) != identifier_key(document.approval.reviewer):
+        raise Refused("not_allowed", "only an approver, or the person who asked, can turn a request down")
+    return f"the request of {document.approval.reviewer} is turned down"
 
 
 def _withdraw(decision: Decision, booking: Booking | None, context: Context) -> str:

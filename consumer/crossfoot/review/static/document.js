@@ -7,7 +7,7 @@ import { isRepeat } from "./repeat.js";
 const form = document.getElementById("decision");
 const annotations = [...form.querySelectorAll("[data-annotation]")];
 const override = form.elements.override;
-const accounts = [...form.querySelectorAll("[name=confirmed_account]")];
+const ticks = [...form.querySelectorAll(".override [type=checkbox]")];
 let current;
 
 function fieldOf(element) {
@@ -28,18 +28,23 @@ function point(annotation) {
   document.querySelector(".source .current")?.scrollIntoView({ block: "nearest" });
 }
 
+function wordsFor(input, value) {
+  return [...(input.options ?? [])].find((option) => value && option.value === value)?.text ?? value;
+}
+
 function showChange(input) {
   const changed = input.value.trim() !== input.dataset.was.trim().replaceAll("\r\n", "\n");
   input.classList.toggle("changed", changed);
   const former = input.closest(".field")?.querySelector("del");
-  if (former && !input.matches(".prose")) former.textContent = changed ? input.dataset.was : "";
+  if (former && !input.matches(".prose")) former.textContent = changed ? wordsFor(input, input.dataset.was) : "";
   for (const button of form.querySelectorAll("[data-offer]")) {
     button.setAttribute("aria-pressed", fieldOf(button).value === button.dataset.offer);
   }
 }
 
 function put(input, value, isSettled = false) {
-  input.value = value;
+  if (input.type === "checkbox") input.checked = Boolean(value);
+  else input.value = value;
   input.dispatchEvent(new CustomEvent("input", { bubbles: true, detail: { isSettled } }));
   input.scrollIntoView({ block: "nearest" });
 }
@@ -53,27 +58,32 @@ function take(button) {
 function addLine(section) {
   const blank = section.querySelector("template").content.firstElementChild;
   const row = section.querySelector("tbody").appendChild(blank.cloneNode(true));
-  row.classList.add("added");
   const following = (number) => Number(number) + 1;
   blank.cells[0].textContent = following(blank.cells[0].textContent);
   for (const input of blank.querySelectorAll("input")) {
     input.name = input.name.replace(/\d+/, following);
     input.ariaLabel = input.ariaLabel.replace(/\d+/, following);
   }
-  row.querySelector("input").focus();
+  return row;
+}
+
+function controlFor(name) {
+  const [, table, index] = name.match(/^(\w+)\[(\d+)\]/) ?? [];
+  const section = table && form.querySelector(`.lines.${table}:has(template)`);
+  const nextIndex = () => Number(section.querySelector("template").content.querySelector("input").name.match(/\d+/)[0]);
+  while (section && nextIndex() <= index) addLine(section);
+  return form.elements[name];
 }
 
 form.addEventListener("click", ({ target }) => {
   point(target.closest("[data-annotation]"));
   const button = target.closest("button");
   if (button?.matches("[data-offer]")) take(button);
-  if (button?.matches("[data-add]")) addLine(button.closest("section"));
+  if (button?.matches("[data-add]")) addLine(button.closest("section")).querySelector("input").focus();
   if (button?.matches("[data-span]") && selectedSpan()) put(form.elements[button.dataset.span], selectedSpan());
 });
 
 form.addEventListener("input", ({ target, detail }) => {
-  // The override is for the findings that are shown, and another edit may give others.
-  if (override && !accounts.length && target.matches("[data-was], tbody *")) override.parentElement.hidden = true;
   if (!target.matches("[data-was]")) return;
   showChange(target);
   showMeaning(target, detail?.isSettled);
@@ -94,32 +104,46 @@ document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing) return;
   const { target } = event;
   const decides = event.ctrlKey || event.metaKey;
-  if (target === override || (decides && !target.closest("a") && !document.querySelector(":popover-open"))) {
+  // Enter alone decides nothing, even after a reason: it may end text that was meant for somewhere else.
+  if (decides && !target.closest("a") && !document.querySelector(":popover-open")) {
     event.preventDefault();
     target.blur(); // which completes the field's edit
     // A key that is held down must not go on to book the next document.
-    if (!event.repeat) form.querySelector(target === override ? "[value=override]" : "#accept")?.click();
+    if (!event.repeat) form.querySelector(target.closest(".override") ? "[value=override]" : "#accept")?.click();
+  } else if (target === override) {
+    advise(override, "Press Ctrl and Enter to book it with this reason.");
   } else if (target.matches("input[data-was]")) {
     event.preventDefault();
     edit(step(inputs(), target, event.shiftKey ? -1 : 1));
   }
 });
 
+function advise(control, advice) {
+  control.setCustomValidity(advice);
+  control.reportValidity();
+  control.addEventListener("input", () => control.setCustomValidity(""), { once: true });
+}
+
+// The control that still needs an answer before the document is booked, with what to say there.
+function lacking(overrides) {
+  const method = form.querySelector(".flagged[name=payment_method]");
+  if (method?.value === "") return [method, "Say how this bill is paid."];
+  const box = overrides && ticks.find((each) => !each.checked);
+  if (box) return [box, "Tick this first."];
+  if (overrides && !override.value.trim()) return [override, "Give a reason: it is recorded with the booking."];
+}
+
 form.addEventListener("submit", (event) => {
   const act = event.submitter?.value;
-  const books = act === "accept" || act === "override";
   // An edit may do away with the bank change, which only the register can tell.
-  const asks = act === "override" || (act === "accept" && accounts.length && !form.querySelector(".changed"));
-  const lacking = asks && (accounts.find((box) => !box.checked) ?? (!override.value.trim() && override));
-  if (books && isRepeat()) {
+  const confirmsAccount = act === "accept" && form.elements.confirmed_account && !form.querySelector(".changed");
+  const unanswered = (act === "accept" || act === "override") && lacking(act === "override" || confirmsAccount);
+  if (event.submitter?.closest(".actions") && isRepeat()) {
     event.preventDefault();
-  } else if (lacking) {
+  } else if (unanswered) {
     event.preventDefault();
-    const advice = lacking === override ? "Give a reason: it is recorded with the booking." : "Confirm the new account.";
-    lacking.setCustomValidity(advice);
-    lacking.reportValidity();
-    lacking.addEventListener("input", () => lacking.setCustomValidity(""), { once: true });
-  } else if (asks && act === "accept") {
+    advise(...unanswered);
+  } else if (confirmsAccount) {
     event.preventDefault();
     form.querySelector("[value=override]").focus();
   } else {
@@ -133,27 +157,29 @@ picture?.decode().catch(() => {
   document.querySelector(".original .viewer").hidden = false;
 });
 
-addEventListener("beforeunload", (event) => {
-  if (!form.hasAttribute("aria-busy") && form.querySelector("tbody :checked, tr.added")) event.preventDefault();
-});
-
 for (const [key, by] of [["j", 1], ["k", -1]]) {
   bind(key, () => {
     point(step(annotations, current, by));
     current?.focus();
   });
 }
+bind("o", () => {
+  if (!override) return form.querySelector("[data-why-not]").focus();
+  override.parentElement.hidden = false;
+  edit(override);
+});
 bind("e", () => edit(fieldOf(current) ?? inputs().find((input) => !input.matches("select"))));
 annotations.slice(0, 9).forEach((annotation, index) => {
   bind(String(index + 1), () => {
     point(annotation);
-    const offer = annotation.querySelector("[data-offer]");
+    const offer = annotation.querySelector(":scope > [data-offer]");
     if (offer) take(offer);
     else if (fieldOf(annotation)) edit(fieldOf(annotation));
   });
 });
 
 for (const input of form.querySelectorAll(".changed")) showChange(input);
-restoreDraft(put);
+restoreDraft(put, controlFor);
+if (override?.value) override.parentElement.hidden = false;
 for (const button of form.querySelectorAll("[data-armed]")) button.disabled = false;
 if (!form.querySelector(".settled")) point(annotations[0]);

@@ -1,4 +1,5 @@
-// Shows how a typed number or date will be read. The server reads it, so there is one grammar.
+// Shows what the edits mean: how a typed number or date will be read, and the heading, the payment and the comparison
+// with a duplicate as they will be. The server works these out, so there is one grammar.
 
 const form = document.getElementById("decision");
 const PAUSE_MS = 200;
@@ -33,3 +34,32 @@ export function showMeaning(input, isSettled) {
     timers.set(input, setTimeout(ask, PAUSE_MS, input));
   }
 }
+
+let previews = 0;
+
+async function preview(number) {
+  const body = new URLSearchParams(new FormData(form));
+  const answer = await fetch(form.dataset.preview, { method: "POST", body }).then((response) => response.json()).catch(() => null);
+  if (number !== previews) return;
+  // Without an answer no sum is better than an old one.
+  for (const each of document.querySelectorAll(answer ? "[data-shows]" : ".payment")) {
+    each.textContent = answer?.texts[each.dataset.shows] ?? "";
+  }
+  for (const [name, rows] of Object.entries(answer?.twins ?? {})) {
+    form.querySelector(`[data-twin="${CSS.escape(name)}"] tbody`)?.replaceChildren(...rows.map(twinRow));
+  }
+}
+
+function twinRow([label, ours, theirs, differs]) {
+  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const row = element("tr", { className: differs ? "differs" : "" });
+  row.append(element("th", { scope: "row", textContent: differs ? `${label} ≠` : label }));
+  row.append(...[ours, theirs].map((textContent) => element("td", { dir: "auto", textContent })));
+  return row;
+}
+
+form.addEventListener("input", ({ target }) => {
+  if (target.matches("[name=note], [name=override]")) return;
+  clearTimeout(timers.get(form));
+  timers.set(form, setTimeout(preview, PAUSE_MS, ++previews));
+});

@@ -1,4 +1,4 @@
-// A key or a click that was meant for the document before must not decide this one.
+// A key or a click that was meant for the screen before must not decide this one.
 
 const form = document.getElementById("decision");
 const QUIET_MS = 3000;

@@ -122,8 +122,9 @@ def _read(record: Record) -> tuple[Case, bool]:
 
 def _event(case: Case, context: Context) -> Event | None:
     reading: Case | None = case
-    if case.kind == "replay":
-        document = context.books.document(case.tenant, case.request.document_id)
-        version = document and (document.booking or document.open)
+    if case.kind == "replay" or case.kind == "decision":
+        asked = case.request if case.kind == "replay" else case.decision
+        document = context.books.document(case.tenant, asked.document_id)
+        version = document and (document.booking or document.open or document.closed)
         reading = context.reading_at(version.case) if version else None
     return reading.event() if isinstance(reading, ReadingCase) else None

@@ -1,4 +1,4 @@
-"""The decisions that are on their topic, whoever sent them, so that the page can show those that still wait."""
+"""What colleagues are doing: which documents they have open, and which of their decisions are on their way."""
 
 import logging
 import threading
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _MOST_WAITING = 500
 _RETRY_SECONDS = 60
+_REMEMBERED_SECONDS = 300
 
 
 class SentDecisions:
@@ -70,3 +71,23 @@ class SentDecisions:
     def _take(self, record: Record) -> None:
         with suppress(Undecodable, Unavailable, ValidationError):  # the register will refuse it
             self.note(Decision.model_validate(self._codec.decode(record.value, record.headers)))
+
+
+class Presence:
+    """Who has which document open, so that colleagues do not work through the queue in step. It is no lock."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: dict[str, tuple[DocumentKey, float]] = {}
+
+    def note(self, reviewer: str, key: DocumentKey | None) -> None:
+        now = time.monotonic()
+        with self._lock:
+            self._open = {who: seen for who, seen in self._open.items() if who != reviewer and seen[1] > now}
+            if key:
+                self._open[reviewer] = key, now + _REMEMBERED_SECONDS
+
+    def of_colleagues(self, reviewer: str) -> dict[DocumentKey, str]:
+        now = time.monotonic()
+        with self._lock:
+            return {key: who for who, (key, until) in self._open.items() if who != reviewer and until > now}
