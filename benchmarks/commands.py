@@ -68,7 +68,7 @@ def on_two_cores(gate: Gate, sample: list[Judged], count: int) -> None:
             file.write(jsontext.render(event | {"label": {"correct": subtotal + tax == total}}) + b"\n")
     write_history(gate, sample, count)
     commands = {name: [*CROSSFOOT, name, str(labelled)] for name in ("verify", "calibrate")}
-    commands["replay"] = [*CROSSFOOT, "replay", *gate.options, "--set", "review.above.EUR=70000"]
+    commands["replay"] = [*CROSSFOOT, "replay", *gate.options, "--set", "review.above.EUR=70000", "--full"]
     for name, command in commands.items():
         with on_one_core():
             one = cost_of([*command, "--workers", "1"])

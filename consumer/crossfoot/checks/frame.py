@@ -77,6 +77,7 @@ class Subject(Generic[D]):
         return result
 
     def tolerance(self: "Subject[Invoice]") -> Decimal:
+        """For a user's own check. Crossfoot's go through `slack_of`, which tells a replay what they relied on."""
         return self.policy.tolerance_for(self.document.currency, self.document.total)
 
 
