@@ -47,7 +47,7 @@ SETTINGS = {
     "supplier_history.troubled": ["1", "5"],
     "purchase_orders.unknown": ["skip", "review"],
     "learning.enabled": ["true", "false"],
-    "learning.up_to.EUR": ["100", "5000"],
+    "learning.up_to.CAD": ["100", "5000"],
     "audit.rate": ["0", "1"],
     "approval.bank_changes": ["true"],
     "retention.page_days": ["30"],
@@ -76,7 +76,7 @@ def off_by(total, name):
 
 
 def ambiguous(day, read, **fields):
-    return later(day, invoice_date=f"{day:02}/11/2026", read_as={"invoice_date": read}, **fields)
+    return later(day, invoice_date=f"{day:02}/11/2026", currency="CAD", read_as={"invoice_date": read}, **fields)
 
 
 def history(path, policy):
@@ -172,12 +172,14 @@ def test_real_bills_are_reused_exactly_and_nearly_all_under_other_tolerances(tmp
 
 def test_tolerances_limits_and_modes_barely_touch_a_page(tmp_path):
     pipeline = history(tmp_path / "books", Policy())
+    dismissing = [entry for entry, *_ in readings_of(pipeline) if entry.verdict.dismissed]
 
     def read_again(key, value):
         new = with_setting(Policy(), key, value)
         entries = (entry for entry, *_ in readings_of(pipeline) if entry.event_id)
         return [each.document_id for each in entries if not PolicyChange(Policy(), new, each.tenant).result_of(each)]
 
+    assert read_again("learning.enabled", "false") == [each.document_id for each in dismissing] != []
     assert read_again("tolerance.EUR", "0.03") == ["two", "three"]
     assert read_again("review.above.EUR", "500") == read_again("checks.total_mismatch", "shadow") == []
 
