@@ -34,6 +34,8 @@ class Connection:
     """Implements `sql.Writable` and `sql.Transaction`. `place` names the file's folder in errors."""
 
     keeps_cases = False
+    stays_in_transaction = False
+    """For a file's only writer. Outside a transaction, each query would lock and unlock the file."""
 
     def __init__(self, address: Path | str, place: object, setup: str = "") -> None:
         self._place, is_uri = place, isinstance(address, str)
@@ -45,16 +47,17 @@ class Connection:
         self.db.close()
 
     def rows(self, query: str, *values: object, plan_anew: bool = False) -> list[Any]:
-        return list(self.stream(query, *values))
+        try:
+            return self._execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise _explained(error, self._place) from None
 
     def rows_for_each(self, query: str, keys: list[bytes], *values: object) -> list[Any]:
         return [row for key in keys for row in self.rows(query, key, *values)]
 
     def stream(self, query: str, *values: object) -> Iterator[Any]:
-        try:
+        with store_errors(self._place):
             yield from self._execute(query, values)
-        except sqlite3.DatabaseError as error:
-            raise _explained(error, self._place) from None
 
     def run(self, statement: str, *values: object) -> int:
         with store_errors(self._place):
@@ -70,9 +73,13 @@ class Connection:
 
     @contextmanager
     def transaction_on(self, partition: int, *, is_long: bool) -> Iterator[Self]:
-        with store_errors(self._place), self.db:
-            self.db.execute("BEGIN IMMEDIATE")
-            yield self
+        with store_errors(self._place):
+            self.db.rollback()
+            with self.db:
+                self.db.execute("BEGIN IMMEDIATE")
+                yield self
+            if self.stays_in_transaction:
+                self.db.execute("BEGIN")
 
     def _execute(self, query: str, values: Sequence[object]) -> sqlite3.Cursor:
         if "= ANY(%s)" not in query:
@@ -85,8 +92,8 @@ class Connection:
 class Store(WriteModel):
     """The books in a file."""
 
-    def __init__(self, path: Path, *, scan: bool = True) -> None:
-        """Opens the file, or makes an empty one. With `scan`, it is checked for damage unless it was closed cleanly.
+    def __init__(self, path: Path, *, is_shared: bool = False) -> None:
+        """Opens the file, or makes an empty one. Unless others write to it too, it is scanned after an unclean stop.
 
         One that is damaged or of another version raises `StoreDamaged`, and is left as it is.
         """
@@ -94,10 +101,11 @@ class Store(WriteModel):
         with store_errors(path.parent):
             if not path.exists():
                 _create(path)
-            elif not _is_sound(path, scan and not _break_seal(path)):
+            elif not _is_sound(path, not is_shared and not _break_seal(path)):
                 raise StoreDamaged(f"{path.name} is damaged, or of another version")
         settings = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 8000"
         self.connection, self._observer = Connection(path, path.parent, settings), Connection(path, path.parent)
+        self.connection.stays_in_transaction = not is_shared
         super().__init__(self.connection)
         ReadModel(self._observer).positions()  # opens the files now, while they are sure to exist
 

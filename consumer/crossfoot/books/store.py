@@ -95,6 +95,9 @@ class WriteModel(ReadModel):
     keeps_lists = True
     """Only the review page reads them, so a command's scratch books go without."""
 
+    cases_ahead = 0
+    """How many cases `read_ahead` wants to hear of at once."""
+
     def __init__(self, db: Writable, epoch: int | None = 0) -> None:
         """It can commit only while the partition has this epoch. None is for a dry run."""
         super().__init__(db)

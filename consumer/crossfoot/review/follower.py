@@ -65,7 +65,7 @@ class Follower(BooksSource):
             with store_errors(self.path.parent):
                 with _locked(self.path.parent):
                     self._inode = _inode_of(self.path)
-                    store = Store(self.path, scan=False)
+                    store = Store(self.path, is_shared=True)
                     self._inode = _inode_of(self.path)
                 with closing(store):
                     self._follow(store, partitions)

@@ -26,7 +26,6 @@ from crossfoot.service.storage.stored import stand_in_for, whole_case_of
 from crossfoot.service.tenants import Tenants
 
 _STAGE = "register"
-_READ_AHEAD = 64
 
 
 class _TooLong(Exception):
@@ -95,7 +94,7 @@ class Decider:
         if record not in ahead:
             ahead.clear()
             ahead[record] = _read(record)
-            for each in islice(following, _READ_AHEAD):
+            for each in islice(following, store.cases_ahead):
                 with suppress(Exception):  # it fails again in its turn
                     ahead[each] = whole_case_of(each), False
             cases = [case for case, _ in ahead.values()]
