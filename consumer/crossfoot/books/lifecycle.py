@@ -56,7 +56,7 @@ def _decided(document: Document, verdict: Verdict, entry: Entry) -> Document:
         return replace(voided, revision=verdict.revision, booking=None, audit=None)
     if verdict.status == "accept":
         return _booked(document, verdict, entry)
-    if (closed := document.closed) and verdict.review and verdict.review.outcome == "reopen":
+    if (closed := document.closed) and entry.decision and entry.decision.outcome == "reopen":
         waiting = _opened(document, verdict, entry).open
         assert waiting is not None
         return replace(document, open=replace(waiting, case=closed.case, claim=closed.claim))

@@ -32,7 +32,7 @@ class Decision(Incoming):
     verdict_id: Id
     """The verdict that this answers."""
     reviewer: Id
-    outcome: Annotated[Outcome, ANY_SPELLING]
+    outcome: Annotated[Literal[Outcome, "reopen", "decline"], ANY_SPELLING]
     corrections: dict[str, FreeJson] = Field(default_factory=dict)
     """Field path to value. Null removes the field, and `document_type` may be corrected too."""
     override: Text | None = None

@@ -15,7 +15,7 @@ from crossfoot.version import VERSION
 Status = Literal["accept", "review", "reject"]
 Action = Literal["book", "amend", "void", "record"]
 Result = Literal["passed", "failed", "skipped"]
-Outcome = Literal["confirm", "correct", "discard", "void", "reopen", "decline"]
+Outcome = Literal["confirm", "correct", "discard", "void"]
 Decider = Literal["checks", "revision", "reviewer", "replay"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 RESULTS: tuple[Result, ...] = get_args(Result)

@@ -166,7 +166,7 @@ def _reopened(case: DecisionCase, document: Document, entry: Entry, context: Con
     if not last or not last.verdict:
         raise Refused("not_allowed", "the document's values are no longer kept; send it again")
     draft, entry.facts = _signed(Draft.reopening(last.verdict), case), last.facts
-    draft.decided_at, draft.changes, draft.extensions = context.now, [], {}
+    draft.decided_at, draft.changes, draft.extensions = context.now, [], {"reopened_by": case.decision.reviewer}
     if last.verdict.status == "reject":
         return draft.reject()
     state = "voided" if document.closed_by == "void" else "discarded"
@@ -239,5 +239,6 @@ def _signed(draft: Draft, case: DecisionCase) -> Draft:
     decision = case.decision
     draft.verdict_id = jsontext.digest("decision", decision.tenant, decision.decision_id)
     draft.decided_by, draft.replaces, draft.source = "reviewer", decision.verdict_id, case.source
-    draft.review = Review(**decision.model_dump(include=set(Review.model_fields)))
+    is_open = decision.outcome == "reopen"  # nobody has decided on it yet
+    draft.review = None if is_open else Review(**decision.model_dump(include=set(Review.model_fields)))
     return draft
