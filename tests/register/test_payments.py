@@ -184,6 +184,8 @@ def test_the_list_vouches_for_its_account_unless_the_debt_is_anothers(pipeline):
         ("Make checks payable to Marlin Castings, PO Box 9, Miami FL", "new_address"),
         ("Remit to:\nMarlin Castings\n1880 Collins Ave\nMiami FL", "new_address"),
         ("Make checks payable to Heron Funding, PO Box 4410, Toledo OH", "new_name"),
+        ("Make checks payable to Northern Factors Ltd", "new_name"),
+        ("Make checks payable to Heron Trade Bank", "new_name"),
         (f"{CHEQUES}\n{ASSIGNED}", "new_assignment"),
         (f"{CHEQUES}\nDiese Forderung ist an die Reiher Factoring AG abgetreten.", "new_assignment"),
         (f"{CHEQUES}\nPlease note that our bank details have changed.", "new_notice"),

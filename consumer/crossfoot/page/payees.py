@@ -33,6 +33,7 @@ _OF_AN_ADDRESS = re.compile(
     r"\b(?:lock)?box\b|post(?:fach|bus)|\bbroadway\b|(?<![0-9#] )\b[0-9]{5}(?:-[0-9]{4})?\b(?![.,][0-9])"
 )
 _ACCOUNT = re.compile(r"(?<![\w.,/-])[0-9]{8,17}(?![\w-]|[.,/][0-9])")
+_ACCOUNT_OR_IBAN = re.compile(rf"{_ACCOUNT.pattern}|\biban\b")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _KINDS = ("warning", "payment_details", "payee")
 _NO_NAME = (*HEADING_KINDS, "payment_details", "account", "bank_account", "buyers_account", "card", "no_payee")
@@ -93,8 +94,12 @@ def _following(grid: Grid, phrase: Located) -> list[str]:
 
 def _name_after(grid: Grid, phrase: Located, vocabulary: Vocabulary, supplier: str) -> str | None:
     """A payee that has none of the supplier's own words, nor its initials."""
-    match = _NAME.match("\n".join(_following(grid, phrase)[:2]))
-    if match is None or says("bank", match[1]) or UNKNOWN not in vocabulary.read(match[1], _NO_NAME)[:1]:
+    lines = _following(grid, phrase)
+    match = _NAME.match("\n".join(lines[:2]))
+    if match is None or UNKNOWN not in vocabulary.read(match[1], _NO_NAME)[:1]:
+        return None
+    # A bank that comes with an account only keeps that account. Without one, the bank or the factor is the payee.
+    if says("bank", match[1]) and any(map(_ACCOUNT_OR_IBAN.search, lines)):
         return None
     start = grid.text.find(match[1], phrase.end, phrase.end + 20 * _LONGEST_LINE)
     if start < 0 or grid.printed(start, start + 1).islower():
