@@ -1,8 +1,11 @@
 """Nobody books past a finding that they were not shown, nor alone where a second person is asked for."""
 
+from dataclasses import replace
+
 import pytest
 
-from tests.support.bills import IBAN, OTHER_IBAN
+from crossfoot.service.stages import deciding
+from tests.support.bills import IBAN, OTHER_IBAN, bill, later
 from tests.support.events import invoice
 
 LIMIT = {"review": {"above": {"EUR": "1000"}}}
@@ -187,3 +190,30 @@ def test_a_request_that_is_turned_down_leaves_the_document_in_review(pipeline):
     declined = pipeline.answer(review, "decline", reviewer="zoe", role="approver")
     assert (declined.result, declined.verdict, pipeline.document("new").waiting[0]) == ("applied", None, "review")
     assert pipeline.answer(review, "confirm", reviewer="zoe").refusal == "approval_needed"
+
+
+def test_a_document_whose_page_is_gone_is_not_reopened(pipeline, monkeypatch):
+    discarded = pipeline.answer(changed_bank(pipeline), "discard")
+    whole = deciding.Context
+    monkeypatch.setattr(deciding, "Context", lambda *a, **k: replace(whole(*a, **k), reading_at=lambda _: None))
+    assert pipeline.answer(discarded, "reopen").refusal == "not_allowed"
+
+
+def test_a_changed_account_needs_a_second_person_again_after_a_new_name_and_a_void(pipeline):
+    pipeline.restart({"approval": {}})
+    pipeline.send(bill(iban=IBAN))
+    review, renamed = pipeline.send(later(iban=OTHER_IBAN)), {"supplier_name": "Other Metals BV"}
+    for reviewer in ("ana", "ana", "zoe"):
+        booked = pipeline.answer(review, "correct", renamed, override="taken over", reviewer=reviewer)
+    reopened = pipeline.answer(pipeline.answer(booked, "void"), "reopen")
+    alone = pipeline.answer(reopened, "confirm", override="fine", reviewer="ben", confirmed_accounts=[OTHER_IBAN])
+    assert alone.refusal == "approval_needed"
+
+
+def test_an_older_twin_does_not_hide_one_that_was_booked_meanwhile(pipeline):
+    pipeline.send(invoice("a", number="7", total="100.00"))
+    second = pipeline.send(invoice("b", number="7", total="690.00"))
+    third = pipeline.send(invoice("c", number="7", total="695.00"))
+    assert pipeline.answer(second, "confirm", override="another bill", shown_refusals=[]).verdict.action == "book"
+    refused = pipeline.answer(third, "confirm", override="another bill", shown_refusals=[])
+    assert (refused.refusal, {each.expected for each in refused.findings}) == ("override_needed", {"a", "b"})

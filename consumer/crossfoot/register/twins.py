@@ -18,6 +18,7 @@ _DAYS_FOR_OTHER_LETTERS = 14
 _SHORTEST_CORE = 3
 _LOOKALIKE_DIGITS = ("0689", "358", "56", "147", "27", "49")
 _MOST_PAGES_COMPARED = 10
+_MOST_BOOKINGS_NAMED = 5
 _DAYS_TO_BILL_AGAIN = 180
 _BY_THE_PAGE: tuple[Likeness, ...] = ("misread_number", "same_period")
 
@@ -34,7 +35,7 @@ def twins_of(
     books: Books,
     is_for_the_same: IsForTheSame,
 ) -> list[Twin]:
-    """The first twin under each key. Those with another number are recorded too, for a policy that wants them."""
+    """The first twin under each key, and other bookings of the same number. Those with another number are included."""
     twins: dict[str, Twin] = {}
     parties = sorted(identity.same | identity.near)
     for key, likeness in where_to_look(claim):
@@ -51,6 +52,10 @@ def twins_of(
             alike = filter(is_for_the_same, list(islice(alike, _MOST_PAGES_COMPARED)))
         if other := next(alike, None):
             twins.setdefault(other.document_id, _twin(claim, other, likeness))
+            # A reason for passing one booking must not pass another that it hides.
+            hidden = (each for each in alike if each.state == "booked") if likeness == "same_number" else ()
+            for booked in islice(hidden, _MOST_BOOKINGS_NAMED):
+                twins.setdefault(booked.document_id, _twin(claim, booked, likeness))
     # A past booking whose supplier's id is on no list may be anyone's.
     for key in claim.as_anyones:
         for other in islice(books.claimants(tenant, key, [ANY_PARTY]), MOST_COMPARED):

@@ -37,8 +37,10 @@ def clear(draft: Draft, facts: Facts, document: Document, entry: Entry, context:
     if _lacks_confirmation(findings, decision):
         raise Refused("override_needed", "a new bank account or payee must be confirmed, with a reason", shown)
     # Correcting the supplier to the new payee's name takes the finding away, and not the change.
-    had_another_payee = document.open is not None and payee_changed.name in document.open.checks
-    changes_bank = had_another_payee or any(each.check in BANK_CHANGES for each in findings)
+    # A reopened document no longer has its former name, under which the account had changed.
+    lasting = BANK_CHANGES if document.closed_by else {payee_changed.name}
+    had_changed = document.open is not None and not lasting.isdisjoint(document.open.checks)
+    changes_bank = had_changed or any(each.check in BANK_CHANGES for each in findings)
     why = _why_a_second_person(draft, document, context, changes_bank=changes_bank, overrides=bool(overridden))
     return _approved(why, draft, document, entry, shown) if why else None
 

@@ -165,6 +165,8 @@ def _reopened(case: DecisionCase, document: Document, entry: Entry, context: Con
     last = closed and context.books.verdict_entry(case.tenant, case.decision.document_id, closed.verdict_id)
     if not last or not last.verdict:
         raise Refused("not_allowed", "the document's values are no longer kept; send it again")
+    if closed and context.reading_at(closed.case) is None:
+        raise Refused("not_allowed", "the document's page is no longer kept; send it again")
     draft, entry.facts = _signed(Draft.reopening(last.verdict), case), last.facts
     draft.decided_at, draft.changes, draft.extensions = context.now, [], {"reopened_by": case.decision.reviewer}
     if last.verdict.status == "reject":
