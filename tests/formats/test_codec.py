@@ -84,7 +84,7 @@ def test_an_event_gets_the_same_verdict_by_way_of_avro():
 
 @given(json_values, st.sampled_from(["note", "other_fields", "", "model_config"]))
 def test_someone_elses_json_passes_through_avro_untouched(value, name):
-    extraction = {"total": "1", name: value, "line_items": [{name: value}]}
+    extraction = {"total": "1", name: value, "line_items": [{"amount": "1", name: value}, {name: {}}]}
     verdict = crossfoot.verify({"event_id": "a", "extraction": extraction, "metadata": [value]})
     assert verdict.document == extraction
     assert there_and_back(verdict) == verdict

@@ -222,3 +222,7 @@ def test_a_new_routing_number_is_named_as_what_changed(pipeline):
     (finding,) = pipeline.send(later(more="ACH: Routing 101019644 Account 61533799315")).verdict.findings
     assert (finding.field, finding.found) == ("bank_code", "101019644 61533799315")
     assert finding.message == "the bank's code is 101019644, and was 121000248 for the same account 61533799315"
+
+
+def test_a_payee_that_ocr_damaged_is_still_the_supplier(pipeline):
+    assert pipeline.send(bill(more="Make checks payable to Marlin Cast!ngs")).verdict.status == "accept"

@@ -55,8 +55,10 @@ def canonical(fields: Any, model: type[Extracted], own_names: Mapping[str, str])
         result |= {name: unwrapped(result[name]) for name in known.keys() & result.keys() if name not in CLAUSE_KINDS}
         found = candidates(result, model)
         if not found and known.keys().isdisjoint(result) and (wrapper := _only_object_in(result)):
-            inner = result.pop(wrapper)
-            return canonical(result | (inner[0] if isinstance(inner, list) else inner), model, own_names)
+            inner, rest = result[wrapper], {key: value for key, value in result.items() if key != wrapper}
+            opened = canonical(rest | (inner[0] if isinstance(inner, list) else inner), model, own_names)
+            if not known.keys().isdisjoint(opened):
+                return opened
         _rename(result, known, {name: found[name] for name in known if name in found and name not in mapped})
     result = {key: value for key, value in result.items() if not (_is_blank(value) and key in known)}
     for name, part in parts_of(model).items():

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from rapidfuzz.fuzz import ratio
+
 from crossfoot.page.grid import Grid
 from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import HEADING_KINDS
@@ -37,6 +39,7 @@ _ACCOUNT_OR_IBAN = re.compile(rf"{_ACCOUNT.pattern}|\biban\b")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _KINDS = ("warning", "payment_details", "payee")
 _NO_NAME = (*HEADING_KINDS, "payment_details", "account", "bank_account", "buyers_account", "card", "no_payee")
+_ALIKE_DESPITE_OCR = 88
 _MOST_TRIED = 20
 _LINES_OF_AN_ADDRESS = 4
 _LONGEST_LINE = 120
@@ -109,7 +112,8 @@ def _name_after(grid: Grid, phrase: Located, vocabulary: Vocabulary, supplier: s
     is_its_own = all(one == other for one, other in zip(words, own, strict=False))
     short, long = sorted((words, own), key=len)
     is_by_initials = "".join(short) in ("".join(long), "".join(word[0] for word in long))
-    return None if is_its_own or is_by_initials else "".join(words[:2])
+    is_misread = ratio("".join(words), "".join(own), score_cutoff=_ALIKE_DESPITE_OCR) > 0
+    return None if is_its_own or is_by_initials or is_misread else "".join(words[:2])
 
 
 def _details_after(grid: Grid, phrase: Located, vocabulary: Vocabulary) -> Iterator[Payee]:
