@@ -35,7 +35,7 @@ _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Instance:
-    def __init__(self, name, command, env, log_path, state_dir, popen):
+    def __init__(self, name, command, env, log_path, state_dir, popen=forked.start):
         self.name, self._popen = name, popen
         self._command, self._env, self.log_path, self.state_dir = command, env, log_path, state_dir
         self.launch()

@@ -88,7 +88,7 @@ def currencies_of_mark(mark: str) -> Codes:
     if len(mark) == 3 and mark.upper() in currency_codes() and mark.upper() not in _CODES_THAT_ARE_WORDS:
         return frozenset({mark.upper()})
     # A sign may touch the word next to it: "Total€", "円也".
-    return next((marks[sign] for sign in (mark[-1], mark[0]) if sign in marks and not sign.islower()), frozenset())
+    return next((marks[sign] for sign in mark[-1:] + mark[:1] if sign in marks and not sign.islower()), frozenset())
 
 
 def currency_readings(text: str) -> Codes:
