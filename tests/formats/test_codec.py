@@ -16,10 +16,9 @@ from hypothesis import strategies as st
 import crossfoot
 from crossfoot.kafka.codec import Codec
 from crossfoot.local.demo import sample_events
-from crossfoot.messages.decision import Decision, DecisionResult
+from crossfoot.messages.decision import Decision, DecisionResult, ReplayRequest
 from crossfoot.messages.event import Event
-from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.master_data import PurchaseOrder
 from crossfoot.messages.verdict import Verdict
 from crossfoot.text.jsontext import Undecodable
 from crossfoot.text.limits import MAX_NESTING, MAX_RECORD_BYTES

@@ -8,7 +8,7 @@ import pytest
 
 import crossfoot
 from crossfoot.files.messages import read_items
-from crossfoot.messages.changes import changes_between
+from crossfoot.messages.paths import changes_between
 from tests.page.published import CORPUS
 from tests.second_pass.scripted import Course, echo
 

@@ -7,9 +7,8 @@ from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.books.sqlite import Store
 from crossfoot.files.policy import policy_from
-from crossfoot.messages.decision import Decision
-from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.decision import Decision, ReplayRequest
+from crossfoot.messages.master_data import PurchaseOrder
 from crossfoot.messages.verdict import Source
 from crossfoot.register.cases import DecisionCase, OrderCase, ReplayCase, read_case
 from crossfoot.register.journal import Entry

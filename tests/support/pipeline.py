@@ -15,8 +15,7 @@ from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.layout import CARRIERS, TopicSizes
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.topics import INPUTS, Topics
-from crossfoot.messages.decision import DecisionResult
-from crossfoot.messages.erasure import Erasure
+from crossfoot.messages.decision import DecisionResult, Erasure
 from crossfoot.messages.verdict import Source, Verdict
 from crossfoot.register.cases import ErasureCase
 from crossfoot.service.metrics import Metrics

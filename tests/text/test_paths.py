@@ -1,7 +1,6 @@
 import pytest
 
-from crossfoot.messages.changes import changes_between
-from crossfoot.messages.paths import BadPath, leaves, value_at, with_values
+from crossfoot.messages.paths import BadPath, changes_between, leaves, value_at, with_values
 
 DOCUMENT = {"total": "6.00", "line_items": [{"amount": "1.00"}, {"amount": "2.00"}, {"amount": "3.00"}]}
 

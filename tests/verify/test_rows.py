@@ -10,8 +10,7 @@ import pytest
 
 from crossfoot.errors import CrossfootError
 from crossfoot.files.rows import read_rows
-from crossfoot.messages.master_data import ListedSupplier, PastBooking
-from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from tests.support.bills import bill, failed
 from tests.support.pipeline import Pipeline
 

@@ -26,7 +26,7 @@ from msgspec import Raw, Struct
 from crossfoot.books.queries import ReadModel
 from crossfoot.books.scope import Scope
 from crossfoot.errors import CrossfootError
-from crossfoot.messages.erasure import Erasure
+from crossfoot.messages.decision import Erasure
 from crossfoot.messages.verdict import Source
 from crossfoot.register.cases import Arrival
 from crossfoot.register.journal import entry_for

@@ -16,8 +16,7 @@ from crossfoot.files.rows import read_rows
 from crossfoot.judge.salvage import salvaged_id
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.sender import Sender
-from crossfoot.messages.master_data import ListedSupplier, PastBooking
-from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from crossfoot.messages.values import Model
 from crossfoot.text import jsontext
 

@@ -10,8 +10,8 @@ from crossfoot.cli.output import complain, for_people, print_verdict, tally_line
 from crossfoot.files.messages import STANDARD_INPUT, Item, read_items
 from crossfoot.files.policy import load_policy
 from crossfoot.messages.event import INVOICE_TYPES
+from crossfoot.messages.extraction import unknown_amounts
 from crossfoot.messages.finding import quote
-from crossfoot.messages.leftovers import unknown_amounts
 from crossfoot.messages.verdict import Status, Verdict
 from crossfoot.second_pass.usage import Usage
 

@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from crossfoot.extractors import azure, google, replies, textract
 from crossfoot.extractors.response import Response, broken
+from crossfoot.messages.aliases import fields_named, loose_key
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Invalid, findings_of, quote
 from crossfoot.messages.invoice import Invoice
-from crossfoot.messages.names import fields_named, loose_key
 from crossfoot.text import jsontext
 
 _Vendor = tuple[str, Callable[[dict[str, Any]], Response]]

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import Field
 
 from crossfoot.extractors.response import Bill, Part, Response, Value, broken, renamed
+from crossfoot.messages.aliases import fields_named, loose_key
 from crossfoot.messages.finding import quote
 from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
-from crossfoot.messages.names import fields_named, loose_key
 from crossfoot.messages.values import Model, Number
 
 NAME = "Azure"

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import Field
 
 from crossfoot.extractors.response import Bill, Part, Response, Value, broken, renamed
+from crossfoot.messages.aliases import loose_key
 from crossfoot.messages.finding import quote
-from crossfoot.messages.names import loose_key
 from crossfoot.messages.values import Whole
 from crossfoot.text.currencies import currency_readings
 

@@ -12,10 +12,9 @@ from pydantic import Field
 from pydantic_core import from_json
 
 from crossfoot.extractors.response import Part, Response, broken
-from crossfoot.messages.aliases import canonical
+from crossfoot.messages.aliases import canonical, loose_key
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.invoice import Invoice
-from crossfoot.messages.names import loose_key
 from crossfoot.text import jsontext
 
 _START = re.compile(r'(?:\[\s*)?\{\s*["\'}]')

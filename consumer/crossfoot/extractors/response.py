@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from pydantic import model_validator
 
+from crossfoot.messages.aliases import loose_key
 from crossfoot.messages.copied import NUMBERS, readings_of
 from crossfoot.messages.event import Word
 from crossfoot.messages.extraction import grouping_marks
 from crossfoot.messages.finding import Finding, Invalid, quote
-from crossfoot.messages.names import loose_key
 from crossfoot.messages.values import Model
 from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.currencies import currency_readings

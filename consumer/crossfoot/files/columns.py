@@ -7,10 +7,10 @@ from typing import Literal, get_args
 
 from stdnum.us import rtn
 
+from crossfoot.messages.aliases import listed, loose_key
 from crossfoot.messages.copied import readings_of
 from crossfoot.messages.extraction import grouping_marks
 from crossfoot.messages.finding import quote
-from crossfoot.messages.names import listed, loose_key
 from crossfoot.text.accounts import account_keys
 from crossfoot.text.dates import Days, PartOrder, find_dates
 from crossfoot.text.folding import fold_value

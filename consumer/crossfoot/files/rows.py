@@ -15,10 +15,10 @@ from crossfoot.errors import CrossfootError
 from crossfoot.files.columns import DateOrder, Reader, blocking_cells, reader_of, says_blocked
 from crossfoot.files.messages import STANDARD_INPUT, Item, items_in
 from crossfoot.files.sheets import FIRST_ROWS, Rows, csv_rows, text_of, xlsx_rows
+from crossfoot.messages.aliases import fields_named, listed, loose_key
 from crossfoot.messages.copied import readings_of
 from crossfoot.messages.finding import findings_of, quote
 from crossfoot.messages.master_data import ListedSupplier, PastBooking
-from crossfoot.messages.names import fields_named, listed, loose_key
 from crossfoot.messages.values import Model
 from crossfoot.text import jsontext
 from crossfoot.text.accounts import account_keys

@@ -23,10 +23,9 @@ from crossfoot.extractors import unpack
 from crossfoot.judge.salvage import rejected
 from crossfoot.messages.draft import TOTAL_IS_AFTER, Draft
 from crossfoot.messages.event import INVOICE_TYPES, PAYABLE_TYPES, Event
-from crossfoot.messages.extraction import normalised, read_document, unchecked_fields
+from crossfoot.messages.extraction import normalised, read_document, rival_names, unchecked_fields
 from crossfoot.messages.finding import Finding, Invalid, findings_of
 from crossfoot.messages.invoice import Extracted, Invoice
-from crossfoot.messages.leftovers import rival_names
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.text import jsontext

@@ -1,13 +1,14 @@
-"""A person's decision on a verdict, and the register's answer to it."""
+"""What people ask of the register: a decision on a verdict, a replay or an erasure."""
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from crossfoot.messages.event import DEFAULT_TENANT, Incoming
 from crossfoot.messages.finding import Finding
-from crossfoot.messages.values import ANY_SPELLING, FormatVersion, FreeJson, Id, Model, Moment, Text
+from crossfoot.messages.values import ANY_SPELLING, FormatVersion, FreeJson, Id, Model, Moment, Sum, Text
 from crossfoot.messages.verdict import Outcome, Source
+from crossfoot.text.limits import EXACT_ARITHMETIC
 
 Refusal = Literal[
     "malformed",
@@ -70,3 +71,47 @@ class DecisionResult(Model):
     """The verdict that the decision gave rise to, if it did."""
     source: Source | None = None
     decided_at: Moment
+
+
+class ReplayRequest(Incoming):
+    """Asks that a verdict be replaced, because another policy decides otherwise."""
+
+    format_version: FormatVersion = 1
+    tenant: Id = DEFAULT_TENANT
+    document_id: Id
+    replaces: Id
+    """The verdict that was judged again. Nothing happens unless it still stands."""
+    policy: Id
+    """The digest of a recorded policy."""
+    action: Literal["book", "audit"]
+    """Book an open review, which the register first judges again itself; or show a booking to a reviewer."""
+    findings: list[Finding] = Field(default_factory=list, fail_fast=True)
+    """For an audit: what the policy finds."""
+    applied_by: Id | None = None
+    """Who ran the replay."""
+
+    @field_validator("findings")
+    @classmethod
+    def _deltas_can_be_written_out(cls, findings: list[Finding]) -> list[Finding]:
+        deltas = (each.delta for each in findings if each.delta is not None)
+        if any(abs(delta.adjusted()) > EXACT_ARITHMETIC.prec for delta in deltas):
+            raise ValueError("has a delta that is out of range")
+        return findings
+
+
+class Erasure(Model):
+    # An erasure as the journal records it: without the data.
+
+    format_version: FormatVersion = 1
+    erasure_id: Id
+    erased_by: Id | None = None
+    """None where a backup only carries remains."""
+    of: Literal["tenant", "document"] | None = None
+    document_entry: int | None = None
+    """The sequence of an entry about the document, which names it without its id."""
+    is_carried_out: bool = False
+    """It comes from a backup, which already lacks what it erased."""
+    remains: dict[str, int] = Field(default_factory=dict)
+    """In a backup: keyed digests of erased bookings, each with the document's last revision."""
+    order_balances: dict[str, dict[str, Sum]] = Field(default_factory=dict)
+    """In a backup: what is booked against each order, erased bills included, by the order's row and by currency."""

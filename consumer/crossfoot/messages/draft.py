@@ -9,10 +9,9 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from crossfoot.messages.event import DocumentType, Event
-from crossfoot.messages.evidence import Evidence
-from crossfoot.messages.finding import Finding
+from crossfoot.messages.finding import Evidence, Finding
 from crossfoot.messages.header import Header, header_of, payable_of
-from crossfoot.messages.payment import NOT_OWED, PaymentMethod
+from crossfoot.messages.invoice import NOT_OWED, PaymentMethod
 from crossfoot.messages.values import FreeJson
 from crossfoot.messages.verdict import Change, Decider, Dismissal, Raw, Result, Review, Source, Verdict
 from crossfoot.version import VERSION

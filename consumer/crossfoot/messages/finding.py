@@ -1,6 +1,6 @@
-"""A finding: what a check saw, with its evidence."""
+"""What the checks saw: their findings, and the evidence for each key field."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 from pydantic import ValidationError
 
@@ -18,6 +18,11 @@ _PLAIN_WORDS = {
     "string_type": "is not text",
     "extra_forbidden": "is not a known field",
 }
+KeyField = Literal["supplier_name", "invoice_number", "invoice_date", "currency", "total"]
+KEY_FIELDS: tuple[KeyField, ...] = get_args(KeyField)
+Level = Literal["proven", "unproven", "contradicted", "absent"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+Proof = Literal["label", "arithmetic", "score", "mark", "country", "check", "reviewer"]
 
 
 class Span(Model):
@@ -85,3 +90,26 @@ class Invalid(Exception):
     def __init__(self, findings: list[Finding]) -> None:
         super().__init__("; ".join(finding.message for finding in findings))
         self.findings = findings
+
+
+class Evidence(Model):
+    """How well a value is known to be right, and by what."""
+
+    level: Level
+    by: Proof | None = None
+    """What decided."""
+    detail: str | None = None
+    """The label as it is printed, the signs that weighed most, or the check."""
+    lead: str | None = None
+    """The value's score: the log of the odds that it is the right one."""
+    span: Span | None = None
+    """Where the value is printed."""
+    confidence: str | None = None
+    """The vendor's own, from 0 to 1, in the value that it gave. It decides nothing."""
+
+    def __str__(self) -> str:
+        """
+        >>> str(Evidence(level="proven", by="label", detail="Amount due"))
+        'proven by label: Amount due'
+        """
+        return self.level + (f" by {self.by}" if self.by else "") + (f": {self.detail}" if self.detail else "")

@@ -1,9 +1,18 @@
 """An invoice, credit note, receipt or quote, in the terms of EN 16931."""
 
+from typing import Literal, get_args
+
 from pydantic import ConfigDict, Field
 
 from crossfoot.messages.values import Currency, Day, FreeJson, Model, Number, Text
 from crossfoot.text.limits import MAX_LINES
+
+PaymentMethod = Literal["transfer", "direct_debit", "card", "paid", "unstated"]
+"""How a bill is paid, after the payment instructions of EN 16931."""
+PAYMENT_METHODS: tuple[PaymentMethod, ...] = get_args(PaymentMethod)
+COLLECTED: frozenset[PaymentMethod] = frozenset({"direct_debit", "card"})
+"""The supplier takes the money itself."""
+NOT_OWED = COLLECTED | {"paid"}
 
 
 class Extracted(Model):

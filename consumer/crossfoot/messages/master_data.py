@@ -1,4 +1,4 @@
-"""What the buyer's ERP already knows: its suppliers, and the invoices that it has paid."""
+"""What the buyer's ERP already knows: its suppliers, its purchase orders, and the invoices that it has paid."""
 
 import re
 from typing import Annotated, Literal, Self
@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from crossfoot.messages.event import DEFAULT_TENANT, Incoming
-from crossfoot.messages.payment import PaymentMethod
+from crossfoot.messages.invoice import PaymentMethod
 from crossfoot.messages.values import ANY_SPELLING, Currency, Day, FormatVersion, Id, Number, Text
 from crossfoot.text.accounts import account_keys
 
@@ -63,3 +63,18 @@ class PastBooking(_WithAccounts):
         if not (self.invoice_number or self.invoice_date):
             raise ValueError("needs an invoice_number or an invoice_date")
         return self
+
+
+class PurchaseOrder(Incoming):
+    """An order that invoices may name. A later message with the same number replaces it."""
+
+    format_version: FormatVersion = 1
+    tenant: Id = DEFAULT_TENANT
+    order_number: Id
+    supplier_name: Text | None = None
+    supplier_tax_id: Text | None = None
+    currency: Currency | None = None
+    total: Number | None = None
+    """The most that may be invoiced against the order, with tax."""
+    order_date: Day | None = None
+    status: Annotated[Literal["open", "closed", "cancelled"], ANY_SPELLING] = "open"

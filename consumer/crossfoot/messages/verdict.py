@@ -5,10 +5,9 @@ from typing import Literal, Self, get_args
 from pydantic import Field
 
 from crossfoot.messages.event import DEFAULT_TENANT, DocumentType
-from crossfoot.messages.evidence import Evidence
-from crossfoot.messages.finding import Finding, Span
+from crossfoot.messages.finding import Evidence, Finding, Span
 from crossfoot.messages.header import Header, header_of
-from crossfoot.messages.payment import PaymentMethod
+from crossfoot.messages.invoice import PaymentMethod
 from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment, Sum
 from crossfoot.version import VERSION
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crossfoot.messages.payment import COLLECTED, PaymentMethod
+from crossfoot.messages.invoice import COLLECTED, PaymentMethod
 from crossfoot.page.grid import Grid
 from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import TOTALS, amount_meaning

@@ -13,7 +13,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from crossfoot.messages.evidence import KeyField
+from crossfoot.messages.finding import KeyField
 from crossfoot.messages.values import FormatVersion
 from crossfoot.policy.section import Amount, CurrencyKey, Section, for_currency
 

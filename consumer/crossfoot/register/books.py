@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from crossfoot.messages.decision import Refusal
 from crossfoot.messages.event import DocumentType
-from crossfoot.messages.payment import PaymentMethod
+from crossfoot.messages.invoice import PaymentMethod
 from crossfoot.register.claims import Claim
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext

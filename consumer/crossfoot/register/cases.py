@@ -8,13 +8,10 @@ from crossfoot.checks.arithmetic.slack import Tolerances
 from crossfoot.checks.history.imprint import Imprint
 from crossfoot.judge import read_event
 from crossfoot.messages.answer import Answer
-from crossfoot.messages.decision import Decision
-from crossfoot.messages.erasure import Erasure
+from crossfoot.messages.decision import Decision, Erasure, ReplayRequest
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Finding, Invalid
-from crossfoot.messages.master_data import ListedSupplier, PastBooking
-from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment
 from crossfoot.messages.verdict import Source, Verdict
 from crossfoot.register.ids import is_named_after

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from crossfoot.checks.history.facts import ListFacts, PaymentFacts, SupplierFacts, Unusual
 from crossfoot.checks.history.imprint import Imprint, Payee
 from crossfoot.messages.draft import Draft
-from crossfoot.messages.payment import PaymentMethod
+from crossfoot.messages.invoice import PaymentMethod
 from crossfoot.messages.verdict import Dismissal
 from crossfoot.register.books import Books, Supplier
 from crossfoot.register.claims import Claim

@@ -8,10 +8,10 @@ from crossfoot.checks.catalog import HISTORY_CHECKS
 from crossfoot.checks.frame import run_checks
 from crossfoot.checks.history.facts import BookingFacts, Facts, History, OrderFacts, PaymentFacts, Twin
 from crossfoot.checks.history.imprint import Imprint
-from crossfoot.messages.changes import changes_between
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
-from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.master_data import PurchaseOrder
+from crossfoot.messages.paths import changes_between
 from crossfoot.messages.verdict import Change
 from crossfoot.policy import Policy
 from crossfoot.register import habits

@@ -8,12 +8,9 @@ from pydantic import Field
 from crossfoot.checks.arithmetic.slack import Tolerances
 from crossfoot.checks.history.facts import Facts
 from crossfoot.checks.history.imprint import Imprint
-from crossfoot.messages.decision import Decision, DecisionResult, Refusal
-from crossfoot.messages.erasure import Erasure
+from crossfoot.messages.decision import Decision, DecisionResult, Erasure, Refusal, ReplayRequest
 from crossfoot.messages.finding import Finding
-from crossfoot.messages.master_data import ListedSupplier, PastBooking
-from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from crossfoot.messages.values import Moment
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import Arrival, CaseKind

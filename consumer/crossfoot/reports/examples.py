@@ -10,10 +10,9 @@ from crossfoot.books.scope import Scope, text_in
 from crossfoot.books.store import ReadModel
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
-from crossfoot.messages.changes import changes_between
 from crossfoot.messages.extraction import DOCUMENT_MODELS, named_fields, normalised, read_document
 from crossfoot.messages.finding import Invalid, quote
-from crossfoot.messages.paths import BadPath, value_at, with_values
+from crossfoot.messages.paths import BadPath, changes_between, value_at, with_values
 from crossfoot.messages.verdict import Change, Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase

@@ -15,9 +15,8 @@ from crossfoot.messages.aliases import parts_of
 from crossfoot.messages.copied import DATES, NUMBERS
 from crossfoot.messages.event import DOCUMENT_TYPES, DocumentType
 from crossfoot.messages.extraction import DOCUMENT_MODELS
-from crossfoot.messages.invoice import Extracted
+from crossfoot.messages.invoice import PAYMENT_METHODS, Extracted
 from crossfoot.messages.paths import BadPath, value_at, with_values
-from crossfoot.messages.payment import PAYMENT_METHODS
 from crossfoot.text import jsontext
 
 InputType = Literal["text", "number", "date", "prose", "span", "choice"]

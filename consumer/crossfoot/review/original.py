@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from crossfoot.messages.event import Event
-from crossfoot.messages.evidence import Evidence
+from crossfoot.messages.finding import Evidence
 from crossfoot.page.boxes import PrintedBox, boxes_over
 from crossfoot.review.access import origin_of
 from crossfoot.review.annotations import Annotation

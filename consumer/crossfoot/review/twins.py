@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from crossfoot.books.store import ReadModel
 from crossfoot.checks.history.duplicate import twin_named_by
-from crossfoot.messages.changes import changes_between
 from crossfoot.messages.copied import NUMBERS
 from crossfoot.messages.finding import Finding, quote
+from crossfoot.messages.paths import changes_between
 from crossfoot.register.books import Document
 from crossfoot.review.form import input_text, label_of
 from crossfoot.text.numbers import number_readings

@@ -14,8 +14,7 @@ from crossfoot.judge import judge_fields
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import INVOICE_TYPES, Event
-from crossfoot.messages.evidence import KeyField
-from crossfoot.messages.finding import Finding, Invalid, quote
+from crossfoot.messages.finding import Finding, Invalid, KeyField, quote
 from crossfoot.messages.paths import BadPath, value_at, with_values
 from crossfoot.messages.verdict import Change, Verdict
 from crossfoot.policy import Policy

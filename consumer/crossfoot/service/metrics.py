@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from crossfoot.checks.catalog import all_checks
 from crossfoot.kafka.loop import StageMetrics
-from crossfoot.messages.evidence import KEY_FIELDS, LEVELS
+from crossfoot.messages.finding import KEY_FIELDS, LEVELS
 from crossfoot.messages.verdict import RESULTS, STATUSES
 from crossfoot.policy import Policy
 from crossfoot.register.journal import CASE_RESULTS, Entry

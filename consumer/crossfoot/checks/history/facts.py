@@ -9,8 +9,8 @@ from pydantic import Field
 from crossfoot.checks.history.imprint import Payee
 from crossfoot.messages.event import DocumentType
 from crossfoot.messages.header import Header
-from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.payment import COLLECTED, PaymentMethod
+from crossfoot.messages.invoice import COLLECTED, PaymentMethod
+from crossfoot.messages.master_data import PurchaseOrder
 from crossfoot.messages.values import Model, Sum
 from crossfoot.messages.verdict import Change, Dismissal
 from crossfoot.policy import Policy

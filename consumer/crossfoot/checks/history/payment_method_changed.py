@@ -1,7 +1,7 @@
 from crossfoot.checks.frame import Findings, check
 from crossfoot.checks.history.facts import History
 from crossfoot.messages.finding import Finding
-from crossfoot.messages.payment import COLLECTED, PaymentMethod
+from crossfoot.messages.invoice import COLLECTED, PaymentMethod
 
 
 @check(document_types=["invoice"], asks_for_a_look=True)

@@ -5,7 +5,7 @@ from crossfoot.checks.history.facts import History, OrderFacts
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.header import payable_of
-from crossfoot.messages.order import PurchaseOrder
+from crossfoot.messages.master_data import PurchaseOrder
 from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.names import name_key, tax_id_key
 from crossfoot.text.numbers import show_number

@@ -2,8 +2,7 @@ from collections.abc import Collection
 
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.findings import text_finding
-from crossfoot.messages.evidence import Evidence
-from crossfoot.messages.finding import Finding
+from crossfoot.messages.finding import Evidence, Finding
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Located, Page
 from crossfoot.page.currencies import is_listed

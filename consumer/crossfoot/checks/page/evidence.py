@@ -4,8 +4,7 @@ from crossfoot.checks.frame import Subject
 from crossfoot.checks.page.currency_not_on_page import currency_proof
 from crossfoot.checks.page.roles import proof
 from crossfoot.checks.page.total_proof import prove_total
-from crossfoot.messages.evidence import Evidence, KeyField
-from crossfoot.messages.finding import Finding
+from crossfoot.messages.finding import Evidence, Finding, KeyField
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.verdict import Result
 

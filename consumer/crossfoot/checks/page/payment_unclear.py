@@ -1,8 +1,7 @@
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.findings import shown
 from crossfoot.messages.finding import Finding, quote
-from crossfoot.messages.invoice import Invoice
-from crossfoot.messages.payment import NOT_OWED, PAYMENT_METHODS, PaymentMethod
+from crossfoot.messages.invoice import NOT_OWED, PAYMENT_METHODS, Invoice, PaymentMethod
 from crossfoot.page.payment import Stated, card_slip, method_named, said_to_be_paid
 from crossfoot.page.sums import ZERO
 from crossfoot.page.vocabulary import vocabulary_with

@@ -4,7 +4,7 @@ from functools import partial
 
 from crossfoot.checks.frame import Subject
 from crossfoot.checks.page.findings import shown
-from crossfoot.messages.evidence import Evidence
+from crossfoot.messages.finding import Evidence
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page.roles.standing import Standing, score, weights_for
 from crossfoot.policy.evidence import SCORED_FIELDS, ScoredField

@@ -7,7 +7,7 @@ from crossfoot.checks.arithmetic.routes import ZERO
 from crossfoot.checks.frame import Subject
 from crossfoot.checks.page.findings import shown
 from crossfoot.checks.page.workings import is_in_rows
-from crossfoot.messages.evidence import Evidence
+from crossfoot.messages.finding import Evidence
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
 from crossfoot.page.figures import Figure

@@ -1,8 +1,7 @@
 from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.evidence import PROVING_CHECKS, page_proof
 from crossfoot.checks.page.findings import shown
-from crossfoot.messages.evidence import Evidence, KeyField
-from crossfoot.messages.finding import Finding, quote
+from crossfoot.messages.finding import Evidence, Finding, KeyField, quote
 from crossfoot.messages.invoice import Invoice
 
 _MOST_SHOWN = 3

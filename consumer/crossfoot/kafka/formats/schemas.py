@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from crossfoot.kafka.formats.avro_schema import avro_schema
-from crossfoot.messages.decision import Decision, DecisionResult
+from crossfoot.messages.decision import Decision, DecisionResult, ReplayRequest
 from crossfoot.messages.event import Event, Incoming
 from crossfoot.messages.extraction import DOCUMENT_MODELS
 from crossfoot.messages.invoice import Extracted
-from crossfoot.messages.master_data import ListedSupplier, PastBooking
-from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from crossfoot.messages.values import Model
 from crossfoot.messages.verdict import Verdict
 

@@ -5,14 +5,13 @@ from typing import Any
 from crossfoot.checks.history.imprint import Imprint
 from crossfoot.judge import judge_for_register
 from crossfoot.judge.salvage import salvaged_type
-from crossfoot.messages.changes import changes_between
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import DOCUMENT_TYPES, Event
 from crossfoot.messages.extraction import DOCUMENT_MODELS
 from crossfoot.messages.finding import Invalid, field_path, quote
-from crossfoot.messages.paths import BadPath, steps_of, value_at, with_values
-from crossfoot.messages.payment import PAYMENT_METHODS
+from crossfoot.messages.invoice import PAYMENT_METHODS
+from crossfoot.messages.paths import BadPath, changes_between, steps_of, value_at, with_values
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Open, Version
 from crossfoot.register.history import change_of_type

@@ -2,8 +2,8 @@
 
 from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.judge import judge
+from crossfoot.messages.decision import ReplayRequest
 from crossfoot.messages.draft import Draft
-from crossfoot.messages.replay import ReplayRequest
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.books import Document

@@ -10,11 +10,11 @@ from pydantic.alias_generators import to_snake
 from crossfoot.errors import CrossfootError
 from crossfoot.files.messages import Item
 from crossfoot.judge import read_event, read_fields
-from crossfoot.messages.changes import changes_between
 from crossfoot.messages.contract import CLAUSE_KINDS
 from crossfoot.messages.event import Event, Incoming
 from crossfoot.messages.extraction import named_fields, normalised
 from crossfoot.messages.finding import Invalid, findings_of
+from crossfoot.messages.paths import changes_between
 from crossfoot.messages.values import FormatVersion, FreeJson, Id
 from crossfoot.policy import Policy
 from crossfoot.policy.section import refuse_unknown

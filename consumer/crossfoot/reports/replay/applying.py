@@ -13,7 +13,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.sender import Sender
-from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.decision import ReplayRequest
 from crossfoot.policy import Policy
 from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry

@@ -9,7 +9,7 @@ from itertools import chain
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
 from crossfoot.kafka.layout import partition_of
-from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.decision import ReplayRequest
 from crossfoot.messages.verdict import Source
 from crossfoot.policy import Policy
 from crossfoot.register.cases import ReplayCase

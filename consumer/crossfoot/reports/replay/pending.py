@@ -13,8 +13,8 @@ from crossfoot.judge.salvage import salvaged_id
 from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
 from crossfoot.kafka.codec import Codec, Unavailable
 from crossfoot.kafka.reader import Reader, Record
+from crossfoot.messages.decision import ReplayRequest
 from crossfoot.messages.event import DEFAULT_TENANT
-from crossfoot.messages.replay import ReplayRequest
 from crossfoot.service.stages.forward import ForwardStage
 from crossfoot.text.jsontext import Undecodable
 

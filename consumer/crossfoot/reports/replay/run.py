@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from crossfoot.books.scratch import spool
 from crossfoot.books.store import ReadModel
-from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.decision import ReplayRequest
 from crossfoot.policy import Policy
 from crossfoot.reports.history import Progress
 from crossfoot.reports.policies import describe_change, differences, policy_in_force

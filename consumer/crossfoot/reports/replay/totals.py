@@ -8,9 +8,9 @@ from itertools import product
 
 from crossfoot.books.scope import text_in
 from crossfoot.books.scratch import Spool
-from crossfoot.messages.changes import changes_between
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.header import header_of, payable_of
+from crossfoot.messages.paths import changes_between
 from crossfoot.reports.replay.rejudge import OUTCOMES, Judged, ReplayedStatus
 from crossfoot.reports.replay.report import Cause, Comparison, Example, Money, Move, Rates, Report
 from crossfoot.reports.replay.sources import Recorded

@@ -10,12 +10,10 @@ from pydantic import ValidationError
 from crossfoot.judge.salvage import salvaged_id, undecodable, unusable
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.stage import Output, Stage
-from crossfoot.messages.decision import Decision
+from crossfoot.messages.decision import Decision, ReplayRequest
 from crossfoot.messages.event import DEFAULT_TENANT
 from crossfoot.messages.finding import Finding, Invalid, findings_of
-from crossfoot.messages.master_data import ListedSupplier, PastBooking
-from crossfoot.messages.order import PurchaseOrder
-from crossfoot.messages.replay import ReplayRequest
+from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from crossfoot.register.cases import (
     Case,
     CaseKind,

@@ -14,7 +14,7 @@ from crossfoot.kafka.catalog import LAYOUT, Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.layout import partition_of, topic_settings
 from crossfoot.kafka.sender import Sender
-from crossfoot.messages.erasure import Erasure
+from crossfoot.messages.decision import Erasure
 from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Source
 from crossfoot.register.cases import ErasureCase
