@@ -19,8 +19,7 @@ from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Invalid
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
-from crossfoot.process.read_ahead import read_ahead
-from crossfoot.process.workers import Workers
+from crossfoot.process.workers import Workers, read_ahead
 from crossfoot.second_pass import advance
 from crossfoot.text import jsontext
 

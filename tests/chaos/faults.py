@@ -12,7 +12,7 @@ from random import Random
 from subprocess import TimeoutExpired
 
 from crossfoot.kafka.reader import Reader
-from crossfoot.service.storage.stored import entry_of
+from crossfoot.service.storage.journal import entry_of
 from tests.chaos.checker import PROBE, inputs_in
 from tests.chaos.traffic import Valve
 from tests.support import operator

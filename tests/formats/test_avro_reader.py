@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.kafka.formats.reader import AvroReader
+from crossfoot.kafka.codec.reader import AvroReader
 from crossfoot.text.jsontext import Undecodable
 
 ID = uuid.UUID(int=7)

@@ -15,8 +15,9 @@ from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerialize
 from confluent_kafka.serialization import MessageField, SerializationContext
 
 import crossfoot
-from crossfoot.kafka.codec import Codec, RegistrySettings, Unavailable
-from crossfoot.kafka.formats import registry as registry_module
+from crossfoot.kafka.cluster import RegistrySettings, Unavailable
+from crossfoot.kafka.codec import Codec
+from crossfoot.kafka.codec import registry as registry_module
 from crossfoot.kafka.reader import Reader
 from crossfoot.text.jsontext import Undecodable
 from tests.support.certificates import self_signed

@@ -12,8 +12,8 @@ import pytest
 from avro.compatibility import ReaderWriterCompatibilityChecker
 
 import crossfoot
-from crossfoot.kafka.formats.reader import fingerprint
-from crossfoot.kafka.formats.schemas import earlier_avro_schemas, schema_files
+from crossfoot.kafka.codec.reader import fingerprint
+from crossfoot.kafka.codec.schemas import earlier_avro_schemas, schema_files
 from crossfoot.local.demo import sample_events
 from tests.support.events import decision, invoice
 

@@ -8,23 +8,22 @@ import pytest
 from confluent_kafka import KafkaException
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.cluster import NoAnswer
-from crossfoot.kafka.codec import Unavailable
+from crossfoot.kafka.cluster import NoAnswer, Unavailable
 from crossfoot.register.identity import supplier_named
-from crossfoot.service.storage.stored import entry_of
+from crossfoot.service.storage.journal import entry_of
 from crossfoot.text import jsontext
 from tests.support.events import decision, invoice
 from tests.support.pipeline import MIB, record_of, rows_of
 
 STAGES = "crossfoot.service.stages"
 READING_FAULTS = {
-    f"{STAGES}.check.judge_for_register": "check",
-    "crossfoot.service.storage.stored.read_case": "register",
+    f"{STAGES}.intake.judge_for_register": "check",
+    "crossfoot.service.storage.cases.read_case": "register",
     f"{STAGES}.deciding.decide": "register",
     f"{STAGES}.publishing.shortened_versions": "register",
     "crossfoot.books.projection.listings_of": "register",  # before the last of several writes
 }
-DECISION_FAULTS = {f"{STAGES}.forward.case_from": "forward"} | dict(list(READING_FAULTS.items())[1:])
+DECISION_FAULTS = {f"{STAGES}.intake.case_from": "forward"} | dict(list(READING_FAULTS.items())[1:])
 ENVIRONMENT = [MemoryError, OSError, ImportError, sqlite3.OperationalError, KafkaException]
 ENVIRONMENT += [CrossfootError, NoAnswer, Unavailable]
 
@@ -93,7 +92,7 @@ def case_for(pipeline, event):
 @pytest.mark.parametrize(
     ("place", "status"),
     [
-        ("crossfoot.service.storage.stored.read_case", "reject"),
+        ("crossfoot.service.storage.cases.read_case", "reject"),
         (f"{STAGES}.second_pass.waiting.read_event", "reject"),
         (f"{STAGES}.second_pass.waiting.conclude", "review"),
     ],
@@ -110,7 +109,7 @@ def test_a_fault_of_the_environment_is_raised_and_rejects_nothing(pipeline, erro
     void = decision(pipeline.send(invoice("a")).verdict, "void")
     case, books = case_for(pipeline, invoice("b")), rows_of(pipeline.store)
     sendings = [(place, invoice("b"), "extractions") for place in READING_FAULTS]
-    sendings += [(f"{STAGES}.forward.case_from", void, "decisions")]
+    sendings += [(f"{STAGES}.intake.case_from", void, "decisions")]
     sendings += [(f"{STAGES}.second_pass.waiting.{name}", case, "second-pass") for name in ("read_event", "conclude")]
     for place, message, topic in sendings:
         failing_once(place, error)

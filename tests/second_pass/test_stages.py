@@ -15,7 +15,7 @@ from crossfoot.kafka.transactions import Unanswered
 from crossfoot.policy import Policy
 from crossfoot.service.stages.second_pass.batch import BATCHES
 from crossfoot.service.stages.second_pass.waiting import LiveStage
-from crossfoot.service.storage.stored import case_of
+from crossfoot.service.storage.cases import case_of
 from tests.second_pass.scripted import invoice_4471
 from tests.support.desk import Desk
 from tests.support.events import invoice

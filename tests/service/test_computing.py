@@ -1,7 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from crossfoot.kafka.computing import computing
+from crossfoot.process import computing
 
 
 def test_a_thread_that_waits_for_a_database_does_not_keep_the_others_waiting():

@@ -10,11 +10,11 @@ from confluent_kafka.admin import NewPartitions
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
-from crossfoot.kafka.computing import Cancelled
 from crossfoot.kafka.layout import inspect_layout
 from crossfoot.local.broker import free_port
 from crossfoot.policy import Policy
-from crossfoot.service.storage.backend import backend_of
+from crossfoot.service.storage import backend_of
+from crossfoot.service.storage.journal import Cancelled
 from tests.support.events import invoice
 from tests.support.operator import configure, move_offsets
 from tests.support.waiting import wait_for

@@ -13,7 +13,7 @@ from crossfoot.messages.verdict import Source
 from crossfoot.register.cases import DecisionCase, OrderCase, ReplayCase, read_case
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules import Context, decide
-from crossfoot.service.stages.check import checked
+from crossfoot.service.stages.intake import checked
 from tests.support.events import decision
 
 START = datetime(2026, 9, 1, 12, tzinfo=UTC)

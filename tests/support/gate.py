@@ -23,7 +23,7 @@ from crossfoot.kafka.topics import Topics
 from crossfoot.local.broker import free_port
 from crossfoot.messages.decision import DecisionResult
 from crossfoot.messages.verdict import STATUSES, Verdict
-from crossfoot.service.storage.stored import entry_of
+from crossfoot.service.storage.journal import entry_of
 from crossfoot.text import jsontext
 from tests.support import forked
 from tests.support.waiting import wait_for

@@ -19,13 +19,11 @@ from crossfoot.messages.decision import DecisionResult, Erasure
 from crossfoot.messages.verdict import Source, Verdict
 from crossfoot.register.cases import ErasureCase
 from crossfoot.service.metrics import Metrics
-from crossfoot.service.stages.check import CheckStage
-from crossfoot.service.stages.context import StageContext
+from crossfoot.service.stages import StageContext
 from crossfoot.service.stages.deciding import Decider
-from crossfoot.service.stages.forward import ForwardStage
-from crossfoot.service.stages.second_pass.metrics import ModelMetrics
-from crossfoot.service.stages.second_pass.waiting import LiveStage
-from crossfoot.service.storage.stored import entry_of
+from crossfoot.service.stages.intake import CheckStage, ForwardStage
+from crossfoot.service.stages.second_pass.waiting import LiveStage, ModelMetrics
+from crossfoot.service.storage.journal import entry_of
 from crossfoot.text import jsontext
 from tests.support.desk import START, opened
 from tests.support.events import decision

@@ -9,7 +9,7 @@ from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, printable, write_line
 from crossfoot.cli.reporting import showing_progress
 from crossfoot.kafka.cluster import Cluster
-from crossfoot.service.storage.backend import backend_of
+from crossfoot.service.storage import backend_of
 from crossfoot.service.storage.backup import back_up_state
 from crossfoot.text import jsontext
 

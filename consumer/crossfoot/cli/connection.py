@@ -14,8 +14,7 @@ from confluent_kafka import KafkaException
 
 from crossfoot.cli.options import option
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.cluster import Cluster
-from crossfoot.kafka.codec import RegistrySettings
+from crossfoot.kafka.cluster import Cluster, RegistrySettings
 from crossfoot.kafka.msk import MskIam
 from crossfoot.kafka.topics import DEFAULT_PREFIX, Topics
 

@@ -9,7 +9,7 @@ from crossfoot.cli.options import DEFAULT_STATE_DIR, AsJson, LogLevel, StateDir,
 from crossfoot.cli.output import for_people
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
-from crossfoot.process.logs import log_as_json
+from crossfoot.process import log_as_json
 from crossfoot.review.access import Access
 from crossfoot.review.people import load_people
 from crossfoot.review.server import LOOPBACK, serving

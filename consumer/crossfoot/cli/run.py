@@ -22,7 +22,7 @@ from crossfoot.files.policy import load_policy
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.codec import Format
 from crossfoot.kafka.layout import DEFAULT_PARTITIONS
-from crossfoot.process.logs import log_as_json
+from crossfoot.process import log_as_json
 from crossfoot.service.running import STAGES, Service, Settings
 
 log = logging.getLogger(__name__)

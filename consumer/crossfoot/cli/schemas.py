@@ -5,9 +5,9 @@ from crossfoot.cli.connection import RegistryPairs, RegistryUrl, TopicNames, Top
 from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import complain, for_people, write_line
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.codec import RegistrySettings, subject_of
-from crossfoot.kafka.formats.avro_schema import avro_schema
-from crossfoot.kafka.formats.schemas import MESSAGES, schema_files
+from crossfoot.kafka.cluster import RegistrySettings
+from crossfoot.kafka.codec import subject_of
+from crossfoot.kafka.codec.schemas import MESSAGES, avro_schema, schema_files
 from crossfoot.kafka.topics import DEFAULT_PREFIX
 from crossfoot.text import jsontext
 
@@ -45,7 +45,7 @@ def schemas(
 
 
 def _register(settings: RegistrySettings, names_by_subject: dict[str, str], readable: bool) -> None:
-    from crossfoot.kafka.formats.registry import Registry  # slow to import, and `--help` loads every command
+    from crossfoot.kafka.codec.registry import Registry  # slow to import, and `--help` loads every command
 
     registry = Registry(settings)
     for subject, name in names_by_subject.items():

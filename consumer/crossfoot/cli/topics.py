@@ -10,9 +10,8 @@ from crossfoot.cli.output import for_people, printable, write_line
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.layout import inspect_layout
-from crossfoot.service.incidents import clear_incidents, open_incidents
-from crossfoot.service.storage import installation
-from crossfoot.service.storage.backend import backend_of
+from crossfoot.service.integrity import clear_incidents, open_incidents
+from crossfoot.service.storage import backend_of, installation
 from crossfoot.text import jsontext
 
 # It has no variable: one that was left set would clear incidents that nobody has seen.

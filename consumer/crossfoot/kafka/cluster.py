@@ -23,7 +23,6 @@ from confluent_kafka.admin import AdminClient
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka import msk
-from crossfoot.kafka.codec import RegistrySettings
 from crossfoot.kafka.msk import MskIam
 from crossfoot.kafka.topics import INTERNAL_MESSAGE_BYTES, Topics
 
@@ -66,6 +65,17 @@ _RESERVED = frozenset({"group.id", "transactional.id", "enable.partition.eof"})
 
 class NoAnswer(CrossfootError):
     """Kafka did not answer in time. It may if asked again."""
+
+
+class Unavailable(CrossfootError):
+    """The Schema Registry is down or refuses us. Nothing is wrong with the record: try it again later."""
+
+
+@dataclass(frozen=True, repr=False)  # either field may hold a password
+class RegistrySettings:
+    url: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Further settings of Confluent's client, such as `basic.auth.user.info`."""
 
 
 class Partition(NamedTuple):

@@ -11,15 +11,15 @@ from prometheus_client import Counter, Gauge
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.assignment import Assignment, PartitionQueue
-from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partition
-from crossfoot.kafka.codec import Unavailable
-from crossfoot.kafka.computing import computing
+from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partition, Unavailable
 from crossfoot.kafka.layout import TopicSizes
 from crossfoot.kafka.stage import Output, Reposition, Stage, StartOver, TopicWatch
 from crossfoot.kafka.topics import INPUTS
 from crossfoot.kafka.transactions import Aborted, Transactions, Unanswered
+from crossfoot.process import computing
 
 log = logging.getLogger(__name__)
+
 
 _BATCH_SECONDS = 0.2
 _IDLE_SECONDS = 0.05

@@ -1,10 +1,72 @@
-"""What belongs to a process: its log, its garbage collector, its workers and threads."""
+"""What belongs to a whole process: its garbage collector, its log of JSON lines, and whose turn it is to compute."""
 
 import gc
+import json
+import logging
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
 
 _YOUNG_OBJECTS = 20_000
 """A page is thousands of objects, all freed with it. At Python's 700, the search for cycles takes 8% of the CPU."""
+# Long and low enough that a process which gets little of a busy machine does not pass for an idle one.
+_LOOK_SECONDS, _IDLE_SHARE = 0.1, 0.04
+_turn = threading.Condition()
+_holder: object | None = None
+_STANDARD = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 
 
 def collect_less_often() -> None:
     gc.set_threshold(_YOUNG_OBJECTS)
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        line |= {name: value for name, value in vars(record).items() if name not in _STANDARD}
+        if record.exc_info and (error := record.exc_info[1]):
+            # An exception's own text may quote the page, so only its type and place are logged.
+            line["error"] = type(error).__name__
+            line["traceback"] = "".join(traceback.format_tb(error.__traceback__))
+        return json.dumps(line, default=str)
+
+
+def log_as_json(level: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter())
+    # Other libraries stay at warning whatever the level: the model's client logs whole requests at debug.
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    for name in ("crossfoot", "librdkafka"):
+        logging.getLogger(name).setLevel(level.upper())
+    logging.captureWarnings(True)
+
+
+@contextmanager
+def computing() -> Iterator[None]:
+    """Lets one of a process's threads compute at a time. It guards no data: two threads may be inside at once.
+
+    Kafka's client and SQLite let go of Python's lock at every call, and two threads that take it from each other at
+    that rate are slower than one. A thread that waits for a database, a broker or a registry loses its turn.
+    """
+    global _holder
+    with _turn:
+        while _holder is not None:
+            used = time.process_time()
+            if not _turn.wait(_LOOK_SECONDS) and time.process_time() - used < _IDLE_SHARE * _LOOK_SECONDS:
+                break  # the process is idle, so the holder is waiting for something
+        mine = _holder = object()
+    try:
+        yield
+    finally:
+        with _turn:
+            if _holder is mine:
+                _holder = None
+                _turn.notify()

@@ -1,13 +1,15 @@
-"""Does one kind of work on several cores, and gives the results in order."""
+"""Does one kind of work on several cores and gives the results in order, while a thread reads the next items."""
 
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import AbstractContextManager
+from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 from crossfoot.errors import CrossfootError
@@ -23,6 +25,7 @@ _AHEAD_PER_WORKER = 16
 _MOST_BY_DEFAULT = 4
 """Each takes 100 MB, and a container sees all of its node's cores."""
 _work: Callable[[Any], Any]
+T = TypeVar("T")
 
 
 def _default_count() -> int:
@@ -83,3 +86,36 @@ def _end_with_the_parent() -> None:
 
 def _do(argument: Any) -> Any:
     return _work(argument)
+
+
+def read_ahead(items: Iterable[T], count: int) -> Iterator[T]:
+    """The items, drawn on another thread: a pipe that has no next line yet must not hold back those before it.
+
+    >>> list(read_ahead(range(5), 2))
+    [0, 1, 2, 3, 4]
+    """
+    drawn: SimpleQueue[tuple[T] | Exception | None] = SimpleQueue()
+    room, abandoned = threading.Semaphore(count), threading.Event()
+
+    def draw(_held: object) -> None:
+        try:
+            for item in items:
+                drawn.put((item,))
+                room.acquire()
+                if abandoned.is_set():
+                    return
+            drawn.put(None)
+        except Exception as error:
+            drawn.put(error)
+
+    # Python aborts if it frees standard input at exit while a thread is reading it, so the thread holds on to it.
+    threading.Thread(target=draw, args=(sys.stdin,), name="read-ahead", daemon=True).start()
+    try:
+        while (entry := drawn.get()) is not None:
+            if isinstance(entry, Exception):
+                raise entry
+            yield entry[0]
+            room.release()
+    finally:
+        abandoned.set()
+        room.release()

@@ -19,7 +19,7 @@ from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
 from crossfoot.reports.history import Progress
 from crossfoot.reports.policies import recorded_policies
-from crossfoot.service.storage.backend import backend_of
+from crossfoot.service.storage import backend_of
 from crossfoot.service.storage.cases import CaseFetcher, came_from
 
 State = Literal["booked", "recorded", "in_review", "rejected", "discarded", "voided", "unknown"]

@@ -10,7 +10,8 @@ from crossfoot.books.scope import Scope
 from crossfoot.books.store import ReadModel
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.register.journal import Entry
-from crossfoot.service.storage.backend import Progress, backend_of
+from crossfoot.service.storage import backend_of
+from crossfoot.service.storage.backend import Progress
 
 __all__ = ["EPOCH", "Progress", "entries_in", "loaded_books", "readings_in"]
 

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from crossfoot.books.listing import DocumentKey
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.cluster import Cluster
-from crossfoot.kafka.codec import Codec, Unavailable
+from crossfoot.kafka.cluster import Cluster, Unavailable
+from crossfoot.kafka.codec import Codec
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.messages.decision import Decision
 from crossfoot.text.jsontext import Undecodable

@@ -17,8 +17,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.review.source import BooksSource
 from crossfoot.service.integrity import require_readable_books
-from crossfoot.service.storage.catch_up import catch_up
-from crossfoot.service.storage.journal import JournalReader, NotInJournal
+from crossfoot.service.storage.journal import JournalReader, NotInJournal, catch_up
 
 log = logging.getLogger(__name__)
 

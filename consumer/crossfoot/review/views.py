@@ -29,7 +29,7 @@ from crossfoot.review.screen import NotApplied, document_screen, draft_texts, fi
 from crossfoot.review.source import BooksSource
 from crossfoot.review.twins import twins_now
 from crossfoot.review.typed import Question, TypedValues
-from crossfoot.service.stages.forward import MAX_MESSAGE_BYTES
+from crossfoot.service.stages.intake import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 

@@ -1,21 +1,69 @@
-"""Decides whether a process may use the topics as it finds them.
+"""Decides whether a process may use the topics as it finds them, and records what an operator must know of them.
 
 `Snapshot.take` asks Kafka once. Each rule is a pure function of that snapshot, and returns the fault that it sees.
+An incident stays in the catalog, and so outlasts restarts.
 """
 
+import logging
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
-from typing import Self
+from datetime import UTC, datetime
+from typing import Literal, Self, get_args
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import DATABASE, LAYOUT, NAMES, RESTORE, TOPICS, Catalog, Recorded
+from crossfoot.kafka.catalog import DATABASE, LAYOUT, NAMES, RESTORE, TOPICS, Catalog, Key, Recorded
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.topics import Topics
-from crossfoot.service.incidents import stopping_incident
+from crossfoot.messages.values import Model, Moment
 from crossfoot.service.storage.cases import CasesBroken
 from crossfoot.service.storage.journal import JournalBroken, removed_entries
+from crossfoot.text import jsontext
 
+log = logging.getLogger(__name__)
+
+
+IncidentKind = Literal["records_lost", "topic_replaced", "unsafe_settings", "books_broken"]
+INCIDENT_KINDS: tuple[IncidentKind, ...] = get_args(IncidentKind)
 _IF_A_COPY = "If it is a copy that kept every offset, `crossfoot adopt` checks that and takes it"
+
+
+class Incident(Model):
+    kind: IncidentKind
+    message: str
+    stops: bool
+    """No stage may run until it is cleared."""
+    at: Moment
+    cleared: bool = False
+    """It is kept, so that the same gap is not reported again."""
+
+
+INCIDENTS = Key("incident", Incident)
+
+
+def report(catalog: Catalog, kind: IncidentKind, message: str, *, stops: bool, about: object) -> None:
+    """Records an incident, unless one `about` the same was recorded before. Raises if it stops the service."""
+    key = INCIDENTS / jsontext.digest(kind, about)
+    if catalog.read().get(key) is None:
+        log.error("%s", message, extra={"incident": kind})
+        catalog.put(key, Incident(kind=kind, message=message, stops=stops, at=datetime.now(UTC)))
+    if fault := stopping_incident(catalog.read()):
+        raise fault
+
+
+def open_incidents(recorded: Recorded) -> dict[str, Incident]:
+    """The incidents that nobody has cleared, by their names in the catalog, the oldest first."""
+    return {name: incident for name, incident in recorded.under(INCIDENTS).items() if not incident.cleared}
+
+
+def clear_incidents(catalog: Catalog, incidents: Mapping[str, Incident]) -> None:
+    catalog.put_all({INCIDENTS / name: each.model_copy(update={"cleared": True}) for name, each in incidents.items()})
+
+
+def stopping_incident(recorded: Recorded) -> CrossfootError | None:
+    for incident in open_incidents(recorded).values():
+        if incident.stops:
+            return CrossfootError(f"{incident.message}. No stage runs until `crossfoot incidents --clear`")
+    return None
 
 
 @dataclass(frozen=True)

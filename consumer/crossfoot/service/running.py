@@ -5,14 +5,21 @@ import math
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from functools import partial
 from pathlib import Path
+from typing import Any
+from wsgiref.simple_server import WSGIRequestHandler, make_server
+from wsgiref.types import StartResponse, WSGIEnvironment
 
+from prometheus_client import CollectorRegistry, make_wsgi_app
+from prometheus_client.exposition import ThreadingWSGIServer
+
+from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.codec import Format
@@ -20,18 +27,15 @@ from crossfoot.kafka.layout import DEFAULT_PARTITIONS, create_topics, inspect_la
 from crossfoot.kafka.loop import Loop
 from crossfoot.kafka.stage import Stage
 from crossfoot.policy import Policy
-from crossfoot.service import incidents, integrity
-from crossfoot.service.endpoints import serving
-from crossfoot.service.incidents import INCIDENT_KINDS
+from crossfoot.service import integrity
+from crossfoot.service.integrity import INCIDENT_KINDS
 from crossfoot.service.metrics import Metrics
 from crossfoot.service.ratios import Ratios
-from crossfoot.service.stages.check import CheckStage
-from crossfoot.service.stages.context import StageContext
-from crossfoot.service.stages.forward import ForwardStage
+from crossfoot.service.stages import StageContext
+from crossfoot.service.stages.intake import CheckStage, ForwardStage
 from crossfoot.service.stages.register import RegisterStage
 from crossfoot.service.stages.second_pass import MODEL_STAGES, ModelStages
-from crossfoot.service.storage import installation
-from crossfoot.service.storage.backend import backend_of
+from crossfoot.service.storage import backend_of, installation
 from crossfoot.service.storage.cases import CasesBroken
 from crossfoot.service.storage.journal import JournalBroken
 from crossfoot.service.watch import Watch
@@ -39,11 +43,14 @@ from crossfoot.version import VERSION
 
 log = logging.getLogger(__name__)
 
+
 STAGES = ("check", *MODEL_STAGES, "forward", "register")
 STALLED_SECONDS = 120.0
 _LAG_EVERY_SECONDS = 2.0
 _HEAD_START_SECONDS = 10.0
 _DRAIN_SECONDS = 5.0
+Probe = Callable[[], str | None]
+"""Gives what is wrong, or None."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +118,7 @@ class Service:
                 self._run_stages(shared, watch)
             except (JournalBroken, CasesBroken) as broken:
                 # Only the register may be able to see this, and the other replicas must stop too.
-                incidents.report(shared.catalog, "books_broken", str(broken), stops=True, about=time.time())
+                integrity.report(shared.catalog, "books_broken", str(broken), stops=True, about=time.time())
         log.info("stopped")
 
     def _prepare(self) -> tuple[StageContext, Watch]:
@@ -218,3 +225,38 @@ class Service:
         if self._backend.fault:
             return "waiting for the database"
         return None if self.ready.is_set() else "stopping" if self._stopping else "waiting for Kafka and the topics"
+
+
+class _Quiet(WSGIRequestHandler):
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+class _IPv6Server(ThreadingWSGIServer):
+    address_family = socket.AF_INET6
+
+
+@contextmanager
+def serving(host: str, port: int, registry: CollectorRegistry, probes: dict[str, Probe]) -> Iterator[None]:
+    metrics = make_wsgi_app(registry)
+
+    def answer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ["PATH_INFO"]
+        if path == "/metrics":
+            page: Iterable[bytes] = metrics(environ, start_response)
+            return page
+        trouble = probes[path]() if path in probes else f"try /metrics, {', '.join(probes)}"
+        status = "404 Not Found" if path not in probes else "503 Service Unavailable" if trouble else "200 OK"
+        start_response(status, [("Content-Type", "text/plain; charset=utf-8")])
+        return [f"{trouble or 'ok'}\n".encode()]
+
+    try:
+        server = make_server(host, port, answer, _IPv6Server if ":" in host else ThreadingWSGIServer, _Quiet)
+    except OSError as error:
+        raise CrossfootError(f"cannot serve metrics on {host}:{port}: {error.strerror}") from None
+    threading.Thread(target=server.serve_forever, args=(0.1,), name="endpoints", daemon=True).start()
+    try:
+        yield
+    finally:
+        server.shutdown()
+        server.server_close()

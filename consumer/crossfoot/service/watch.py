@@ -16,7 +16,7 @@ from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
 from crossfoot.kafka.layout import present_topics, topic_settings, unsafe_settings
 from crossfoot.kafka.stage import Checkpoint
 from crossfoot.kafka.topics import CARRIERS, ROLES
-from crossfoot.service import incidents, integrity
+from crossfoot.service import integrity
 from crossfoot.service.storage import installation
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ class Watch:
         self._compare(self._ids_now(self.ids if is_complete else {*self.ids, *self._present()}))
         self.is_topic_missing = False
         now = self._snapshot(self.ids, self._cluster.retry(lambda: self._cluster.beginnings(self._journal)))
-        self.open_incidents = Counter(each.kind for each in incidents.open_incidents(now.recorded).values())
+        self.open_incidents = Counter(each.kind for each in integrity.open_incidents(now.recorded).values())
         now.require(*integrity.FOR_SERVING, integrity.open_incident)
         if now.recorded.get(DATABASE) not in (None, self._database_id):
             raise CrossfootError(f"the books have moved from {self._cluster.database} to another")
@@ -112,7 +112,7 @@ class Watch:
         self.confirm([partition.topic])  # or a topic that was just made again would look like this
         about = self.ids[partition.topic], partition.number, wanted, beginning
         stops = is_ours and checkpoint is not None
-        incidents.report(self._catalog, "records_lost", f"{message}. {_SEND_AGAIN}", stops=stops, about=about)
+        integrity.report(self._catalog, "records_lost", f"{message}. {_SEND_AGAIN}", stops=stops, about=about)
         return beginning
 
     def _snapshot(self, ids: dict[str, str], beginnings: dict[Partition, int]) -> integrity.Snapshot:
@@ -154,4 +154,4 @@ class Watch:
         self.retention_seconds = min((each / 1000 for each in kept if each >= 0), default=math.inf)
         if faults := unsafe_settings(self._cluster, settings):
             message = f"topic settings were changed, and would lose state: {'; '.join(faults)}"
-            incidents.report(self._catalog, "unsafe_settings", message, stops=False, about=faults)
+            integrity.report(self._catalog, "unsafe_settings", message, stops=False, about=faults)

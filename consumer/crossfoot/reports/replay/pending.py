@@ -10,12 +10,12 @@ from confluent_kafka import TopicPartition
 
 from crossfoot.errors import CrossfootError
 from crossfoot.judge.salvage import salvaged_id
-from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
-from crossfoot.kafka.codec import Codec, Unavailable
+from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition, Unavailable
+from crossfoot.kafka.codec import Codec
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.messages.decision import ReplayRequest
 from crossfoot.messages.event import DEFAULT_TENANT
-from crossfoot.service.stages.forward import ForwardStage
+from crossfoot.service.stages.intake import ForwardStage
 from crossfoot.text.jsontext import Undecodable
 
 

@@ -18,8 +18,8 @@ from crossfoot.errors import CrossfootError
 from crossfoot.files.messages import read_items
 from crossfoot.judge import read_event
 from crossfoot.kafka.catalog import Catalog
-from crossfoot.kafka.cluster import Cluster
-from crossfoot.kafka.codec import Codec, Unavailable
+from crossfoot.kafka.cluster import Cluster, Unavailable
+from crossfoot.kafka.codec import Codec
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Invalid, quote
@@ -29,7 +29,7 @@ from crossfoot.process.workers import Workers
 from crossfoot.reports.history import EPOCH, Progress, readings_in
 from crossfoot.reports.replay.rejudge import Judged, rejudge_event, rejudge_stored
 from crossfoot.reports.replay.reuse import PolicyChange
-from crossfoot.service.storage.backend import backend_of
+from crossfoot.service.storage import backend_of
 from crossfoot.service.storage.cases import CaseScanner
 from crossfoot.text.jsontext import Undecodable
 

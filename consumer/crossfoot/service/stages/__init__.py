@@ -1,1 +1,79 @@
-"""The stages. Each has its own consumer group and transactional id, and runs on the same loop."""
+"""What the stages of one process share. Each has its own consumer group and transactional id, on the same loop."""
+
+import logging
+import sqlite3
+from dataclasses import dataclass
+
+from confluent_kafka import KafkaException
+from prometheus_client import Counter
+
+from crossfoot.errors import CrossfootError
+from crossfoot.kafka.catalog import Catalog
+from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.codec import Codec, Format
+from crossfoot.kafka.layout import TopicSizes, partition_of
+from crossfoot.kafka.stage import Output, StartOver
+from crossfoot.kafka.topics import CARRIERS
+from crossfoot.messages.verdict import Source
+from crossfoot.policy import Policy
+from crossfoot.register.cases import Case
+from crossfoot.service.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+_HEADROOM_BYTES = 1024 * 1024
+
+ENVIRONMENT = (MemoryError, OSError, ImportError, sqlite3.Error, KafkaException, CrossfootError, StartOver)
+"""Any record would meet these, so rejecting the one in hand would go on to reject them all."""
+
+
+@dataclass(frozen=True)
+class StageContext:
+    cluster: Cluster
+    layout: TopicSizes
+    catalog: Catalog
+    policy: Policy
+    output_format: Format
+    metrics: Metrics
+
+    def codec(self) -> Codec:
+        return Codec(self.output_format, self.cluster.registry)
+
+    @property
+    def case_room(self) -> int:
+        """The largest new case, leaving room for the answers, findings and facts that later stages add to it."""
+        return min(self.layout.room(self.cluster.topics.of(role)) for role in CARRIERS) - _HEADROOM_BYTES
+
+    def to_register(self, case: Case) -> Output:
+        partition = partition_of(case.tenant, self.layout.partitions)
+        return Output(self.cluster.topics.cases, case.tenant, case.to_json(), partition)
+
+
+def blame_record(error: Exception, source: Source, stage: str) -> str:
+    """Logs the error and returns the words for the reject or refusal. Raises it again if it is the environment's."""
+    if isinstance(error, ENVIRONMENT):
+        raise error
+    log.error("a record failed", exc_info=error, extra={"source": str(source), "stage": stage})
+    # The error's own text may quote the page.
+    return f"Crossfoot failed on it with {type(error).__name__}"
+
+
+class Failures:
+    """The records that failed in a stage's open transaction. They are counted once it commits."""
+
+    def __init__(self, stage: str, counter: Counter) -> None:
+        self._stage, self._counter = stage, counter.labels(stage)
+        self._uncommitted: set[str] = set()
+
+    def blame(self, error: Exception, source: Source) -> str:
+        """As `blame_record`."""
+        fault = blame_record(error, source, self._stage)
+        self._uncommitted.add(str(source))
+        return fault
+
+    def committed(self) -> None:
+        self._counter.inc(len(self._uncommitted))
+        self._uncommitted.clear()
+
+    def aborted(self) -> None:
+        self._uncommitted.clear()

@@ -18,12 +18,10 @@ from crossfoot.register.claims import claim_of
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules import Context, decide, give_up_on
 from crossfoot.register.twins import keys_to_look_up
-from crossfoot.service.stages.context import StageContext
-from crossfoot.service.stages.failures import blame_record
+from crossfoot.service.notes import Tenants
+from crossfoot.service.stages import StageContext, blame_record
 from crossfoot.service.stages.publishing import Publisher, journal_text
-from crossfoot.service.storage.cases import CaseFetcher
-from crossfoot.service.storage.stored import stand_in_for, whole_case_of
-from crossfoot.service.tenants import Tenants
+from crossfoot.service.storage.cases import CaseFetcher, stand_in_for, whole_case_of
 
 _STAGE = "register"
 

@@ -12,7 +12,7 @@ from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.journal import Entry
-from crossfoot.service.stages.context import StageContext
+from crossfoot.service.stages import StageContext
 from crossfoot.text import jsontext
 
 _RESULT_FINDINGS, _RESULT_CHARACTERS = 20, 4000

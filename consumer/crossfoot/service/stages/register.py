@@ -19,15 +19,15 @@ from crossfoot.books.sql import DatabaseDown, Fenced, StoreDamaged, StoreError
 from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import NoAnswer, Partition
-from crossfoot.kafka.computing import computing
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.stage import Checkpoint, Output, Stage, StartOver
+from crossfoot.process import computing
 from crossfoot.register.journal import Entry
-from crossfoot.service.stages.context import StageContext
+from crossfoot.service.notes import erasure_key_in
+from crossfoot.service.stages import StageContext
 from crossfoot.service.stages.deciding import Decider
 from crossfoot.service.storage.backend import Backend
 from crossfoot.service.storage.cases import refuse_misplaced_cases
-from crossfoot.service.storage.database import erasure_key_in
 from crossfoot.service.storage.journal import JournalBroken, last_entry
 
 log = logging.getLogger(__name__)

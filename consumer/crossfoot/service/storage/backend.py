@@ -19,23 +19,12 @@ from crossfoot.kafka.cluster import Cluster
 from crossfoot.messages.finding import quote
 from crossfoot.policy import Policy
 from crossfoot.register.journal import Entry
+from crossfoot.service.notes import Tenants
 from crossfoot.service.storage.backup import Saved
-from crossfoot.service.tenants import Tenants
 
 Progress = Callable[[float | None], None]
 """Called for each record, with the share of the work that is done if that is known."""
 Pause = Callable[[float], object]
-
-
-def backend_of(cluster: Cluster) -> "Backend":
-    """Imports only the one that is chosen, since PostgreSQL's driver is an extra."""
-    if cluster.database:
-        from crossfoot.service.storage.postgres import PostgresBackend
-
-        return PostgresBackend(cluster, cluster.database)
-    from crossfoot.service.storage.embedded import EmbeddedBackend
-
-    return EmbeddedBackend(cluster)
 
 
 class Backend(ABC):

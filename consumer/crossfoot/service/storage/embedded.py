@@ -28,11 +28,17 @@ from crossfoot.messages.finding import quote
 from crossfoot.policy import Policy
 from crossfoot.register.journal import Entry
 from crossfoot.service.integrity import require_readable_books
+from crossfoot.service.notes import erasure_key_in
 from crossfoot.service.storage.backend import Backend, Progress
 from crossfoot.service.storage.backup import Saved, back_up_journal
-from crossfoot.service.storage.catch_up import catch_up, log_restored
-from crossfoot.service.storage.database import erasure_key_in
-from crossfoot.service.storage.journal import JournalBroken, JournalReader, NotInJournal, from_the_start
+from crossfoot.service.storage.journal import (
+    JournalBroken,
+    JournalReader,
+    NotInJournal,
+    catch_up,
+    from_the_start,
+    log_restored,
+)
 from crossfoot.text import jsontext
 
 log = logging.getLogger(__name__)

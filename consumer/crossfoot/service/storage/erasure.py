@@ -18,7 +18,7 @@ from crossfoot.messages.decision import Erasure
 from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Source
 from crossfoot.register.cases import ErasureCase
-from crossfoot.service.storage.database import ERASURE_KEY, erasure_key_in
+from crossfoot.service.notes import ERASURE_KEY, erasure_key_in
 from crossfoot.service.storage.postgres import PostgresBackend
 
 _A_CENTURY_MS = 100 * 365 * 24 * 3600 * 1000

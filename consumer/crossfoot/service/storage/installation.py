@@ -11,7 +11,7 @@ from confluent_kafka import TopicPartition
 from crossfoot.kafka.catalog import NAMES, RESTORE, TOPICS, Catalog, Key, Recorded, RecordedTopic
 from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
 from crossfoot.kafka.topics import CARRIERS, INPUTS
-from crossfoot.service import incidents, integrity
+from crossfoot.service import integrity
 from crossfoot.service.integrity import Snapshot
 from crossfoot.service.storage.cases import refuse_misplaced_cases
 from crossfoot.service.storage.journal import JournalBroken, last_entry
@@ -44,7 +44,7 @@ def record_new_ids(cluster: Cluster, catalog: Catalog, now: Snapshot) -> None:
     for role, name in cluster.topics.all().items():
         if name in replaced:
             message, stops = _replaced(role, name), role in CARRIERS
-            incidents.report(catalog, "topic_replaced", message, stops=stops, about=now.ids[name])
+            integrity.report(catalog, "topic_replaced", message, stops=stops, about=now.ids[name])
             changes[TOPICS / name] = RecordedTopic(id=now.ids[name], first=[])
         elif name in now.ids and not now.recorded.get(TOPICS / name):
             changes[TOPICS / name] = RecordedTopic(id=now.ids[name], first=_first_offsets(cluster, role))

@@ -1,4 +1,4 @@
-"""The one reader of the journal. It gives every entry in order, or says what is missing."""
+"""The one reader of the journal, which gives every entry or says what is missing, and the one loop to the books."""
 
 import logging
 import threading
@@ -8,24 +8,29 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
+from itertools import groupby, islice
 from typing import Literal
 
 from confluent_kafka import KafkaException
 
 from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.projection import post
+from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster, Partition
-from crossfoot.kafka.computing import Cancelled
 from crossfoot.kafka.layout import partition_of
 from crossfoot.kafka.reader import Reader, Record
+from crossfoot.process import computing
 from crossfoot.register.journal import Entry
-from crossfoot.service.storage.stored import entry_of
-
-Start = Literal["beginning", "end"] | datetime
 
 log = logging.getLogger(__name__)
 
+Start = Literal["beginning", "end"] | datetime
+
+
 _IDENTITY_EVERY_SECONDS, _PROGRESS_SECONDS = 2.0, 10.0
+
+_ENTRIES_AT_ONCE = 200
 
 
 class JournalBroken(CrossfootError):
@@ -43,6 +48,10 @@ class NotInJournal(CrossfootError):
 
     def __init__(self, topic: str, position: Position) -> None:
         super().__init__(f"offset {position.offset} of {topic}/{position.partition} is not the entry that it was")
+
+
+class Cancelled(Exception):
+    """The thread that opens a partition's books was told to stop."""
 
 
 class JournalReader(AbstractContextManager["JournalReader"]):
@@ -207,3 +216,51 @@ def last_entry(cluster: Cluster, number: int, wanted: Callable[[Entry], bool] = 
             for entry in deque(filter(wanted, map(entry_of, reader)), maxlen=1):
                 return entry
     return None
+
+
+def entry_of(record: Record) -> Entry:
+    try:
+        return Entry.from_json(record.value or b"")
+    except (ValueError, ArithmeticError, RecursionError):
+        raise CrossfootError(
+            f"{record.source} is not a journal entry that this version of Crossfoot can read"
+        ) from None
+
+
+def catch_up(
+    entries: Iterable[StoredEntry],
+    store: WriteModel,
+    *,
+    lookups: bool = True,
+    is_wanted: Callable[[StoredEntry], bool] = bool,
+    erase: Callable[[StoredEntry], None] | None = None,
+) -> int:
+    """Posts and commits, a batch at a time, the entries that the store does not have yet. Returns their number.
+
+    `is_wanted` is asked just before an entry is posted. Without `erase`, an erasure is only recorded.
+    """
+    count, rest = 0, (each for each in entries if each.sequence > _held(store, each.partition))
+    while batch := list(islice(rest, _ENTRIES_AT_ONCE)):
+        count += len(batch)
+        for erases, group in groupby(batch, lambda stored: stored.entry.erases):
+            run = list(group)
+            if erases and erase:
+                for stored in run:
+                    erase(stored)
+                continue
+            store.read_ahead(((each.entry.tenant, each.entry.document_id or "") for each in run), ())
+            with computing():
+                for stored in filter(is_wanted, run):
+                    post(stored, store, lookups=lookups)
+            store.commit(*(last.position for last in {each.partition: each for each in run}.values()))
+    return count
+
+
+def log_restored(partition: int, entries: int, started: float) -> None:
+    seconds = round(time.monotonic() - started, 3)
+    log.info("books restored", extra={"partition": partition, "entries": entries, "seconds": seconds})
+
+
+def _held(store: WriteModel, partition: int) -> int:
+    position = store.position(partition)
+    return position.sequence if position else 0

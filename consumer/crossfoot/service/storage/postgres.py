@@ -27,24 +27,23 @@ from crossfoot.kafka.catalog import (
     Recorded,
 )
 from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
-from crossfoot.kafka.computing import Cancelled
 from crossfoot.kafka.reader import Reader
 from crossfoot.policy import Policy
 from crossfoot.register.journal import Entry
-from crossfoot.service import high_water
+from crossfoot.service import notes
+from crossfoot.service.notes import ENTRIES_REACHED, ERASURES, RecordedErasure, document_digest, erasure_key_in
 from crossfoot.service.storage.backend import Backend, Pause, Progress
 from crossfoot.service.storage.backup import Saved, save
 from crossfoot.service.storage.cases import CaseScanner
-from crossfoot.service.storage.catch_up import catch_up, log_restored
-from crossfoot.service.storage.database import (
-    ENTRIES_REACHED,
-    ERASURES,
-    RecordedErasure,
-    document_digest,
-    erasure_key_in,
+from crossfoot.service.storage.journal import (
+    Cancelled,
+    JournalReader,
+    NotInJournal,
+    catch_up,
+    entry_of,
+    last_entry,
+    log_restored,
 )
-from crossfoot.service.storage.journal import JournalReader, NotInJournal, last_entry
-from crossfoot.service.storage.stored import entry_of
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +54,7 @@ class PostgresBackend(Backend):
     def __init__(self, cluster: Cluster, database: Database) -> None:
         super().__init__(cluster)
         self.database = database
-        self._high_water: high_water.HighWater | None = None
+        self._high_water: notes.HighWater | None = None
         self._pages_due: dict[int, float] = {}
         """For each partition that is open, when its old pages are next dropped."""
 
@@ -120,7 +119,7 @@ class PostgresBackend(Backend):
 
     def reached(self, catalog: Catalog, position: Position) -> None:
         """Notes it in the catalog, which tells an older copy of the database once every entry has expired."""
-        self._high_water = self._high_water or high_water.HighWater(catalog)
+        self._high_water = self._high_water or notes.HighWater(catalog)
         self._high_water.note(f"entries/{position.partition}", position.sequence)
         self._pages_due.setdefault(position.partition, 0)
 

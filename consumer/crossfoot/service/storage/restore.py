@@ -25,11 +25,10 @@ from crossfoot.kafka.catalog import (
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.layout import check_topics, create_topics, partition_of
 from crossfoot.kafka.sender import Sender
-from crossfoot.service import incidents
-from crossfoot.service.storage import installation
-from crossfoot.service.storage.backend import backend_of
+from crossfoot.service import integrity
+from crossfoot.service.notes import ENTRIES_REACHED, ERASURE_KEY, erasure_key_in
+from crossfoot.service.storage import backend_of, installation
 from crossfoot.service.storage.backup import recorded_in
-from crossfoot.service.storage.database import ENTRIES_REACHED, ERASURE_KEY, erasure_key_in
 from crossfoot.service.storage.since_backup import Heading, SinceBackup, heading_of
 
 
@@ -72,7 +71,7 @@ def restore_books(
     catalog.put_all(changes | {LAYOUT: RecordedLayout(partitions=partitions), DATABASE: backend.database_id})
     backend.load(catalog, partitions)
     installation.record(cluster, catalog)
-    incidents.clear_incidents(catalog, incidents.open_incidents(catalog.read()))
+    integrity.clear_incidents(catalog, integrity.open_incidents(catalog.read()))
     catalog.put(RESTORE, RecordedRestore(sha256=backup.trailer.sha256, journal_id=journal_id))
     return Restored(backup.header.taken_at, backup.trailer.entries, since.verdicts, since.records, len(since.erasures))
 

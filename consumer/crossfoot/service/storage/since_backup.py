@@ -18,8 +18,8 @@ from crossfoot.books.scratch import scratch_books, spool
 from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import NAMES, Key, Recorded
-from crossfoot.kafka.cluster import Cluster
-from crossfoot.kafka.codec import Codec, Unavailable
+from crossfoot.kafka.cluster import Cluster, Unavailable
+from crossfoot.kafka.codec import Codec
 from crossfoot.kafka.layout import partition_of
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.kafka.topics import INPUTS
@@ -28,10 +28,10 @@ from crossfoot.policy import Policy
 from crossfoot.register.cases import CaseKind
 from crossfoot.register.journal import NO_DOCUMENT, Entry
 from crossfoot.register.rules import Context, decide
-from crossfoot.service.stages.forward import MAX_MESSAGE_BYTES, case_from
+from crossfoot.service.notes import ERASURE_KEY, ERASURES, RecordedErasure, document_digest, erasure_key_in
+from crossfoot.service.stages.intake import MAX_MESSAGE_BYTES, case_from
 from crossfoot.service.storage.backup import recorded_in
-from crossfoot.service.storage.catch_up import catch_up
-from crossfoot.service.storage.database import ERASURE_KEY, ERASURES, RecordedErasure, document_digest, erasure_key_in
+from crossfoot.service.storage.journal import catch_up
 from crossfoot.text.jsontext import Undecodable
 
 _EPOCH = datetime.fromtimestamp(0, UTC)

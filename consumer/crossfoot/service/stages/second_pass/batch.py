@@ -14,9 +14,8 @@ from crossfoot.kafka.catalog import Key
 from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.stage import Checkpoint
 from crossfoot.second_pass.batches import Batches, Receipt
-from crossfoot.service.stages.context import StageContext
-from crossfoot.service.stages.second_pass.metrics import ModelMetrics
-from crossfoot.service.stages.second_pass.waiting import ModelOutcome, Waiting, WaitingStage
+from crossfoot.service.stages import StageContext
+from crossfoot.service.stages.second_pass.waiting import ModelMetrics, ModelOutcome, Waiting, WaitingStage
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller

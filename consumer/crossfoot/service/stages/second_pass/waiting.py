@@ -1,36 +1,81 @@
-"""What the two stages have in common: a case waits in its partition while its answers are sought off the loop."""
+"""The live stage, and all that the batch stage shares with it: a case waits while its answers are sought."""
 
+import math
 import time
 from abc import abstractmethod
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
+from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
 from crossfoot.errors import CrossfootError
 from crossfoot.judge import judge, read_event
 from crossfoot.kafka.cluster import NoAnswer, Partition
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.stage import Checkpoint, Output, Stage
 from crossfoot.kafka.transactions import Unanswered
-from crossfoot.messages.answer import Answer
+from crossfoot.messages.answer import COMPARABLE_FIELDS, ENDINGS, TASKS, Answer, Tokens
 from crossfoot.messages.event import Event
 from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
-from crossfoot.second_pass.course import Conclusion, abandoned, conclude
+from crossfoot.second_pass.course import Conclusion, RevisionResult, abandoned, conclude
+from crossfoot.second_pass.failures import CAUSES, CallFailed, Watcher
 from crossfoot.second_pass.requests import Request
-from crossfoot.service.high_water import HighWater, reached
-from crossfoot.service.stages.context import StageContext
-from crossfoot.service.stages.failures import ENVIRONMENT, Failures
-from crossfoot.service.stages.second_pass.metrics import Lane, ModelMetrics
-from crossfoot.service.storage.stored import stand_in_for, whole_case_of
+from crossfoot.service.metrics import Metrics
+from crossfoot.service.notes import HighWater, reached
+from crossfoot.service.stages import ENVIRONMENT, Failures, StageContext
+from crossfoot.service.storage.cases import stand_in_for, whole_case_of
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller
 
+
+Lane = Literal["live", "batch"]
+_LANES = get_args(Lane)
+
 ModelOutcome = Conclusion | list[Answer]
 """The end of a case, or the answers so far of one that goes on to the live stage."""
+
+
+class ModelMetrics(Watcher):
+    """Calls and tokens are counted as they happen, and verdicts after their commit."""
+
+    def __init__(self, metrics: Metrics) -> None:
+        counter, gauge = metrics.counter, metrics.gauge
+        self._calls = counter("model_calls", "Requests to the model, by how they ended.", task=TASKS, ending=ENDINGS)
+        self._failures = counter("model_failures", "Attempts that the model's API did not answer.", cause=CAUSES)
+        self._tokens = counter("model_tokens", "Tokens paid for.", task=TASKS, kind=Tokens.model_fields, lane=_LANES)
+        self._disagreements = counter(
+            "field_disagreements", "Fields on which a second reading disagreed.", field=COMPARABLE_FIELDS
+        )
+        self._revisions = counter("revisions", "Documents whose revision was tried.", result=get_args(RevisionResult))
+        self._available = gauge("model_available", "0 while calls to the model fail or the day's tokens are spent.")
+        self._tokens_left = gauge("model_tokens_left", "Of second_pass.daily_tokens.")
+        self._available.set(1)
+        self._tokens_left.set(math.inf)
+        self.waiting = gauge("second_pass_waiting", "Documents that this replica has in hand.", lane=_LANES)
+        self.oldest = gauge("second_pass_oldest_seconds", "How long the oldest of them has waited.", lane=_LANES)
+
+    def follow(self, caller: "Caller") -> None:
+        self._available.set_function(lambda: caller.failing_since is None and caller.budget.left() > 0)
+        self._tokens_left.set_function(caller.budget.left)
+
+    def failed(self, failure: CallFailed) -> None:
+        self._failures.labels(failure.cause).inc()
+
+    def ended(self, answer: Answer) -> None:
+        self._calls.labels(answer.task, answer.ending).inc()
+        for kind, count in answer.tokens:
+            self._tokens.labels(answer.task, kind, "batch" if answer.batched else "live").inc(count)
+
+    def concluded(self, conclusion: Conclusion) -> None:
+        if conclusion.revision:
+            self._revisions.labels(conclusion.revision).inc()
+        for finding in conclusion.verdict.findings:
+            if finding.check == second_pass_disagreement.name and finding.field:
+                self._disagreements.labels(finding.field).inc()
 
 
 @dataclass
@@ -192,9 +237,6 @@ def _turned_off(waiting: Waiting) -> Conclusion:
         answers += [request.unanswered("the second pass was turned off while it waited") for request in outcome]
     return outcome
 
-
-if TYPE_CHECKING:
-    from crossfoot.second_pass.caller import Caller
 
 _BACKLOG_PER_CALL = 16  # so that one slow reply at the head of a partition does not leave the other calls idle
 

@@ -15,16 +15,13 @@ from uuid import UUID
 
 from pydantic import ValidationError
 
-from crossfoot.kafka.formats.avro_schema import avro_schema
-from crossfoot.kafka.formats.reader import AvroReader, fingerprint
-from crossfoot.kafka.formats.schemas import MESSAGES, earlier_avro_schemas
-from crossfoot.kafka.formats.settings import RegistrySettings, Unavailable
-from crossfoot.kafka.formats.writer import AvroWriter
+from crossfoot.kafka.cluster import RegistrySettings
+from crossfoot.kafka.codec.reader import AvroReader, fingerprint
+from crossfoot.kafka.codec.schemas import MESSAGES, avro_schema, earlier_avro_schemas
+from crossfoot.kafka.codec.writer import AvroWriter
 from crossfoot.messages.values import Model
 from crossfoot.text import jsontext
 from crossfoot.text.jsontext import Undecodable
-
-__all__ = ["Codec", "Format", "RegistrySettings", "Unavailable", "subject_of"]
 
 Format = Literal["avro", "json"]
 GivenHeaders = Sequence[tuple[str, Any]] | Mapping[str, Any] | None
@@ -45,7 +42,7 @@ class Codec:
         self._prefixes: dict[tuple[str, type[Model]], bytes] = {}
         self._registry = None
         if registry:
-            from crossfoot.kafka.formats.registry import Registry  # slow to import, and often not needed
+            from crossfoot.kafka.codec.registry import Registry  # slow to import, and often not needed
 
             self._registry = Registry(registry)
 

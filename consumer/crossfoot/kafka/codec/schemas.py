@@ -1,20 +1,24 @@
-"""Derives a message's Avro schema from its model.
+"""Derives each message's Avro schema and JSON Schema from its model. `make schemas` writes them to `schemas/`.
 
-Numbers, dates, times and closed sets are strings, spelt as in JSON: a decimal's scale is then part of its value, and a
-new word in a set breaks no reader. What has no fixed shape is JSON text, and the schema marks where.
+In Avro, numbers, dates, times and closed sets are strings, spelt as in JSON: a decimal's scale is then part of its
+value, and a new word in a set breaks no reader. What has no fixed shape is JSON text, and the schema marks where.
 """
 
 import inspect
+import json
 from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from crossfoot.messages.event import Event
+from crossfoot.messages.decision import Decision, DecisionResult, ReplayRequest
+from crossfoot.messages.event import Event, Incoming
 from crossfoot.messages.extraction import DOCUMENT_MODELS
 from crossfoot.messages.invoice import Extracted
+from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from crossfoot.messages.values import Model
 from crossfoot.messages.verdict import Verdict
 
@@ -38,6 +42,16 @@ _PRIMITIVES = {
     datetime: "string",
 }
 _SPELLINGS = {Decimal: "A decimal number.", date: "An ISO 8601 date.", datetime: "An ISO 8601 time."}
+MESSAGES: dict[str, type[Model]] = {
+    "event": Event,
+    "verdict": Verdict,
+    "decision": Decision,
+    "decision-result": DecisionResult,
+    "purchase-order": PurchaseOrder,
+    "supplier": ListedSupplier,
+    "past-booking": PastBooking,
+    "replay-request": ReplayRequest,
+}
 
 
 def avro_schema(model: type[Model]) -> dict[str, Any]:
@@ -122,3 +136,32 @@ def _spelling(annotation: Any) -> str | None:
     if get_origin(annotation) in (list, dict):
         return _spelling(_bare(get_args(annotation)[-1]))
     return _SPELLINGS.get(annotation)
+
+
+def json_schema(model: type[Model]) -> dict[str, Any]:
+    """The JSON Schema of what may be sent, for an input, or of what is written, for an output."""
+    schema = model.model_json_schema(mode="validation" if issubclass(model, Incoming | Extracted) else "serialization")
+    if model is Verdict:
+        del schema["properties"]["version"]["default"]  # or every release would change the schema
+    if model is Event:
+        del schema["properties"]["document_id"]["default"]  # it is the event's id, which a schema cannot say
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def schema_files() -> dict[str, str]:
+    """Each file's text, by its name."""
+    schemas = {f"{name}.avsc": avro_schema(model) for name, model in MESSAGES.items()}
+    schemas |= {f"{name}.schema.json": json_schema(model) for name, model in MESSAGES.items()}
+    extractions: dict[type[Extracted], str] = {}
+    for document_type in sorted(DOCUMENT_MODELS, key=lambda name: name != "invoice"):
+        extractions.setdefault(DOCUMENT_MODELS[document_type], document_type.replace("_", "-"))
+    schemas |= {f"{name}.schema.json": json_schema(model) for model, name in extractions.items()}
+    return {name: json.dumps(schema, indent=2, ensure_ascii=False) + "\n" for name, schema in schemas.items()}
+
+
+def earlier_avro_schemas() -> list[dict[str, Any]]:
+    """The schemas that earlier releases wrote with, and that records on a topic may therefore still name."""
+    package = Path(__file__).parents[2]
+    in_wheel, in_checkout = package / "schemas", package.parents[1] / "schemas"
+    folder = in_wheel if in_wheel.is_dir() else in_checkout
+    return [json.loads(path.read_bytes()) for path in sorted(folder.glob("earlier/*.avsc"))]

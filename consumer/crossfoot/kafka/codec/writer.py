@@ -7,7 +7,7 @@ from typing import Any
 
 import fastavro
 
-from crossfoot.kafka.formats.avro_schema import (
+from crossfoot.kafka.codec.schemas import (
     EXTRACTED,
     JSON_TEXT,
     MARK,

@@ -13,8 +13,8 @@ from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 from confluent_kafka.schema_registry.error import SchemaRegistryError
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.formats.reader import AvroReader
-from crossfoot.kafka.formats.settings import RegistrySettings, Unavailable
+from crossfoot.kafka.cluster import RegistrySettings, Unavailable
+from crossfoot.kafka.codec.reader import AvroReader
 from crossfoot.text.jsontext import Undecodable
 
 T = TypeVar("T")

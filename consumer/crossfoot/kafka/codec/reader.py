@@ -19,7 +19,7 @@ import fastavro
 from fastavro.read import LOGICAL_READERS
 from fastavro.schema import to_parsing_canonical_form
 
-from crossfoot.kafka.formats.avro_schema import EXTRACTED, MARK, OTHER_FIELDS, Schema
+from crossfoot.kafka.codec.schemas import EXTRACTED, MARK, OTHER_FIELDS, Schema
 from crossfoot.text import jsontext
 from crossfoot.text.jsontext import Undecodable
 from crossfoot.text.limits import MAX_NESTING

@@ -1,1 +1,0 @@
-"""Avro, and the Schema Registry: what `kafka.codec` is made of."""
