@@ -1,5 +1,7 @@
 """Where Kafka's settings come from, and which wins."""
 
+import logging
+
 import pytest
 
 from crossfoot.cli.connection import connected
@@ -57,3 +59,10 @@ def test_a_secret_file_that_is_missing_is_named(settings, monkeypatch, tmp_path)
     monkeypatch.setenv("CROSSFOOT_KAFKA_SASL_PASSWORD_FILE", str(tmp_path / "absent"))
     with pytest.raises(CrossfootError, match=r"cannot read .*absent: No such file"):
         settings("")
+
+
+def test_a_failure_that_a_client_repeats_is_logged_once_in_ten_seconds(caplog):
+    for seconds, broker in [(0, "a"), (1, "a"), (2, "b"), (3, "a"), (11, "a")]:
+        fields = {"name": "librdkafka", "levelno": logging.ERROR, "msg": f"FAIL {broker}", "created": seconds}
+        logging.getLogger("librdkafka").handle(logging.makeLogRecord(fields))
+    assert caplog.messages == ["FAIL a", "FAIL b", "FAIL a"]

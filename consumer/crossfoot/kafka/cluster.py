@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -266,9 +267,17 @@ def _all_known(offsets: dict[Partition, int]) -> dict[Partition, int]:
 
 def _is_news(record: logging.LogRecord) -> bool:
     # Settings go to every kind of client, and each remarks on those that are meant for another.
-    return "CONFWARN" not in record.getMessage()
+    if "CONFWARN" in record.getMessage():
+        return False
+    # While Kafka is down, a client repeats one failure many times a second. Once in ten seconds is enough.
+    line = (record.getMessage(), record.created // 10)
+    if line in _recent_lines:
+        return False
+    _recent_lines.append(line)
+    return True
 
 
+_recent_lines: deque[tuple[str, float]] = deque(maxlen=100)
 _client_log = logging.getLogger("librdkafka")
 _client_log.addFilter(_is_news)
 _client_log.addHandler(logging.NullHandler())
