@@ -19,8 +19,7 @@ from crossfoot.books.listing import WAITING, ListQuery
 from crossfoot.books.position import Position
 from crossfoot.books.postgres import schema
 from crossfoot.books.postgres.connection import Database
-from crossfoot.books.postgres.retention import drop_old_pages
-from crossfoot.books.postgres.store import FIRST_CLAIMS, Store, take_over
+from crossfoot.books.postgres.store import FIRST_CLAIMS, Store, drop_old_pages, take_over
 from crossfoot.books.scope import Scope
 from crossfoot.books.search import terms_of
 from crossfoot.books.sql import DatabaseDown, Fenced

@@ -12,8 +12,7 @@ from crossfoot.books.listing import ListQuery
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post_or_undo
 from crossfoot.books.scope import Scope
-from crossfoot.books.scratch import scratch_books, spool
-from crossfoot.books.sqlite import Store, snapshot
+from crossfoot.books.sqlite import Store, scratch_books, snapshot, spool
 from crossfoot.messages.verdict import Change
 from tests.support.desk import START, Desk, post_to
 from tests.support.events import invoice

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crossfoot.register.ids import MAX_NUMBERED
+from crossfoot.register.bills import MAX_NUMBERED
 from tests.support.events import invoice
 
 EARLY, LATE = {"extracted_at": "2026-04-01T09:00:00Z"}, {"extracted_at": "2026-04-01T10:00:00Z"}

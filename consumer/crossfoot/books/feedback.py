@@ -1,14 +1,19 @@
-"""Attributes each decision to the readings that it shows to be right or wrong."""
+"""What an entry says about the checks: which readings were right or wrong, and the counts behind the ratios."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from crossfoot.books.tallies import is_confirmation
+from crossfoot.books.lifecycle import DISAGREEMENT_CHECK
+from crossfoot.checks.catalog import CONTROLS
 from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
 
 FeedbackKind = Literal["confirmed", "corrected", "superseded", "discarded", "voided"]
 """Superseded: the booking was amended to the values of a later reading."""
+Measure = Literal["verdicts", "second_passes", "reviews", "doubts", "audits"]
+
+Tally = tuple[Measure, str, bool]
+"""What is counted, under which label, and whether it also counts above the line of its ratio."""
 
 
 class Feedback(NamedTuple):
@@ -27,7 +32,7 @@ def feedback_in(entry: Entry, before: Document) -> Iterator[tuple[int, FeedbackK
     # Discarding a review that a replay has just booked voids the booking.
     outcome = "void" if entry.verdict and entry.verdict.action == "void" else entry.decision.outcome
     if waiting and outcome != "void":
-        yield waiting.case, "discarded" if outcome == "discard" else _confirmed_if(is_confirmation(entry))
+        yield waiting.case, "discarded" if outcome == "discard" else _confirmed_if(_is_confirmation(entry))
     if booking and outcome == "void":
         yield booking.case, "voided"
     elif booking and outcome != "discard":
@@ -36,3 +41,29 @@ def feedback_in(entry: Entry, before: Document) -> Iterator[tuple[int, FeedbackK
 
 def _confirmed_if(right: bool) -> FeedbackKind:
     return "confirmed" if right else "corrected"
+
+
+def tallies_of(entry: Entry, before: Document) -> Iterator[Tally]:
+    verdict, decision = entry.verdict, entry.decision
+    if entry.kind == "reading" and verdict:
+        yield "verdicts", verdict.status, True
+        if (result := verdict.checks.get(DISAGREEMENT_CHECK, "skipped")) != "skipped":
+            yield "second_passes", "", result == "failed"
+    if decision is None:
+        return
+    if before.open and before.open.status == "review":
+        unnecessary = _is_confirmation(entry)
+        for check in ("", *before.open.checks):
+            yield "reviews", check, unnecessary
+        if CONTROLS.isdisjoint(before.open.checks):
+            yield "doubts", "", unnecessary
+    if before.audit and before.audit.sampled and decision.outcome != "discard":
+        yield "audits", "", verdict is not None
+
+
+def _is_confirmation(entry: Entry) -> bool:
+    """The reviewer of an open review took the document as it was read."""
+    outcome = entry.decision.outcome if entry.decision else None
+    verdict = entry.verdict
+    corrected_nothing = verdict is not None and verdict.revision is not None and not verdict.changes
+    return outcome == "confirm" or (outcome == "correct" and corrected_nothing)

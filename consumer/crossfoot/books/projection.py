@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from crossfoot.books import suppliers
-from crossfoot.books.feedback import feedback_in
+from crossfoot.books.feedback import feedback_in, tallies_of
 from crossfoot.books.lifecycle import apply
 from crossfoot.books.listing import DocumentKey, Summary, current_verdict_id, listings_of, summary_of
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.store import StoreError, WriteModel
-from crossfoot.books.tallies import tallies_of
 from crossfoot.register.books import Booking, Claimant, ClaimState, Decided, Document, OrderBalance, Version
 from crossfoot.register.claims import Claim
 from crossfoot.register.history import order_link

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from crossfoot.books.feedback import Feedback
+from crossfoot.books.feedback import Feedback, Measure
 from crossfoot.books.listing import MOST_COUNTED, WAITING, DocumentKey, Listing, ListQuery, Standing, Summary
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.rows import (
@@ -31,7 +31,6 @@ from crossfoot.books.rows import (
 )
 from crossfoot.books.scope import Scope
 from crossfoot.books.sql import Sql
-from crossfoot.books.tallies import Measure
 from crossfoot.register.books import Claimant, Decided, Document, ListEntry, OrderBalance, Supplier, Waiting
 from crossfoot.register.journal import Entry
 from crossfoot.register.twins import MOST_COMPARED

@@ -1,4 +1,4 @@
-"""The books in a SQLite file, which is a cache of the journal and can be rebuilt from it."""
+"""The books in SQLite: a file that is a cache of the journal, and temporary ones for what would not fit in memory."""
 
 import re
 import sqlite3
@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 from crossfoot.books.position import Position
 from crossfoot.books.queries import ReadModel
 from crossfoot.books.rows import decompressed, unpacked
 from crossfoot.books.sql import StoreDamaged, StoreError
 from crossfoot.books.store import WriteModel
+from crossfoot.messages.values import Model
 
 CACHE_VERSION = 7
 """Raise this with any change to the tables, the structs or the keys. A cache of another version is rebuilt.
@@ -28,6 +30,7 @@ _FIRST_RELEASE_POSITIONS = {
     1001: "SELECT partition, 0, offset, checksum, -1 FROM positions WHERE partition = ?",
 }
 """By the version of the register's file and of the review page's. Neither counted its entries."""
+M = TypeVar("M", bound=Model)
 
 
 class Connection:
@@ -231,3 +234,45 @@ def _create(path: Path) -> None:
 
 def _files_of(path: Path) -> list[Path]:
     return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm", "")]
+
+
+class Spool(Generic[M]):
+    """A list of models on disk, which is read back sorted by key and then in the order of adding."""
+
+    def __init__(self, db: Connection, model: type[M]) -> None:
+        self._db, self._model = db, model
+
+    def add(self, value: M, key: str = "") -> None:
+        self._db.run("INSERT INTO spool VALUES (%s, %s)", key, value.to_json())
+
+    def groups(self) -> Iterator[Iterator[M]]:
+        """Yields the values of one key at a time."""
+        rows = self._db.stream("SELECT key, body FROM spool ORDER BY key, rowid")
+        for _, group in groupby(rows, lambda row: row[0]):
+            yield (self._model.from_json(body) for _, body in group)
+
+    def __iter__(self) -> Iterator[M]:
+        return (value for group in self.groups() for value in group)
+
+
+@contextmanager
+def scratch_books(erasure_key: bytes | None = None, *, keeps_cases: bool = False) -> Iterator[WriteModel]:
+    with _temporary(f"PRAGMA cache_size = -65536; {TABLES}") as db:
+        db.keeps_cases = keeps_cases
+        books = WriteModel(db)
+        books.erasure_key = erasure_key
+        yield books
+
+
+@contextmanager
+def spool(model: type[M]) -> Iterator[Spool[M]]:
+    with _temporary("CREATE TABLE spool (key, body); CREATE INDEX by_key ON spool (key); BEGIN") as db:
+        yield Spool(db, model)
+
+
+@contextmanager
+def _temporary(setup: str) -> Iterator[Connection]:
+    """SQLite makes a nameless database readable by its owner alone and unlinks it at once, so a kill leaves nothing."""
+    place = "a temporary file (TMPDIR names its folder)"
+    with closing(Connection("", place, f"PRAGMA journal_mode = OFF; {setup}")) as db:
+        yield db

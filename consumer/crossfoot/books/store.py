@@ -13,7 +13,7 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any, TypeVar, get_args
 
-from crossfoot.books.feedback import FeedbackKind
+from crossfoot.books.feedback import FeedbackKind, Tally
 from crossfoot.books.listing import DocumentKey, Listing
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.queries import EACH_SIDE, MOST_LINKED, ClaimPlace, Filter, Link, ReadModel
@@ -30,7 +30,6 @@ from crossfoot.books.rows import (
     unpacked,
 )
 from crossfoot.books.sql import Fenced, StoreDamaged, StoreError, Transaction, Writable
-from crossfoot.books.tallies import Tally
 from crossfoot.register.books import Claimant, ClaimState, Decided, Document, ListEntry, OrderBalance, Supplier
 from crossfoot.register.journal import Entry
 

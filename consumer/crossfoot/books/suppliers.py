@@ -12,7 +12,7 @@ from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.policy.history import LONGEST_WINDOW
 from crossfoot.register.books import Booking, Claimant, Document, Lesson, ListEntry, Supplier
 from crossfoot.register.claims import Claim, claim_of
-from crossfoot.register.habits import BETWEEN_LABELS, payment_situation
+from crossfoot.register.history import BETWEEN_LABELS, payment_situation
 from crossfoot.register.identity import (
     OWN_ID_PREFIX,
     identify,

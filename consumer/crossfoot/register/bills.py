@@ -1,4 +1,4 @@
-"""Tells a second reading of a bill from another bill that came under the same id.
+"""Tells a second reading of a bill from another bill that came under the same id, and gives the other an id.
 
 The values say whether two readings could be two bills, and the pages say whether one corrects the other.
 """
@@ -17,6 +17,7 @@ from crossfoot.messages.extraction import named_fields
 from crossfoot.messages.finding import Invalid, quote
 from crossfoot.text import jsontext
 from crossfoot.text.dates import read_date
+from crossfoot.text.limits import MAX_ID_CHARACTERS
 from crossfoot.text.names import identifier_key, name_key, number_key, tax_id_key
 from crossfoot.text.numbers import read_number
 
@@ -27,6 +28,11 @@ _SIMILAR_NAMES = 75
 _SHORTEST_SOUGHT = 4  # a shorter name is on many pages by chance
 _LEAST_SHARED_FIGURES = 0.5
 _FIGURES = re.compile(r"\d+")
+MAX_NUMBERED = 9
+"""Bills under one id are `ID~2`, `ID~3` and so on. Further ones are named by a digest, which needs no search."""
+_MARK = "~"
+_SUFFIX_CHARACTERS = 12
+_LONGEST_STEM = MAX_ID_CHARACTERS - len(_MARK) - _SUFFIX_CHARACTERS
 
 
 class Traits(NamedTuple):
@@ -149,3 +155,39 @@ def _shares_only_its_number(one: Traits, other: Traits, differing: set[Trait]) -
 
 def _are_similar(one: str, other: str) -> bool:
     return ratio(one, other) >= _SIMILAR_NAMES
+
+
+def derived_id(taken_id: str, suffix: str) -> str:
+    """An id that a decision can name, however long the taken one is.
+
+    >>> derived_id("4471", "2"), len(derived_id("x" * 512, "f" * 32))
+    ('4471~2', 512)
+    """
+    return f"{_stem(taken_id)}{_MARK}{suffix[:_SUFFIX_CHARACTERS]}"
+
+
+def is_derived(document_id: str) -> bool:
+    return _MARK in document_id
+
+
+def siblings_of(document_id: str) -> list[str]:
+    """The ids of the other bills that may have come under the same id.
+
+    >>> siblings_of("4471~2")[:3]
+    ['4471', '4471~3', '4471~4']
+    """
+    sent_id = document_id.rpartition(_MARK)[0] or document_id
+    ids = [sent_id, *(derived_id(sent_id, str(number)) for number in range(2, MAX_NUMBERED + 1))]
+    return [each for each in ids if each != document_id]
+
+
+def is_named_after(document_id: str, sent_id: str) -> bool:
+    """Whether it is the id that was sent, or one derived from it."""
+    return document_id == sent_id or document_id.rpartition(_MARK)[0] == _stem(sent_id)
+
+
+def _stem(taken_id: str) -> str:
+    if len(taken_id) <= _LONGEST_STEM:
+        return taken_id
+    digest = jsontext.digest(taken_id)
+    return taken_id[: _LONGEST_STEM - len(digest)] + digest

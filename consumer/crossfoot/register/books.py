@@ -1,6 +1,7 @@
-"""The register's state, as the rules see it."""
+"""What the rules may consult: the state of the books, and the context of the case in hand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal, Protocol
@@ -9,7 +10,10 @@ from msgspec import Struct, field
 
 from crossfoot.messages.decision import Refusal
 from crossfoot.messages.event import DocumentType
+from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import PaymentMethod
+from crossfoot.policy import Policy
+from crossfoot.register.cases import ReadingCase
 from crossfoot.register.claims import Claim
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
@@ -247,3 +251,32 @@ class Books(Protocol):
         """Those of the marks that an erased document had, each with its last revision."""
 
     def decided(self, tenant: str, decision_id: str) -> Decided | None: ...
+
+
+@dataclass(frozen=True)
+class Context:
+    """Everything that a rule may consult about one case."""
+
+    offset: int
+    """Of the case."""
+    now: datetime
+    books: Books
+    policy: Policy
+    """The register's own, for the case's tenant."""
+    policy_named: Callable[[str], Policy | None]
+    """A recorded policy, by its digest."""
+    reading_at: Callable[[int], ReadingCase | None]
+    """An earlier case, by its offset. None once retention has removed it."""
+    first_spelling: str | None = None
+    """Of the tenant, as the service first met it."""
+    reading_of: Callable[[str, int], ReadingCase | None] | None = None
+    """As `reading_at`, for another of the tenant's documents, by its id."""
+
+
+class Refused(Exception):
+    """How a rule says no."""
+
+    def __init__(self, refusal: Refusal, message: str, findings: list[Finding] | None = None) -> None:
+        super().__init__(message)
+        self.refusal = refusal
+        self.findings = findings or []

@@ -14,7 +14,7 @@ from crossfoot.messages.finding import Finding, Invalid
 from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from crossfoot.messages.values import FormatVersion, FreeJson, Model, Moment
 from crossfoot.messages.verdict import Source, Verdict
-from crossfoot.register.ids import is_named_after
+from crossfoot.register.bills import is_named_after
 from crossfoot.text import jsontext
 
 CaseKind = Literal["reading", "decision", "order", "replay", "supplier", "past_booking", "erasure"]

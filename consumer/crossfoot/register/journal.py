@@ -1,6 +1,7 @@
 """A journal entry: what became of one case, and on which facts. The journal topic stores these, as JSON."""
 
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -12,9 +13,8 @@ from crossfoot.messages.decision import Decision, DecisionResult, Erasure, Refus
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from crossfoot.messages.values import Moment
-from crossfoot.messages.verdict import Verdict
+from crossfoot.messages.verdict import RESULTS, Verdict
 from crossfoot.register.cases import Arrival, CaseKind
-from crossfoot.register.check_results import shortened, spelt_out
 from crossfoot.text import jsontext
 
 NO_DOCUMENT = ""
@@ -29,6 +29,24 @@ CASE_RESULTS: dict[CaseKind, tuple[CaseResult, ...]] = {
     "replay": ("applied", "repeated", "refused"),
     "erasure": ("applied", "refused"),
 }
+_LETTERS_FORMAT = "1"
+_CHECK_NAMES = """
+schema_invalid tenant_unclear tenant_unknown response_unclear value_ambiguous required_missing source_missing
+page_too_large line_product_mismatch line_sum_mismatch tax_mismatch total_mismatch amount_due_mismatch
+document_type_mismatch marked_not_payable payment_unclear second_document total_not_on_page total_role_mismatch
+amount_not_on_page amount_role_mismatch amount_left_out line_not_on_page line_row_mismatch line_column_mismatch
+currency_not_on_page supplier_not_on_page supplier_role_mismatch customer_not_on_page customer_role_mismatch
+buyer_mismatch number_not_on_page number_role_mismatch identifier_not_on_page date_not_on_page date_role_mismatch
+date_ambiguous value_unproven identifier_checksum due_before_issue date_in_future conflict_reported amount_above_limit
+supplier_pinned clauses_missing term_not_in_span term_in_wrong_role term_in_wrong_clause clause_superseded
+pricing_missing figure_not_from_engine figure_in_wrong_role second_pass_disagreement second_pass_unavailable
+critic_objection tenant_lookalike document_id_reused duplicate already_booked previously_closed supplier_blocked
+supplier_not_listed account_not_listed account_thrown_out iban_changed payee_changed payment_method_changed
+tax_id_changed unusual_for_supplier amount_unusual supplier_unreliable purchase_order_mismatch purchase_order_unknown
+""".split()  # noqa: SIM905
+"""Stored entries count on this order, so it never changes. A check that is not here is stored by its name."""
+_RESULT_OF = {result[0]: result for result in RESULTS}
+_HAVE_A_LETTER = frozenset(_CHECK_NAMES)
 
 
 class Entry(Arrival):
@@ -77,7 +95,7 @@ class Entry(Arrival):
     def from_json(cls, text: bytes) -> Self:
         match stored := jsontext.parse_stored(text):
             case {"verdict": {"checks": dict(results)}}:
-                stored["verdict"]["checks"] = spelt_out(results)
+                stored["verdict"]["checks"] = _spelt_out(results)
         return cls.model_validate(stored)
 
     @property
@@ -98,7 +116,7 @@ class Entry(Arrival):
     def to_json(self) -> bytes:
         stored = self.model_dump(exclude_none=True, exclude={"imprint": {"other_labels", "other_names"}})
         if self.verdict:
-            stored["verdict"]["checks"] = shortened(stored["verdict"]["checks"])
+            stored["verdict"]["checks"] = _as_letters(stored["verdict"]["checks"])
         return jsontext.render(stored)
 
     def decision_result(self) -> DecisionResult:
@@ -125,3 +143,30 @@ def as_rejected(fingerprint: str) -> str:
 def entry_for(case: Arrival, offset: int, now: datetime, **fields: Any) -> Entry:
     arrival = {name: getattr(case, name) for name in Arrival.model_fields}
     return Entry(**arrival, case=offset, decided_at=now, **fields)
+
+
+def _as_letters(results: dict[str, str]) -> dict[str, str]:
+    """A verdict's check results as an entry stores them: one letter for each check, in place of its name and a word.
+
+    >>> short = _as_letters({"schema_invalid": "passed", "tenant_unknown": "failed", "own": "skipped"})
+    >>> short, _spelt_out(short)
+    ({'1': 'p-f', 'own': 'skipped'}, {'schema_invalid': 'passed', 'tenant_unknown': 'failed', 'own': 'skipped'})
+    """
+    letters = "".join([results.get(name, "-")[0] for name in _CHECK_NAMES]).rstrip("-")
+    return {_LETTERS_FORMAT: letters} | {name: result for name, result in results.items() if name not in _HAVE_A_LETTER}
+
+
+def _spelt_out(stored: dict[str, str]) -> dict[str, str]:
+    """Takes what `_as_letters` gave, or the full results that versions 1.0 and 2.0 stored."""
+    return _of_letters(stored.get(_LETTERS_FORMAT, "")) | {
+        name: result for name, result in stored.items() if name != _LETTERS_FORMAT
+    }
+
+
+@lru_cache(maxsize=256)
+def _of_letters(letters: str) -> dict[str, str]:
+    return {
+        name: _RESULT_OF.get(letter, letter)
+        for name, letter in zip(_CHECK_NAMES, letters, strict=False)
+        if letter != "-"
+    }

@@ -1,7 +1,11 @@
-"""Finds the documents that may be the same bill as a claim."""
+"""Finds the documents that may be the same bill as a claim: by their keys, and where those leave a doubt, by page."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice
+
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import extractOne
 
 from crossfoot.checks.history.facts import Likeness, Twin
 from crossfoot.messages.verdict import Change
@@ -9,6 +13,8 @@ from crossfoot.register.books import Books, Claimant
 from crossfoot.register.claims import ANY_PARTY, Claim
 from crossfoot.register.identity import Identity
 from crossfoot.text.bill_numbers import is_within
+from crossfoot.text.dates import find_dates
+from crossfoot.text.folding import fold
 from crossfoot.text.numbers import show_number
 
 MOST_COMPARED = 200
@@ -24,6 +30,17 @@ _BY_THE_PAGE: tuple[Likeness, ...] = ("misread_number", "same_period")
 
 IsForTheSame = Callable[[Claimant], bool]
 """Compares another document's page with this one's."""
+_WORD = re.compile(r"[^\W_]+")
+_LOOKALIKES = str.maketrans("oilsb", "01158")
+_LONGEST_PAGE = 50_000
+_MOST_WORDS_COMPARED = 200
+_NOISE = 0.02
+"""The share of words that a second scan may gain or lose."""
+_SHORTEST_MISREAD = 4
+_OF_A_COPY = (
+    *("copy", "duplicate", "reprint", "reissued", "revised", "corrected", "original", "kopie"),
+    *("received", "approved", "scanned", "entered", "posted", "eingegangen"),
+)
 
 
 def twins_of(
@@ -152,3 +169,36 @@ def _shown(claim: Claim) -> dict[str, str | None]:
         "total": show_number(claim.payable.copy_abs()),
         "currency": claim.currency,
     }
+
+
+def are_for_the_same(one: str, other: str, numbers: list[str]) -> bool:
+    """Whether two pages of one supplier and amount differ only in their dates, own numbers and misread letters."""
+    own = _words_of(" ".join([*numbers, *_OF_A_COPY]))
+    first, second = _words_of(one) - own, _words_of(other) - own
+    only_first, only_second = first - second, second - first
+    if len(only_first) + len(only_second) > _MOST_WORDS_COMPARED:
+        return False
+    unmatched = [
+        word
+        for these, those in ((only_first, only_second), (only_second, only_first))
+        for word in these
+        if not _is_misread(word, those)
+    ]
+    has_a_swap = not only_first.isdisjoint(unmatched) and not only_second.isdisjoint(unmatched)
+    return not has_a_swap and len(unmatched) <= _NOISE * len(first)
+
+
+def _words_of(page: str) -> set[str]:
+    text, pieces, position = fold(page[:_LONGEST_PAGE]), [], 0
+    for form in find_dates(text):
+        pieces.append(text[position : max(position, form.start)])
+        position = max(position, form.end)
+    words = _WORD.findall(" ".join([*pieces, text[position:]]))
+    return {word if word.isalpha() else word.translate(_LOOKALIKES) for word in words}
+
+
+def _is_misread(word: str, others: set[str]) -> bool:
+    """Figures that differ are another ticket or another house."""
+    if word.isdigit() or len(word) < _SHORTEST_MISREAD:
+        return False
+    return extractOne(word, others, scorer=Levenshtein.distance, score_cutoff=1 + len(word) // 8) is not None

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Literal
 
 from crossfoot.books.scope import Scope, text_in
-from crossfoot.books.scratch import spool
+from crossfoot.books.sqlite import spool
 from crossfoot.messages.values import FormatVersion, Model, Moment, Sum
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.journal import Entry

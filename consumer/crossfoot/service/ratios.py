@@ -8,8 +8,8 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from crossfoot.books.feedback import Measure
 from crossfoot.books.store import StoreError, WriteModel
-from crossfoot.books.tallies import Measure
 from crossfoot.checks.catalog import all_checks
 from crossfoot.messages.verdict import STATUSES
 

@@ -13,6 +13,9 @@ Another bill under a known id is not another reading: `filing` makes it a docume
 
 from typing import assert_never
 
+from crossfoot.judge.salvage import reject_record, salvaged_names, unusable
+from crossfoot.messages.draft import Draft
+from crossfoot.register.books import Context
 from crossfoot.register.cases import (
     Case,
     DecisionCase,
@@ -23,13 +26,11 @@ from crossfoot.register.cases import (
     ReadingCase,
     ReplayCase,
     SupplierCase,
+    document_id_of,
 )
 from crossfoot.register.journal import NO_DOCUMENT, Entry, entry_for
-from crossfoot.register.rules.context import Context
 from crossfoot.register.rules.decisions import decide_decision
-from crossfoot.register.rules.failures import give_up_on
-from crossfoot.register.rules.readings import decide_reading
-from crossfoot.register.rules.replays import decide_replay
+from crossfoot.register.rules.readings import decide_reading, decide_replay
 from crossfoot.text import jsontext
 
 __all__ = ["Context", "decide", "give_up_on"]
@@ -75,4 +76,29 @@ def _decide_past_booking(case: PastBookingCase, context: Context) -> Entry:
     entry = entry_for(case, context.offset, context.now, kind="past_booking", result="repeated")
     if not context.books.has_judged(case.tenant, NO_DOCUMENT, fingerprint):
         entry.result, entry.past_booking, entry.fingerprints = "applied", case.past_booking, [fingerprint]
+    return entry
+
+
+def give_up_on(case: Case, fault: str, context: Context) -> Entry:
+    """The reject or refusal of a case that could not be carried through. It holds little but ids, and leaves the books.
+
+    Nothing counts as judged, so the same message can be sent again once the fault is mended.
+    """
+    problem = unusable(fault)
+    kind = case.meant_as if case.kind == "malformed" else case.kind
+    entry = entry_for(case, context.offset, context.now, kind=kind, result="refused", message=str(problem))
+    entry.document_id = document_id_of(case)
+    if isinstance(case, ReadingCase):
+        names = salvaged_names(dict(case.provisional))
+        draft = Draft.reopening(reject_record(None, names, problem, str(case.source), context.policy, context.now))
+        draft.verdict_id, draft.source = jsontext.digest("failed", case.record_id, context.offset), case.source
+        entry.verdict, entry.event_id = draft.reject(), draft.event_id
+        return entry
+    entry.refusal, entry.findings = "malformed", problem.findings
+    if case.kind == "decision":
+        entry.decision_id = case.decision.decision_id
+    elif case.kind == "replay":
+        entry.replay = case.request.model_copy(update={"findings": []})
+    elif case.kind == "malformed":
+        entry.decision_id = case.decision_id
     return entry

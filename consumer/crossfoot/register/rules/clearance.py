@@ -1,9 +1,10 @@
 """What a person needs in order to decide past findings: to have seen them, a reason, and perhaps a second person."""
 
-from itertools import groupby
+from collections.abc import Hashable, Iterable
+from itertools import groupby, islice
 from operator import attrgetter
 
-from crossfoot.checks.catalog import BANK_CHANGES, all_checks
+from crossfoot.checks.catalog import BANK_CHANGES, CONTROLS, all_checks
 from crossfoot.checks.history.duplicate import twin_named_by
 from crossfoot.checks.history.facts import Facts
 from crossfoot.checks.history.payee_changed import payee_changed
@@ -11,13 +12,13 @@ from crossfoot.checks.history.previously_closed import previously_closed
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import Finding
-from crossfoot.register.books import Approval, Document
+from crossfoot.register.books import Approval, Books, Context, Document, Refused
 from crossfoot.register.identity import identify
 from crossfoot.register.journal import Entry
-from crossfoot.register.rules.context import Context, Refused
-from crossfoot.register.shown import never_shown, not_on_the_verdict
 from crossfoot.register.twins import twins_of
 from crossfoot.text.names import identifier_key
+
+_MOST_REFUSALS = 50
 
 
 def clear(draft: Draft, facts: Facts, document: Document, entry: Entry, context: Context) -> Approval | None:
@@ -25,10 +26,12 @@ def clear(draft: Draft, facts: Facts, document: Document, entry: Entry, context:
     decision, findings = entry.decision, draft.deciding_findings
     assert decision is not None
     answered = context.books.verdict_entry(decision.tenant, decision.document_id, decision.verdict_id)
-    new = [each for each in not_on_the_verdict(findings, facts, answered) if not _is_answered(each, decision, answered)]
+    new = [
+        each for each in _not_on_the_verdict(findings, facts, answered) if not _is_answered(each, decision, answered)
+    ]
     overridden = [each for each in findings if each in new or not all_checks()[each.check].asks_for_a_look]
     shown = _each_check_first(sorted(findings, key=lambda each: (each not in new, each not in overridden)))
-    if new and (unseen := never_shown(new, facts, decision, document, context.books)):
+    if new and (unseen := _never_shown(new, facts, decision, document, context.books)):
         message = f"checks fail that the verdict did not show ({_names(unseen)}); look at them, then give an override"
         raise Refused("override_needed", message, shown)
     if overridden and not decision.override:
@@ -65,7 +68,7 @@ def clear_discard(decision: Decision, document: Document, context: Context) -> N
         state = "voided" if other.closed_by == "void" else "discarded"
         message = f"document {name}, a copy of this bill, was {state}; if this one is discarded too, neither is paid"
         findings.append(Finding(check=previously_closed.name, message=message, expected=name))
-    if never_shown(not_on_the_verdict(findings, Facts(), answered), Facts(), decision, document, books):
+    if _never_shown(_not_on_the_verdict(findings, Facts(), answered), Facts(), decision, document, books):
         raise Refused("override_needed", "no other copy of this bill is left; look again, then decide", findings)
 
 
@@ -117,3 +120,44 @@ def _each_check_first(findings: list[Finding]) -> list[Finding]:
 
 def _names(findings: list[Finding]) -> str:
     return ", ".join(dict.fromkeys(finding.check for finding in findings))
+
+
+def _not_on_the_verdict(findings: list[Finding], facts: Facts, answered: Entry | None) -> list[Finding]:
+    return _without(findings, facts, [answered] if answered else [])
+
+
+def _never_shown(
+    findings: list[Finding], facts: Facts, decision: Decision, document: Document, books: Books
+) -> list[Finding]:
+    """Those that no refusal has named to this person, and that the request which they would approve does not have."""
+    request = document.approval.decision_id if document.approval else None
+    earlier = islice(books.decisions_on(decision.tenant, decision.document_id), _MOST_REFUSALS)
+    return _without(findings, facts, (each for each in earlier if _was_shown(each, decision, request)))
+
+
+def _was_shown(entry: Entry, decision: Decision, request: str | None) -> bool:
+    refused = entry.decision
+    if refused is None or not entry.refusal or refused.verdict_id != decision.verdict_id:
+        return False
+    if decision.shown_refusals is not None:
+        return refused.decision_id in decision.shown_refusals
+    return refused.reviewer == decision.reviewer or refused.decision_id == request
+
+
+def _without(findings: list[Finding], facts: Facts, entries: Iterable[Entry]) -> list[Finding]:
+    known = {
+        _identity(finding, entry.facts)
+        for entry in entries
+        for finding in (entry.verdict.deciding_findings if entry.verdict else entry.findings)
+    }
+    return [finding for finding in findings if _identity(finding, facts) not in known]
+
+
+def _identity(finding: Finding, facts: Facts | None) -> Hashable:
+    """A doubt stays the same when a correction changes its figures. Another account or twin is another finding."""
+    if finding.check in BANK_CHANGES:
+        return finding.check, identifier_key(finding.found or "")
+    if twin_id := twin_named_by(finding):
+        is_booked = any(twin.booked for twin in (facts.twins if facts else ()) if twin.document_id == twin_id)
+        return finding.check, twin_id, is_booked
+    return finding.check, finding.field, finding.detected_pattern if finding.check in CONTROLS else None

@@ -13,9 +13,8 @@ from crossfoot.messages.finding import Invalid, field_path, quote
 from crossfoot.messages.invoice import PAYMENT_METHODS
 from crossfoot.messages.paths import BadPath, changes_between, steps_of, value_at, with_values
 from crossfoot.messages.verdict import Verdict
-from crossfoot.register.books import Open, Version
+from crossfoot.register.books import Context, Open, Refused, Version
 from crossfoot.register.history import change_of_type
-from crossfoot.register.rules.context import Context, Refused
 from crossfoot.text import jsontext
 from crossfoot.text.limits import MAX_RECORD_BYTES
 

@@ -14,12 +14,11 @@ from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import Review, Verdict
 from crossfoot.register.bills import Bill, are_two_bills, compare, traits_of
-from crossfoot.register.books import Booking, Decided, Document, Open, Version
+from crossfoot.register.books import Booking, Context, Decided, Document, Open, Refused, Version
 from crossfoot.register.cases import DecisionCase
 from crossfoot.register.history import differences, facts_for_person, similar_tenant, weigh_history
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.register.rules.clearance import clear, clear_discard
-from crossfoot.register.rules.context import Context, Refused
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
 from crossfoot.register.rules.filing import bill_of, comparing_with
 from crossfoot.register.rules.readings import next_revision

@@ -6,14 +6,11 @@ from typing import NamedTuple
 
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.verdict import Verdict
-from crossfoot.register.bills import Bill, Traits, are_two_bills, traits_of
-from crossfoot.register.books import Claimant, Document, Version
+from crossfoot.register.bills import MAX_NUMBERED, Bill, Traits, are_two_bills, derived_id, traits_of
+from crossfoot.register.books import Claimant, Context, Document, Version
 from crossfoot.register.cases import ReadingCase
-from crossfoot.register.ids import MAX_NUMBERED, derived_id
-from crossfoot.register.likeness import are_for_the_same
-from crossfoot.register.rules.context import Context
 from crossfoot.register.tombstones import erased_revision
-from crossfoot.register.twins import IsForTheSame
+from crossfoot.register.twins import IsForTheSame, are_for_the_same
 from crossfoot.text import jsontext
 
 

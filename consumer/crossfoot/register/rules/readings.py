@@ -1,22 +1,24 @@
-"""What becomes of a reading."""
+"""What becomes of a reading: when it arrives, and when a replay asks for it to be judged again."""
 
 from functools import partial
 
+from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.checks.history.facts import Facts
 from crossfoot.checks.history.imprint import Imprint
-from crossfoot.judge import judge_for_register
+from crossfoot.judge import judge, judge_for_register
+from crossfoot.messages.decision import ReplayRequest
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
-from crossfoot.register.books import Books, Document, Latest
-from crossfoot.register.cases import ReadingCase
+from crossfoot.register.bills import derived_id
+from crossfoot.register.books import Books, Context, Document, Latest, Refused
+from crossfoot.register.cases import ReadingCase, ReplayCase
 from crossfoot.register.claims import claim_of
 from crossfoot.register.history import differences, facts_for_machine, similar_tenant, weigh_history
-from crossfoot.register.ids import derived_id
 from crossfoot.register.journal import Entry, as_rejected, entry_for
-from crossfoot.register.rules.context import Context
 from crossfoot.register.rules.filing import candidates_for, choose, comparing_with
 from crossfoot.register.tombstones import erased_revision, was_erased
+from crossfoot.second_pass import advance
 from crossfoot.text import jsontext
 from crossfoot.version import VERSION
 
@@ -48,9 +50,9 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
     # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
     policy = context.policy_named(first.policy) or context.policy
     draft.replaces = document.open.verdict_id if document.open else None
-    imprint = case.imprint if case.imprint and not first.changes else imprint_behind(case, first, policy, context)
-    verdict, facts = settle_with_history(draft, case, first, imprint, document, policy, context)
-    audit = verdict.status == "accept" and is_sampled(verdict, policy)
+    imprint = case.imprint if case.imprint and not first.changes else _imprint_behind(case, first, policy, context)
+    verdict, facts = _settle_with_history(draft, case, first, imprint, document, policy, context)
+    audit = verdict.status == "accept" and _is_sampled(verdict, policy)
     if (first.version, first.policy) == (VERSION, policy.digest):
         entry = partial(entry, tolerances=case.tolerances)
     return entry(
@@ -58,7 +60,7 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
     )
 
 
-def settle_with_history(
+def _settle_with_history(
     draft: Draft,
     case: ReadingCase,
     first: Verdict,
@@ -90,13 +92,13 @@ def _was_erased(case: ReadingCase, document_id: str, books: Books) -> bool:
     return was_erased(case.tenant, document_id, claim, _fingerprints_of(case), books)
 
 
-def imprint_behind(case: ReadingCase, first: Verdict, policy: Policy, context: Context) -> Imprint | None:
+def _imprint_behind(case: ReadingCase, first: Verdict, policy: Policy, context: Context) -> Imprint | None:
     """Reads the page again, for a document that was revised or a case that has no imprint."""
     event = case.event()
     return judge_for_register(event, policy, context.now, first.document)[1] if event and event.source_text else None
 
 
-def is_sampled(verdict: Verdict, policy: Policy) -> bool:
+def _is_sampled(verdict: Verdict, policy: Policy) -> bool:
     """The draw depends on the document's name alone, so a retry draws the same and a higher rate only adds."""
     rate = policy.for_tenant(verdict.tenant).audit.rate
     return rate > 0 and int(jsontext.digest("audit", verdict.tenant, verdict.document_id)[:12], 16) < rate * 16**12
@@ -141,3 +143,94 @@ def _was_overtaken(case: ReadingCase, latest: Latest) -> bool:
     checked_after = case.checked_at and latest.checked_at and case.checked_at > latest.checked_at
     came_before = case.received_at <= latest.received_at and not checked_after
     return same_partition and source.offset < latest.offset and came_before and case.provisional.status != "reject"
+
+
+def decide_replay(case: ReplayCase, context: Context) -> Entry:
+    """Judges again what is still open, and never undoes what was decided."""
+    request = case.request
+    entry = entry_for(
+        case, context.offset, context.now, kind="replay", result="applied", document_id=request.document_id
+    )
+    entry.replay = request
+    if context.books.has_judged(request.tenant, request.document_id, _replay_id(request)):
+        entry.result, entry.message = "repeated", "this request was applied before"
+        return entry
+    try:
+        document = context.books.document(request.tenant, request.document_id)
+        policy = context.policy_named(request.policy)
+        if document is None:
+            raise Refused("unknown_document", "this tenant has no such document")
+        if policy is None:
+            raise Refused("malformed", f"policy {request.policy} is not recorded, or this version cannot read it")
+        if request.action == "book":
+            verdict = _judge_again(case, document, policy, entry, context)
+        else:
+            verdict = _signed(_audit(request, document, context), case).send_to_review(None)
+    except Refused as refused:
+        entry.result, entry.refusal = "refused", refused.refusal
+        entry.message, entry.findings = str(refused), refused.findings
+        return entry
+    entry.verdict, entry.fingerprints = verdict, [*entry.fingerprints, verdict.verdict_id]
+    entry.audit = request.action == "audit" or (verdict.status == "accept" and _is_sampled(verdict, policy))
+    return entry
+
+
+def _replay_id(request: ReplayRequest) -> str:
+    return jsontext.digest("replay", request.tenant, request.replaces, request.policy, request.action)
+
+
+def _signed(draft: Draft, case: ReplayCase) -> Draft:
+    draft.verdict_id, draft.document_id = _replay_id(case.request), case.request.document_id
+    draft.decided_by, draft.replaces, draft.source = "replay", case.request.replaces, case.source
+    return draft
+
+
+def _judge_again(case: ReplayCase, document: Document, policy: Policy, entry: Entry, context: Context) -> Verdict:
+    """An open review is booked or left. An open reject that the policy can read is booked or goes to review."""
+    waiting = document.open
+    if not waiting or waiting.verdict_id != case.request.replaces:
+        raise Refused("stale", "the review is no longer open")
+    approval = context.policy.approval
+    if document.approval or (approval and approval.bank_changes and not BANK_CHANGES.isdisjoint(waiting.checks)):
+        raise Refused("not_allowed", "the document needs a second person's approval")
+    reading = context.reading_at(waiting.case)
+    if not reading:
+        raise Refused("not_allowed", "retention has removed the reading")
+    event = reading.event()
+    if not event:
+        raise Refused("not_allowed", "the record is not an event, whatever the policy")
+    first = advance(event, judge(event, policy, context.now), policy, reading.answers, context.now)
+    if not isinstance(first, Verdict):
+        raise Refused("not_allowed", "the policy needs a model answer that was never recorded")
+    if first.status == "reject":
+        raise Refused("not_allowed", "the policy cannot read the document", first.findings)
+    draft, imprint = _signed(Draft.reopening(first), case), _imprint_behind(reading, first, policy, context)
+    verdict, facts = _settle_with_history(draft, reading, first, imprint, document, policy, context)
+    if waiting.status == "reject":
+        entry.fingerprints = [reading.fingerprint, first.verdict_id]
+    elif verdict.status == "review":
+        raise Refused("override_needed", "the document does not pass today", verdict.deciding_findings)
+    entry.facts, entry.imprint = facts, imprint
+    return verdict
+
+
+def _audit(request: ReplayRequest, document: Document, context: Context) -> Draft:
+    booking = document.booking
+    if not booking or booking.verdict_id != request.replaces or booking.reviewed:
+        raise Refused("stale", "a person has decided on the document since")
+    if document.audit:
+        raise Refused("not_allowed", "the document is already open for audit")
+    reading = context.reading_at(booking.case)
+    return Draft(
+        verdict_id="",
+        event_id=reading.provisional.event_id if reading else None,
+        document_id=request.document_id,
+        tenant=request.tenant,
+        document_type=booking.document_type,
+        document=booking.values,
+        findings=request.findings,
+        checks={finding.check: "failed" for finding in request.findings},
+        metadata=reading.provisional.metadata if reading else None,
+        policy=request.policy,
+        decided_at=context.now,
+    )

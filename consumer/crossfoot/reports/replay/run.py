@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from crossfoot.books.scratch import spool
+from crossfoot.books.sqlite import spool
 from crossfoot.books.store import ReadModel
 from crossfoot.messages.decision import ReplayRequest
 from crossfoot.policy import Policy

@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import product
 
 from crossfoot.books.scope import text_in
-from crossfoot.books.scratch import Spool
+from crossfoot.books.sqlite import Spool
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.header import header_of, payable_of
 from crossfoot.messages.paths import changes_between

@@ -17,8 +17,7 @@ from pathlib import Path
 
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.scope import Scope
-from crossfoot.books.scratch import scratch_books
-from crossfoot.books.sqlite import Store, caches_in, last_position, move, store_errors
+from crossfoot.books.sqlite import Store, caches_in, last_position, move, scratch_books, store_errors
 from crossfoot.books.store import ReadModel, StoreDamaged, WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog

@@ -15,8 +15,7 @@ from crossfoot.books.erasing import document_to_erase, erase
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.postgres import schema
 from crossfoot.books.postgres.connection import LONG_SECONDS, Database
-from crossfoot.books.postgres.retention import drop_old_pages
-from crossfoot.books.postgres.store import Store, snapshot, take_over
+from crossfoot.books.postgres.store import Store, drop_old_pages, snapshot, take_over
 from crossfoot.books.scope import Scope
 from crossfoot.books.sql import DatabaseDown
 from crossfoot.books.store import ReadModel, WriteModel

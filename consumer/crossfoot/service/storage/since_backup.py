@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from crossfoot.books.backup import Backup, SavedEntry, entries_to_save
 from crossfoot.books.erasing import erase
 from crossfoot.books.position import StoredEntry
-from crossfoot.books.scratch import scratch_books, spool
+from crossfoot.books.sqlite import scratch_books, spool
 from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import NAMES, Key, Recorded
