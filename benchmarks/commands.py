@@ -1,49 +1,29 @@
-"""The commands that judge a file or a history: against a baseline, on two cores, and in a sweep."""
+"""The commands: against a baseline, on two cores, and with a short and a long history."""
 
-import os
 import shlex
 import subprocess
 import sys
 import time
-from contextlib import suppress
+import urllib.request
 from decimal import Decimal
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from urllib.parse import urlencode
 
 import psutil
 
 from benchmarks.documents import invoices
-from benchmarks.history import Judged, write_history
-from benchmarks.rig import on_one_core, report
+from benchmarks.history import Judged, copied_id, write_history
+from benchmarks.rig import Release, cost_of, on_one_core, report, start_and_load
+from crossfoot.local.broker import free_port
 from crossfoot.text import jsontext
 from tests.support.gate import Gate
 
 CROSSFOOT = [sys.executable, "-m", "crossfoot"]
 _SWEPT = ("0.02", "0.05", "0.10", "0.50", "1.00")
-_BASELINE_ROUNDS = 15
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    """Of its largest process."""
-
-
-def cost_of(command: list[str], text: bytes = b"") -> Cost:
-    started = time.monotonic()
-    process = psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    process.stdin.write(text)
-    process.stdin.close()
-    resident = 0
-    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-        with suppress(psutil.NoSuchProcess):
-            resident = max(resident, *(each.memory_info().rss for each in (process, *process.children())))
-        time.sleep(0.1)
-    _, status, usage = ended
-    assert status == 0, f"{command} failed"
-    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, resident / 1e6)
+_BASELINE_ROUNDS, _PAGE_ROUNDS, _PAGE_LOADING_SECONDS = 15, 9, 7200
+_direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def against_baseline(events: Path, baseline: str, policy: Path | None) -> None:
@@ -79,3 +59,65 @@ def on_two_cores(gate: Gate, sample: list[Judged], count: int) -> None:
         )
     swept = cost_of([*commands["replay"], "--workers", "2", "--sweep", f"tolerance.EUR={','.join(_SWEPT)}"])
     report("each value of a sweep", f"{(swept.cpu_seconds / two.cpu_seconds - 1) / len(_SWEPT):.0%} of a run")
+
+
+def with_a_history(gate: Release, empty: Release, sample: list[Judged], documents: int, store: str) -> None:
+    """The backup is restored into `empty`. The cost of `erase` is the command's, and the service does the work."""
+
+    def measure(what: str, on: Release, *arguments: object) -> None:
+        report(f"{what}, {documents:,} documents on {store}", str(on.cost(what.split()[0], *arguments)))
+
+    write_history(gate, sample, documents)
+    service = start_and_load(gate) if gate.cluster.database else None
+    first, backup = sample[0].entry, gate.folder / "backup"
+    measure("explain", gate, copied_id(first["document_id"], 0))
+    measure("export", gate, "--output", gate.folder / "bookings.csv")
+    measure("backup", gate, backup)
+    measure("restore", empty, backup, "--create-topics")
+    review_page(gate, sample, f"{documents:,} on {store}")
+    if service:
+        whose = "--tenant", first["tenant"], "--yes", "--erased-by", "bench"
+        measure("erase a document", gate, *whose, "--document", copied_id(first["document_id"], 0))
+        measure("erase one tenant of 24", gate, *whose)
+    else:
+        events = gate.folder / "events.jsonl"
+        lines = [jsontext.render(event) + b"\n" for event in invoices(0, min(documents, len(sample)))]
+        with events.open("wb") as file:
+            file.writelines(islice(cycle(lines), documents))
+        measure("send", gate, events)
+
+
+def review_page(gate: Gate, sample: list[Judged], label: str) -> None:
+    port, started = free_port(), time.monotonic()
+    line = [*CROSSFOOT, "review", *gate.options, "--port", str(port), "--state-dir", str(gate.folder / "page")]
+    page = psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    gate.callback(page.wait)
+    gate.callback(page.terminate)
+
+    def milliseconds(path: str) -> float:
+        started = time.monotonic()
+        with _direct.open(f"http://127.0.0.1:{port}/{path}") as response:
+            response.read()
+        return (time.monotonic() - started) * 1000
+
+    def is_ready() -> bool:
+        time.sleep(0.5)
+        try:
+            return bool(milliseconds("readyz"))
+        except OSError:
+            return False
+
+    def cpu_seconds() -> float:
+        return sum(page.cpu_times()[:2])
+
+    gate.wait(is_ready, "the review page", _PAGE_LOADING_SECONDS)
+    report(f"the review page starts, {label}", f"{time.monotonic() - started:,.1f} s, {cpu_seconds():,.1f} s of CPU")
+    invoice = sample[0].entry["verdict"]["document"]
+    number = invoice["invoice_number"].replace("INV-", "INV-1000")
+    searches = {"a number": number, "a total": invoice["total"], "a supplier": invoice["supplier_name"]}
+    paths = {"the queue's first page": "", "the first page of all": "?view=all"}
+    paths |= {f"a search of all for {name}": "?" + urlencode({"view": "all", "q": q}) for name, q in searches.items()}
+    for name, path in paths.items():
+        before, times = cpu_seconds(), [milliseconds(path) for _ in range(_PAGE_ROUNDS)]
+        cpu = (cpu_seconds() - before) / _PAGE_ROUNDS * 1000
+        report(f"{name}, {label}", f"{median(times):.0f} ms, {cpu:.0f} ms of CPU, and {times[0]:.0f} ms the first time")

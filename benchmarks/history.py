@@ -1,8 +1,9 @@
-"""A long history in minutes: a sample is judged, and its cases and entries are copied under new ids and numbers."""
+"""A long history in minutes: a sample is judged, and its cases and entries are copied."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.documents import invoices
@@ -13,36 +14,74 @@ from crossfoot.text import jsontext
 from tests.support.events import decision
 from tests.support.gate import Gate
 
-_SAMPLE = 2000
+_MOST_GENERATED = 2000
 _FIRST_SERIAL = 900_000  # far from those that a rig sends
+_TENANT = "the-sampled-tenant"
 
 
 class Judged(NamedTuple):
     case: bytes
     entry: dict[str, Any]
+    unplaced: bytes
+    """The entry without its place in the journal."""
 
 
-def judged_sample(gate: Gate) -> list[Judged]:
+Copy = Callable[[Judged, int], tuple[str, bytes, bytes]]
+"""Gives the tenant, the case and the entry of the copy that has this number."""
+
+
+def generated(documents: int) -> list[dict[str, Any]]:
+    return list(invoices(_FIRST_SERIAL, min(documents, _MOST_GENERATED)))
+
+
+def of_one_tenant(events: Path | None) -> list[dict[str, Any]]:
+    """A sample for `under_new_tenants`: the events in a file, or generated ones."""
+    found = map(jsontext.parse, events.read_bytes().splitlines()) if events else generated(200)
+    return [{key: value for key, value in each.items() if key != "label"} | {"tenant": _TENANT} for each in found]
+
+
+def judged_sample(gate: Gate, events: list[dict[str, Any]]) -> list[Judged]:
     """Every second review is decided, and the others stay in the queue."""
     gate.create_topics(partitions=1)
     service = gate.start()
-    gate.send(invoices(_FIRST_SERIAL, _SAMPLE))
-    reviews = [entry.verdict for entry in gate.wait_for_entries(_SAMPLE, 600) if entry.verdict.status == "review"][::2]
+    gate.send(events)
+    verdicts = [entry.verdict for entry in gate.wait_for_entries(len(events), 600) if entry.verdict]
+    reviews = [each for each in verdicts if each.status == "review"][::2]
     gate.send([decision(each, "discard") for each in reviews], to="decisions")
-    entries = gate.wait_for_entries(_SAMPLE + len(reviews), 600)
+    gate.wait_for_entries(len(events) + len(reviews), 600)
     service.stop()
-    with Reader.of(gate.cluster, gate.topics.cases) as cases:
-        return [Judged(case.value, json.loads(entry.to_json())) for case, entry in zip(cases, entries, strict=True)]
+    with Reader.of(gate.cluster, gate.topics.cases) as cases, Reader.of(gate.cluster, gate.topics.journal) as journal:
+        pairs = zip(cases, journal, strict=True)
+        return [Judged(case.value, json.loads(entry.value), _unplaced(entry.value)) for case, entry in pairs]
 
 
-def write_history(gate: Gate, sample: list[Judged], documents: int) -> None:
+def _unplaced(entry: bytes) -> bytes:
+    fields = jsontext.parse_trusted(entry)
+    return jsontext.render({key: value for key, value in fields.items() if key not in ("case", "sequence")})
+
+
+def copied_id(name: str, number: int) -> str:
+    return jsontext.digest(number, name)[: len(name)]
+
+
+def under_new_ids(original: Judged, number: int) -> tuple[str, bytes, bytes]:
+    """For generated invoices. Each tenant's books grow, since a copy has another invoice number too."""
+    entry, texts = original.entry, (original.case, original.unplaced)
+    for name in filter(None, (entry["document_id"], entry.get("imprint", {}).get("digest"))):
+        texts = (*(each.replace(name.encode(), copied_id(name, number).encode()) for each in texts),)
+    return entry["tenant"], *(each.replace(b"INV-", b"INV-%d" % (1000 + number)) for each in texts)
+
+
+def under_new_tenants(original: Judged, number: int) -> tuple[str, bytes, bytes]:
+    tenant = f"tenant-{number}"
+    return tenant, *(each.replace(_TENANT.encode(), tenant.encode()) for each in (original.case, original.unplaced))
+
+
+def write_history(gate: Gate, sample: list[Judged], documents: int, copy: Copy = under_new_ids) -> None:
     gate.create_topics(PARTITIONS)
-    producer, offsets, readings = gate.cluster.producer(), [0] * PARTITIONS, 0
-    for original, case, entry in _copies(sample):
-        readings += original["kind"] == "reading"
-        if readings > documents:
-            break
-        partition = partition_of(original["tenant"], PARTITIONS)
+    producer, offsets = gate.cluster.producer({"linger.ms": 100}), [0] * PARTITIONS
+    for tenant, case, entry in _copies(sample, documents, copy):
+        partition = partition_of(tenant, PARTITIONS)
         place = b'{"case":%d,"sequence":%d,' % (offsets[partition], offsets[partition] + 1)
         producer.produce(gate.topics.cases, case, partition=partition)
         producer.produce(gate.topics.journal, place + entry[1:], partition=partition)
@@ -52,17 +91,10 @@ def write_history(gate: Gate, sample: list[Judged], documents: int) -> None:
     producer.flush()
 
 
-def _copies(sample: list[Judged]) -> Iterator[tuple[dict[str, Any], bytes, bytes]]:
-    placeless = [
-        {key: value for key, value in each.entry.items() if key not in ("case", "sequence")} for each in sample
-    ]
-    entries = list(map(jsontext.render, placeless))
-    for copy in count():
-        for (case, original), entry in zip(sample, entries, strict=True):
-            yield original, _renamed(case, original, copy), _renamed(entry, original, copy)
-
-
-def _renamed(text: bytes, original: dict[str, Any], copy: int) -> bytes:
-    for name in filter(None, (original["document_id"], original.get("imprint", {}).get("digest"))):
-        text = text.replace(name.encode(), jsontext.digest(copy, name)[: len(name)].encode())
-    return text.replace(b"INV-", b"INV-%d" % (1000 + copy))
+def _copies(sample: list[Judged], readings: int, copy: Copy) -> Iterator[tuple[str, bytes, bytes]]:
+    for number in count():
+        for original in sample:
+            readings -= original.entry["kind"] == "reading"
+            if readings < 0:
+                return
+            yield copy(original, number)

@@ -1,12 +1,15 @@
-"""Measures any process that turns a gate's extractions into verdicts, from outside and in one way."""
+"""Measures a command, or any process that turns a gate's extractions into verdicts, from outside and in one way."""
 
 import os
 import subprocess
+import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, suppress
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import psutil
@@ -21,7 +24,7 @@ from tests.support.gate import Gate, Instance
 PARTITIONS = 6
 _AS_SHIPPED = ("session.timeout.ms=10000", "heartbeat.interval.ms=500", "transaction.timeout.ms=30000")
 _WARM_UP_EVENTS = 500
-_SILENCE_SECONDS = 90
+_SILENCE_SECONDS, _LOADING_SECONDS, _MEMORY_EVERY_SECONDS = 90, 7200, 0.25
 
 
 class Drain(NamedTuple):
@@ -36,14 +39,72 @@ class Drain(NamedTuple):
         return f"{per_second:,.0f} a second, {cpu:,.0f} µs of CPU each, {megabytes:.0f} MB"
 
 
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    """Of the command and its workers, without the servers."""
+    megabytes: float
+    """The most that it and its workers held together."""
+    output: bytes
+
+    def __str__(self) -> str:
+        return f"{self.seconds:,.1f} s, {self.cpu_seconds:,.1f} s of CPU, {self.megabytes:.0f} MB"
+
+
+def cost_of(command: list[str], text: bytes = b"") -> Cost:
+    with TemporaryFile() as output, TemporaryFile() as errors, ThreadPoolExecutor() as threads:
+        started, resident = time.monotonic(), 0
+        process = psutil.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=errors, env=_env_of(command))
+        ending = threads.submit(lambda: (*os.wait4(process.pid, 0)[1:], time.monotonic()))
+        with process.stdin:
+            process.stdin.write(text)
+        while wait([ending], _MEMORY_EVERY_SECONDS).not_done:
+            with suppress(psutil.NoSuchProcess):
+                resident = max(resident, sum(each.memory_info().rss for each in (process, *process.children())))
+        status, usage, ended = ending.result()
+        output.seek(0)
+        errors.seek(0)
+        assert status == 0, errors.read()[-2000:].decode(errors="replace")
+        return Cost(ended - started, usage.ru_utime + usage.ru_stime, resident / 1e6, output.read())
+
+
+def _env_of(command: list[str]) -> dict[str, str]:
+    """Another release must not find this one's package."""
+    return {name: value for name, value in os.environ.items() if name != "PYTHONPATH" or command[0] == sys.executable}
+
+
+class Release(Gate):
+    """A gate whose service and commands are whole processes, of the Crossfoot that `python` has installed."""
+
+    python = sys.executable
+
+    def popen(self, command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+        command = [self.python, *command[1:]]
+        return subprocess.Popen(command, **options | {"env": _env_of(command)})
+
+    def cost(self, command: str, *arguments: object) -> Cost:
+        return cost_of([self.python, "-m", "crossfoot", command, *self.options, *map(str, arguments)])
+
+
 def report(what: str, figure: str) -> None:
     print(f"{what:<58}{figure}", flush=True)
 
 
 def start(gate: Gate, *arguments: str, name: str = "a") -> Instance:
     gate.create_topics(PARTITIONS)
-    gate.popen = subprocess.Popen
     return gate.start(*(f"--kafka={each}" for each in _AS_SHIPPED), *arguments, name=name)
+
+
+def start_and_load(gate: Gate, name: str = "a") -> Instance:
+    """Returns once the books have all of the journal."""
+    service = start(gate, name=name)
+
+    def is_loaded() -> bool:
+        time.sleep(0.5)
+        return service.log_path.read_text().count("books restored") == PARTITIONS
+
+    gate.wait(is_loaded, "the books", _LOADING_SECONDS)
+    return service
 
 
 @contextmanager
@@ -66,8 +127,8 @@ class Rig(AbstractContextManager["Rig"]):
     def __exit__(self, *exception: object) -> None:
         self._reader.__exit__()
 
-    def warm_up(self, pid: int) -> None:
-        self.drain(pid, _WARM_UP_EVENTS)
+    def warm_up(self, pid: int, count: int = _WARM_UP_EVENTS) -> None:
+        self.drain(pid, min(count, _WARM_UP_EVENTS))
 
     def load(self, count: int) -> None:
         """In one transaction, so that the whole backlog appears at once."""

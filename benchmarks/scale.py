@@ -1,25 +1,18 @@
 """With a long history: the time to load it, the speed after it, a hand-over, the review page, and the bytes stored."""
 
-import subprocess
-import sys
 import time
-import urllib.request
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
-from urllib.parse import urlencode
 
 import psutil
 
+from benchmarks.commands import review_page
 from benchmarks.history import Judged, write_history
-from benchmarks.rig import PARTITIONS, Rig, report, start
-from crossfoot.local.broker import free_port
+from benchmarks.rig import PARTITIONS, Rig, report, start, start_and_load
 from tests.support.gate import Gate, Instance
 from tests.support.postgres import query
 
-_LOADING_SECONDS = 7200
 _ONE_FOR_EACH_TENANT = 24
-_direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def at_scale(gate: Gate, sample: list[Judged], documents: int, count: int, database: str, kafka_folder: Path) -> None:
@@ -39,23 +32,16 @@ def at_scale(gate: Gate, sample: list[Judged], documents: int, count: int, datab
         report("a replica stops, to verdicts", _seconds_to_verdicts(rig, second, first.process.terminate))
         third = _second_replica(gate, "c")
         report("a replica is killed, to verdicts", _seconds_to_verdicts(rig, third, second.kill))
-    _review_page(gate, sample[0].entry["verdict"]["document"])
+    review_page(gate, sample, "PostgreSQL")
     for roles, among in ((("cases",), documents), (("journal",), documents), (("extractions", "accept", "review"), 0)):
         size = sum(_bytes_in(kafka_folder, f"{gate.topics.of(role)}-*/*.log") for role in roles)
         report(f"bytes for each document: {', '.join(roles)}", f"{size / (among + rig.sent):,.0f}")
 
 
 def _loaded(gate: Gate, rig: Rig, documents: int, count: int, store: str) -> Instance:
-    started, service, resident = time.monotonic(), start(gate, name=store), []
-
-    def is_loaded() -> bool:
-        resident.append(psutil.Process(service.process.pid).memory_info().rss / 1e6)
-        time.sleep(0.5)
-        return service.log_path.read_text().count("books restored") == PARTITIONS
-
-    gate.wait(is_loaded, "the books", _LOADING_SECONDS)
-    seconds = time.monotonic() - started
-    report(f"loading {store}", f"{seconds:,.0f} s, {documents / seconds:,.0f} a second, {max(resident):.0f} MB")
+    started, service = time.monotonic(), start_and_load(gate, store)
+    seconds, megabytes = time.monotonic() - started, psutil.Process(service.process.pid).memory_info().rss / 1e6
+    report(f"loading {store}", f"{seconds:,.0f} s, {documents / seconds:,.0f} a second, {megabytes:.0f} MB")
     rig.warm_up(service.process.pid)
     report(f"the service on {store}, after {documents:,}", str(rig.drain(service.process.pid, count)))
     return service
@@ -73,34 +59,6 @@ def _seconds_to_verdicts(rig: Rig, next_owner: Instance, move: Callable[[], None
     move()
     rig.drain(next_owner.process.pid, _ONE_FOR_EACH_TENANT)
     return f"{time.monotonic() - started:.1f} s"
-
-
-def _review_page(gate: Gate, invoice: dict[str, str]) -> None:
-    port = free_port()
-    line = [sys.executable, "-m", "crossfoot", "review", *gate.options, "--port", str(port)]
-    page = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    gate.callback(page.kill)
-
-    def milliseconds(path: str) -> float:
-        started = time.monotonic()
-        with _direct.open(f"http://127.0.0.1:{port}/{path}") as response:
-            response.read()
-        return (time.monotonic() - started) * 1000
-
-    def is_ready() -> bool:
-        try:
-            return bool(milliseconds("readyz"))
-        except OSError:
-            return False
-
-    gate.wait(is_ready, "the review page")
-    number = invoice["invoice_number"].replace("INV-", "INV-1000")
-    searches = {"a number": number, "a total": invoice["total"], "a supplier": invoice["supplier_name"]}
-    paths = {"the queue's first page": ""}
-    paths |= {f"a search of all for {name}": "?" + urlencode({"view": "all", "q": q}) for name, q in searches.items()}
-    for name, path in paths.items():
-        times = [milliseconds(path) for _ in range(9)]
-        report(name, f"{median(times):.0f} ms, and {times[0]:.0f} ms the first time")
 
 
 def _bytes_in(folder: Path, pattern: str) -> int:

@@ -20,7 +20,7 @@ def side_by_side(embedded: Gate, shared: Gate, theirs: Gate, count: int, quix_py
     with Rig(embedded) as on_sqlite, Rig(shared) as on_postgres, Rig(theirs) as on_quix:
         rigs = dict(zip((on_sqlite, on_postgres, on_quix), [*pids, quix.pid], strict=True))
         for rig, pid in rigs.items():
-            rig.warm_up(pid)
+            rig.warm_up(pid, count)
         rounds = [[rig.drain(pid, count) for rig, pid in rigs.items()] for _ in range(3)]
         assert on_sqlite.verdicts == on_postgres.verdicts == on_quix.verdicts, [rig.verdicts for rig in rigs]
         quix.kill()
@@ -35,7 +35,20 @@ def side_by_side(embedded: Gate, shared: Gate, theirs: Gate, count: int, quix_py
             report(f"input to verdict at half load, on {name}", f"median {middle:.0f} ms, p99 {slow:.0f} ms")
 
 
-def one_tenant(gate: Gate, count: int) -> None:
+def in_turns(gates: dict[str, Gate], count: int) -> None:
+    """Three rounds of each service in turn, on one core."""
+    with on_one_core():
+        pids = [start(gate).process.pid for gate in gates.values()]
+    rigs = {gate.enter_context(Rig(gate)): pid for gate, pid in zip(gates.values(), pids, strict=True)}
+    for rig, pid in rigs.items():
+        rig.warm_up(pid, count)
+    rounds = [[rig.drain(pid, count) for rig, pid in rigs.items()] for _ in range(3)]
+    for (name, gate), drains in zip(gates.items(), zip(*rounds, strict=True), strict=True):
+        report(f"the service, {name}", str(Drain(*map(median, zip(*drains, strict=True)))))
+        gate.instances[0].stop()
+
+
+def one_tenant(gate: Gate, count: int, name: str) -> None:
     """The register alone, on cases that are already waiting."""
     check = start(gate, "--stage", "check", name="check")
     with Rig(gate, tenants=1) as rig:
@@ -46,4 +59,4 @@ def one_tenant(gate: Gate, count: int) -> None:
         check.stop()
         register = start(gate, "--stage", "register").process.pid
         rig.watch(register, count // 10)
-        report(f"the register alone, for one tenant, {gate.prefix}", str(rig.watch(register, count)))
+        report(f"the register alone, for one tenant, {name}", str(rig.watch(register, count)))
