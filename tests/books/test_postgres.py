@@ -77,7 +77,7 @@ def test_both_stores_give_the_same_answers_wherever_the_commits_fall(pipeline, t
         lists = [[row[:5] for row in each.store.listings(one, 500)] for one in (ListQuery(sort_by="size"), found)]
         books, views = each.store, (ListQuery(), ListQuery(WAITING), ListQuery(WAITING, check="duplicate"))
         filters = [books.filter_values(one, name, 99) for one in views for name in ("tenant", "currency", "check")]
-        judged = [(one.sequence, feedback and feedback.said) for one, feedback in books.readings(Scope())]
+        judged = [(one.case, one.said) for one in books.readings(Scope())]
         counts = [books.count_listings(one) for one in views], books.counts("verdicts", START)
         queue = {name: size for name, (size, _) in books.queue().items()}
         assert all([*filters, judged, queue])

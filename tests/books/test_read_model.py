@@ -22,7 +22,7 @@ LIMIT = {"review": {"above": {"EUR": "100"}}}
 
 
 def answers(books):
-    readings = [(each.entry.case, feedback and feedback.said) for each, feedback in books.readings(Scope())]
+    readings = [(each.case, each.said) for each in books.readings(Scope())]
     return readings, books.listings(ListQuery(), 100)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from crossfoot.files.policy import policy_from, with_setting
-from crossfoot.reports.replay.loosening import loosened_by_omission
+from crossfoot.reports.replay.settings import loosened_by_omission
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from crossfoot.books.scope import read_moment
 from crossfoot.errors import CrossfootError
 from crossfoot.policy import Policy
-from crossfoot.reports.replay.sweep import read_sweep
+from crossfoot.reports.replay.settings import read_sweep
 from tests.support.archive import crossfoot
 from tests.support.events import invoice
 from tests.support.operator import expire
@@ -108,7 +108,7 @@ def test_any_sweep_is_read_or_refused(key, values):
         sweep = read_sweep(f"{key}={values}", Policy.model_validate({"tolerance": {"EUR": "1"}}))
     except CrossfootError:
         return
-    assert all(len(policy.digest) == 16 for policy in sweep.policies.values())
+    assert all(len(policy.digest) == 16 for policy in sweep.values())
 
 
 @given(st.datetimes(timezones=st.timezones()).filter(lambda moment: 1950 < moment.year < 9999))

@@ -116,7 +116,7 @@ def history(path, policy):
 def readings_of(pipeline):
     for record in pipeline.topics["journal"]:
         if (entry := Entry.from_json(record.value)).kind == "reading" and entry.verdict:
-            yield entry, record.value, pipeline.topics["cases"][entry.case].value
+            yield entry, pipeline.topics["cases"][entry.case].value
 
 
 def failing_in(pipeline):
@@ -131,10 +131,10 @@ def compare(pipeline, policies):
         tenant: [PolicyChange(pipeline.policy, each, tenant) for each in policies]
         for tenant in {entry.tenant for entry, *_ in readings}
     }
-    for entry, *stored in readings:
+    for entry, case in readings:
         reused = {at: result for at, each in enumerate(changes[entry.tenant]) if (result := each.result_of(entry))}
         counts["read"] += len(policies) - len(reused)
-        for at, result in rejudge_stored(policies, (*stored, list(reused))).items():
+        for at, result in zip(reused, rejudge_stored(entry, case, [policies[at] for at in reused]), strict=True):
             assert reused[at] == result, (entry.document_id, pipeline.policy.settings, policies[at].settings)
             counts["same" if result.findings == entry.verdict.deciding_findings else "changed"] += 1
     return counts

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from crossfoot.books.lifecycle import DISAGREEMENT_CHECK
+from crossfoot.books.position import parsed_entry
 from crossfoot.checks.catalog import CONTROLS
 from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
@@ -22,6 +23,19 @@ class Feedback(NamedTuple):
     said: FeedbackKind
     entry: Entry
     """The decision's entry."""
+
+
+class Reading(NamedTuple):
+    """A reading that got a verdict, as it is stored. Whoever needs it parses it, which may be a worker."""
+
+    partition: int
+    case: int
+    body: bytes
+    said: FeedbackKind | None = None
+    decision: bytes = b""
+
+    def parsed(self) -> tuple[Entry, Feedback | None]:
+        return parsed_entry(self.body), Feedback(self.said, parsed_entry(self.decision)) if self.said else None
 
 
 def feedback_in(entry: Entry, before: Document) -> Iterator[tuple[int, FeedbackKind]]:

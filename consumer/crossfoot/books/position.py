@@ -1,8 +1,13 @@
 """Where an entry stands in the journal, and so how far the books have got."""
 
 import zlib
-from typing import NamedTuple
+from datetime import datetime
+from typing import Literal, NamedTuple
 
+import msgspec
+
+from crossfoot.errors import CrossfootError
+from crossfoot.register.cases import CaseKind
 from crossfoot.register.journal import Entry
 
 
@@ -32,3 +37,32 @@ class Position(NamedTuple):
     offset: int
     checksum: int
     case: int
+
+
+class _Present(msgspec.Struct):
+    """An object whose content is skipped."""
+
+
+class Outline(msgspec.Struct):
+    """The few fields that say what an entry is about. Reading them takes a fraction of the time that parsing does."""
+
+    tenant: str
+    kind: CaseKind
+    case: int
+    received_at: datetime
+    format_version: Literal[1] = 1
+    sequence: int | None = None
+    document_id: str | None = None
+    verdict: _Present | None = None
+
+
+outline_of = msgspec.json.Decoder(Outline).decode
+
+
+def parsed_entry(body: bytes) -> Entry:
+    """Parses an entry of which only the outline has been read so far."""
+    try:
+        return Entry.from_json(body)
+    except (ValueError, ArithmeticError, RecursionError):
+        case = outline_of(body).case
+        raise CrossfootError(f"this version of Crossfoot cannot read the journal's entry for case {case}") from None

@@ -11,9 +11,9 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from crossfoot.books.feedback import Feedback, Measure
+from crossfoot.books.feedback import Measure, Reading
 from crossfoot.books.listing import MOST_COUNTED, WAITING, DocumentKey, Listing, ListQuery, Standing, Summary
-from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.position import Position, StoredEntry, outline_of
 from crossfoot.books.rows import (
     DIGEST_BYTES,
     bucket_of,
@@ -71,10 +71,9 @@ class ReadModel:
         rows = self._db.rows("SELECT body FROM cases WHERE partition = %s AND position = %s", partition, offset)
         return decompressed(rows[0][0]) if rows else None
 
-    def cases_from(self, partition: int, offset: int) -> list[int]:
-        """Returns the offsets of the next cases that are kept, from this one on."""
-        query = "SELECT position FROM cases WHERE partition = %s AND position >= %s ORDER BY position LIMIT 1000"
-        return [position for (position,) in self._db.rows(query, partition, offset)]
+    def compressed_cases(self, partition: int, offsets: list[int]) -> dict[int, bytes]:
+        query = "SELECT position, body FROM cases WHERE partition = %s AND position = ANY(%s)"
+        return dict(self._db.rows(query, partition, offsets))
 
     def document(self, tenant: str, document_id: str) -> Document | None:
         return self._get(tenant, document_id, Document)
@@ -125,17 +124,11 @@ class ReadModel:
         """Yields the entries that were decided in the scope's time and tenants, by partition and in order."""
         return map(_stored, self._in_order(*_in_scope("decided_at", scope)))
 
-    def readings(self, scope: Scope) -> Iterator[tuple[StoredEntry, Feedback | None]]:
+    def readings(self, scope: Scope) -> Iterator[Reading]:
         """Yields the readings that got a verdict in the scope's time and tenants, by partition and in order."""
-        query = (
-            "SELECT said, body FROM feedback f JOIN entries e ON e.partition = %s AND e.sequence = f.sequence"
-            " WHERE f.id = %s AND reading_case = %s"
-        )
         answered = "(SELECT f.id FROM feedback f WHERE f.id = entries.id LIMIT 1)"
-        for row in self._in_order(*_in_scope("read_at", scope), answered):
-            stored = _stored(row)
-            rows = self._db.rows(query, stored.partition, row[3], stored.entry.case) if row[3] else []
-            yield stored, Feedback(rows[0][0], Entry.from_json(decompressed(rows[0][1]))) if rows else None
+        for partition, _, body, key in self._in_order(*_in_scope("read_at", scope), answered):
+            yield self._reading(partition, decompressed(body), key)
 
     def count_readings(self, scope: Scope) -> int:
         where, values = _in_scope("read_at", scope)
@@ -235,6 +228,17 @@ class ReadModel:
                     if invoiced := unpacked(body, OrderBalance).invoiced:
                         yield row_id, invoiced
             last = rows[-1][0]
+
+    def _reading(self, partition: int, body: bytes, answered: bytes | None) -> Reading:
+        """`answered` is the id of the document, if it may have feedback."""
+        query = (
+            "SELECT said, body FROM feedback f JOIN entries e ON e.partition = %s AND e.sequence = f.sequence"
+            " WHERE f.id = %s AND reading_case = %s"
+        )
+        case = outline_of(body).case
+        for said, decision in self._db.rows(query, partition, answered, case) if answered else ():
+            return Reading(partition, case, body, said, decompressed(decision))
+        return Reading(partition, case, body)
 
     def _get(self, tenant: str, key: str, kind: type[T]) -> T | None:
         body = self._body(*record_at(kind, tenant, key))

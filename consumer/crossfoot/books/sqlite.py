@@ -257,7 +257,7 @@ class Spool(Generic[M]):
 
 @contextmanager
 def scratch_books(erasure_key: bytes | None = None, *, keeps_cases: bool = False) -> Iterator[WriteModel]:
-    with _temporary(f"PRAGMA cache_size = -65536; {TABLES}") as db:
+    with temporary_database(f"PRAGMA cache_size = -65536; {TABLES}") as db:
         db.keeps_cases = keeps_cases
         books = WriteModel(db)
         books.erasure_key = erasure_key
@@ -266,12 +266,12 @@ def scratch_books(erasure_key: bytes | None = None, *, keeps_cases: bool = False
 
 @contextmanager
 def spool(model: type[M]) -> Iterator[Spool[M]]:
-    with _temporary("CREATE TABLE spool (key, body); CREATE INDEX by_key ON spool (key); BEGIN") as db:
+    with temporary_database("CREATE TABLE spool (key, body); CREATE INDEX by_key ON spool (key); BEGIN") as db:
         yield Spool(db, model)
 
 
 @contextmanager
-def _temporary(setup: str) -> Iterator[Connection]:
+def temporary_database(setup: str) -> Iterator[Connection]:
     """SQLite makes a nameless database readable by its owner alone and unlinks it at once, so a kill leaves nothing."""
     place = "a temporary file (TMPDIR names its folder)"
     with closing(Connection("", place, f"PRAGMA journal_mode = OFF; {setup}")) as db:

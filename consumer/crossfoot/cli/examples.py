@@ -18,7 +18,6 @@ from crossfoot.reports.examples import (
     labelled,
     reviewed_readings,
 )
-from crossfoot.reports.history import loaded_books
 from crossfoot.reports.render import Note, Table
 from crossfoot.text import jsontext
 
@@ -44,8 +43,7 @@ def examples(
     scope, readable = scope_from(since, until, tenant, supplier), for_people(as_json)
     with (
         showing_progress("Reading", bar=kind == "dismissed" or not readable) as progress,
-        loaded_books(cluster, scope, lambda share: progress((share or 0) / 2)) as books,
-        closing(reviewed_readings(cluster, books, scope, lambda share: progress(0.5 + (share or 0) / 2))) as decided,
+        closing(reviewed_readings(cluster, scope, progress)) as decided,
     ):
         rows = dismissals(decided)[:limit] if kind == "dismissed" else None
         summary = _export(decided, kind, limit) if rows is None else ""

@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -21,16 +22,18 @@ from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import load_policy
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.policy import Policy
-from crossfoot.reports.history import loaded_books
 from crossfoot.reports.policies import policy_in_force
 from crossfoot.reports.render import as_html
-from crossfoot.reports.replay.loosening import loosened_by_omission
-from crossfoot.reports.replay.report import Report
-from crossfoot.reports.replay.run import Replay
-from crossfoot.reports.replay.sources import File, History, RawTopic, Source
-from crossfoot.reports.replay.sweep import read_sweep, with_settings
+from crossfoot.reports.replay.applying import Applier
+from crossfoot.reports.replay.history import History
+from crossfoot.reports.replay.plan import Plan
+from crossfoot.reports.replay.report import Report, SweepPoint
+from crossfoot.reports.replay.settings import loosened_by_omission, read_sweep, with_settings
+from crossfoot.reports.replay.sources import File, RawTopic, Source
+from crossfoot.reports.replay.totals import Totals
 from crossfoot.reports.replay.view import blocks_of
 from crossfoot.review.people import person_on_record
+from crossfoot.service.storage import backend_of
 
 
 @maybe_connected
@@ -70,24 +73,34 @@ def replay(
     dropped = _dropped_controls(live, new) if live and policy else None
     if dropped and apply:
         raise CrossfootError(f"{dropped} Nothing was applied")
-    swept = read_sweep(sweep, new) if sweep else None
+    swept = read_sweep(sweep, new) if sweep else {}
     with ExitStack() as stack:
-        source = _source(cluster, scope, extractions, file, baseline, stack)
-        if isinstance(source, History):
-            source.full = full
-        run = stack.enter_context(Replay(source, new, swept))
+        source = _source(cluster, scope, extractions, file, baseline, stack, full)
+        report = Report(policy=new.digest, source=source.name, **asdict(scope))
+        report.sweep = [SweepPoint(policy=each.digest, key=key, value=value) for (key, value), each in swept.items()]
+        totals = stack.enter_context(Totals(report))
+        plan = stack.enter_context(Plan(source, new, live, report)) if live and isinstance(source, History) else None
         with showing_progress("Replaying") as progress:
-            run.judge(progress, workers)
-        run.report.notes += [f"{dropped} --apply would refuse it."] if dropped else []
+            for replayed in source.replay([new, *swept.values()], report, progress, workers):
+                totals.add(replayed)
+                if plan:
+                    plan.add(replayed)
+        totals.finish()
+        if plan:
+            with showing_progress("Trying the bookings on today's books") as progress:
+                plan.finish(progress)
+        report.notes += [f"{dropped} --apply would refuse it."] if dropped else []
         if changes:
-            write_file(changes, (change.to_json().decode() + "\n" for change in run.changes))
-        if apply:
+            write_file(changes, (change.to_json().decode() + "\n" for change in totals.changes))
+        if apply and plan:
+            report.dry_run = False
+            signed = (request.model_copy(update={"applied_by": applier}) for request in plan.requests)
             with showing_progress("Applying") as progress:
-                run.apply(applier, apply_seconds, progress)
-    _show(run.report, for_people(as_json))
+                Applier(cluster, new, report.requests).run(signed, apply_seconds, progress)
+    _show(report, for_people(as_json))
     if html:
-        write_file(html, [as_html(f"Replay under policy {run.report.policy}", blocks_of(run.report))])
-    _fail_if_unanswered(run.report, apply_seconds)
+        write_file(html, [as_html(f"Replay under policy {report.policy}", blocks_of(report))])
+    _fail_if_unanswered(report, apply_seconds)
 
 
 def _dropped_controls(live: Policy, new: Policy) -> str | None:
@@ -101,22 +114,27 @@ def _dropped_controls(live: Policy, new: Policy) -> str | None:
 
 
 def _source(
-    cluster: Cluster, scope: Scope, topic: str | None, file: Path | None, baseline: Path | None, stack: ExitStack
+    cluster: Cluster,
+    scope: Scope,
+    topic: str | None,
+    file: Path | None,
+    baseline: Path | None,
+    stack: ExitStack,
+    full: bool,
 ) -> Source:
     if file and topic:
         raise CrossfootError("give --file or --extractions, not both")
     if file:
-        return File(scope, load_policy(baseline), file)
+        return File(str(file), scope, load_policy(baseline))
     if not cluster.brokers:
         raise CrossfootError("give --brokers to replay history, or --file to replay a file of events")
     if topic:
-        return RawTopic(scope, load_policy(baseline), cluster, topic)
+        return RawTopic(topic, scope, load_policy(baseline), cluster)
     if baseline:
         raise CrossfootError("--baseline goes with --file or --extractions; history is compared with its own verdicts")
     with showing_progress("Reading the journal") as progress:
-        return History(
-            scope, cluster, stack.enter_context(loaded_books(cluster, scope, progress, lookups=not scope.since))
-        )
+        books = stack.enter_context(backend_of(cluster).books(scope, progress))
+    return History(cluster.topics.journal, scope, cluster, books, full)
 
 
 def _show(report: Report, readable: bool) -> None:

@@ -1,10 +1,12 @@
 """Does one kind of work on several cores and gives the results in order, while a thread reads the next items."""
 
+import math
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
@@ -36,7 +38,9 @@ def _default_count() -> int:
 class Workers(AbstractContextManager["Workers[A, R]"], Generic[A, R]):
     """The work, its arguments and its results must pickle."""
 
-    def __init__(self, work: Callable[[A], R], count: int | None) -> None:
+    def __init__(self, work: Callable[[A], R], count: int | None, *, seconds_here: float = math.inf) -> None:
+        """For tasks of many documents, `seconds_here` starts the workers sooner: once the work has taken that long."""
+        self._seconds_left = seconds_here
         self._work, self._count, self._submitted = work, count or _default_count(), 0
         self._pool: ProcessPoolExecutor | None = None
         self.ahead = _AHEAD_PER_WORKER * self._count
@@ -50,9 +54,10 @@ class Workers(AbstractContextManager["Workers[A, R]"], Generic[A, R]):
 
     def submit(self, argument: A) -> "Future[R]":
         self._submitted += 1
-        if self._count == 1 or self._submitted <= _DONE_HERE:
-            done: Future[R] = Future()
+        if self._count == 1 or (self._submitted <= _DONE_HERE and self._seconds_left > 0):
+            done, started = Future[R](), time.thread_time()
             done.set_result(self._work(argument))
+            self._seconds_left -= time.thread_time() - started
             return done
         # A forked child would inherit the locks of Kafka's threads.
         spawning = multiprocessing.get_context("spawn")

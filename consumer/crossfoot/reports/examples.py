@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from crossfoot.books.feedback import Feedback
 from crossfoot.books.scope import Scope, text_in
-from crossfoot.books.store import ReadModel
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.messages.extraction import DOCUMENT_MODELS, named_fields, normalised, read_document
@@ -16,7 +15,8 @@ from crossfoot.messages.paths import BadPath, changes_between, value_at, with_va
 from crossfoot.messages.verdict import Change, Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
-from crossfoot.reports.history import Progress, readings_in
+from crossfoot.service.storage import backend_of
+from crossfoot.service.storage.backend import Progress
 from crossfoot.service.storage.cases import CaseScanner
 from crossfoot.text.names import name_key
 
@@ -44,20 +44,22 @@ class ReviewedReading(NamedTuple):
         return booked.document if booked and self.feedback.said == "corrected" else None
 
 
-def reviewed_readings(
-    cluster: Cluster, books: ReadModel, scope: Scope, progress: Progress
-) -> Generator[ReviewedReading, None, None]:
-    catalog = Catalog(cluster)
-    with CaseScanner(cluster, books) as cases:
-        for (partition, _, entry, *_), feedback in readings_in(books, scope, progress):
-            if not feedback or not entry.verdict:
+def reviewed_readings(cluster: Cluster, scope: Scope, progress: Progress) -> Generator[ReviewedReading, None, None]:
+    catalog, loading = Catalog(cluster), backend_of(cluster).books(scope, lambda share: progress((share or 0) / 2))
+    with loading as books, CaseScanner(cluster, books) as cases:
+        count = books.count_readings(scope)
+        for done, reading in enumerate(books.readings(scope)):
+            progress((1 + done / count) / 2)
+            entry, feedback = reading.parsed() if reading.said else (None, None)
+            if not (entry and entry.verdict and feedback):
                 continue
             # The supplier may be the very thing that was misread.
             if any(scope.has_supplier_of(each.document) for each in (entry.verdict, feedback.entry.verdict) if each):
                 policy = catalog.policy(entry.verdict.policy) or Policy()
                 policy = policy.for_tenant(entry.tenant)
                 weight = 1 / policy.audit.rate if entry.audit and policy.audit.rate else 1
-                yield ReviewedReading(cases.reading(partition, entry), entry.verdict, feedback, weight, policy.fields)
+                case = cases.reading(reading.partition, entry)
+                yield ReviewedReading(case, entry.verdict, feedback, weight, policy.fields)
 
 
 def few_shot(reading: ReviewedReading) -> dict[str, Any] | None:

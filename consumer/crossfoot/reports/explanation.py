@@ -17,9 +17,9 @@ from crossfoot.messages.values import FormatVersion, FreeJson, Model
 from crossfoot.register.books import Document, Waiting
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.reports.history import Progress
 from crossfoot.reports.policies import recorded_policies
 from crossfoot.service.storage import backend_of
+from crossfoot.service.storage.backend import Progress
 from crossfoot.service.storage.cases import CaseFetcher, came_from
 
 State = Literal["booked", "recorded", "in_review", "rejected", "discarded", "voided", "unknown"]

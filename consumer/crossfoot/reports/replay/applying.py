@@ -5,46 +5,31 @@ Nothing is remembered between runs. The register refuses what is stale, so a run
 
 import time
 from collections.abc import Iterator
-from functools import partial
+from contextlib import closing, suppress
 from itertools import islice
 
-from crossfoot.books.store import ReadModel
+from confluent_kafka import TopicPartition
+
 from crossfoot.errors import CrossfootError
+from crossfoot.judge.salvage import salvaged_id
 from crossfoot.kafka.catalog import Catalog
-from crossfoot.kafka.cluster import Cluster, Partition
+from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition, Unavailable
+from crossfoot.kafka.codec import Codec
+from crossfoot.kafka.reader import Reader, Record
 from crossfoot.kafka.sender import Sender
 from crossfoot.messages.decision import ReplayRequest
+from crossfoot.messages.event import DEFAULT_TENANT
 from crossfoot.policy import Policy
-from crossfoot.register.books import Document
 from crossfoot.register.journal import Entry
-from crossfoot.reports.history import Progress
-from crossfoot.reports.replay.pending import PendingDecisions
-from crossfoot.reports.replay.rejudge import OUTCOMES, Judged
 from crossfoot.reports.replay.report import Requests
-from crossfoot.reports.replay.sources import Recorded
-from crossfoot.reports.replay.totals import main_findings
+from crossfoot.service.stages.intake import ForwardStage
+from crossfoot.service.storage.backend import Progress
 from crossfoot.service.storage.journal import JournalReader, from_the_start
+from crossfoot.text.jsontext import Undecodable
 
 IN_FLIGHT = 100
 """Requests share the register with live traffic, and a reviewer's decision waits behind at most this many."""
 _MAX_REFUSALS = 20
-
-
-def request_for(recorded: Recorded, after: Judged, books: ReadModel, policy: Policy) -> ReplayRequest | None:
-    """Returns the request for a reading that its document still stands on, and that no person has decided."""
-    verdict, case = recorded.verdict, recorded.case
-    if after.outcome == "undetermined" or verdict.status == after.outcome == "accept":
-        return None
-    document = books.document(verdict.tenant, verdict.document_id) or Document()
-    waiting, booking = document.open, document.booking
-    request = partial(ReplayRequest, tenant=verdict.tenant, document_id=verdict.document_id, policy=policy.digest)
-    if waiting and waiting.case == case:
-        # To the register, `book` means judging again: a reject that has become readable may end in review.
-        if OUTCOMES.index(after.outcome) < OUTCOMES.index(waiting.status):
-            return request(action="book", replaces=waiting.verdict_id)
-    elif after.outcome != "accept" and booking and booking.case == case and not booking.reviewed and not document.audit:
-        return request(action="audit", replaces=booking.verdict_id, findings=main_findings(after.findings))
-    return None
 
 
 class Applier:
@@ -112,3 +97,42 @@ class Applier:
         else:
             counts.booked += 1
             counts.sampled += entry.audit
+
+
+class PendingDecisions:
+    """Keeps a replay from overtaking a person.
+
+    Decisions and replay requests travel on two topics, and Kafka keeps no order between them. So a request is held
+    back if a decision on its document has been sent and may not have reached the register yet.
+    """
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster, self._codec = cluster, Codec(registry=cluster.registry)
+        self._decided: set[tuple[str, str | None]] = set()
+        self._positions = cluster.retry(self._forwarded)
+
+    def uncontested(self, requests: list[ReplayRequest]) -> list[ReplayRequest]:
+        """Returns the requests on whose documents no decision has been seen, as of now."""
+        ends = self._cluster.retry(lambda: self._cluster.ends(self._positions))
+        if ends != self._positions:
+            with Reader(self._cluster, self._positions, ends) as reader:
+                for record in reader:
+                    self._note(record)
+            self._positions = ends
+        return [each for each in requests if (each.tenant, each.document_id) not in self._decided]
+
+    def _note(self, record: Record) -> None:
+        try:
+            with suppress(Undecodable):  # the register will refuse it
+                decision = self._codec.decode(record.value, record.headers)
+                tenant = salvaged_id(decision, "tenant") or DEFAULT_TENANT
+                self._decided.add((tenant, salvaged_id(decision, "document_id")))
+        except Unavailable as error:
+            raise CrossfootError(f"cannot read the decision at {record.source}: {error}") from None
+
+    def _forwarded(self) -> dict[Partition, int]:
+        """Decisions before these offsets are among the cases, ahead of any request that is sent from now on."""
+        partitions = [TopicPartition(*each) for each in self._cluster.partitions_of(self._cluster.topics.decisions)]
+        with closing(self._cluster.consumer(ForwardStage.name)) as consumer:  # it never subscribes, so it never joins
+            offsets = consumer.committed(partitions, REQUEST_SECONDS)
+        return {Partition(each.topic, each.partition): max(each.offset, 0) for each in offsets}

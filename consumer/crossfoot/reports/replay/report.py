@@ -1,6 +1,6 @@
 """What a replay found. `--json` prints this."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field, computed_field
 
@@ -9,8 +9,9 @@ from crossfoot.messages.decision import Refusal
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.values import FormatVersion, Model, Moment, Sum
 from crossfoot.messages.verdict import Change
-from crossfoot.reports.replay.rejudge import ReplayedStatus
 
+ReplayedStatus = Literal["accept", "review", "reject", "undetermined"]
+OUTCOMES: tuple[ReplayedStatus, ...] = get_args(ReplayedStatus)
 Direction = Literal["cleared", "raised"]
 
 

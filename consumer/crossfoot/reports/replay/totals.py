@@ -2,51 +2,50 @@
 
 import heapq
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import ExitStack
 from decimal import Decimal
 from itertools import product
 
-from crossfoot.books.scope import text_in
-from crossfoot.books.sqlite import Spool
-from crossfoot.messages.finding import Finding, quote
-from crossfoot.messages.header import header_of, payable_of
-from crossfoot.messages.paths import changes_between
-from crossfoot.reports.replay.rejudge import OUTCOMES, Judged, ReplayedStatus
-from crossfoot.reports.replay.report import Cause, Comparison, Example, Money, Move, Rates, Report
-from crossfoot.reports.replay.sources import Recorded
+from crossfoot.books.sqlite import spool
+from crossfoot.reports.replay.rejudge import Outcome, Replayed
+from crossfoot.reports.replay.report import OUTCOMES, Cause, Comparison, Example, Money, Move, ReplayedStatus, Report
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import name_key
 
 _MAX_ERRORS = 50
 _MAX_SUPPLIERS = 15
 _MAX_EXAMPLES = 3
-_MAX_FINDINGS = 20
 
 
-class Totals:
-    def __init__(self, report: Report, by_supplier: Spool[Example], by_document: Spool[Example]) -> None:
-        """The spools are for the readings whose outcome changes."""
-        self._report, self._by_supplier, self._by_document = report, by_supplier, by_document
-        self._moves: Counter[tuple[ReplayedStatus, ReplayedStatus]] = Counter()
+class Totals(ExitStack):
+    """Holds temporary files until it is closed."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self._report = report
+        self.changes, self._by_document = (self.enter_context(spool(Example)) for _ in range(2))
+        self._outcomes: Counter[tuple[Outcome, ...]] = Counter()
         self._newly_accepted: list[Example] = []
         self._always_accepted: list[Example] = []
 
-    def add(self, recorded: Recorded, results: Sequence[Judged]) -> None:
-        """Counts one reading, given its result under the new policy and then under each value of the sweep."""
-        before, after = recorded.before.outcome, results[0].outcome
-        self._moves[before, after] += 1
-        for comparison, result in zip((self._report, *self._report.sweep), results, strict=True):
-            _compare(comparison, recorded, result)
-        errors = self._always_accepted if before == "accept" else self._newly_accepted
-        if after == "accept" and len(errors) < _MAX_ERRORS and _is_wrong(recorded, results[0]):
-            errors.append(_example(recorded, results[0]))
-        if before != after and "undetermined" not in (before, after):
-            example = _example(recorded, results[0])
-            self._by_supplier.add(example, name_key(example.supplier or ""))
+    def add(self, replayed: Replayed) -> None:
+        self._outcomes[replayed.outcomes] += 1
+        if not (example := replayed.example):
+            return
+        errors = self._always_accepted if example.before == "accept" else self._newly_accepted
+        if replayed.outcomes[1] == Outcome("accept", is_wrong=True) and len(errors) < _MAX_ERRORS:
+            errors.append(example)
+        if example.before not in (example.after, "undetermined"):
+            self.changes.add(example, name_key(example.supplier or ""))
             self._by_document.add(example, repr((example.tenant, example.document_id)))
 
     def finish(self) -> None:
-        report, moves = self._report, self._moves
+        report, moves = self._report, Counter[tuple[ReplayedStatus, ReplayedStatus]]()
+        for (before, *results), count in self._outcomes.items():
+            moves[before.status, results[0].status] += count
+            for comparison, after in zip((report, *report.sweep), results, strict=True):
+                _compare(comparison, before, after, count)
         report.replayed = moves.total()
         report.let_through = (self._newly_accepted + self._always_accepted)[:_MAX_ERRORS]
         pairs = [pair for pair in product(OUTCOMES, OUTCOMES) if moves[pair]]
@@ -55,6 +54,11 @@ class Totals:
         checks: dict[str, Cause] = {}
         report.by_supplier = heapq.nlargest(_MAX_SUPPLIERS, self._suppliers(checks), lambda cause: cause.count)
         report.by_check = sorted(checks.values(), key=lambda cause: -cause.count)
+        if report.undetermined:
+            report.notes.append(
+                f"Readings that need a model answer that was never recorded: {report.undetermined:,}. "
+                "They are undetermined, and left out of the rates on both sides."
+            )
 
     def _money(self) -> list[Money]:
         """Counts each document once, by its last change."""
@@ -70,7 +74,7 @@ class Totals:
 
     def _suppliers(self, checks: dict[str, Cause]) -> Iterator[Cause]:
         """Yields each supplier's changes, and adds them to `checks` on the way."""
-        for changes in self._by_supplier.groups():
+        for changes in self.changes.groups():
             self._report.suppliers_changed += 1
             supplier = Cause(name=None)
             for example in changes:
@@ -82,64 +86,21 @@ class Totals:
             yield supplier
 
 
-def main_findings(findings: list[Finding]) -> list[Finding]:
-    """Returns a bounded list of the findings that has at least one of each check."""
-    firsts = list({finding.check: finding for finding in reversed(findings)}.values())[::-1]
-    return firsts + [finding for finding in findings if finding not in firsts][: max(0, _MAX_FINDINGS - len(firsts))]
-
-
-def _example(recorded: Recorded, result: Judged) -> Example:
-    old, feedback = recorded.verdict, recorded.feedback
-    readable = recorded.before if result.outcome == "reject" else result
-    total = None if readable.outcome == "reject" else header_of(old.document_type, readable.document).total
-    supplier = text_in(readable.document, "supplier_name")
-    return Example(
-        tenant=old.tenant,
-        document_id=old.document_id,
-        received_at=recorded.received_at,
-        supplier=supplier and quote(supplier),
-        currency=text_in(readable.document, "currency"),
-        payable=payable_of(old.document_type, total),
-        before=recorded.before.outcome,
-        after=result.outcome,
-        findings_before=main_findings(recorded.before.findings),
-        findings_after=main_findings(result.findings),
-        reviewer_said=feedback.said if feedback else None,
-        corrections=feedback.entry.verdict.changes if feedback and feedback.entry.verdict else [],
-    )
-
-
-def _compare(comparison: Comparison, recorded: Recorded, result: Judged) -> None:
-    before = recorded.before
-    if "undetermined" in (before.outcome, result.outcome):
-        comparison.undetermined += 1
+def _compare(comparison: Comparison, before: Outcome, after: Outcome, count: int) -> None:
+    if "undetermined" in (before.status, after.status):
+        comparison.undetermined += count
         return
-    wrong = _is_wrong(recorded, result)
-    _count(comparison.before, before.outcome, _is_wrong(recorded, before))
-    _count(comparison.after, result.outcome, wrong)
-    if before.outcome != result.outcome:
-        comparison.changed += 1
-        comparison.errors_let_through += result.outcome == "accept" and bool(wrong)
-
-
-def _count(rates: Rates, outcome: ReplayedStatus, wrong: bool | None) -> None:
-    rates.readings += 1
-    if outcome == "review":
-        rates.reviews += 1
-        rates.reviews_decided += wrong is not None
-        rates.reviews_unnecessary += wrong is False
-    elif outcome == "accept" and wrong:
-        rates.errors_accepted += 1
-
-
-def _is_wrong(recorded: Recorded, result: Judged) -> bool | None:
-    """None if no reviewer has said. A policy that reads other values is right if the reviewer booked those."""
-    if recorded.feedback is None:
-        return None
-    said, booked, values = recorded.feedback.said, recorded.feedback.entry.verdict, result.document
-    if booked and said in ("confirmed", "corrected") and values != recorded.before.document:
-        return bool(changes_between(booked.document, values))
-    return said != "confirmed"
+    for rates, (status, is_wrong) in ((comparison.before, before), (comparison.after, after)):
+        rates.readings += count
+        if status == "review":
+            rates.reviews += count
+            rates.reviews_decided += count * (is_wrong is not None)
+            rates.reviews_unnecessary += count * (is_wrong is False)
+        elif status == "accept" and is_wrong:
+            rates.errors_accepted += count
+    if before.status != after.status:
+        comparison.changed += count
+        comparison.errors_let_through += count * (after == Outcome("accept", is_wrong=True))
 
 
 def _attribute(cause: Cause, example: Example, *, cleared: bool) -> None:

@@ -9,8 +9,7 @@ from crossfoot.messages.finding import Finding
 from crossfoot.reports.charts import Bar, BarChart, CrossTable, Plot, Point, Tone
 from crossfoot.reports.policies import describe_change
 from crossfoot.reports.render import Block, Heading, Note, Table, Tile, Tiles
-from crossfoot.reports.replay.rejudge import OUTCOMES
-from crossfoot.reports.replay.report import Cause, EarlierPolicy, Example, Rates, Report
+from crossfoot.reports.replay.report import OUTCOMES, Cause, EarlierPolicy, Example, Rates, Report
 
 _NOTHING_DECIDED = "There is no decided review to compare with, so nothing shows whether a policy lets errors through."
 
@@ -161,10 +160,10 @@ def _errors(report: Report) -> str:
     stopped, anyway = report.errors_let_through, report.after.errors_accepted - report.errors_let_through
     if stopped:
         text = (
-            f"This policy would have accepted {_counted(stopped, 'document')} that a reviewer corrected or threw out."
+            f"This policy would have accepted {_counted(stopped, 'document')} that a reviewer corrected or discarded."
         )
     elif report.before.reviews_decided:
-        text = "This policy would have accepted no document that a reviewer corrected or threw out in review."
+        text = "This policy would have accepted no document that a reviewer corrected or discarded in review."
     else:
         text = _NOTHING_DECIDED
     return f"{text} Both policies accept {anyway:,} that turned out wrong after booking." if anyway else text

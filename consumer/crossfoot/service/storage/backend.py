@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
 from difflib import get_close_matches
 from pathlib import Path
@@ -85,8 +85,8 @@ class Backend(ABC):
     # For the commands
 
     @abstractmethod
-    def books(self, scope: Scope, progress: Progress, *, lookups: bool = False) -> AbstractContextManager[ReadModel]:
-        """Yields books that hold the scope's readings and all that followed. `lookups` adds what the rules read."""
+    def books(self, scope: Scope, progress: Progress) -> AbstractContextManager[ReadModel]:
+        """Yields books that hold the scope's readings and all that followed."""
 
     @abstractmethod
     def books_about(
@@ -95,8 +95,10 @@ class Backend(ABC):
         """Yields books that hold at least every entry about the documents of this id."""
 
     @abstractmethod
-    def trial_books(self, scope: Scope, loaded: ReadModel, progress: Progress) -> AbstractContextManager[WriteModel]:
-        """Yields all that the register knows of the scope's tenants, for a dry run. `loaded` is what `books` gave."""
+    def trial_books(
+        self, tenants: Collection[str], scope: Scope, loaded: ReadModel, progress: Progress
+    ) -> AbstractContextManager[WriteModel]:
+        """Yields all that the register knows of these tenants, for a dry run. `loaded` is what `books` gave."""
 
     @abstractmethod
     def entries(self, scope: Scope, progress: Progress) -> Iterator[Entry]:

@@ -76,22 +76,23 @@ class CaseScanner(ExitStack):
         """None if the reading has expired, or if its offset now holds another case."""
         if self._books and self._books.keeps_cases:
             return reading_in(self._books, partition, entry)
-        case = _case_in(self._record_of(partition, entry))
+        case = _case_in(self.record_at(partition, entry.case))
         return case if isinstance(case, ReadingCase) and came_from(entry, case) else None
 
     def stored(self, partition: int, entry: Entry) -> bytes | None:
         """As `reading`, from the topic and unread."""
-        record = self._record_of(partition, entry)
+        record = self.record_at(partition, entry.case)
         return record.value if record and record.value and is_case_of(entry, record.value) else None
 
-    def _record_of(self, partition: int, entry: Entry) -> Record | None:
+    def record_at(self, partition: int, offset: int) -> Record | None:
+        """Whatever the topic holds there, unchecked."""
         if partition != self._partition:
             self.close()
-            reader = Reader(self._cluster, {Partition(self._cluster.topics.cases, partition): entry.case})
+            reader = Reader(self._cluster, {Partition(self._cluster.topics.cases, partition): offset})
             self._partition, self._records, self._record = partition, iter(self.enter_context(reader)), None
-        if self._record is None or self._record.offset < entry.case:
-            self._record = next((record for record in self._records if record.offset >= entry.case), None)
-        return self._record if self._record and self._record.offset == entry.case else None
+        if self._record is None or self._record.offset < offset:
+            self._record = next((record for record in self._records if record.offset >= offset), None)
+        return self._record if self._record and self._record.offset == offset else None
 
 
 def reading_in(books: ReadModel, partition: int, entry: Entry) -> ReadingCase | None:

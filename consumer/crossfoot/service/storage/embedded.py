@@ -10,19 +10,21 @@ import shutil
 import threading
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 from pathlib import Path
 
-from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.journal_copy import JournalCopy, journal_copy
+from crossfoot.books.position import Outline, Position, StoredEntry
 from crossfoot.books.scope import Scope
 from crossfoot.books.sqlite import Store, caches_in, last_position, move, scratch_books, store_errors
 from crossfoot.books.store import ReadModel, StoreDamaged, WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
-from crossfoot.kafka.reader import Fetcher
+from crossfoot.kafka.reader import Fetcher, Record
 from crossfoot.messages.finding import quote
 from crossfoot.policy import Policy
 from crossfoot.register.journal import Entry
@@ -35,6 +37,7 @@ from crossfoot.service.storage.journal import (
     JournalReader,
     NotInJournal,
     catch_up,
+    entry_of,
     from_the_start,
     log_restored,
 )
@@ -115,15 +118,10 @@ class EmbeddedBackend(Backend):
         return JournalBroken(f"{self.cluster.topics.journal}/{number} holds {held}")
 
     @contextmanager
-    def books(self, scope: Scope, progress: Progress, *, lookups: bool = False) -> Iterator[WriteModel]:
-        def is_wanted(stored: StoredEntry) -> bool:
-            return scope.has_tenant(stored.entry.tenant) and not (scope.since and _answers_earlier(stored.entry, books))
-
-        with scratch_books() as books:
-            books.keeps_lists = False
-            catch_up(self._journalled(scope, progress), books, lookups=lookups, is_wanted=is_wanted)
-            books.erasure_key = erasure_key_in(Catalog(self.cluster).read())
-            yield books
+    def books(self, scope: Scope, progress: Progress) -> Iterator[ReadModel]:
+        with journal_copy(is_whole=scope.since is None) as copy:
+            copy.add(_to_copy(self._journalled(scope, progress)), scope)
+            yield copy
 
     @contextmanager
     def books_about(self, document_id: str, tenants: list[str], progress: Progress) -> Iterator[ReadModel]:
@@ -133,28 +131,37 @@ class EmbeddedBackend(Backend):
             yield books
 
     @contextmanager
-    def trial_books(self, scope: Scope, loaded: ReadModel, progress: Progress) -> Iterator[WriteModel]:
-        if scope.since is None and isinstance(loaded, WriteModel):
-            yield loaded
-        else:
-            with self.books(Scope(tenants=scope.tenants), progress, lookups=True) as books:
-                yield books
+    def trial_books(
+        self, tenants: Collection[str], scope: Scope, loaded: ReadModel, progress: Progress
+    ) -> Iterator[WriteModel]:
+        assert isinstance(loaded, JournalCopy)
+        for number in from_the_start(self.cluster, tenants) if scope.since else ():
+            loaded.add(_to_copy(self._before(number, loaded.first_offset(number), progress)), scope)
+        with scratch_books(erasure_key_in(Catalog(self.cluster).read())) as books:
+            books.keeps_lists = False
+            catch_up(loaded.entries_of(tenants, progress), books)
+            yield books
 
     def entries(self, scope: Scope, progress: Progress) -> Iterator[Entry]:
-        return (stored.entry for stored in self._journalled(scope, progress))
+        return (entry_of(record) for record, _ in self._journalled(scope, progress))
 
     def back_up(self, path: Path, progress: Progress) -> Saved:
         return back_up_journal(self.cluster, path, progress)
 
-    def _journalled(self, scope: Scope, progress: Progress) -> Iterator[StoredEntry]:
+    def _journalled(self, scope: Scope, progress: Progress) -> Iterator[tuple[Record, Outline]]:
         require_readable_books(self.cluster)
         start = scope.since - _CLOCK_SKEW if scope.since and scope.seconds[0] > _CLOCK_SKEW.total_seconds() else None
         positions, tenants = from_the_start(self.cluster, scope.tenants), set()
         with JournalReader(self.cluster, positions, start=start or "beginning", progress=progress) as journal:
-            for stored in journal:
-                tenants.add(stored.entry.tenant)
-                yield stored
+            for record, outline in journal.outlines():
+                tenants.add(outline.tenant)
+                if scope.has_tenant(outline.tenant):
+                    yield record, outline
         self._refuse_unknown_tenants(scope, tenants)
+
+    def _before(self, number: int, offset: int, progress: Progress) -> Iterator[tuple[Record, Outline]]:
+        with JournalReader(self.cluster, {number: None}, progress=progress) as journal:
+            yield from takewhile(lambda each: each[0].offset < offset, journal.outlines())
 
     def _caught_up(self, path: Path, number: int, cancel: threading.Event) -> Store:
         store, started = Store(path), time.monotonic()
@@ -207,12 +214,5 @@ def _entries_about(cluster: Cluster, document_id: str, tenants: list[str], progr
         raise CrossfootError(f'{cluster.topics.journal} has no document "{quote(document_id)}"{whose}. {hint}')
 
 
-def _answers_earlier(entry: Entry, books: ReadModel) -> bool:
-    """Whether the entry acts on a verdict from before the books' start. A reject since then only seems to be open."""
-    if entry.kind == "reading" or entry.result != "applied" or entry.document_id is None:
-        return False
-    document = books.document(entry.tenant, entry.document_id)
-    if document and document.open and document.open.status == "reject":
-        answered = entry.decision.verdict_id if entry.decision else entry.replay and entry.replay.replaces
-        return answered != document.open.verdict_id
-    return not (document and (document.open or document.booking))
+def _to_copy(entries: Iterator[tuple[Record, Outline]]) -> Iterator[tuple[int, int, Outline, bytes]]:
+    return ((record.partition.number, record.offset, outline, record.value or b"") for record, outline in entries)

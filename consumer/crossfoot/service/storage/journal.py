@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from itertools import groupby, islice
-from typing import Literal
+from typing import Literal, TypeVar
 
 from confluent_kafka import KafkaException
 
-from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.position import Outline, Position, StoredEntry, outline_of
 from crossfoot.books.projection import post
 from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
@@ -23,6 +23,7 @@ from crossfoot.kafka.reader import Reader, Record
 from crossfoot.process import computing
 from crossfoot.register.journal import Entry
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 Start = Literal["beginning", "end"] | datetime
@@ -138,44 +139,62 @@ class JournalReader(AbstractContextManager["JournalReader"]):
                 log.info("loading the books: %.0f%%", 100 * self.share_read, extra={"partition": min(self._counts)})
 
     def __iter__(self) -> Iterator[StoredEntry]:
+        return filter(None, map(self._take, self._records()))
+
+    def outlines(self) -> Iterator[tuple[Record, Outline]]:
+        """As iterating, with each entry left unparsed. `positions` does not follow."""
+        for record in filter(self._is_new, self._records()):
+            outline = _read(record, outline_of)
+            self._sequence_of(record, outline.sequence)
+            yield record, outline
+
+    def _records(self) -> Iterator[Record]:
         share = 0.0
         for count, record in enumerate(self._reader):
             share = self.share_read if count % 100 == 0 else share
             self._progress(share)
-            if entry := self._take(record):
-                yield entry
+            yield record
         for record in list(self._unparsed.values()):  # or a gap behind the last entry that was given would not show
             self._parse(record)
         self._refuse_unproven()
         self._refuse_another_topic(self._cluster.retry(lambda: self._cluster.topic_ids([self._topic])))
 
     def _take(self, record: Record) -> StoredEntry | None:
-        number, body = record.partition.number, record.value or b""
+        if not self._is_new(record):
+            return None
+        if self._containing not in (record.value or b""):
+            self._unparsed[record.partition.number] = record
+            return None
+        return self._parse(record)
+
+    def _is_new(self, record: Record) -> bool:
+        """Counts the record, unless it is the books' own last entry."""
+        number = record.partition.number
         if record.offset <= self._last_offsets[number]:
             raise JournalBroken(f"{self._topic}/{number} went back to offset {record.offset}")
         self._last_offsets[number] = record.offset
         if last := self._unproven.pop(number, None):
-            if (record.offset, zlib.crc32(body)) != (last.offset, last.checksum):
+            if (record.offset, zlib.crc32(record.value or b"")) != (last.offset, last.checksum):
                 raise NotInJournal(self._topic, last)
-            return None
+            return False
         self._counts[number] += 1
-        if self._containing not in body:
-            self._unparsed[number] = record
-            return None
-        return self._parse(record)
+        return True
 
     def _parse(self, record: Record) -> StoredEntry:
         number, body, entry = record.partition.number, record.value or b"", entry_of(record)
         self._unparsed.pop(number, None)
-        if entry.sequence is not None and number in self._uncounted:
-            self._uncounted.remove(number)
-            self._counts[number] = entry.sequence
-        sequence = self._counts[number]
-        if entry.sequence not in (None, sequence):
-            raise JournalBroken(f"{self._topic}/{number} has entry {entry.sequence} where entry {sequence} is due")
-        stored = StoredEntry(number, sequence, entry, body, record.offset)
+        stored = StoredEntry(number, self._sequence_of(record, entry.sequence), entry, body, record.offset)
         self.positions[number] = stored.position
         return stored
+
+    def _sequence_of(self, record: Record, stated: int | None) -> int:
+        number = record.partition.number
+        if stated is not None and number in self._uncounted:
+            self._uncounted.remove(number)
+            self._counts[number] = stated
+        if stated not in (None, due := self._counts[number]):
+            raise JournalBroken(f"{self._topic}/{number} has entry {stated} where entry {due} is due")
+        return due
 
     def _refuse_unproven(self) -> None:
         for position in self._unproven.values():
@@ -219,8 +238,12 @@ def last_entry(cluster: Cluster, number: int, wanted: Callable[[Entry], bool] = 
 
 
 def entry_of(record: Record) -> Entry:
+    return _read(record, Entry.from_json)
+
+
+def _read(record: Record, parse: Callable[[bytes], T]) -> T:
     try:
-        return Entry.from_json(record.value or b"")
+        return parse(record.value or b"")
     except (ValueError, ArithmeticError, RecursionError):
         raise CrossfootError(
             f"{record.source} is not a journal entry that this version of Crossfoot can read"

@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
@@ -133,7 +133,7 @@ class PostgresBackend(Backend):
         return self.database.fault
 
     @contextmanager
-    def books(self, scope: Scope, progress: Progress, *, lookups: bool = False) -> Iterator[ReadModel]:
+    def books(self, scope: Scope, progress: Progress) -> Iterator[ReadModel]:
         with self.snapshot() as books:
             self._refuse_unknown_tenants(scope, set(books.tenants()))
             yield books
@@ -144,7 +144,9 @@ class PostgresBackend(Backend):
             yield books
 
     @contextmanager
-    def trial_books(self, scope: Scope, loaded: ReadModel, progress: Progress) -> Iterator[WriteModel]:
+    def trial_books(
+        self, tenants: Collection[str], scope: Scope, loaded: ReadModel, progress: Progress
+    ) -> Iterator[WriteModel]:
         unsaved = WriteModel(self.database, epoch=None)
         unsaved.erasure_key = loaded.erasure_key
         yield unsaved

@@ -1,17 +1,51 @@
-"""Finds the live controls that a policy file would drop by not mentioning them."""
+"""Makes the policies that a replay tries, from `--set` and `--sweep`, and finds what a policy file would loosen."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import with_setting
 from crossfoot.messages.event import DOCUMENT_TYPES
+from crossfoot.messages.finding import quote
 from crossfoot.policy import Policy
 from crossfoot.policy.model import OF_THE_SERVICE
 from crossfoot.text.currencies import read_currency
 
 Key = tuple[str, ...]
+MAX_VALUES = 20
 _BY_CURRENCY = ("tolerance", "above", "overrides_above", "accept_up_to")
+_USAGE = "--sweep takes KEY=V1,V2,..., as in tolerance.EUR=0.01,0.05"
+
+
+def with_settings(base: Policy, assignments: list[str]) -> Policy:
+    for text in assignments:
+        key, _, value = (part.strip() for part in text.partition("="))
+        if not key or not value:
+            raise CrossfootError("--set takes KEY=VALUE, as in tolerance.EUR=0.05")
+        base = with_setting(base, key, value)
+    return base
+
+
+def read_sweep(text: str, base: Policy) -> dict[tuple[str, str], Policy]:
+    """Returns a policy for each value, by the key and the value as they were typed.
+
+    >>> sweep = read_sweep("audit.rate=0.01, 0.5", Policy())
+    >>> {value: policy.audit.rate for (_, value), policy in sweep.items()}
+    {'0.01': 0.01, '0.5': 0.5}
+    """
+    key, _, listed = (part.strip() for part in text.partition("="))
+    values = list(dict.fromkeys(filter(None, map(str.strip, listed.split(",")))))
+    if not key or not values:
+        raise CrossfootError(_USAGE)
+    if len(values) > MAX_VALUES:
+        raise CrossfootError(f"--sweep takes at most {MAX_VALUES} values")
+    for value in values:
+        if re.match("0[0-9]", value):
+            raise CrossfootError(f'"{quote(value)}" looks like the end of a number with a comma in it. {_USAGE}')
+    return {(key, value): with_setting(base, key, value) for value in values}
 
 
 def loosened_by_omission(live: Policy, new: Policy) -> list[str]:
