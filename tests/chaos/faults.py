@@ -20,6 +20,7 @@ from tests.support.events import invoice
 from tests.support.gate import Gate
 from tests.support.model_server import ModelServer
 from tests.support.postgres import Postgres, query
+from tests.support.waiting import wait_for
 
 PROBE_SUPPLIER = "Zebulon Quarries Ltd"
 
@@ -114,7 +115,7 @@ class Faults:
         with self.valve.shut():
             settle(self)
             self.deleted_inputs |= inputs_in(self.gate.brokers, self.gate.prefix, ["extractions"])
-            operator.make_again(self.gate, "extractions")
+            self._make_again("extractions")
 
     def lose_books_and_restore(self):
         """The input flows on over the empty books, and none of it may be read until they are back.
@@ -128,7 +129,7 @@ class Faults:
             tenant = self._book_probe()
             if self.postgres:
                 gate.succeed("erase", "--tenant", tenant, "--yes")
-            operator.make_again(gate, "journal", "cases")
+            self._make_again("journal", "cases")
         for instance in gate.instances:
             assert "`crossfoot restore`" in instance.last_words()
         if self.postgres:
@@ -161,6 +162,18 @@ class Faults:
         self.model.stop()
         self._linger(8)
         self.model.start()
+
+    def _make_again(self, *roles):
+        """Waits until every broker has its replica, as one that lags would tell a client that there is no topic."""
+        folders = [node.data_dir / f"topics/{self.gate.topics.of(role)}-0" for node in self.nodes for role in roles]
+
+        def topic_ids():
+            with suppress(FileNotFoundError):
+                return {(folder / "partition.metadata").read_text() for folder in folders}
+
+        former = wait_for(topic_ids, "the replicas")
+        operator.make_again(self.gate, *roles)
+        wait_for(lambda: former.isdisjoint(topic_ids() or former), "every broker to have the new topics")
 
     def _book_probe(self):
         self.probes.append(tenant := f"{PROBE}{len(self.probes)}")

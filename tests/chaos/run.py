@@ -7,7 +7,7 @@ import threading
 import time
 import zlib
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -94,7 +94,7 @@ def _strike_under_traffic(faults, kinds, seed, events, count, say):
         ]
         try:
             for number, kind in enumerate(order, 1):
-                _wait_for_work(gate)
+                _wait_for_work(gate, flows)
                 say(f"fault {number} of {count}: {kind}")
                 getattr(faults, kind)()
                 last_fault[0] = time.monotonic()
@@ -106,11 +106,17 @@ def _strike_under_traffic(faults, kinds, seed, events, count, say):
     return struck
 
 
-def _wait_for_work(gate):
-    """So that no fault strikes a system that is still down from the last."""
+def _wait_for_work(gate, flows):
+    """So that no fault strikes a system that is still down from the last. A flow that has failed ends the run."""
     journal = gate.cluster.partitions_of(gate.topics.journal)
     before = gate.cluster.retry(lambda: gate.cluster.ends(journal))
-    gate.wait(lambda: gate.cluster.retry(lambda: gate.cluster.ends(journal)) != before, "the journal to move", 300)
+
+    def has_moved():
+        for flow in filter(Future.done, flows):
+            flow.result()
+        return gate.cluster.retry(lambda: gate.cluster.ends(journal)) != before
+
+    gate.wait(has_moved, "the journal to move", 300)
 
 
 def _replay(gate, valve, done):

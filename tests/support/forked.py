@@ -10,11 +10,14 @@ import signal
 import subprocess
 import sys
 import tempfile
-from multiprocessing.connection import Connection
+import threading
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.support.preloaded"])
+# An exit code can be read only once, and starting a process reads those of all that have ended.
+_exit_codes = threading.Lock()
 
 
 class Forked:
@@ -28,16 +31,18 @@ class Forked:
         self._process = _forks.Process(
             target=_main, args=(self.args[2:], streams, variables, Path(cwd or "").resolve())
         )
-        self._process.start()
+        with _exit_codes:
+            self._process.start()
         self.pid = self._process.pid
 
     def poll(self):
-        return self._process.exitcode
+        with _exit_codes:
+            return self._process.exitcode
 
     returncode = property(poll)
 
     def wait(self, timeout=None):
-        self._process.join(timeout)
+        wait([self._process.sentinel], timeout)
         if self.poll() is None:
             raise subprocess.TimeoutExpired(self.args, timeout)
         return self.poll()
