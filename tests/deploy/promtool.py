@@ -1,5 +1,6 @@
 """Writes unit tests for the shipped rules and has `promtool test rules` run them."""
 
+import json
 import re
 import subprocess
 from itertools import accumulate
@@ -35,6 +36,19 @@ def fired(*alerts):
     return {EVER_FIRED: {f'{{alertname="Crossfoot{alert}"}}': 1 for alert in alerts}}
 
 
+def _groups_that_read(inputs):
+    """Leaves out the rules that can give nothing, because none of the series that they read exists."""
+    names = {each["series"].partition("{")[0] for each in inputs}
+
+    def can_give(rule):
+        words = set(re.findall(r"[\w:]+", rule["expr"]))
+        return bool(words & (names | {"absent", "absent_over_time", "vector", "ALERTS"}))
+
+    while more := {rule["record"] for rule in RULES if "record" in rule and can_give(rule)} - names:
+        names |= more
+    return [group | {"rules": list(filter(can_give, group["rules"]))} for group in GROUPS]
+
+
 def run_promtool(folder, inputs, expected, *, minutes, step_minutes=1):
     """`expected` maps each query to its samples at the end, by their labels."""
     if not any(each["series"].startswith("up{") for each in inputs):
@@ -47,12 +61,13 @@ def run_promtool(folder, inputs, expected, *, minutes, step_minutes=1):
         }
         for query, samples in expected.items()
     ]
+    (folder / "rules.yaml").write_text(json.dumps({"groups": _groups_that_read(inputs)}))
     suite = {
-        "rule_files": [str(path) for path in RULE_FILES],
+        "rule_files": ["rules.yaml"],
         "evaluation_interval": f"{step_minutes}m",
         "group_eval_order": [group["name"] for group in GROUPS],
         "tests": [{"interval": f"{step_minutes}m", "input_series": inputs, "promql_expr_test": queries}],
     }
-    (folder / "test.yaml").write_text(yaml.safe_dump(suite))
+    (folder / "test.yaml").write_text(json.dumps(suite))
     done = subprocess.run([require("promtool"), "test", "rules", folder / "test.yaml"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

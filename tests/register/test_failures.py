@@ -13,7 +13,7 @@ from crossfoot.register.identity import supplier_named
 from crossfoot.service.storage.journal import entry_of
 from crossfoot.text import jsontext
 from tests.support.events import decision, invoice
-from tests.support.pipeline import MIB, record_of, rows_of
+from tests.support.pipeline import MIB, Pipeline, record_of, rows_of
 
 STAGES = "crossfoot.service.stages"
 READING_FAULTS = {
@@ -155,7 +155,8 @@ def test_a_long_key_over_many_values_is_compared_in_little_memory(pipeline):
     assert peak < 50 * MIB
 
 
-def test_a_correction_to_a_reject_with_many_unknown_fields_fits_the_journal(pipeline):
+def test_a_correction_to_a_reject_with_many_unknown_fields_fits_the_journal(tmp_path):
+    pipeline = Pipeline(tmp_path / "books.sqlite")
     lines = [dict.fromkeys("abcdefghijklmnopqrstuvwxyzABCDEFG", 0)] * 17_000
     reject = pipeline.send(invoice("a", read_as={"total": "abc", "line_items": lines}))
     booked = pipeline.insist(reject, "correct", {"total": "120.00"}, override="the lines are noise").verdict

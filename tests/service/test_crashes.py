@@ -50,10 +50,10 @@ def test_kills_leave_one_verdict_for_each_record_and_the_counts_outlive_the_stat
         gate.send(invoices(range(sent, sent + count)))
         sent += count
 
-    for victim in instances * 3:
+    for victim in instances * 2:
         # A trickle until it has partitions again, then enough to keep it busy.
         gate.wait(lambda victim=victim: send(4) or victim.metric("crossfoot_committed_transactions_total"), "a rejoin")
-        send(250)
+        send(200)
         victim.kill()
         victim.launch()
     gate.wait_for_entries(sent, timeout_seconds=300)

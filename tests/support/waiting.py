@@ -3,9 +3,10 @@ import time
 
 def wait_for(condition, what="the condition", timeout_seconds=120):
     """The condition's first true value. The limit is generous, because only a failing test reaches it."""
-    deadline = time.monotonic() + timeout_seconds
+    started = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - started
+        if waited > timeout_seconds:
             raise AssertionError(f"waited {timeout_seconds} s for {what}")
-        time.sleep(0.05)
+        time.sleep(min(0.05 + waited / 10, 0.5))  # asking takes CPU from what is waited for
     return value
