@@ -31,6 +31,8 @@ POLICY, CODEC = Policy(), Codec()
 class Books:
     """As much of the store as first readings need. Quix keeps each tenant's state apart."""
 
+    keeps_lists = False
+
     def __init__(self, state: State) -> None:
         self._state = state
 
@@ -43,8 +45,11 @@ class Books:
     def claimants(self, tenant: str, key: str, parties: list[str]) -> Iterator[Claimant]:
         return (each for party in parties for each in self._get(f"{key} {party}", list[Claimant]) or ())
 
-    def linked(self, tenant: str, key: str) -> list[str]:
-        return self._get(f"link {key}", list[str]) or []
+    def claimed(self, tenant: str, keys: list[str]) -> set[str]:
+        return set(keys)
+
+    def linked(self, tenant: str, *keys: str) -> list[str]:
+        return [value for key in keys for value in self._get(f"link {key}", list[str]) or ()]
 
     def linked_around(self, tenant: str, kind: str, key: str) -> list[str]:
         """Quix's state has no ranges, so this job finds fewer near names."""

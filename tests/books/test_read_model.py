@@ -48,6 +48,30 @@ def test_the_register_and_a_reader_get_the_same_answers(tmp_path):
     assert [desk.store.document("default", name).changes for name in "bc"] == [2, 2]
 
 
+def test_books_without_lists_count_the_same_queue(tmp_path):
+    desk = Desk(tmp_path / "books.sqlite", LIMIT)
+    with scratch_books() as books:
+        books.keeps_lists = False
+
+        def queued(entry):
+            post_to(books, entry)
+            assert books.queue() == desk.store.queue()
+            return {waiting: size for waiting, (size, _) in books.queue().items()}
+
+        assert queued(review := desk.read(invoice("a"))) == {"review": 1}
+        assert queued(desk.read(invoice("b", total="24.00"))) == {"review": 1}
+        assert queued(desk.answer(review, "confirm")) == {}
+        assert queued(desk.read(invoice("b", total="36.00"))) == {"review": 1}
+
+
+def test_claims_and_links_are_found_under_many_keys_at_once(tmp_path):
+    desk = Desk(tmp_path / "books.sqlite")
+    desk.read(invoice("a", number="77"))
+    desk.store.rollback()
+    assert desk.store.claimed("default", [f"debit {number}" for number in range(600)]) == {"debit 77"}
+    assert desk.store.linked("default", *map(str, range(600)), "has bookings") == [""]
+
+
 def test_an_entry_that_cannot_be_posted_is_undone_alone_and_nothing_is_committed(tmp_path):
     desk = Desk(tmp_path / "books.sqlite")
     kept, undone = (

@@ -79,10 +79,22 @@ def test_an_order_and_a_replay_request_are_refused(pipeline):
     assert pipeline.failures() == {"register": 2}
 
 
-def test_an_entry_that_could_not_be_read_back_is_never_written(pipeline):
+def test_a_decision_whose_entry_could_not_be_read_back_is_refused(pipeline):
+    booking = pipeline.send(invoice("a"))
     failing_once("crossfoot.register.journal.Entry.from_json", ValueError)
-    assert pipeline.send(invoice("a")).verdict.status == "reject"
-    assert pipeline.document("a") is None
+    assert pipeline.answer(booking, "void").result == "refused"
+    assert pipeline.document("a").booking
+
+
+def test_the_entry_of_a_readable_document_is_what_the_journal_gives_back(pipeline):
+    odd = b'[1e400, 5e0, -0.0, 0.10, %s, "\\u0000", {"": null}]' % (b"9" * 4000)
+    for name in ("booked", "copy"):
+        event = invoice(name, number="HC-1", read_as={"odd": "ODD"}, event={"metadata": {"odd": "ODD"}})
+        entry = pipeline.send(jsontext.render(event).replace(b'"ODD"', odd))
+        journalled = entry_of(pipeline.topics["journal"][-1])
+        assert (journalled.verdict, journalled.facts) == (entry.verdict, entry.facts)
+        assert len(entry.verdict.document["odd"]) == 7
+    assert entry.facts.twins
 
 
 def case_for(pipeline, event):

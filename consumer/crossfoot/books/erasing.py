@@ -6,26 +6,15 @@ from typing import NamedTuple
 from crossfoot.books import suppliers
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import claimants_of
-from crossfoot.books.rows import (
-    decompressed,
-    digest,
-    from_text,
-    id_of,
-    indexed,
-    keyed_digests,
-    range_of,
-    record_at,
-    unpacked,
-)
+from crossfoot.books.rows import decompressed, digest, from_text, id_of, indexed, keyed_digests, range_of, unpacked
 from crossfoot.books.sql import Sql, Transaction
 from crossfoot.books.store import CLAIM_STATES, WriteModel
 from crossfoot.register.books import Claimant, Decided, Document, Supplier
 from crossfoot.register.claims import Claim, claim_of
-from crossfoot.register.identity import HAS_BOOKINGS, links_of_claim, links_of_supplier
+from crossfoot.register.identity import HAS_BOOKINGS, links_of_claim, links_of_supplier, suppliers_named
 from crossfoot.register.journal import Entry
 from crossfoot.register.tombstones import marks_of_content, marks_of_document, marks_of_paid
 from crossfoot.text import jsontext
-from crossfoot.text.companies import joined
 
 _OF_A_DOCUMENT = ("cases", "documents", "listings", "fingerprints", "feedback")
 _OF_A_TENANT = (*_OF_A_DOCUMENT, "records", "claims", "links", "facets")
@@ -110,7 +99,7 @@ def _erase_document(db: Transaction, entry: Entry, document_id: str, store: Writ
     for each in history:
         _leave_tombstones(store, tenant, marks_of_content(each), 0)
         if each.decision_id:
-            store.put_row(*record_at(Decided, tenant, each.decision_id), None)
+            store.remove(tenant, each.decision_id, Decided)
     claims = (
         claim_of(each.verdict.document_type, each.verdict.header, each.imprint) for each in history if each.verdict
     )
@@ -120,9 +109,8 @@ def _erase_document(db: Transaction, entry: Entry, document_id: str, store: Writ
 
 def _forget_supplier(db: Transaction, tenant: str, document_id: str, claims: list[Claim], store: WriteModel) -> None:
     """Takes out of the index the names, tax ids and accounts that no other document and no list has."""
-    ids = {each for claim in claims for each in store.linked(tenant, f"supplier named {joined(claim.spellings[0])}")}
-    known = [supplier for each in sorted(ids) if (supplier := store.supplier(tenant, each))]
-    parties = {joined(claim.spellings[0]) for claim in claims} | {party for each in known for party in each.parties}
+    known = suppliers_named(tenant, [claim.party for claim in claims], store)
+    parties = {claim.party for claim in claims} | {party for each in known for party in each.parties}
     query = "SELECT DISTINCT body FROM claims WHERE id BETWEEN %s AND %s AND party = ANY(%s) AND document != %s"
     rows = db.rows(query, *range_of(digest(tenant)), [*map(digest, parties)], digest(document_id))
     others = [unpacked(body, Claimant) for (body,) in rows]
@@ -131,13 +119,13 @@ def _forget_supplier(db: Transaction, tenant: str, document_id: str, claims: lis
     links -= {link for other in others for link in links_of_claim(other.claim)} | {(HAS_BOOKINGS, "")}
     links -= suppliers.links_on_the_list(tenant, parties, store)
     for supplier in known:
-        theirs = [each.claim for each in others if joined(each.claim.spellings[0]) in supplier.parties]
+        theirs = [each.claim for each in others if each.claim.party in supplier.parties]
         links -= {link for claim in theirs for link in links_of_supplier(supplier.supplier_id, claim)}
         theirs_too = {account for claim in theirs for account in claim.accounts}
         supplier.voided_accounts = [account for account in supplier.voided_accounts if account in theirs_too]
         store.put(tenant, supplier.supplier_id, supplier)
         if not theirs:
-            store.put_row(*record_at(Supplier, tenant, supplier.supplier_id), None)
+            store.remove(tenant, supplier.supplier_id, Supplier)
     db.run_for_each(
         "DELETE FROM links WHERE id = %s AND key = %s AND value = %s",
         [(digest(tenant), indexed(key.encode()), value.encode()) for key, value in links],
@@ -147,9 +135,8 @@ def _forget_supplier(db: Transaction, tenant: str, document_id: str, claims: lis
 
 
 def _leave_tombstones(store: WriteModel, tenant: str, marks: Iterable[str], revision: int) -> None:
-    store.put_tombstones(
-        tenant, ((each, revision) for each in keyed_digests(store.erasure_key, tenant, marks).values())
-    )
+    keyed = keyed_digests(store.erasure_key, tenant, marks)
+    store.put_tombstones(tenant, dict.fromkeys(keyed.values(), revision))
 
 
 def _delete(db: Transaction, tables: tuple[str, ...], start: bytes) -> None:

@@ -3,11 +3,11 @@
 from datetime import timedelta
 from typing import Any, Literal
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, astuple, replace
 
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Approval, Audit, Booking, Document, Latest, Open, Version
-from crossfoot.register.claims import Claim, claim_of
+from crossfoot.register.claims import claim_of
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
 from crossfoot.text.accounts import is_among
@@ -67,7 +67,7 @@ def _decided(document: Document, verdict: Verdict, entry: Entry) -> Document:
 
 
 def _closed(document: Document, version: Version | None, closed_by: Literal["discard", "void"]) -> Document:
-    kept = version and Version(*(getattr(version, name) for name in Version.__struct_fields__))
+    kept = version and Version(*astuple(version)[: len(Version.__struct_fields__)])
     if kept and isinstance(version, Open) and version.status == "reject":
         kept.json = jsontext.render(without_page(kept.values))
     return replace(document, open=None, closed_by=closed_by, closed=kept)
@@ -91,30 +91,27 @@ def _booking_stands(document: Document) -> Document:
 
 
 def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
-    claim = _claim_in(entry, verdict, document)
     booking = Booking(
-        verdict_id=verdict.verdict_id,
-        case=_reading_behind(document, entry),
-        document_type=verdict.document_type,
-        json=jsontext.render(verdict.document),
-        claim=claim,
-        rank=document.rank_of(claim, entry.case),
+        **asdict(_version(document, verdict, entry)),
         reviewed=entry.kind == "decision",
         overtook=verdict.replaces if entry.kind == "replay" else None,
         published_supplier_id=verdict.supplier_id,
     )
     audit = Audit(verdict.verdict_id, entry.decided_at, sampled=True) if entry.audit else None
-    reopened = replace(document, closed_by=None, closed=None)
-    return replace(reopened, revision=verdict.revision, booking=booking, open=None, audit=audit)
+    revision = verdict.revision
+    return replace(document, revision=revision, booking=booking, audit=audit, open=None, closed_by=None, closed=None)
 
 
-def _claim_in(entry: Entry, verdict: Verdict, document: Document) -> Claim | None:
-    """Returns the verdict's claim, with the key of the order that it was checked against, however that was written."""
+def _version(document: Document, verdict: Verdict, entry: Entry) -> Version:
+    """Its claim has the key of the order that the document was checked against, however that was written."""
     imprint, order = entry.imprint, entry.facts and entry.facts.order
     if imprint and entry.kind == "decision":
         imprint = imprint.model_copy(update={"accounts": _vouched_for(imprint.accounts, verdict, document)})
     claim = claim_of(verdict.document_type, verdict.header, imprint)
-    return replace(claim, order=number_key(order.order.order_number)) if claim and order else claim
+    claim = replace(claim, order=number_key(order.order.order_number)) if claim and order else claim
+    answered = None if entry.kind == "reading" else document.open or document.booking
+    case, values = answered.case if answered else entry.case, jsontext.render(verdict.document)
+    return Version(verdict.verdict_id, case, verdict.document_type, values, claim, document.rank_of(claim, entry.case))
 
 
 def _vouched_for(printed: list[str], verdict: Verdict, document: Document) -> list[str]:
@@ -125,20 +122,9 @@ def _vouched_for(printed: list[str], verdict: Verdict, document: Document) -> li
     return [account for account in printed if is_among(account, shown)]
 
 
-def _reading_behind(document: Document, entry: Entry) -> int:
-    answered = None if entry.kind == "reading" else document.open or document.booking
-    return answered.case if answered else entry.case
-
-
 def _opened(document: Document, verdict: Verdict, entry: Entry) -> Document:
-    claim = _claim_in(entry, verdict, document)
     waiting = Open(
-        verdict_id=verdict.verdict_id,
-        case=_reading_behind(document, entry),
-        document_type=verdict.document_type,
-        json=jsontext.render(verdict.document),
-        claim=claim,
-        rank=document.rank_of(claim, entry.case),
+        **asdict(_version(document, verdict, entry)),
         status="reject" if verdict.status == "reject" else "review",
         # Reading a document again does not send it to the back of the queue.
         since=document.open.since if document.open and document.open.status == verdict.status else entry.decided_at,

@@ -41,6 +41,9 @@ class Summary(NamedTuple):
     checks: list[str]
 
 
+NO_SUMMARY = Summary("", "", "", "", "", "", "", 0, "", "", [])
+
+
 class Listing(NamedTuple):
     tenant: str
     document_id: str
@@ -106,24 +109,10 @@ def summary_of(verdict: Verdict) -> Summary:
     total = _total(verdict, fields)
     written, size = "" if total is None else format(total, "f"), abs(float(total or 0))
     words = search_words(verdict.document_id, fields, total)
-    findings = verdict.deciding_findings
-    reason, checks = (
-        with_state(findings[0], None) if findings else "",
-        list(dict.fromkeys(each.check for each in findings)),
-    )
-    return Summary(
-        verdict.document_type,
-        verdict.supplier_id or "",
-        supplier,
-        number,
-        day,
-        currency,
-        written,
-        size,
-        words,
-        reason,
-        checks,
-    )
+    findings, kind, supplier_id = verdict.deciding_findings, verdict.document_type, verdict.supplier_id or ""
+    reason = with_state(findings[0], None) if findings else ""
+    checks = list(dict.fromkeys(each.check for each in findings))
+    return Summary(kind, supplier_id, supplier, number, day, currency, written, size, words, reason, checks)
 
 
 def fields_of(verdict: Verdict, own_names: dict[str, str]) -> dict[str, Any]:

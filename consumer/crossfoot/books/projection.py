@@ -6,16 +6,16 @@ from decimal import Decimal
 from crossfoot.books import suppliers
 from crossfoot.books.feedback import feedback_in, tallies_of
 from crossfoot.books.lifecycle import apply
-from crossfoot.books.listing import DocumentKey, Summary, current_verdict_id, listings_of, summary_of
+from crossfoot.books.listing import NO_SUMMARY, DocumentKey, Summary, current_verdict_id, listings_of, summary_of
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.store import StoreError, WriteModel
-from crossfoot.register.books import Booking, Claimant, ClaimState, Decided, Document, OrderBalance, Version
+from crossfoot.register.books import Claimant, ClaimState, Decided, Document, OrderBalance, Version
 from crossfoot.register.claims import Claim
 from crossfoot.register.history import order_link
 from crossfoot.register.identity import links_of_claim
 from crossfoot.register.journal import NO_DOCUMENT, Entry
 from crossfoot.register.rules.decisions import digest_of
-from crossfoot.text.accounts import tail_of
+from crossfoot.register.tombstones import thrown_out_with
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import number_key
 
@@ -67,17 +67,20 @@ def _put_document(key: DocumentKey, entry: Entry, document: Document, store: Wri
         found = entry if is_this else store.verdict_entry(*key, verdict_id) if verdict_id else None
         return summary_of(found.verdict) if found and found.verdict else None
 
-    earlier = store.listing(*key) if document.changes and store.keeps_lists else None
+    is_new = not document.changes
     document.changes += 1
     store.put(*key, document)
     if not store.keeps_lists:
+        if document.waiting or not is_new:
+            queued = listings_of(key, document, entry.decided_at, NO_SUMMARY, None) if document.waiting else []
+            store.put_listings(key, queued, is_new=is_new)
         return
-    current = summary(current_verdict_id(document)) or (
-        earlier.summary._replace(reason="", checks=[]) if earlier else None
-    )
+    current = summary(current_verdict_id(document))
+    if not current and (earlier := store.listing(*key)):
+        current = earlier.summary._replace(reason="", checks=[])
     booked = summary(document.booking.verdict_id) if document.booking and (document.open or document.approval) else None
     if current:
-        store.put_listings(key, listings_of(key, document, entry.decided_at, current, booked), is_new=earlier is None)
+        store.put_listings(key, listings_of(key, document, entry.decided_at, current, booked), is_new=is_new)
 
 
 def _post_input(entry: Entry, store: WriteModel) -> None:
@@ -89,7 +92,7 @@ def _post_input(entry: Entry, store: WriteModel) -> None:
         store.put(entry.tenant, key, order)
         store.link(entry.tenant, [(order_link(key), key)])
     if erasure := entry.erasure:
-        store.put_tombstones(entry.tenant, ((bytes.fromhex(keyed), last) for keyed, last in erasure.remains.items()))
+        store.put_tombstones(entry.tenant, {bytes.fromhex(keyed): last for keyed, last in erasure.remains.items()})
         for row_id, invoiced in erasure.order_balances.items():
             store.put_order_balance(bytes.fromhex(row_id), invoiced)
     if entry.supplier:
@@ -106,8 +109,9 @@ def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Docum
     """Updates the suppliers, orders, claims and tallies for a document that has changed."""
     tenant, document_id = key
     if after.revision != before.revision:
-        if before.booking:
-            _take_back(entry, before.booking, store)
+        if before.booking and (claim := before.booking.claim):
+            _charge_order(tenant, claim, claim.payable.copy_negate(), store)
+            suppliers.take_back(entry, before.booking, store)
         if after.booking and (claim := after.booking.claim):
             _charge_order(tenant, claim, claim.payable, store)
             suppliers.teach(entry, before, after.booking, store)
@@ -115,15 +119,9 @@ def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Docum
     store.unfile(tenant, claimants_of(document_id, before))
     store.file(tenant, filed)
     store.link(tenant, [link for each in filed for link in links_of_claim(each.claim)])
-    accounts = (account for claim in after.thrown_out for account in claim.accounts)
-    store.link(tenant, [(f"thrown out with {tail_of(account)}", document_id) for account in accounts])
+    for claim in after.thrown_out:
+        store.link(tenant, [(thrown_out_with(account), document_id) for account in claim.accounts])
     store.count(entry.decided_at, tallies_of(entry, before))
-
-
-def _take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
-    if claim := booking.claim:
-        _charge_order(entry.tenant, claim, claim.payable.copy_negate(), store)
-        suppliers.take_back(entry, booking, store)
 
 
 def claimants_of(document_id: str, document: Document) -> Iterator[Claimant]:

@@ -1,4 +1,4 @@
-"""Every question that is asked of the books, in SQL that both stores take."""
+"""The questions that readers ask of the books, in SQL that both stores take."""
 
 import json
 import re
@@ -22,7 +22,6 @@ from crossfoot.books.rows import (
     from_text,
     id_of,
     indexed,
-    keyed_digests,
     listing_of,
     range_of,
     record_at,
@@ -31,15 +30,13 @@ from crossfoot.books.rows import (
 )
 from crossfoot.books.scope import Scope
 from crossfoot.books.sql import Sql
-from crossfoot.register.books import Claimant, Decided, Document, ListEntry, OrderBalance, Supplier, Waiting
+from crossfoot.messages.master_data import ListedSupplier
+from crossfoot.register.books import Document, ListEntry, OrderBalance, Supplier, Waiting
 from crossfoot.register.journal import Entry
-from crossfoot.register.twins import MOST_COMPARED
 
 T = TypeVar("T")
 Filter = Literal["tenant", "currency", "check"]
 Link = tuple[bytes, bytes]
-ClaimPlace = tuple[bytes, int, int, bytes]
-"""Under one key: the party, the state, the rank and the document."""
 
 MOST_LINKED, EACH_SIDE = 24, 6
 _NO_LIMIT = 2**62
@@ -54,7 +51,7 @@ UNION ALL SELECT * FROM
 
 
 class ReadModel:
-    """The committed books, for the rules, the review page, the metrics and the commands. Raises `StoreError`."""
+    """The committed books, for the review page, the metrics and the commands. Raises `StoreError`."""
 
     erasure_key: bytes | None = None
 
@@ -81,14 +78,9 @@ class ReadModel:
     def supplier(self, tenant: str, supplier_id: str) -> Supplier | None:
         return self._get(tenant, supplier_id, Supplier)
 
-    def list_entry(self, tenant: str, supplier_id: str) -> ListEntry | None:
-        return self._get(tenant, supplier_id, ListEntry)
-
-    def order(self, tenant: str, key: str) -> OrderBalance | None:
-        return self._get(tenant, key, OrderBalance)
-
-    def decided(self, tenant: str, decision_id: str) -> Decided | None:
-        return self._get(tenant, decision_id, Decided)
+    def list_entry(self, tenant: str, supplier_id: str) -> ListedSupplier | None:
+        entry = self._get(tenant, supplier_id, ListEntry)
+        return ListedSupplier.from_json(entry.json) if entry else None
 
     def tenants(self) -> list[str]:
         return sorted(from_text(name) for (name,) in self._db.rows("SELECT value FROM facets WHERE name = 'tenant'"))
@@ -183,33 +175,13 @@ class ReadModel:
         query = "SELECT waiting, count(*), min(since) FROM listings WHERE waiting IS NOT NULL AND {} GROUP BY 1"
         return {waiting: (size, oldest) for waiting, size, oldest in self._db.rows(query.format(self._ours))}
 
-    def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool:
-        row_id = id_of(tenant, document_id) + digest(fingerprint)
-        return bool(self._db.rows("SELECT 1 FROM fingerprints WHERE id = %s", row_id))
-
-    def claimants(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[Claimant]:
-        if claims := self._claims(id_of(tenant, key), parties):
-            names = {digest(party): party for party in parties}
-            found = [(*place[1:3], body, names[place[0]]) for place, body in claims.items() if place[0] in names]
-            for *_, body, party in sorted(found):
-                claimant = unpacked(body, Claimant)
-                claimant.party = party
-                yield claimant
-
-    def linked(self, tenant: str, key: str) -> list[str]:
-        return [value.decode() for _, value in self._links_at(tenant, indexed(key.encode()))]
+    def linked(self, tenant: str, *keys: str) -> list[str]:
+        found = self._links_at(tenant, [indexed(key.encode()) for key in keys])
+        return [value.decode() for values in found.values() for value in values]
 
     def linked_around(self, tenant: str, kind: str, key: str) -> list[str]:
         links, start = self._links_around(tenant, indexed((kind + key).encode())), kind.encode()
         return [value.decode() for found, value in links if found.startswith(start)]
-
-    def has_erased(self, tenant: str) -> bool:
-        return bool(self._db.rows("SELECT 1 FROM erased WHERE id BETWEEN %s AND %s LIMIT 1", *range_of(digest(tenant))))
-
-    def erased(self, tenant: str, marks: Sequence[str]) -> dict[str, int]:
-        by_id = {digest(tenant) + each: mark for mark, each in keyed_digests(self.erasure_key, tenant, marks).items()}
-        rows = self._db.rows("SELECT id, revision FROM erased WHERE id = ANY(%s)", [*by_id])
-        return {by_id[each]: revision for each, revision in rows}
 
     def tombstones(self) -> Iterator[tuple[str, bytes, int]]:
         """Yields the tenant, keyed digest and revision of all that erasures have left, a tenant at a time."""
@@ -248,16 +220,12 @@ class ReadModel:
         rows = self._db.rows(f"SELECT body FROM {table} WHERE id = %s", row_id)
         return rows[0][0] if rows else None
 
-    def _claims(self, key_id: bytes, parties: Sequence[str]) -> dict[ClaimPlace, bytes]:
-        query = (
-            "SELECT party, state, rank, document, body FROM claims WHERE party = wanted AND id = %s"
-            f" ORDER BY state, rank LIMIT {2 * MOST_COMPARED}"
-        )
-        return {row[:4]: row[4] for row in self._db.rows_for_each(query, [*map(digest, parties)], key_id)}
-
-    def _links_at(self, tenant: str, key: bytes) -> list[Link]:
-        query = f"SELECT key, value FROM links WHERE id = %s AND key = %s ORDER BY rank LIMIT {MOST_LINKED}"
-        return self._db.rows(query, digest(tenant), key)
+    def _links_at(self, tenant: str, keys: list[bytes]) -> dict[bytes, list[bytes]]:
+        query = f"SELECT key, value FROM links WHERE key = wanted AND id = %s ORDER BY rank LIMIT {MOST_LINKED}"
+        found: dict[bytes, list[bytes]] = {key: [] for key in keys}
+        for key, value in self._db.rows_for_each(query, [*found], digest(tenant)):
+            found[key].append(value)
+        return found
 
     def _links_around(self, tenant: str, key: bytes) -> list[Link]:
         return self._db.rows(_AROUND, *(digest(tenant), key) * 2)

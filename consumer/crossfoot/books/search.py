@@ -43,7 +43,7 @@ _MOST_TERMS = 10
 def search_words(document_id: str, fields: Mapping[str, Any], total: Decimal | None) -> str:
     name, number, currency = (quote(fields.get(each) or "") for each in ("supplier_name", "invoice_number", "currency"))
     names = [] if name.isascii() else [anyascii(name), with_umlauts_spelt_out(name)]
-    texts = [document_id, name, *names, *(quote(fields.get(each) or "") for each in _IDENTIFIERS)]
+    texts = [document_id, name, *names, *map(quote, filter(None, map(fields.get, _IDENTIFIERS)))]
     words = [identifier_key(text) for text in texts if text]
     words += [number] if _SEPARATED.search(number) else []
     words += [_currency_word(currency)] + ([] if total is None else [_amount_word(total)])

@@ -24,6 +24,7 @@ A database is not: there the change needs a migration."""
 TABLES = re.sub(r"/\*|\*/", "", files(__package__).joinpath("tables.sql").read_text(encoding="utf-8"))
 
 _LOCK_SECONDS = 30
+_KEYS_AT_ONCE = 24
 _NOT_MENDED_BY_A_REBUILD = re.compile("SQLITE_(FULL|BUSY|CANTOPEN|READONLY|IOERR_(WRITE|FSYNC|SHM|TRUNCATE))")
 _FIRST_RELEASE_POSITIONS = {
     1: "SELECT ?, 0, * FROM position",
@@ -56,7 +57,13 @@ class Connection:
             raise _explained(error, self._place) from None
 
     def rows_for_each(self, query: str, keys: list[bytes], *values: object) -> list[Any]:
-        return [row for key in keys for row in self.rows(query, key, *values)]
+        if len(keys) > _KEYS_AT_ONCE:
+            first, rest = keys[:_KEYS_AT_ONCE], keys[_KEYS_AT_ONCE:]
+            return self.rows_for_each(query, first, *values) + self.rows_for_each(query, rest, *values)
+        try:
+            return self.db.execute(_for_each(query, len(keys)), (*values, *keys)).fetchall() if keys else []
+        except sqlite3.DatabaseError as error:
+            raise _explained(error, self._place) from None
 
     def stream(self, query: str, *values: object) -> Iterator[Any]:
         with store_errors(self._place):
@@ -154,7 +161,16 @@ def _explained(error: Exception, place: object) -> StoreError:
 
 @lru_cache(maxsize=256)
 def _with_marks(query: str) -> str:
-    return query.replace("%s", "?").replace("= wanted", "= ?")
+    return query.replace("%s", "?")
+
+
+@lru_cache(maxsize=256)
+def _for_each(query: str, count: int) -> str:
+    """One statement that runs the query for this many keys. It takes the query's own values, and then the keys."""
+    own = query.count("%s")
+    numbered = query % tuple(f"?{number + 1}" for number in range(own))
+    parts = (numbered.replace("wanted", f"?{own + number + 1}") for number in range(count))
+    return " UNION ALL ".join(f"SELECT * FROM ({each})" for each in parts)
 
 
 def _seal_of(path: Path) -> Path:

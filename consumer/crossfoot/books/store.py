@@ -5,94 +5,54 @@ lock. As the only writer of its tenants, it may remember what it has read.
 """
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from decimal import Decimal
 from itertools import chain
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
+
+from msgspec.structs import replace
 
 from crossfoot.books.feedback import FeedbackKind, Tally
 from crossfoot.books.listing import DocumentKey, Listing
 from crossfoot.books.position import Position, StoredEntry
-from crossfoot.books.queries import EACH_SIDE, MOST_LINKED, ClaimPlace, Filter, Link, ReadModel
+from crossfoot.books.queries import EACH_SIDE, MOST_LINKED, Filter, Link, ReadModel
 from crossfoot.books.rows import (
+    Changes,
+    ClaimPlace,
     bucket_of,
-    compressed,
     digest,
     id_of,
     indexed,
+    keyed_digests,
     packed,
+    range_of,
     record_at,
-    row_of,
     to_text,
     unpacked,
 )
 from crossfoot.books.sql import Fenced, StoreDamaged, StoreError, Transaction, Writable
 from crossfoot.register.books import Claimant, ClaimState, Decided, Document, ListEntry, OrderBalance, Supplier
 from crossfoot.register.journal import Entry
+from crossfoot.register.twins import MOST_COMPARED
 
 __all__ = ["CLAIM_STATES", "Filter", "ReadModel", "StoreDamaged", "StoreError", "WriteModel"]
 
-T = TypeVar("T")
-
 CLAIM_STATES: tuple[ClaimState, ...] = get_args(ClaimState)
 _MOST_REMEMBERED = 20_000
-_REPLACING = "DO UPDATE SET body = excluded.body"
-
-
-class _Changes:
-    """The rows that have been posted and not yet committed."""
-
-    def __init__(self) -> None:
-        self.entries: list[StoredEntry] = []
-        self.by_document: dict[tuple[str, str | None], list[Entry]] = defaultdict(list)
-        self.bodies: dict[str, dict[bytes, bytes | None]] = {"documents": {}, "records": {}}
-        """By table and id. Here and among the claims, None takes a row out."""
-        self.claims: dict[bytes, dict[ClaimPlace, bytes | None]] = defaultdict(dict)
-        self.listings: dict[bytes, tuple[int, list[Listing]]] = {}
-        self.listed_before: list[bytes] = []
-        self.fingerprints: set[bytes] = set()
-        self.links: dict[tuple[bytes, bytes, bytes], bytes] = {}
-        self.facets: set[tuple[str, str, str]] = set()
-        self.feedback: list[tuple[tuple[object, ...], bool]] = []
-        self.tombstones: dict[bytes, tuple[str, int]] = {}
-        self.tallies: Counter[tuple[object, ...]] = Counter()
-
-    def write(self, db: Transaction) -> None:
-        db.insert("entries", map(_entry_row, self.entries))
-        db.insert("cases", filter(None, map(_case_row, self.entries if db.keeps_cases else ())))
-        if self.listed_before:
-            db.run("DELETE FROM listings WHERE id = ANY(%s)", self.listed_before)
-        listings = self.listings.items()
-        db.insert("listings", ((key, number, *row_of(each)) for key, (number, found) in listings for each in found))
-        claims = [(key, *place, body) for key, places in self.claims.items() for place, body in places.items()]
-        db.run_for_each(
-            "DELETE FROM claims WHERE (id, party, state, rank, document) = (%s, %s, %s, %s, %s)",
-            [row[:-1] for row in claims if row[-1] is None],
-        )
-        db.insert("claims", (row for row in claims if row[-1]), f"(id, party, state, rank, document) {_REPLACING}")
-        for table, rows in self.bodies.items():
-            db.run_for_each(f"DELETE FROM {table} WHERE id = %s", [(key,) for key, body in rows.items() if not body])
-            db.insert(table, (row for row in rows.items() if row[1]), f"(id) {_REPLACING}")
-        db.insert("fingerprints", zip(self.fingerprints), "DO NOTHING")
-        db.insert("links", ((*key, value) for key, value in self.links.items()), "DO NOTHING")
-        db.insert("facets", ((digest(whose), name, to_text(value)) for whose, name, value in self.facets), "DO NOTHING")
-        keeping = "(id) DO UPDATE SET revision = excluded.revision WHERE excluded.revision > erased.revision"
-        db.insert("erased", ((key, *rest) for key, rest in self.tombstones.items()), keeping)
-        for row, overrules in self.feedback:
-            overruling = "(id, reading_case) DO UPDATE SET said = excluded.said, sequence = excluded.sequence"
-            db.insert("feedback", [row], overruling if overrules else "DO NOTHING")
-        adding = "(partition, measure, bucket, label, hit) DO UPDATE SET count = tallies.count + excluded.count"
-        db.insert("tallies", ((*tally, count) for tally, count in self.tallies.items()), adding)
+_CLAIMS_OF_A_PARTY = (
+    "SELECT party, state, rank, document, body FROM claims WHERE party = wanted AND id = %s"
+    f" ORDER BY state, rank LIMIT {2 * MOST_COMPARED}"
+)
 
 
 class WriteModel(ReadModel):
     """What the projection writes to. The rules see a write at once. Lists, counts and histories wait for `commit`."""
 
     keeps_lists = True
-    """Only the review page reads them, so a command's scratch books go without."""
+    """Only the review page and an erasure read them. Without them, the queue can still be counted."""
 
     cases_ahead = 0
     """How many cases `read_ahead` wants to hear of at once."""
@@ -109,7 +69,7 @@ class WriteModel(ReadModel):
         self._positions = self.positions()
 
     def rollback(self) -> None:
-        self._changes = _Changes()
+        self._changes = Changes()
         self._known: dict[Hashable, Any] = {}
         """What the store held when it was asked, with the records that were committed since."""
         self._new_links: dict[str, list[Link]] = defaultdict(list)
@@ -154,7 +114,7 @@ class WriteModel(ReadModel):
             yield db
             self._changes.write(db)
         self._positions |= {each.partition: each for each in positions}
-        changes, self._changes = self._changes, _Changes()
+        changes, self._changes = self._changes, Changes()
         self._known.update(chain(changes.bodies["records"].items(), dict.fromkeys(changes.facets).items()))
         for key in changes.bodies["documents"]:
             self._documents.pop(key, None)
@@ -171,28 +131,32 @@ class WriteModel(ReadModel):
         self._put_facet(entry.tenant, "tenant", entry.tenant)
 
     def put(self, tenant: str, key: str, value: Document | Supplier | ListEntry | OrderBalance | Decided) -> None:
-        self.put_row(*record_at(type(value), tenant, key), value)
+        table, row_id = record_at(type(value), tenant, key)
+        self._changes.bodies[table][row_id] = packed(value)
 
-    def put_row(self, table: str, row_id: bytes, value: object) -> None:
-        """None takes the row out."""
-        self._changes.bodies[table][row_id] = None if value is None else packed(value)
+    def remove(self, tenant: str, key: str, kind: type[Supplier | Decided]) -> None:
+        self._changes.bodies["records"][record_at(kind, tenant, key)[1]] = None
 
     def put_order_balance(self, row_id: bytes, invoiced: dict[str, Decimal]) -> None:
         body = self._body("records", row_id)
-        self.put_row("records", row_id, OrderBalance(unpacked(body, OrderBalance).json if body else None, invoiced))
+        balance = OrderBalance(unpacked(body, OrderBalance).json if body else None, invoiced)
+        self._changes.bodies["records"][row_id] = packed(balance)
 
     def put_listings(self, key: DocumentKey, listings: list[Listing], *, is_new: bool) -> None:
         """Replaces the document's earlier rows."""
-        changes, summary = self._changes, listings[0].summary
+        changes = self._changes
         changes.listings[id_of(*key)] = changes.entries[-1].partition, listings
         if not is_new:
             changes.listed_before.append(id_of(*key))
-        for name, value in (("currency", summary.currency), *(("check", each) for each in summary.checks)):
-            self._put_facet(key[0], name, value)
+        for summary in (each.summary for each in listings[:1]):
+            self._put_facet(key[0], "currency", summary.currency)
+            for check in summary.checks:
+                self._put_facet(key[0], "check", check)
 
     def put_feedback(self, reading_case: int, said: FeedbackKind, decision: StoredEntry, *, overrule: bool) -> None:
         """Earlier feedback on the reading stays, unless `overrule` is set."""
-        self._changes.feedback.append(((_owner(decision), reading_case, said, decision.sequence), overrule))
+        owner = id_of(decision.entry.tenant, decision.entry.document_id or "")
+        self._changes.feedback.append(((owner, reading_case, said, decision.sequence), overrule))
 
     def file(self, tenant: str, claimants: Iterable[Claimant]) -> None:
         """Puts each claim under all its keys."""
@@ -206,19 +170,21 @@ class WriteModel(ReadModel):
     def link(self, tenant: str, links: Iterable[tuple[str, str]]) -> None:
         """Adds keys and values to the index."""
         new = self._new_links[tenant]
-        for link in ((indexed(key.encode()), value.encode()) for key, value in links):
+        for key, value in links:
+            link = indexed(key.encode()), value.encode()
             at = bisect_left(new, link)
             if new[at : at + 1] != [link]:
                 new.insert(at, link)
-                self._changes.links.setdefault((digest(tenant), link[0], indexed(link[1])), link[1])
+                self._changes.links.setdefault((tenant, link[0]), []).append(link[1])
+                self._known.pop((tenant, link[0]), None)
 
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
         self._changes.fingerprints.update(id_of(tenant, document_id) + digest(each) for each in fingerprints)
 
-    def put_tombstones(self, tenant: str, tombstones: Iterable[tuple[bytes, int]]) -> None:
+    def put_tombstones(self, tenant: str, tombstones: dict[bytes, int]) -> None:
         """Takes keyed digests, each with a revision. Where two documents leave one digest, the higher stays."""
         kept = self._changes.tombstones
-        for keyed, revision in tombstones:
+        for keyed, revision in tombstones.items():
             row = to_text(tenant), revision
             kept[digest(tenant) + keyed] = max(row, kept.get(digest(tenant) + keyed, row))
             self._known[tenant, "has erased"] = True
@@ -248,14 +214,53 @@ class WriteModel(ReadModel):
 
     def listing(self, tenant: str, document_id: str) -> Listing | None:
         posted = self._changes.listings.get(id_of(tenant, document_id))
-        return posted[1][0] if posted else super().listing(tenant, document_id)
+        return next(iter(posted[1]), None) if posted else super().listing(tenant, document_id)
+
+    def order(self, tenant: str, key: str) -> OrderBalance | None:
+        return self._get(tenant, key, OrderBalance)
+
+    def decided(self, tenant: str, decision_id: str) -> Decided | None:
+        return self._get(tenant, decision_id, Decided)
 
     def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool:
-        is_posted = id_of(tenant, document_id) + digest(fingerprint) in self._changes.fingerprints
-        return is_posted or super().has_judged(tenant, document_id, fingerprint)
+        row_id, query = id_of(tenant, document_id) + digest(fingerprint), "SELECT 1 FROM fingerprints WHERE id = %s"
+        return row_id in self._changes.fingerprints or bool(self._db.rows(query, row_id))
+
+    def claimed(self, tenant: str, keys: Iterable[str]) -> set[str]:
+        start, ahead, posted = digest(tenant), self._claims_ahead, self._changes.claims
+        by_id = {start + digest(key): key for key in keys}
+        unknown = [each for each in by_id if each not in ahead]
+        stored = self._db.rows_for_each("SELECT id FROM claims WHERE id = wanted LIMIT 1", unknown)
+        return {key for each, key in by_id.items() if each in posted or ahead.get(each) or (each,) in stored}
+
+    def claimants(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[Claimant]:
+        key_id, names = id_of(tenant, key), {digest(party): party for party in parties}
+        if (stored := self._claims_ahead.get(key_id)) is None:
+            stored = {row[:4]: row[4] for row in self._db.rows_for_each(_CLAIMS_OF_A_PARTY, [*names], key_id)}
+        claims = (stored | self._changes.claims.get(key_id, {})).items()
+        found = [(*place[1:3], body, names[place[0]]) for place, body in claims if body and place[0] in names]
+        for *_, body, party in sorted(found):
+            yield replace(unpacked(body, Claimant), party=party)
+
+    def linked(self, tenant: str, *keys: str) -> list[str]:
+        known, wanted = self._known, [(tenant, indexed(key.encode())) for key in keys]
+        if missing := [each[1] for each in wanted if each not in known]:
+            for key, values in self._links_at(tenant, missing).items():
+                if posted := self._changes.links.get((tenant, key)):
+                    values[:] = sorted({*values, *posted})[:MOST_LINKED]
+                known[tenant, key] = values
+        return [value.decode() for each in wanted for value in known[each]]
 
     def has_erased(self, tenant: str) -> bool:
-        return self._remembered((tenant, "has erased"), super().has_erased, tenant)
+        if (key := (tenant, "has erased")) not in self._known:
+            query = "SELECT 1 FROM erased WHERE id BETWEEN %s AND %s LIMIT 1"
+            self._known[key] = self._db.rows(query, *range_of(digest(tenant)))
+        return bool(self._known[key])
+
+    def erased(self, tenant: str, marks: Sequence[str]) -> dict[str, int]:
+        by_id = {digest(tenant) + each: mark for mark, each in keyed_digests(self.erasure_key, tenant, marks).items()}
+        rows = self._db.rows("SELECT id, revision FROM erased WHERE id = ANY(%s)", [*by_id])
+        return {by_id[each]: revision for each, revision in rows}
 
     def _move_to(self, position: Position, db: Transaction) -> None:
         partition, held = position.partition, self._positions.get(position.partition)
@@ -273,30 +278,16 @@ class WriteModel(ReadModel):
             known[row_id] = super()._body(table, row_id)
         return known[row_id]
 
-    def _claims(self, key_id: bytes, parties: Sequence[str]) -> dict[ClaimPlace, bytes]:
-        stored = self._claims_ahead[key_id] if key_id in self._claims_ahead else super()._claims(key_id, parties)
-        posted = self._changes.claims.get(key_id)
-        return {place: body for place, body in (stored | posted).items() if body} if posted else stored
-
-    def _links_at(self, tenant: str, key: bytes) -> list[Link]:
-        stored, new = self._remembered((tenant, key), super()._links_at, tenant, key), self._new_links[tenant]
-        added = new[bisect_left(new, (key,)) : bisect_left(new, (key + b"\0",))]
-        return sorted({*stored, *added[:MOST_LINKED]})[:MOST_LINKED] if added else stored
-
     def _links_around(self, tenant: str, key: bytes) -> list[Link]:
-        stored = self._remembered((tenant, key, "around"), super()._links_around, tenant, key)
-        return _around(sorted({*stored, *_around(self._new_links[tenant], key)}), key)
-
-    def _remembered(self, key: Hashable, fetch: Callable[..., T], *arguments: object) -> T:
-        if key not in self._known:
-            self._known[key] = fetch(*arguments)
-        value: T = self._known[key]
-        return value
+        if (asked := (tenant, key, "around")) not in self._known:
+            self._known[asked] = super()._links_around(tenant, key)
+        return _around(sorted({*self._known[asked], *_around(self._new_links[tenant], key)}), key)
 
     def _put_claim(self, tenant: str, claimant: Claimant, body: bytes | None) -> None:
         whose = CLAIM_STATES.index(claimant.state), claimant.rank, digest(claimant.document_id)
+        claims, start = self._changes.claims, digest(tenant)
         for key, party in claimant.claim.places:
-            self._changes.claims[id_of(tenant, key)][digest(party), *whose] = body
+            claims[start + digest(key)][digest(party), *whose] = body
 
     def _put_facet(self, tenant: str, name: str, value: str) -> None:
         if (tenant, name, value) not in self._known:
@@ -307,31 +298,3 @@ def _around(links: list[Link], key: bytes) -> list[Link]:
     """Returns the next few from the key on, and then the few before it, backwards."""
     at = bisect_left(links, (key,))
     return links[at : at + EACH_SIDE] + links[max(0, at - EACH_SIDE) : at][::-1]
-
-
-def _entry_row(stored: StoredEntry) -> tuple[Any, ...]:
-    entry, verdict = stored.entry, stored.entry.verdict
-    answers = entry.erasure.erasure_id if entry.erasure else entry.decision_id
-    return (
-        stored.partition,
-        stored.sequence,
-        _owner(stored),
-        entry.kind,
-        digest(answers) if answers else None,
-        digest(verdict.verdict_id) if verdict else None,
-        entry.received_at.timestamp() if entry.kind == "reading" and verdict else None,
-        entry.decided_at.timestamp(),
-        verdict is not None and verdict.status == "reject",
-        compressed(stored.body),
-    )
-
-
-def _case_row(stored: StoredEntry) -> tuple[Any, ...] | None:
-    entry = stored.entry
-    if not stored.case or entry.kind != "reading" or entry.result == "repeated":
-        return None
-    return stored.partition, entry.case, _owner(stored), entry.decided_at.timestamp(), compressed(stored.case)
-
-
-def _owner(stored: StoredEntry) -> bytes:
-    return id_of(stored.entry.tenant, stored.entry.document_id or "")

@@ -1,7 +1,7 @@
 """What a booking teaches the books about its supplier, and what a correction or a void takes back."""
 
-from collections import Counter
 from collections.abc import Iterable
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -10,20 +10,14 @@ from crossfoot.books.store import WriteModel
 from crossfoot.messages.header import Header
 from crossfoot.messages.master_data import ListedSupplier, PastBooking
 from crossfoot.policy.history import LONGEST_WINDOW
+from crossfoot.register import identity
 from crossfoot.register.books import Booking, Claimant, Document, Lesson, ListEntry, Supplier
 from crossfoot.register.claims import Claim, claim_of
 from crossfoot.register.history import BETWEEN_LABELS, payment_situation
-from crossfoot.register.identity import (
-    OWN_ID_PREFIX,
-    identify,
-    links_of_claim,
-    links_of_listed,
-    links_of_supplier,
-    own_id,
-)
 from crossfoot.register.journal import Entry
 from crossfoot.text.accounts import is_among
-from crossfoot.text.companies import joined
+
+T = TypeVar("T")
 
 _TOTALS_KEPT = 24
 _MOST_REMEMBERED = 40
@@ -62,14 +56,10 @@ def take_back(entry: Entry, booking: Booking, store: WriteModel) -> None:
     supplier.totals.pop(booking.place, None)
     _count(supplier, booking.claim, booking.places, -1)
     _count_payees(supplier, booking.payees, -1)
-    kept = [
-        *supplier.accounts,
-        *(entry.verdict.header.accounts_with(entry.imprint.accounts) if entry.verdict and entry.imprint else ()),
-    ]
-    supplier.vouched_for = [each for each in supplier.vouched_for if is_among(each, kept)]
-    supplier.payment = None if entry.verdict and entry.verdict.action == "void" else supplier.payment
-    if entry.verdict and entry.verdict.action == "void" and booking.claim.accounts:
-        supplier.voided_accounts = booking.claim.accounts
+    named = entry.verdict.header.accounts_with(entry.imprint.accounts) if entry.verdict and entry.imprint else []
+    supplier.vouched_for = [each for each in supplier.vouched_for if is_among(each, [*supplier.accounts, *named])]
+    if entry.verdict and entry.verdict.action == "void":
+        supplier.payment, supplier.voided_accounts = None, booking.claim.accounts or supplier.voided_accounts
     # Whatever was wrong with it may have passed by a dismissal.
     changed = {change.field for change in entry.verdict.changes} if entry.verdict and entry.verdict.document else None
     supplier.dismissed = {
@@ -90,13 +80,14 @@ def withdraw(tenant: str, booking: Booking | None, lessons: list[str], store: Wr
 
 def post_listed(listed: ListedSupplier, store: WriteModel) -> None:
     store.put(listed.tenant, listed.supplier_id, ListEntry(listed.to_json()))
-    store.link(listed.tenant, links_of_listed(listed))
+    store.link(listed.tenant, identity.links_of_listed(listed))
 
 
 def links_on_the_list(tenant: str, parties: Iterable[str], store: WriteModel) -> set[tuple[str, str]]:
-    ids = (each for party in parties for each in store.linked(tenant, f"listed named {party}"))
-    entries = filter(None, (store.list_entry(tenant, each) for each in ids))
-    return {link for each in entries for link in links_of_listed(ListedSupplier.from_json(each.json))}
+    ids = store.linked(tenant, *(f"listed named {party}" for party in parties))
+    return {
+        link for each in ids if (listed := store.list_entry(tenant, each)) for link in identity.links_of_listed(listed)
+    }
 
 
 def post_past_booking(past: PastBooking, rank: int, store: WriteModel) -> None:
@@ -107,25 +98,25 @@ def post_past_booking(past: PastBooking, rank: int, store: WriteModel) -> None:
     supplier = _supplier_of(past.tenant, claim, None, store)
     _add(supplier, claim, supplier.bookings + 1, None)
     store.put(past.tenant, supplier.supplier_id, supplier)
-    store.link(past.tenant, links_of_claim(claim))
+    store.link(past.tenant, identity.links_of_claim(claim))
     name = f'"{past.invoice_number or past.invoice_date}" of the past bookings'
     store.file(past.tenant, [Claimant(name, "past", rank, claim)])
 
 
 def _supplier_of(tenant: str, claim: Claim, published_id: str | None, store: WriteModel) -> Supplier:
     """An id that a ledger has been given stays, even if a later release would tell suppliers apart otherwise."""
-    if published_id and published_id.startswith(OWN_ID_PREFIX):
+    if published_id and published_id.startswith(identity.OWN_ID_PREFIX):
         supplier_id, supplier = published_id, store.supplier(tenant, published_id)
     else:
-        supplier = identify(tenant, claim, store).supplier or store.supplier(tenant, own_id(claim))
-        supplier_id = supplier.supplier_id if supplier else own_id(claim)
-    store.link(tenant, links_of_supplier(supplier_id, claim))
+        supplier = identity.identify(tenant, claim, store).supplier or store.supplier(tenant, identity.own_id(claim))
+        supplier_id = supplier.supplier_id if supplier else identity.own_id(claim)
+    store.link(tenant, identity.links_of_supplier(supplier_id, claim))
     return supplier or Supplier(supplier_id, claim.name or claim.listed_as or claim.whole_tax_id or "")
 
 
 def _add(supplier: Supplier, claim: Claim, place: int, places: dict[str, str] | None) -> None:
     supplier.bookings = max(supplier.bookings, place)
-    supplier.parties = list(dict.fromkeys([*supplier.parties, joined(claim.spellings[0])]))[-_MOST_REMEMBERED:]
+    supplier.parties = list(dict.fromkeys([*supplier.parties, claim.party]))[-_MOST_REMEMBERED:]
     supplier.totals[place] = claim.currency, claim.payable.copy_abs()
     supplier.totals = dict(sorted(supplier.totals.items())[-_TOTALS_KEPT:])
     _count(supplier, claim, places, 1)
@@ -140,14 +131,14 @@ def _count(supplier: Supplier, claim: Claim, places: dict[str, str] | None, step
         # Taken out and put back, so that the latest comes last.
         if (count := counts.pop(value, 0) + step) > 0:
             counts[value] = count
-    supplier.places = {field: dict(list(seen.items())[-_MOST_REMEMBERED:]) for field, seen in supplier.places.items()}
+    supplier.places = {field: _latest(seen) for field, seen in supplier.places.items()}
 
 
 def _count_payees(supplier: Supplier, keys: list[str] | None, step: int) -> None:
     if keys is not None:
-        counts = Counter(supplier.payees or {})
-        counts.update(dict.fromkeys(keys, step))
-        supplier.payees = dict(list((+counts).items())[-_MOST_REMEMBERED:])
+        counts = supplier.payees or {}
+        counts |= {key: counts.get(key, 0) + step for key in keys}
+        supplier.payees = _latest({key: count for key, count in counts.items() if count > 0})
 
 
 def _learn_the_payment(supplier: Supplier, entry: Entry, booking: Booking) -> None:
@@ -172,4 +163,8 @@ def _learn_dismissals(supplier: Supplier, entry: Entry, before: Document) -> Non
             kept[doubt.form] = Lesson(
                 doubt.field, entry.decision_id or "", entry.document_id or "", doubt.check, message
             )
-    supplier.dismissed = dict(list(kept.items())[-_MOST_REMEMBERED:])
+    supplier.dismissed = _latest(kept)
+
+
+def _latest(values: dict[str, T]) -> dict[str, T]:
+    return dict(list(values.items())[-_MOST_REMEMBERED:]) if len(values) > _MOST_REMEMBERED else values

@@ -22,6 +22,7 @@ from crossfoot.text.names import identifier_key, name_key, number_key, tax_id_ke
 from crossfoot.text.numbers import read_number
 
 Trait = Literal["supplier", "number", "date", "total"]
+FetchPage = Callable[[], str | None]
 
 _LOOKALIKES = str.maketrans("OILSB", "01158")
 _SIMILAR_NAMES = 75
@@ -51,7 +52,7 @@ class Bill:
     """One reading. Its page is fetched only if the values leave a doubt."""
 
     traits: Traits
-    fetch_page: Callable[[], str | None]
+    fetch_page: FetchPage
 
     @cached_property
     def page(self) -> str:

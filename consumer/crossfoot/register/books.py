@@ -1,6 +1,6 @@
 """What the rules may consult: the state of the books, and the context of the case in hand."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -12,10 +12,11 @@ from crossfoot.messages.decision import Refusal
 from crossfoot.messages.event import DocumentType
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import PaymentMethod
+from crossfoot.messages.master_data import ListedSupplier
 from crossfoot.policy import Policy
-from crossfoot.register.cases import ReadingCase
+from crossfoot.register.cases import Arrival, ReadingCase
 from crossfoot.register.claims import Claim
-from crossfoot.register.journal import Entry
+from crossfoot.register.journal import Entry, entry_for
 from crossfoot.text import jsontext
 
 Waiting = Literal["review", "reject", "audit", "approval"]
@@ -218,7 +219,21 @@ class Claimant(Struct):
     """Under which it was found."""
 
 
-class Books(Protocol):
+class Directory(Protocol):
+    """The part of the books that says who a supplier is."""
+
+    def linked(self, tenant: str, *keys: str) -> list[str]:
+        """A few of the values under each key of the index. Nothing is taken out of it, so some may be outdated."""
+
+    def linked_around(self, tenant: str, kind: str, key: str) -> list[str]:
+        """The values under the few keys of a kind that sort next to this one."""
+
+    def supplier(self, tenant: str, supplier_id: str) -> Supplier | None: ...
+
+    def list_entry(self, tenant: str, supplier_id: str) -> ListedSupplier | None: ...
+
+
+class Books(Directory, Protocol):
     """The read-only side of the store. The rules know no more of it, which keeps the database out of them."""
 
     def document(self, tenant: str, document_id: str) -> Document | None: ...
@@ -230,18 +245,11 @@ class Books(Protocol):
 
     def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool: ...
 
+    def claimed(self, tenant: str, keys: Iterable[str]) -> set[str]:
+        """Those of the keys under which anyone may have a claim. Most have none, which one request can tell."""
+
     def claimants(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[Claimant]:
         """These parties' claims under a key: in the order of the states, then by rank."""
-
-    def linked(self, tenant: str, key: str) -> list[str]:
-        """A few of the values under a key of the index. Nothing is ever taken out of it, so some may be outdated."""
-
-    def linked_around(self, tenant: str, kind: str, key: str) -> list[str]:
-        """The values under the few keys of a kind that sort next to this one."""
-
-    def supplier(self, tenant: str, supplier_id: str) -> Supplier | None: ...
-
-    def list_entry(self, tenant: str, supplier_id: str) -> ListEntry | None: ...
 
     def order(self, tenant: str, key: str) -> OrderBalance | None: ...
 
@@ -253,7 +261,7 @@ class Books(Protocol):
     def decided(self, tenant: str, decision_id: str) -> Decided | None: ...
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
     """Everything that a rule may consult about one case."""
 
@@ -272,6 +280,9 @@ class Context:
     reading_of: Callable[[str, int], ReadingCase | None] | None = None
     """As `reading_at`, for another of the tenant's documents, by its id."""
 
+    def entry_for(self, case: Arrival, **fields: Any) -> Entry:
+        return entry_for(case, self.offset, self.now, **fields)
+
 
 class Refused(Exception):
     """How a rule says no."""
@@ -280,3 +291,7 @@ class Refused(Exception):
         super().__init__(message)
         self.refusal = refusal
         self.findings = findings or []
+
+    def note_in(self, entry: Entry) -> Entry:
+        entry.result, entry.refusal, entry.message, entry.findings = "refused", self.refusal, str(self), self.findings
+        return entry

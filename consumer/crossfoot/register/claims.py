@@ -1,8 +1,10 @@
 """What a document claims, in the terms under which the books look it up."""
 
 import re
+from collections.abc import Set
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -55,15 +57,20 @@ class Claim(Struct, frozen=True, array_like=True):
         return (party_of_id(self.listed_as) if self.listed_as else f"#{self.tax_id or ''}",)
 
     @property
+    def party(self) -> str:
+        """The spelling of its supplier under which it is filed."""
+        return joined(self.spellings[0])
+
+    @property
     def places(self) -> list[tuple[str, str]]:
         """The keys under which it is filed, each with the party whose it is."""
         keys = [*self.by_number, self.by_amount(numbered=bool(self.number)), *self.in_its_series("digits", self.cores)]
         keys += self.in_its_series("cites", self.cited_cores)
         keys += [*self.by_digits("core", self.cores), *self.by_digits("stem", self.stems)]
-        keys += self.by_subject("shipment") + self.by_subject("period") + self.by_subject("account")
-        parties = {joined(self.spellings[0]), *([party_of_id(self.listed_as)] if self.listed_as else [])}
-        nameless = self.as_anyones[:-1] if self.number else self.as_anyones
-        anyones = [*self.by_page, *(nameless if self.listed_as and not self.name else ())]
+        keys += self.by_subject("")
+        parties, anyones = {self.party, *([party_of_id(self.listed_as)] if self.listed_as else [])}, self.by_page
+        if self.listed_as and not self.name:
+            anyones += self.as_anyones[:-1] if self.number else self.as_anyones
         return [(key, party) for key in keys for party in parties] + [(key, ANY_PARTY) for key in anyones]
 
     @property
@@ -89,26 +96,26 @@ class Claim(Struct, frozen=True, array_like=True):
 
     def by_subject(self, kind: str) -> list[str]:
         """An account has one bill a day. A shipment or a period may have a second for another amount."""
-        within = self.day if kind == "account" else self._amount
-        return [f"{each} {within}" for each in self.subjects if each.startswith(kind)]
+        subjects = [each for each in self.subjects if each.startswith(kind)]
+        return [f"{each} {self.day if each.startswith('account') else self._amount}" for each in subjects]
 
-    def by_digits(self, kind: str, digits: set[str]) -> list[str]:
+    def by_digits(self, kind: str, digits: Set[str]) -> list[str]:
         return [f"{kind} {each} {self._amount}" for each in sorted(digits)]
 
-    def in_its_series(self, kind: str, digits: set[str]) -> list[str]:
+    def in_its_series(self, kind: str, digits: Set[str]) -> list[str]:
         return [f"{kind} {self._series} {each}" for each in sorted(digits)]
 
     @property
-    def cores(self) -> set[str]:
-        return cores_of(self.number or "") | without_padding(self.written_number or "")
+    def cores(self) -> Set[str]:
+        return _digits_of(self.number or "", self.written_number or "")[0]
 
     @property
     def cited_cores(self) -> set[str]:
         return {core for number in self.cited for core in cores_of(number)}
 
     @property
-    def stems(self) -> set[str]:
-        return stems_of(self.written_number or "")
+    def stems(self) -> Set[str]:
+        return _digits_of(self.number or "", self.written_number or "")[1]
 
     def in_other_currency(self, other: "Claim") -> bool:
         return bool(self.currency and other.currency and self.currency != other.currency)
@@ -139,6 +146,11 @@ class Claim(Struct, frozen=True, array_like=True):
     @property
     def _amount(self) -> str:
         return f"{self.payable.normalize(EXACT_ARITHMETIC):f}"
+
+
+@lru_cache(maxsize=100)  # the cases that are read ahead, each of which is looked up and then filed
+def _digits_of(number: str, written: str) -> tuple[Set[str], Set[str]]:
+    return cores_of(number) | without_padding(written), stems_of(written)
 
 
 def party_of_id(supplier_id: str) -> str:

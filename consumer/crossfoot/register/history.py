@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal, localcontext
+from functools import partial
 from string import ascii_uppercase
 
 from crossfoot.checks.catalog import HISTORY_CHECKS
 from crossfoot.checks.frame import run_checks
 from crossfoot.checks.history.facts import (
-    BookingFacts,
     Facts,
     History,
     ListFacts,
@@ -20,20 +20,19 @@ from crossfoot.checks.history.facts import (
 )
 from crossfoot.checks.history.imprint import Imprint, Payee
 from crossfoot.messages.draft import Draft
-from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
 from crossfoot.messages.invoice import PaymentMethod
 from crossfoot.messages.master_data import PurchaseOrder
 from crossfoot.messages.paths import changes_between
 from crossfoot.messages.verdict import Change, Dismissal
 from crossfoot.policy import Policy
-from crossfoot.register.bills import is_derived, may_be_one_bill, siblings_of, traits_of
-from crossfoot.register.books import Books, Document, OrderBalance, Supplier, Version
+from crossfoot.register.bills import FetchPage, is_derived, may_be_one_bill, siblings_of, traits_of
+from crossfoot.register.books import Books, Claimant, Context, Document, OrderBalance, Supplier, Version
 from crossfoot.register.claims import Claim, claim_of
-from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id, supplier_named
-from crossfoot.register.tombstones import ERASED, erased_twins, was_thrown_out, with_erased_accounts
-from crossfoot.register.twins import IsForTheSame, twins_of
-from crossfoot.text.accounts import are_one_account, is_among, show_account, tail_of
-from crossfoot.text.companies import kinship_of_names
+from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id, supplier_named, suppliers_named
+from crossfoot.register.tombstones import ERASED, erased_twins, thrown_out_with, was_thrown_out, with_erased_accounts
+from crossfoot.register.twins import are_for_the_same, twins_of
+from crossfoot.text.accounts import are_one_account, is_among, show_account
+from crossfoot.text.companies import joined, kinship_of_names, spellings_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import number_key, tax_id_key
 
@@ -59,10 +58,8 @@ def weigh_history(draft: Draft, facts: Facts, policy: Policy, vouched_for: Seque
     history = History(header, draft.document_type, facts, policy, draft.payment_method or "unstated")
     draft.add(*run_checks(HISTORY_CHECKS, history, draft.document_type, policy))
     if facts.payment:
-        draft.payment_method, draft.pay_to = (
-            history.payment_method,
-            _account_to_pay(history, facts.payment, vouched_for),
-        )
+        draft.payment_method = history.payment_method
+        draft.pay_to = _account_to_pay(history, facts.payment, vouched_for)
 
 
 def _account_to_pay(history: History, payment: PaymentFacts, vouched_for: Sequence[str]) -> str | None:
@@ -75,33 +72,32 @@ def _account_to_pay(history: History, payment: PaymentFacts, vouched_for: Sequen
     return next((show_account(each) for own in history.accounts for each in known if are_one_account(own, each)), None)
 
 
-def facts_for_machine(
-    draft: Draft,
-    imprint: Imprint | None,
-    document: Document,
-    sent_id: str,
-    offset: int,
-    books: Books,
-    is_for_the_same: IsForTheSame,
-) -> Facts:
-    """`sent_id` is the document id that the reading came under."""
-    claim = claim_of(draft.document_type, draft.header, imprint)
-    facts = _facts(draft, claim, imprint, document, document.rank_of(claim, offset), books, is_for_the_same)
-    facts.closed_by = document.closed_by
-    if sent_id != draft.document_id and not document.booking:
-        facts.taken_id = sent_id
-    if document.booking:
-        changes = differences(document.booking, draft)[:MAX_FINDINGS_PER_CHECK]
-        facts.booking = BookingFacts(revision=document.revision, differences=changes)
-    return facts
-
-
-def facts_for_person(
-    draft: Draft, imprint: Imprint | None, document: Document, books: Books, is_for_the_same: IsForTheSame
+def facts_about(
+    draft: Draft, imprint: Imprint | None, document: Document, page: FetchPage, context: Context, *, by_a_person: bool
 ) -> Facts:
     """A person may amend, revive, and choose among twins in review. Only a booked twin stands in their way."""
-    claim = claim_of(draft.document_type, draft.header, imprint)
-    return _facts(draft, claim, imprint, document, _BEFORE_EVERYONE, books, is_for_the_same)
+    tenant, books, claim = draft.tenant, context.books, claim_of(draft.document_type, draft.header, imprint)
+    if claim is None:
+        return Facts()
+    rank = _BEFORE_EVERYONE if by_a_person else document.rank_of(claim, context.offset)
+    identity, is_for_the_same = identify(tenant, claim, books), partial(_is_for_the_same, draft, page, context)
+    twins = twins_of(tenant, draft.document_id, claim, rank, identity, books, is_for_the_same)
+    order = _order(tenant, claim, imprint.orders if imprint else [], document, books)
+    payment = _payment_facts(imprint, identity) if draft.document_type == "invoice" else None
+    return Facts(
+        twins=(twins or _twins_by_id(draft, document, books)) + erased_twins(tenant, claim, identity, books),
+        supplier_id=_supplier_id(claim, identity),
+        supplier=with_erased_accounts(tenant, claim, _supplier_facts(claim, identity), books),
+        listed=_list_facts(identity),
+        accounts=imprint.accounts if imprint else [],
+        thrown_out=_thrown_out(draft, claim, identity, books),
+        unusual=list(_unusual_values(draft, claim, imprint, identity, books)) if imprint else [],
+        dismissed=_dismissals(imprint, identity.supplier, payment) if imprint else [],
+        order=order,
+        has_orders=bool(claim.order and not order and books.linked_around(tenant, order_link(""), "")),
+        payment=payment,
+        new_payees=_new_payees(imprint, identity),
+    )
 
 
 def similar_tenant(tenant: str, first_spelling: str | None, policy: Policy, books: Books) -> str | None:
@@ -118,37 +114,15 @@ def change_of_type(version: Version, draft: Draft) -> list[Change]:
     return [] if old == new else [Change(field="document_type", old=old, new=new)]
 
 
-def _facts(
-    draft: Draft,
-    claim: Claim | None,
-    imprint: Imprint | None,
-    document: Document,
-    rank: int,
-    books: Books,
-    is_for_the_same: IsForTheSame,
-) -> Facts:
-    if claim is None:
-        return Facts()
-    tenant, identity = draft.tenant, identify(draft.tenant, claim, books)
-    twins = twins_of(tenant, draft.document_id, claim, rank, identity, books, is_for_the_same) or _twins_by_id(
-        draft, document, books
-    )
-    order = _order(tenant, claim, imprint.orders if imprint else [], document, books)
-    payment = _payment_facts(imprint, identity) if draft.document_type == "invoice" else None
-    return Facts(
-        twins=twins + erased_twins(tenant, claim, identity, books),
-        supplier_id=_supplier_id(claim, identity),
-        supplier=with_erased_accounts(tenant, claim, _supplier_facts(claim, identity), books),
-        listed=_list_facts(identity),
-        accounts=imprint.accounts if imprint else [],
-        thrown_out=_thrown_out(draft, claim, identity, books),
-        unusual=list(_unusual_values(draft, claim, imprint, identity, books)) if imprint else [],
-        dismissed=_dismissals(imprint, identity.supplier, payment) if imprint else [],
-        order=order,
-        has_orders=bool(claim.order and not order and books.linked_around(tenant, order_link(""), "")),
-        payment=payment,
-        new_payees=_new_payees(imprint, identity),
-    )
+def _is_for_the_same(draft: Draft, page: FetchPage, context: Context, other: Claimant) -> bool:
+    """Pages are fetched only when asked for. One that retention has removed is like no other."""
+    document = context.books.document(draft.tenant, other.document_id)
+    if not (document and document.versions and context.reading_of and (own := page())):
+        return False
+    reading = context.reading_of(other.document_id, document.versions[0].case)
+    theirs = reading and reading.page()
+    numbers = [each for each in (draft.header.invoice_number, other.claim.written_number) if each]
+    return bool(theirs and are_for_the_same(own, theirs, numbers))
 
 
 def _supplier_id(claim: Claim, identity: Identity) -> str | None:
@@ -165,9 +139,7 @@ def _twins_by_id(draft: Draft, document: Document, books: Books) -> list[Twin]:
     for document_id in siblings_of(draft.document_id):
         if (sibling := books.document(draft.tenant, document_id)) is None:
             break
-        if sibling.booking and may_be_one_bill(
-            traits, traits_of(sibling.booking.document_type, sibling.booking.values, {})
-        ):
+        if (booked := sibling.booking) and may_be_one_bill(traits, traits_of(booked.document_type, booked.values, {})):
             twins.append(Twin(document_id=document_id, booked=True, likeness="same_id"))
     return twins
 
@@ -234,13 +206,10 @@ def _list_facts(identity: Identity) -> ListFacts | None:
 
 def _thrown_out(draft: Draft, claim: Claim, identity: Identity, books: Books) -> dict[str, str]:
     """Discarding a duplicate does not cast doubt on the account that its twin was paid into."""
-    known = [
-        *(identity.supplier.accounts if identity.supplier else ()),
-        *(identity.listed.accounts if identity.listed else ()),
-    ]
+    known = [account for record in (identity.supplier, identity.listed) if record for account in record.accounts]
     found = {}
     for account in (each for each in claim.accounts if not is_among(each, known)):
-        for document_id in books.linked(draft.tenant, f"thrown out with {tail_of(account)}"):
+        for document_id in books.linked(draft.tenant, thrown_out_with(account)):
             document = books.document(draft.tenant, document_id) if document_id != draft.document_id else None
             if document and any(is_among(account, each.accounts) for each in document.thrown_out):
                 found[account] = document_id
@@ -318,6 +287,9 @@ def _usual_label(seen: dict[str, int], own: list[str], others: list[str], field:
 
 def _known_name_on(draft: Draft, extracted: str, imprint: Imprint, books: Books) -> Iterator[Unusual]:
     """A reseller names its makers too, so the name must stand where it did, on a page with the same labels."""
+    parties = [joined(spelling) for name in imprint.other_names for spelling in spellings_of(name)[:1]]
+    if not suppliers_named(draft.tenant, parties, books):  # as for most pages, and one request tells
+        return
     for name, how_far_down in imprint.other_names.items():
         known = supplier_named(draft.tenant, name, books)
         if not known or how_far_down not in known.places.get("supplier_name", {}) or kinship_of_names(name, extracted):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from crossfoot.messages.master_data import ListedSupplier
-from crossfoot.register.books import Books, Supplier
+from crossfoot.register.books import Directory, Supplier
 from crossfoot.register.claims import Claim, party_of_id
 from crossfoot.text import jsontext
 from crossfoot.text.accounts import is_among, tail_of
@@ -34,19 +34,17 @@ class Identity:
     nearly_listed: ListedSupplier | None = None
 
 
-def identify(tenant: str, claim: Claim, books: Books) -> Identity:
+def identify(tenant: str, claim: Claim, books: Directory) -> Identity:
     named, near = _names_like(tenant, claim.spellings, books)
     found = Identity(same=set(named), near=set(near), has_a_list=bool(books.linked(tenant, HAS_A_LIST)))
     if claim.tax_id:
         found.same.update(books.linked(tenant, f"party with tax id {claim.tax_id}"))
-    for account in claim.accounts:
-        found.near.update(books.linked(tenant, f"party with account {tail_of(account)}"))
+    if claim.accounts:
+        found.near.update(books.linked(tenant, *[f"party with account {tail_of(each)}" for each in claim.accounts]))
     if found.has_a_list:
         found.listed, found.nearly_listed = _on_the_list(tenant, claim, named, near, books)
         # An ERP may have one company twice.
-        found.near.update(
-            party_of_id(each) for party in named for each in books.linked(tenant, f"listed named {party}")
-        )
+        found.near.update(map(party_of_id, books.linked(tenant, *[f"listed named {party}" for party in named])))
     if listed := found.listed:
         more = [*map(joined, listed_spellings(listed)), party_of_id(listed.supplier_id)]
         named = [*named, *more]
@@ -62,14 +60,17 @@ def own_id(claim: Claim) -> str:
     return OWN_ID_PREFIX + jsontext.digest(name_key(claim.name or "") or claim.spellings[0])[:12]
 
 
-def supplier_named(tenant: str, name: str, books: Books) -> Supplier | None:
-    parties = map(joined, spellings_of(name)[:1])
-    return next(iter(_suppliers(tenant, [f"supplier named {party}" for party in parties], books)), None)
+def supplier_named(tenant: str, name: str, books: Directory) -> Supplier | None:
+    return next(iter(suppliers_named(tenant, [*map(joined, spellings_of(name)[:1])], books)), None)
+
+
+def suppliers_named(tenant: str, parties: list[str], books: Directory) -> list[Supplier]:
+    return _suppliers(tenant, [f"supplier named {party}" for party in parties], books)
 
 
 def links_of_claim(claim: Claim) -> Iterator[Link]:
     """For any claim, booked or not: what leads to the party under which it is filed."""
-    party = joined(claim.spellings[0])
+    party = claim.party
     if claim.name:
         yield from _links_of_names(claim.spellings, party)
     if claim.tax_id:
@@ -104,16 +105,17 @@ def _links_of_names(spellings: tuple[str, ...], party: str) -> Iterator[Link]:
         yield f"backwards {joined(spelling)[::-1]}", f"{party} {spelling}"
 
 
-def _names_like(tenant: str, spellings: tuple[str, ...], books: Books) -> tuple[list[str], list[str]]:
+def _names_like(tenant: str, spellings: tuple[str, ...], books: Directory) -> tuple[list[str], list[str]]:
     """The parties with the same name, its own first, and those with a near one."""
     same, near = [joined(spelling) for spelling in spellings], []
     for spelling in spellings if spellings[0][0] not in "#@" else ():
         words = spelling.split()[:_MOST_WORDS]
         keys = {"".join(words[:count]) for count in range(1, len(words))} | {in_any_order(spelling), initials(spelling)}
-        found = [value for key in sorted(filter(None, keys)) for value in books.linked(tenant, f"name {key}")]
+        found = books.linked(tenant, *[f"name {key}" for key in sorted(filter(None, keys))])
         found += books.linked_around(tenant, "name ", joined(spelling))
         found += books.linked_around(tenant, "backwards ", joined(spelling)[::-1])
-        for party, _, other in (value.partition(" ") for value in dict.fromkeys(found)):
+        for value in dict.fromkeys(found):
+            party, _, other = value.partition(" ")
             if (kind := kinship(spelling, other)) == "same":
                 same.append(party)
             elif kind:
@@ -122,10 +124,10 @@ def _names_like(tenant: str, spellings: tuple[str, ...], books: Books) -> tuple[
 
 
 def _in_the_books(
-    tenant: str, claim: Claim, named: list[str], near: list[str], books: Books
+    tenant: str, claim: Claim, named: list[str], near: list[str], books: Directory
 ) -> tuple[Supplier | None, list[Supplier]]:
-    by_name = _suppliers(tenant, [f"supplier named {party}" for party in named if party != "#"], books)
-    by_tax_id = _suppliers(tenant, [f"supplier with tax id {claim.tax_id}"] if claim.tax_id else [], books)
+    by_name = suppliers_named(tenant, [party for party in named if party != "#"], books)
+    by_tax_id = _suppliers(tenant, [f"supplier with tax id {claim.tax_id}"], books) if claim.tax_id else []
     if own := [each for each in by_tax_id if claim.tax_id in map(tax_id_key, each.tax_ids)]:
         with_both = next((each for each in own if each in by_name), None)
         return (with_both, []) if with_both else (own[0], by_name)
@@ -134,7 +136,7 @@ def _in_the_books(
     fitting = [each for each in by_name if name_key(each.name) == key or not (claim.tax_id and each.tax_ids)]
     if fitting:
         return max(fitting, key=lambda each: (_shares_an_account(claim, each), name_key(each.name) == key)), []
-    alike = by_name + _suppliers(tenant, [f"supplier named {party}" for party in near], books)
+    alike = by_name + suppliers_named(tenant, near, books) if near else by_name
     sharing = [each for each in alike if _shares_an_account(claim, each) and not (claim.tax_id and each.tax_ids)]
     return (sharing[0], []) if sharing else (None, alike)
 
@@ -143,26 +145,24 @@ def _shares_an_account(claim: Claim, supplier: Supplier) -> bool:
     return any(is_among(account, list(supplier.accounts)) for account in claim.accounts)
 
 
-def _suppliers(tenant: str, keys: list[str], books: Books) -> list[Supplier]:
-    ids = dict.fromkeys(supplier_id for key in keys for supplier_id in books.linked(tenant, key))
+def _suppliers(tenant: str, keys: list[str], books: Directory) -> list[Supplier]:
+    ids = dict.fromkeys(books.linked(tenant, *keys))
     return [supplier for supplier_id in ids if (supplier := books.supplier(tenant, supplier_id))]
 
 
 def _on_the_list(
-    tenant: str, claim: Claim, named: list[str], near: list[str], books: Books
+    tenant: str, claim: Claim, named: list[str], near: list[str], books: Directory
 ) -> tuple[ListedSupplier | None, ListedSupplier | None]:
     """The one listed supplier that it is, or else the one that it is most like."""
 
     def entries(key: str) -> list[ListedSupplier]:
-        found = (books.list_entry(tenant, supplier_id) for supplier_id in books.linked(tenant, key))
-        return [ListedSupplier.from_json(each.json) for each in found if each]
+        return [listed for each in books.linked(tenant, key) if (listed := books.list_entry(tenant, each))]
 
     def with_names(parties: list[str]) -> list[ListedSupplier]:
         # Links outlast a change of the list.
         found = ((party, each) for party in parties for each in entries(f"listed named {party}"))
-        return list(
-            {each.supplier_id: each for party, each in found if party in map(joined, listed_spellings(each))}.values()
-        )
+        current = {each.supplier_id: each for party, each in found if party in map(joined, listed_spellings(each))}
+        return list(current.values())
 
     def tax_id_of(listed: ListedSupplier) -> str | None:
         return tax_id_key(listed.tax_id or "")
@@ -171,8 +171,7 @@ def _on_the_list(
         return any(is_among(account, listed.accounts) for account in claim.accounts)
 
     if claim.listed_as:
-        entry = books.list_entry(tenant, claim.listed_as)
-        return (ListedSupplier.from_json(entry.json) if entry else None), None
+        return books.list_entry(tenant, claim.listed_as), None
     by_name, nearly = with_names(named), with_names(near)
     by_tax_id = [each for each in entries(f"listed with tax id {claim.tax_id}") if tax_id_of(each) == claim.tax_id]
     if by_tax_id:

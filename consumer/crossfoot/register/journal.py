@@ -1,5 +1,6 @@
 """A journal entry: what became of one case, and on which facts. The journal topic stores these, as JSON."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal, Self
@@ -29,6 +30,8 @@ CASE_RESULTS: dict[CaseKind, tuple[CaseResult, ...]] = {
     "replay": ("applied", "repeated", "refused"),
     "erasure": ("applied", "refused"),
 }
+_ARRIVAL = tuple(Arrival.model_fields)
+_NOT_DUMPED = {"imprint": {"other_labels", "other_names"}, "verdict": {"checks", "document"}}
 _LETTERS_FORMAT = "1"
 _CHECK_NAMES = """
 schema_invalid tenant_unclear tenant_unknown response_unclear value_ambiguous required_missing source_missing
@@ -114,9 +117,9 @@ class Entry(Arrival):
         return self.erasure is not None and not self.erasure.is_carried_out
 
     def to_json(self) -> bytes:
-        stored = self.model_dump(exclude_none=True, exclude={"imprint": {"other_labels", "other_names"}})
-        if self.verdict:
-            stored["verdict"]["checks"] = _as_letters(stored["verdict"]["checks"])
+        stored = self.model_dump(exclude_none=True, exclude=_NOT_DUMPED)
+        if self.verdict:  # its document is plain JSON already
+            stored["verdict"].update(checks=_as_letters(self.verdict.checks), document=self.verdict.document)
         return jsontext.render(stored)
 
     def decision_result(self) -> DecisionResult:
@@ -141,19 +144,26 @@ def as_rejected(fingerprint: str) -> str:
 
 
 def entry_for(case: Arrival, offset: int, now: datetime, **fields: Any) -> Entry:
-    arrival = {name: getattr(case, name) for name in Arrival.model_fields}
+    arrival = {name: getattr(case, name) for name in _ARRIVAL}
     return Entry(**arrival, case=offset, decided_at=now, **fields)
 
 
-def _as_letters(results: dict[str, str]) -> dict[str, str]:
+def _as_letters(results: Mapping[str, str]) -> dict[str, str]:
     """A verdict's check results as an entry stores them: one letter for each check, in place of its name and a word.
 
     >>> short = _as_letters({"schema_invalid": "passed", "tenant_unknown": "failed", "own": "skipped"})
     >>> short, _spelt_out(short)
     ({'1': 'p-f', 'own': 'skipped'}, {'schema_invalid': 'passed', 'tenant_unknown': 'failed', 'own': 'skipped'})
     """
-    letters = "".join([results.get(name, "-")[0] for name in _CHECK_NAMES]).rstrip("-")
-    return {_LETTERS_FORMAT: letters} | {name: result for name, result in results.items() if name not in _HAVE_A_LETTER}
+    others = () if results.keys() <= _HAVE_A_LETTER else [name for name in results if name not in _HAVE_A_LETTER]
+    return {_LETTERS_FORMAT: _letters_of(tuple(map(results.get, _CHECK_NAMES)))} | {
+        name: results[name] for name in others
+    }
+
+
+@lru_cache(maxsize=256)
+def _letters_of(results: tuple[str | None, ...]) -> str:
+    return "".join(result[0] if result else "-" for result in results).rstrip("-")
 
 
 def _spelt_out(stored: dict[str, str]) -> dict[str, str]:

@@ -42,7 +42,7 @@ def marks_of_document(document_id: str, document: Document) -> Iterator[str]:
     if document.closed and (claim := document.closed.claim):
         yield from (each for mark in _filed_marks(claim) for each in (mark, f"{document.closed_by} {mark}"))
         yield from _payee_marks(claim) if document.closed_by == "void" else ()
-    yield from (_account_mark(account) for claim in document.thrown_out for account in claim.accounts)
+    yield from (thrown_out_with(account) for claim in document.thrown_out for account in claim.accounts)
 
 
 def marks_of_paid(claim: Claim) -> Iterator[str]:
@@ -80,7 +80,7 @@ def with_erased_accounts(tenant: str, claim: Claim, facts: SupplierFacts | None,
 
 
 def was_thrown_out(tenant: str, account: str, books: Books) -> bool:
-    return books.has_erased(tenant) and bool(books.erased(tenant, [_account_mark(account)]))
+    return books.has_erased(tenant) and bool(books.erased(tenant, [thrown_out_with(account)]))
 
 
 def was_erased(tenant: str, document_id: str, claim: Claim | None, fingerprints: Iterable[str], books: Books) -> bool:
@@ -128,7 +128,7 @@ def _period(key: str, day: date | None) -> int | None:
 
 
 def _parties(claim: Claim) -> list[str]:
-    return [joined(claim.spellings[0]), *([f"#{claim.tax_id}"] if claim.tax_id else [])]
+    return [claim.party, *([f"#{claim.tax_id}"] if claim.tax_id else [])]
 
 
 def _traits(claim: Claim) -> list[str]:
@@ -147,12 +147,13 @@ def _payee_marks(claim: Claim) -> Iterator[str]:
 
 def _names_with_a_slip(claim: Claim) -> set[str]:
     """Returns the supplier's name, whole and less each letter. Two names that differ by one slip share one of these."""
-    name = joined(claim.spellings[0])
+    name = claim.party
     slips = range(len(name)) if claim.name and len(name) >= _LETTERS_FOR_A_SLIP else ()
     return {*_parties(claim), in_any_order(claim.spellings[0]), *(name[:at] + name[at + 1 :] for at in slips)} - {"#"}
 
 
-def _account_mark(account: str) -> str:
+def thrown_out_with(account: str) -> str:
+    """The mark, and the key in the index, of an account that stood on a discarded or voided document."""
     return f"thrown out with {tail_of(account)}"
 
 

@@ -52,19 +52,19 @@ def twins_of(
     books: Books,
     is_for_the_same: IsForTheSame,
 ) -> list[Twin]:
-    """The first twin under each key, and other bookings of the same number. Those with another number are included."""
+    """The first twin under each key, and other bookings of the same number.
+
+    Those that share only the date and amount are recorded too, since a replay's policy may want them.
+    """
     twins: dict[str, Twin] = {}
-    parties = sorted(identity.same | identity.near)
-    for key, likeness in where_to_look(claim):
-        others = islice(
-            books.claimants(tenant, key, [ANY_PARTY] if likeness == "same_page" else parties), MOST_COMPARED
-        )
+    places, anyones = where_to_look(claim), claim.as_anyones
+    claimed = books.claimed(tenant, [*dict(places), *anyones])
+    for key, likeness in (place for place in places if place[0] in claimed):
+        parties = [ANY_PARTY] if likeness == "same_page" else sorted(identity.same | identity.near)
+        others = islice(books.claimants(tenant, key, parties), MOST_COMPARED)
         in_the_way = (each for each in others if each.state in ("booked", "past") or each.rank <= rank)
-        alike: Iterator[Claimant] = (
-            each
-            for each in in_the_way
-            if each.document_id != document_id and _is_alike(claim, each, likeness, identity)
-        )
+        not_itself = (each for each in in_the_way if each.document_id != document_id)
+        alike: Iterator[Claimant] = (each for each in not_itself if _is_alike(claim, each, likeness, identity))
         if likeness in _BY_THE_PAGE:
             alike = filter(is_for_the_same, list(islice(alike, _MOST_PAGES_COMPARED)))
         if other := next(alike, None):
@@ -74,14 +74,12 @@ def twins_of(
             for booked in islice(hidden, _MOST_BOOKINGS_NAMED):
                 twins.setdefault(booked.document_id, _twin(claim, booked, likeness))
     # A past booking whose supplier's id is on no list may be anyone's.
-    for key in claim.as_anyones:
+    for key in filter(claimed.__contains__, anyones):
         for other in islice(books.claimants(tenant, key, [ANY_PARTY]), MOST_COMPARED):
-            if claim.days_from(other.claim) <= _DAYS_FOR_A_COPY and not books.list_entry(
-                tenant, other.claim.listed_as or ""
-            ):
-                twins.setdefault(
-                    other.document_id, _twin(claim, other, "same_number" if other.claim.number else "no_number")
-                )
+            is_recent = claim.days_from(other.claim) <= _DAYS_FOR_A_COPY
+            if is_recent and not books.list_entry(tenant, other.claim.listed_as or ""):
+                twin = _twin(claim, other, "same_number" if other.claim.number else "no_number")
+                twins.setdefault(other.document_id, twin)
                 break
     return list(twins.values())
 
@@ -90,22 +88,22 @@ def keys_to_look_up(claim: Claim) -> list[str]:
     return [*dict(where_to_look(claim)), *claim.as_anyones]
 
 
-def where_to_look(claim: Claim) -> Iterator[tuple[str, Likeness]]:
-    yield from ((key, "same_number") for key in claim.by_number)
-    yield claim.by_amount(numbered=False), "no_number"
-    if not claim.number:
-        yield claim.by_amount(numbered=True), "no_number"
-    yield from ((key, "same_page") for key in claim.by_page)
-    similar = [*claim.by_digits("core", claim.cores | claim.stems), *claim.by_digits("stem", claim.cores)]
-    yield from ((key, "similar_number") for key in similar)
-    yield from ((key, "cites_it") for key in claim.in_its_series("digits", claim.cited_cores))
-    yield from ((key, "cited_by_it") for key in claim.in_its_series("cites", claim.cores))
-    yield from ((key, "same_account") for key in claim.by_subject("account"))
-    yield from ((key, "same_shipment") for key in claim.by_subject("shipment"))
-    yield from ((key, "same_period") for key in claim.by_subject("period"))
-    if claim.number:
-        yield claim.by_amount(numbered=True), "misread_number"
-        yield claim.by_amount(numbered=True), "other_number"
+def where_to_look(claim: Claim) -> list[tuple[str, Likeness]]:
+    cores, numbered = claim.cores, [claim.by_amount(numbered=True)]
+    keys: dict[Likeness, list[str]] = {
+        "same_number": claim.by_number,
+        "no_number": [claim.by_amount(numbered=False), *([] if claim.number else numbered)],
+        "same_page": claim.by_page,
+        "similar_number": claim.by_digits("core", cores | claim.stems) + claim.by_digits("stem", cores),
+        "cites_it": claim.in_its_series("digits", claim.cited_cores),
+        "cited_by_it": claim.in_its_series("cites", cores),
+        "same_account": claim.by_subject("account"),
+        "same_shipment": claim.by_subject("shipment"),
+        "same_period": claim.by_subject("period"),
+        "misread_number": numbered if claim.number else [],
+        "other_number": numbered if claim.number else [],
+    }
+    return [(key, likeness) for likeness, found in keys.items() for key in found]
 
 
 def _is_alike(claim: Claim, claimant: Claimant, likeness: Likeness, identity: Identity) -> bool:

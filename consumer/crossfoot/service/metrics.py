@@ -4,6 +4,7 @@ import threading
 import time
 from collections import Counter as Tally
 from collections.abc import Iterable
+from functools import cache
 from itertools import product
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
@@ -63,6 +64,7 @@ class Metrics:
         ProcessCollector(registry=self.registry)
         self._from_zero = _FromZero()
         self.registry.register(self._from_zero)
+        self._series = cache(lambda counter, labels: counter.labels(*labels))  # `labels` checks and locks each time
         self._extractors = {NO_EXTRACTOR, OTHER_EXTRACTORS}
         self._verdicts = self.counter("verdicts", "Verdicts published, whoever decided.", verdict=STATUSES)
         self._first_verdicts = self.counter(
@@ -138,9 +140,9 @@ class Metrics:
             if counter is self._first_verdicts:
                 self._from_zero.count(labels[0], counter.labels(*labels), count)
             else:
-                counter.labels(*labels).inc(count)
+                self._series(counter, labels).inc(count)
         for labels, count in check_results.items():
-            self._check_results.labels(*labels).inc(count)
+            self._series(self._check_results, labels).inc(count)
 
     def _extractor_label(self, extractor: str | None) -> str:
         """The first few names get a label each, so that a producer cannot make series without end."""

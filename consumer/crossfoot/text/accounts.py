@@ -12,6 +12,8 @@ def account_keys(iban: str | None, number: str | None = None, code: str | None =
     >>> account_keys("gb29 nwbk 6016 1331 9268 19", "0031926819", "60-16-13"), account_keys("n/a", "1234567", "BIC")
     (['GB29NWBK60161331926819', '601613/31926819'], ['/1234567'])
     """
+    if not (iban or number):
+        return []
     whole, bare, bank = (identifier_key(each or "") for each in (iban, number, code))
     domestic = bare if _is_an_iban(bare) else f"{bank if bank.isdigit() else ''}/{bare.lstrip('0')}"
     given = ((whole.removeprefix("IBAN"), whole), (domestic, bare))

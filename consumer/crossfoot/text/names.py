@@ -4,6 +4,7 @@ The books store these keys, so a change to one of them, or to folding, needs a n
 """
 
 import re
+from functools import lru_cache
 
 from crossfoot.text.folding import fold_value, squeezed
 from crossfoot.text.legal_forms import distinctive_words
@@ -21,6 +22,7 @@ _SPACING = re.compile(r"[\s_-]")
 _LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
 
 
+@lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     """A company's name without case, accents, punctuation or legal form.
 
@@ -47,9 +49,10 @@ def identifier_key(identifier: str) -> str:
     >>> identifier_key("hc-2041/a"), identifier_key("ＨＣ 2041 A")
     ('HC2041A', 'HC2041A')
     """
-    return squeezed(fold_value(identifier)).upper() or identifier
+    return squeezed(identifier if identifier.isascii() else fold_value(identifier)).upper() or identifier
 
 
+@lru_cache(maxsize=1024)
 def tax_id_key(tax_id: str) -> str | None:
     """A tax id without its label or its country, which is often left out.
     None for a stand-in, which many suppliers would share.

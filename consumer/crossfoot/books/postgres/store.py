@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from crossfoot.books.lifecycle import without_page
 from crossfoot.books.listing import DocumentKey
 from crossfoot.books.postgres.connection import ANSWER_SECONDS, LONG_SECONDS, Connection, Database, writer_name
-from crossfoot.books.queries import ClaimPlace, ReadModel
-from crossfoot.books.rows import DIGEST_BYTES, compressed, decompressed, digest, id_of
+from crossfoot.books.queries import ReadModel
+from crossfoot.books.rows import DIGEST_BYTES, ClaimPlace, compressed, decompressed, digest, id_of
 from crossfoot.books.sql import DatabaseDown, Fenced
 from crossfoot.books.store import WriteModel
 from crossfoot.policy import Policy

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal
 
 from pydantic import Field
@@ -165,6 +166,6 @@ class History:
         )
         return next((each for each in methods if each and each != "unstated"), "unstated")
 
-    @property
+    @cached_property
     def accounts(self) -> list[str]:
         return self.header.accounts_with(self.facts.accounts)

@@ -11,24 +11,11 @@
 Another bill under a known id is not another reading: `filing` makes it a document of its own.
 """
 
-from typing import assert_never
-
 from crossfoot.judge.salvage import reject_record, salvaged_names, unusable
 from crossfoot.messages.draft import Draft
-from crossfoot.register.books import Context
-from crossfoot.register.cases import (
-    Case,
-    DecisionCase,
-    ErasureCase,
-    MalformedCase,
-    OrderCase,
-    PastBookingCase,
-    ReadingCase,
-    ReplayCase,
-    SupplierCase,
-    document_id_of,
-)
-from crossfoot.register.journal import NO_DOCUMENT, Entry, entry_for
+from crossfoot.register.books import Context, Refused
+from crossfoot.register.cases import Case, PastBookingCase, ReadingCase, document_id_of
+from crossfoot.register.journal import NO_DOCUMENT, Entry
 from crossfoot.register.rules.decisions import decide_decision
 from crossfoot.register.rules.readings import decide_reading, decide_replay
 from crossfoot.text import jsontext
@@ -37,43 +24,27 @@ __all__ = ["Context", "decide", "give_up_on"]
 
 
 def decide(case: Case, context: Context) -> Entry:
-    match case:
-        case ReadingCase():
+    match case.kind:
+        case "reading":
             return decide_reading(case, context)
-        case DecisionCase():
+        case "decision":
             return decide_decision(case, context)
-        case ReplayCase():
+        case "replay":
             return decide_replay(case, context)
-        case OrderCase():
-            return entry_for(case, context.offset, context.now, kind="order", result="applied", order=case.order)
-        case SupplierCase():
-            return entry_for(
-                case, context.offset, context.now, kind="supplier", result="applied", supplier=case.supplier
-            )
-        case PastBookingCase():
+        case "past_booking":
             return _decide_past_booking(case, context)
-        case ErasureCase():
-            return entry_for(case, context.offset, context.now, kind="erasure", result="applied", erasure=case.erasure)
-        case MalformedCase():
-            return entry_for(
-                case,
-                context.offset,
-                context.now,
-                kind=case.meant_as,
-                result="refused",
-                refusal="malformed",
-                document_id=case.document_id,
-                decision_id=case.decision_id,
-                message="; ".join(finding.message for finding in case.findings),
-                findings=case.findings,
-            )
-    assert_never(case)
+        case "order" | "supplier" | "erasure":  # the entry has the message under the same name as the case
+            return context.entry_for(case, kind=case.kind, result="applied", **{case.kind: getattr(case, case.kind)})
+        case "malformed":
+            ids = {"document_id": case.document_id, "decision_id": case.decision_id}
+            refused = Refused("malformed", "; ".join(finding.message for finding in case.findings), case.findings)
+            return refused.note_in(context.entry_for(case, kind=case.meant_as, result="refused", **ids))
 
 
 def _decide_past_booking(case: PastBookingCase, context: Context) -> Entry:
     """A file may be loaded twice."""
     fingerprint = jsontext.digest(case.past_booking.model_dump(exclude_defaults=True))
-    entry = entry_for(case, context.offset, context.now, kind="past_booking", result="repeated")
+    entry = context.entry_for(case, kind="past_booking", result="repeated")
     if not context.books.has_judged(case.tenant, NO_DOCUMENT, fingerprint):
         entry.result, entry.past_booking, entry.fingerprints = "applied", case.past_booking, [fingerprint]
     return entry
@@ -86,7 +57,7 @@ def give_up_on(case: Case, fault: str, context: Context) -> Entry:
     """
     problem = unusable(fault)
     kind = case.meant_as if case.kind == "malformed" else case.kind
-    entry = entry_for(case, context.offset, context.now, kind=kind, result="refused", message=str(problem))
+    entry = context.entry_for(case, kind=kind, result="refused", message=str(problem))
     entry.document_id = document_id_of(case)
     if isinstance(case, ReadingCase):
         names = salvaged_names(dict(case.provisional))

@@ -16,11 +16,11 @@ from crossfoot.messages.verdict import Review, Verdict
 from crossfoot.register.bills import Bill, are_two_bills, compare, traits_of
 from crossfoot.register.books import Booking, Context, Decided, Document, Open, Refused, Version
 from crossfoot.register.cases import DecisionCase
-from crossfoot.register.history import differences, facts_for_person, similar_tenant, weigh_history
-from crossfoot.register.journal import Entry, entry_for
+from crossfoot.register.history import differences, facts_about, similar_tenant, weigh_history
+from crossfoot.register.journal import Entry
 from crossfoot.register.rules.clearance import clear, clear_discard
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
-from crossfoot.register.rules.filing import bill_of, comparing_with
+from crossfoot.register.rules.filing import bill_of
 from crossfoot.register.rules.readings import next_revision
 from crossfoot.text import jsontext
 from crossfoot.text.accounts import is_among, show_account
@@ -34,7 +34,7 @@ _OF_THE_SUPPLIER = ("supplier_name", "supplier_tax_id")
 def decide_decision(case: DecisionCase, context: Context) -> Entry:
     decision = case.decision
     ids = {"document_id": decision.document_id, "decision_id": decision.decision_id}
-    entry = entry_for(case, context.offset, context.now, kind="decision", result="applied", decision=decision, **ids)
+    entry = context.entry_for(case, kind="decision", result="applied", decision=decision, **ids)
     earlier = context.books.decided(decision.tenant, decision.decision_id)
     try:
         if earlier and _is_repeat(decision, earlier):
@@ -43,8 +43,7 @@ def decide_decision(case: DecisionCase, context: Context) -> Entry:
         else:
             _apply(case, entry, context)
     except Refused as refused:
-        entry.result, entry.refusal = "refused", refused.refusal
-        entry.message, entry.findings = str(refused), refused.findings
+        return refused.note_in(entry)
     return entry
 
 
@@ -114,21 +113,15 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
         raise Refused("not_allowed", f"a booked document cannot become a {draft.document_type}; void it")
     if booking and document.open:
         draft.add({}, _another_bill(booking, document.open, draft, context))
-    comparing = comparing_with(draft, bill_of(answered, context).fetch_page, context)
-    facts = facts_for_person(draft, imprint, document, context.books, comparing)
+    facts = facts_about(draft, imprint, document, bill_of(answered, context).fetch_page, context, by_a_person=True)
     facts.similar_tenant = similar_tenant(case.tenant, context.first_spelling, context.policy, context.books)
     entry.vouched_for = _vouched_for(decision, draft, facts, answered) or None
     weigh_history(draft, facts, context.policy, entry.vouched_for or ())
     draft.add({}, _bank_changes_under_former_names(draft, imprint, facts, document, context))
     entry.facts = facts
     booked = booking and context.books.verdict_entry(case.tenant, decision.document_id, booking.verdict_id)
-    if (
-        booked
-        and booked.verdict
-        and was_payable
-        and not document.open
-        and not _OF_THE_PAYMENT & decision.corrections.keys()
-    ):
+    keeps_its_payment = was_payable and not document.open and _OF_THE_PAYMENT.isdisjoint(decision.corrections)
+    if keeps_its_payment and booked and booked.verdict:
         draft.payment_method = booked.verdict.payment_method  # it may have been paid, whatever the list says today
     if request := clear(draft, facts, document, entry, context):
         draft.extensions |= {"requested_by": request.reviewer, "request_decision_id": request.decision_id}
@@ -151,10 +144,8 @@ def _vouched_for(decision: Decision, draft: Draft, facts: Facts, answered: Versi
 
 def accounts_named(confirmed: Sequence[str], draft: Draft, facts: Facts) -> list[str]:
     """Returns the document's accounts that are among the confirmed ones, however those are spelt."""
-    named, accounts = (
-        {identifier_key(each).lstrip("0") for each in confirmed},
-        draft.header.accounts_with(facts.accounts),
-    )
+    named = {identifier_key(each).lstrip("0") for each in confirmed}
+    accounts = draft.header.accounts_with(facts.accounts)
     return [each for each in accounts if {identifier_key(each).lstrip("0"), each.rpartition("/")[2]} & named]
 
 
@@ -209,7 +200,7 @@ def _bank_changes_under_former_names(
     for former in ({each.field: each.old for each in one if each.field in _OF_THE_SUPPLIER} for one in changes):
         if former:
             other = replace(draft, document=draft.document | former, findings=[])
-            its_facts = facts_for_person(other, imprint, document, context.books, lambda _: False)
+            its_facts = facts_about(other, imprint, document, lambda: None, context, by_a_person=True)
             weigh_history(other, its_facts, context.policy)
             found |= {identifier_key(each.found or ""): each for each in other.findings if each.check in BANK_CHANGES}
     return [finding for account, finding in found.items() if account not in passed]

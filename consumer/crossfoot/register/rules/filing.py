@@ -1,16 +1,14 @@
 """Which document a reading belongs to. It is the one that the reading names, unless that is another's id."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from crossfoot.messages.draft import Draft
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.bills import MAX_NUMBERED, Bill, Traits, are_two_bills, derived_id, traits_of
-from crossfoot.register.books import Claimant, Context, Document, Version
+from crossfoot.register.books import Context, Document, Version
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.tombstones import erased_revision
-from crossfoot.register.twins import IsForTheSame, are_for_the_same
 from crossfoot.text import jsontext
 
 
@@ -53,21 +51,6 @@ def bill_of(version: Version, context: Context) -> Bill:
 def bill_traits(verdict: Verdict, context: Context) -> Traits:
     own_names = context.policy.fields if verdict.status == "reject" else {}
     return traits_of(verdict.document_type, verdict.document, own_names)
-
-
-def comparing_with(draft: Draft, fetch_page: Callable[[], str | None], context: Context) -> IsForTheSame:
-    """Pages are fetched only when asked for. One that retention has removed is like no other."""
-
-    def is_for_the_same(other: Claimant) -> bool:
-        document = context.books.document(draft.tenant, other.document_id)
-        if not (document and document.versions and context.reading_of):
-            return False
-        reading = context.reading_of(other.document_id, document.versions[0].case)
-        theirs = reading and reading.page()
-        numbers = [each for each in (draft.header.invoice_number, other.claim.written_number) if each]
-        return bool(theirs and (own := fetch_page()) and are_for_the_same(own, theirs, numbers))
-
-    return is_for_the_same
 
 
 def _page_of(version: Version, context: Context) -> str | None:

@@ -3,20 +3,21 @@
 from functools import partial
 
 from crossfoot.checks.catalog import BANK_CHANGES
-from crossfoot.checks.history.facts import Facts
+from crossfoot.checks.history.facts import BookingFacts, Facts
 from crossfoot.checks.history.imprint import Imprint
 from crossfoot.judge import judge, judge_for_register
 from crossfoot.messages.decision import ReplayRequest
 from crossfoot.messages.draft import Draft
+from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.bills import derived_id
 from crossfoot.register.books import Books, Context, Document, Latest, Refused
 from crossfoot.register.cases import ReadingCase, ReplayCase
 from crossfoot.register.claims import claim_of
-from crossfoot.register.history import differences, facts_for_machine, similar_tenant, weigh_history
-from crossfoot.register.journal import Entry, as_rejected, entry_for
-from crossfoot.register.rules.filing import candidates_for, choose, comparing_with
+from crossfoot.register.history import differences, facts_about, similar_tenant, weigh_history
+from crossfoot.register.journal import Entry, as_rejected
+from crossfoot.register.rules.filing import candidates_for, choose
 from crossfoot.register.tombstones import erased_revision, was_erased
 from crossfoot.second_pass import advance
 from crossfoot.text import jsontext
@@ -25,7 +26,7 @@ from crossfoot.version import VERSION
 
 def decide_reading(case: ReadingCase, context: Context) -> Entry:
     first = case.provisional
-    entry = partial(entry_for, case, context.offset, context.now, kind="reading", event_id=first.event_id)
+    entry = partial(context.entry_for, case, kind="reading", event_id=first.event_id)
     candidates = candidates_for(case, context)
     for document_id, known in candidates:
         if known and _is_repeat(case, document_id, context.books):
@@ -70,14 +71,18 @@ def _settle_with_history(
     context: Context,
 ) -> tuple[Verdict, Facts]:
     """`first` is the verdict without history, which only a dismissal can make milder."""
-    comparing = comparing_with(draft, case.page, context)
-    facts = facts_for_machine(draft, imprint, document, first.document_id, context.offset, context.books, comparing)
+    facts = facts_about(draft, imprint, document, case.page, context, by_a_person=False)
+    facts.closed_by = document.closed_by
     facts.similar_tenant = similar_tenant(draft.tenant, context.first_spelling, policy, context.books)
+    if document.booking:
+        changes = differences(document.booking, draft)[:MAX_FINDINGS_PER_CHECK]
+        facts.booking = BookingFacts(revision=document.revision, differences=changes)
+    elif first.document_id != draft.document_id:
+        facts.taken_id = first.document_id
     weigh_history(draft, facts, policy)
-    stays = first.status == "review" and not draft.dismissed
-    return draft.send_to_review(None) if stays else draft.settle(
-        None, next_revision(draft, document, context.books)
-    ), facts
+    if first.status == "review" and not draft.dismissed:
+        return draft.send_to_review(None), facts
+    return draft.settle(None, next_revision(draft, document, context.books)), facts
 
 
 def next_revision(draft: Draft, document: Document, books: Books) -> int:
@@ -148,10 +153,7 @@ def _was_overtaken(case: ReadingCase, latest: Latest) -> bool:
 def decide_replay(case: ReplayCase, context: Context) -> Entry:
     """Judges again what is still open, and never undoes what was decided."""
     request = case.request
-    entry = entry_for(
-        case, context.offset, context.now, kind="replay", result="applied", document_id=request.document_id
-    )
-    entry.replay = request
+    entry = context.entry_for(case, kind="replay", result="applied", document_id=request.document_id, replay=request)
     if context.books.has_judged(request.tenant, request.document_id, _replay_id(request)):
         entry.result, entry.message = "repeated", "this request was applied before"
         return entry
@@ -167,9 +169,7 @@ def decide_replay(case: ReplayCase, context: Context) -> Entry:
         else:
             verdict = _signed(_audit(request, document, context), case).send_to_review(None)
     except Refused as refused:
-        entry.result, entry.refusal = "refused", refused.refusal
-        entry.message, entry.findings = str(refused), refused.findings
-        return entry
+        return refused.note_in(entry)
     entry.verdict, entry.fingerprints = verdict, [*entry.fingerprints, verdict.verdict_id]
     entry.audit = request.action == "audit" or (verdict.status == "accept" and _is_sampled(verdict, policy))
     return entry

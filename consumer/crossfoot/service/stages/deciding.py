@@ -33,7 +33,9 @@ class _TooLong(Exception):
 class Decider:
     def __init__(self, shared: StageContext) -> None:
         self._shared, self._publisher, self._cases = shared, Publisher(shared), CaseFetcher(shared.cluster)
-        self._tenants = Tenants(shared.catalog)
+        self._first_spelling = cache(Tenants(shared.catalog).first_spelling)
+        self._reading = cache(self._fetch_reading)
+        """It is emptied for each record."""
         self._ahead: dict[Partition, dict[Record, tuple[Case, bool]]] = {}
 
     def close(self) -> None:
@@ -48,8 +50,9 @@ class Decider:
         """
         shared, partition = self._shared, record.partition.number
         case, failed = self._read_with_those_after(record, store, following)
-        reading_of = cache(partial(self._reading_of, partition, case.tenant, store))
-        policy, first_spelling = shared.policy.for_tenant(case.tenant), self._tenants.first_spelling(case.tenant)
+        self._reading.cache_clear()
+        reading_of = partial(self._reading, partition, case.tenant, store)
+        policy, first_spelling = shared.policy.for_tenant(case.tenant), self._first_spelling(case.tenant)
         now = datetime.now(UTC)
         reading_at = partial(reading_of, document_id_of(case) or "")
         context = Context(
@@ -58,7 +61,7 @@ class Decider:
 
         def carry_out(entry: Entry) -> tuple[StoredEntry, list[Output]]:
             entry.sequence, entry.failed = sequence, failed or None
-            stored = self._stored(entry, partition, sequence)._replace(case=record.value)
+            stored = StoredEntry(partition, sequence, *self._as_journalled(entry), case=record.value)
             outputs = self._publisher.outputs_of(entry, partial(_event, case, context))
             post_or_undo(stored, store)
             return stored, outputs
@@ -71,15 +74,20 @@ class Decider:
             fault, failed = blame_record(error, record.source, _STAGE), True
         return carry_out(give_up_on(case, fault, context))
 
-    def _stored(self, entry: Entry, partition: int, sequence: int) -> StoredEntry:
-        """The entry as it reads from the journal, so that what is posted now is what a rebuild will post."""
+    def _as_journalled(self, entry: Entry) -> tuple[Entry, bytes]:
+        """The entry as it reads from the journal, so that what is posted now is what a rebuild will post.
+
+        That of a readable document need not be read back, since all of its free JSON was just read from the case.
+        """
         room = self._shared.layout.room(self._shared.cluster.topics.journal)
+        if entry.kind == "reading" and entry.facts and len(whole := entry.to_json()) <= room:
+            return entry, whole
         body = journal_text(entry, room)
         if body is None:
             raise _TooLong(f"its journal entry would be longer than {room:,} bytes")
-        return StoredEntry(partition, sequence, Entry.from_json(body), body)
+        return Entry.from_json(body), body
 
-    def _reading_of(
+    def _fetch_reading(
         self, partition: int, tenant: str, store: WriteModel, document_id: str, offset: int
     ) -> ReadingCase | None:
         return self._cases.reading(partition, offset, tenant, document_id, books=store)
@@ -88,6 +96,8 @@ class Decider:
         self, record: Record, store: WriteModel, following: Iterable[Record]
     ) -> tuple[Case, bool]:
         """Reads the case, and tells the store of the next few, so that a database is asked about them at once."""
+        if not store.cases_ahead:
+            return _read(record)
         ahead = self._ahead.setdefault(record.partition, {})
         if record not in ahead:
             ahead.clear()

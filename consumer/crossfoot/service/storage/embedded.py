@@ -165,6 +165,7 @@ class EmbeddedBackend(Backend):
 
     def _caught_up(self, path: Path, number: int, cancel: threading.Event) -> Store:
         store, started = Store(path), time.monotonic()
+        store.keeps_lists = False  # the review page has a copy of its own
         try:
             # The last owner's commit can have reached the offsets and not yet the journal, so it is waited out.
             with JournalReader(self.cluster, {number: store.position(number)}, open_transactions=True) as reader:
