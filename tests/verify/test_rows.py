@@ -42,6 +42,14 @@ def test_every_form_gives_the_same_row(read, content):
     )
 
 
+@pytest.mark.parametrize("remark", ["```", "End of report,", "Page 1 of 2"])
+def test_a_remark_under_the_orders_is_no_order(tmp_path, remark):
+    (tmp_path / "export").write_text(f"PO Number,Total\nPO-7,10.00\nPO 8,\n{remark}\n")
+    rows, notes = read_rows(tmp_path / "export", PurchaseOrder)
+    assert [row.message["order_number"] for row in rows] == ["PO-7", "PO 8"]
+    assert notes == ["row 4 is a remark and not an order, and is left out."]
+
+
 def test_bad_rows_are_reported_by_number_and_the_rest_are_kept(read):
     rows = ["A;1;17.02.2026;1.234,50", "A;2;03/04/2026;5", "A;4,8E+11;;5", "A;3;;lots", ";4;;5", "A;5;;5;x", "A;6;;5"]
     found = read("\n".join(["Supplier name;Invoice number;Invoice date;Total", *rows]), PastBooking)

@@ -36,6 +36,7 @@ _OF_A_HOLD = re.compile(r"\b(?:hold|block(?:ed)?|frozen|inactive|deletion)\b|spe
 _OF_A_NUMBER = re.compile(r"\bref|\b(?:inv|invoice|bill|doc|document|transaction) (?:no|num|id)|^(?:no|number)$")
 _A_CODE = re.compile(r"\S*[0-9]{2}\S*")
 _A_SUM = re.compile(r"(?i)(?:grand |sub-? ?|report )?(?:totals?|sum|summe|gesamt|count)(?: for .*|[\s:(]+[0-9].*|:)?")
+_A_REMARK = re.compile(r"\D+|\S+\s+\S+\s.*")  # no digit, or three words: "End of report", "Page 1 of 2"
 _NOTHING = ("", "-", "n/a", "none", "null")
 _SPARED = {
     "invoice_number": ", and guards its bill by supplier, date and amount",
@@ -216,6 +217,8 @@ class _Sheet:
             is_labelled = _A_SUM.fullmatch(label) and all(row[field] == label for field in _WHO.intersection(row))
             if is_labelled or (number == last and row.keys() - {"currency"} == {"total"}):
                 self.notes.append(f"row {number} is a row of totals, and is left out.")
+            elif len(places) > 1 and row.keys() == {"order_number"} and _A_REMARK.fullmatch(row["order_number"]):
+                self.notes.append(f"row {number} is a remark and not an order, and is left out.")
             else:
                 yield number, row
 
