@@ -43,11 +43,8 @@ def unpack(event: Event) -> None:
         # The digest tells one broken response from the next, and keeps the bulk out of the reject.
         event.extraction, event.notes.fault = {"response": jsontext.digest(extraction)}, problem
         return
-    event.extraction, event.notes.doubts, event.notes.confidences = (
-        response.fields,
-        response.doubts,
-        response.confidences,
-    )
+    event.extraction = response.fields
+    event.notes.doubts, event.notes.confidences = response.doubts, response.confidences
     if response.is_receipt and "document_type" not in event.model_fields_set:
         event.document_type = "receipt"
     if not event.source_text:

@@ -110,13 +110,9 @@ class _Result(Part):
     """Content Understanding has these in the place of `documents`."""
 
 
-class _Error(Part):
-    message: str = ""
-
-
 class _Operation(Part):
     status: str = "succeeded"
-    error: _Error = Field(default_factory=_Error)
+    error: str = Field("", alias="error.message")
     analyze_result: _Result | None = None
     result: _Result | None = None
 
@@ -130,7 +126,7 @@ def is_response(top: dict[str, Any]) -> bool:
 def read(given: dict[str, Any]) -> Response:
     operation = _Operation.model_validate(given)
     if loose_key(operation.status) != "succeeded":
-        raise broken(f"has the status {quote(operation.status)} {quote(operation.error.message)}".strip())
+        raise broken(f"has the status {quote(operation.status)} {quote(operation.error)}".strip())
     result = operation.analyze_result or operation.result or _Result.model_validate(given)
     if result.document_results:
         raise broken("is of API version 2, and only 3.0 and later are read")

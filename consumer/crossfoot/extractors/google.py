@@ -42,17 +42,13 @@ class _Date(Part):
     day: Whole = 0
 
 
-class _Normalised(Part):
-    text: str = ""
-    money_value: _Money | None = None
-    date_value: _Date | None = None
-
-
 class _Entity(Part):
     type: str = ""
     mention_text: str = ""
     confidence: float = 0
-    normalized_value: _Normalised = Field(default_factory=_Normalised)
+    normalised: str = Field("", alias="normalized_value.text")
+    money: _Money | None = Field(None, alias="normalized_value.money_value")
+    day: _Date | None = Field(None, alias="normalized_value.date_value")
     properties: list["_Entity"] = Field(default_factory=list)
 
 
@@ -61,46 +57,26 @@ class _Segment(Part):
     end_index: Whole = 0
 
 
-class _Anchor(Part):
-    text_segments: list[_Segment] = Field(default_factory=list)
-
-
 class _Vertex(Part):
     x: float = 0
     y: float = 0
 
 
-class _Polygon(Part):
-    normalized_vertices: list[_Vertex] = Field(default_factory=list)
-
-
-class _Layout(Part):
-    text_anchor: _Anchor = Field(default_factory=_Anchor)
-    bounding_poly: _Polygon = Field(default_factory=_Polygon)
-
-
 class _Line(Part):
-    layout: _Layout = Field(default_factory=_Layout)
+    segments: list[_Segment] = Field(default_factory=list, alias="layout.text_anchor.text_segments")
+    corners: list[_Vertex] = Field(default_factory=list, alias="layout.bounding_poly.normalized_vertices")
 
 
 class _Page(Part):
     lines: list[_Line] = Field(default_factory=list)
 
 
-class _Status(Part):
-    message: str = ""
-
-
-class _Shards(Part):
-    shard_count: Whole = 1
-
-
 class _Document(Part):
     text: str = ""
     pages: list[_Page] = Field(default_factory=list)
     entities: list[_Entity] = Field(default_factory=list)
-    error: _Status = Field(default_factory=_Status)
-    shard_info: _Shards = Field(default_factory=_Shards)
+    error: str = Field("", alias="error.message")
+    shards: Whole = Field(1, alias="shard_info.shard_count")
 
 
 def is_response(top: dict[str, Any]) -> bool:
@@ -116,20 +92,19 @@ def is_response(top: dict[str, Any]) -> bool:
 def read(given: dict[str, Any]) -> Response:
     inner = given.get("document", given.get("Document"))
     document = _Document.model_validate(inner if isinstance(inner, dict) else given)
-    if document.error.message:
-        raise broken(f"reports an error: {quote(document.error.message)}")
+    if document.error:
+        raise broken(f"reports an error: {quote(document.error)}")
     response = Response(
         text=document.text or None, is_receipt=any(each.type == "receipt_date" for each in document.entities)
     )
     response.take([_bill(document.entities)])
-    if document.shard_info.shard_count > 1:
-        response.doubt(f"the response is one of {document.shard_info.shard_count} shards", "cut_off")
+    if document.shards > 1:
+        response.doubt(f"the response is one of {document.shards} shards", "cut_off")
     for number, page in enumerate(document.pages, 1):
-        for layout in (line.layout for line in page.lines):
-            corners = layout.bounding_poly.normalized_vertices
-            for part in layout.text_anchor.text_segments[:1]:
+        for line in page.lines:
+            for part in line.segments[:1]:
                 text = document.text[part.start_index : min(part.end_index, part.start_index + 1000)].strip()
-                response.add_run(text, number, [each.x for each in corners], [each.y for each in corners])
+                response.add_run(text, number, [each.x for each in line.corners], [each.y for each in line.corners])
     return response
 
 
@@ -142,13 +117,13 @@ def _bill(entities: list[_Entity]) -> Bill:
         elif entity.type == "vat":
             bill.tax_lines.append(renamed(cells, _TAX_CELLS))
         elif entity.type == "currency":
-            bill.guessed_currency = entity.normalized_value.text
+            bill.guessed_currency = entity.normalised
             if currency_readings(mark := entity.mention_text.strip()):
                 bill.values.append(Value("currency", mark, entity.confidence))
         elif name := _FIELDS.get(entity.type):
             bill.values.append(Value(name, _text_of(entity), entity.confidence, entity.mention_text))
-            if name == "total" and (money := entity.normalized_value.money_value):
-                bill.guessed_currency = bill.guessed_currency or money.currency_code
+            if name == "total" and entity.money:
+                bill.guessed_currency = bill.guessed_currency or entity.money.currency_code
     return bill
 
 
@@ -159,9 +134,8 @@ def _is_likely(entity: _Entity) -> bool:
 
 def _text_of(entity: _Entity) -> str:
     """A name stays as it is printed, if it is: the normalised one may come from elsewhere."""
-    money, day = entity.normalized_value.money_value, entity.normalized_value.date_value
-    if money:
+    if money := entity.money:
         return f"{money.units + Decimal(money.nanos).scaleb(-9).normalize():f}"
-    if day and day.year and day.day:
+    if (day := entity.day) and day.year and day.day:
         return f"{day.year:04}-{day.month:02}-{day.day:02}"
-    return entity.mention_text or entity.normalized_value.text
+    return entity.mention_text or entity.normalised

@@ -31,22 +31,37 @@ _MAY_BE_SEVERAL = frozenset({"customer_name", "iban", "bank_account", "supplier_
 
 
 class Part(Model):
-    """Of a response. REST writes mentionText, Python's SDKs mention_text and .NET's MentionText. Null is absent."""
+    """Of a response. REST writes mentionText, Python's SDKs mention_text and .NET's MentionText. Null is absent.
+
+    A field's alias is a dotted path to a value that lies further in.
+    """
 
     @model_validator(mode="before")
     @classmethod
     def _as_named_here(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        names = _names_of(cls)
-        return {
-            name: value for key, value in given.items() if value is not None and (name := names.get(loose_key(key)))
-        }
+        own = _loosely(given)
+        return {path: value for path, keys in _paths_of(cls).items() if (value := _at(own, keys)) is not None}
 
 
 @cache
-def _names_of(model: type[Part]) -> dict[str, str]:
-    return {loose_key(name): name for name in model.model_fields}
+def _paths_of(model: type[Part]) -> dict[str, list[str]]:
+    paths = (each.alias or name for name, each in model.model_fields.items())
+    return {path: list(map(loose_key, path.split("."))) for path in paths}
+
+
+def _loosely(given: dict[str, Any]) -> dict[str, Any]:
+    return {loose_key(key): value for key, value in given.items() if value is not None}
+
+
+def _at(given: dict[str, Any], keys: list[str]) -> Any:
+    value = given.get(keys[0])
+    if value is None or len(keys) == 1:
+        return value
+    if not isinstance(value, dict):
+        raise ValueError(f"has a {keys[0]} that is not an object")
+    return _at(_loosely(value), keys[1:])
 
 
 class Value(NamedTuple):

@@ -34,17 +34,13 @@ _FIELDS = {
 _CELLS = {"ITEM": "description", "QUANTITY": "quantity", "UNIT_PRICE": "unit_price", "PRICE": "amount"}
 
 
-class _Detection(Part):
-    text: str = ""
-    confidence: float = 0
-    code: str = ""
-
-
 class _Field(Part):
-    type: _Detection = Field(default_factory=_Detection)
-    label_detection: _Detection = Field(default_factory=_Detection)
-    value_detection: _Detection = Field(default_factory=_Detection)
-    currency: _Detection = Field(default_factory=_Detection)
+    kind: str = Field("", alias="type.text")
+    kind_confidence: float = Field(0, alias="type.confidence")
+    label: str = Field("", alias="label_detection.text")
+    text: str = Field("", alias="value_detection.text")
+    confidence: float = Field(0, alias="value_detection.confidence")
+    currency: str = Field("", alias="currency.code")
 
 
 class _Line(Part):
@@ -62,15 +58,11 @@ class _Box(Part):
     height: float
 
 
-class _Geometry(Part):
-    bounding_box: _Box | None = None
-
-
 class _Block(Part):
     block_type: str = ""
     text: str = ""
     page: Whole | None = None
-    geometry: _Geometry = Field(default_factory=_Geometry)
+    box: _Box | None = Field(None, alias="geometry.bounding_box")
 
 
 class _Document(Part):
@@ -103,7 +95,7 @@ def read(given: dict[str, Any]) -> Response:
     for number, document in enumerate(analysis.expense_documents, 1):
         for line in (block for block in document.blocks if block.block_type == "LINE"):
             rows.append(line.text)
-            if box := line.geometry.bounding_box:
+            if box := line.box:
                 across, down = (box.left, box.left + box.width), (box.top, box.top + box.height)
                 response.add_run(line.text, line.page or number, across, down)
     response.text = "\n".join(rows) or None
@@ -114,13 +106,12 @@ def read(given: dict[str, Any]) -> Response:
 def _bill(document: _Document) -> Bill:
     bill = Bill()
     for each in document.summary_fields:
-        name = _FIELDS.get(each.type.text)
-        if name and not each.label_detection.text.lower().startswith(("attn", "attention")):  # a contact is no party
-            confidence = min(each.type.confidence, each.value_detection.confidence) / 100
-            bill.values.append(Value(name, each.value_detection.text, confidence))
-        if name == "total" and each.currency.code:
-            bill.guessed_currency = each.currency.code
+        name = _FIELDS.get(each.kind)
+        if name and not each.label.lower().startswith(("attn", "attention")):  # a contact is no party
+            bill.values.append(Value(name, each.text, min(each.kind_confidence, each.confidence) / 100))
+        if name == "total" and each.currency:
+            bill.guessed_currency = each.currency
     for line in (line for table in document.line_item_groups for line in table.line_items):
-        cells = ((each.type.text, each.value_detection.text) for each in line.line_item_expense_fields)
+        cells = ((each.kind, each.text) for each in line.line_item_expense_fields)
         bill.lines.append(renamed(cells, _CELLS))
     return bill

@@ -25,7 +25,6 @@ DEFAULT_TENANT = "default"
 Share = Annotated[float, Field(ge=-0.5, le=1.5)]
 
 _LONGEST_ADDRESS = 8192
-_in_camel_case = cache(to_camel)
 
 
 class Incoming(Model):
@@ -37,11 +36,13 @@ class Incoming(Model):
         if not isinstance(message, dict):
             return message
         given = {key: value for key, value in message.items() if value is not None and value != ""}
-        if not given.keys() <= cls.model_fields.keys():
-            given = {
-                name: given[camel] for name in cls.model_fields if (camel := _in_camel_case(name)) in given
-            } | given
-        return given
+        names = _by_camel_case(cls)
+        return {names[key]: given[key] for key in names.keys() & given.keys()} | given
+
+
+@cache
+def _by_camel_case(model: type[Incoming]) -> dict[str, str]:
+    return {to_camel(name): name for name in model.model_fields if "_" in name}
 
 
 class Word(Incoming):

@@ -57,13 +57,9 @@ def with_values(document: dict[str, Any], values: Mapping[str, Any]) -> dict[str
     return result
 
 
-def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(value: Any) -> Iterator[tuple[str, Any]]:
     """Every plain value in a document, with its path."""
-    if isinstance(value, dict | list):
-        for step, inner in children(value):
-            yield from leaves(inner, path_to(step, path))
-    else:
-        yield path, value
+    return ((leaf.path, leaf.value) for leaf in _paired(value, None))
 
 
 def children(container: dict[str, Any] | list[Any]) -> Iterable[tuple[str | int, Any]]:

@@ -21,6 +21,8 @@ from crossfoot.text.dates import read_date
 from crossfoot.text.limits import MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS, MAX_WHOLE_DIGITS
 from crossfoot.text.numbers import read_number, show_number
 
+_TOO_LARGE = 10**MAX_WHOLE_DIGITS
+
 
 class Model(BaseModel):
     model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
@@ -65,7 +67,7 @@ def _currency(value: object) -> str:
 
 def _of_few_digits(value: object) -> object:
     # Turning 1e99999999 into an int would take minutes.
-    if isinstance(value, int | Decimal) and not -(10**MAX_WHOLE_DIGITS) < value < 10**MAX_WHOLE_DIGITS:
+    if isinstance(value, (int, Decimal)) and not -_TOO_LARGE < value < _TOO_LARGE:
         raise ValueError("is out of range")
     return float(value) if isinstance(value, Decimal) else value
 
