@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from stdnum import iban
 
 from crossfoot.page import Page
+from crossfoot.page.payees import accounts_on
 from tests.support.bills import IBAN, OTHER_IBAN, bill, book, failed, later
 from tests.support.pipeline import Pipeline
 
@@ -65,7 +66,7 @@ def test_another_account(pipeline, first, second, expected):
 def test_an_iban_is_found_in_any_grouping(number, between, label):
     account = f"DE{iban.calc_check_digits(f'DE00{number:018}')}{number:018}"
     page = Page(f"Total 60.00\n{label}{iban.format(account, between)} BIC COBADEFF")
-    assert page.accounts.to_pay_into() == [account]
+    assert accounts_on(page) == [account]
 
 
 def test_an_account_that_was_thrown_out_is_suspect_under_any_name(pipeline):

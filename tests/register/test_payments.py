@@ -226,3 +226,9 @@ def test_a_new_routing_number_is_named_as_what_changed(pipeline):
 
 def test_a_payee_that_ocr_damaged_is_still_the_supplier(pipeline):
     assert pipeline.send(bill(more="Make checks payable to Marlin Cast!ngs")).verdict.status == "accept"
+
+
+@pytest.mark.parametrize("name", ["Marlin Castlngs", "Marlyn Castings", "Merlin Castings!"])
+def test_a_clean_payee_one_letter_off_the_supplier_is_another(pipeline, name):
+    assert pipeline.send(bill(more=CHEQUES)).verdict.status == "accept"
+    assert ("payee_changed", "new_name") in failed(pipeline.send(later(more=f"Make checks payable to {name}")))

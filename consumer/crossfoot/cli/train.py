@@ -10,7 +10,7 @@ from crossfoot.cli.reporting import check_output_paths, show, showing_progress, 
 from crossfoot.errors import CrossfootError
 from crossfoot.files.messages import STANDARD_INPUT, read_items
 from crossfoot.files.policy import load_policy
-from crossfoot.page.roles.standing import weights_for
+from crossfoot.page.roles import weights_for
 from crossfoot.policy.evidence import SCORED_FIELDS
 from crossfoot.reports.calibration.labels import read_labelled
 from crossfoot.reports.render import Note, Table

@@ -5,30 +5,24 @@ Each part is worked out when it is first asked for, and then kept. Positions are
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
 from typing import Literal
 
 from crossfoot.messages.event import Word
 from crossfoot.messages.finding import Span
-from crossfoot.page.accounts import Accounts
 from crossfoot.page.amounts import Amounts
-from crossfoot.page.citations import Citations
 from crossfoot.page.currencies import Currencies
-from crossfoot.page.date_order import customary_orders
 from crossfoot.page.dates import Dates
-from crossfoot.page.figures import FigureReader
 from crossfoot.page.grid import Grid
 from crossfoot.page.identifiers import Identifiers
 from crossfoot.page.labels import Labels
 from crossfoot.page.names import Names
-from crossfoot.page.payment import Stated, stated_payment
 from crossfoot.page.roles.dates import DateRoles
 from crossfoot.page.roles.numbers import NumberRoles
 from crossfoot.page.roles.parties import Parties
 from crossfoot.page.spellings import Spellings
 from crossfoot.page.statement import Statement
 from crossfoot.page.table import Table
-from crossfoot.page.text import Located
+from crossfoot.page.text import Located, cached_property
 from crossfoot.page.titles import Titles
 from crossfoot.page.tokens import Tokens
 from crossfoot.page.vocabulary import Phrases, vocabulary_with
@@ -76,8 +70,7 @@ class Page:
 
     @cached_property
     def amounts(self) -> Amounts:
-        reader = FigureReader(self.grid, self.tokens, self.labels, self.vocabulary)
-        return Amounts(self.grid, self.tokens, reader, self._currency)
+        return Amounts(self.grid, self.tokens, self.labels, self.vocabulary, self._currency)
 
     @cached_property
     def statement(self) -> Statement:
@@ -93,8 +86,7 @@ class Page:
 
     @cached_property
     def dates(self) -> Dates:
-        custom = partial(customary_orders, self.grid, self.currencies, self._currency)
-        return Dates(self.grid, self.tokens.date_forms, custom, self._date_order)
+        return Dates(self.grid, self.tokens.date_forms, self.currencies, self._currency, self._date_order)
 
     @cached_property
     def date_roles(self) -> DateRoles:
@@ -113,18 +105,6 @@ class Page:
     @cached_property
     def titles(self) -> Titles:
         return Titles(self.grid, self.phrases, self.vocabulary)
-
-    @cached_property
-    def accounts(self) -> Accounts:
-        return Accounts(self.grid, self.labels, self.vocabulary)
-
-    @cached_property
-    def citations(self) -> Citations:
-        return Citations(self.grid, self.tokens, self.labels, self.phrases, self.vocabulary)
-
-    @cached_property
-    def payment(self) -> Stated | None:
-        return stated_payment(self.grid, self.phrases, self.vocabulary)
 
     def mentions(self, notice: Notice) -> bool:
         """Whether words of this kind appear anywhere, in any language."""

@@ -1,16 +1,20 @@
 """The numbers on a page: which are printed, where, and under what label. Values are without their sign."""
 
 import re
+from collections import Counter
 from decimal import Decimal
-from functools import cached_property
 from itertools import islice, takewhile
+
+from msgspec.structs import replace
 
 from crossfoot.page.figures import Figure, FigureReader
 from crossfoot.page.grid import Grid
+from crossfoot.page.labels import Labels
 from crossfoot.page.meanings import AmountRole
-from crossfoot.page.notation import Notation
+from crossfoot.page.text import cached_property
 from crossfoot.page.tokens import Token, Tokens
-from crossfoot.text.currencies import is_mark
+from crossfoot.page.vocabulary import Vocabulary
+from crossfoot.text.currencies import currency_words, decimals_of, is_mark
 from crossfoot.text.numbers import NUMBER, meanings, meanings_of_parts
 
 _SPACE_AT_A_SEPARATOR = re.compile(r"(?<![0-9.,])[0-9]{1,9}+(?: ?[.,] ?[0-9]{2,3}){1,4}(?![0-9])")
@@ -26,15 +30,11 @@ _LONGEST_WHOLE_AMOUNT = 9
 _LONGEST_CASH = 3
 
 
-class Amounts:
-    def __init__(self, grid: Grid, tokens: Tokens, reader: FigureReader, currency: str | None) -> None:
-        self._grid, self._tokens, self._reader = grid, tokens, reader
-        self.is_negative, self.is_received = reader.is_negative, reader.is_received
-        self.is_in_a_sentence, self.is_dated, self.has_cents = (
-            reader.is_in_a_sentence,
-            reader.is_dated,
-            reader.has_cents,
-        )
+class Amounts(FigureReader):
+    def __init__(
+        self, grid: Grid, tokens: Tokens, labels: Labels, vocabulary: Vocabulary, currency: str | None
+    ) -> None:
+        super().__init__(grid, tokens, labels, vocabulary)
         self._numbers = [token for token in tokens.all if token.kind == "amount" or token.kind == "integer"]
         self.notation = Notation([token.text for token in self._numbers if token.kind == "amount"], currency)
         self._by_value: dict[Decimal, list[Token]] = {}
@@ -66,14 +66,14 @@ class Amounts:
             if tokens and value in self._tails:
                 tokens = sorted(tokens + self._tails[value][-_MOST_PLACES:], key=lambda token: token.start)
             figures = filter(None, map(self._figure, tokens))
-            self._found[value] = [each if each.value == value else each._replace(value=value) for each in figures]
+            self._found[value] = [each if each.value == value else replace(each, value=value) for each in figures]
         return self._found[value]
 
     def find_but_for_a_space(self, value: Decimal) -> list[Figure]:
         """Where this is OCR's "150. 00", or the end of "2 150.00", in which the space parts two columns."""
         value = abs(value)
         tokens = self._tails.get(value, []) + self._rejoined.get(value, [])
-        return [self._reader.read(token, value) for token in tokens[-_MOST_PLACES:]]
+        return [self._read(token, value) for token in tokens[-_MOST_PLACES:]]
 
     @cached_property
     def figures(self) -> list[Figure]:
@@ -86,7 +86,7 @@ class Amounts:
         for token in self._numbers:
             if token.kind == "amount":
                 figure = self._figure(token)
-            elif len(token.text) > _LONGEST_WHOLE_AMOUNT or self._reader.is_within_words(token):
+            elif len(token.text) > _LONGEST_WHOLE_AMOUNT or self._is_within_words(token):
                 continue
             elif has_prices and not self._has_a_sign(token):
                 figure = self._figure(token) if self._follows_a_label(token) else None
@@ -179,8 +179,8 @@ class Amounts:
 
     def _figure(self, token: Token) -> Figure | None:
         if token.start not in self._figures:
-            is_money = meanings(token.text) and self._reader.may_be_money(token)
-            self._figures[token.start] = self._reader.read(token, self._likeliest(token.text)) if is_money else None
+            is_money = meanings(token.text) and self._may_be_money(token)
+            self._figures[token.start] = self._read(token, self._likeliest(token.text)) if is_money else None
         return self._figures[token.start]
 
     @cached_property
@@ -214,3 +214,52 @@ class Amounts:
     def _likeliest(self, number: str) -> Decimal:
         tail = self._tail_of(number) if " " in number else None
         return tail if tail is not None and tail in self._by_value else self.notation.as_money(number)[0]
+
+
+class Notation:
+    """Tells whether 1.250 is 1250 or one and a quarter, going by the page's other numbers and its currency.
+
+    >>> def read(number, others, currency):
+    ...     return [str(value) for value in Notation([number, *others], currency).as_money(number)]
+    >>> read("1.250", ["9,50"], "EUR"), read("1.250", [], "IDR"), read("1.250", [], "AED"), read("1,250", [], "TND")
+    (['1250'], ['1250'], ['1.250'], ['1.250'])
+    """
+
+    def __init__(self, numbers: list[str], currency: str | None) -> None:
+        self._numbers, self._currency = numbers, currency
+
+    def as_money(self, number: str) -> tuple[Decimal, ...]:
+        """The values that a number can have as an amount, the likeliest first."""
+        values = meanings(number)
+        if len(values) < 2:
+            return values
+        (whole, fraction), mark, (decimal, grouping, open_) = values, number[-4], self._marks
+        other = "," if mark == "." else "."
+        if grouping[mark] or decimal[other] > decimal[mark]:
+            return (whole, fraction) if decimal[mark] > grouping[mark] + decimal[other] else (whole,)
+        custom = currency_words().get(self._currency or "", {}).get("decimal_mark")
+        if decimals_of(self._currency) == 3:
+            return (whole,) if open_[other] > open_[mark] else (fraction,)
+        if custom == ["point"] and mark == ".":
+            return (fraction,)
+        is_likely = decimal[mark] > open_[mark] or (decimal[mark] and not number.endswith("0"))
+        return (fraction, whole) if is_likely else (whole,)
+
+    @property
+    def decimal_mark(self) -> str | None:
+        """None unless the numbers that have one meaning all agree on it."""
+        decimal, grouping, _ = self._marks
+        shown = {*+decimal, *("," if mark == "." else "." for mark in +grouping)}
+        return shown.pop() if len(shown) == 1 else None
+
+    @cached_property
+    def _marks(self) -> tuple[Counter[str], Counter[str], Counter[str]]:
+        """How often each mark is surely decimal, surely groups thousands, and may do either."""
+        decimal, grouping, open_ = Counter[str](), Counter[str](), Counter[str]()
+        for number in self._numbers:
+            marks = [character for character in number if character in ".,"]
+            if marks and (values := meanings(number)):
+                last = open_ if len(values) == 2 else decimal if "." in str(values[0]) else grouping
+                last[marks[-1]] += 1
+                grouping.update(marks[:-1][:1] if len(set(marks)) == 2 else ())
+        return decimal, grouping, open_

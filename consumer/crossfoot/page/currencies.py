@@ -1,11 +1,11 @@
 """Which currencies a page names, by code, symbol or name, and which its places point to."""
 
 import re
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice
 
 from crossfoot.page.grid import Grid
-from crossfoot.page.text import Place
+from crossfoot.page.text import Place, cached_property
 from crossfoot.page.vocabulary import Phrases, language_of
 from crossfoot.text.currencies import (
     Codes,
@@ -53,14 +53,9 @@ _MARK_IN_TEXT = re.compile(r"[a-z]+\$?|[^\x00-\x7f]+|\$")
 @cache
 def _marks_of_unlisted(code: str) -> re.Pattern[str]:
     name, symbol = english_spellings(code)
-    marks = "|".join(map(re.escape, (code.lower(), name, *_own_unit(name), symbol)))
+    unit = name.rpartition(" ")[2]  # lek for the Albanian lek, but not dollar for the Fijian
+    marks = "|".join(map(re.escape, (code.lower(), name, name if unit in currency_marks() else unit, symbol)))
     return re.compile(rf"(?<![a-z])(?:{marks})(?![a-z])")
-
-
-def _own_unit(name: str) -> list[str]:
-    """Lek for the Albanian lek, but not dollar for the Fijian."""
-    unit = name.rpartition(" ")[2]
-    return [] if unit in currency_marks() else [unit]
 
 
 def is_listed(code: str) -> bool:
@@ -74,17 +69,15 @@ class Currencies:
 
     def beside(self, start: int, end: int) -> Codes:
         """The currencies that the marks on either side of a figure allow; none if it has no mark."""
-        before = _MARK_BEFORE.search(self._grid.before(start).rpartition("   ")[2][-12:] or self._label_end(start))
+        line = self._grid.before(start)
+        before = _MARK_BEFORE.search((line.rpartition("   ")[2] or line.rstrip())[-12:])
         after = _MARK_AFTER.match(self._grid.text, end)
-        # One or two letters after a figure are as often a tax code as a currency.
         left = currencies_of_mark(before[1]) if before else frozenset()
-        right = (
-            currencies_of_mark(after[1]) if after and not (after[1].isascii() and len(after[1]) < 3) else frozenset()
-        )
+        # One or two letters after a figure are as often a tax code as a currency.
+        if after is None or (after[1].isascii() and len(after[1]) < 3):
+            return left
+        right = currencies_of_mark(after[1])
         return left & right or left or right
-
-    def _label_end(self, start: int) -> str:
-        return self._grid.before(start).rstrip()[-12:]
 
     @cached_property
     def declared(self) -> dict[str, Place]:
@@ -125,9 +118,11 @@ class Currencies:
     def sharing_a_mark(self) -> Codes:
         """Currencies that a mark such as $ or kr on the page could mean."""
         shared = currencies_by_phrase("shared")
-        marks = [mark for mark in self._printed if mark in shared]
-        used = [mark for mark in marks if len(mark) > 2 or not mark.isalpha() or self._is_a_unit(mark)]
-        return frozenset(code for mark in used for code in shared[mark])
+        codes = set[str]()
+        for mark in self._printed.keys() & shared.keys():
+            if len(mark) > 2 or not mark.isalpha() or any(map(self._is_beside_a_digit, self._printed[mark])):
+                codes |= shared[mark]
+        return frozenset(codes)
 
     @cached_property
     def of_places(self) -> Codes:
@@ -182,7 +177,10 @@ class Currencies:
         return {mark: places for mark, places in marks.items() if places}
 
     def _is_a_code(self, place: Place) -> bool:
-        return self._grid.printed(*place).isupper() or _BESIDE_MONEY_ONLY.search(self._around(place)) is not None
+        return (
+            self._grid.printed(place.start, place.end).isupper()
+            or _BESIDE_MONEY_ONLY.search(self._around(place)) is not None
+        )
 
     def _by_phrase(self, places: list[Place]) -> dict[str, list[Place]]:
         found: dict[str, list[Place]] = {}
@@ -193,9 +191,6 @@ class Currencies:
     def _around(self, place: Place) -> str:
         text = self._grid.text
         return f"{text[max(0, place.start - 6) : place.start]}\0{text[place.end : place.end + 12]}"
-
-    def _is_a_unit(self, mark: str) -> bool:
-        return any(map(self._is_beside_a_digit, self._printed[mark]))
 
     def _is_beside_a_digit(self, place: Place) -> bool:
         mark = self._grid.text[place.start : place.end]

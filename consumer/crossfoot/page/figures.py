@@ -2,11 +2,13 @@
 
 import re
 from decimal import Decimal
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from crossfoot.page.grid import Grid
-from crossfoot.page.labels import Label, Labels
-from crossfoot.page.meanings import AMOUNT_KINDS, TOTALS, AmountMeaning, AmountRole, amount_meaning, has_words
+from crossfoot.page.labels import PHRASE, Label, Labels, label_in_front, label_of_cell
+from crossfoot.page.meanings import AMOUNT_KINDS, SUMS, TOTALS, AmountMeaning, AmountRole, amount_meaning, has_words
 from crossfoot.page.text import Located
 from crossfoot.page.tokens import Token, Tokens
 from crossfoot.page.vocabulary import Vocabulary
@@ -17,7 +19,6 @@ _MEASURE = re.compile(
     re.MULTILINE,
 )
 _ENDS_ITS_CELL = re.compile(r"[^0-9\n]{0,6}(?:\n|$)|\s\s|\t| \|| ?[^\x00-\x7f]|[.,/]-| [a-z]{2,3}(?:[,.]|  )")
-_LAST_PHRASE = re.compile(r"[^\s|:]++(?: [^\s|:]++)*+")
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3}\$? ?)?|[$€£¥] ?- |\(-\) ?|  - )$")
 _MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
 _BRACKET_BEFORE = re.compile(r"\( ?[$€£]? ?\Z")
@@ -40,10 +41,9 @@ _SENTENCE = 80
 _SHORT = 40
 _MOST_IN_A_ROW = 12
 _TALLEST_TABLE = 40
-_SUMS = TOTALS | {"subtotal"}
 
 
-class Figure(NamedTuple):
+class Figure(Struct, frozen=True, gc=False):
     """A number that may be money: not a percentage or a measure, nor part of a date, a time or a code."""
 
     value: Decimal
@@ -78,7 +78,7 @@ class FigureReader:
         self._vocabulary = vocabulary
         self._has_ages = _AN_AGE.search(self._text) is not None
 
-    def may_be_money(self, token: Token) -> bool:
+    def _may_be_money(self, token: Token) -> bool:
         if token.kind == "integer":
             before = self._text[max(0, token.start - 2) : token.start]
             if (token.text[0] == "0" and len(token.text) > 1) or before[-1:] == "#" or before[-1:] == ":" == before:
@@ -89,23 +89,22 @@ class FigureReader:
             return False
         return not _MEASURE.match(self._text, token.end)
 
-    def is_within_words(self, token: Token | Figure) -> bool:
+    def _is_within_words(self, token: Token) -> bool:
         """Whether digits are a count or a day: "Total 3 items", "Received 14 March"."""
-        return self._text[token.start : token.end].isdigit() and not _ENDS_ITS_CELL.match(self._text, token.end)
+        return token.kind == "integer" and not _ENDS_ITS_CELL.match(self._text, token.end)
 
-    def read(self, token: Token, value: Decimal) -> Figure:
+    def _read(self, token: Token, value: Decimal) -> Figure:
         """The figure with the nearest label that has a meaning, or else with the words in front of it."""
-        if token.kind == "integer" and self.is_within_words(token):
+        if self._is_within_words(token):
             return Figure(value, token.start, token.end)
         index = self._grid.row_index(token.start)
         row = self._grid.rows[index]
         earlier = self._tokens.within(max(row.start, token.start - _WIDEST_LABEL), token.start)
-        is_followed = self._is_followed(token, row.end)
         label, meaning = self._in_front(token, earlier, row.start)
         if label and label.distance and len(_WORD.findall(label.text)) > _WORDS_OF_A_SENTENCE:
             label = meaning = None  # small print beside a box of totals
-        is_own = label is not None and label.position == "left" and not is_followed
-        if meaning and not is_own and meaning.role in _SUMS:
+        is_own = label is not None and label.position == "left" and not self._is_followed(token, row.end)
+        if meaning and not is_own and meaning.role in SUMS:
             label, meaning = self._in_a_row_of_totals(token) or (label, meaning)
         elif meaning is None and (label is None or (is_own and label.distance and self._is_under_words(index))):
             if aged := self._role_by_age(token, index):
@@ -113,18 +112,12 @@ class FigureReader:
             found = self._beyond_its_row(token, label)
             label, meaning = found or (label, None)
             is_own = label is not None and label.position in ("above", "stacked", "below")
-        elif (
-            meaning and not is_own and (meaning.role == "count" or (label and label.position == "row" and is_followed))
-        ):
-            meaning = None if meaning.role == "count" else meaning
+        elif meaning and not is_own and meaning.role == "count":
+            meaning = None
         is_priced = self._text[token.start - 1 : token.start] in ("$", "€", "£")
         if meaning is None or (meaning.role == "count" and is_priced and label and label.position == "above"):
             return Figure(value, token.start, token.end, label, "arrears" if self._has_an_age(token, index) else None)
-        if (
-            meaning.role in TOTALS
-            and label
-            and (self._has_a_condition(token, label) or self._is_a_choice(label, index))
-        ):
+        if label and meaning.role in TOTALS and (self._has_a_condition(token, label) or self._is_a_choice(label)):
             return Figure(value, token.start, token.end, label, "aside")
         return Figure(value, token.start, token.end, label, meaning.role, meaning.exact and is_own, meaning.exact)
 
@@ -148,11 +141,10 @@ class FigureReader:
         before = self._text[max(cell.start, figure.start - _SENTENCE) : figure.start]
         after = self._text[figure.end : min(cell.end, figure.end + _SENTENCE)]
         words = len(_WORD.findall(after))
-        is_flattened = (
-            len(self._tokens.within(figure.start - len(before), figure.end + len(after))) > _WORDS_OF_A_SENTENCE
-        )
-        runs_on = (words > 1 or after.startswith(".")) and not is_flattened
-        return runs_on and not figure.is_exact and words + len(_WORD.findall(before)) >= _WORDS_OF_A_SENTENCE
+        if figure.is_exact or not (words > 1 or after.startswith(".")):
+            return False
+        values = self._tokens.within(figure.start - len(before), figure.end + len(after))  # many, in a flattened table
+        return len(values) <= _WORDS_OF_A_SENTENCE <= words + len(_WORD.findall(before))
 
     def is_dated(self, figure: Figure) -> bool:
         """Whether a date stands before a figure in its row, as on an earlier bill or a payment."""
@@ -189,7 +181,7 @@ class FigureReader:
         amounts = [each for each in earlier[-_MOST_IN_A_ROW:] if each.kind == "amount"]
         while True:
             start = self._past_its_unit(amounts[-1]) if amounts else max(row_start, token.start - _WIDEST_LABEL)
-            for phrase in reversed(list(_LAST_PHRASE.finditer(text, start, end))):
+            for phrase in reversed(list(PHRASE.finditer(text, start, end))):
                 words = phrase[0]
                 if not has_words(words) or not self._vocabulary.read(words, AMOUNT_KINDS):
                     continue
@@ -201,9 +193,7 @@ class FigureReader:
                     meaning = amount_meaning(text[inner[-1].end : phrase.end()], self._vocabulary) or meaning
                 if amounts and meaning is None and phrase.start() <= start + 1 and len(words) < _SHORTEST_LABEL:
                     break  # "16% on 101.72 ... 16.28", or the unit of the amount before
-                between = text[phrase.end() : token.start]
-                is_apart = ":" not in between and ("  " in between or "|" in between or "\t" in between)
-                return Label(words, *phrase.span(), "row" if passed else "left", int(is_apart)), meaning
+                return label_in_front(phrase, token.start, is_nearest=not passed), meaning
             if not amounts:
                 return None, None
             end, passed = amounts.pop().start, passed + 1
@@ -217,7 +207,7 @@ class FigureReader:
             if has_words(upper.text) and not self._amounts_in(upper):
                 meaning = amount_meaning(upper.text, self._vocabulary)
                 if meaning and meaning.role in ("count", "tax", "aside", "discount", "withheld"):
-                    return Label(upper.text, upper.start, upper.end, "row"), meaning
+                    return label_of_cell(upper, "row"), meaning
                 return None
         return None
 
@@ -232,24 +222,20 @@ class FigureReader:
         has_a_lead = label.position == "left" and self._text.startswith(": ", label.start - 2)
         return has_a_lead and "aside" in self._vocabulary.read(self._grid.before(label.start)[-_SHORT:], ("aside",))
 
-    def _is_a_choice(self, label: Label, index: int) -> bool:
+    def _is_a_choice(self, label: Label) -> bool:
         """Whether a total is one of several with a rate in front of each, as suggested tips are."""
-        rows = self._grid.rows
-        if (
-            label.position != "left"
-            or "%" not in self._text[max(rows[index].start, label.start - _SHORT) : label.start]
-        ):
+        if label.position != "left" or "%" not in self._grid.before(label.start)[-_SHORT:]:
             return False
+        rows, index = self._grid.rows, self._grid.row_index(label.start)
         neighbours = rows[max(0, index - 1) : index] + rows[index + 1 : index + 2]
         return any(label.text in row.text[:_WIDEST_LABEL].partition("%")[2] for row in neighbours)
 
     def _has_an_age(self, token: Token, index: int) -> bool:
         """Whether a figure follows a heading of an ageing table that was torn into lines: "31-60", "Over 90"."""
-        start = self._grid.rows[max(0, index - 1)].start
-        return (
-            self._has_ages
-            and _AGE_BEFORE.search(self._text, max(start, token.start - _SENTENCE), token.start) is not None
-        )
+        if not self._has_ages:
+            return False
+        start = max(self._grid.rows[max(0, index - 1)].start, token.start - _SENTENCE)
+        return _AGE_BEFORE.search(self._text, start, token.start) is not None
 
     def _role_by_age(self, token: Token, index: int) -> AmountRole | None:
         """The role of a figure under the headings of an ageing table: Current, 1-30, 31-60, Over 90, Total."""
@@ -257,14 +243,10 @@ class FigureReader:
         lines = (row.text[: 2 * _WIDEST_LABEL] for row in rows[max(0, index - 2) : index] if "60" in row.text)
         if not (headings := next((line for line in lines if len(set(_AGES.findall(line))) > 1), None)):
             return None
-        row = [
-            each for each in self._tokens.within(rows[index].start, token.end + _WIDEST_LABEL) if each.kind == "amount"
-        ]
-        row = [each for each in row if each.start < rows[index].end][:_MOST_IN_A_ROW]
+        tokens = self._tokens.within(rows[index].start, min(rows[index].end, token.end + _WIDEST_LABEL))
+        row = [each for each in tokens if each.kind == "amount"][:_MOST_IN_A_ROW]
         first, *_, last = (self._vocabulary.read(part, ("current", *TOTALS)) for part in _AGES.split(headings))
-        if TOTALS.intersection(last) and row[-1:] == [token]:
-            return "amount_due"
-        if TOTALS.intersection(first) and row[:1] == [token]:
+        if (TOTALS.intersection(last) and row[-1:] == [token]) or (TOTALS.intersection(first) and row[:1] == [token]):
             return "amount_due"
         is_current = "current" in first or _FIRST_MONTH.search(headings)
         return "grand_total" if is_current and token in row[: 1 + bool(TOTALS.intersection(first))] else "arrears"
@@ -284,7 +266,7 @@ class FigureReader:
         if label and (meaning := amount_meaning(label.text, self._vocabulary)):
             is_a_box = meaning.exact and meaning.role == "amount_due" and label.position == "above"
             is_a_table = (front and not is_a_box) or (label.position in ("above", "row") and self._tops_a_table(token))
-            return (label._replace(position="column") if is_a_table else label), meaning
+            return (replace(label, position="column") if is_a_table else label), meaning
         label = None if front else self._labels.right(token.end)
         if label and (meaning := amount_meaning(label.text, self._vocabulary)):
             return label, meaning

@@ -19,7 +19,7 @@ from msgspec import Struct
 from crossfoot.messages.event import Word
 from crossfoot.page.boxes import from_boxes
 from crossfoot.page.layout import without_markup
-from crossfoot.page.text import PageText
+from crossfoot.page.text import PageText, cached_property
 from crossfoot.text.limits import MAX_PAGE_CELLS, MAX_PAGE_WORDS, PageTooLarge
 from crossfoot.text.numbers import MONEY
 
@@ -50,27 +50,21 @@ class Cell(Struct, frozen=True, gc=False):
 class Row:
     """A line of the page. Most rows are never cut into cells, since nothing that is extracted stands in them."""
 
-    __slots__ = ("_cells", "_index", "dividers", "end", "is_apart", "start", "text")
-
-    def __init__(self, index: int, line: re.Match[str], is_apart: bool, *, is_divided: bool) -> None:
+    def __init__(self, index: int, line: re.Match[str], *, is_divided: bool) -> None:
         self._index, self.text, (self.start, self.end) = index, line[0], line.span()
-        self.is_apart = is_apart
-        """Whether a blank line stands above it."""
         self.dividers = self.text.count("|") + self.text.count("\t") if is_divided else 0
         """How many bars or tabs it has."""
-        self._cells: list[Cell] | None = None
 
-    @property
+    @cached_property
     def cells(self) -> list[Cell]:
-        if self._cells is None:
-            self._cells, column, position = [], 0, 0
-            for order, cell in enumerate(islice(_CELL.finditer(self.text), _MOST_CELLS_READ)):
-                start, end = cell.span()
-                if self.dividers:
-                    column += self.text.count("|", position, start) + self.text.count("\t", position, start)
-                    position = end
-                self._cells.append(Cell(cell[0], self.start + start, self.start + end, self._index, order, column))
-        return self._cells
+        cells, column, position = [], 0, 0
+        for order, cell in enumerate(islice(_CELL.finditer(self.text), _MOST_CELLS_READ)):
+            start, end = cell.span()
+            if self.dividers:
+                column += self.text.count("|", position, start) + self.text.count("\t", position, start)
+                position = end
+            cells.append(Cell(cell[0], self.start + start, self.start + end, self._index, order, column))
+        return cells
 
 
 class Grid(PageText):
@@ -79,8 +73,11 @@ class Grid(PageText):
         super().__init__(self._layout.text)
         if len(self.text) > MAX_PAGE_WORDS and next(islice(_WORD.finditer(self.text), MAX_PAGE_WORDS, None), None):
             raise PageTooLarge(MAX_PAGE_WORDS, "words and signs")
-        self.rows = self._rows()
+        lines, is_divided = islice(_LINE.finditer(self.text), MAX_PAGE_CELLS + 1), "|" in self.text or "\t" in self.text
+        self.rows = [Row(index, line, is_divided=is_divided) for index, line in enumerate(lines)]
         """The lines that are neither blank nor a rule."""
+        if len(self.rows) > MAX_PAGE_CELLS:
+            raise PageTooLarge(MAX_PAGE_CELLS, "cells")
         self._row_starts = [row.start for row in self.rows]
         self._above: dict[int, Cell | None] = {}
         self._below: dict[int, Cell | None] = {}
@@ -99,15 +96,20 @@ class Grid(PageText):
         text = self.rows[row].text
         return len(text) < _LONGEST_ROW and MONEY.search(text) is not None
 
-    def _rows(self) -> list[Row]:
-        text, rows, is_divided = self.text, list[Row](), "|" in self.text or "\t" in self.text
-        for line in _LINE.finditer(text):
-            start = line.start()
-            above = text[text.rfind("\n", 0, start - 1) + 1 : start] if start else "-"
-            rows.append(Row(len(rows), line, above.isspace(), is_divided=is_divided))
-            if len(rows) > MAX_PAGE_CELLS:
-                raise PageTooLarge(MAX_PAGE_CELLS, "cells")
-        return rows
+    def is_apart(self, row: int) -> bool:
+        """Whether a blank line stands above a row."""
+        start = self.rows[row].start
+        return start > 0 and self.text[self.text.rfind("\n", 0, start - 1) + 1 : start].isspace()
+
+    @cached_property
+    def first_price(self) -> int:
+        """Where the first priced row starts, or else the page's end."""
+        return next((row.start for at, row in enumerate(self.rows) if self.is_priced(at)), len(self.text))
+
+    @cached_property
+    def last_price(self) -> int:
+        """Where the last priced row ends, or else the page's end."""
+        return next((self.rows[at].end for at in reversed(range(len(self.rows))) if self.is_priced(at)), len(self.text))
 
     def row_index(self, position: int) -> int:
         return (bisect_right(self._row_starts, position) or 1) - 1
@@ -133,6 +135,11 @@ class Grid(PageText):
             self._below[cell.start] = self._neighbour(cell, rows)
         return self._below[cell.start]
 
+    def beside(self, cell: Cell) -> Cell | None:
+        """The next cell in the row."""
+        cells = self.rows[cell.row].cells
+        return cells[cell.order + 1] if cell.order + 1 < len(cells) else None
+
     def column(self, cell: Cell, *, upwards: bool, limit: int) -> Iterator[Cell]:
         """The cells above or below one, nearest first."""
         for _ in range(limit):
@@ -140,7 +147,7 @@ class Grid(PageText):
                 return
             yield (cell := following)
 
-    def in_column(self, cell: Cell, row: Row) -> Cell | None:
+    def _in_column(self, cell: Cell, row: Row) -> Cell | None:
         """The cell of another row that is in the same column."""
         own, cells = self.rows[cell.row], row.cells
         if len(cells) > _MOST_CELLS:
@@ -160,7 +167,7 @@ class Grid(PageText):
 
     def _neighbour(self, cell: Cell, rows: range) -> Cell | None:
         for index in rows:
-            if found := self.in_column(cell, self.rows[index]):
+            if found := self._in_column(cell, self.rows[index]):
                 return found
         return None
 

@@ -13,12 +13,14 @@ What a label says is for `meanings` to tell.
 import re
 from collections.abc import Callable, Iterator
 from itertools import takewhile
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from crossfoot.page.grid import Cell, Grid
-from crossfoot.page.headings import cut_headings, fit
-from crossfoot.page.meanings import has_words, is_only_a_label
-from crossfoot.page.text import Located
+from crossfoot.page.meanings import cut_headings, fit, has_words, is_only_a_label
+from crossfoot.page.text import Located, overlap
 from crossfoot.page.tokens import Token, Tokens
 from crossfoot.page.vocabulary import Vocabulary
 
@@ -26,18 +28,19 @@ Position = Literal["left", "above", "stacked", "below", "row", "column", "right"
 """In front of the value; over it; in a run of labels that a run of values follows; after the value or its run; in front
 of other values in its row; over other values in its column; behind it; at the head of its block."""
 
-_PHRASE = re.compile(r"[^\s|:]++(?: [^\s|:]++)*+")
+PHRASE = re.compile(r"[^\s|:]++(?: [^\s|:]++)*+")
 _WIDEST_LABEL = 250
 _LONGEST_TITLE = 6
 """Of what may open a name's line and leave it in the first column: "The", "Mme"."""
-_TALLEST_STACK = 10
+_LONGEST_WALK = 20
+"""Up or down a column: a run of ten values, and their ten labels."""
 _TALLEST_BLOCK = 9
 _MOST_VALUES_IN_A_ROW = 8
 Meaning = TypeVar("Meaning")
 _Sort = Literal["value", "label", "other"]
 
 
-class Label(NamedTuple):
+class Label(Struct, frozen=True, gc=False):
     text: str
     start: int
     end: int
@@ -49,6 +52,17 @@ class Label(NamedTuple):
     def is_sure(self) -> bool:
         """Whether it stands at its value. One that is paired by its place in a run may be a neighbour's."""
         return self.position in ("left", "above")
+
+
+def label_in_front(phrase: re.Match[str], position: int, *, is_nearest: bool) -> Label:
+    """A phrase as the label of a later position in its row. `is_nearest` says that no value stands between them."""
+    between = phrase.string[phrase.end() : position]
+    is_apart = ":" not in between and ("  " in between or "|" in between or "\t" in between)
+    return Label(phrase[0], phrase.start(), phrase.end(), "left" if is_nearest else "row", int(is_apart))
+
+
+def label_of_cell(cell: Cell, position: Position) -> Label:
+    return Label(cell.text, cell.start, cell.end, position)
 
 
 class Labels:
@@ -95,11 +109,9 @@ class Labels:
         values = [token for token in self._tokens.within(margin, position) if not token.is_minor]
         for passed in range(min(len(values), _MOST_VALUES_IN_A_ROW) + 1):
             value = values[-1 - passed] if passed < len(values) else None
-            for phrase in reversed(list(_PHRASE.finditer(text, min(end, value.end if value else margin), end))):
+            for phrase in reversed(list(PHRASE.finditer(text, min(end, value.end if value else margin), end))):
                 if has_words(phrase[0]):
-                    between = text[phrase.end() : position]
-                    is_apart = ":" not in between and ("  " in between or "|" in between or "\t" in between)
-                    return Label(phrase[0], *phrase.span(), "row" if passed else "left", int(is_apart))
+                    return label_in_front(phrase, position, is_nearest=not passed)
             end = value.start if value else end
         return None
 
@@ -108,7 +120,7 @@ class Labels:
         end = self._grid.row_at(position - 1).end
         if end - position > _WIDEST_LABEL or not all(each.is_minor for each in self._tokens.within(position, end)):
             return None
-        phrase = next((each for each in _PHRASE.finditer(self._text, position, end) if has_words(each[0])), None)
+        phrase = next((each for each in PHRASE.finditer(self._text, position, end) if has_words(each[0])), None)
         return phrase and Label(phrase[0], *phrase.span(), "right")
 
     def block(self, value: Located) -> Iterator[Label]:
@@ -119,13 +131,13 @@ class Labels:
             cell = grid.cell_at(left.start)  # in a form, "Buyer" stands over "Name:" and not over the name
         lower = cell
         for distance, upper in enumerate(grid.column(cell, upwards=True, limit=_TALLEST_BLOCK)):
-            is_parted = upper.row < lower.row - 2 or grid.rows[upper.row + 1].is_apart or grid.rows[lower.row].is_apart
+            is_parted = upper.row < lower.row - 2 or grid.is_apart(upper.row + 1) or grid.is_apart(lower.row)
             if is_parted and not is_only_a_label(upper.text, self._vocabulary):
                 return
             is_a_heading, front = upper.text.endswith(":"), self.left(upper.start)
             if front and front.position == "left" and not (front.distance or is_a_heading):
-                yield front._replace(position="block", distance=distance)
-            phrases = list(_PHRASE.finditer(upper.text, 0, _WIDEST_LABEL))
+                yield replace(front, position="block", distance=distance)
+            phrases = list(PHRASE.finditer(upper.text, 0, _WIDEST_LABEL))
             # Under "Seller: Buyer:", where one space parts the columns, what does not open its line is the second's.
             is_on_the_right = is_a_heading and value.start > cell.start + _LONGEST_TITLE
             for phrase in phrases[-1:] if is_on_the_right else phrases[:1]:
@@ -140,9 +152,10 @@ class Labels:
         if len(cell.text) > _WIDEST_LABEL:
             return None
         upper = grid.above(cell)
-        is_dated = upper and self._is_wording(upper) and self._text[value.end - 3] in ".," and self._is_a_value(cell)
-        if upper and upper.text[-1:].isdigit() and not (is_dated or self._is_a_value(upper)):
-            return None  # those words have their value
+        if upper and upper.text[-1].isdigit() and not self._is_a_value(upper):
+            is_dated = self._is_wording(upper) and self._text[value.end - 3] in ".," and self._is_a_value(cell)
+            if not is_dated:
+                return None  # those words have their value
         has_own_cell = not (left and left.start >= cell.start) and len(self._values_in(cell)) <= 1
         if upper and not (has_own_cell and self._heads_only(upper, cell)):
             return self._in_run_on_headings(value, cell, upper)
@@ -161,7 +174,7 @@ class Labels:
         rows = self._grid.rows
         stretch: Located = rows[cell.row] if len(rows[upper.row].cells) == 1 else cell
         values = self._tokens.within(stretch.start, min(stretch.end, stretch.start + 2 * _WIDEST_LABEL))
-        index = next((at for at, each in enumerate(values) if each.start < value.end and value.start < each.end), None)
+        index = next((at for at, each in enumerate(values) if overlap(each, value)), None)
         if index is None or len(values) > _MOST_VALUES_IN_A_ROW or len(upper.text) > _WIDEST_LABEL:
             return None
         start = max([upper.start, *(token.end for token in self._values_in(upper))])
@@ -199,13 +212,10 @@ class Labels:
         walks, following = self._walks[upwards], step(cell)
         if following and following.start in walks and self._is_a_value(following):
             cells, run = walks[following.start]
-            walks[cell.start] = (
-                [following, *cells[: 2 * _TALLEST_STACK - 1]],
-                [following, *run[: 2 * _TALLEST_STACK - 1]],
-            )
+            walks[cell.start] = [following, *cells[: _LONGEST_WALK - 1]], [following, *run[: _LONGEST_WALK - 1]]
         elif cell.start not in walks:
             is_alone = following is None or (self._sort_of(following) == "other" and upwards and cell.order)
-            cells = list(self._grid.column(cell, upwards=upwards, limit=1 if is_alone else 2 * _TALLEST_STACK))
+            cells = list(self._grid.column(cell, upwards=upwards, limit=1 if is_alone else _LONGEST_WALK))
             walks[cell.start] = cells, list(takewhile(self._is_a_value, cells))
         return walks[cell.start]
 
@@ -213,9 +223,9 @@ class Labels:
         """Lines of words that are not all known may be the labels of a run of values, or the last one its heading."""
         lines = list(takewhile(self._is_wording, above[:length]))
         if 1 < length == len(lines):
-            return Label(lines[-1 - index].text, lines[-1 - index].start, lines[-1 - index].end, "row")
+            return label_of_cell(lines[-1 - index], "row")
         if length == 1 and lines and self._values_in(lines[0]):
-            return Label(lines[0].text, lines[0].start, lines[0].end, "row")  # "Amount due by 1 May"
+            return label_of_cell(lines[0], "row")  # "Amount due by 1 May"
         return self._heading(above[0], "column" if length > 1 else "above") if above else None
 
     def _is_wording(self, cell: Cell) -> bool:
@@ -258,10 +268,7 @@ class Labels:
 
     def _is_a_label(self, cell: Cell) -> bool:
         """Whether a cell holds a label whose value is not beside it."""
-        if self._sort_of(cell) != "label":
-            return False
-        following = self._grid.rows[cell.row].cells[cell.order + 1 : cell.order + 2]
-        return not (following and self._is_a_value(following[0]))
+        return self._sort_of(cell) == "label" and not ((beside := self._grid.beside(cell)) and self._is_a_value(beside))
 
     def _sort_of(self, cell: Cell) -> _Sort:
         if cell.start not in self._sorts:

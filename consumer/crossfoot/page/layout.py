@@ -11,9 +11,9 @@ import html
 import re
 from array import array
 from bisect import bisect_right
-from functools import cached_property
 from itertools import accumulate, islice, zip_longest
 
+from crossfoot.page.text import cached_property
 from crossfoot.text.limits import MAX_PAGE_CELLS, MAX_PAGE_TOKENS, PageTooLarge
 
 _BREAKING_TAGS = "br|p|div|h1|h2|h3|h4|h5|h6|li|ul|ol|hr|caption|figure|figcaption|header|footer|section|address|table"

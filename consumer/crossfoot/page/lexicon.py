@@ -88,15 +88,15 @@ class Lexicon:
             return True
         if len(word) > _LONGEST_COMPOUND:
             return False
-        cuts = self._stem_lengths.get(word[:_SHORTEST_STEM], ())
-        has_a_stem = [cut for cut in cuts if _SHORTEST_STEM <= cut <= len(word) - 2 and word[:cut] in self._stems]
-        is_a_compound = any(word[cut:] in self._joined or self._may_mean(word[cut:]) for cut in has_a_stem)
-        return is_a_compound or word[-_SHORTEST_ENDING:] in self._ending_lengths or bool(self._misread_as(word))
+        for cut in self._stem_lengths.get(word[:_SHORTEST_STEM], ()):
+            if cut <= len(word) - 2 and word[:cut] in self._stems and self._may_mean(word[cut:]):
+                return True
+        return word[-_SHORTEST_ENDING:] in self._ending_lengths or bool(self._misread_as(word))
 
     def _misread_as(self, word: str) -> list[str]:
         first, second = _halves(word)
         alike = self._by_half.get(first, []) + self._by_half.get(second, [])
-        return [meant for meant in alike if sum(map(ne, word, meant)) == 1]
+        return alike and [meant for meant in alike if sum(map(ne, word, meant)) == 1]
 
     def _kind_of(self, words: _Words, kinds: Kinds) -> str | None:
         """Within one language, the kind that is asked for first takes a phrase that two kinds list."""
@@ -132,7 +132,7 @@ class Lexicon:
         if word in self._joined and (kind := self._kind_of(self._joined[word], kinds)):
             return (kind,)
         for cut in self._stem_lengths.get(word[:_SHORTEST_STEM], ()) if most_parts > 1 else ():
-            is_a_stem = _SHORTEST_STEM <= cut <= len(word) - 2 and word[:cut] in self._stems
+            is_a_stem = cut <= len(word) - 2 and word[:cut] in self._stems
             stem = self._kind_of(self._stems[word[:cut]], kinds) if is_a_stem else None
             if stem and (rest := self._split(word[cut:], kinds, most_parts - 1)):
                 return stem, *rest

@@ -1,10 +1,11 @@
-"""What a label says that its value is: of an amount, a date, a number or a name."""
+"""What a label says that its value is: of an amount, a date, a number or a name, and which heading fits it."""
 
 import re
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from crossfoot.page.lexicon import UNKNOWN, Kinds
+from crossfoot.page.tokens import TokenKind
 from crossfoot.page.vocabulary import Vocabulary
 from crossfoot.text.currencies import is_mark
 from crossfoot.text.folding import UNSPACED
@@ -14,24 +15,26 @@ DateRole = Literal["issue", "plain", "unclear", "due", "other"]
 NumberRole = Literal["invoice", "receipt", "credit_note", "plain", "unclear", "order", "buyer", "tax_id", "other"]
 """Invoice no.; Receipt no.; Credit note no.; No.; Job no., with a word that is not listed; Order no.; Customer no."""
 Party = Literal["supplier", "buyer", "ship_to", "third_party"]
+# A label with words of several kinds takes the first of them here: "Total discount" is a discount.
 AmountRole = Literal[
-    "total",
-    "grand_total",
-    "amount_due",
+    "aside",
+    "change",
+    "withheld",
+    "arrears",
+    "prepaid",
+    "count",
+    "discount",
+    "rounding",
     "subtotal",
     "tax",
-    "discount",
     "charge",
-    "rounding",
-    "prepaid",
-    "withheld",
+    "grand_total",
+    "amount_due",
     "tendered",
-    "change",
-    "arrears",
-    "count",
-    "aside",
+    "total",
 ]
 TOTALS: frozenset[AmountRole] = frozenset({"total", "grand_total", "amount_due"})
+SUMS: frozenset[AmountRole] = TOTALS | {"subtotal"}
 ROLES_OF_FIELD: dict[str, tuple[AmountRole, ...]] = {
     "total": ("total", "grand_total", "amount_due"),
     "amount_due": ("total", "grand_total", "amount_due"),
@@ -46,26 +49,9 @@ ROLES_OF_FIELD: dict[str, tuple[AmountRole, ...]] = {
 }
 """The labels under which each of an invoice's amounts may be printed."""
 
-# A label with words of several kinds takes the first of them here: "Total discount" is a discount.
-_BY_PRECEDENCE: tuple[AmountRole, ...] = (
-    "aside",
-    "change",
-    "withheld",
-    "arrears",
-    "prepaid",
-    "count",
-    "discount",
-    "rounding",
-    "subtotal",
-    "tax",
-    "charge",
-    "grand_total",
-    "amount_due",
-    "tendered",
-    "total",
-)
+_BY_PRECEDENCE: tuple[AmountRole, ...] = get_args(AmountRole)
 DOCUMENTS: tuple[NumberRole, ...] = ("invoice", "receipt", "credit_note")
-_PARTIES: tuple[Party, ...] = ("supplier", "buyer", "ship_to", "third_party")
+_PARTIES: tuple[Party, ...] = get_args(Party)
 AMOUNT_KINDS = (*_BY_PRECEDENCE, "including", "included", "excluding", "current", "less", "invoice")
 _DATE_KINDS = ("due", "order", "reference", *DOCUMENTS, "issue", "date", "dated", "number")
 _NUMBER_KINDS = ("order", "tax_id", "reference", *DOCUMENTS, "number", "date", "due", "buyer", "supplier")
@@ -78,6 +64,10 @@ _UP_TO_LAST_DIGIT = re.compile(r".*[0-9]\S*")
 _ASIDE = re.compile(r" ?\([^()]*\)")
 _MOST_UNKNOWN_WORDS = 3
 _LONGEST_LABEL_WORDS = 4
+_WORD_OF_A_HEADING = re.compile(r"[^\s:]+")
+_MOST_HEADING_WORDS = 24
+_LONGEST_HEADING = 4
+Stretch = tuple[int, int]
 
 
 class AmountMeaning(NamedTuple):
@@ -232,3 +222,53 @@ def _qualified_role(head: Kinds, qualifier: str, tail: Kinds) -> AmountRole | No
     if role == "tax" and TOTALS.intersection(tail):
         return "grand_total" if head == ("tax",) and tail[0] in TOTALS else role
     return role
+
+
+@lru_cache(maxsize=4096)
+def cut_headings(line: str, values: tuple[TokenKind, ...], vocabulary: Vocabulary) -> tuple[Stretch | None, ...]:
+    """Cuts a line of headings whose columns are lost into one heading for each value below, so that they fit best.
+
+    >>> from crossfoot.page.vocabulary import vocabulary_with
+    >>> line = "invoice no. date due date terms"
+    >>> [line[start:end] for start, end in cut_headings(line, ("code", "date", "date"), vocabulary_with({}))]
+    ['invoice no.', 'date', 'due date']
+    """
+    words = [word.span() for word in _WORD_OF_A_HEADING.finditer(line)]
+    if len(words) > _MOST_HEADING_WORDS or set(vocabulary.read(line, HEADING_KINDS)) <= {UNKNOWN}:
+        return (None,) * len(values)
+    # For each number of words used, the best cut for the values so far.
+    best: list[tuple[float, tuple[Stretch | None, ...]]] = [(0.0, ())] * (len(words) + 1)
+    for index, kind in enumerate(values):
+        following = [(score, (*cut, None)) for score, cut in best]
+        for last in range(1, len(words) + 1):
+            options = [following[last], following[last - 1]]
+            for first in range(max(0, last - _LONGEST_HEADING), last):
+                start, end = words[first][0], words[last - 1][1]
+                if (gain := fit(line[start:end], kind, vocabulary)) > 0:
+                    # A later value takes the longer heading, as in "Date, Due date", and an amount the last one.
+                    gain += 0.01 * index * (last - first)
+                    gain += 0.06 * (last - first) + 0.001 * last if kind == "amount" else 0
+                    options.append((best[first][0] + gain, (*best[first][1], (start, end))))
+            following[last] = max(options, key=lambda option: option[0])
+        best = following
+    return best[-1][1]
+
+
+@lru_cache(maxsize=16384)
+def fit(heading: str, value: TokenKind, vocabulary: Vocabulary) -> float:
+    """How well some words head a sort of value: 0 for not at all, and more for each further word that is known."""
+    kinds = vocabulary.read(heading, HEADING_KINDS)
+    if not kinds or UNKNOWN in kinds or kinds.count("date") + kinds.count("number") > 1:
+        return 0
+    if kinds[-1] == "amount_due" and kinds[0] in ("tax", "charge", "discount", "rounding", "prepaid", "subtotal"):
+        return 0  # two headings
+    bonus = 0.1 * min(len(kinds), 2) - 0.05 * max(0, len(kinds) - 2)
+    if value == "date":
+        bonus -= 0.05 * (kinds == ("due", "reference"))  # "Date Due Shipped" is not "Date, Due Shipped"
+        is_telling = "date" in kinds or "due" in kinds or "issue" in kinds or heading.endswith("ed")
+        return bonus + (2 if is_telling else 0.5) if "number" not in kinds and date_role(heading, vocabulary) else 0
+    if value in ("code", "integer") and "date" not in kinds and number_role(heading, vocabulary):
+        return bonus + (2 if "number" in kinds else 0.5)
+    if value in ("amount", "integer") and "date" not in kinds and "number" not in kinds:
+        return bonus + (2 if value == "amount" else 0.4) if amount_meaning(heading, vocabulary) else 0
+    return 0

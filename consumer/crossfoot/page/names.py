@@ -33,12 +33,9 @@ class Names:
             self._found[name] = self._find(name[:_LONGEST_NAME])
         return self._found[name]
 
-    def has_legal_form(self, name: str) -> bool:
-        return split_legal_form(fold(name[:_LONGEST_NAME]))[1] is not None
-
     def longer_name(self, name: str) -> Place | None:
         """The name that this one only begins, if it never stands on its own."""
-        if self.has_legal_form(name):
+        if split_legal_form(fold(name[:_LONGEST_NAME]))[1] is not None:
             return None
         places = [place for place in self.find(name) if not _IN_AN_ADDRESS.match(self._grid.after(place.end))]
         continued = {place: self._continued(place) for place in places}
@@ -94,18 +91,18 @@ class Names:
     def _whole(self, value: str) -> list[Place]:
         grid = self._grid
         return [place for place in grid.places_of(value) if self._is_apart(place)] or [
-            place for place in self._spellings.find(value) if grid.stands_alone(*place)
+            place for place in self._spellings.find(value) if grid.stands_alone(place)
         ]
 
     def _is_apart(self, place: Place) -> bool:
         """A branch's number may touch the name."""
         text = self._grid.text
         is_numbered = text[place.end - 1].isalpha() and text[place.end : place.end + 2].isdigit()
-        return self._grid.stands_alone(*place) or (is_numbered and not text[place.start - 1 : place.start].isalnum())
+        return self._grid.stands_alone(place) or (is_numbered and not text[place.start - 1 : place.start].isalnum())
 
     def _respelt(self, core: str) -> list[Place]:
         misread = self._spellings.find_misread(core) if len(core) >= _SHORTEST_MISREAD else []
-        whole = self._whole(core) or [place for place in misread if self._grid.stands_alone(*place)]
+        whole = self._whole(core) or [place for place in misread if self._grid.stands_alone(place)]
         return whole or self._spellings.find_wrapped(core)
 
     def _allows(self, place: Place, form: str | None) -> bool:

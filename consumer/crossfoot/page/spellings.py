@@ -3,13 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import accumulate
 
 from rapidfuzz.distance import Hamming
 from rapidfuzz.process import extractOne
 
-from crossfoot.page.text import PageText, Place
+from crossfoot.page.text import PageText, Place, cached_property
 from crossfoot.text.folding import ALPHANUMERIC_RUN, UNSPACED, fold, squeezed
 
 _OCR_CONFUSIONS = str.maketrans("01l58", "oiisb")
@@ -45,7 +44,7 @@ class Spellings:
             if key[cut:] not in self._squeezed:
                 continue
             for head in self.find(key[:cut]):
-                if grid.stands_alone(*head) and _ENDS_ITS_CELL.match(grid.text, head.end):
+                if grid.stands_alone(head) and _ENDS_ITS_CELL.match(grid.text, head.end):
                     below = list(grid.lines_below(head.end, 2))
                     if any(self._starts_a_cell(key[cut:], line) for line in below):
                         return [head]

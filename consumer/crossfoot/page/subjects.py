@@ -1,12 +1,12 @@
-"""What a bill is for, as far as that tells it from the supplier's other bills: shipments, a period, an account."""
+"""What ties a bill to the supplier's others or tells it from them: shipments, a period, an account, cited numbers."""
 
 import re
 from datetime import date
-from itertools import pairwise
+from itertools import dropwhile, islice, pairwise, takewhile
 
 from crossfoot.page import Page
 from crossfoot.page.lexicon import UNKNOWN
-from crossfoot.page.meanings import DOCUMENTS, date_role
+from crossfoot.page.meanings import DOCUMENTS, NumberRole, date_role, number_role
 from crossfoot.page.tokens import Token
 from crossfoot.text.dates import month_names
 from crossfoot.text.folding import squeezed
@@ -22,6 +22,10 @@ _BEFORE_A_YEAR = re.compile(r"(?<![0-9] )(?<!from )(?<!since )(?<!\bab )\b([^\W\
 _DAYS_OF_A_MONTH = re.compile(r" [0-9]{1,2} ?- ?[0-9]{1,2}, 20[0-9]{2}")
 _GROUPS = re.compile(r"(?:[ -][0-9]{1,6}(?![.,/:][0-9]|\w)){0,6}")
 _OF_AN_ACCOUNT = ("bank_account", "bank", "customer_account", "account", "buyer", "number")
+_MOST_CITED = 12
+_MOST_NUMBERS = 200
+_REACH = 60
+_SHORTEST_NUMBER = 3
 
 
 def shipments_on(page: Page) -> list[str]:
@@ -89,3 +93,35 @@ def _is_a_reference(token: Token) -> bool:
         and len(token.text) >= _SHORTEST_REFERENCE - 1
         and not re.search("[.,]", token.text)
     )
+
+
+def replaced_numbers(page: Page) -> list[str]:
+    """The numbers that follow each "replaces", "corrects" or the like."""
+    found = []
+    for place in page.phrases.of("replaces")[:_MOST_CITED]:
+        tokens = dropwhile(lambda token: token.kind == "date", page.tokens.within(place.end, place.end + _REACH))
+        numbers = list(takewhile(lambda token: token.kind in ("code", "integer"), tokens))
+        if numbers and _is_of_a_bill(page, page.grid.text[place.start : numbers[0].start], numbers[0]):
+            joined = (each for one, each in pairwise(numbers) if each.start - one.end <= len(", and "))
+            found += [number.text for number in (numbers[0], *joined)]
+    return found[:_MOST_CITED]
+
+
+def cited_numbers(page: Page, *roles: NumberRole) -> list[str]:
+    """The numbers under labels of some roles."""
+    numbers = islice(filter(_is_a_number, page.tokens.all), _MOST_NUMBERS)
+    found = ((token, page.labels.find(token, number_role)) for token in numbers)
+    return list(dict.fromkeys(token.text for token, label in found if label and label[1] in roles))[:_MOST_CITED]
+
+
+def _is_of_a_bill(page: Page, words: str, number: Token) -> bool:
+    """Not in "Replacement valve 417", nor in "Replacement hinge for the door on invoice 5511"."""
+    kinds = page.vocabulary.read(words, ("replaces", *DOCUMENTS, "number"))
+    names_a_bill = not set(DOCUMENTS).isdisjoint(kinds)
+    if page.grid.is_priced(page.grid.row_index(number.start)):
+        return names_a_bill and kinds.count(UNKNOWN) < 2
+    return names_a_bill or _is_a_number(number) or len(words.split()) == 2
+
+
+def _is_a_number(token: Token) -> bool:
+    return token.kind in ("code", "integer") and len(token.text) >= _SHORTEST_NUMBER

@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from crossfoot.page.figures import Figure
-from crossfoot.page.meanings import TOTALS, AmountRole
+from crossfoot.page.meanings import SUMS, TOTALS, AmountRole
 
 ZERO, CENT = Decimal(0), Decimal("0.01")
 PAYMENTS: frozenset[AmountRole] = frozenset({"prepaid", "tendered", "withheld"})
@@ -23,7 +23,6 @@ _NO_STEP = frozenset({"change", "count"})
 _NO_RESULT = frozenset({"change", "count", "discount", "rounding", "withheld"})
 _TAKES_OFF = PAYMENTS | {"discount"}
 _NO_SUM = _NO_RESULT | {"tendered", "tax", "aside"}
-_SUMS = TOTALS | {"subtotal"}
 _Reached = dict[Decimal, tuple[tuple[Figure, ...], tuple[Figure, ...]]]
 """Each value that some of the figures so far lead to, with those that were added and those taken off."""
 
@@ -60,7 +59,7 @@ class Sums:
         for figure in self._figures[index + 1 : index + 1 + 3 * _REACH]:
             if found := self._ending_in(figure, start, reached, passed) or (not passed and self._around(index, figure)):
                 return found
-            is_a_repeat = figure.value == start.value and figure.role in (*_SUMS, None)
+            is_a_repeat = figure.value == start.value and figure.role in (*SUMS, None)
             is_a_repeat = is_a_repeat and bool(self._is_negative(figure)) == is_a_credit
             if figure.role == "change" or (is_a_repeat and passed and figure.is_exact):
                 break
@@ -139,7 +138,7 @@ class Sums:
         """A result without a label must follow from every figure since the start, or it may be an accident."""
         if result.role in _NO_RESULT or result.value == start.value or (result.role == "tax" and result.is_exact):
             return None
-        is_a_sum = result.role in _SUMS and not result.is_in_a_table
+        is_a_sum = result.role in SUMS and not result.is_in_a_table
         value = -result.value if self._is_negative(result) and not self._is_negative(start) else result.value
         refund = reached.get(-result.value) if start.is_a_total and result.role in (None, *TOTALS, "arrears") else None
         if refund and result.value and has_role(refund[1], "prepaid") and not refund[0]:

@@ -1,14 +1,27 @@
 """Searching a page's folded text. Every look around a position is bounded, so one endless line costs no more."""
 
+import functools
 from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, Protocol, TypeVar
+
+from msgspec import Struct
 
 from crossfoot.text.folding import FoldedText, is_spaced_letter
 
 _WIDEST_LINE = 400
 _MOST_PLACES = 200
 _LETTERS_ONLY = bytes(byte if chr(byte).isalpha() or byte > 127 else ord(" ") for byte in range(256))
+_Value = TypeVar("_Value")
+
+
+class cached_property(functools.cached_property[_Value]):  # noqa: N801
+    """Without Python 3.11's lock, which all pages would share, and which costs more than most of what it guards."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> _Value:  # type: ignore[override]
+        if instance is None:
+            return self  # type: ignore[return-value]
+        setattr(instance, self.func.__name__, value := self.func(instance))
+        return value
 
 
 class Located(Protocol):
@@ -22,7 +35,7 @@ def overlap(one: Located, other: Located) -> bool:
     return one.start < other.end and other.start < one.end
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, order=True, gc=False):
     """A stretch of the folded text."""
 
     start: int
@@ -62,9 +75,9 @@ class PageText(FoldedText):
                 return
             yield Place(start, start + len(phrase))
 
-    def stands_alone(self, start: int, end: int) -> bool:
+    def stands_alone(self, place: Place) -> bool:
         """Whether no word runs across either end of a stretch."""
-        text = self.text
+        text, start, end = self.text, place.start, place.end
         if start and is_spaced_letter(text[start - 1]) and is_spaced_letter(text[start]):
             return False
         return not (is_spaced_letter(text[end : end + 1]) and is_spaced_letter(text[end - 1]))

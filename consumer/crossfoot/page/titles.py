@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from crossfoot.page.grid import Grid, Row
 from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.roles.wording import says
+from crossfoot.page.text import cached_property
 from crossfoot.page.vocabulary import Phrases, Vocabulary
 from crossfoot.text.legal_forms import legal_form_of
 from crossfoot.text.numbers import MONEY
@@ -76,14 +77,7 @@ class Titles:
         rows = self._rows_with(STAMPS)
         clauses = (clause for row in rows for clause in _CLAUSE.finditer(grid.text, row.start, row.end))
         for clause in chain(self._beside_a_name(_CLAUSE, rows), islice(clauses, _MOST_CLAUSES)):
-            is_a_label = "__" in clause[0] or self._vocabulary.read(clause[0], ("settled", "of_a_sum"))[:1] == (
-                "of_a_sum",
-            )
-            if (
-                len(clause[0]) <= _LONGEST_NOTICE
-                and not is_a_label
-                and (kind := _stamp_in(clause[0], self._vocabulary))
-            ):
+            if len(clause[0]) <= _LONGEST_NOTICE and (kind := _stamp_in(clause[0], self._vocabulary)):
                 before, after = grid.before(clause.start()), grid.after(clause.end())
                 if self._is_of_the_document(kind, before, after, grid.row_index(clause.start())):
                     is_a_status = self._vocabulary.read(before[-25:], _STAMP_KINDS) == ("title_filler",)
@@ -98,7 +92,7 @@ class Titles:
         for place in self._phrases.of("settled")[:_MOST_CELLS]:
             row = grid.row_at(place.start)
             # In lower case it ends a sentence that wraps: "Invoices must be / paid by card".
-            if row.end - row.start > _LONGEST_NOTICE or grid.printed(*place)[:1].islower():
+            if row.end - row.start > _LONGEST_NOTICE or grid.printed(place.start, place.end)[:1].islower():
                 continue
             words = grid.text[place.start : row.end]
             kinds = self._vocabulary.read(words[:_LONGEST_TITLE], _PAYMENT_KINDS)
@@ -193,6 +187,8 @@ def _named_in(words: str, vocabulary: Vocabulary) -> tuple[str, bool] | None:
 
 @lru_cache(maxsize=16384)
 def _stamp_in(words: str, vocabulary: Vocabulary) -> str | None:
+    if "__" in words or vocabulary.read(words, ("settled", "of_a_sum"))[:1] == ("of_a_sum",):
+        return None  # the label of a blank or of a figure
     kinds = vocabulary.read(_closed_up(words), _STAMP_KINDS)
     stamp = next((kind for kind in STAMPS if kind in kinds), None)
     if stamp is None or UNKNOWN not in kinds:

@@ -4,11 +4,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
+from crossfoot.page.grid import Cell, Grid
 from crossfoot.page.lexicon import Lexicon
-from crossfoot.page.text import PageText, Place
+from crossfoot.page.text import Located, PageText, Place
 from crossfoot.text.currencies import currencies_by_phrase, currency_marks
 from crossfoot.text.dates import month_names
 from crossfoot.text.folding import fold
@@ -28,6 +30,10 @@ _ASCII_LETTERS = bytes(byte if chr(byte).isalpha() and byte < 128 else ord(" ") 
 _EAST_ASIAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _KANA = re.compile(r"[\u3041-\u30fa]")
 _HANGUL = re.compile(r"[\uac00-\ud7af]")
+_END_OF_A_SENTENCE = re.compile(
+    r"(?<![. ][a-z])(?<!\b(?:no|nr|co|st))(?<!\binc)(?<![0-9]\.[0-9]{2})[.!?](?= |$)|[;•。]"
+)
+_REACH = 100
 
 
 def word_list(name: str) -> WordList:
@@ -122,3 +128,44 @@ def vocabulary_with(additions: Mapping[str, Iterable[str]]) -> Vocabulary:
 @lru_cache(maxsize=16)
 def _shared_vocabulary(additions: tuple[tuple[str, tuple[str, ...]], ...]) -> Vocabulary:
     return Vocabulary(dict(additions))
+
+
+class Sentence(NamedTuple):
+    before: str
+    phrase: str
+    after: str
+    mark: str
+    """What ends it, if anything does."""
+
+    def kinds(self, vocabulary: Vocabulary, kinds: tuple[str, ...]) -> set[str]:
+        """Which of some kinds of word it holds."""
+        half = _REACH // 2
+        stretches = (self.before + self.phrase, self.before[-half:] + self.phrase + self.after[: half - 20], self.after)
+        return {kind for each in stretches for kind in vocabulary.read(each, kinds)}.intersection(kinds)
+
+
+def sentence_around(grid: Grid, phrase: Located) -> Sentence:
+    """The sentence around a phrase, also where it wraps within its column."""
+    cell, text = grid.cell_at(phrase.start), grid.text
+    before = text[max(cell.start, phrase.start - _REACH) : phrase.start]
+    after = text[phrase.end : min(max(cell.end, phrase.end), phrase.end + _REACH)]
+    if (above := grid.above(cell)) and _goes_on(grid, above, cell):
+        before = f"{above.text[-_REACH:]} {before}"
+    if (below := grid.below(cell)) and _goes_on(grid, cell, below):
+        after = f"{after} {below.text[:_REACH]}"
+    end = _END_OF_A_SENTENCE.search(after)
+    return Sentence(
+        _END_OF_A_SENTENCE.split(before)[-1][-_REACH:],
+        text[phrase.start : phrase.end],
+        after[: end.start() if end else _REACH],
+        end[0] if end else "",
+    )
+
+
+def _goes_on(grid: Grid, upper: Cell, lower: Cell) -> bool:
+    """Whether a line carries on the one above: it opens in lower case, or both are running text."""
+    if lower.row > upper.row + 1:
+        return False
+    opening, ending = grid.printed(lower.start, lower.start + 1), grid.printed(upper.start, upper.end).rpartition(" ")
+    is_unfinished = upper.text.count(" ") > 3 and ending[2].isalpha() and (ending[2].islower() or ending[0].isupper())
+    return opening.islower() or is_unfinished

@@ -12,7 +12,7 @@ from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.values import FormatVersion, Model
 from crossfoot.page import Located, Page
-from crossfoot.page.roles.standing import score
+from crossfoot.page.roles import score
 from crossfoot.page.roles.wording import parts_of
 from crossfoot.page.text import Place, overlap
 from crossfoot.policy import Policy

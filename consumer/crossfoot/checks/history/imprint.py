@@ -12,8 +12,8 @@ from crossfoot.messages.finding import Finding, Span
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.values import Model
 from crossfoot.page import Page
-from crossfoot.page.payees import PayeeKind, payees_on
-from crossfoot.page.subjects import customer_account_on, period_of, shipments_on
+from crossfoot.page.payees import PayeeKind, accounts_on, payees_on
+from crossfoot.page.subjects import cited_numbers, customer_account_on, period_of, replaced_numbers, shipments_on
 from crossfoot.text import jsontext
 from crossfoot.text.folding import squeezed
 from crossfoot.text.names import number_key
@@ -62,16 +62,16 @@ def imprint_of(subject: Subject[Invoice], findings: list[Finding]) -> Imprint | 
     page, invoice = subject.page, subject.document
     if page is None:
         return None
-    letters, citations = squeezed(page.grid.text), page.citations
+    letters = squeezed(page.grid.text)
     is_a_receipt = subject.event.document_type == "receipt"
-    cited = citations.labelled("invoice", "order", "unclear", "other") if is_a_receipt else citations.replaced()
+    cited = cited_numbers(page, "invoice", "order", "unclear", "other") if is_a_receipt else replaced_numbers(page)
     found = {field: each for field in (*_LABELLED, "supplier_name") if (each := printed_at(subject, page, field))}
     places = {field: places_of(page, field, each) for field, each in found.items()}
     names = islice(page.parties.at_the_head(), _MOST_NAMES)
     imprint = Imprint(
         digest=jsontext.digest(letters) if len(letters) >= _FEWEST_CHARACTERS else None,
         # Till slips are often misread, and only an IBAN has check digits.
-        accounts=[each for each in page.accounts.to_pay_into() if not (is_a_receipt and "/" in each)],
+        accounts=[each for each in accounts_on(page) if not (is_a_receipt and "/" in each)],
         cited=sorted({key for key in map(number_key, cited) if key} - {number_key(invoice.invoice_number or "")}),
         orders=[] if invoice.purchase_order else _orders(page),
         places=places,
@@ -89,7 +89,7 @@ def imprint_of(subject: Subject[Invoice], findings: list[Finding]) -> Imprint | 
 def _payees(page: Page, invoice: Invoice, accounts: list[str]) -> list[Payee]:
     """An account that has a label is the other checks', and a number that holds the bill's own is a reference."""
     number, known = squeezed(invoice.invoice_number or "").lstrip("0"), " ".join(accounts)
-    found = payees_on(page.grid, page.phrases, page.vocabulary, invoice.supplier_name or "")
+    found = payees_on(page, invoice.supplier_name or "")
     return [
         Payee(
             kind=each.kind,

@@ -8,7 +8,7 @@ from crossfoot.checks.page.total_proof import places_of_total
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Located, Page
 from crossfoot.page.labels import Label
-from crossfoot.page.roles.standing import how_far_down
+from crossfoot.page.roles import how_far_down
 from crossfoot.policy.evidence import SCORED_FIELDS
 
 _LONGEST_LABEL = 40

@@ -5,7 +5,7 @@ from crossfoot.checks.page.findings import shown, text_finding
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
-from crossfoot.page.terms import due_dates
+from crossfoot.page.dates import due_dates
 
 
 @check()

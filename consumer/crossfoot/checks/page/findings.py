@@ -7,7 +7,7 @@ from rapidfuzz.distance import DamerauLevenshtein
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.page import Located, Page
 from crossfoot.page.figures import Figure
-from crossfoot.page.roles.standing import Standing
+from crossfoot.page.roles import Standing
 
 
 def shown(page: Page, located: Located) -> str:

@@ -2,7 +2,7 @@ from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.checks.page.findings import shown
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.invoice import NOT_OWED, PAYMENT_METHODS, Invoice, PaymentMethod
-from crossfoot.page.payment import Stated, card_slip, method_named, said_to_be_paid
+from crossfoot.page.payment import Stated, card_slip, method_named, said_to_be_paid, stated_payment
 from crossfoot.page.sums import ZERO
 from crossfoot.page.vocabulary import vocabulary_with
 from crossfoot.text.folding import fold
@@ -66,13 +66,13 @@ def stated_method(subject: Subject[Invoice]) -> Stated | None:
     if paid := next((each for each in page.titles.stamps if each.kind == "settled" and each.is_heading), None):
         return Stated("paid", paid.start, paid.end, is_clear=not is_asked_for)
     is_forbidden = any(each.kind == "do_not_pay" for each in page.titles.stamps)
-    for said in said_to_be_paid(page.grid, page.phrases, page.vocabulary):
+    for said in said_to_be_paid(page):
         row = page.grid.row_at(said.start)
         sums = {each.value for each in page.amounts.figures if said.start <= each.start < row.end}
         if sums <= {abs(subject.document.total)} and not page.statement.account.balances:
             return said._replace(is_clear=is_forbidden or not is_asked_for)
-    slip = card_slip(page.grid, page.phrases)
-    return page.payment or (slip and slip._replace(is_clear=not is_asked_for))
+    slip = card_slip(page)
+    return stated_payment(page) or (slip and slip._replace(is_clear=not is_asked_for))
 
 
 def extracted_method(subject: Subject[Invoice]) -> PaymentMethod | None:

@@ -6,7 +6,7 @@ from crossfoot.checks.frame import Subject
 from crossfoot.checks.page.findings import shown
 from crossfoot.messages.finding import Evidence
 from crossfoot.messages.invoice import Invoice
-from crossfoot.page.roles.standing import Standing, score, weights_for
+from crossfoot.page.roles import Standing, score, weights_for
 from crossfoot.policy.evidence import SCORED_FIELDS, ScoredField
 
 _MOST_REASONS = 3

@@ -7,7 +7,7 @@ from crossfoot.messages.invoice import Invoice
 from crossfoot.page import Page
 from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import DOCUMENTS, TOTALS
-from crossfoot.page.roles.standing import Labelled
+from crossfoot.page.roles import Labelled
 
 _PLAIN_KINDS = (*DOCUMENTS, "number")
 

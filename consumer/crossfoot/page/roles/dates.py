@@ -3,16 +3,18 @@
 import re
 from collections.abc import Sequence
 from datetime import date
-from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
-from crossfoot.page.dates import Dates, PrintedDate
+from msgspec.structs import replace
+
+from crossfoot.page.dates import Dates, PrintedDate, terms_in_days
 from crossfoot.page.grid import Grid
 from crossfoot.page.labels import Label, Labels
 from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import DOCUMENTS, DateRole, date_role, number_role
-from crossfoot.page.roles.standing import Fault, Labelled, Rival, Standing, holding, how_far_down
-from crossfoot.page.terms import terms_in_days
+from crossfoot.page.roles import Fault, Labelled, Rival, Standing, holding, how_far_down
+from crossfoot.page.text import cached_property
 from crossfoot.page.vocabulary import Vocabulary
 
 _Role = DateRole | Literal["line", "period", "sentence", "none"]
@@ -207,7 +209,7 @@ class DateRoles:
         dated: DateRole = (
             "other" if role not in DOCUMENTS or is_a_line else "issue" if is_own and not is_cited else "unclear"
         )
-        return front._replace(end=label.end, position="left"), dated
+        return replace(front, end=label.end, position="left"), dated
 
     def _has_a_time(self, place: PrintedDate) -> bool:
         text = self._grid.text
@@ -224,7 +226,7 @@ class DateRoles:
 
     @cached_property
     def _in_periods(self) -> set[int]:
-        pairs = zip(self._printed, self._printed[1:], strict=False)
+        pairs = pairwise(self._printed)
         text = self._grid.text
         joined = (pair for pair in pairs if _BETWEEN_ENDS_OF_A_PERIOD.fullmatch(text, pair[0].end, pair[1].start))
         return {end.start for pair in joined for end in pair}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from crossfoot.page.grid import Grid
@@ -10,9 +9,9 @@ from crossfoot.page.identifiers import Identifiers
 from crossfoot.page.labels import Label, Labels
 from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import DOCUMENTS, NumberRole, number_role
-from crossfoot.page.roles.standing import Fault, Labelled, Rival, Standing, holding, how_far_down
-from crossfoot.page.roles.wording import is_an_address
-from crossfoot.page.text import Located, Place, overlap
+from crossfoot.page.roles import Fault, Labelled, Rival, Standing, holding, how_far_down
+from crossfoot.page.roles.wording import is_a_postcode, is_an_address, is_in_a_telephone
+from crossfoot.page.text import Located, Place, cached_property, overlap
 from crossfoot.page.tokens import Tokens
 from crossfoot.page.vocabulary import Phrases, Vocabulary
 from crossfoot.text.folding import squeezed
@@ -26,14 +25,7 @@ _TITLE, _PLAIN = _RANKS["title"], _RANKS["plain"]
 
 _PREFIX = re.compile(r"[a-z]{2,}")
 _YEAR = re.compile(r"(?<![0-9])20[0-9]{2}|^[a-z-]*20[12][0-9]")
-_TELEPHONE = re.compile(
-    r"\b1-[0-9]{3}-[0-9]{3}-[0-9]{4}|"
-    r"\+ ?[0-9][0-9 ()./-]{7,20}[0-9]|\([0-9]{2,5}\) ?[0-9][0-9 -]{5,12}|\b[0-9]{3}[-.][0-9]{3}[-.][0-9]{4}\b"
-)
 _GROUPS = re.compile(r"(?: [0-9]{2,4}(?![-/.,:%\w])){1,8}")
-_POSTCODE = re.compile(r"[0-9]{4,6}(?:-[0-9]{3,4})?")
-_TOWN_AFTER = re.compile(r",? [^\W\d]{3}")
-_TOWN_BEFORE = re.compile(r"(?:[^\W\d]{3},|\b[a-z]{2,3}|box|suite) \Z")
 _ONLY_DIGITS = re.compile(r"[:.]? *(?:[0-9+(.][0-9 ()+./-]*)?")
 _HOUSE_NUMBER = re.compile(r"[0-9]{1,4}/[0-9]{1,2}[a-z]?")
 _MOST_TOKENS = 400
@@ -73,14 +65,9 @@ class NumberRoles:
         own = []
         for place in places:
             own.append(each := self.read(place))
-            if (
-                each.role == "own"
-                and each.label
-                and each.label.is_sure
-                and self._is_bare(each.label)
-                and not self._is_listed(each)
-            ):
-                return Standing(places, Labelled(place, each.label))
+            label = each.label if each.role == "own" else None
+            if label and label.is_sure and self._is_bare(label) and not self._is_listed(each):
+                return Standing(places, Labelled(place, label))
         best, signs = max(own, key=_rank), self.signs(places)
         rivals = [each for each in self.labelled if not self.are_alike(each.place, places)]
         if better := [each for each in rivals if self._outranks(each, best)]:
@@ -97,22 +84,20 @@ class NumberRoles:
         if not (places := self._identifiers.find(number)[:_MOST_PLACES]):
             return None
         own = [self.read(place) for place in places]
-        if proof := next(
-            (Labelled(each.place, each.label) for each in own if each.role == "order" and each.label), None
-        ):
-            return Standing(places, proof)
-        other = next(
-            (each for each in own if each.role in ("own", "title", "buyer", "tax_id") and _is_near(each)), None
-        )
+        for each in own:
+            if each.role == "order" and each.label:
+                return Standing(places, Labelled(each.place, each.label))
+        near = filter(_is_near, own)
+        other = next((each for each in near if each.role in ("own", "title", "buyer", "tax_id")), None)
         rival = self._only(self.orders)
         if other is None and rival and not self.are_alike(rival.place, places):
             other = next((each._replace(role="other") for each in own if each.role in ("other", "none")), None)
-        return Standing(places, fault=other and Fault(other.role, other.place, self._only(self.orders)))
+        return Standing(places, fault=other and Fault(other.role, other.place, rival))
 
     def has_any(self) -> bool:
         """Whether some number is labelled as a document's own, or stands in the head under a bare "No."."""
         numbers = [*self.labelled, *(each for each in self._in_the_head if each.role == "plain")]
-        return not all(self._is_a_telephone(each.place) for each in numbers)
+        return not all(is_in_a_telephone(self._grid.text, each.place) for each in numbers)
 
     @cached_property
     def labelled(self) -> list[Numbered]:
@@ -136,9 +121,8 @@ class NumberRoles:
         if label is None or role is None:
             return Numbered(place, "none", None)
         if role not in DOCUMENTS:
-            return Numbered(
-                place, "none" if label.position in ("stacked", "below") and role != "plain" else role, label
-            )
+            is_a_guess = label.position in ("stacked", "below") and role != "plain"
+            return Numbered(place, "none" if is_a_guess else role, label)
         if self._vocabulary.read(label.text, (*DOCUMENTS, "number")).count(UNKNOWN) > _MOST_UNKNOWN_WORDS:
             return Numbered(place, "unclear", label)
         # A credit note cites the invoice that it corrects, and an invoice may cite a credit note.
@@ -161,7 +145,7 @@ class NumberRoles:
             is_a_date=token and token.kind == "date" and token.end >= first.end,
             repeated=len(places) > 1,
             only_in_priced_rows=all(grid.is_priced(grid.row_index(place.start)) for place in places),
-            telephone=all(map(self._is_a_telephone, places)),
+            telephone=all(is_in_a_telephone(grid.text, place) for place in places),
             in_an_address=all(map(self._is_in_an_address, places)),
             alone_in_its_cell=grid.cell_at(first.start).text.strip("# ") == text,
             beside_a_date=any(each.kind == "date" for each in self._tokens.within(first.end, first.end + 20)),
@@ -170,12 +154,10 @@ class NumberRoles:
 
     def _outranks(self, rival: Numbered, own: Numbered) -> bool:
         """A plainer label counts. Of two alike, the first does, since a bill names itself before any other."""
-        is_earlier = rival.place.start < own.place.start
-        if own.role != "none" and _rank(own) and rival.place.end - rival.place.start < _SHORTEST:
+        is_earlier, length = rival.place.start < own.place.start, rival.place.end - rival.place.start
+        if own.role != "none" and _rank(own) and length < _SHORTEST:
             return False  # "Invoice no. 3" of a series of stages
-        if rival.role == "title" and not (
-            rival.place.end - rival.place.start > _SHORTEST or self._ends_its_cell(rival.place)
-        ):
+        if rival.role == "title" and length <= _SHORTEST and not self._ends_its_cell(rival.place):
             return False
         if _rank(own) >= _TITLE:
             is_plainer = rival.role == "own" and _is_in_front(rival) and not _is_in_front(own)
@@ -217,9 +199,8 @@ class NumberRoles:
         head = map(self.read, self._near(set(range(min(_HEAD_ROWS, len(self._grid.rows))))))
         found = (each for each in head if each.place.end - each.place.start > _SHORTEST and _is_near(each))
         labelled = (each for each in found if each.role in ("plain", "unclear", "cited") and not self._is_listed(each))
-        return [
-            each for each in labelled if not (self._is_a_telephone(each.place) or self._is_in_an_address(each.place))
-        ]
+        no_telephones = (each for each in labelled if not is_in_a_telephone(self._grid.text, each.place))
+        return [each for each in no_telephones if not self._is_in_an_address(each.place)]
 
     def _is_in_its_row(self, number: Numbered) -> bool:
         """Whether only more digits stand between a number and its label, as in a telephone number."""
@@ -236,11 +217,8 @@ class NumberRoles:
         """A payment reference often holds the number."""
         keys = (squeezed(self._grid.text[each.start : each.end]).lstrip("0") for each in (one, others[0]))
         short, long = sorted(keys, key=len)
-        return (
-            any(overlap(one, each) for each in others)
-            or short == long
-            or (len(short) > 2 * _SHORTEST and short in long)
-        )
+        is_within = len(short) > 2 * _SHORTEST and short in long
+        return short == long or is_within or any(overlap(one, each) for each in others)
 
     def _near(self, rows: set[int]) -> Iterator[Place]:
         """The codes and numbers in some rows or soon below, each with the groups of digits that go on from it."""
@@ -248,11 +226,8 @@ class NumberRoles:
         for index in sorted({below for row in rows for below in self._reach_of(row)}):
             for token in self._tokens.within(max(end, grid.rows[index].start), grid.rows[index].end):
                 is_long = len(token.text) >= _SHORTEST and not token.is_minor
-                if (
-                    token.start >= end
-                    and token.kind in ("code", "integer")
-                    and (is_long or (index in rows and self._ends_its_cell(token)))
-                ):
+                is_a_number = token.start >= end and token.kind in ("code", "integer")
+                if is_a_number and (is_long or (index in rows and self._ends_its_cell(token))):
                     more = _GROUPS.match(grid.text, token.end) if token.kind == "integer" else None
                     end = more.end() if more else token.end
                     yield Place(token.start, end)
@@ -260,10 +235,8 @@ class NumberRoles:
                         return
 
     def _ends_its_cell(self, place: Located) -> bool:
-        return (
-            not self._grid.text[place.end : place.end + 2].strip(" |\t")[:1].isalnum()
-            and self._grid.text[place.start - 1] != "("
-        )
+        text = self._grid.text
+        return not text[place.end : place.end + 2].strip(" |\t")[:1].isalnum() and text[place.start - 1] != "("
 
     def _reach_of(self, row: int) -> range:
         """Labels in a run of single cells may have their values in a later run."""
@@ -289,25 +262,17 @@ class NumberRoles:
     @cached_property
     def _first_row(self) -> int:
         """Where the page first labels a number as its own."""
-        labels = (
-            self._grid.cell_at(each.start) for each in self._phrases.of(*DOCUMENTS, in_compounds=True)[:_MOST_PLACES]
-        )
+        titles = self._phrases.of(*DOCUMENTS, in_compounds=True)[:_MOST_PLACES]
+        labels = (self._grid.cell_at(each.start) for each in titles)
         numbered = (each for each in labels if "number" in self._vocabulary.read(each.text[:100], ("number",)))
         return next((each.row for each in numbered), _HEAD_ROWS)
-
-    def _is_a_telephone(self, place: Located) -> bool:
-        near = _TELEPHONE.finditer(self._grid.text, max(0, place.start - 20), place.end + 20)
-        return any(each.start() <= place.start and place.end <= each.end() for each in near)
 
     def _is_in_an_address(self, place: Located) -> bool:
         text = self._grid.text
         if _HOUSE_NUMBER.fullmatch(text, place.start, place.end):
             below = self._grid.below(self._grid.cell_at(place.start))
             return below is not None and is_an_address(below.text[:200]) and self.read(place).role == "none"
-        return bool(
-            _POSTCODE.fullmatch(text, place.start, place.end)
-            and (_TOWN_AFTER.match(text, place.end) or _TOWN_BEFORE.search(text, max(0, place.start - 8), place.start))
-        )
+        return is_a_postcode(text, place)
 
 
 def _rank(number: Numbered) -> int:

@@ -14,9 +14,8 @@ conversion. The total is proven if one contender is left. Nothing here knows the
 from crossfoot.page.amounts import Amounts
 from crossfoot.page.currencies import Currencies
 from crossfoot.page.figures import Figure
-from crossfoot.page.meanings import TOTALS
-from crossfoot.page.statement.choice import choose
-from crossfoot.page.statement.comparison import compare, in_one_currency
+from crossfoot.page.meanings import SUMS, TOTALS
+from crossfoot.page.statement.choice import choose, in_one_currency
 from crossfoot.page.statement.contenders import Contenders
 from crossfoot.page.statement.walk import follow
 from crossfoot.page.sums import PAYMENTS
@@ -27,14 +26,13 @@ _MOST_PAYMENTS = 4
 class Statement:
     def __init__(self, amounts: Amounts, currencies: Currencies, *, is_a_receipt: bool) -> None:
         contenders = Contenders(amounts, currencies, is_a_receipt=is_a_receipt)
-        sums = contenders.account.without_old_balances(amounts.labelled(*TOTALS, "subtotal"))
+        sums = contenders.account.without_old_balances(amounts.labelled(*SUMS))
         sums = in_one_currency(contenders, sums)
         for figure in sums:
             contenders.enter_by_its_label(figure)
         payments = amounts.labelled("prepaid", "withheld")[-_MOST_PAYMENTS:]
         paid_from = [each for payment in payments for each in contenders.sums.before(payment, 1) if each.role is None]
         follow(contenders, sums + paid_from)
-        compare(contenders)
         self.rivals = _without_arrears(contenders, choose(contenders, sums))
         """The figures that could be the total. There is one if it is proven."""
         if contenders.due is None and self.rivals and self.rivals[0].value:

@@ -1,12 +1,12 @@
 """What a page says of the buyer's account around this bill: earlier balances, payments and change."""
 
 from decimal import Decimal
-from functools import cached_property
 from itertools import combinations, islice
 
 from crossfoot.page.amounts import Amounts
 from crossfoot.page.figures import Figure
 from crossfoot.page.sums import PAYMENTS, ZERO, Sums, sums_of_some
+from crossfoot.page.text import cached_property
 
 _MOST_BALANCES = 8
 _NEAR = 4

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from decimal import Decimal
-from functools import cached_property
 from typing import Literal
 
 from crossfoot.page.amounts import Amounts
@@ -11,6 +10,7 @@ from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import AmountRole
 from crossfoot.page.statement.account import Account
 from crossfoot.page.sums import CENT, Sum, Sums
+from crossfoot.page.text import cached_property
 
 Explanation = Literal["part", "amount_due", "with_arrears", "conditional", "converted"]
 

@@ -1,7 +1,7 @@
 """Follows the page's arithmetic on from each sum, and names each stretch by the labels and signs of its steps."""
 
 from crossfoot.page.figures import Figure
-from crossfoot.page.meanings import TOTALS, AmountRole
+from crossfoot.page.meanings import SUMS, TOTALS, AmountRole
 from crossfoot.page.statement.contenders import FIRM, LOOSE, Contenders
 from crossfoot.page.sums import PAYMENTS, Sum, has_role
 
@@ -31,7 +31,7 @@ def _unsigned_deduction(contenders: Contenders, start: Figure) -> Sum | None:
     if found is None:
         return None
     steps, rest = found.taken_off, found.result
-    if has_role(steps, *TOTALS, "subtotal", "tax") or rest.role in (*PAYMENTS, "subtotal", "tax", "charge"):
+    if has_role(steps, *SUMS, "tax") or rest.role in (*PAYMENTS, "subtotal", "tax", "charge"):
         return None
     if rest.is_a_plain_total:
         return found
