@@ -9,11 +9,9 @@ from crossfoot.errors import CrossfootError
 from crossfoot.files.messages import item_of
 from crossfoot.files.policy import policy_from
 from crossfoot.reports.calibration.advice import advice_for
-from crossfoot.reports.calibration.aggregate import Aggregator
 from crossfoot.reports.calibration.labels import read_labelled
-from crossfoot.reports.calibration.report import share
-from crossfoot.reports.calibration.thresholds import read_rate, thresholds_of
-from crossfoot.reports.calibration.trials import run_trials
+from crossfoot.reports.calibration.report import read_rate, share, thresholds_of
+from crossfoot.reports.calibration.trials import Aggregator, run_trials
 from crossfoot.reports.calibration.view import blocks_of
 from crossfoot.reports.render import as_html
 from tests.support.events import invoice

@@ -7,8 +7,20 @@ from hypothesis import strategies as st
 
 from crossfoot.cli.reporting import write_file
 from crossfoot.errors import CrossfootError
-from crossfoot.reports.charts import Axis, Bar, BarChart, CrossTable, Plot, Point
-from crossfoot.reports.render import Heading, Note, Table, Tile, Tiles, as_html
+from crossfoot.reports.render import (
+    Axis,
+    Bar,
+    BarChart,
+    CrossTable,
+    Heading,
+    Note,
+    Plot,
+    Point,
+    Table,
+    Tile,
+    Tiles,
+    as_html,
+)
 
 MARKUP = '<script>alert("x")</script>'
 

@@ -1,10 +1,10 @@
-"""The command line. A command is the function of its name, in the file of its name or the one in `_SHARED_FILES`."""
+"""The command line, and the options that commands share. A command is the function of its name, in one of `_FILES`."""
 
 import os
 import sys
-from collections.abc import Callable
 from importlib import import_module
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -13,35 +13,46 @@ from crossfoot.errors import CrossfootError
 from crossfoot.process import collect_less_often
 from crossfoot.version import VERSION
 
-COMMANDS = (
-    "verify",
-    "checks",
-    "calibrate",
-    "train",
-    "run",
-    "send",
-    "tail",
-    "replay",
-    "policy",
-    "explain",
-    "examples",
-    "export",
-    "erase",
-    "backup",
-    "restore",
-    "incidents",
-    "adopt",
-    "schemas",
-    "review",
-    "broker",
-    "demo",
-)
-_SHARED_FILES = {"incidents": "topics", "adopt": "topics", "broker": "local", "demo": "local"}
+_FILES = {
+    "verify": ("verify", "checks"),
+    "labelled": ("calibrate", "train"),
+    "run": ("run",),
+    "review": ("review",),
+    "topics": ("send", "tail", "schemas"),
+    "replay": ("replay",),
+    "policy": ("policy",),
+    "explain": ("explain",),
+    "export": ("export", "examples"),
+    "books": ("erase", "backup", "restore", "incidents", "adopt"),
+    "local": ("broker", "demo"),
+}
+COMMANDS = {name: f"crossfoot.cli.{file}" for file, names in _FILES.items() for name in names}
 
 
-def command(name: str) -> Callable[..., None]:
-    found: Callable[..., None] = getattr(import_module(f"crossfoot.cli.{_SHARED_FILES.get(name, name)}"), name)
-    return found
+def option(name: str, metavar: str | None, help_text: str, *aliases: str, **limits: Any) -> Any:
+    """An option that can also be set by the CROSSFOOT_ variable of its name."""
+    variable = "CROSSFOOT_" + name.upper().replace("-", "_")
+    return typer.Option(f"--{name}", *aliases, envvar=variable, metavar=metavar, help=help_text, **limits)
+
+
+PolicyPath = Annotated[Path | None, option("policy", "FILE", "The policy, a TOML file.")]
+WorkerCount = Annotated[int | None, option("workers", "N", "Processes; default: one a core, up to 4.", min=1, max=256)]
+AsJson = Annotated[bool, option("json", None, "Print JSON, even at a terminal.")]
+LogLevel = Annotated[
+    Literal["debug", "info", "warning", "error"], option("log-level", None, "The least that is logged.")
+]
+StateDir = Annotated[Path, option("state-dir", "DIR", "For the cache of the journal.")]
+CreateTopics = Annotated[bool, option("create-topics", None, "Make the topics that are missing.")]
+ReplicationFactor = Annotated[int, option("replication-factor", "N", "Of topics that are made; -1 is the cluster's.")]
+DEFAULT_STATE_DIR = Path("crossfoot-state")
+InputFile = Annotated[
+    Path,
+    typer.Argument(metavar="FILE", allow_dash=True, help="JSON Lines, one object or an array. - is standard input."),
+]
+
+
+def command(name: str) -> Any:
+    return getattr(import_module(COMMANDS[name]), name)
 
 
 def _show_version(asked: bool) -> None:

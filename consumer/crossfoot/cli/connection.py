@@ -5,14 +5,14 @@ import logging
 import os
 import re
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import partial, wraps
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate
 
 from confluent_kafka import KafkaException
 
-from crossfoot.cli.options import option
+from crossfoot.cli import option
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster, RegistrySettings
 from crossfoot.kafka.msk import MskIam
@@ -73,17 +73,8 @@ def registry_from(url: str | None, pairs: list[str] | None) -> RegistrySettings 
     return RegistrySettings(url, _variables("CROSSFOOT_REGISTRY_") | _pairs(pairs or [], "--registry")) if url else None
 
 
-def connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..., None]:
-    """Give a command these options, and pass it the cluster that they describe as its first argument."""
-    return _with_options(command, needs_brokers=True)
-
-
-def maybe_connected(command: Callable[Concatenate[Cluster, ...], None]) -> Callable[..., None]:
-    """As `connected`, for a command that can do without Kafka. It then gets a cluster with no brokers."""
-    return _with_options(command, needs_brokers=False)
-
-
-def _with_options(command: Callable[Concatenate[Cluster, ...], None], *, needs_brokers: bool) -> Callable[..., None]:
+def connected(command: Callable[Concatenate[Cluster, ...], None], *, needs_brokers: bool = True) -> Callable[..., None]:
+    """Gives a command these options, and passes it the cluster that they describe as its first argument."""
     shared = dict(inspect.signature(_cluster).parameters)
     if not needs_brokers:
         shared["brokers"] = shared["brokers"].replace(default="")
@@ -105,6 +96,10 @@ def _with_options(command: Callable[Concatenate[Cluster, ...], None], *, needs_b
     vars(with_options)["__signature__"] = inspect.Signature(parameters)
     with_options.__annotations__ = {each.name: each.annotation for each in parameters}
     return with_options
+
+
+maybe_connected = partial(connected, needs_brokers=False)
+"""For a command that can do without Kafka. It then gets a cluster with no brokers."""
 
 
 def _pairs(texts: Iterable[str], flag: str) -> dict[str, str]:

@@ -5,8 +5,8 @@ import typer
 
 from crossfoot.books.scope import show_moment
 from crossfoot.checks.history.facts import Facts
+from crossfoot.cli import AsJson, option
 from crossfoot.cli.connection import connected
-from crossfoot.cli.options import AsJson, option
 from crossfoot.cli.output import for_people, print_verdict, write_line
 from crossfoot.cli.reporting import Tenants, show, showing_progress
 from crossfoot.judge import read_event

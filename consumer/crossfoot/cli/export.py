@@ -1,28 +1,51 @@
+"""The commands that take data out of the books."""
+
 import csv
 import io
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from crossfoot.cli.connection import maybe_connected
-from crossfoot.cli.options import option
-from crossfoot.cli.output import complain, printable
-from crossfoot.cli.reporting import Since, Tenants, Until, check_output_paths, scope_from, showing_progress, write_file
+from crossfoot.cli import AsJson, option
+from crossfoot.cli.connection import connected, maybe_connected
+from crossfoot.cli.output import complain, for_people, printable, write_line
+from crossfoot.cli.reporting import (
+    Since,
+    Suppliers,
+    Tenants,
+    Until,
+    check_output_paths,
+    scope_from,
+    show,
+    showing_progress,
+    write_file,
+)
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.messages.values import Model
 from crossfoot.register.journal import Entry
+from crossfoot.reports.examples import (
+    FORMAT_VERSION,
+    ReviewedReading,
+    dismissals,
+    few_shot,
+    labelled,
+    reviewed_readings,
+)
 from crossfoot.reports.export import DecisionRow, Export, Row, Total, add_to, rows_of
+from crossfoot.reports.render import Note, Table
 from crossfoot.service.storage import backend_of
 from crossfoot.text import jsontext
 from crossfoot.text.controls import escaped, escaped_json
 
 _AMOUNTS = ("payable", "amount_due", "payable_before")
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
+Examples = Literal["few-shot", "labelled", "dismissed"]
 
 
 @maybe_connected
@@ -98,3 +121,50 @@ def _line(cells: Iterable[object]) -> str:
     # Where the list separator is a semicolon, a cell without quotes would be split at one.
     csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
     return line.getvalue()
+
+
+@connected
+def examples(
+    cluster: Cluster,
+    kind: Annotated[Examples, typer.Argument(help="What to make of the decisions.")] = "few-shot",
+    since: Since = None,
+    until: Until = None,
+    tenant: Tenants = None,
+    supplier: Suppliers = None,
+    limit: Annotated[int | None, option("limit", "N", "Stop after this many.", min=1)] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Export what reviewers decided.
+
+    few-shot gives corrected pages for the extractor's prompt, and labelled gives events for `calibrate`, both as
+    JSON Lines. dismissed counts the findings that reviewers overruled, by pattern and supplier.
+    """
+    scope, readable = scope_from(since, until, tenant, supplier), for_people(as_json)
+    with (
+        showing_progress("Reading", bar=kind == "dismissed" or not readable) as progress,
+        closing(reviewed_readings(cluster, scope, progress)) as decided,
+    ):
+        rows = dismissals(decided)[:limit] if kind == "dismissed" else None
+        summary = _write_examples(decided, kind, limit) if rows is None else ""
+    if rows is None:
+        complain(summary)
+    elif readable:
+        headers = ["check", "pattern", "supplier", "dismissed", "of decided"]
+        show(Table("", headers, rows, "   ##") if rows else Note("No finding was dismissed."))
+    else:
+        for row in rows:
+            write_line(jsontext.render({"format_version": FORMAT_VERSION, **row._asdict()}))
+
+
+def _write_examples(decided: Iterable[ReviewedReading], kind: Examples, limit: int | None) -> str:
+    seen = written = expired = 0
+    for reading in decided:
+        seen += 1
+        expired += reading.case is None
+        if line := (few_shot if kind == "few-shot" else labelled)(reading):
+            write_line(jsontext.render(line))
+            written += 1
+            if written == limit:
+                break
+    lost = f" Retention has removed the events of {expired:,}." if expired else ""
+    return f"Readings that a person ruled on: {seen:,}. Exported as {kind}: {written:,}.{lost}"

@@ -12,9 +12,9 @@ from typing import Annotated
 
 import typer
 
-from crossfoot.cli.options import AsJson, PolicyPath, option
+from crossfoot.cli import AsJson, PolicyPath, option
 from crossfoot.cli.output import complain, for_people, print_verdict
-from crossfoot.cli.send import send_items
+from crossfoot.cli.topics import send_items
 from crossfoot.errors import CrossfootError
 from crossfoot.files.messages import Item, item_of, read_items
 from crossfoot.files.policy import load_policy

@@ -3,11 +3,14 @@
 import re
 import sys
 from collections import Counter
+from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING
 
 from crossfoot.messages.finding import Finding
+from crossfoot.messages.values import Model
 from crossfoot.messages.verdict import STATUSES, Status, Verdict
+from crossfoot.text import jsontext
 from crossfoot.text.controls import escaped, escaped_json
 
 if TYPE_CHECKING:
@@ -39,11 +42,19 @@ def printable(text: object) -> str:
 
 
 def complain(message: str) -> None:
-    print("\n".join(map(escaped, message.split("\n"))), file=sys.stderr)
+    print(_escaped_lines(message), file=sys.stderr)
 
 
 def write_line(json: bytes) -> None:
     sys.stdout.buffer.write(escaped_json(json) + b"\n")
+
+
+def answer(as_json: bool, record: Model | Mapping[str, object], words: str) -> None:
+    """Prints a command's result: the words for people, and otherwise the record as a line of JSON."""
+    if for_people(as_json):
+        print(_escaped_lines(words))
+    else:
+        write_line(record.to_json() if isinstance(record, Model) else jsontext.render(record))
 
 
 def print_verdict(verdict: Verdict, *, readable: bool) -> None:
@@ -74,6 +85,10 @@ def tally_line(counts: Counter[Status]) -> str:
     total = counts.total()
     shares = ", ".join(f"{counts[status]:,} {status} ({counts[status] / (total or 1):.0%})" for status in STATUSES)
     return f"{total:,} verdict{'' if total == 1 else 's'}: {shares}"
+
+
+def _escaped_lines(text: str) -> str:
+    return "\n".join(map(escaped, text.split("\n")))
 
 
 def _summary(verdict: Verdict) -> str:

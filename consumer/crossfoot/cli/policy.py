@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from crossfoot.cli import AsJson, option
 from crossfoot.cli.connection import maybe_connected
-from crossfoot.cli.options import AsJson, option
-from crossfoot.cli.output import for_people, printable, write_line
+from crossfoot.cli.output import answer, for_people, printable, write_line
 from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import load_policy, policy_from
 from crossfoot.kafka.cluster import Cluster
@@ -40,15 +40,23 @@ def policy(
 
     Without a name, it prints the default policy. Only a digest and --list need --brokers.
     """
-    readable = for_people(as_json)
     if list_recorded:
-        _print_recorded(cluster, readable)
-    elif second is not None:
-        _print_comparison(_named(first, cluster), _named(second, cluster), readable)
-    elif readable or toml:
-        print("\n".join(map(printable, as_toml(_named(first, cluster)).split("\n"))), end="")
+        if not cluster.brokers:
+            raise CrossfootError("--list needs --brokers")
+        for digest, settings in recorded_policies(cluster).items():
+            words = printable(f"{digest}  {summary_of(settings)}")
+            answer(as_json, _FORMAT | {"policy": digest, "settings": settings}, words)
+        return
+    found = _named(first, cluster)
+    if second is not None:
+        changes = differences(found, other := _named(second, cluster))
+        listed = [change.model_dump(include={"field", "old", "new"}) for change in changes]
+        words = f"{found.digest} → {other.digest}" + ("" if changes else ": the same settings")
+        words += "".join(f"\n  {printable(describe_change(change))}" for change in changes)
+        answer(as_json, _FORMAT | {"old": found.digest, "new": other.digest, "differences": listed}, words)
+    elif toml or for_people(as_json):
+        print("\n".join(map(printable, as_toml(found).split("\n"))), end="")
     else:
-        found = _named(first, cluster)
         write_line(jsontext.render(_FORMAT | {"policy": found.digest, "settings": with_defaults(found)}))
 
 
@@ -63,24 +71,3 @@ def _named(name: str | None, cluster: Cluster) -> Policy:
         raise CrossfootError(f"{count} recorded policy starts with {name}; `crossfoot policy --list` shows them all")
     ((digest, settings),) = matches.items()
     return policy_from(settings, f"the recorded policy {digest}")
-
-
-def _print_recorded(cluster: Cluster, readable: bool) -> None:
-    if not cluster.brokers:
-        raise CrossfootError("--list needs --brokers")
-    for digest, settings in recorded_policies(cluster).items():
-        if readable:
-            print(printable(f"{digest}  {summary_of(settings)}"))
-        else:
-            write_line(jsontext.render(_FORMAT | {"policy": digest, "settings": settings}))
-
-
-def _print_comparison(old: Policy, new: Policy, readable: bool) -> None:
-    changes = differences(old, new)
-    if not readable:
-        listed = [change.model_dump(include={"field", "old", "new"}) for change in changes]
-        write_line(jsontext.render(_FORMAT | {"old": old.digest, "new": new.digest, "differences": listed}))
-        return
-    print(f"{old.digest} → {new.digest}" + ("" if changes else ": the same settings"))
-    for change in changes:
-        print("  " + printable(describe_change(change)))

@@ -4,26 +4,24 @@ from pathlib import Path
 from typing import Annotated
 
 from crossfoot.books.scope import Scope
+from crossfoot.cli import AsJson, PolicyPath, WorkerCount, option
 from crossfoot.cli.connection import maybe_connected
-from crossfoot.cli.options import AsJson, PolicyPath, WorkerCount, option
-from crossfoot.cli.output import complain, for_people, write_line
+from crossfoot.cli.output import complain, for_people
 from crossfoot.cli.reporting import (
     Since,
     Suppliers,
     Tenants,
     Until,
     check_output_paths,
+    present,
     scope_from,
-    show,
     showing_progress,
     write_file,
 )
 from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import load_policy
 from crossfoot.kafka.cluster import Cluster
-from crossfoot.policy import Policy
 from crossfoot.reports.policies import policy_in_force
-from crossfoot.reports.render import as_html
 from crossfoot.reports.replay.applying import Applier
 from crossfoot.reports.replay.history import History
 from crossfoot.reports.replay.plan import Plan
@@ -70,9 +68,14 @@ def replay(
     if not policy and (settings or sweep):
         new = live or load_policy(baseline)
     new = with_settings(new, settings or [])
-    dropped = _dropped_controls(live, new) if live and policy else None
-    if dropped and apply:
-        raise CrossfootError(f"{dropped} Nothing was applied")
+    warning = None
+    if live and policy and (dropped := loosened_by_omission(live, new)):
+        warning = (
+            f"The file leaves out what the policy in force sets, and so loosens it: {', '.join(dropped)}. Use --set, "
+            f"or start from the file that `crossfoot policy {live.digest[:8]} --toml` prints."
+        )
+        if apply:
+            raise CrossfootError(f"{warning} Nothing was applied")
     swept = read_sweep(sweep, new) if sweep else {}
     with ExitStack() as stack:
         source = _source(cluster, scope, extractions, file, baseline, stack, full)
@@ -89,7 +92,7 @@ def replay(
         if plan:
             with showing_progress("Trying the bookings on today's books") as progress:
                 plan.finish(progress)
-        report.notes += [f"{dropped} --apply would refuse it."] if dropped else []
+        report.notes += [f"{warning} --apply would refuse it."] if warning else []
         if changes:
             write_file(changes, (change.to_json().decode() + "\n" for change in totals.changes))
         if apply and plan:
@@ -97,20 +100,16 @@ def replay(
             signed = (request.model_copy(update={"applied_by": applier}) for request in plan.requests)
             with showing_progress("Applying") as progress:
                 Applier(cluster, new, report.requests).run(signed, apply_seconds, progress)
-    _show(report, for_people(as_json))
-    if html:
-        write_file(html, [as_html(f"Replay under policy {report.policy}", blocks_of(report))])
-    _fail_if_unanswered(report, apply_seconds)
-
-
-def _dropped_controls(live: Policy, new: Policy) -> str | None:
-    keys = loosened_by_omission(live, new)
-    return (
-        f"The file leaves out what the policy in force sets, and so loosens it: {', '.join(keys)}. Use --set, or "
-        f"start from the file that `crossfoot policy {live.digest[:8]} --toml` prints."
-        if keys
-        else None
-    )
+    present(as_json, report, blocks_of(report), html, f"Replay under policy {report.policy}")
+    for note in [] if for_people(as_json) else report.notes:
+        complain(note)
+    if (requests := report.requests).unanswered:
+        unsent = requests.planned - requests.sent - requests.left_to_people
+        raise CrossfootError(
+            f"the register has not answered for {apply_seconds} s: the service is not running, or is far behind. "
+            f"Requests that it will act on when it gets to them: {requests.unanswered:,}. Not sent: {unsent:,}. "
+            "It is safe to apply again"
+        )
 
 
 def _source(
@@ -135,23 +134,3 @@ def _source(
     with showing_progress("Reading the journal") as progress:
         books = stack.enter_context(backend_of(cluster).books(scope, progress))
     return History(cluster.topics.journal, scope, cluster, books, full)
-
-
-def _show(report: Report, readable: bool) -> None:
-    if readable:
-        show(*blocks_of(report))
-        return
-    write_line(report.to_json())
-    for note in report.notes:
-        complain(note)
-
-
-def _fail_if_unanswered(report: Report, seconds: int) -> None:
-    requests = report.requests
-    if requests.unanswered:
-        unsent = requests.planned - requests.sent - requests.left_to_people
-        raise CrossfootError(
-            f"the register has not answered for {seconds} s: the service is not running, or is far behind. "
-            f"Requests that it will act on when it gets to them: {requests.unanswered:,}. Not sent: {unsent:,}. "
-            "It is safe to apply again"
-        )

@@ -4,20 +4,19 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from rich import progress
-from rich.console import Console
 
 from crossfoot.books.scope import Scope, read_moment
-from crossfoot.cli.options import option
-from crossfoot.cli.output import complain, console
+from crossfoot.cli import option
+from crossfoot.cli.output import complain, console, for_people, printable, write_line
 from crossfoot.errors import CrossfootError
-from crossfoot.reports.render import Block, print_blocks
+from crossfoot.messages.values import Model
+from crossfoot.reports.render import Block, Heading, Note, Table, as_html
 
 
 def _one_per_line(parameter: typer.CallbackParam, names: list[str] | None) -> list[str] | None:
@@ -33,6 +32,7 @@ Suppliers = Annotated[
     list[str] | None, option("supplier", "NAME", "Only this name or tax id. Repeatable.", callback=_one_per_line)
 ]
 
+_STYLES = {"plain": "", "quiet": "dim", "lead": "bold", "good": "green", "warn": "yellow", "bad": "bold red"}
 _DRAW_SECONDS, _LOG_SECONDS = 0.1, 10.0
 
 
@@ -47,13 +47,9 @@ def showing_progress(
     doing: str, *, bar: bool = True, unit: str = "records"
 ) -> Iterator[Callable[[float | None], None]]:
     """Shows a bar at a terminal, and elsewhere a line every ten seconds, for the log of a job."""
-    drawn = bar and sys.stderr.isatty()
-    pause = _DRAW_SECONDS if drawn else _LOG_SECONDS
-    columns = (*progress.Progress.get_default_columns(), progress.TextColumn("{task.fields[count]:,} " + unit))
-    display = progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not drawn
-    )
-    task, count, due = display.add_task(doing, total=None, count=0), 0, time.monotonic() + pause
+    display = _progress_bar(doing, unit) if bar and sys.stderr.isatty() else None
+    pause = _DRAW_SECONDS if display else _LOG_SECONDS
+    count, due = 0, time.monotonic() + pause
 
     def advance(share: float | None) -> None:
         nonlocal count, due
@@ -61,16 +57,57 @@ def showing_progress(
         if time.monotonic() < due:
             return
         due = time.monotonic() + pause
-        display.update(task, total=None if share is None else 1, completed=share, count=count)
-        if not drawn:
+        if display:
+            display.update(display.task_ids[0], total=None if share is None else 1, completed=share, count=count)
+        else:
             complain(f"{doing}: {count:,} {unit}" + ("" if share is None else f", {share:.0%}"))
 
-    with display:
+    with display or nullcontext():
         yield advance
 
 
+def _progress_bar(doing: str, unit: str) -> Any:
+    from rich.console import Console  # slow to import, and not needed in a pipe
+    from rich.progress import Progress, TextColumn
+
+    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[count]:,} " + unit))
+    display = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    display.add_task(doing, total=None, count=0)
+    return display
+
+
 def show(*blocks: Block) -> None:
-    print_blocks(console(), blocks)
+    from rich import table
+
+    for block in blocks:
+        if isinstance(block, Heading):
+            console().print(f"\n{printable(block.text)}", style="bold")
+        elif isinstance(block, Note) and block.text:
+            grid = table.Table.grid(table.Column(overflow="fold"), padding=(0, 0, 0, block.indent), pad_edge=True)
+            grid.add_row(printable(block.text), style=_STYLES[block.tone])
+            console().print(grid)
+        elif isinstance(block, Table) and block.rows:
+            if block.title:
+                show(Heading(block.title))
+            grid = table.Table(box=None, header_style="dim", padding=(0, 0, 0, 2))
+            for column, header in enumerate(block.headers):
+                right = block.is_number(column)
+                grid.add_column(printable(header), justify="right" if right else "left", overflow="fold", no_wrap=right)
+            for row in block.cells:
+                grid.add_row(*map(printable, row))
+            console().print(grid)
+
+
+def present(as_json: bool, report: Model, blocks: Iterable[Block], html: Path | None = None, title: str = "") -> None:
+    """Prints a report as blocks for people and otherwise as JSON, and writes it as a page if there is a path."""
+    blocks = list(blocks)
+    if for_people(as_json):
+        show(*blocks)
+    else:
+        write_line(report.to_json())
+    sys.stdout.flush()
+    if html:
+        write_file(html, [as_html(title, blocks)])
 
 
 def check_output_paths(outputs: list[Path | None], inputs: list[Path | None]) -> None:

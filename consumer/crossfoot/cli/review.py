@@ -1,19 +1,19 @@
 import logging
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
+from crossfoot.cli import DEFAULT_STATE_DIR, AsJson, LogLevel, StateDir, option
 from crossfoot.cli.connection import connected, text_of
-from crossfoot.cli.options import DEFAULT_STATE_DIR, AsJson, LogLevel, StateDir, option
-from crossfoot.cli.output import for_people
+from crossfoot.cli.output import answer
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.process import log_as_json
 from crossfoot.review.access import Access
 from crossfoot.review.people import load_people
 from crossfoot.review.server import LOOPBACK, serving
-from crossfoot.text import jsontext
 
 
 @connected
@@ -62,6 +62,6 @@ def review(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), serving(cluster, state_dir, access, host, port) as page:
         page.wait_until_ready()
-        address = jsontext.render({"url": page.url}).decode()
-        print(f"The review page is at {page.url}" if for_people(as_json) else address, flush=True)
+        answer(as_json, {"url": page.url}, f"The review page is at {page.url}")
+        sys.stdout.flush()
         page.wait_until_it_fails()

@@ -7,16 +7,8 @@ from zoneinfo import ZoneInfo
 
 import typer
 
+from crossfoot.cli import DEFAULT_STATE_DIR, CreateTopics, LogLevel, PolicyPath, ReplicationFactor, StateDir, option
 from crossfoot.cli.connection import connected
-from crossfoot.cli.options import (
-    DEFAULT_STATE_DIR,
-    CreateTopics,
-    LogLevel,
-    PolicyPath,
-    ReplicationFactor,
-    StateDir,
-    option,
-)
 from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import load_policy
 from crossfoot.kafka.cluster import Cluster
@@ -66,10 +58,7 @@ def run(
         time_zone=_zone(time_zone),
     )
     log_as_json(log_level)
-    _serve(Service(settings))
-
-
-def _serve(service: Service) -> None:
+    service = Service(settings)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: service.stop())
     try:

@@ -1,14 +1,13 @@
 """Everything that happened to one document, in order. `explain --json` prints this."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from crossfoot.books.position import StoredEntry
-from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.messages.answer import Answer
@@ -52,10 +51,21 @@ def explanations(cluster: Cluster, document_id: str, tenants: list[str], progres
     loading = backend_of(cluster).books_about(document_id, tenants, progress)
     with loading as books, closing(CaseFetcher(cluster)) as cases:
         policies, found = recorded_policies(cluster), []
+        fetch = partial(cases.reading, timeout_seconds=max(cluster.wait_seconds, 10), books=books)
         for tenant in (each for each in books.tenants_with(document_id) if each in (tenants or [each])):
-            fetch = partial(cases.reading, timeout_seconds=max(cluster.wait_seconds, 10), books=books)
-            steps = [_step(each, fetch) for each in books.history(tenant, document_id)]
-            found.append(_explanation(books, tenant, document_id, steps[::-1], policies))
+            steps = [_step(each, fetch) for each in books.history(tenant, document_id)][::-1]
+            document = books.document(tenant, document_id) or Document()
+            digests = [each.policy for step in steps for each in (step.entry.verdict, step.entry.replay) if each]
+            explanation = Explanation(
+                tenant=tenant,
+                document_id=document_id,
+                standing=_state_of(document),
+                revision=document.revision or None,
+                waiting_for=document.waiting[0] if document.waiting else None,
+                steps=steps,
+                policies={digest: policies.get(digest) for digest in digests},
+            )
+            found.append(explanation)
     if not found:
         raise CrossfootError(f'the books have no document "{quote(document_id)}". It may still be waiting to be judged')
     return found
@@ -69,22 +79,6 @@ def _step(stored: StoredEntry, fetch: Callable[[int, int, str, str], ReadingCase
     if case and came_from(entry, case):
         return Step(entry=entry, event=case.message, answers=case.answers)
     return Step(entry=entry, expired=True)
-
-
-def _explanation(
-    books: ReadModel, tenant: str, document_id: str, steps: list[Step], policies: Mapping[str, dict[str, Any]]
-) -> Explanation:
-    document = books.document(tenant, document_id) or Document()
-    digests = [each.policy for step in steps for each in (step.entry.verdict, step.entry.replay) if each]
-    return Explanation(
-        tenant=tenant,
-        document_id=document_id,
-        standing=_state_of(document),
-        revision=document.revision or None,
-        waiting_for=document.waiting[0] if document.waiting else None,
-        steps=steps,
-        policies={digest: policies.get(digest) for digest in digests},
-    )
 
 
 def _state_of(document: Document) -> State:

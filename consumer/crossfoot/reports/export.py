@@ -13,16 +13,8 @@ from crossfoot.text import jsontext
 from crossfoot.text.limits import EXACT_ARITHMETIC
 
 Export = Literal["bookings", "decisions", "overrides"]
-_OF_THE_DOCUMENT = (
-    "supplier_name",
-    "invoice_number",
-    "invoice_date",
-    "due_date",
-    "iban",
-    "currency",
-    "bank_account",
-    "bank_code",
-)
+_NAMING_THE_BILL = ("supplier_name", "invoice_number", "invoice_date", "due_date", "currency")
+_NAMING_THE_ACCOUNT = ("iban", "bank_account", "bank_code")
 
 
 class Row(Model):
@@ -56,6 +48,9 @@ class Row(Model):
     pay_to: str | None = None
     bank_account: str | None = None
     bank_code: str | None = None
+
+
+_OF_THE_VERDICT = Row.model_fields.keys() & Verdict.model_fields.keys()
 
 
 class DecisionRow(Row):
@@ -138,12 +133,8 @@ def _after(row: Row, before: Row | None) -> Row:
 
 
 def _overrides(entry: Entry) -> bool:
-    return bool(
-        entry.decision
-        and entry.decision.override
-        and entry.verdict
-        and entry.verdict.action in ("book", "amend", "record")
-    )
+    is_booked = entry.verdict is not None and entry.verdict.action in ("book", "amend", "record")
+    return bool(entry.decision and entry.decision.override) and is_booked
 
 
 def _decision(entry: Entry) -> DecisionRow:
@@ -158,10 +149,13 @@ def _decision(entry: Entry) -> DecisionRow:
 
 
 def _of_verdict(verdict: Verdict) -> dict[str, object]:
-    own = {name: getattr(verdict, name) for name in Row.model_fields if name in Verdict.model_fields}
     return (
-        own
-        | {name: text for name in _OF_THE_DOCUMENT if (text := text_in(verdict.document, name))}
+        {name: getattr(verdict, name) for name in _OF_THE_VERDICT}
+        | {
+            name: text
+            for name in (*_NAMING_THE_BILL, *_NAMING_THE_ACCOUNT)
+            if (text := text_in(verdict.document, name))
+        }
         | (verdict.review.model_dump(include={"reviewer", "override"}) if verdict.review else {})
         | {
             "requested_by": verdict.extensions.get("requested_by"),

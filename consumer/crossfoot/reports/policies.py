@@ -48,10 +48,8 @@ def with_defaults(policy: Policy) -> dict[str, Any]:
 
 def summary_of(settings: dict[str, Any]) -> str:
     """Puts recorded settings on one line."""
-    return (
-        "; ".join(f"{key} = {value}" for key, value in _flattened(_with_plain_tolerances(settings)).items())
-        or "the defaults"
-    )
+    flat = _flattened(_with_plain_tolerances(settings))
+    return "; ".join(f"{key} = {value}" for key, value in flat.items()) or "the defaults"
 
 
 def as_toml(policy: Policy) -> str:

@@ -1,7 +1,9 @@
-"""The calibration report. `calibrate --json` prints it."""
+"""The calibration report, and the limits at which it fails. `calibrate --json` prints it."""
 
 import math
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Literal
 
 from pydantic import Field
@@ -11,6 +13,7 @@ from crossfoot.messages.values import FormatVersion, Model
 from crossfoot.version import VERSION
 
 _Z_95 = 1.959964
+_RATE = re.compile(r"([0-9]*[.,]?[0-9]+) ?(%?)")
 
 
 class Share(Model):
@@ -52,15 +55,6 @@ def share(part: Sequence[float], whole: Sequence[float], trial_weight: float = 1
     half_width = math.sqrt(correction * (rate * (1 - rate) + correction / 4)) / (1 + correction)
     low, high = (round(end, 9) for end in (max(0.0, centre - half_width), min(1.0, centre + half_width)))
     return Share(count=len(part), of=len(whole), rate=round(rate, 9), low=low, high=high)
-
-
-def trial_weight_of(weights: Sequence[float]) -> float:
-    """How much weight is worth one independent trial (Kish's effective sample size).
-
-    It is taken from the whole file: among errors that were all found in review, no weight shows how thinly the
-    accepted documents were sampled, and their interval would be far too narrow.
-    """
-    return math.fsum(weight**2 for weight in weights) / math.fsum(weights)
 
 
 def percent(rate: float) -> str:
@@ -190,3 +184,45 @@ class Report(Model):
     @property
     def caught_by_chance(self) -> int:
         return sum(row.caught_by_chance for row in self.classes)
+
+
+def read_rate(text: str) -> float:
+    """
+    >>> read_rate("2%"), read_rate("0.02"), read_rate("99,5 %")
+    (0.02, 0.02, 0.995)
+    """
+    if match := _RATE.fullmatch(text.strip()):
+        rate = Decimal(match[1].replace(",", ".")) / (100 if match[2] else 1)
+        if rate < 1 or (rate == 1 and match[2]):  # a bare 1 may mean 1% as well as all
+            return float(rate)
+    raise ValueError("give a percentage such as 2%, or a fraction under 1 such as 0.02")
+
+
+def thresholds_of(
+    report: Report, *, max_false_alarms: float | None, min_coverage: float | None, min_class_coverage: float | None
+) -> list[Threshold]:
+    """Checks the report against each given limit. A limit on a rate that was not measured is not met."""
+    thresholds = []
+    if (limit := max_false_alarms) is not None:
+        alarms, met, measured = report.false_alarms, False, "no event is labelled correct"
+        if alarms.rate is not None:
+            met, measured = alarms.rate <= limit, f"false alarms are {alarms.percent} ({alarms.counts})"
+        message = f"{measured}; the most allowed is {100 * limit:g}%"
+        thresholds.append(Threshold(name="max_false_alarms", limit=limit, met=met, message=message))
+    if min_coverage is not None:
+        thresholds.append(_at_least("min_coverage", min_coverage, report, report.coverage, "coverage"))
+    if min_class_coverage is not None:
+        worst = min(report.classes, key=lambda row: row.caught.rate or 0, default=None)
+        caught, name = (worst.caught, f"coverage of {worst.error_class}") if worst else (report.coverage, "")
+        thresholds.append(_at_least("min_class_coverage", min_class_coverage, report, caught, name))
+    return thresholds
+
+
+def _at_least(name: ThresholdName, limit: float, report: Report, caught: Share, subject: str) -> Threshold:
+    if caught.rate is None:
+        met, measured = False, "no event is labelled wrong"
+    elif report.second_pass and report.second_pass.unanswered:
+        met, measured = False, "coverage is unknown, because the model left documents unanswered"
+    else:
+        met, measured = caught.rate >= limit, f"{subject} is {caught.percent} ({caught.counts})"
+    return Threshold(name=name, limit=limit, met=met, message=f"{measured}; the least allowed is {100 * limit:g}%")

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from crossfoot.reports.calibration.report import Advice, Report, SecondPass, Share
-from crossfoot.reports.charts import Bar, BarChart, CrossTable, Tone
-from crossfoot.reports.render import Block, Heading, Note, Table, Tile, Tiles
+from crossfoot.reports.render import Bar, BarChart, Block, CrossTable, Heading, Note, Table, Tile, Tiles, Tone
 
 _BY_CHANCE = "by chance"
 _SHOWN = 3

@@ -42,10 +42,11 @@ class History(Source):
 
     def _results(self, policies: Sequence[Policy], progress: Progress, workers: int | None) -> Iterator[Replayed]:
         work = _Rejudging(policies, self.scope, {} if self.full else self._recorded, self.books.keeps_cases)
-        last_expired = None
+        last_expired, read_otherwise = None, 0
         with Workers(work, workers, seconds_here=1) as pool:
             for result in (each for _, results in pool.map(self._tasks(progress)) for each in results):
                 if isinstance(result, Replayed):
+                    read_otherwise += result.is_read_otherwise
                     yield result
                 elif result:
                     self._left_out["expired"] += 1
@@ -54,6 +55,11 @@ class History(Source):
             self._notes.append(
                 f"Retention has removed part of the range from {self.cluster.database or self.cluster.topics.cases}, "
                 f"up to {show_moment(last_expired)}. Readings left out for that: {self._left_out['expired']:,}."
+            )
+        if read_otherwise:
+            self._notes.append(
+                f"Readings to which this policy gives other values: {read_otherwise:,}. "
+                "Their duplicates and supplier history were looked up for the old values, or not at all if rejected."
             )
 
     def _tasks(self, progress: Progress) -> Iterator[tuple[None, _Task]]:
@@ -70,13 +76,6 @@ class History(Source):
                     yield None, [(each, cases.get(each.case)) for each in some]
                     for _ in some:
                         progress((done := done + 1) / count)
-
-    def _caveats(self, read_otherwise: int) -> Iterator[str]:
-        if read_otherwise:
-            yield (
-                f"Readings to which this policy gives other values: {read_otherwise:,}. "
-                "Their duplicates and supplier history were looked up for the old values, or not at all if rejected."
-            )
 
 
 @dataclass

@@ -40,29 +40,24 @@ class Source(ABC):
         self, policies: Sequence[Policy], report: Report, progress: Progress, workers: int | None
     ) -> Iterator[Replayed]:
         """Yields each reading with what the policies make of it. At the end it says in the report what it has read."""
-        earlier, read_otherwise, scope = Counter[str](), 0, self.scope
+        earlier = Counter[str]()
         for replayed in self._results(policies, progress, workers):
             earlier[replayed.policy] += 1
             report.reused += replayed.is_reused
-            read_otherwise += replayed.is_read_otherwise
             yield replayed
         for digest, count in earlier.most_common():
             changes = (policy := self.policy_named(digest)) and differences(policy, policies[0])
             report.earlier_policies.append(EarlierPolicy(policy=digest, readings=count, differences=changes))
         report.left_out = {str(reason): count for reason, count in self._left_out.items()}
         report.notes += self._notes
-        if not earlier and scope != Scope():
+        if not earlier and self.scope != Scope():
             report.notes.append("No reading matches the tenants, suppliers and times that were given.")
-        report.notes += self._caveats(read_otherwise)
 
     @abstractmethod
     def policy_named(self, digest: str) -> Policy | None: ...
 
     @abstractmethod
     def _results(self, policies: Sequence[Policy], progress: Progress, workers: int | None) -> Iterator[Replayed]: ...
-
-    @abstractmethod
-    def _caveats(self, read_otherwise: int) -> Iterator[str]: ...
 
 
 @dataclass
@@ -77,13 +72,12 @@ class _RawEvents(Source):
     def _results(self, policies: Sequence[Policy], progress: Progress, workers: int | None) -> Iterator[Replayed]:
         with Workers(partial(rejudge_event, [self.baseline, *policies], self.scope), workers) as pool:
             yield from (replayed for _, replayed in pool.map(self._events(progress)) if replayed)
-
-    def _caveats(self, read_otherwise: int) -> Iterator[str]:
-        yield "These events have no history: nothing is known of duplicates, suppliers or reviewers' decisions."
+        notes = self._notes
+        notes.append("These events have no history: nothing is known of duplicates, suppliers or reviewers' decisions.")
         if count := self._left_out["unreadable"]:
-            yield f"Records left out because they are not events, whatever the policy: {count:,}."
+            notes.append(f"Records left out because they are not events, whatever the policy: {count:,}.")
         if count := self._left_out["undated"]:
-            yield f"Events left out because they have no extracted_at to place them by: {count:,}."
+            notes.append(f"Events left out because they have no extracted_at to place them by: {count:,}.")
 
     @abstractmethod
     def _events(self, progress: Progress) -> Iterator[_Dated]: ...

@@ -6,9 +6,21 @@ from operator import attrgetter
 
 from crossfoot.books.scope import show_moment
 from crossfoot.messages.finding import Finding
-from crossfoot.reports.charts import Bar, BarChart, CrossTable, Plot, Point, Tone
 from crossfoot.reports.policies import describe_change
-from crossfoot.reports.render import Block, Heading, Note, Table, Tile, Tiles
+from crossfoot.reports.render import (
+    Bar,
+    BarChart,
+    Block,
+    CrossTable,
+    Heading,
+    Note,
+    Plot,
+    Point,
+    Table,
+    Tile,
+    Tiles,
+    Tone,
+)
 from crossfoot.reports.replay.report import OUTCOMES, Cause, EarlierPolicy, Example, Rates, Report
 
 _NOTHING_DECIDED = "There is no decided review to compare with, so nothing shows whether a policy lets errors through."
