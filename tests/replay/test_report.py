@@ -5,6 +5,7 @@ import uuid
 
 import pytest
 
+from crossfoot.books.journal_copy import JournalCopy
 from tests.support.archive import archive, crossfoot
 from tests.support.bills import IBAN, OTHER_IBAN
 from tests.support.desk import Desk
@@ -129,6 +130,32 @@ def test_the_dry_run_goes_by_todays_books_and_counts_the_audits_that_it_would_dr
     assert (asked["to_book"], asked["ruled_out"], asked["to_sample"]) == (1, 1, 1)
 
 
+def test_a_dry_run_of_recent_days_meets_earlier_bookings_and_reads_each_entry_once(gate, tmp_path, monkeypatch):
+    desk = Desk(tmp_path / "books.sqlite", OLD)
+    desk.read(invoice("earlier", total="120.00", iban=IBAN))
+    later = 10 * 24 * 3600  # a desk dates each reading by its offset, in seconds
+    desk.read(invoice("a", total="600.00", iban=IBAN), offset=later)
+    desk.read(invoice("b", total="720.00", iban=OTHER_IBAN), offset=later + 1)
+    archive(desk, gate)
+    copied, add = [], JournalCopy.add
+    monkeypatch.setattr(JournalCopy, "add", lambda *given: add(given[0], _noting(given[1], copied), given[2]))
+    report = replay(gate, "--set", "review.above.default=1000", "--since", "2026-09-10").json
+    assert (report["replayed"], report["requests"]["to_book"], copied) == (2, 1, [1, 2, 0])
+
+
+def _noting(entries, offsets):
+    for entry in entries:
+        offsets.append(entry[1])
+        yield entry
+
+
+def test_workers_give_the_same_report(history, tmp_path, monkeypatch):
+    arguments = ["--policy", limit(tmp_path, 1000), "--sweep", "tolerance.EUR=0,5"]
+    alone = replay(history, *arguments, "--workers", 1).json
+    monkeypatch.setattr("crossfoot.process.workers._DONE_HERE", 0)
+    assert replay(history, *arguments, "--workers", 2).json == alone
+
+
 def test_the_dry_run_holds_each_booking_against_those_before_it(gate, tmp_path):
     desk = Desk(tmp_path / "books.sqlite", OLD)
     desk.read(invoice("a", total="600.00", iban=IBAN))
@@ -166,7 +193,9 @@ def test_people_read_the_errors_first_and_text_stays_text(history, tmp_path):
     arguments = ["--policy", limit(tmp_path, 1000), "--sweep", "review.above.default=100,900", "--html", page]
     words = replay(history, *arguments, terminal=True).words
     for text in (words, page.read_text()):
-        assert text.index("would have accepted 1 document that a reviewer corrected") < text.index("Verdicts")
+        assert text.index("would have accepted 1 document that a reviewer corrected or discarded") < text.index(
+            "Verdicts"
+        )
         assert "1,740.00 EUR" in text
     assert "[bold]\\x1b[2J Ltd" in words
     assert "<script" not in page.read_text()

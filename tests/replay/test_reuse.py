@@ -18,11 +18,14 @@ from crossfoot.reports.policies import as_toml
 from crossfoot.reports.replay import reuse
 from crossfoot.reports.replay.rejudge import rejudge_stored
 from crossfoot.reports.replay.reuse import PolicyChange
+from crossfoot.second_pass.caller import Caller
 from crossfoot.text import jsontext
 from tests.support.archive import crossfoot
 from tests.support.bills import IBAN, OTHER_IBAN, bill, later
 from tests.support.events import invoice
+from tests.support.model_server import ModelServer
 from tests.support.pipeline import Pipeline
+from tests.support.waiting import wait_for
 
 TRADE = Path(__file__).parents[3] / "shared/corpus/trade/trade.jsonl"
 TOLERANCES = ["0", "0.01", "0.02", "0.03", "0.05", "1", "20", '[{up_to = "500", allow = "0"}, {allow = "0.05"}]']
@@ -79,9 +82,22 @@ def ambiguous(day, read, **fields):
     return later(day, invoice_date=f"{day:02}/11/2026", currency="CAD", read_as={"invoice_date": read}, **fields)
 
 
-def history(path, policy):
+class WithAModel(Pipeline):
+    def __init__(self, path, settings, caller):
+        super().__init__(path, settings)
+        self._stages["second-pass"]._caller = caller
+
+    def process(self, role, record):
+        stage = self._stages[role]
+        stage.admit(record)
+        (output,) = wait_for(lambda: stage.process(record), "the model's answers")
+        stage.committed()
+        return output
+
+
+def history(path, policy, caller=None):
     """Something for each kind of setting to change, with reviewers' decisions."""
-    pipeline = Pipeline(path, policy.settings)
+    pipeline = WithAModel(path, policy.settings, caller)
 
     def decide(event, outcome, corrections=None):
         if (entry := pipeline.send(event)).verdict.status != "reject":
@@ -137,6 +153,7 @@ def compare(pipeline, policies):
         for at, result in zip(reused, rejudge_stored(entry, case, [policies[at] for at in reused]), strict=True):
             assert reused[at] == result, (entry.document_id, pipeline.policy.settings, policies[at].settings)
             counts["same" if result.findings == entry.verdict.deciding_findings else "changed"] += 1
+            counts["with answers"] += bool(json.loads(case)["answers"])
     return counts
 
 
@@ -159,6 +176,21 @@ def test_documents_that_a_second_pass_leaves_alone_are_reused_only_while_it_woul
     old = policy_from({"second_pass": {"mode": "risky", "risky": {"unchecked_role": False, "sample": 0}}})
     pipeline, chance = history(tmp_path / "books", old), random.Random(1)
     assert compare(pipeline, [changed(old, chance, failing_in(pipeline)) for _ in range(20)])["same"] > 0
+
+
+@pytest.mark.parametrize("revision", ["off", "propose"])
+def test_results_that_rest_on_a_models_answers_are_reused_exactly(revision, tmp_path, monkeypatch):
+    old = policy_from({"second_pass": {"mode": "all", "revision": {"mode": revision}}})
+    with ModelServer(lambda call: {"total": "1.00"} if "HC-DOLLARS" in call.page else None) as model:
+        for name, value in model.env.items():
+            monkeypatch.setenv(name, value)
+        with Caller(old.second_pass, attended=True) as caller:
+            pipeline = history(tmp_path / "books", old, caller)
+    failing, chance = failing_in(pipeline), random.Random(2)
+    assert "second_pass_disagreement" in failing
+    policies = [with_setting(old, "tolerance.EUR", "0.03"), *(changed(old, chance, failing) for _ in range(20))]
+    counts = compare(pipeline, policies)
+    assert min(counts[each] for each in ("with answers", "read")) > 0
 
 
 @pytest.mark.skipif(not TRADE.exists(), reason="the published bills are not here")

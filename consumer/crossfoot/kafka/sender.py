@@ -27,7 +27,9 @@ class Sender(AbstractContextManager["Sender"]):
         self._cluster, self._topic = cluster, topic
         timeout_ms = int((timeout_seconds or max(cluster.wait_seconds, 10)) * 1000)
         preferred = {"message.timeout.ms": timeout_ms, "queue.buffering.max.kbytes": 32 * 1024}
-        self._new_producer = partial(cluster.producer, preferred, {"enable.gapless.guarantee": True} if gapless else {})
+        # A partition that has just been made may refuse a producer's first batch, and then take its second.
+        required = {"enable.gapless.guarantee": True, "max.in.flight": 1} if gapless else {}
+        self._new_producer = partial(cluster.producer, preferred, required)
         self._producer = self._new_producer()
         self.delivered = 0
         self.failures: list[str] = []
