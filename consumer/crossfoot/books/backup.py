@@ -24,12 +24,11 @@ import msgspec
 from msgspec import Raw, Struct
 
 from crossfoot.books.queries import ReadModel
-from crossfoot.books.scope import Scope
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.decision import Erasure
 from crossfoot.messages.verdict import Source
 from crossfoot.register.cases import Arrival
-from crossfoot.register.journal import entry_for
+from crossfoot.register.journal import Entry, entry_for
 from crossfoot.text import jsontext
 
 FORMAT_VERSION = 1
@@ -94,15 +93,14 @@ def entries_to_save(books: ReadModel, now: datetime) -> Iterator[tuple[SavedEntr
 
     Erased entries have left tombstones and charges against orders. Further entries at the end carry those.
     """
-    for stored in books.entries(Scope()):
-        entry, body = stored.entry, stored.body
-        if entry.erasure:
+    for outline, stored, case in books.entries_with_cases():
+        body = stored
+        if outline.kind == "erasure" and (entry := Entry.from_json(stored)).erasure:
             if not entry.erasure.of:
                 continue  # an earlier backup's, which those at the end replace
             entry.erasure.is_carried_out = True
             body = entry.to_json()
-        case = books.case(stored.partition, entry.case)
-        yield SavedEntry.of(body, case), case is None and entry.kind == "reading" and entry.verdict is not None
+        yield SavedEntry.of(body, case), case is None and outline.kind == "reading" and outline.verdict is not None
     for tenant, rows in groupby(books.tombstones(), lambda row: row[0]):
         while tombstones := {keyed.hex(): revision for _, keyed, revision in islice(rows, _ROWS_IN_AN_ENTRY)}:
             yield _carrying(Erasure(erasure_id=min(tombstones), remains=tombstones), tenant, now), False

@@ -43,19 +43,32 @@ class _Present(msgspec.Struct):
     """An object whose content is skipped."""
 
 
-class Outline(msgspec.Struct):
-    """The few fields that say what an entry is about. Reading them takes a fraction of the time that parsing does."""
+class _Source(msgspec.Struct):
+    topic: str
+    partition: int
+    offset: int
+
+
+class Origin(msgspec.Struct, kw_only=True):
+    """The input record that a case, and then its entry, was made of."""
 
     tenant: str
-    kind: CaseKind
-    case: int
+    source: _Source
     received_at: datetime
     format_version: Literal[1] = 1
+
+
+class Outline(Origin):
+    """The few fields that say what an entry is about. Reading them takes a fraction of the time that parsing does."""
+
+    kind: CaseKind
+    case: int
     sequence: int | None = None
     document_id: str | None = None
     verdict: _Present | None = None
 
 
+origin_of = msgspec.json.Decoder(Origin).decode
 outline_of = msgspec.json.Decoder(Outline).decode
 
 

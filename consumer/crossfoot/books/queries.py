@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from itertools import groupby, islice
 from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from crossfoot.books.feedback import Measure, Reading
 from crossfoot.books.listing import MOST_COUNTED, WAITING, DocumentKey, Listing, ListQuery, Standing, Summary
-from crossfoot.books.position import Position, StoredEntry, outline_of
+from crossfoot.books.position import Outline, Position, StoredEntry, outline_of
 from crossfoot.books.rows import (
     DIGEST_BYTES,
     bucket_of,
@@ -40,6 +41,7 @@ Link = tuple[bytes, bytes]
 
 MOST_LINKED, EACH_SIDE = 24, 6
 _NO_LIMIT = 2**62
+_CASES_AT_ONCE = 50
 _LISTING = ", ".join((*Listing._fields[:-1], *Summary._fields))
 _LIKE_SIGNS = re.compile("[!%_]")
 _OF_TENANTS = f"substr(id, 1, {DIGEST_BYTES}) = ANY(%s)"
@@ -115,6 +117,15 @@ class ReadModel:
     def entries(self, scope: Scope) -> Iterator[StoredEntry]:
         """Yields the entries that were decided in the scope's time and tenants, by partition and in order."""
         return map(_stored, self._in_order(*_in_scope("decided_at", scope)))
+
+    def entries_with_cases(self) -> Iterator[tuple[Outline, bytes, bytes | None]]:
+        """Yields every entry unparsed, with its case if that is kept, by partition and in order."""
+        for partition, rows in groupby(self._in_order("true", []), lambda row: row[0]):
+            while bodies := [decompressed(row[2]) for row in islice(rows, _CASES_AT_ONCE)]:
+                outlines = [*map(outline_of, bodies)]
+                cases = self.compressed_cases(partition, [each.case for each in outlines])
+                for outline, body in zip(outlines, bodies, strict=True):
+                    yield outline, body, decompressed(cases[outline.case]) if outline.case in cases else None
 
     def readings(self, scope: Scope) -> Iterator[Reading]:
         """Yields the readings that got a verdict in the scope's time and tenants, by partition and in order."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Raw
 
 from crossfoot.books.backup import Preamble, SavedEntry, SavedValue, write_backup
-from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.position import Outline, Position
 from crossfoot.books.sqlite import caches_in, stored_entries
 from crossfoot.books.store import StoreDamaged
 from crossfoot.errors import CrossfootError
@@ -102,13 +102,13 @@ def _to_save(
 ) -> Iterator[tuple[SavedEntry, bool]]:
     with_cases = cluster.partition_counts().get(cluster.topics.cases, 0)
     for done, (number, found) in enumerate(partitions.items()):
-        for (stored, share), case in _with_cases(found, _cases(cluster, number) if number < with_cases else iter(())):
+        for (body, _, share), case in _with_cases(found, _cases(cluster, number) if number < with_cases else iter(())):
             progress((done + share) / len(partitions))
-            yield SavedEntry.of(stored.body, case), case is None
+            yield SavedEntry.of(body, case), case is None
 
 
-Read = tuple[StoredEntry, float]
-"""An entry, and the share of its partition that has been read."""
+Read = tuple[bytes, Entry | Outline, float]
+"""An entry as it is stored and as it is read, and the share of its partition that has been read."""
 
 
 def _with_cases(entries: Iterable[Read], cases: Iterator[Record]) -> Iterator[tuple[Read, bytes | None]]:
@@ -116,7 +116,7 @@ def _with_cases(entries: Iterable[Read], cases: Iterator[Record]) -> Iterator[tu
     case: Record | None = None
     in_place = False
     for read in entries:
-        entry = read[0].entry
+        entry = read[1]
         case = case or next(cases, None)
         # A placeholder, or a case that got no entry, must not hold up the rest.
         while case and case.offset < entry.case and (in_place or case.value is None):
@@ -137,8 +137,8 @@ def _cases(cluster: Cluster, number: int) -> Iterator[Record]:
 
 def _journalled(cluster: Cluster, number: int) -> Iterator[Read]:
     with JournalReader(cluster, {number: None}) as reader:
-        for stored in reader:
-            yield stored, reader.share_read
+        for record, outline in reader.outlines():
+            yield record.value or b"", outline, reader.share_read
 
 
 def _refuse_lost_journal(cluster: Cluster, now: integrity.Snapshot, partitions: int) -> None:
@@ -173,7 +173,7 @@ def _cached(path: Path, last: Position) -> Iterator[Read]:
     sequence = 0
     try:
         for sequence, body in enumerate(stored_entries(path, last.partition), 1):
-            yield StoredEntry(last.partition, sequence, Entry.from_json(body), body), min(sequence / last.sequence, 1)
+            yield body, Entry.from_json(body), min(sequence / last.sequence, 1)
     except (sqlite3.DatabaseError, StoreDamaged, ValueError):
         sequence = 0
     if sequence < last.sequence:

@@ -7,11 +7,12 @@ format, or of another program, stops the reader.
 import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
+from operator import attrgetter
 from typing import Any, get_args
 
-import msgspec
 from pydantic import ValidationError
 
+from crossfoot.books.position import Origin, Outline, origin_of
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.judge.salvage import reject_record, salvaged_id, salvaged_names, unusable
@@ -23,7 +24,7 @@ from crossfoot.register.cases import Arrival, Case, CaseKind, MalformedCase, Rea
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
 
-_top_level = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_origin = attrgetter("tenant", "source.topic", "source.partition", "source.offset", "received_at")
 
 
 class CasesBroken(CrossfootError):
@@ -116,19 +117,17 @@ def refuse_misplaced_cases(cluster: Cluster, number: int, last: Entry) -> None:
     )
 
 
-def is_case_of(entry: Entry, stored: bytes) -> bool:
+def is_case_of(entry: Entry | Outline, stored: bytes) -> bool:
     """Reads only where the case came from, so it can tell even of one whose content cannot be read."""
     try:
-        fields = _top_level(stored)
-        arrival = {name: jsontext.parse_trusted(fields[name]) for name in Arrival.model_fields if name in fields}
-        return came_from(entry, Arrival.model_validate(arrival))
+        return came_from(entry, origin_of(stored))
     except (ValueError, RecursionError):
         return False
 
 
-def came_from(entry: Entry, case: Arrival) -> bool:
+def came_from(entry: Entry | Outline, case: Arrival | Origin) -> bool:
     """Whether the entry was made of this case."""
-    return (case.tenant, case.source, case.received_at) == (entry.tenant, entry.source, entry.received_at)
+    return _origin(case) == _origin(entry)
 
 
 def _kept(books: ReadModel, partition: int, offset: int) -> Case | None:
