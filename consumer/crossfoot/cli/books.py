@@ -24,6 +24,7 @@ from crossfoot.service.storage.restore import restore_books
 
 if TYPE_CHECKING:
     from crossfoot.service.storage.erasure import Erased
+
 FromState = Annotated[
     list[Path] | None,
     option("from-state", "DIR", "Take the entries from state folders, if the journal is lost. Give every replica's."),
@@ -126,9 +127,8 @@ def restore(
     with showing_progress("Restoring") as progress:
         restored = restore_books(cluster, backup, progress, create)
     to_do = _TO_DO.format(taken_at=restored.taken_at, later=restored, accept=cluster.topics.accept)
-    _answer_aloud(
-        as_json, asdict(restored), f"Restored {restored.entries:,} entries to {cluster.topics.journal}.\n{to_do}"
-    )
+    done = f"Restored {restored.entries:,} entries to {cluster.topics.journal}."
+    _answer_aloud(as_json, asdict(restored), f"{done}\n{to_do}")
 
 
 def _answer_aloud(as_json: bool, record: dict[str, object], words: str) -> None:

@@ -125,9 +125,9 @@ def tail(
         for record in islice(_for_ever(reader) if follow else reader, limit):
             try:
                 if which == "decision-results":
-                    said = codec.read_published(DecisionResult, record.value, record.headers)
-                    words = f"{said.result:<9}{said.document_id}  {said.decision_id}  {said.message}"
-                    answer(as_json, said, printable(words))
+                    result = codec.read_published(DecisionResult, record.value, record.headers)
+                    words = f"{result.result:<9}{result.document_id}  {result.decision_id}  {result.message}"
+                    answer(as_json, result, printable(words))
                 else:
                     print_verdict(codec.read_published(Verdict, record.value, record.headers), readable=readable)
             except Undecodable as error:

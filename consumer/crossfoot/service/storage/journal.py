@@ -255,12 +255,11 @@ def catch_up(
     store: WriteModel,
     *,
     lookups: bool = True,
-    is_wanted: Callable[[StoredEntry], bool] = bool,
     erase: Callable[[StoredEntry], None] | None = None,
 ) -> int:
     """Posts and commits, a batch at a time, the entries that the store does not have yet. Returns their number.
 
-    `is_wanted` is asked just before an entry is posted. Without `erase`, an erasure is only recorded.
+    Without `erase`, an erasure is only recorded.
     """
     count, rest = 0, (each for each in entries if each.sequence > _held(store, each.partition))
     while batch := list(islice(rest, _ENTRIES_AT_ONCE)):
@@ -273,7 +272,7 @@ def catch_up(
                 continue
             store.read_ahead(((each.entry.tenant, each.entry.document_id or "") for each in run), ())
             with computing():
-                for stored in filter(is_wanted, run):
+                for stored in run:
                     post(stored, store, lookups=lookups)
             store.commit(*(last.position for last in {each.partition: each for each in run}.values()))
     return count
