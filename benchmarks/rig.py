@@ -87,7 +87,7 @@ class Release(Gate):
 
 
 def report(what: str, figure: str) -> None:
-    print(f"{what:<58}{figure}", flush=True)
+    print(f"{what:<71} {figure}", flush=True)
 
 
 def start(gate: Gate, *arguments: str, name: str = "a") -> Instance:
