@@ -4,7 +4,7 @@ These names are the Python interface. The modules beneath them may change from o
 """
 
 from crossfoot.api import verify
-from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.checks import Findings, Subject, check
 from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import load_policy
 from crossfoot.messages.event import Event

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crossfoot.checks.frame import Pages
+from crossfoot.checks import Pages
 from crossfoot.errors import CrossfootError
 from crossfoot.files.messages import Item, item_of
 from crossfoot.files.policy import load_policy, policy_from

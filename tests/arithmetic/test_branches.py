@@ -6,19 +6,26 @@ from pathlib import Path
 
 import pytest
 
-from crossfoot.checks.arithmetic import amount_due, line_product, line_rates, line_sum, tax_lines, total
+from crossfoot.checks.arithmetic import (
+    amount_due_mismatch,
+    line_product_mismatch,
+    line_sum_mismatch,
+    tax_lines,
+    tax_mismatch,
+    total_mismatch,
+)
 from tests.support.sums import amounts, arithmetic, branches_taken, document, failed, line, tax_line
 
 BRANCHES = {
     branch.__name__
     for branches in (
-        line_product.BRANCHES,
-        line_sum.BRANCHES,
+        line_product_mismatch.BRANCHES,
+        line_sum_mismatch.BRANCHES,
         tax_lines.BRANCHES,
         tax_lines.SUM_BRANCHES,
-        line_rates.BRANCHES,
-        total.BRANCHES,
-        amount_due.BRANCHES,
+        tax_mismatch.BRANCHES,
+        total_mismatch.BRANCHES,
+        amount_due_mismatch.BRANCHES,
     )
     for branch in branches
 }

@@ -132,7 +132,7 @@ def test_a_fault_of_the_environment_is_raised_and_rejects_nothing(pipeline, erro
 
 @pytest.mark.parametrize("error", [MemoryError, FileNotFoundError])
 def test_a_check_that_lacks_memory_or_its_files_does_not_send_documents_to_review(pipeline, error):
-    failing_once("crossfoot.checks.frame.Page", error)
+    failing_once("crossfoot.checks.Page", error)
     with pytest.raises(error):
         pipeline.send(invoice("a"))
 

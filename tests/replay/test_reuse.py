@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from crossfoot.checks import check
 from crossfoot.checks.catalog import all_checks
-from crossfoot.checks.frame import check
 from crossfoot.files.policy import policy_from, with_setting
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.reader import Reader

@@ -3,9 +3,9 @@
 from decimal import localcontext
 
 import crossfoot
+from crossfoot.checks import Subject
 from crossfoot.checks.arithmetic.proofs import prove_identities
 from crossfoot.checks.catalog import document_checks
-from crossfoot.checks.frame import Subject
 from crossfoot.messages.event import Event
 from crossfoot.messages.invoice import Invoice
 from crossfoot.policy import Policy
@@ -47,4 +47,5 @@ def failed(verdict):
 def branches_taken(event):
     subject = Subject(Event.model_validate(event), Invoice.model_validate(event["extraction"]), _POLICY)
     with localcontext(EXACT_ARITHMETIC):
-        return {branch for route in prove_identities(subject).routes if route.ties for branch in route.branches}
+        routes = [route for each in prove_identities(subject).routes.values() for route in each or ()]
+    return {branch for route in routes if route.ties for branch in route.branches}

@@ -4,25 +4,21 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
-from crossfoot.checks.arithmetic.amount_due_mismatch import amount_due_mismatch
+from crossfoot.checks import Check, Subject
 from crossfoot.checks.arithmetic.conflict_reported import conflict_reported
-from crossfoot.checks.arithmetic.line_product_mismatch import line_product_mismatch
-from crossfoot.checks.arithmetic.line_sum_mismatch import line_sum_mismatch
-from crossfoot.checks.arithmetic.tax_mismatch import tax_mismatch
-from crossfoot.checks.arithmetic.total_mismatch import total_mismatch
+from crossfoot.checks.arithmetic.proofs import IDENTITY_CHECKS
 from crossfoot.checks.contracts.clause_superseded import clause_superseded
 from crossfoot.checks.contracts.clauses_missing import clauses_missing
 from crossfoot.checks.contracts.term_in_wrong_clause import term_in_wrong_clause
 from crossfoot.checks.contracts.term_in_wrong_role import term_in_wrong_role
 from crossfoot.checks.contracts.term_not_in_span import term_not_in_span
-from crossfoot.checks.frame import Check, Subject
+from crossfoot.checks.history import History
 from crossfoot.checks.history.account_not_listed import account_not_listed
 from crossfoot.checks.history.account_thrown_out import account_thrown_out
 from crossfoot.checks.history.already_booked import already_booked
 from crossfoot.checks.history.amount_unusual import amount_unusual
 from crossfoot.checks.history.document_id_reused import document_id_reused
 from crossfoot.checks.history.duplicate import duplicate
-from crossfoot.checks.history.facts import History
 from crossfoot.checks.history.iban_changed import iban_changed
 from crossfoot.checks.history.payee_changed import payee_changed
 from crossfoot.checks.history.payment_method_changed import payment_method_changed
@@ -35,8 +31,8 @@ from crossfoot.checks.history.supplier_unreliable import supplier_unreliable
 from crossfoot.checks.history.tax_id_changed import tax_id_changed
 from crossfoot.checks.history.tenant_lookalike import tenant_lookalike
 from crossfoot.checks.history.unusual_for_supplier import unusual_for_supplier
+from crossfoot.checks.model import Opinions
 from crossfoot.checks.model.critic_objection import critic_objection
-from crossfoot.checks.model.opinions import Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
 from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailable
 from crossfoot.checks.page.amount_left_out import amount_left_out
@@ -93,11 +89,7 @@ DOCUMENT_CHECKS: tuple[Check[Subject[Any]], ...] = (
     required_missing,
     source_missing,
     page_too_large,
-    line_product_mismatch,
-    line_sum_mismatch,
-    tax_mismatch,
-    total_mismatch,
-    amount_due_mismatch,
+    *IDENTITY_CHECKS,
     document_type_mismatch,
     marked_not_payable,
     payment_unclear,

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from crossfoot.checks import DOCUMENT_TYPES, INVOICE_TYPES, Check
 from crossfoot.checks.catalog import DOCUMENT_CHECKS, HISTORY_CHECKS, MODEL_CHECKS, document_checks
-from crossfoot.checks.frame import Check
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
-from crossfoot.messages.event import DOCUMENT_TYPES, INVOICE_TYPES
 
 OWN_GROUP = "Your own"
 MARKER = "<!-- From here on, `make docs` writes this page from the checks' docstrings. -->\n"

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from crossfoot.books.scope import show_moment
-from crossfoot.checks.history.facts import Facts
+from crossfoot.checks.history import Facts
 from crossfoot.cli import AsJson, option
 from crossfoot.cli.connection import connected
 from crossfoot.cli.output import for_people, print_verdict, write_line

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from crossfoot.api import examine
+from crossfoot.checks import Check
 from crossfoot.checks.catalog import all_checks
-from crossfoot.checks.frame import Check
 from crossfoot.checks.reference import check_groups, details_of, types_of
 from crossfoot.cli import AsJson, InputFile, PolicyPath, WorkerCount
 from crossfoot.cli.output import complain, console, for_people, print_verdict, printable, tally_line, write_line

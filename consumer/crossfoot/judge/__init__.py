@@ -6,19 +6,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from crossfoot.checks.arithmetic.crossfooting import (
-    calculated_total,
-    page_contradicts_itself,
-    taken_off_before_the_total,
-)
+from crossfoot.checks import Pages, Subject, run_checks
+from crossfoot.checks.arithmetic.proofs import calculated_total, page_contradicts_itself, taken_off_before_the_total
 from crossfoot.checks.arithmetic.slack import ANY_TOLERANCE, Tolerances, slack_of
 from crossfoot.checks.catalog import document_checks
-from crossfoot.checks.frame import Pages, Subject, run_checks
-from crossfoot.checks.history.imprint import Imprint, imprint_of
+from crossfoot.checks.history.page_facts import PageFacts, page_facts_of
 from crossfoot.checks.page.evidence import evidence_of
 from crossfoot.checks.page.payment_unclear import method_of
-from crossfoot.checks.page.settling import Settling
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
+from crossfoot.checks.plausibility.value_ambiguous import Settling
 from crossfoot.extractors import unpack
 from crossfoot.judge.salvage import rejected
 from crossfoot.messages.draft import TOTAL_IS_AFTER, Draft
@@ -56,13 +52,13 @@ def judge_fields(
 
 def judge_for_register(
     event: Event, policy: Policy, now: datetime, fields: dict[str, Any] | None = None
-) -> tuple[Verdict, Imprint | None, Tolerances]:
+) -> tuple[Verdict, PageFacts | None, Tolerances]:
     """As those two, with what history needs of the page, and the tolerances that give the same verdict."""
     verdict, subject = _judged(event, fields, policy, now)
     if subject is None or not isinstance(subject.document, Invoice):
         return verdict, None, ANY_TOLERANCE
     with localcontext(EXACT_ARITHMETIC):
-        imprint = imprint_of(subject, verdict.findings) if event.document_type in PAYABLE_TYPES else None
+        imprint = page_facts_of(subject, verdict.findings) if event.document_type in PAYABLE_TYPES else None
         return verdict, imprint, subject.once(slack_of).same_results()
 
 

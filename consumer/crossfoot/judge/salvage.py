@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
+from crossfoot.checks import run_checks
 from crossfoot.checks.catalog import document_checks
-from crossfoot.checks.frame import run_checks
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import DEFAULT_TENANT, DOCUMENT_TYPES, DocumentType

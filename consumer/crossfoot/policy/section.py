@@ -1,14 +1,15 @@
-"""What every table of the policy shares."""
+"""What the tables of the policy share: strict keys, amounts by currency, and bands of amounts."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from crossfoot.messages.finding import quote
 from crossfoot.messages.values import Model, Number
-from crossfoot.text.currencies import read_currency
+from crossfoot.text.currencies import decimals_of, minor_unit, read_currency
 
 T = TypeVar("T")
 
@@ -56,3 +57,31 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 def for_currency(table: dict[str, T], currency: str | None) -> T | None:
     return table.get(currency or "default", table.get("default"))
+
+
+class Band(Section):
+    allow: Amount
+    up_to: Amount | None = None
+    """The largest amount that the band covers. Without it, all amounts."""
+
+
+def _one_band_for_all(setting: Any) -> Any:
+    return setting if isinstance(setting, list) else [setting if isinstance(setting, dict) else {"allow": setting}]
+
+
+def _ascending(bands: list[Band]) -> list[Band]:
+    ends = [Decimal("Infinity") if band.up_to is None else band.up_to for band in bands]
+    if ends != sorted(set(ends)):
+        raise ValueError("bands must rise by up_to, and only the last may go without it")
+    return bands
+
+
+Bands = Annotated[list[Band], BeforeValidator(_one_band_for_all), AfterValidator(_ascending)]
+
+
+def tolerance_in(bands: list[Band] | None, currency: str | None, amount: Decimal) -> Decimal:
+    for band in bands or ():
+        if band.up_to is None or abs(amount) <= band.up_to:
+            return band.allow
+    # One rounding can move a sum by a minor unit. Where that is a whole yen, it is money.
+    return minor_unit(currency) if decimals_of(currency) else Decimal(0)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, TypeAdapter
 
 from crossfoot.checks.arithmetic.slack import Tolerances
-from crossfoot.checks.history.imprint import Imprint
+from crossfoot.checks.history.page_facts import PageFacts
 from crossfoot.judge import read_event
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.decision import Decision, Erasure, ReplayRequest
@@ -41,7 +41,7 @@ class ReadingCase(Arrival):
     provisional: Verdict = Field(alias="draft")
     """The verdict without history, and without its page."""
     answers: list[Answer] = Field(default_factory=list)
-    imprint: Imprint | None = None
+    imprint: PageFacts | None = None
     tolerances: Tolerances | None = None
     """Those under which the checks find the same."""
 

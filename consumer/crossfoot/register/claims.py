@@ -8,13 +8,20 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from crossfoot.checks.history.imprint import Imprint
+from crossfoot.checks.history.page_facts import PageFacts
 from crossfoot.messages.event import DocumentType
 from crossfoot.messages.header import Header, payable_of
-from crossfoot.text.bill_numbers import cores_of, stems_of, without_padding
 from crossfoot.text.companies import joined, spellings_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
-from crossfoot.text.names import identifier_key, number_key, number_parts_key, tax_id_key
+from crossfoot.text.names import (
+    cores_of,
+    identifier_key,
+    number_key,
+    number_parts_key,
+    stems_of,
+    tax_id_key,
+    without_padding,
+)
 
 ANY_PARTY = "*"
 _DIGIT_GROUPS = re.compile(r"\d\.\d")
@@ -157,7 +164,7 @@ def party_of_id(supplier_id: str) -> str:
     return "@" + supplier_id.replace(" ", "_")
 
 
-def claim_of(document_type: DocumentType, header: Header, imprint: Imprint | None = None) -> Claim | None:
+def claim_of(document_type: DocumentType, header: Header, imprint: PageFacts | None = None) -> Claim | None:
     """None for a document that nobody pays."""
     payable = payable_of(document_type, header.total)
     if payable is None:

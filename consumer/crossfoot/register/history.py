@@ -6,19 +6,19 @@ from decimal import Decimal, localcontext
 from functools import partial
 from string import ascii_uppercase
 
+from crossfoot.checks import run_checks
 from crossfoot.checks.catalog import HISTORY_CHECKS
-from crossfoot.checks.frame import run_checks
-from crossfoot.checks.history.facts import (
+from crossfoot.checks.history import (
     Facts,
     History,
     ListFacts,
     OrderFacts,
     PaymentFacts,
+    SimilarBill,
     SupplierFacts,
-    Twin,
     Unusual,
 )
-from crossfoot.checks.history.imprint import Imprint, Payee
+from crossfoot.checks.history.page_facts import PageFacts, Payee
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.invoice import PaymentMethod
 from crossfoot.messages.master_data import PurchaseOrder
@@ -73,7 +73,7 @@ def _account_to_pay(history: History, payment: PaymentFacts, vouched_for: Sequen
 
 
 def facts_about(
-    draft: Draft, imprint: Imprint | None, document: Document, page: FetchPage, context: Context, *, by_a_person: bool
+    draft: Draft, imprint: PageFacts | None, document: Document, page: FetchPage, context: Context, *, by_a_person: bool
 ) -> Facts:
     """A person may amend, revive, and choose among twins in review. Only a booked twin stands in their way."""
     tenant, books, claim = draft.tenant, context.books, claim_of(draft.document_type, draft.header, imprint)
@@ -131,7 +131,7 @@ def _supplier_id(claim: Claim, identity: Identity) -> str | None:
     return identity.supplier.supplier_id if identity.supplier else own_id(claim) if claim.name or claim.tax_id else None
 
 
-def _twins_by_id(draft: Draft, document: Document, books: Books) -> list[Twin]:
+def _twins_by_id(draft: Draft, document: Document, books: Books) -> list[SimilarBill]:
     """A booked bill that came under the same id, and that this may be another scan of."""
     if document.booking or not (document.versions or is_derived(draft.document_id)):
         return []
@@ -140,7 +140,7 @@ def _twins_by_id(draft: Draft, document: Document, books: Books) -> list[Twin]:
         if (sibling := books.document(draft.tenant, document_id)) is None:
             break
         if (booked := sibling.booking) and may_be_one_bill(traits, traits_of(booked.document_type, booked.values, {})):
-            twins.append(Twin(document_id=document_id, booked=True, likeness="same_id"))
+            twins.append(SimilarBill(document_id=document_id, booked=True, likeness="same_id"))
     return twins
 
 
@@ -218,11 +218,11 @@ def _thrown_out(draft: Draft, claim: Claim, identity: Identity, books: Books) ->
     return found
 
 
-def payment_situation(imprint: Imprint | None, listed: PaymentMethod | None) -> str:
+def payment_situation(imprint: PageFacts | None, listed: PaymentMethod | None) -> str:
     return f"{imprint and imprint.payment} {listed}"
 
 
-def _payment_facts(imprint: Imprint | None, identity: Identity) -> PaymentFacts:
+def _payment_facts(imprint: PageFacts | None, identity: Identity) -> PaymentFacts:
     supplier, listed = identity.supplier, identity.listed.payment_method if identity.listed else None
     listed = None if listed == "unstated" else listed
     situation, last = supplier.payment if supplier and supplier.payment else (None, None)
@@ -237,7 +237,7 @@ def _payment_facts(imprint: Imprint | None, identity: Identity) -> PaymentFacts:
     )
 
 
-def _new_payees(imprint: Imprint | None, identity: Identity) -> list[Payee] | None:
+def _new_payees(imprint: PageFacts | None, identity: Identity) -> list[Payee] | None:
     """With nothing to compare, only what the page itself calls a change or another's counts."""
     if imprint is None or imprint.payees is None:
         return None
@@ -247,7 +247,7 @@ def _new_payees(imprint: Imprint | None, identity: Identity) -> list[Payee] | No
     return [each for each in imprint.payees if each.kind in (*_OF_ANOTHER, "notice")]
 
 
-def _dismissals(imprint: Imprint, supplier: Supplier | None, payment: PaymentFacts | None) -> list[Dismissal]:
+def _dismissals(imprint: PageFacts, supplier: Supplier | None, payment: PaymentFacts | None) -> list[Dismissal]:
     """A doubt about the payment stays dismissed only while the answer to it is remembered."""
     found = ((doubt, supplier.dismissed.get(doubt.form)) for doubt in imprint.doubts if supplier)
     return [
@@ -258,7 +258,7 @@ def _dismissals(imprint: Imprint, supplier: Supplier | None, payment: PaymentFac
 
 
 def _unusual_values(
-    draft: Draft, claim: Claim, imprint: Imprint, identity: Identity, books: Books
+    draft: Draft, claim: Claim, imprint: PageFacts, identity: Identity, books: Books
 ) -> Iterator[Unusual]:
     supplier = identity.supplier
     if supplier:
@@ -285,7 +285,7 @@ def _usual_label(seen: dict[str, int], own: list[str], others: list[str], field:
     return min(usual.intersection(others), default=None) if usual.isdisjoint(own) else None
 
 
-def _known_name_on(draft: Draft, extracted: str, imprint: Imprint, books: Books) -> Iterator[Unusual]:
+def _known_name_on(draft: Draft, extracted: str, imprint: PageFacts, books: Books) -> Iterator[Unusual]:
     """A reseller names its makers too, so the name must stand where it did, on a page with the same labels."""
     parties = [joined(spelling) for name in imprint.other_names for spelling in spellings_of(name)[:1]]
     if not suppliers_named(draft.tenant, parties, books):  # as for most pages, and one request tells

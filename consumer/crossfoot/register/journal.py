@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from crossfoot.checks.arithmetic.slack import Tolerances
-from crossfoot.checks.history.facts import Facts
-from crossfoot.checks.history.imprint import Imprint
+from crossfoot.checks.history import Facts
+from crossfoot.checks.history.page_facts import PageFacts
 from crossfoot.messages.decision import Decision, DecisionResult, Erasure, Refusal, ReplayRequest
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
@@ -68,7 +68,7 @@ class Entry(Arrival):
     verdict: Verdict | None = None
     """Without the page, which the case has."""
     facts: Facts | None = None
-    imprint: Imprint | None = None
+    imprint: PageFacts | None = None
     """Version 1.0 took none."""
     tolerances: Tolerances | None = None
     """The case's, if one version and one policy gave the whole verdict. Only then may a replay reuse it."""

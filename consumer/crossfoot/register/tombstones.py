@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import date
 
-from crossfoot.checks.history.facts import ClosedBy, Likeness, SupplierFacts, Twin
+from crossfoot.checks.history import ClosedBy, Likeness, SimilarBill, SupplierFacts
 from crossfoot.register.books import Books, Document
 from crossfoot.register.claims import ANY_PARTY, Claim
 from crossfoot.register.identity import Identity
@@ -50,7 +50,7 @@ def marks_of_paid(claim: Claim) -> Iterator[str]:
     yield from _payee_marks(claim)
 
 
-def erased_twins(tenant: str, claim: Claim, identity: Identity, books: Books) -> list[Twin]:
+def erased_twins(tenant: str, claim: Claim, identity: Identity, books: Books) -> list[SimilarBill]:
     if not books.has_erased(tenant):
         return []
     marks = dict(_sought_marks(claim, {*_parties(claim), *identity.same, *identity.near}))
@@ -58,7 +58,7 @@ def erased_twins(tenant: str, claim: Claim, identity: Identity, books: Books) ->
         return []
     states: dict[str, ClosedBy | None] = {"paid": None, "void": "void", "discard": "discard"}
     twins = {
-        f"{state} {mark}": Twin(document_id=ERASED, booked=not by, likeness=likeness, closed_by=by, is_past=True)
+        f"{state} {mark}": SimilarBill(document_id=ERASED, booked=not by, likeness=likeness, closed_by=by, is_past=True)
         for state, by in states.items()
         for mark, likeness in marks.items()
         if mark in found

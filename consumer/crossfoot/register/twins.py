@@ -7,14 +7,14 @@ from itertools import islice
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import extractOne
 
-from crossfoot.checks.history.facts import Likeness, Twin
+from crossfoot.checks.history import Likeness, SimilarBill
 from crossfoot.messages.verdict import Change
 from crossfoot.register.books import Books, Claimant
 from crossfoot.register.claims import ANY_PARTY, Claim
 from crossfoot.register.identity import Identity
-from crossfoot.text.bill_numbers import is_within
 from crossfoot.text.dates import find_dates
 from crossfoot.text.folding import fold
+from crossfoot.text.names import is_within
 from crossfoot.text.numbers import show_number
 
 MOST_COMPARED = 200
@@ -51,12 +51,12 @@ def twins_of(
     identity: Identity,
     books: Books,
     is_for_the_same: IsForTheSame,
-) -> list[Twin]:
+) -> list[SimilarBill]:
     """The first twin under each key, and other bookings of the same number.
 
     Those that share only the date and amount are recorded too, since a replay's policy may want them.
     """
-    twins: dict[str, Twin] = {}
+    twins: dict[str, SimilarBill] = {}
     places, anyones = where_to_look(claim), claim.as_anyones
     claimed = books.claimed(tenant, [*dict(places), *anyones])
     for key, likeness in (place for place in places if place[0] in claimed):
@@ -145,9 +145,9 @@ def _have_similar_numbers(claim: Claim, other: Claim) -> bool:
     return max(map(len, claim.cores)) >= _SHORTEST_CORE and claim.days_from(other) <= _DAYS_FOR_OTHER_LETTERS
 
 
-def _twin(claim: Claim, other: Claimant, likeness: Likeness) -> Twin:
+def _twin(claim: Claim, other: Claimant, likeness: Likeness) -> SimilarBill:
     theirs, ours = _shown(other.claim), _shown(claim)
-    return Twin(
+    return SimilarBill(
         document_id=other.document_id,
         booked=other.state in ("booked", "past"),
         likeness=likeness,

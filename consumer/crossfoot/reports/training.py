@@ -7,7 +7,7 @@ from math import exp, fsum, sqrt
 from random import Random
 from typing import NamedTuple
 
-from crossfoot.checks.frame import Subject
+from crossfoot.checks import Subject
 from crossfoot.messages.event import PAYABLE_TYPES
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.values import FormatVersion, Model

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from crossfoot.checks.history.duplicate import twin_named_by
+from crossfoot.checks.history.duplicate import similar_bill_named_by
 from crossfoot.messages.finding import Finding, Span
 
 _ROW = re.compile(r"(\w+)\[([0-9]{1,6})\]")
@@ -30,7 +30,7 @@ class Annotation:
 
     @property
     def twin(self) -> str | None:
-        return twin_named_by(self.finding)
+        return similar_bill_named_by(self.finding)
 
 
 class Segment(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 from crossfoot.books.listing import DocumentKey, Listing, current_verdict_id, fields_of
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.store import ReadModel
-from crossfoot.checks.history.facts import Facts
+from crossfoot.checks.history import Facts
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.event import Event
 from crossfoot.messages.paths import leaves

@@ -9,7 +9,7 @@ from msgspec import ValidationError
 
 from crossfoot.books.store import ReadModel
 from crossfoot.checks.catalog import BANK_CHANGES
-from crossfoot.checks.history.duplicate import twin_named_by, with_state
+from crossfoot.checks.history.duplicate import similar_bill_named_by, with_state
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import Finding, quote
@@ -24,7 +24,7 @@ from crossfoot.review.annotations import annotate, segments
 from crossfoot.review.detail import DocumentDetail
 from crossfoot.review.form import PAYMENT_CHOICES, build_form, with_edits
 from crossfoot.review.original import original_of
-from crossfoot.review.twins import Twin, twins_now
+from crossfoot.review.twins import SimilarBill, twins_now
 from crossfoot.review.typed import Question
 
 
@@ -53,8 +53,8 @@ def findings_on_screen(verdict: Verdict, refused: Sequence[Finding]) -> list[Fin
     """A refused booking lists every finding. A refused discard lists only the copies that are gone."""
     if any(each.check != "previously_closed" or each.detected_pattern for each in refused):
         return list(refused)
-    named = set(map(twin_named_by, refused))
-    return [*refused, *(each for each in verdict.findings if twin_named_by(each) not in named)]
+    named = set(map(similar_bill_named_by, refused))
+    return [*refused, *(each for each in verdict.findings if similar_bill_named_by(each) not in named)]
 
 
 def draft_texts(detail: DocumentDetail, edits: Mapping[str, Any], ticked: Sequence[str]) -> dict[str, str]:
@@ -127,6 +127,6 @@ def _is_a_bank_change(finding: Finding) -> bool:
     return finding.check in BANK_CHANGES and bool(finding.found) and not finding.shadow
 
 
-def _as_it_is_now(finding: Finding, twins: dict[str, Twin]) -> Finding:
-    twin = twins.get(twin_named_by(finding) or "")
+def _as_it_is_now(finding: Finding, twins: dict[str, SimilarBill]) -> Finding:
+    twin = twins.get(similar_bill_named_by(finding) or "")
     return finding.model_copy(update={"message": with_state(finding, twin.state)}) if twin else finding

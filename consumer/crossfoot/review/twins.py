@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from crossfoot.books.store import ReadModel
-from crossfoot.checks.history.duplicate import twin_named_by
+from crossfoot.checks.history.duplicate import similar_bill_named_by
 from crossfoot.messages.copied import NUMBERS
 from crossfoot.messages.finding import Finding, quote
 from crossfoot.messages.paths import changes_between
@@ -36,7 +36,7 @@ class Row(NamedTuple):
     differs: bool
 
 
-class Twin(NamedTuple):
+class SimilarBill(NamedTuple):
     state: str
     rows: list[Row]
     changes: int
@@ -46,14 +46,16 @@ class Twin(NamedTuple):
         return self.state in ("voided", "discarded")
 
 
-def twins_now(findings: Iterable[Finding], tenant: str, fields: dict[str, Any], books: ReadModel) -> dict[str, Twin]:
+def twins_now(
+    findings: Iterable[Finding], tenant: str, fields: dict[str, Any], books: ReadModel
+) -> dict[str, SimilarBill]:
     """By document id."""
-    ids = list(dict.fromkeys(filter(None, map(twin_named_by, findings))))[:_MOST_TWINS]
+    ids = list(dict.fromkeys(filter(None, map(similar_bill_named_by, findings))))[:_MOST_TWINS]
     documents = {document_id: books.document(tenant, document_id) for document_id in ids}
     return {name: _twin(each, fields) for name, each in documents.items() if each and each.versions}
 
 
-def _twin(document: Document, ours: dict[str, Any]) -> Twin:
+def _twin(document: Document, ours: dict[str, Any]) -> SimilarBill:
     values = document.versions[0].values
     theirs = values if isinstance(values, dict) else {}
     changes = {change.field: change for change in changes_between(ours, theirs)}
@@ -66,7 +68,7 @@ def _twin(document: Document, ours: dict[str, Any]) -> Twin:
     ]
     closed = "voided" if document.closed_by == "void" else "discarded"
     state = "booked" if document.booking else "in review" if document.open else closed
-    return Twin(state, rows, document.changes)
+    return SimilarBill(state, rows, document.changes)
 
 
 def _are_equal(path: str, ours: str, theirs: str) -> bool:

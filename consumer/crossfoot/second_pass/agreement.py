@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from crossfoot.checks.model.opinions import Comparison
+from crossfoot.checks.model import Comparison
 from crossfoot.messages.answer import CONTRACT_FIELDS, INVOICE_FIELDS, Answer
 from crossfoot.messages.event import INVOICE_TYPES
 from crossfoot.messages.paths import leaves, value_at

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
+from crossfoot.checks import run_checks
 from crossfoot.checks.catalog import MODEL_CHECKS
-from crossfoot.checks.frame import run_checks
+from crossfoot.checks.model import Opinions
 from crossfoot.checks.model.critic_objection import critic_objection
-from crossfoot.checks.model.opinions import Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
 from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailable
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid

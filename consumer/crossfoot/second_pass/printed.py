@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from crossfoot.checks.frame import Subject
-from crossfoot.checks.page.total_proof import proven_total
+from crossfoot.checks import Subject
+from crossfoot.checks.page.total_role_mismatch import proven_total
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Span
 from crossfoot.messages.invoice import Invoice

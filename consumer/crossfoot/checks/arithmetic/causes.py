@@ -5,12 +5,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
+from crossfoot.checks.arithmetic import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.figures import Figures, is_evident, product_of
 from crossfoot.checks.arithmetic.page_evidence import PageEvidence, line_of
-from crossfoot.checks.arithmetic.proofs import Proofs
-from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
 from crossfoot.checks.arithmetic.rows import is_in_foot
-from crossfoot.checks.page.findings import misreading
+from crossfoot.checks.page import misreading
 from crossfoot.page import Located
 from crossfoot.page.meanings import ROLES_OF_FIELD
 
@@ -33,8 +32,8 @@ class Cause(NamedTuple):
 class CauseFinder:
     """Looks for causes in one document, the surest kind first. A repair found for one route is tried on the next."""
 
-    def __init__(self, proofs: Proofs) -> None:
-        self._proofs, self._figures = proofs, proofs.figures
+    def __init__(self, figures: Figures) -> None:
+        self._figures = figures
         self._repaired: dict[str, Cause] = {}
 
     def cause_of(self, route: Route) -> Cause:
@@ -74,7 +73,10 @@ class CauseFinder:
     @cached_property
     def _proved(self) -> set[str]:
         """The fields that take part in a route that ties."""
-        invoice, routes = self._figures.invoice, self._proofs.routes
+        invoice, routes = (
+            self._figures.invoice,
+            [route for each in self._figures.routes.values() for route in each or ()],
+        )
         proved = {term.field for route in routes if route.ties for term in self._candidates(route)}
         failed = {route.field for route in routes if not route.ties}
         for index, line in enumerate(invoice.line_items):

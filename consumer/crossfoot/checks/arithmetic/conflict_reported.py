@@ -1,6 +1,4 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.finding import Finding
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check
 
 
 @check(asks_for_a_look=True)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import cached_property
 
-from crossfoot.checks.arithmetic.routes import LINES, ONE, ZERO, Route, Term, explore
+from crossfoot.checks import MAX_FINDINGS_PER_CHECK, Invoice, Subject
+from crossfoot.checks.arithmetic import LINES, ONE, ZERO, Route, Term, explore
 from crossfoot.checks.arithmetic.rows import Rows, run_on_amounts
 from crossfoot.checks.arithmetic.slack import slack_of
-from crossfoot.checks.frame import Subject
-from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
+from crossfoot.messages.invoice import LineItem, TaxLine
 from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD
 from crossfoot.page.text import PageText
@@ -39,22 +39,17 @@ class Figures:
         self._rows: dict[Decimal, Rows] = {}
         self.taken: set[str] = set()
         """The branches by which identities have tied so far. They are evidence for the later ones."""
+        self.routes: dict[str, list[Route] | None] = {}
+        """By check, the routes of each identity proved so far. None where the document lacks its inputs."""
+
+    def failed(self, check: str) -> list[Route]:
+        return [route for route in self.routes[check] or () if not route.ties][:MAX_FINDINGS_PER_CHECK]
 
     def prove(self, plain: Route, branches: Iterable[Branch]) -> Route:
-        """The route that ties or, if none does, the one that the issuer most likely took."""
-        return plain if plain.ties else self.likeliest(self.routes_from(plain, branches))
-
-    def routes_from(self, plain: Route, branches: Iterable[Branch]) -> list[Route]:
-        """The routes tried, up to one that ties. The branches of that one are recorded as taken."""
-        routes = explore(self, plain, branches)
-        if routes[-1].ties:
-            self.taken.update(routes[-1].branches)
-        return routes
-
-    def likeliest(self, routes: list[Route]) -> Route:
         """The route that ties, else one whose result the page prints, else the nearest."""
-        plain = routes[0]
-        if len(routes) == 1 or routes[-1].ties:
+        routes = explore(self, plain, branches)
+        if routes[-1].ties or len(routes) == 1:
+            self.taken.update(routes[-1].branches)
             return routes[-1]
         evident = [route for route in routes if is_evident(route)]
         if len(evident) == 1 and not plain.term(LINES):

@@ -6,8 +6,8 @@ It must be strong: a subtotal misread as the total looks just like a total whose
 from collections.abc import Iterable
 from decimal import Decimal
 
+from crossfoot.checks.arithmetic import HUNDRED, ZERO
 from crossfoot.checks.arithmetic.figures import Figures
-from crossfoot.checks.arithmetic.routes import HUNDRED, ZERO
 from crossfoot.checks.arithmetic.rows import is_in_foot
 from crossfoot.checks.arithmetic.slack import Slack
 from crossfoot.page.meanings import ROLES_OF_FIELD

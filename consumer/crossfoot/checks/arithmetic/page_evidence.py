@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 
+from crossfoot.checks import Invoice, Page
+from crossfoot.checks.arithmetic import DEDUCTIONS, LINES, Route, Term
 from crossfoot.checks.arithmetic.figures import Figures
-from crossfoot.checks.arithmetic.routes import DEDUCTIONS, LINES, Route, Term
 from crossfoot.checks.arithmetic.rows import holds, is_in_foot, without
-from crossfoot.messages.invoice import Invoice, LineItem
-from crossfoot.page import Page
+from crossfoot.messages.invoice import LineItem
 from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD
 

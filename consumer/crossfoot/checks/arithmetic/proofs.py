@@ -1,54 +1,143 @@
-"""All of a document's identities, proved once and shared by the checks."""
+"""Proves a document's identities in order, and turns the routes that do not tie into findings."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Decimal
+from functools import wraps
 
-from crossfoot.checks.arithmetic.amount_due import prove_amount_due
+from crossfoot.checks import Check, Finding, Findings, Invoice, Subject, check
+from crossfoot.checks.arithmetic import Route
+from crossfoot.checks.arithmetic.amount_due_mismatch import amount_due_mismatch
+from crossfoot.checks.arithmetic.causes import PAGE_CONFLICT, UNEXPLAINED, Cause, CauseFinder
 from crossfoot.checks.arithmetic.figures import Figures
-from crossfoot.checks.arithmetic.line_product import prove_line_products
-from crossfoot.checks.arithmetic.line_rates import prove_line_rates
-from crossfoot.checks.arithmetic.line_sum import line_sum_routes
-from crossfoot.checks.arithmetic.routes import Route
-from crossfoot.checks.arithmetic.tax_lines import prove_tax_lines, prove_tax_sum, prove_untaxed_base
-from crossfoot.checks.arithmetic.total import prove_total
-from crossfoot.checks.frame import Subject
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks.arithmetic.line_product_mismatch import line_product_mismatch
+from crossfoot.checks.arithmetic.line_sum_mismatch import line_sum_mismatch
+from crossfoot.checks.arithmetic.tax_mismatch import tax_mismatch
+from crossfoot.checks.arithmetic.total_mismatch import total_mismatch
+from crossfoot.text.numbers import show_number
+
+_EXPLANATIONS = {
+    "line_missing": "the page has a line that the extraction lacks",
+    "line_doubled": "{field} repeats an earlier line",
+    "line_invented": "{field} is the difference, and is not on the page",
+    "line_surplus": "{field} is the difference",
+    "summary_row_as_line": "{field} is the difference, and the page labels it as part of the totals",
+    PAGE_CONFLICT: "each figure is printed as it was read, so the page contradicts itself",
+}
 
 
-class Proofs(NamedTuple):
-    """The routes of each identity, or None where the document lacks its inputs."""
-
-    figures: Figures
-    line_products: list[Route] | None
-    line_sum: list[Route] | None
-    tax: list[Route] | None
-    total: list[Route] | None
-    amount_due: list[Route] | None
-
-    @property
-    def identities(self) -> tuple[list[Route] | None, ...]:
-        return self.line_products, self.line_sum, self.total, self.amount_due, self.tax
-
-    @property
-    def routes(self) -> list[Route]:
-        return [route for routes in self.identities for route in routes or ()]
-
-
-def prove_sums(subject: Subject[Invoice]) -> tuple[Figures, list[Route], list[Route]]:
-    """The figures, the routes tried for the subtotal, and the total's. Every verdict needs these, checks or none."""
+def prove_identities(subject: Subject[Invoice]) -> Figures:
+    """The document's figures, with the routes of every identity."""
     figures = Figures(subject)
-    return figures, line_sum_routes(figures), prove_total(figures)
-
-
-def prove_identities(subject: Subject[Invoice]) -> Proofs:
     # The sums come first: how they tie is evidence of how the taxes and the lines are to be read.
-    figures, tried, total = subject.once(prove_sums)
-    line_sum = [figures.likeliest(tried)] if tried else []
-    amount_due = prove_amount_due(figures)
-    tax = prove_tax_lines(figures) + prove_tax_sum(figures) if figures.invoice.tax_lines else []
-    # These lean on the figures above, and would only echo a fault in them.
-    if all(route.ties for route in (*line_sum, *tax)):
-        tax += prove_line_rates(figures)
-        if figures.invoice.tax_lines and all(route.ties for route in total):
-            tax += prove_untaxed_base(figures)
-    line_products = prove_line_products(figures)
-    return Proofs(figures, line_products, line_sum or None, tax or None, total or None, amount_due or None)
+    for identity in (line_sum_mismatch, total_mismatch, amount_due_mismatch, tax_mismatch, line_product_mismatch):
+        figures.routes[identity.__name__] = identity(figures)
+    return figures
+
+
+def _as_check(identity: Callable[[Figures], list[Route] | None]) -> Check[Subject[Invoice]]:
+    """The check that has an identity's name and docstring, and fails on each of its routes that does not tie."""
+
+    @wraps(identity, ("__name__", "__doc__"))
+    def run(subject: Subject[Invoice]) -> Findings:
+        figures = subject.once(prove_identities)
+        if figures.routes[identity.__name__] is None:
+            return None
+        failed = figures.failed(identity.__name__)
+        return [_finding(figures, route, subject.once(_causes)[id(route)]) for route in failed]
+
+    return check()(run)
+
+
+IDENTITY_CHECKS = tuple(
+    map(_as_check, (line_product_mismatch, line_sum_mismatch, tax_mismatch, total_mismatch, amount_due_mismatch))
+)
+
+
+def _causes(subject: Subject[Invoice]) -> dict[int, Cause]:
+    """The cause of each failed route, keyed by its `id`."""
+    figures = subject.once(prove_identities)
+    finder = CauseFinder(figures)
+    in_order = (line_product_mismatch, line_sum_mismatch, total_mismatch, amount_due_mismatch, tax_mismatch)
+    failed = [route for identity in in_order for route in figures.failed(identity.__name__)]
+    causes = {id(route): finder.cause_of(route) for route in failed}
+    # One misreading can break several identities. The page is blamed only if none shows any.
+    if any(causes[id(route)].pattern != PAGE_CONFLICT for route in failed if route.terms):
+        return {
+            key: cause._replace(pattern=UNEXPLAINED) if cause.pattern == PAGE_CONFLICT else cause
+            for key, cause in causes.items()
+        }
+    return causes
+
+
+def _may_be_named(figures: Figures, field: str, value: Decimal) -> bool:
+    """A total that would make a sum tie is only a guess, unless the page proves it."""
+    total = figures.page.statement.total if figures.page and field == "total" else None
+    return field != "total" or (total is not None and total.value == abs(value))
+
+
+def _finding(figures: Figures, route: Route, cause: Cause) -> Finding:
+    field, found, expected = route.field, route.stated, _as_money(figures, route.value)
+    message = f"{field} is {show_number(found)}, but {route.wording} {show_number(expected)}"
+    if route.branches:
+        message += f" ({', '.join(route.branches).replace('_', ' ')})"
+    suggestion = None
+    if cause.term and cause.right is not None and _may_be_named(figures, cause.term.field, cause.right):
+        field, found = cause.term.field, cause.term.value
+        is_money = not field.endswith((".quantity", ".rate"))
+        expected = _with_decimals(cause.right, figures.unit if is_money else Decimal(1))
+        suggestion = show_number(expected)
+        message += f"; it ties with {field} {suggestion}, which the page prints"
+    elif explanation := _EXPLANATIONS.get(cause.pattern):
+        message += "; " + explanation.format(field=cause.term and cause.term.field)
+    elif cause.term and cause.right is None:
+        message += f"; {cause.term.field} {show_number(cause.term.value)} is not on the page"
+    return Finding(
+        field=field,
+        message=message,
+        expected=show_number(expected),
+        found=None if cause.pattern.endswith("_missing") and suggestion else show_number(found),
+        delta=found - expected,
+        span=figures.page.span(cause.place) if figures.page and cause.place else None,
+        suggestion=suggestion,
+        detected_pattern=cause.pattern,
+    )
+
+
+def _as_money(figures: Figures, value: Decimal) -> Decimal:
+    return value.quantize(figures.unit, ROUND_HALF_UP)
+
+
+def _with_decimals(value: Decimal, least: Decimal) -> Decimal:
+    """With the decimals that the value needs, and at least those of `least`."""
+    padded = value.quantize(least)
+    return padded if padded == value else value.normalize()
+
+
+def calculated_total(subject: Subject[Invoice]) -> Decimal | None:
+    """What the parts come to, by the route that the document takes. None where it has no parts."""
+    try:
+        figures = subject.once(prove_identities)
+    except Exception:
+        return None  # the arithmetic checks have failed for it, and a verdict must still be given
+    total = figures.routes["total_mismatch"]
+    return _as_money(figures, total[0].value) if total else None
+
+
+def taken_off_before_the_total(subject: Subject[Invoice]) -> list[str]:
+    """Of `prepaid` and `withheld`, those that the total is struck after, and that must not be deducted again."""
+    invoice, page = subject.document, subject.page
+    if not (invoice.prepaid or invoice.withheld):
+        return []
+    try:
+        taken, statement = subject.once(prove_identities).taken, page and page.statement
+    except Exception:
+        return []  # as above
+    is_the_pages = statement and statement.total and statement.total.value == abs(invoice.total)
+    printed = {each.value for each in statement.taken_before} if statement and is_the_pages else set()
+    branches = {"prepaid": "total_after_prepayment", "withheld": "total_after_withholding"}
+    return [name for name, each in branches.items() if each in taken or abs(getattr(invoice, name) or 0) in printed]
+
+
+def page_contradicts_itself(subject: Subject[Invoice], findings: list[Finding]) -> bool:
+    """The extractor says so, or a sum fails although each of its figures is printed as it was read."""
+    return bool(subject.document.conflict_detected) or any(each.detected_pattern == PAGE_CONFLICT for each in findings)

@@ -12,8 +12,7 @@ document again under a tolerance with which each of those comparisons would end 
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
-from crossfoot.checks.frame import Subject
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Invoice, Subject
 from crossfoot.messages.values import Sum
 
 Tolerances = tuple[Sum, Sum]

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 from itertools import product
 
+from crossfoot.checks import MAX_FINDINGS_PER_CHECK
+from crossfoot.checks.arithmetic import HUNDRED, ONE, ZERO, Route, Term, first_tie, terms_of
+from crossfoot.checks.arithmetic.branches import coarse_rounding, sign_on_result_only, whole_units
 from crossfoot.checks.arithmetic.figures import Figures, counted_tax_lines, tax_by_breakdown
 from crossfoot.checks.arithmetic.included_tax import rounding_slack, slack_for_unknown_lines
-from crossfoot.checks.arithmetic.rounding import coarse_rounding, whole_units
-from crossfoot.checks.arithmetic.routes import HUNDRED, ONE, ZERO, Route, Term, first_tie, terms_of
-from crossfoot.checks.arithmetic.signs import sign_on_result_only
-from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
 from crossfoot.messages.invoice import LineItem
 
 

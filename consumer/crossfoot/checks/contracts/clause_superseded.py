@@ -1,10 +1,9 @@
 from datetime import date
 
+from crossfoot.checks import Finding, Findings, Subject, check, quote
+from crossfoot.checks.contracts import PeriodIndex, all_periods, clauses_around, is_of_kind, places_of, term_text
 from crossfoot.checks.contracts.periods import ROLE_OF_TERM
-from crossfoot.checks.contracts.places import PeriodIndex, all_periods, clauses_around, is_of_kind, places_of, term_text
-from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.contract import CLAUSE_KINDS, Amendment, Clause, Contract, Term
-from crossfoot.messages.finding import Finding, quote
 
 
 @check(document_types={"contract"})

@@ -1,6 +1,5 @@
-from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.checks import Finding, Findings, Subject, check
 from crossfoot.messages.contract import Contract
-from crossfoot.messages.finding import Finding
 
 
 @check(document_types={"contract"}, asks_for_a_look=True)

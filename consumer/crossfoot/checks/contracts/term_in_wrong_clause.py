@@ -1,7 +1,7 @@
-from crossfoot.checks.contracts.places import clauses_around, is_of_kind, places_of
-from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.checks import Finding, Findings, Subject, check, quote
+from crossfoot.checks.contracts import clauses_around, is_of_kind, places_of
 from crossfoot.messages.contract import CLAUSE_KINDS, Clause, Contract
-from crossfoot.messages.finding import Finding, Span, quote
+from crossfoot.messages.finding import Span
 
 
 @check(document_types={"contract"})

@@ -1,8 +1,7 @@
+from crossfoot.checks import Finding, Findings, Subject, check
+from crossfoot.checks.contracts import periods_at, term_text
 from crossfoot.checks.contracts.periods import ROLE_OF_TERM, PeriodRole
-from crossfoot.checks.contracts.places import periods_at, term_text
-from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.contract import Contract
-from crossfoot.messages.finding import Finding
 
 _IN_WORDS: dict[PeriodRole, str] = {
     "notice": "a notice period",

@@ -1,8 +1,7 @@
+from crossfoot.checks import Finding, Findings, Subject, check
+from crossfoot.checks.contracts import all_periods, periods_at, term_text
 from crossfoot.checks.contracts.periods import Period
-from crossfoot.checks.contracts.places import all_periods, periods_at, term_text
-from crossfoot.checks.frame import Findings, Subject, check
 from crossfoot.messages.contract import Contract, Term
-from crossfoot.messages.finding import Finding
 
 
 @check(document_types={"contract"})

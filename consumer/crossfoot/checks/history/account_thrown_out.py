@@ -1,7 +1,6 @@
-from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.accounts import account_finding
-from crossfoot.checks.history.facts import History
-from crossfoot.messages.event import PAYABLE_TYPES
+from crossfoot.checks import PAYABLE_TYPES, Findings, check
+from crossfoot.checks.history import History
+from crossfoot.checks.history.iban_changed import account_finding
 
 
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)

@@ -1,7 +1,5 @@
-from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import History, Likeness, Twin
-from crossfoot.messages.event import PAYABLE_TYPES
-from crossfoot.messages.finding import Finding, quote
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks.history import History, Likeness, SimilarBill
 
 _LIKENESS: dict[Likeness, tuple[str, str]] = {
     "same_page": ("total", "has the same page"),
@@ -35,7 +33,7 @@ def duplicate(history: History) -> Findings:
     return [naming(twin, history) for twin in twins if not twin.closed_by]
 
 
-def naming(twin: Twin, history: History) -> Finding:
+def naming(twin: SimilarBill, history: History) -> Finding:
     field, likeness = _LIKENESS[twin.likeness]
     closed = {"void": "a reviewer voided", "discard": "a reviewer discarded", None: None}[twin.closed_by]
     state = closed or ("was paid before" if twin.is_past else "is booked" if twin.booked else "is in review")
@@ -52,7 +50,7 @@ def naming(twin: Twin, history: History) -> Finding:
     )
 
 
-def twin_named_by(finding: Finding) -> str | None:
+def similar_bill_named_by(finding: Finding) -> str | None:
     """The id of the other document."""
     return finding.expected if finding.check in ("duplicate", "previously_closed") else None
 
@@ -60,6 +58,6 @@ def twin_named_by(finding: Finding) -> str | None:
 def with_state(finding: Finding, state: str | None) -> str:
     """Words the finding anew, with the other document's present state or none: the recorded one may have passed."""
     likeness = next((words for name, (_, words) in _LIKENESS.items() if name == finding.detected_pattern), None)
-    if not (likeness and twin_named_by(finding)):
+    if not (likeness and similar_bill_named_by(finding)):
         return finding.message
     return f"document {finding.expected}{f', which is {state},' if state else ''} {likeness}"

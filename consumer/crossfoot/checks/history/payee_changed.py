@@ -1,6 +1,5 @@
-from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import History
-from crossfoot.messages.finding import Finding, quote
+from crossfoot.checks import Finding, Findings, check, quote
+from crossfoot.checks.history import History
 
 _FAULTS = {
     "assignment": "the page says that the debt is owed to another",

@@ -1,6 +1,5 @@
-from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import History
-from crossfoot.messages.finding import Finding
+from crossfoot.checks import Finding, Findings, check
+from crossfoot.checks.history import History
 from crossfoot.messages.invoice import COLLECTED, PaymentMethod
 
 

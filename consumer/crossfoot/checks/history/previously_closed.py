@@ -1,8 +1,6 @@
-from crossfoot.checks.frame import Findings, check
+from crossfoot.checks import DOCUMENT_TYPES, Finding, Findings, check
+from crossfoot.checks.history import History
 from crossfoot.checks.history.duplicate import naming
-from crossfoot.checks.history.facts import History
-from crossfoot.messages.event import DOCUMENT_TYPES
-from crossfoot.messages.finding import Finding
 
 
 @check(document_types=DOCUMENT_TYPES, asks_for_a_look=True, always_enforced=True)

@@ -1,9 +1,7 @@
 from decimal import Decimal
 
-from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import History, OrderFacts
-from crossfoot.messages.event import PAYABLE_TYPES
-from crossfoot.messages.finding import Finding, quote
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks.history import History, OrderFacts
 from crossfoot.messages.header import payable_of
 from crossfoot.messages.master_data import PurchaseOrder
 from crossfoot.text.companies import kinship_of_names

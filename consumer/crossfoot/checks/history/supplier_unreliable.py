@@ -1,7 +1,5 @@
-from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import History
-from crossfoot.messages.event import PAYABLE_TYPES
-from crossfoot.messages.finding import Finding
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check
+from crossfoot.checks.history import History
 
 
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)

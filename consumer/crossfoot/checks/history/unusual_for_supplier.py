@@ -1,7 +1,5 @@
-from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.history.facts import History, Unusual
-from crossfoot.messages.event import PAYABLE_TYPES
-from crossfoot.messages.finding import Finding, quote
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks.history import History, Unusual
 
 
 @check(document_types=PAYABLE_TYPES, asks_for_a_look=True)

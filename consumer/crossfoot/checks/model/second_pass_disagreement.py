@@ -1,7 +1,5 @@
-from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.model.opinions import Comparison, Opinions
-from crossfoot.messages.event import INVOICE_TYPES
-from crossfoot.messages.finding import Finding, quote
+from crossfoot.checks import INVOICE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks.model import Comparison, Opinions
 
 
 @check(document_types=INVOICE_TYPES | {"contract"}, asks_for_a_look=True)

@@ -1,7 +1,5 @@
-from crossfoot.checks.frame import Findings, check
-from crossfoot.checks.model.opinions import Opinions
-from crossfoot.messages.event import DOCUMENT_TYPES
-from crossfoot.messages.finding import Finding
+from crossfoot.checks import DOCUMENT_TYPES, Finding, Findings, check
+from crossfoot.checks.model import Opinions
 
 
 @check(document_types=DOCUMENT_TYPES, asks_for_a_look=True)

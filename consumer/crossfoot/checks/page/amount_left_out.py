@@ -1,13 +1,10 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import amount_finding, shown
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks.page import amount_finding, shown
 from crossfoot.checks.page.payment_unclear import method_of
-from crossfoot.checks.page.total_proof import proven_total
-from crossfoot.messages.finding import Finding
-from crossfoot.messages.invoice import Invoice
-from crossfoot.page import Page
+from crossfoot.checks.page.total_role_mismatch import proven_total
 from crossfoot.page.figures import Figure
 from crossfoot.page.sums import ZERO, sums_of_some
 

@@ -1,10 +1,9 @@
 from decimal import Decimal
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import amount_finding, shown
+from crossfoot.checks import Findings, Invoice, Page, Subject, check
+from crossfoot.checks.page import amount_finding, shown
 from crossfoot.checks.page.payment_unclear import stated_method
-from crossfoot.messages.invoice import NOT_OWED, Invoice
-from crossfoot.page import Page
+from crossfoot.messages.invoice import NOT_OWED
 from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD, AmountRole
 from crossfoot.page.sums import PAYMENTS, ZERO

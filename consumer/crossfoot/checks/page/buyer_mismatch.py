@@ -1,7 +1,4 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.finding import Finding, quote
-from crossfoot.messages.invoice import Invoice
-from crossfoot.page import Page
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, quote
 from crossfoot.text.companies import kinship_of_names, spellings_of
 from crossfoot.text.folding import fold
 from crossfoot.text.legal_forms import split_legal_form

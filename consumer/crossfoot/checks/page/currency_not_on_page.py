@@ -1,10 +1,9 @@
 from collections.abc import Collection
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import text_finding
-from crossfoot.messages.finding import Evidence, Finding
-from crossfoot.messages.invoice import Invoice
-from crossfoot.page import Located, Page
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks.page import text_finding
+from crossfoot.messages.finding import Evidence
+from crossfoot.page import Located
 from crossfoot.page.currencies import is_listed
 
 

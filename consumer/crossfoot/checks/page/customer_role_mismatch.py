@@ -1,6 +1,5 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import role_findings
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Findings, Invoice, Subject, check
+from crossfoot.checks.page import role_findings
 
 _FAULTS = {
     "ship_to": ("is where the goods go, and the page bills another", "ship_to_as_customer"),

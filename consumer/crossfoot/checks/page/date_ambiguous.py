@@ -1,6 +1,5 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import shown, text_finding
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Findings, Invoice, Subject, check
+from crossfoot.checks.page import shown, text_finding
 
 
 @check(asks_for_a_look=True)

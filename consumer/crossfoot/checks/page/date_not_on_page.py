@@ -1,10 +1,7 @@
 from datetime import date
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import shown, text_finding
-from crossfoot.messages.finding import Finding
-from crossfoot.messages.invoice import Invoice
-from crossfoot.page import Page
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks.page import shown, text_finding
 from crossfoot.page.dates import due_dates
 
 

@@ -1,7 +1,5 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import shown, text_finding
-from crossfoot.messages.invoice import Invoice
-from crossfoot.page import Page
+from crossfoot.checks import Findings, Invoice, Page, Subject, check
+from crossfoot.checks.page import shown, text_finding
 from crossfoot.page.titles import Title
 
 

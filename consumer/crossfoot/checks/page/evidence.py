@@ -1,12 +1,15 @@
-"""The verdict's evidence: for each key field, whether it is proven and by what."""
+"""The verdict's evidence: how each key field stands on the page, whether it is proven, and by what."""
 
-from crossfoot.checks.frame import Subject
+from functools import partial
+
+from crossfoot.checks import Finding, Invoice, Subject
+from crossfoot.checks.page import shown
 from crossfoot.checks.page.currency_not_on_page import currency_proof
-from crossfoot.checks.page.roles import proof
-from crossfoot.checks.page.total_proof import prove_total
-from crossfoot.messages.finding import Evidence, Finding, KeyField
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks.page.total_role_mismatch import prove_total
+from crossfoot.messages.finding import Evidence, KeyField
 from crossfoot.messages.verdict import Result
+from crossfoot.page.roles import Standing, score, weights_for
+from crossfoot.policy.evidence import SCORED_FIELDS, ScoredField
 
 PROVING_CHECKS: dict[KeyField, str] = {
     "supplier_name": "supplier_role_mismatch",
@@ -18,6 +21,7 @@ PROVING_CHECKS: dict[KeyField, str] = {
 # These name a field, and do not say that its value is wrong.
 _DOUBTS = frozenset({"date_ambiguous", "value_unproven", "value_ambiguous", "response_unclear"})
 _RULES = frozenset({"amount_above_limit", "supplier_pinned", "required_missing", "buyer_mismatch"})
+_MOST_REASONS = 3
 
 
 def page_proof(subject: Subject[Invoice], field: KeyField) -> Evidence | None:
@@ -52,3 +56,56 @@ def _of_field(
     if found is None and field == "total" and results.get("total_mismatch") == "passed":
         return Evidence(level="proven", by="arithmetic", detail="total_mismatch")
     return found or Evidence(level="unproven")
+
+
+def standing(subject: Subject[Invoice], field: ScoredField) -> Standing | None:
+    """None if there is no page, no such value, or the page does not print it."""
+    return subject.once(_STANDINGS[field])
+
+
+def proof(subject: Subject[Invoice], field: ScoredField) -> Evidence | None:
+    """What the page says of a value's role. None where `standing` is."""
+    return subject.once(_PROOFS[field])
+
+
+def is_proven(subject: Subject[Invoice], field: ScoredField) -> bool:
+    evidence = proof(subject, field)
+    return evidence is not None and evidence.level == "proven"
+
+
+def _standing(field: ScoredField, subject: Subject[Invoice]) -> Standing | None:
+    page, invoice = subject.page, subject.document
+    if page is None:
+        return None
+    if field == "invoice_date":
+        return page.date_roles.of_issue(invoice.invoice_date) if invoice.invoice_date else None
+    if field == "invoice_number":
+        return page.number_roles.of_document(invoice.invoice_number) if invoice.invoice_number else None
+    name, own_names = invoice.supplier_name, subject.policy.tenant(subject.event.tenant).names
+    return page.parties.of_supplier(name, invoice.customer_name, own_names) if name else None
+
+
+def _proof(field: ScoredField, subject: Subject[Invoice]) -> Evidence | None:
+    page, found = subject.page, standing(subject, field)
+    if page is None or found is None:
+        return None
+    if found.proof:
+        return Evidence(
+            level="proven", by="label", detail=shown(page, found.proof.label), span=page.span(found.proof.place)
+        )
+    if found.fault:
+        return None  # the check's finding says why
+    weights = weights_for(field, subject.policy.evidence.weights)
+    lead = round(score(found.signs, weights.features), 2)
+    weighed = sorted((-weights.features.get(sign, 0) * (1 if lead >= 0 else -1), sign) for sign in found.signs)
+    return Evidence(
+        level="proven" if lead >= weights.proven_from else "unproven",
+        by="score",
+        detail=", ".join(sign for weight, sign in weighed[:_MOST_REASONS] if weight < 0) or None,
+        lead=f"{lead:.2f}",
+        span=page.span(found.places[0]),
+    )
+
+
+_STANDINGS = {field: partial(_standing, field) for field in SCORED_FIELDS}
+_PROOFS = {field: partial(_proof, field) for field in SCORED_FIELDS}

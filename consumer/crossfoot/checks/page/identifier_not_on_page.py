@@ -1,6 +1,5 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import missing_identifier
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Findings, Invoice, Subject, check
+from crossfoot.checks.page import missing_identifier
 
 
 @check()

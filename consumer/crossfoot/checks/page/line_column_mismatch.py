@@ -4,11 +4,9 @@ from decimal import Decimal
 from itertools import permutations
 from typing import NamedTuple
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.line_rows import place_lines
-from crossfoot.messages.finding import Finding
-from crossfoot.messages.invoice import Invoice, LineItem
-from crossfoot.page import Page
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks.page.line_row_mismatch import place_lines
+from crossfoot.messages.invoice import LineItem
 from crossfoot.page.table import Number
 
 _DECIMALS = re.compile(r"[.,]([0-9]+)$")

@@ -1,6 +1,5 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import text_finding
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Findings, Invoice, Subject, check
+from crossfoot.checks.page import text_finding
 
 
 @check()

@@ -1,9 +1,7 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import shown, text_finding
+from crossfoot.checks import PAYABLE_TYPES, Findings, Invoice, Page, Subject, check
+from crossfoot.checks.page import shown, text_finding
 from crossfoot.checks.page.payment_unclear import method_of
-from crossfoot.messages.event import PAYABLE_TYPES
-from crossfoot.messages.invoice import NOT_OWED, Invoice
-from crossfoot.page import Page
+from crossfoot.messages.invoice import NOT_OWED
 from crossfoot.page.titles import Title
 
 _HEAD_ROWS = 25

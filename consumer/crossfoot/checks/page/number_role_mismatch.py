@@ -1,7 +1,6 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import role_findings
-from crossfoot.checks.page.roles import is_proven, standing
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Findings, Invoice, Subject, check
+from crossfoot.checks.page import role_findings
+from crossfoot.checks.page.evidence import is_proven, standing
 
 _OF_INVOICE = {
     "order": ("is the order number on the page", "order_as_invoice_number"),

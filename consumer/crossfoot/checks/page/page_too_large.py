@@ -1,7 +1,6 @@
 from typing import Any
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.finding import Finding
+from crossfoot.checks import Finding, Findings, Subject, check
 
 
 @check(asks_for_a_look=True, always_enforced=True)

@@ -1,7 +1,6 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import shown
-from crossfoot.messages.finding import Finding, quote
-from crossfoot.messages.invoice import NOT_OWED, PAYMENT_METHODS, Invoice, PaymentMethod
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check, quote
+from crossfoot.checks.page import shown
+from crossfoot.messages.invoice import NOT_OWED, PAYMENT_METHODS, PaymentMethod
 from crossfoot.page.payment import Stated, card_slip, method_named, said_to_be_paid, stated_payment
 from crossfoot.page.sums import ZERO
 from crossfoot.page.vocabulary import vocabulary_with

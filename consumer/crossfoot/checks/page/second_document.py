@@ -1,10 +1,6 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import shown
-from crossfoot.checks.page.roles import standing
-from crossfoot.messages.event import PAYABLE_TYPES
-from crossfoot.messages.finding import Finding
-from crossfoot.messages.invoice import Invoice
-from crossfoot.page import Page
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks.page import shown
+from crossfoot.checks.page.evidence import standing
 from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import DOCUMENTS, TOTALS
 from crossfoot.page.roles import Labelled

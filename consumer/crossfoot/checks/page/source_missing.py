@@ -1,8 +1,6 @@
 from typing import Any
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.event import INVOICE_TYPES
-from crossfoot.messages.finding import Finding
+from crossfoot.checks import INVOICE_TYPES, Finding, Findings, Subject, check
 
 
 @check(document_types=INVOICE_TYPES | {"contract"}, asks_for_a_look=True)

@@ -1,10 +1,7 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.page.findings import amount_finding, misreading, shown
-from crossfoot.checks.page.total_proof import proven_total
-from crossfoot.checks.page.workings import is_worked_out
-from crossfoot.messages.finding import Finding
-from crossfoot.messages.invoice import Invoice
-from crossfoot.page import Page
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks.page import amount_finding, misreading, shown
+from crossfoot.checks.page.amount_not_on_page import is_worked_out
+from crossfoot.checks.page.total_role_mismatch import proven_total
 from crossfoot.page.meanings import TOTALS
 
 

@@ -1,8 +1,7 @@
-from crossfoot.checks.frame import Findings, Subject, check
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check, quote
+from crossfoot.checks.page import shown
 from crossfoot.checks.page.evidence import PROVING_CHECKS, page_proof
-from crossfoot.checks.page.findings import shown
-from crossfoot.messages.finding import Evidence, Finding, KeyField, quote
-from crossfoot.messages.invoice import Invoice
+from crossfoot.messages.finding import Evidence, KeyField
 
 _MOST_SHOWN = 3
 

@@ -1,6 +1,4 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.finding import Finding
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check
 from crossfoot.policy.section import for_currency
 from crossfoot.text.numbers import show_number
 

@@ -1,6 +1,4 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.finding import Finding
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check
 
 _TIME_ZONE_DAYS = 1  # `extracted_at` is in UTC, and east of Greenwich it may be tomorrow already
 

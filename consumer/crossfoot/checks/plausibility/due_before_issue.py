@@ -1,8 +1,6 @@
 from datetime import date
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.finding import Finding
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check
 
 
 @check(document_types={"invoice", "quote"})

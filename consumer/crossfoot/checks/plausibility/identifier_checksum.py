@@ -1,6 +1,4 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.finding import Finding, quote
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check, quote
 from crossfoot.text.identifiers import iban_validity, tax_id_validity
 
 _TESTS = {"iban": iban_validity, "supplier_tax_id": tax_id_validity}

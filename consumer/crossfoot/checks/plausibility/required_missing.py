@@ -1,9 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.event import DOCUMENT_TYPES
-from crossfoot.messages.finding import Finding
+from crossfoot.checks import DOCUMENT_TYPES, Finding, Findings, Subject, check
 from crossfoot.page.subjects import customer_account_on, shows_a_number
 
 

@@ -1,7 +1,6 @@
 from typing import Any
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.event import DOCUMENT_TYPES
+from crossfoot.checks import DOCUMENT_TYPES, Findings, Subject, check
 
 
 @check(document_types=DOCUMENT_TYPES, asks_for_a_look=True)

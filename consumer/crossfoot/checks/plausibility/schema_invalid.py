@@ -1,5 +1,4 @@
-from crossfoot.checks.frame import Findings, check
-from crossfoot.messages.event import DOCUMENT_TYPES
+from crossfoot.checks import DOCUMENT_TYPES, Findings, check
 from crossfoot.messages.finding import Invalid
 
 

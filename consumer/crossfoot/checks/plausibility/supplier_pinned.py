@@ -1,6 +1,4 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.finding import Finding, quote
-from crossfoot.messages.invoice import Invoice
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check, quote
 from crossfoot.text.names import identifier_key, name_key, tax_id_key
 
 _KEYS = (("supplier_name", name_key), ("supplier_tax_id", identifier_key), ("supplier_tax_id", tax_id_key))

@@ -1,8 +1,6 @@
 from typing import Any
 
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.event import PAYABLE_TYPES
-from crossfoot.messages.finding import Finding, quote
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, Subject, check, quote
 from crossfoot.text.names import tenant_key
 
 

@@ -1,6 +1,5 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.checks.pricing.comparison import MatchedQuotation, finding_on, matched_quotations
-from crossfoot.messages.finding import Finding
+from crossfoot.checks import Finding, Findings, Subject, check
+from crossfoot.checks.pricing import MatchedQuotation, finding_on, matched_quotations
 from crossfoot.messages.pricing import PricingExplanation
 
 

@@ -1,5 +1,4 @@
-from crossfoot.checks.frame import Findings, Subject, check
-from crossfoot.messages.finding import Finding
+from crossfoot.checks import Finding, Findings, Subject, check
 from crossfoot.messages.pricing import PricingExplanation
 
 

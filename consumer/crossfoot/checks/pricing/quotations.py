@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 from typing import Literal
 
+from crossfoot.checks import Page
 from crossfoot.messages.pricing import EngineFigure, FigureRole, Pricing
-from crossfoot.page import Page
 from crossfoot.text.currencies import decimals_of, minor_unit
 from crossfoot.text.dates import find_dates, month_names
 from crossfoot.text.numbers import NUMBER, meanings

@@ -5,8 +5,8 @@ from itertools import groupby, islice
 from operator import attrgetter
 
 from crossfoot.checks.catalog import BANK_CHANGES, CONTROLS, all_checks
-from crossfoot.checks.history.duplicate import twin_named_by
-from crossfoot.checks.history.facts import Facts
+from crossfoot.checks.history import Facts
+from crossfoot.checks.history.duplicate import similar_bill_named_by
 from crossfoot.checks.history.payee_changed import payee_changed
 from crossfoot.checks.history.previously_closed import previously_closed
 from crossfoot.messages.decision import Decision
@@ -57,7 +57,7 @@ def clear_discard(decision: Decision, document: Document, context: Context) -> N
     if claim is None or document.booking:
         return
     answered = books.verdict_entry(tenant, decision.document_id, decision.verdict_id)
-    named = map(twin_named_by, answered.verdict.findings if answered and answered.verdict else ())
+    named = map(similar_bill_named_by, answered.verdict.findings if answered and answered.verdict else ())
     identity = identify(tenant, claim, books)
     twins = twins_of(tenant, decision.document_id, claim, context.offset, identity, books, lambda _: False)
     findings = []
@@ -157,7 +157,7 @@ def _identity(finding: Finding, facts: Facts | None) -> Hashable:
     """A doubt stays the same when a correction changes its figures. Another account or twin is another finding."""
     if finding.check in BANK_CHANGES:
         return finding.check, identifier_key(finding.found or "")
-    if twin_id := twin_named_by(finding):
+    if twin_id := similar_bill_named_by(finding):
         is_booked = any(twin.booked for twin in (facts.twins if facts else ()) if twin.document_id == twin_id)
         return finding.check, twin_id, is_booked
     return finding.check, finding.field, finding.detected_pattern if finding.check in CONTROLS else None

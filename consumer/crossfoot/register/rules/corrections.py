@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crossfoot.checks.history.imprint import Imprint
+from crossfoot.checks.history.page_facts import PageFacts
 from crossfoot.judge import judge_for_register
 from crossfoot.judge.salvage import salvaged_type
 from crossfoot.messages.decision import Decision
@@ -19,7 +19,7 @@ from crossfoot.text import jsontext
 from crossfoot.text.limits import MAX_RECORD_BYTES
 
 
-def judge_corrected(decision: Decision, version: Version, context: Context) -> tuple[Draft, Imprint | None]:
+def judge_corrected(decision: Decision, version: Version, context: Context) -> tuple[Draft, PageFacts | None]:
     """The results of the checks that need no history, with the corrections as its changes.
 
     Raises `Refused` unless the result is a readable document.

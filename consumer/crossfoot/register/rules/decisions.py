@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crossfoot.checks.catalog import BANK_CHANGES
+from crossfoot.checks.history import Facts
 from crossfoot.checks.history.document_id_reused import document_id_reused
-from crossfoot.checks.history.facts import Facts
-from crossfoot.checks.history.imprint import Imprint
+from crossfoot.checks.history.page_facts import PageFacts
 from crossfoot.checks.history.previously_closed import previously_closed
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
@@ -189,7 +189,7 @@ def _withdraw(decision: Decision, booking: Booking | None, context: Context) -> 
 
 
 def _bank_changes_under_former_names(
-    draft: Draft, imprint: Imprint | None, facts: Facts, document: Document, context: Context
+    draft: Draft, imprint: PageFacts | None, facts: Facts, document: Document, context: Context
 ) -> list[Finding]:
     """Correcting the supplier must not carry a new account past the one that it was read or booked as."""
     changes = [draft.changes, differences(document.booking, draft) if document.booking else []]

@@ -3,8 +3,8 @@
 from functools import partial
 
 from crossfoot.checks.catalog import BANK_CHANGES
-from crossfoot.checks.history.facts import BookingFacts, Facts
-from crossfoot.checks.history.imprint import Imprint
+from crossfoot.checks.history import BookingFacts, Facts
+from crossfoot.checks.history.page_facts import PageFacts
 from crossfoot.judge import judge, judge_for_register
 from crossfoot.messages.decision import ReplayRequest
 from crossfoot.messages.draft import Draft
@@ -65,7 +65,7 @@ def _settle_with_history(
     draft: Draft,
     case: ReadingCase,
     first: Verdict,
-    imprint: Imprint | None,
+    imprint: PageFacts | None,
     document: Document,
     policy: Policy,
     context: Context,
@@ -97,7 +97,7 @@ def _was_erased(case: ReadingCase, document_id: str, books: Books) -> bool:
     return was_erased(case.tenant, document_id, claim, _fingerprints_of(case), books)
 
 
-def _imprint_behind(case: ReadingCase, first: Verdict, policy: Policy, context: Context) -> Imprint | None:
+def _imprint_behind(case: ReadingCase, first: Verdict, policy: Policy, context: Context) -> PageFacts | None:
     """Reads the page again, for a document that was revised or a case that has no imprint."""
     event = case.event()
     return judge_for_register(event, policy, context.now, first.document)[1] if event and event.source_text else None

@@ -7,11 +7,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from crossfoot.api import first_pass
+from crossfoot.checks import Pages
 from crossfoot.checks.catalog import CONTROLS, all_checks
-from crossfoot.checks.frame import Pages
 from crossfoot.files.messages import Item
-from crossfoot.policy import Policy
-from crossfoot.policy.model import Tenant
+from crossfoot.policy import Policy, Tenant
 from crossfoot.process.workers import Workers
 from crossfoot.reports.calibration.labels import LabelledEvent
 from crossfoot.reports.calibration.report import Advice

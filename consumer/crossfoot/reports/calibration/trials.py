@@ -8,8 +8,8 @@ from math import fsum
 from operator import attrgetter
 
 from crossfoot.api import Examined, examine, first_pass
+from crossfoot.checks import Pages
 from crossfoot.checks.catalog import all_checks
-from crossfoot.checks.frame import Pages
 from crossfoot.judge import judge_fields
 from crossfoot.messages.answer import Answer, Task, Tokens
 from crossfoot.messages.finding import Finding

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from crossfoot.books.feedback import Feedback
 from crossfoot.books.scope import Scope, text_in
-from crossfoot.checks.frame import Pages
-from crossfoot.checks.history.facts import Facts
+from crossfoot.checks import Pages
+from crossfoot.checks.history import Facts
 from crossfoot.errors import CrossfootError
 from crossfoot.judge import judge
 from crossfoot.messages.answer import Answer

@@ -8,17 +8,16 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, cast
 
+from crossfoot.checks import Subject, run_checks
 from crossfoot.checks.catalog import DOCUMENT_CHECKS, HISTORY_CHECKS, all_checks, document_checks
-from crossfoot.checks.frame import Subject, run_checks
-from crossfoot.checks.history.facts import Facts, History
+from crossfoot.checks.history import Facts, History
 from crossfoot.checks.page.evidence import PROVING_CHECKS
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.header import Header
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.verdict import Verdict
-from crossfoot.policy import Policy
-from crossfoot.policy.model import OF_THE_SERVICE, Tenant
+from crossfoot.policy import OF_THE_SERVICE, Policy, Tenant
 from crossfoot.register.journal import Entry
 from crossfoot.reports.replay.rejudge import Judged
 from crossfoot.text import jsontext

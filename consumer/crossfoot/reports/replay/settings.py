@@ -10,8 +10,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import with_setting
 from crossfoot.messages.event import DOCUMENT_TYPES
 from crossfoot.messages.finding import quote
-from crossfoot.policy import Policy
-from crossfoot.policy.model import OF_THE_SERVICE
+from crossfoot.policy import OF_THE_SERVICE, Policy
 from crossfoot.text.currencies import read_currency
 
 Key = tuple[str, ...]
