@@ -61,6 +61,11 @@ def test_an_open_total_is_shown_with_its_rival():
     assert finding.message == 'total "5200.00" is not proven: the page could as well mean 3,900.00'
 
 
+def test_a_total_that_is_labelled_as_holding_arrears_is_stopped():
+    page = "Rent   80.00\nCalls   45.00\nTotal excluding previous balance   125.00\n"
+    assert judged(page + "Total including previous balance   337.40", total="337.40").status == "review"
+
+
 def test_a_tax_that_is_printed_twice_is_not_two_halves():
     assert result_of("amount_not_on_page", STATEMENTS["tax_printed_twice"]["page"], total="480", tax="160") == "failed"
 

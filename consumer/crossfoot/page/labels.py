@@ -12,7 +12,7 @@ What a label says is for `meanings` to tell.
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import takewhile
+from itertools import cycle, islice, takewhile
 from typing import Literal, TypeVar
 
 from msgspec import Struct
@@ -69,7 +69,7 @@ class Labels:
     def __init__(self, grid: Grid, tokens: Tokens, vocabulary: Vocabulary) -> None:
         self._grid, self._text, self._tokens, self._vocabulary = grid, grid.text, tokens, vocabulary
         self._left: dict[int, Label | None] = {}
-        self._walks: tuple[dict[int, tuple[list[Cell], list[Cell]]], ...] = ({}, {})
+        self._runs: tuple[dict[int, list[Cell]], ...] = ({}, {})
         self._sorts: dict[int, _Sort] = {}
 
     def find(
@@ -189,59 +189,64 @@ class Labels:
 
     def _in_stack(self, cell: Cell) -> Label | None:
         """A run of values in a column takes the run of labels before it or, failing that, after it."""
-        above, earlier = self._through_its_run(cell, upwards=True)
-        before = list(takewhile(self._is_a_label, above[len(earlier) :]))[::-1]
-        if len(self._grid.rows[cell.row].cells) > 1 and not earlier and len(before) < 2:
-            return self._heading(above[0], "above") if above else None
-        below, later = self._through_its_run(cell, upwards=False)
+        grid, earlier = self._grid, self._run_from(cell, upwards=True)
+        before = list(takewhile(self._is_a_label, self._past(cell, earlier, upwards=True)))[::-1]
+        if len(grid.rows[cell.row].cells) > 1 and not earlier and len(before) < 2:
+            return self._heading(grid.above(cell), "above")
+        later = self._run_from(cell, upwards=False)
         values = [*reversed(earlier), cell, *later]
-        after = [each for each in below[len(later) :][: len(values) + 1] if self._is_a_label(each)]
-        follows = len(after) >= len(values) and not any(map(self._is_a_value, below[len(later) :][: len(values)]))
-        if len(values) == 1 and after[:1] == below[:1] != [] and self._labels_come_last(above, below):
+        below = list(islice(self._past(cell, later, upwards=False), len(values) + 1))
+        after = list(filter(self._is_a_label, below))
+        follows = len(after) >= len(values) and not any(map(self._is_a_value, below[: len(values)]))
+        if len(values) == 1 and after[:1] == below[:1] != [] and self._labels_come_last(cell):
             return self._heading(after[0], "below")
         if len(values) == 1 or (len(before) < 2 and not (follows and not before)):
-            return self._over_a_run(above[len(earlier) :], len(earlier), len(values))
+            above = list(islice(self._past(cell, earlier, upwards=True), len(values)))
+            return self._over_a_run(above, values, len(earlier)) if above else None
         if not before:
             return self._heading(after[len(earlier)], "below")
         index = len(earlier) + max((len(before) - len(values), 0), key=lambda shift: self._fit(before, values, shift))
         return self._heading(before[index], "stacked") if 0 <= index < len(before) else None
 
-    def _through_its_run(self, cell: Cell, *, upwards: bool) -> tuple[list[Cell], list[Cell]]:
-        """The cells above or below one, and those of them that go on its run of values. Neighbours share the walk."""
-        step = self._grid.above if upwards else self._grid.below
-        walks, following = self._walks[upwards], step(cell)
-        if following and following.start in walks and self._is_a_value(following):
-            cells, run = walks[following.start]
-            walks[cell.start] = [following, *cells[: _LONGEST_WALK - 1]], [following, *run[: _LONGEST_WALK - 1]]
-        elif cell.start not in walks:
-            is_alone = following is None or (self._sort_of(following) == "other" and upwards and cell.order)
-            cells = list(self._grid.column(cell, upwards=upwards, limit=1 if is_alone else _LONGEST_WALK))
-            walks[cell.start] = cells, list(takewhile(self._is_a_value, cells))
-        return walks[cell.start]
+    def _run_from(self, cell: Cell, *, upwards: bool) -> list[Cell]:
+        """The values that follow a cell up or down its column. Neighbours share the walk."""
+        runs, column = self._runs[upwards], self._grid.column(cell, upwards=upwards, limit=_LONGEST_WALK)
+        run: list[Cell] = []
+        for value in takewhile(self._is_a_value, column):
+            run.append(value)
+            if value.start in runs:
+                run += runs[value.start][: _LONGEST_WALK - len(run)]
+                break
+        runs[cell.start] = run
+        return run
 
-    def _over_a_run(self, above: list[Cell], index: int, length: int) -> Label | None:
+    def _past(self, cell: Cell, run: list[Cell], *, upwards: bool) -> Iterator[Cell]:
+        """The cells beyond the end of a cell's run of values, nearest first."""
+        return self._grid.column(run[-1] if run else cell, upwards=upwards, limit=_LONGEST_WALK - len(run))
+
+    def _over_a_run(self, above: list[Cell], values: list[Cell], index: int) -> Label | None:
         """Lines of words that are not all known may be the labels of a run of values, or the last one its heading."""
-        lines = list(takewhile(self._is_wording, above[:length]))
-        if 1 < length == len(lines):
+        lines = list(takewhile(self._is_wording, above))
+        if 1 < len(values) == len(lines) and not (values[0].order and self._sort_of(lines[0]) == "other"):
             return label_of_cell(lines[-1 - index], "row")
-        if length == 1 and lines and self._values_in(lines[0]):
+        if len(values) == 1 and lines and self._values_in(lines[0]):
             return label_of_cell(lines[0], "row")  # "Amount due by 1 May"
-        return self._heading(above[0], "column" if length > 1 else "above") if above else None
+        return self._heading(above[0], "column" if len(values) > 1 else "above")
 
     def _is_wording(self, cell: Cell) -> bool:
         """Whether a cell is alone in its row, and holds words and at most a date."""
         is_alone = len(self._grid.rows[cell.row].cells) == 1 and len(cell.text) <= _WIDEST_LABEL
         return is_alone and has_words(cell.text) and all(each.kind == "date" for each in self._values_in(cell))
 
-    def _labels_come_last(self, above: list[Cell], below: list[Cell]) -> bool:
+    def _labels_come_last(self, cell: Cell) -> bool:
         """Whether values and labels alternate in a run that starts with a value and ends with a label."""
 
-        def alternating(cells: list[Cell]) -> int:
-            tests = (self._is_a_label, self._is_a_value)
-            return next((at for at, each in enumerate(cells) if not tests[at % 2](each)), len(cells))
+        def alternating(*, upwards: bool) -> int:
+            tests = zip(cycle((self._is_a_label, self._is_a_value)), self._past(cell, [], upwards=upwards))
+            return sum(takewhile(bool, (test(each) for test, each in tests)))
 
-        is_unlabelled = not above or not self._heading(above[0], "above") or bool(self._values_in(above[0]))
-        return alternating(above) % 2 == 0 and alternating(below) % 2 == 1 and (is_unlabelled or alternating(above) > 0)
+        above, below = alternating(upwards=True), alternating(upwards=False)
+        return above % 2 == 0 and below % 2 == 1 and (above > 0 or not self._heading(self._grid.above(cell), "above"))
 
     def _fit(self, labels: list[Cell], values: list[Cell], shift: int) -> float:
         pairs = [(labels[at + shift], value) for at, value in enumerate(values) if 0 <= at + shift < len(labels)]
@@ -249,8 +254,8 @@ class Labels:
         first_tokens = [(label, self._tokens.within(value.start, value.end)[0]) for label, value in pairs]
         return sum(fit(label.text, token.kind, self._vocabulary) > 0 for label, token in first_tokens)
 
-    def _heading(self, cell: Cell, position: Position) -> Label | None:
-        if self._values_in(cell) or not has_words(cell.text) or len(cell.text) > _WIDEST_LABEL:
+    def _heading(self, cell: Cell | None, position: Position) -> Label | None:
+        if cell is None or self._values_in(cell) or not has_words(cell.text) or len(cell.text) > _WIDEST_LABEL:
             return None
         # "Terms: net" and the value of a label in front of it head nothing.
         front = self.left(cell.start) if cell.order else None

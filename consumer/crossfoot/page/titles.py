@@ -107,9 +107,10 @@ class Titles:
     def bare_credit(self) -> Title | None:
         """ "Credit" on a line of its own, above every price. Lower down it is a way to pay."""
         grid = self._grid
-        for index in takewhile(lambda index: not grid.is_priced(index), range(min(len(grid.rows), _MOST_CELLS))):
-            row = grid.rows[index]
-            words = grid.text[row.start : row.end].strip(_ORNAMENTS)
+        indexes = {grid.row_index(each.start) for each in self._phrases.of("credit", in_compounds=True)}
+        rows = (grid.rows[index] for index in sorted(indexes) if index < _MOST_CELLS)
+        for row in takewhile(lambda row: row.start < grid.first_price, rows):
+            words = row.text.strip(_ORNAMENTS)
             if words.replace(" ", "").isalpha() and self._vocabulary.read(words, ("credit",)) == ("credit",):
                 return Title(row.start, row.end, "credit_note", is_heading=True)
         return None

@@ -1,6 +1,6 @@
 """Chooses the figures that could be the total, from the contenders that no sum and no other contender explains."""
 
-from itertools import combinations, pairwise
+from itertools import combinations
 
 from crossfoot.page.figures import Figure
 from crossfoot.page.statement.contenders import CASH_ROUNDING, FIRM, LOOSE, Contenders
@@ -123,13 +123,10 @@ def in_one_currency(contenders: Contenders, sums: list[Figure]) -> list[Figure]:
     sums = sums[-_MOST_SUMS:]
     if len({figure.value for figure in sums}) < 2:
         return sums
-    for one, other in pairwise(sums) if contenders.amounts.rates_of_exchange else ():
-        if one.label == other.label and one.value != other.value and _is_at_a_printed_rate(contenders, one, other):
-            contenders.explain(other, "converted")
     marks = [(figure, contenders.currencies.beside(figure.start, figure.end)) for figure in sums]
     marked = [mark for mark in marks if mark[1]]
     if len({codes for _, codes in marked}) < 2:
-        return [figure for figure in sums if figure.value not in contenders.explained]
+        return sums
     first = max(marked, key=lambda mark: _as_the_bills_own(contenders, mark[0]))[1]
     own = {figure.value for figure, codes in marks if codes & first}
     for figure, codes in marks:
