@@ -15,13 +15,12 @@ from pathlib import Path
 import pytest
 
 from crossfoot.books.erasing import documents_naming
-from crossfoot.books.listing import WAITING, ListQuery
+from crossfoot.books.listing import WAITING, ListQuery, terms_of
 from crossfoot.books.position import Position
 from crossfoot.books.postgres import schema
 from crossfoot.books.postgres.connection import Database
 from crossfoot.books.postgres.store import FIRST_CLAIMS, Store, drop_old_pages, take_over
 from crossfoot.books.scope import Scope
-from crossfoot.books.search import terms_of
 from crossfoot.books.sql import DatabaseDown, Fenced
 from crossfoot.books.sqlite import CACHE_VERSION
 from crossfoot.errors import CrossfootError

@@ -54,9 +54,6 @@ class WriteModel(ReadModel):
     keeps_lists = True
     """Only the review page and an erasure read them. Without them, the queue can still be counted."""
 
-    cases_ahead = 0
-    """How many cases `read_ahead` wants to hear of at once."""
-
     def __init__(self, db: Writable, epoch: int | None = 0) -> None:
         """It can commit only while the partition has this epoch. None is for a dry run."""
         super().__init__(db)

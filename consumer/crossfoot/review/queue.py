@@ -4,8 +4,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, Standing
-from crossfoot.books.search import numbers_in, terms_of
+from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, Standing, numbers_in, terms_of
 from crossfoot.books.store import Filter, ReadModel
 
 PAGE_ROWS = 50

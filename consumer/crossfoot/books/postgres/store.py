@@ -49,8 +49,6 @@ def snapshot(database: Database, answer_seconds: float = ANSWER_SECONDS) -> Iter
 class Store(WriteModel):
     """One partition's books, for the owner that has this epoch."""
 
-    cases_ahead = 64
-
     def __init__(self, database: Database, partition: int, epoch: int) -> None:
         super().__init__(database, epoch)
         self._database, self.partition = database, partition

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, takewhile
 
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post_or_undo
@@ -24,6 +24,7 @@ from crossfoot.service.stages.publishing import Publisher, journal_text
 from crossfoot.service.storage.cases import CaseFetcher, stand_in_for, whole_case_of
 
 _STAGE = "register"
+_CASES_AHEAD, _LONGEST_AHEAD_BYTES = 64, 128 * 1024
 
 
 class _TooLong(Exception):
@@ -95,20 +96,23 @@ class Decider:
     def _read_with_those_after(
         self, record: Record, store: WriteModel, following: Iterable[Record]
     ) -> tuple[Case, bool]:
-        """Reads the case, and tells the store of the next few, so that a database is asked about them at once."""
-        if not store.cases_ahead:
-            return _read(record)
+        """Reads the next few cases too: one after another they take half the time, and a database is asked once."""
         ahead = self._ahead.setdefault(record.partition, {})
         if record not in ahead:
             ahead.clear()
             ahead[record] = _read(record)
-            for each in islice(following, store.cases_ahead):
+            for each in takewhile(_is_small, islice(following, _CASES_AHEAD)):
                 with suppress(Exception):  # it fails again in its turn
                     ahead[each] = whole_case_of(each), False
             cases = [case for case, _ in ahead.values()]
             documents = ((case.tenant, name) for case in cases if (name := document_id_of(case)))
             store.read_ahead(documents, ((case.tenant, key) for case in cases for key in _claim_keys(case)))
         return ahead.pop(record)
+
+
+def _is_small(record: Record) -> bool:
+    """A case takes many times its size once it is read, so large ones are read one at a time."""
+    return len(record.value or b"") <= _LONGEST_AHEAD_BYTES
 
 
 def _claim_keys(case: Case) -> list[str]:
