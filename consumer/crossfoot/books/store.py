@@ -276,9 +276,12 @@ class WriteModel(ReadModel):
         return known[row_id]
 
     def _links_around(self, tenant: str, key: bytes) -> list[Link]:
-        if (asked := (tenant, key, "around")) not in self._known:
-            self._known[asked] = super()._links_around(tenant, key)
-        return _around(sorted({*self._known[asked], *_around(self._new_links[tenant], key)}), key)
+        new, asked = self._new_links[tenant], (tenant, key, "around")
+        merged, links = self._known.get(asked) or (-1, super()._links_around(tenant, key))
+        if merged != len(new):
+            links = _around(sorted({*links, *_around(new, key)}), key)
+            self._known[asked] = len(new), links
+        return list(links)
 
     def _put_claim(self, tenant: str, claimant: Claimant, body: bytes | None) -> None:
         whose = CLAIM_STATES.index(claimant.state), claimant.rank, digest(claimant.document_id)

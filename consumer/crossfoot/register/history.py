@@ -270,7 +270,8 @@ def _unusual_values(
         usual = currencies[0] if len(currencies) >= _PAGES_FOR_A_HABIT and len(set(currencies)) == 1 else None
         if usual and claim.currency not in (None, usual) and not is_proven:
             yield Unusual(field="currency", usual=usual)
-    if claim.name and not identity.listed and not supplier_named(draft.tenant, claim.name, books):
+    is_known = identity.listed or (supplier and claim.party in supplier.parties)
+    if claim.name and not is_known and not supplier_named(draft.tenant, claim.name, books):
         yield from _known_name_on(draft, claim.name, imprint, books)
 
 
