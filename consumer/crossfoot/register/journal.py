@@ -152,13 +152,12 @@ def _as_letters(results: Mapping[str, str]) -> dict[str, str]:
     """A verdict's check results as an entry stores them: one letter for each check, in place of its name and a word.
 
     >>> short = _as_letters({"schema_invalid": "passed", "tenant_unknown": "failed", "own": "skipped"})
-    >>> short, _spelt_out(short)
+    >>> short, _spelt_out(dict(short))
     ({'1': 'p-f', 'own': 'skipped'}, {'schema_invalid': 'passed', 'tenant_unknown': 'failed', 'own': 'skipped'})
     """
     others = () if results.keys() <= _HAVE_A_LETTER else [name for name in results if name not in _HAVE_A_LETTER]
-    return {_LETTERS_FORMAT: _letters_of(tuple(map(results.get, _CHECK_NAMES)))} | {
-        name: results[name] for name in others
-    }
+    letters = _letters_of(tuple(map(results.get, _CHECK_NAMES)))
+    return {_LETTERS_FORMAT: letters} | {name: results[name] for name in others}
 
 
 @lru_cache(maxsize=256)
@@ -168,15 +167,10 @@ def _letters_of(results: tuple[str | None, ...]) -> str:
 
 def _spelt_out(stored: dict[str, str]) -> dict[str, str]:
     """Takes what `_as_letters` gave, or the full results that versions 1.0 and 2.0 stored."""
-    return _of_letters(stored.get(_LETTERS_FORMAT, "")) | {
-        name: result for name, result in stored.items() if name != _LETTERS_FORMAT
-    }
+    return _of_letters(stored.pop(_LETTERS_FORMAT, "")) | stored
 
 
 @lru_cache(maxsize=256)
 def _of_letters(letters: str) -> dict[str, str]:
-    return {
-        name: _RESULT_OF.get(letter, letter)
-        for name, letter in zip(_CHECK_NAMES, letters, strict=False)
-        if letter != "-"
-    }
+    pairs = zip(_CHECK_NAMES, letters, strict=False)
+    return {name: _RESULT_OF.get(letter, letter) for name, letter in pairs if letter != "-"}

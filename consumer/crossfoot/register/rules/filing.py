@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.bills import MAX_NUMBERED, Bill, Traits, are_two_bills, derived_id, traits_of
@@ -12,34 +11,30 @@ from crossfoot.register.tombstones import erased_revision
 from crossfoot.text import jsontext
 
 
-class Filed(NamedTuple):
-    document_id: str
-    document: Document | None
-    """None if the id is free, or its document was erased."""
+def candidates_for(case: ReadingCase, context: Context) -> dict[str, Document | None]:
+    """The documents that came under the reading's id, in order, and then the id that another would get.
 
-
-def candidates_for(case: ReadingCase, context: Context) -> list[Filed]:
-    """The documents that came under the reading's id, in order, and then the id that another would get."""
-    found = []
+    None stands for an id that is free, or whose document was erased.
+    """
+    found = {}
     for document_id in _ids_for(case, context):
-        found.append(Filed(document_id, context.books.document(case.tenant, document_id)))
-        if found[-1].document is None and not erased_revision(case.tenant, document_id, context.books):
+        found[document_id] = context.books.document(case.tenant, document_id)
+        if found[document_id] is None and not erased_revision(case.tenant, document_id, context.books):
             break
     return found
 
 
-def choose(case: ReadingCase, candidates: list[Filed], context: Context) -> Filed:
+def choose(case: ReadingCase, candidates: dict[str, Document | None], context: Context) -> str:
     """The first candidate that is not evidently another bill."""
     *others, last = candidates
     if not others or case.is_named_by_position:
         return last
-    bill = Bill(bill_traits(case.provisional, context), case.page)
-    for candidate in others:
-        if candidate.document is None:
-            continue
-        versions = candidate.document.versions
-        if not versions or not all(are_two_bills(bill_of(version, context), bill) for version in versions):
-            return candidate
+    bill = Bill(_traits(case.provisional, context), case.page)
+    for document_id in others:
+        if document := candidates[document_id]:
+            versions = document.versions
+            if not versions or not all(are_two_bills(bill_of(version, context), bill) for version in versions):
+                return document_id
     return last
 
 
@@ -48,7 +43,7 @@ def bill_of(version: Version, context: Context) -> Bill:
     return Bill(traits_of(version.document_type, version.values, own_names), partial(_page_of, version, context))
 
 
-def bill_traits(verdict: Verdict, context: Context) -> Traits:
+def _traits(verdict: Verdict, context: Context) -> Traits:
     own_names = context.policy.fields if verdict.status == "reject" else {}
     return traits_of(verdict.document_type, verdict.document, own_names)
 
@@ -66,5 +61,5 @@ def _ids_for(case: ReadingCase, context: Context) -> Iterator[str]:
         return
     for number in range(2, MAX_NUMBERED + 1):
         yield derived_id(sent_id, str(number))
-    traits = bill_traits(case.provisional, context)
+    traits = _traits(case.provisional, context)
     yield derived_id(sent_id, jsontext.digest(traits if traits.total else case.fingerprint))

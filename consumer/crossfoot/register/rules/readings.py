@@ -28,13 +28,13 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
     first = case.provisional
     entry = partial(context.entry_for, case, kind="reading", event_id=first.event_id)
     candidates = candidates_for(case, context)
-    for document_id, known in candidates:
+    for document_id, known in candidates.items():
         if known and _is_repeat(case, document_id, context.books):
             return entry(document_id=document_id, result="repeated", message="this content was judged before")
         if not known and _was_erased(case, document_id, context.books):
             return entry(event_id=None, result="repeated", message="this document was erased")
-    document_id, known = choose(case, candidates, context)
-    entry, document = partial(entry, document_id=document_id), known or Document()
+    document_id = choose(case, candidates, context)
+    entry, document = partial(entry, document_id=document_id), candidates[document_id] or Document()
     fingerprints, draft = [_content_of(case), first.verdict_id], Draft.reopening(first)
     if document.latest and _is_late(case, document_id, document.latest, context.books):
         return entry(result="late", message="a newer reading was judged before", fingerprints=[_as_late(case)])
