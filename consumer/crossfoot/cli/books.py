@@ -36,7 +36,7 @@ The books are as they were at {taken_at:%Y-%m-%d %H:%M:%S} UTC, with what came l
 and {later.later_records:,} suppliers, orders and paid invoices.
 Nothing was published. For the time since the backup:
 1. If the ledger has booked anything since then that {accept} does not hold, the books do not know it, and would book
-   its twin. Have the ledger hold its payments until step 2 is through, and compare.
+   a duplicate of it. Have the ledger hold its payments until step 2 is finished, and compare.
 2. Start the service, and send again every reading since then, and any that had no verdict yet, with whatever the ERP
    sent that has expired from its topic. Repeats are dropped.
    A booking that the books lack is published again as revision 1, which an idempotent ledger ignores.
