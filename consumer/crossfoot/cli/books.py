@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -17,13 +17,11 @@ from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.layout import inspect_layout
 from crossfoot.review.people import person_on_record
-from crossfoot.service.integrity import clear_incidents, open_incidents
+from crossfoot.service.integrity import clear_incidents, open_incidents, refuse_running_service
 from crossfoot.service.storage import backend_of, installation
+from crossfoot.service.storage.backend import Erased
 from crossfoot.service.storage.backup import back_up_state
 from crossfoot.service.storage.restore import restore_books
-
-if TYPE_CHECKING:
-    from crossfoot.service.storage.erasure import Erased
 
 FromState = Annotated[
     list[Path] | None,
@@ -57,22 +55,14 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Erase a tenant or a document from the books. An erased booking is still not paid twice."""
-    if not cluster.database:
-        raise CrossfootError(
-            "erasing needs --database. Without one the books are the journal, which Kafka keeps for ever and which "
-            "cannot be edited. Start the service with --database, let the topics expire, and erase then"
-        )
     if document is not None and not document.strip():
         raise CrossfootError("--document is empty; leave it out to erase the whole tenant")
-    from crossfoot.service.storage import erasure, postgres
-
     person = person_on_record(erased_by, "--erased-by")
-    backend = postgres.PostgresBackend(cluster, cluster.database)
-    erased = erasure.erase(backend, tenant, document and document.strip(), person, dry_run=not yes)
+    erased = backend_of(cluster).erase(tenant, document and document.strip(), person if yes else None)
     _answer_aloud(as_json, asdict(erased), _in_words(erased))
 
 
-def _in_words(erased: "Erased") -> str:
+def _in_words(erased: Erased) -> str:
     extent = (
         f"of tenant {printable(erased.tenant)}: documents {erased.documents:,}, of which booked {erased.bookings:,}; "
         f"journal entries {erased.entries:,}; pages {erased.pages:,}."
@@ -156,7 +146,7 @@ def incidents(cluster: Cluster, clear: Clear = False, as_json: AsJson = False) -
 @connected
 def adopt(cluster: Cluster, as_json: AsJson = False) -> None:
     """Record that the books now use these topics: after a rename, or a copy that kept every offset."""
-    cluster.refuse_running_service()
+    refuse_running_service(cluster)
     catalog = Catalog(cluster)
     inspect_layout(cluster, catalog)
     adopted = installation.adopt(cluster, catalog, backend_of(cluster).follow_journal)

@@ -14,8 +14,9 @@ from crossfoot.files.policy import load_policy
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.codec import Format
 from crossfoot.kafka.layout import DEFAULT_PARTITIONS
+from crossfoot.kafka.topics import STAGES
 from crossfoot.process import log_as_json
-from crossfoot.service.running import STAGES, Service, Settings
+from crossfoot.service.running import Service, Settings
 
 log = logging.getLogger(__name__)
 

@@ -117,6 +117,10 @@ class Catalog:
                 self._next_offset = ends[self._partition]
             return Recorded(dict(self._values))
 
+    def read_if_any(self) -> Recorded:
+        """As `read`, but it gives nothing if the topic is missing."""
+        return self.read() if self._cluster.partitions_if_any(self._partition.topic) else Recorded({})
+
     def put(self, key: Key[T], value: T | None) -> None:
         """Writes a value. None removes the key."""
         self.put_all({key: value})

@@ -5,9 +5,11 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from confluent_kafka import (
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 ClientKind = Literal["admin", "consumer", "producer"]
+Pause = Callable[[float], object]
+"""Sleeps for that many seconds, or raises to end the wait."""
 log = logging.getLogger(__name__)
 
 REQUEST_SECONDS = 10.0
@@ -65,7 +69,7 @@ _RESERVED = frozenset({"group.id", "transactional.id", "enable.partition.eof"})
 
 
 class NoAnswer(CrossfootError):
-    """Kafka did not answer in time. It may if asked again."""
+    """Kafka did not answer in time, or something that is waited for is not there. It may be if asked again."""
 
 
 class Unavailable(CrossfootError):
@@ -125,40 +129,63 @@ class Cluster:
     def admin(self) -> AdminClient:
         return self._client(AdminClient, "admin", {}, {})
 
-    def partition_counts(self, pause: Callable[[float], object] = time.sleep) -> dict[str, int]:
-        """The number of partitions of every topic that we may see. Waits for a cluster that is still starting."""
-        deadline, attempt_seconds, said = time.monotonic() + self.wait_seconds, 1.0, False
+    def wait_for(self, attempt: Callable[[], T], pause: Pause = time.sleep) -> T:
+        """Repeats an attempt that raises `NoAnswer`, for as long as the cluster is waited for."""
+        started, said = time.monotonic(), False
         while True:
             try:
-                topics = self.admin.list_topics(timeout=attempt_seconds).topics
-                return {name: len(topic.partitions) for name, topic in topics.items() if topic.partitions}
-            except KafkaException as failure:
-                self.admin.poll(0)
-                cause = self._last_error or failure.args[0]
-            if cause.code() == KafkaError._AUTHENTICATION or "certificate verify failed" in cause.str():
-                raise CrossfootError(f"cannot sign in to Kafka at {self.brokers}: {cause.str()}")
-            if time.monotonic() > deadline:
-                # A listener that expects TLS or SASL hangs up without a word.
-                hint = "" if self._last_error else "; if it is running, check security.protocol"
-                raise CrossfootError(f"cannot reach Kafka at {self.brokers}: {cause.str()}{hint}")
-            if not said:
-                log.warning("waiting up to %g s for Kafka at %s: %s", self.wait_seconds, self.brokers, cause.str())
-            attempt_seconds, said = min(attempt_seconds * 1.5, 5.0), True
-            pause(0.1)
+                return attempt()
+            except NoAnswer as trouble:
+                waited = time.monotonic() - started
+                if waited > self.wait_seconds:
+                    raise
+                if waited >= 1 and not said:  # a topic that was just made takes a moment to show
+                    log.warning("waiting up to %g s: %s", self.wait_seconds, trouble)
+                    said = True
+            pause(0.5 if said else 0.1)
+
+    def partition_counts(self, pause: Pause = time.sleep) -> dict[str, int]:
+        """The number of partitions of every topic that we may see. Waits for a cluster that is still starting."""
+        timeouts = chain((1.0, 1.5, 2.5, 3.5), repeat(5.0))
+        return self.wait_for(lambda: self._partition_counts(next(timeouts)), pause)
+
+    def _partition_counts(self, timeout_seconds: float) -> dict[str, int]:
+        try:
+            topics = self.admin.list_topics(timeout=timeout_seconds).topics
+            return {name: len(topic.partitions) for name, topic in topics.items() if topic.partitions}
+        except KafkaException as failure:
+            self.admin.poll(0)
+            cause = self._last_error or failure.args[0]
+        if cause.code() == KafkaError._AUTHENTICATION or "certificate verify failed" in cause.str():
+            raise CrossfootError(f"cannot sign in to Kafka at {self.brokers}: {cause.str()}")
+        # A listener that expects TLS or SASL hangs up without a word.
+        hint = "" if self._last_error else "; if it is running, check security.protocol"
+        raise NoAnswer(f"cannot reach Kafka at {self.brokers}: {cause.str()}{hint}")
+
+    def partitions_if_any(self, topic: str) -> list[Partition]:
+        return [Partition(topic, number) for number in range(self.partition_counts().get(topic, 0))]
 
     def partitions_of(self, topic: str) -> list[Partition]:
-        count = self.partition_counts().get(topic)
-        if not count:
-            raise CrossfootError(
-                f"the topic {topic} does not exist, or this user may not see it. "
-                "Check --topic-prefix; `crossfoot run --create-topics` makes the topics"
-            )
-        return [Partition(topic, number) for number in range(count)]
+        if partitions := self.partitions_if_any(topic):
+            return partitions
+        raise CrossfootError(
+            f"the topic {topic} does not exist, or this user may not see it. "
+            "Check --topic-prefix; `crossfoot run --create-topics` makes the topics"
+        )
 
     def topic_ids(self, names: Iterable[str], timeout_seconds: float = REQUEST_SECONDS) -> dict[str, str]:
         """Kafka's id of each topic, which no later topic of the same name has. Raises if one does not exist."""
         answers = self.admin.describe_topics(TopicCollection(list(names)), request_timeout=timeout_seconds)
         return {name: str(answer.result().topic_id) for name, answer in answers.items()}
+
+    def topic_id(self, name: str) -> str:
+        return self.retry(lambda: self.topic_ids([name]))[name]
+
+    def committed(self, stage: str, partitions: list[Partition]) -> dict[Partition, TopicPartition]:
+        """What the stage's group has committed. The offset is negative where that is nothing."""
+        with closing(self.consumer(stage)) as consumer:  # it never subscribes, so it never joins
+            answers = consumer.committed([TopicPartition(*each) for each in partitions], REQUEST_SECONDS)
+        return {Partition(each.topic, each.partition): each for each in answers}
 
     def is_running(self, stage: str, timeout_seconds: float = REQUEST_SECONDS) -> bool:
         """Whether the stage's consumer group has members."""
@@ -171,49 +198,46 @@ class Cluster:
                 raise
             return False
 
-    def refuse_running_service(self) -> None:
-        self.partition_counts()
-        for stage in ("register", "check", "forward", "second-pass", "second-pass-batch"):
-            if self.retry(partial(self.is_running, stage)):
-                raise CrossfootError(f"the service is running on the books of {self.topics.prefix}: stop it first")
-
     def ends(
-        self,
-        partitions: Iterable[Partition],
-        *,
-        open_transactions: bool = False,
-        timeout_seconds: float = REQUEST_SECONDS,
+        self, partitions: Iterable[Partition], *, open_transactions: bool = False, timeout_seconds: float | None = None
     ) -> dict[Partition, int]:
-        """The offset after the last record that can be read; or, with `open_transactions`, that was written."""
-        level = "read_uncommitted" if open_transactions else "read_committed"
-        return _all_known(self._offsets(partitions, OFFSET_END, level, timeout_seconds))
+        """The offset after the last record that can be read; or, with `open_transactions`, that was written.
 
-    def beginnings(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
-        return _all_known(self._offsets(partitions, OFFSET_BEGINNING, "read_committed", REQUEST_SECONDS))
+        With a timeout it asks once, and raises `KafkaException`. Without one it does as `retry` does.
+        """
+        level = "read_uncommitted" if open_transactions else "read_committed"
+        ask = partial(self._offsets, list(partitions), OFFSET_END, level, timeout_seconds or REQUEST_SECONDS)
+        return ask() if timeout_seconds else self.retry(ask)
+
+    def beginnings(self, partitions: Iterable[Partition], timeout_seconds: float | None = None) -> dict[Partition, int]:
+        """The first offset that retention has left. It asks as `ends` does."""
+        level = "read_committed"
+        ask = partial(self._offsets, list(partitions), OFFSET_BEGINNING, level, timeout_seconds or REQUEST_SECONDS)
+        return ask() if timeout_seconds else self.retry(ask)
 
     def offsets_at(self, partitions: Iterable[Partition], moment: datetime) -> dict[Partition, int | None]:
         """The first record from that time on, or None where there is none."""
-        offsets = self._offsets(partitions, max(0, int(moment.timestamp() * 1000)), "read_committed", REQUEST_SECONDS)
+        when = max(0, int(moment.timestamp() * 1000))
+        offsets = self.retry(partial(self._offsets, list(partitions), when, "read_committed", REQUEST_SECONDS))
         return {partition: offset if offset >= 0 else None for partition, offset in offsets.items()}
 
-    def _offsets(
-        self, partitions: Iterable[Partition], when: int, level: str, timeout_seconds: float
-    ) -> dict[Partition, int]:
+    def _offsets(self, partitions: list[Partition], when: int, level: str, seconds: float) -> dict[Partition, int]:
         # Not the admin client's list_offsets: while leaders move it gives -1001 as if that were an answer,
         # and a broker that answers after the timeout makes it abort the process.
-        asked = [TopicPartition(*partition, when) for partition in partitions]
-        if not asked:
+        if not partitions:
             return {}
         with self._asking:
             asker = self._askers.pop(level, None)
             if asker is None:
                 asker = self.consumer("reader", required={"isolation.level": level})
             asker.poll(0)  # hands over its log
-            answers = asker.offsets_for_times(asked, timeout_seconds)
+            answers = asker.offsets_for_times([TopicPartition(*each, when) for each in partitions], seconds)
             if error := next((answer.error for answer in answers if answer.error), None):
                 raise KafkaException(error)
             # Kept only after an answer: a consumer that reads nothing may never learn that a leader has moved.
             self._askers[level] = asker
+        if when in (OFFSET_BEGINNING, OFFSET_END) and any(answer.offset < 0 for answer in answers):
+            raise KafkaException(KafkaError(KafkaError.OFFSET_NOT_AVAILABLE))
         return {Partition(answer.topic, answer.partition): answer.offset for answer in answers}
 
     def retry(self, ask: Callable[[], T]) -> T:
@@ -257,12 +281,6 @@ class Cluster:
     def _note_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:  # that one only sums up the others
             self._last_error = error
-
-
-def _all_known(offsets: dict[Partition, int]) -> dict[Partition, int]:
-    if any(offset < 0 for offset in offsets.values()):
-        raise KafkaException(KafkaError(KafkaError.OFFSET_NOT_AVAILABLE))
-    return offsets
 
 
 def _is_news(record: logging.LogRecord) -> bool:

@@ -1,19 +1,17 @@
 """Makes the topics, waits for them, and refuses those whose settings would lose state."""
 
-import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from confluent_kafka import KafkaError, KafkaException, murmur2
 from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import LAYOUT, Catalog, RecordedLayout
-from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster
+from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Pause
 from crossfoot.kafka.topics import CARRIERS, INTERNAL_MESSAGE_BYTES, LEAST_INTERNAL_BYTES, OPTIONAL, settings_of
-
-log = logging.getLogger(__name__)
 
 DEFAULT_PARTITIONS = 6
 _LEAST_RETENTION_MS = 7 * 24 * 3600 * 1000
@@ -42,13 +40,9 @@ def create_topics(cluster: Cluster, partitions: int = DEFAULT_PARTITIONS, replic
     existing, topics = cluster.partition_counts(), cluster.topics
     paired = existing.get(topics.cases) or existing.get(topics.journal) or partitions
     counts = {"catalog": 1, "cases": paired, "journal": paired}
+    settings = partial(settings_of, books_expire=cluster.books_expire)
     missing = [
-        NewTopic(
-            name,
-            counts.get(role, partitions),
-            replication_factor,
-            config=settings_of(role, books_expire=cluster.books_expire),
-        )
+        NewTopic(name, counts.get(role, partitions), replication_factor, config=settings(role))
         for role, name in topics.all().items()
         if name not in existing
     ]
@@ -71,7 +65,7 @@ def present_topics(cluster: Cluster) -> list[str]:
     return [name for role, name in cluster.topics.all().items() if role not in OPTIONAL or name in existing]
 
 
-def check_topics(cluster: Cluster, pause: Callable[[float], object] = time.sleep) -> TopicSizes:
+def check_topics(cluster: Cluster, pause: Pause = time.sleep) -> TopicSizes:
     """Waits for the topics, and refuses settings that would lose state."""
     topics = cluster.topics
     counts = wait_for_topics(cluster, [name for role, name in topics.all().items() if role not in OPTIONAL], pause)
@@ -83,7 +77,7 @@ def check_topics(cluster: Cluster, pause: Callable[[float], object] = time.sleep
     return TopicSizes(counts[topics.cases], sizes)
 
 
-def inspect_layout(cluster: Cluster, catalog: Catalog, pause: Callable[[float], object] = time.sleep) -> TopicSizes:
+def inspect_layout(cluster: Cluster, catalog: Catalog, pause: Pause = time.sleep) -> TopicSizes:
     """As `check_topics`. It also records the number of partitions, and refuses a change."""
     layout = check_topics(cluster, pause)
     if recorded := catalog.read().get(LAYOUT):
@@ -102,7 +96,12 @@ def _require_partitions(topic: str, count: int, required: int) -> None:
 
 
 def topic_settings(cluster: Cluster) -> dict[str, dict[str, str]]:
-    return cluster.retry(lambda: _settings(cluster))
+    def ask() -> dict[str, dict[str, str]]:
+        resources = [ConfigResource(ResourceType.TOPIC, name) for name in present_topics(cluster)]
+        answers = cluster.admin.describe_configs(resources, request_timeout=REQUEST_SECONDS).items()
+        return {topic.name: {key: each.value for key, each in answer.result().items()} for topic, answer in answers}
+
+    return cluster.retry(ask)
 
 
 def unsafe_settings(cluster: Cluster, settings: dict[str, dict[str, str]]) -> list[str]:
@@ -114,33 +113,17 @@ def unsafe_settings(cluster: Cluster, settings: dict[str, dict[str, str]]) -> li
     ]
 
 
-def wait_for_topics(
-    cluster: Cluster, names: list[str], pause: Callable[[float], object] = time.sleep
-) -> dict[str, int]:
-    started, said = time.monotonic(), False
-    while True:
+def wait_for_topics(cluster: Cluster, names: list[str], pause: Pause = time.sleep) -> dict[str, int]:
+    def attempt() -> dict[str, int]:
         counts = cluster.partition_counts(pause)
-        missing = ", ".join(name for name in names if name not in counts)
-        if not missing:
-            return counts
-        problem = f"these topics do not exist, or this user may not see them: {missing}"
-        problem += "; `crossfoot run --create-topics` makes them"
-        waited = time.monotonic() - started
-        if waited > cluster.wait_seconds:
-            raise CrossfootError(problem)
-        if waited > 1 and not said:  # a topic that was just made takes a moment to show
-            log.warning("waiting up to %g s: %s", cluster.wait_seconds, problem)
-            said = True
-        pause(0.1)
+        if missing := ", ".join(name for name in names if name not in counts):
+            raise NoAnswer(
+                f"these topics do not exist, or this user may not see them: {missing}; "
+                "`crossfoot run --create-topics` makes them"
+            )
+        return counts
 
-
-def _settings(cluster: Cluster) -> dict[str, dict[str, str]]:
-    resources = [ConfigResource(ResourceType.TOPIC, name) for name in present_topics(cluster)]
-    answers = cluster.admin.describe_configs(resources, request_timeout=REQUEST_SECONDS)
-    return {
-        resource.name: {key: entry.value for key, entry in answer.result().items()}
-        for resource, answer in answers.items()
-    }
+    return cluster.wait_for(attempt, pause)
 
 
 def _faults(role: str, settings: dict[str, str], *, books_expire: bool) -> Iterator[str]:

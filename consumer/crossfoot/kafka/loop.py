@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 _BATCH_SECONDS = 0.2
 _IDLE_SECONDS = 0.05
+_QUIET_SECONDS, _QUIET_AFTER_SECONDS = 0.25, 2.0
+"""A record ends a poll at once, so a stage that has had nothing to do for a while can turn less often."""
 _RETRY_SECONDS = 1.0
 _STOP_SECONDS = 10.0
 _MAX_ABORTS_IN_A_ROW = 100
@@ -45,23 +47,20 @@ class Loop:
     """Runs one stage. `run` blocks, and `last_turn`, `lag` and `stop` are for other threads."""
 
     def __init__(
-        self,
-        stage: Stage,
-        cluster: Cluster,
-        layout: TopicSizes,
-        watch: TopicWatch,
-        instance_id: str,
-        metrics: StageMetrics,
+        self, stage: Stage, cluster: Cluster, layout: TopicSizes, watch: TopicWatch, replica: str, metrics: StageMetrics
     ) -> None:
-        self.stage, self._cluster, self._layout, self._instance_id = stage, cluster, layout, instance_id
-        self._watch, self._metrics = watch, metrics
+        self.stage, self._cluster, self._layout, self._watch, self._metrics = stage, cluster, layout, watch, metrics
+        self._transactional_id = f"{cluster.topics.prefix}.{stage.name}.{replica}"
+        given = cluster.given("producer").get("transaction.timeout.ms", "")
+        self._transaction_timeout_ms = int(given) if given.isdecimal() else 30_000
+        self._log = logging.LoggerAdapter(log, {"stage": stage.name})
         self.last_turn = time.monotonic()
         self._progress: dict[Partition, int] | None = None
         """For each of our partitions, the offset from which work remains. None until the group has been joined."""
         self._metrics.last_turn.set_function(lambda: time.time() - (time.monotonic() - self.last_turn))
         self._metrics.lag_measured.set_to_current_time()
         self._stop_by: float | None = None
-        self._retry_at = self._checkpoints_due = 0.0
+        self._retry_at = self._checkpoints_due = self._quiet_from = 0.0
         self._aborts = 0
 
     def stop(self) -> None:
@@ -94,9 +93,9 @@ class Loop:
                         starts.clear()  # an outage is waited out, and a gap is no fault of the stage
                     if len(starts) == _MAX_STARTS and time.monotonic() - starts[0] < _STARTS_WINDOW_SECONDS:
                         raise CrossfootError(f"the {self.stage.name} stage keeps failing: {reason}") from None
-                    log.warning("starting over: %s", reason, extra={"stage": self.stage.name})
+                    self._log.warning("starting over: %s", reason)
         except _GaveUp:
-            log.warning("stopped without an answer from Kafka", extra={"stage": self.stage.name})
+            self._log.warning("stopped without an answer from Kafka")
         finally:
             self.stage.close()
 
@@ -125,26 +124,22 @@ class Loop:
             required["partition.assignment.strategy"] = "cooperative-sticky"
         return self._cluster.consumer(self.stage.name, preferred, required)
 
-    @property
-    def _transaction_timeout_ms(self) -> int:
-        given = self._cluster.given("producer").get("transaction.timeout.ms", "")
-        return int(given) if given.isdecimal() else 30_000
-
     def _producer(self) -> Producer:
         # A batch that is larger than a topic takes is refused whole, however small its records.
         preferred = {
             "transaction.timeout.ms": self._transaction_timeout_ms,
             "batch.size": min(1_000_000, *self._layout.message_bytes.values()),
         }
-        transactional_id = f"{self._cluster.topics.prefix}.{self.stage.name}.{self._instance_id}"
-        return self._cluster.producer(preferred, {"transactional.id": transactional_id})
+        return self._cluster.producer(preferred, {"transactional.id": self._transactional_id})
 
     def _turn(self, assignment: Assignment, transactions: Transactions) -> None:
         self.last_turn = time.monotonic()
         self._require_same_topics(assignment)
         assignment.open_new()
         assignment.pause_or_resume()
-        assignment.wait(_IDLE_SECONDS)
+        if not (assignment.joined and assignment.is_idle()):
+            self._quiet_from = self.last_turn + _QUIET_AFTER_SECONDS
+        assignment.wait(_IDLE_SECONDS if self.last_turn < self._quiet_from else _QUIET_SECONDS)
         with computing():
             assignment.fill()
             outputs, offsets = self._process(assignment)
@@ -212,10 +207,10 @@ class Loop:
             self._aborts += 1
             if self._aborts >= _MAX_ABORTS_IN_A_ROW:
                 raise CrossfootError(f"the {self.stage.name} stage cannot commit: {reason}") from None
-            log.warning("transaction aborted: %s", reason, extra={"stage": self.stage.name})
+            self._log.warning("transaction aborted: %s", reason)
             self._retry_at = time.monotonic() + min(_IDLE_SECONDS * self._aborts, _RETRY_SECONDS)
             return False
-        self._aborts = 0
+        self._aborts, self._quiet_from = 0, time.monotonic() + _QUIET_AFTER_SECONDS
         for partition, checkpoint in checkpoints.items():
             assignment.queues[partition].committed(checkpoint)
         self.stage.committed()
@@ -226,7 +221,7 @@ class Loop:
             raise Reposition("a topic was made again")
 
     def _wait_out(self, trouble: Exception) -> None:
-        log.warning("waiting: %s", trouble, extra={"stage": self.stage.name})
+        self._log.warning("waiting: %s", trouble)
         self._retry_at = time.monotonic() + _RETRY_SECONDS
 
     def _while_waiting(self) -> None:

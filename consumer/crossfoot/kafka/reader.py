@@ -2,22 +2,18 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from datetime import UTC, datetime
 
 from confluent_kafka import KafkaError, Message, TopicPartition
 
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
+from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, NoAnswer, Partition
 from crossfoot.messages.verdict import Source
 
 _SETTINGS = {"enable.partition.eof": True, "auto.offset.reset": "earliest"}
 # A process has several readers, and what they fetch grows sixfold as it is decompressed.
-_IN_SMALL_PORTIONS = {
-    "fetch.wait.max.ms": 50,
-    "max.partition.fetch.bytes": 256 * 1024,
-    "queued.max.messages.kbytes": 2048,
-}
+_SMALL_PORTIONS = {"fetch.wait.max.ms": 50, "max.partition.fetch.bytes": 256 * 1024, "queued.max.messages.kbytes": 2048}
 
 
 class Record:
@@ -55,11 +51,11 @@ class Reader(AbstractContextManager["Reader"]):
     ) -> None:
         """A start of None is the partition's beginning. The ends are by default those of now."""
         self._cluster = cluster
-        self.ends = dict(ends or cluster.retry(lambda: cluster.ends(starts)))
+        self.ends = dict(ends or cluster.ends(starts))
         # Left to find a beginning by itself, a new consumer waits half a second for the partition's leader.
-        beginnings = cluster.retry(lambda: cluster.beginnings(each for each in starts if starts[each] is None))
+        beginnings = cluster.beginnings(each for each in starts if starts[each] is None)
         self.positions = {each: beginnings[each] if start is None else start for each, start in starts.items()}
-        self._consumer = cluster.consumer("reader", _IN_SMALL_PORTIONS, _SETTINGS)
+        self._consumer = cluster.consumer("reader", _SMALL_PORTIONS, _SETTINGS)
         self._consumer.assign([TopicPartition(*each, start) for each, start in self.positions.items()])
 
     @classmethod
@@ -139,3 +135,11 @@ class Fetcher:
             raise NoAnswer(f"Kafka did not give offset {offset} of {partition.topic} within {timeout_seconds:g} s")
         finally:
             self._consumer.unassign()
+
+
+def record_at(cluster: Cluster, partition: Partition, offset: int) -> Record | None:
+    """Fetches one record with a client of its own. None if it has expired, or the partition ends before it."""
+    if offset >= cluster.ends([partition], open_transactions=True)[partition]:
+        return None
+    with closing(Fetcher(cluster)) as fetcher:
+        return fetcher.fetch(partition, offset, max(cluster.wait_seconds, REQUEST_SECONDS))

@@ -24,7 +24,7 @@ class Sender(AbstractContextManager["Sender"]):
 
     def __init__(self, cluster: Cluster, topic: str, timeout_seconds: float | None = None, *, gapless: bool = False):
         """If it is `gapless`, no record arrives after one that failed."""
-        self._cluster, self._topic = cluster, topic
+        self._cluster, self.topic = cluster, topic
         timeout_ms = int((timeout_seconds or max(cluster.wait_seconds, 10)) * 1000)
         preferred = {"message.timeout.ms": timeout_ms, "queue.buffering.max.kbytes": 32 * 1024}
         # A partition that has just been made may refuse a producer's first batch, and then take its second.
@@ -35,7 +35,7 @@ class Sender(AbstractContextManager["Sender"]):
         self.failures: list[str] = []
 
     def __enter__(self) -> Self:
-        self._cluster.partitions_of(self._topic)  # or a mistyped name would be waited for in silence
+        self._cluster.partitions_of(self.topic)  # or a mistyped name would be waited for in silence
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -72,12 +72,12 @@ class Sender(AbstractContextManager["Sender"]):
             if error := outcome.result():
                 producer.purge()
                 self._producer = self._new_producer()  # some errors leave an idempotent producer unusable
-                raise CrossfootError(f"cannot write to {self._topic}: {error.str()}")
+                raise CrossfootError(f"cannot write to {self.topic}: {error.str()}")
 
     def _produce(self, producer: Producer, report: Any, **record: Any) -> None:
         while True:
             try:
-                producer.produce(self._topic, on_delivery=report, **record)
+                producer.produce(self.topic, on_delivery=report, **record)
                 break
             except BufferError:
                 producer.poll(0.1)
@@ -90,7 +90,7 @@ class Sender(AbstractContextManager["Sender"]):
         if error:
             self.failures.append(f"{name} was not sent: {error.str()}")
         elif offset is not None and message.offset() != offset:
-            self.failures.append(f"{name} is not at offset {offset}: another process writes to {self._topic}")
+            self.failures.append(f"{name} is not at offset {offset}: another process writes to {self.topic}")
         else:
             self.delivered += 1
 

@@ -11,8 +11,6 @@ from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.sender import ANY_PARTITION
 
-FORMAT_VERSION = 1
-
 
 class Checkpoint(NamedTuple):
     """A committed offset, with what is needed to trust it. The rest travels in the offset's metadata."""
@@ -40,8 +38,7 @@ class Checkpoint(NamedTuple):
         return cls(committed.offset, committed.offset)
 
     def for_kafka(self, partition: Partition) -> TopicPartition:
-        metadata = {"format_version": FORMAT_VERSION, **self._asdict()}
-        del metadata["offset"]
+        metadata = {"format_version": 1, "read_to": self.read_to, "topic_id": self.topic_id, "entries": self.entries}
         return TopicPartition(*partition, self.offset, json.dumps(metadata))
 
 

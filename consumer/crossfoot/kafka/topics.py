@@ -76,25 +76,17 @@ OPTIONAL = ("suppliers", "past-bookings")
 INPUTS = ("extractions", "decisions", "purchase-orders", "replays", *OPTIONAL)
 CARRIERS = ("second-pass", "second-pass-batch", "cases", "journal")
 """The topics in which a document is on its way to a verdict, or has arrived."""
+STAGES = ("check", "second-pass", "second-pass-batch", "forward", "register")
+"""Each has a consumer group of its name, after the prefix."""
 
-_LARGE = {"max.message.bytes": str(LEAST_INTERNAL_BYTES)}
-_FOR_EVER = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
-_A_MONTH = _FOR_EVER | {"retention.ms": str(30 * 24 * 3600 * 1000)}
-
-_SETTINGS: dict[str, dict[str, str]] = {
-    "extractions": _LARGE,
-    "accept": _LARGE,
-    "review": _LARGE,
-    "reject": _LARGE,
-    "audit": _LARGE,
-    "second-pass": _LARGE | _A_MONTH,
-    "second-pass-batch": _LARGE | _A_MONTH,
-    "cases": _LARGE | _FOR_EVER,
-    "journal": _LARGE | _FOR_EVER,
-    "catalog": _LARGE | {"cleanup.policy": "compact"},
-}
+_LARGE = ("extractions", "accept", "review", "reject", "audit", "catalog", *CARRIERS)
+_A_MONTH_MS = 30 * 24 * 3600 * 1000
 
 
 def settings_of(role: str, *, books_expire: bool = False) -> dict[str, str]:
     """The settings that `--create-topics` gives a topic. The rest is left to the cluster's defaults."""
-    return _SETTINGS.get(role, {}) | (_A_MONTH if books_expire and role in ("cases", "journal") else {})
+    settings = {"max.message.bytes": str(LEAST_INTERNAL_BYTES)} if role in _LARGE else {}
+    if role in CARRIERS:
+        retention_ms = -1 if role in ("cases", "journal") and not books_expire else _A_MONTH_MS
+        return settings | {"cleanup.policy": "delete", "retention.ms": str(retention_ms), "retention.bytes": "-1"}
+    return settings | {"cleanup.policy": "compact"} if role == "catalog" else settings

@@ -63,7 +63,7 @@ class Transactions:
     def _take_over(self) -> None:
         """Fences earlier producers of this transactional id, and ends the transaction that they left open."""
         self._producer = self._new_producer()
-        self._watched(self._initialise)
+        self._watched(partial(self._or_give_up, self._producer.init_transactions))
 
     def _commit(self, outputs: Sequence[Output], positions: list[TopicPartition], membership: object) -> None:
         producer = self._producer
@@ -77,7 +77,7 @@ class Transactions:
             error = failure.args[0]
             if error.fatal():
                 raise _failure_of(error) from None
-            self._abort()
+            self._or_give_up(producer.abort_transaction)
             raise _failure_of(error) if error.code() in _PERMANENT else Aborted(error.str()) from None
 
     def _produce(self, output: Output) -> None:
@@ -90,15 +90,10 @@ class Transactions:
                 self._producer.poll(0.1)
         raise Unanswered
 
-    def _initialise(self) -> None:
+    def _or_give_up(self, call: Callable[[float], object]) -> None:
+        """For the calls after whose failure the producer is of no more use."""
         try:
-            self._until_answered(self._producer.init_transactions)
-        except KafkaException as failure:
-            raise _failure_of(failure.args[0]) from None
-
-    def _abort(self) -> None:
-        try:
-            self._until_answered(self._producer.abort_transaction)
+            self._until_answered(call)
         except KafkaException as failure:
             raise _failure_of(failure.args[0]) from None
 

@@ -1,4 +1,4 @@
-"""What belongs to a whole process: its garbage collector, its log of JSON lines, and whose turn it is to compute."""
+"""What belongs to a whole process: its garbage collector, its log of JSON lines, and its threads."""
 
 import gc
 import json
@@ -6,9 +6,11 @@ import logging
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+
+from crossfoot.errors import CrossfootError
 
 _YOUNG_OBJECTS = 20_000
 """A page is thousands of objects, all freed with it. At Python's 700, the search for cycles takes 8% of the CPU."""
@@ -16,6 +18,7 @@ _YOUNG_OBJECTS = 20_000
 _LOOK_SECONDS, _IDLE_SHARE = 0.1, 0.04
 _turn = threading.Condition()
 _holder: object | None = None
+_LAST_SECONDS = 5.0
 _STANDARD = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 
 
@@ -70,3 +73,31 @@ def computing() -> Iterator[None]:
             if _holder is mine:
                 _holder = None
                 _turn.notify()
+
+
+@contextmanager
+def repeating(
+    name: str, every_seconds: float, work: Callable[[], None], last: Callable[[], None] | None = None
+) -> Iterator[None]:
+    """Calls `work` on a thread of its own until the block ends, and then gives `last` a few seconds."""
+    ending = threading.Event()
+
+    def attempt(step: Callable[[], None]) -> None:
+        try:
+            step()
+        except CrossfootError as trouble:  # the next turn tries again
+            logging.getLogger(__name__).warning("%s must wait: %s", name, trouble)
+
+    def run() -> None:
+        while not ending.wait(every_seconds):
+            attempt(work)
+        if last:
+            attempt(last)
+
+    thread = threading.Thread(target=run, name=name, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ending.set()
+        thread.join(_LAST_SECONDS if last else 0)

@@ -8,12 +8,13 @@ import logging
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal, Self, get_args
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import DATABASE, LAYOUT, NAMES, RESTORE, TOPICS, Catalog, Key, Recorded
-from crossfoot.kafka.cluster import Cluster, Partition
-from crossfoot.kafka.topics import Topics
+from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
+from crossfoot.kafka.topics import STAGES, Topics
 from crossfoot.messages.values import Model, Moment
 from crossfoot.service.storage.cases import CasesBroken
 from crossfoot.service.storage.journal import JournalBroken, removed_entries
@@ -78,15 +79,14 @@ class Snapshot:
     @classmethod
     def take(cls, cluster: Cluster, catalog: Catalog) -> "Snapshot":
         # The catalog is read first: whatever another replica has just recorded there, it made before that.
-        topics = cluster.topics
-        recorded = catalog.read() if topics.catalog in cluster.partition_counts() else Recorded({})
+        topics, recorded = cluster.topics, catalog.read_if_any()
 
         def ask() -> "Snapshot":
             counts = cluster.partition_counts()
             names = [name for name in topics.all().values() if name in counts]
             journal = [Partition(topics.journal, number) for number in range(counts.get(topics.journal, 0))]
             ids = cluster.topic_ids(names) if names else {}
-            return cls(topics, bool(cluster.database), recorded, ids, cluster.beginnings(journal))
+            return cls(topics, bool(cluster.database), recorded, ids, cluster.beginnings(journal, REQUEST_SECONDS))
 
         return cluster.retry(ask)
 
@@ -174,3 +174,9 @@ FOR_SERVING = (*_FOR_READING, other_names, truncated_journal)
 def require_readable_books(cluster: Cluster) -> None:
     """For a command that only reads the books: raises unless the journal and the cases are those on record."""
     Snapshot.take(cluster, Catalog(cluster)).require(*_FOR_READING)
+
+
+def refuse_running_service(cluster: Cluster) -> None:
+    cluster.partition_counts()  # waits for Kafka
+    if any(cluster.retry(partial(cluster.is_running, stage)) for stage in STAGES):
+        raise CrossfootError(f"the service is running on the books of {cluster.topics.prefix}: stop it first")

@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 
 from crossfoot.checks.catalog import all_checks
 from crossfoot.kafka.loop import StageMetrics
+from crossfoot.kafka.topics import STAGES
 from crossfoot.messages.finding import KEY_FIELDS, LEVELS
 from crossfoot.messages.verdict import RESULTS, STATUSES
 from crossfoot.policy import Policy
@@ -22,7 +23,6 @@ from crossfoot.version import VERSION
 MAX_EXTRACTORS = 20
 NO_EXTRACTOR, OTHER_EXTRACTORS = "unknown", "other"
 _LONGEST_LABEL = 80
-_STAGES = ("check", "forward", "second-pass", "second-pass-batch", "register")
 _LATENCY_BUCKETS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, 86400)
 
 
@@ -81,7 +81,7 @@ class Metrics:
         self._late_corrections = self.counter(
             "late_corrections", "Errors that surfaced after accept.", action=("amend", "void")
         )
-        self.record_failures = self.counter("record_failures", "Records that an unforeseen error ended.", stage=_STAGES)
+        self.record_failures = self.counter("record_failures", "Records that an unforeseen error ended.", stage=STAGES)
         self._latency = Histogram(
             "crossfoot_verdict_latency_seconds",
             "From a reading's Kafka timestamp to its committed verdict.",

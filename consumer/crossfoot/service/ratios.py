@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta, tzinfo
+from typing import TypeVar
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from crossfoot.books.feedback import Measure
-from crossfoot.books.store import StoreError, WriteModel
+from crossfoot.books.store import ReadModel, StoreError, WriteModel
 from crossfoot.checks.catalog import all_checks
 from crossfoot.messages.verdict import STATUSES
 
+T = TypeVar("T")
 Counts = Counter[tuple[str, bool]]
 
 
@@ -60,29 +62,21 @@ class Ratios(Collector):
         yield from self._queue()
 
     def _counts(self, measure: Measure, since: datetime) -> Counts:
-        counts: Counts = Counter()
-        for store in self._stores():
-            with (
-                suppress(StoreError),
-                store.observer() as books,
-            ):  # just closed by a rebalance, or damaged
-                counts += books.counts(measure, since)
-        return counts
+        return sum(self._from_each_store(lambda books: books.counts(measure, since)), Counts())
 
     def _queue(self) -> Iterator[GaugeMetricFamily]:
-        queues = []
-        for store in self._stores():
-            with suppress(StoreError), store.observer() as books:
-                queues.append(books.queue())
-        sizes, oldest = {}, {}
+        queues, sizes, oldest = list(self._from_each_store(lambda books: books.queue())), {}, {}
         for kind in ("review", "approval", "audit"):
             parts = [part for queue in queues for name, part in queue.items() if name == kind]
             sizes[kind] = sum(size for size, _ in parts)
             oldest[kind] = min((since for _, since in parts), default=0)
         yield _labelled("queue_size", "Documents that wait for a person.", "kind", sizes)
-        yield _labelled(
-            "queue_oldest_timestamp_seconds", "Since when the oldest has waited; 0 if none.", "kind", oldest
-        )
+        yield _labelled("queue_oldest_timestamp_seconds", "When the oldest began to wait; 0 if none.", "kind", oldest)
+
+    def _from_each_store(self, query: Callable[[ReadModel], T]) -> Iterator[T]:
+        for store in self._stores():
+            with suppress(StoreError), store.observer() as books:  # it was just closed by a rebalance, or is damaged
+                yield query(books)
 
 
 def _daily(counts: Counts) -> Iterator[GaugeMetricFamily]:

@@ -16,7 +16,7 @@ from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from prometheus_client import CollectorRegistry, make_wsgi_app
+from prometheus_client import make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from crossfoot.errors import CrossfootError
@@ -26,7 +26,9 @@ from crossfoot.kafka.codec import Format
 from crossfoot.kafka.layout import DEFAULT_PARTITIONS, create_topics, inspect_layout
 from crossfoot.kafka.loop import Loop
 from crossfoot.kafka.stage import Stage
+from crossfoot.kafka.topics import STAGES
 from crossfoot.policy import Policy
+from crossfoot.process import repeating
 from crossfoot.service import integrity
 from crossfoot.service.integrity import INCIDENT_KINDS
 from crossfoot.service.metrics import Metrics
@@ -34,7 +36,7 @@ from crossfoot.service.ratios import Ratios
 from crossfoot.service.stages import StageContext
 from crossfoot.service.stages.intake import CheckStage, ForwardStage
 from crossfoot.service.stages.register import RegisterStage
-from crossfoot.service.stages.second_pass import MODEL_STAGES, ModelStages
+from crossfoot.service.stages.second_pass import ModelStages
 from crossfoot.service.storage import backend_of, installation
 from crossfoot.service.storage.cases import CasesBroken
 from crossfoot.service.storage.journal import JournalBroken
@@ -44,9 +46,8 @@ from crossfoot.version import VERSION
 log = logging.getLogger(__name__)
 
 
-STAGES = ("check", *MODEL_STAGES, "forward", "register")
 STALLED_SECONDS = 120.0
-_LAG_EVERY_SECONDS = 2.0
+_LAG_SECONDS = 2.0
 _HEAD_START_SECONDS = 10.0
 _DRAIN_SECONDS = 5.0
 Probe = Callable[[], str | None]
@@ -109,9 +110,7 @@ class Service:
             stack.enter_context(self._backend.serving(folder, settings.policy))
             if settings.metrics_port is not None:
                 probes = {"/healthz": self._why_unhealthy, "/readyz": self._why_unready}
-                stack.enter_context(
-                    serving(settings.metrics_host, settings.metrics_port, self.metrics.registry, probes)
-                )
+                stack.enter_context(_serving(settings.metrics_host, settings.metrics_port, self.metrics, probes))
             stack.enter_context(self._model_stages)
             shared, watch = self._prepare()
             try:
@@ -138,29 +137,25 @@ class Service:
         shared = StageContext(cluster, layout, catalog, settings.policy, settings.output_format, self.metrics)
         return shared, self._watch
 
-    def _stage(self, name: str, shared: StageContext) -> Stage:
-        if name == "check":
-            return CheckStage(shared, self._orders_are_in)
-        if name == "forward":
-            return ForwardStage(shared)
-        self._register = RegisterStage(shared, self._backend)
-        return self._register
+    def _stages(self, shared: StageContext) -> Iterator[tuple[Stage, type[Loop]]]:
+        if CheckStage.name in self._settings.stages:
+            yield CheckStage(shared, self._orders_are_in), Loop
+        if ForwardStage.name in self._settings.stages:
+            yield ForwardStage(shared), Loop
+        if RegisterStage.name in self._settings.stages:
+            self._register = RegisterStage(shared, self._backend)
+            yield self._register, Loop
+        yield from self._model_stages.stages(shared)
 
     def _run_stages(self, shared: StageContext, watch: Watch) -> None:
-        names = [name for name in STAGES if name in self._settings.stages and name not in MODEL_STAGES]
-        stages = [self._stage(name, shared) for name in names]
+        common = shared.cluster, shared.layout, watch, self.instance_id
         loops = {
-            stage.name: Loop(
-                stage, shared.cluster, shared.layout, watch, self.instance_id, self.metrics.of_stage(stage.name)
-            )
-            for stage in stages
+            each.name: kind(each, *common, self.metrics.of_stage(each.name)) for each, kind in self._stages(shared)
         }
-        loops |= self._model_stages.loops(shared, watch, self.instance_id)
-        with ThreadPoolExecutor(len(loops), "stage") as threads:
+        with ThreadPoolExecutor(len(loops), "stage") as threads, repeating("lag", _LAG_SECONDS, self._measure_lag):
             self._running = {loop: threads.submit(loop.run) for loop in loops.values()}
             self.ready.set()
             log.info("ready")
-            threading.Thread(target=self._watch_lag, name="lag", daemon=True).start()
             threading.Thread(target=watch.run, args=(self._ended,), name="watch", daemon=True).start()
             try:
                 # Orders that came while the service was down go first, or their invoices would not find them.
@@ -206,11 +201,9 @@ class Service:
     def _is_idle(self, loop: Loop | None) -> bool:
         return loop is None or loop.lag(timeout_seconds=1) == 0
 
-    def _watch_lag(self) -> None:
-        while self.ready.is_set():
-            for loop in self._running:
-                loop.lag()
-            time.sleep(_LAG_EVERY_SECONDS)
+    def _measure_lag(self) -> None:
+        for loop in self._running:
+            loop.lag()
 
     def _why_unhealthy(self) -> str | None:
         stalled = [loop.stage.name for loop in self._running if time.monotonic() - loop.last_turn > STALLED_SECONDS]
@@ -237,13 +230,14 @@ class _IPv6Server(ThreadingWSGIServer):
 
 
 @contextmanager
-def serving(host: str, port: int, registry: CollectorRegistry, probes: dict[str, Probe]) -> Iterator[None]:
-    metrics = make_wsgi_app(registry)
+def _serving(host: str, port: int, metrics: Metrics, probes: dict[str, Probe]) -> Iterator[None]:
+    """Serves /metrics and the probes."""
+    scrape = make_wsgi_app(metrics.registry)
 
     def answer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ["PATH_INFO"]
         if path == "/metrics":
-            page: Iterable[bytes] = metrics(environ, start_response)
+            page: Iterable[bytes] = scrape(environ, start_response)
             return page
         trouble = probes[path]() if path in probes else f"try /metrics, {', '.join(probes)}"
         status = "404 Not Found" if path not in probes else "503 Service Unavailable" if trouble else "200 OK"

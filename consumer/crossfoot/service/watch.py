@@ -73,7 +73,7 @@ class Watch:
         is_complete = len(self.ids) == len(ROLES)
         self._compare(self._ids_now(self.ids if is_complete else {*self.ids, *self._present()}))
         self.is_topic_missing = False
-        now = self._snapshot(self.ids, self._cluster.retry(lambda: self._cluster.beginnings(self._journal)))
+        now = self._snapshot(self.ids, self._cluster.beginnings(self._journal))
         self.open_incidents = Counter(each.kind for each in integrity.open_incidents(now.recorded).values())
         now.require(*integrity.FOR_SERVING, integrity.open_incident)
         if now.recorded.get(DATABASE) not in (None, self._database_id):
@@ -93,8 +93,8 @@ class Watch:
         """The offset at which to go on reading. If it is gone it reports the gap, which may stop the service."""
         cluster, recorded = self._cluster, self._snapshot(self.ids, {}).require(integrity.unfinished_restore).recorded
         wanted = checkpoint.read_to if checkpoint else installation.first_offset(recorded, partition)
-        beginning = cluster.retry(lambda: cluster.beginnings([partition]))[partition]
-        end = cluster.retry(lambda: cluster.ends([partition], open_transactions=True))[partition]
+        beginning = cluster.beginnings([partition])[partition]
+        end = cluster.ends([partition], open_transactions=True)[partition]
         is_ours = partition.topic in map(self._topics.of, CARRIERS)
         # Our own records are always followed by a transaction's marker, which a bare offset does not pass.
         markers = int(is_ours and checkpoint is not None and checkpoint.topic_id is None)
@@ -146,11 +146,8 @@ class Watch:
 
     def look_at_settings(self) -> None:
         settings = topic_settings(self._cluster)
-        kept = (
-            int(settings[name]["retention.ms"])
-            for name in (self._topics.cases, self._topics.journal)
-            if name in settings
-        )
+        books = settings.keys() & {self._topics.cases, self._topics.journal}
+        kept = (int(settings[name]["retention.ms"]) for name in books)
         self.retention_seconds = min((each / 1000 for each in kept if each >= 0), default=math.inf)
         if faults := unsafe_settings(self._cluster, settings):
             message = f"topic settings were changed, and would lose state: {'; '.join(faults)}"

@@ -1,7 +1,7 @@
 """Writes Crossfoot's messages in Avro's binary encoding.
 
-Each schema is turned into functions once. fastavro looks up every field's type for each record, and cost several times
-as much for a verdict.
+Each schema is turned into functions once. fastavro looks up every field's type for each record, and took twice
+as long for a verdict.
 """
 
 import struct
@@ -81,10 +81,11 @@ def _record(fields: dict[str, Encode]) -> Encode:
 
 def _extracted(schema: Schema, fields: dict[str, Encode]) -> Encode:
     """Encodes a record of which any optional field may be missing, and which may have fields of its own."""
-    absent: dict[str, Any] = {each["name"]: _NULL if isinstance(each["type"], list) else None for each in schema["fields"]}
+    types = {field["name"]: field["type"] for field in schema["fields"]}
+    absent: dict[str, Any] = {name: _NULL if isinstance(kind, list) else None for name, kind in types.items()}
     other_fields = fields.pop(OTHER_FIELDS)
     # A version that did not know a field yet may have stored any JSON under its name.
-    texts = {field["name"] for field in schema["fields"] if field["type"] == ["null", "string"]}
+    texts = {name for name, kind in types.items() if kind == ["null", "string"]}
 
     def encode(values: dict[str, Any]) -> bytes:
         record, others = absent.copy(), {}

@@ -5,14 +5,14 @@ import sqlite3
 from dataclasses import dataclass
 
 from confluent_kafka import KafkaException
-from prometheus_client import Counter
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.codec import Codec, Format
 from crossfoot.kafka.layout import TopicSizes, partition_of
-from crossfoot.kafka.stage import Output, StartOver
+from crossfoot.kafka.reader import Record
+from crossfoot.kafka.stage import Output, Stage, StartOver
 from crossfoot.kafka.topics import CARRIERS
 from crossfoot.messages.verdict import Source
 from crossfoot.policy import Policy
@@ -58,22 +58,22 @@ def blame_record(error: Exception, source: Source, stage: str) -> str:
     return f"Crossfoot failed on it with {type(error).__name__}"
 
 
-class Failures:
-    """The records that failed in a stage's open transaction. They are counted once it commits."""
+class ServiceStage(Stage):
+    """A stage that blames a record for an unforeseen error, and counts that once the transaction has committed."""
 
-    def __init__(self, stage: str, counter: Counter) -> None:
-        self._stage, self._counter = stage, counter.labels(stage)
-        self._uncommitted: set[str] = set()
+    def __init__(self, shared: StageContext, *roles: str) -> None:
+        self.topics = [shared.cluster.topics.of(role) for role in roles]
+        self._shared, self._failed = shared, set[str]()
 
-    def blame(self, error: Exception, source: Source) -> str:
+    def blame(self, error: Exception, record: Record) -> str:
         """As `blame_record`."""
-        fault = blame_record(error, source, self._stage)
-        self._uncommitted.add(str(source))
+        fault = blame_record(error, record.source, self.name)
+        self._failed.add(str(record.source))
         return fault
 
     def committed(self) -> None:
-        self._counter.inc(len(self._uncommitted))
-        self._uncommitted.clear()
+        self._shared.metrics.record_failures.labels(self.name).inc(len(self._failed))
+        self._failed.clear()
 
     def aborted(self) -> None:
-        self._uncommitted.clear()
+        self._failed.clear()

@@ -7,6 +7,7 @@ behind a backlog of pages.
 
 import hashlib
 import threading
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,14 +17,15 @@ from crossfoot.judge import judge_for_register, read_event
 from crossfoot.judge.salvage import reject_record, salvaged_id, salvaged_names, undecodable, unusable
 from crossfoot.kafka.cluster import Partition
 from crossfoot.kafka.reader import Record
-from crossfoot.kafka.stage import Checkpoint, Output, Stage
+from crossfoot.kafka.stage import Checkpoint, Output
 from crossfoot.messages.decision import Decision, ReplayRequest
-from crossfoot.messages.event import DEFAULT_TENANT
+from crossfoot.messages.event import DEFAULT_TENANT, Incoming
 from crossfoot.messages.finding import Finding, Invalid, findings_of
 from crossfoot.messages.master_data import ListedSupplier, PastBooking, PurchaseOrder
 from crossfoot.messages.verdict import Source, Verdict
 from crossfoot.policy import Policy
 from crossfoot.register.cases import (
+    Arrival,
     Case,
     CaseKind,
     DecisionCase,
@@ -35,24 +37,33 @@ from crossfoot.register.cases import (
     SupplierCase,
 )
 from crossfoot.second_pass import advance
-from crossfoot.service.stages import Failures, StageContext
+from crossfoot.service.stages import ServiceStage, StageContext
 from crossfoot.text.jsontext import Undecodable
 
 MAX_MESSAGE_BYTES = 256 * 1024
+FROM_THE_ERP: dict[str, CaseKind] = {
+    "suppliers": "supplier",
+    "purchase-orders": "order",
+    "past-bookings": "past_booking",
+}
+FORWARDED: dict[str, CaseKind] = {"decisions": "decision", "replays": "replay", **FROM_THE_ERP}
+"""The kind of case that each topic gives, by its role."""
+_CASES: dict[CaseKind, tuple[Callable[..., Case], str, type[Incoming]]] = {
+    "decision": (DecisionCase, "decision", Decision),
+    "replay": (ReplayCase, "request", ReplayRequest),
+    "supplier": (SupplierCase, "supplier", ListedSupplier),
+    "order": (OrderCase, "order", PurchaseOrder),
+    "past_booking": (PastBookingCase, "past_booking", PastBooking),
+}
+"""Each kind's class, the field that holds its message, and the class of that message."""
 
 
-class CheckStage(Stage):
+class CheckStage(ServiceStage):
     name = "check"
 
     def __init__(self, shared: StageContext, may_start: threading.Event) -> None:
-        self.topics = [shared.cluster.topics.extractions]
-        self._shared, self._codec, self._case_room, self._may_start = (
-            shared,
-            shared.codec(),
-            shared.case_room,
-            may_start,
-        )
-        self._failures = Failures(self.name, shared.metrics.record_failures)
+        super().__init__(shared, "extractions")
+        self._codec, self._case_room, self._may_start = shared.codec(), shared.case_room, may_start
 
     def ready(self, partition: Partition, checkpoint: Checkpoint | None) -> bool:
         return self._may_start.is_set()
@@ -71,14 +82,8 @@ class CheckStage(Stage):
                 return [output]
             fault = f"with its verdict it takes {len(output.value):,} bytes, and there is room for {self._case_room:,}"
         except Exception as error:
-            fault = self._failures.blame(error, record.source)
+            fault = self.blame(error, record)
         return [self._rejected(record, salvaged_names(message), unusable(fault), now)]
-
-    def committed(self) -> None:
-        self._failures.committed()
-
-    def aborted(self) -> None:
-        self._failures.aborted()
 
     def _judged(self, record: Record, message: Any, now: datetime) -> Output:
         case, goes_to = checked(message, record.source, record.time, self._shared.policy, now)
@@ -88,9 +93,8 @@ class CheckStage(Stage):
 
     def _rejected(self, record: Record, message: Any, problem: Invalid, now: datetime) -> Output:
         provisional = reject_record(record.value, message, problem, str(record.source), self._shared.policy, now)
-        return self._shared.to_register(
-            _case(record.source, record.time, provisional, hashlib.sha256(record.value or b"").hexdigest()[:32], now)
-        )
+        fingerprint = hashlib.sha256(record.value or b"").hexdigest()[:32]
+        return self._shared.to_register(_case(record.source, record.time, provisional, fingerprint, now))
 
 
 def checked(
@@ -115,21 +119,12 @@ def _case(source: Source, received_at: datetime, provisional: Verdict, fingerpri
     return ReadingCase(**arrival, fingerprint=fingerprint, provisional=provisional.without_page())
 
 
-class ForwardStage(Stage):
+class ForwardStage(ServiceStage):
     name = "forward"
 
     def __init__(self, shared: StageContext) -> None:
-        topics = shared.cluster.topics
-        self._kinds: dict[str, CaseKind] = {
-            topics.decisions: "decision",
-            topics.purchase_orders: "order",
-            topics.replays: "replay",
-            topics.suppliers: "supplier",
-            topics.past_bookings: "past_booking",
-        }
-        self.topics = list(self._kinds)
-        self._shared, self._codec = shared, shared.codec()
-        self._failures = Failures(self.name, shared.metrics.record_failures)
+        super().__init__(shared, *FORWARDED)
+        self._codec, self._kinds = shared.codec(), dict(zip(self.topics, FORWARDED.values(), strict=True))
 
     def process(self, record: Record) -> list[Output]:
         kind, message = self._kinds[record.partition.topic], None
@@ -141,14 +136,11 @@ class ForwardStage(Stage):
         except Invalid as problem:
             findings = problem.findings
         except Exception as error:
-            findings = unusable(self._failures.blame(error, record.source)).findings
-        return [self._shared.to_register(_malformed(kind, message, findings, record))]
-
-    def committed(self) -> None:
-        self._failures.committed()
-
-    def aborted(self) -> None:
-        self._failures.aborted()
+            findings = unusable(self.blame(error, record)).findings
+        ids = {name: salvaged_id(message, name) for name in ("document_id", "decision_id")}
+        tenant = salvaged_id(message, "tenant") or DEFAULT_TENANT
+        arrival = Arrival(tenant=tenant, source=record.source, received_at=record.time)
+        return [self._shared.to_register(MalformedCase(**dict(arrival), **ids, meant_as=kind, findings=findings))]
 
     def _forwarded(self, kind: CaseKind, message: Any, record: Record) -> Output:
         if len(record.value or b"") <= MAX_MESSAGE_BYTES:
@@ -162,30 +154,6 @@ class ForwardStage(Stage):
 
 
 def case_from(kind: CaseKind, message: Any, record: Record) -> Case:
-    source, time = record.source, record.time
-    if kind == "decision":
-        decision = Decision.model_validate(message)
-        return DecisionCase(tenant=decision.tenant, source=source, received_at=time, decision=decision)
-    if kind == "order":
-        order = PurchaseOrder.model_validate(message)
-        return OrderCase(tenant=order.tenant, source=source, received_at=time, order=order)
-    if kind == "supplier":
-        listed = ListedSupplier.model_validate(message)
-        return SupplierCase(tenant=listed.tenant, source=source, received_at=time, supplier=listed)
-    if kind == "past_booking":
-        past = PastBooking.model_validate(message)
-        return PastBookingCase(tenant=past.tenant, source=source, received_at=time, past_booking=past)
-    request = ReplayRequest.model_validate(message)
-    return ReplayCase(tenant=request.tenant, source=source, received_at=time, request=request)
-
-
-def _malformed(kind: CaseKind, message: Any, findings: list[Finding], record: Record) -> MalformedCase:
-    return MalformedCase(
-        tenant=salvaged_id(message, "tenant") or DEFAULT_TENANT,
-        source=record.source,
-        received_at=record.time,
-        meant_as=kind,
-        document_id=salvaged_id(message, "document_id"),
-        decision_id=salvaged_id(message, "decision_id"),
-        findings=findings,
-    )
+    case, field, model = _CASES[kind]
+    read: Any = model.model_validate(message)
+    return case(tenant=read.tenant, source=record.source, received_at=record.time, **{field: read})

@@ -16,7 +16,7 @@ from crossfoot.books.position import Outline, Position
 from crossfoot.books.sqlite import caches_in, stored_entries
 from crossfoot.books.store import StoreDamaged
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import LAYOUT, Catalog, Recorded
+from crossfoot.kafka.catalog import LAYOUT, Catalog
 from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.kafka.topics import INPUTS
@@ -30,17 +30,8 @@ from crossfoot.version import VERSION
 
 Progress = Callable[[float], None]
 
-_OF_THESE_TOPICS = (
-    "layout",
-    "names/",
-    "topic/",
-    "restore",
-    "incident/",
-    "batch/",
-    "tokens/",
-    "database",
-    "reached/",
-)
+_OF_THESE_TOPICS = {"layout", "names", "topic", "restore", "incident", "batch", "tokens", "database", "reached"}
+"""The families of the catalog's keys that mean nothing on other topics."""
 
 
 @dataclass
@@ -61,8 +52,8 @@ def save(cluster: Cluster, partitions: int, entries: Iterable[tuple[SavedEntry, 
             saved.without_case += is_without_case
             yield entry
         # Last, so that it has every policy that those entries name.
-        for key, value in recorded_in(cluster).stored.items():
-            if not key.startswith(_OF_THESE_TOPICS):
+        for key, value in Catalog(cluster).read_if_any().stored.items():
+            if key.partition("/")[0] not in _OF_THESE_TOPICS:
                 yield SavedValue(key, Raw(jsontext.render(value)))
 
     inputs, catalog = [cluster.topics.of(role) for role in INPUTS], cluster.topics.catalog
@@ -72,16 +63,14 @@ def save(cluster: Cluster, partitions: int, entries: Iterable[tuple[SavedEntry, 
     return saved
 
 
-def recorded_in(cluster: Cluster) -> Recorded:
-    """Returns the catalog's content, which is empty if the topic is lost."""
-    return Catalog(cluster).read() if cluster.topics.catalog in cluster.partition_counts() else Recorded({})
-
-
 def back_up_journal(cluster: Cluster, path: Path, progress: Progress) -> Saved:
     saved = Saved(str(path), datetime.now(UTC))
     now = integrity.Snapshot.take(cluster, Catalog(cluster)).require(integrity.missing_database)
     count = len(cluster.partitions_of(cluster.topics.journal))
-    _refuse_lost_journal(cluster, now, count)
+    now.require(integrity.unfinished_restore)
+    fault = None if integrity.copied_catalog(now) else integrity.replaced_books(now)
+    if isinstance(fault, JournalBroken) and not any(last_entry(cluster, number) for number in range(count)):
+        raise fault  # the backup of an empty journal that has replaced ours would restore as a fresh start
     partitions = {number: _journalled(cluster, number) for number in range(count)}
     return save(cluster, count, _to_save(cluster, partitions, progress), saved)
 
@@ -92,7 +81,9 @@ def back_up_state(cluster: Cluster, path: Path, progress: Progress, state_dirs: 
     now = integrity.Snapshot.take(cluster, Catalog(cluster)).require(integrity.missing_database)
     caches = _fullest_caches(state_dirs, cluster.topics.journal)
     count = layout["partitions"] if (layout := now.recorded.get(LAYOUT)) else max(caches) + 1
-    _refuse_partitions_without_cache(cluster, caches, count)
+    others = [each for each in cluster.partitions_if_any(cluster.topics.cases)[:count] if each.number not in caches]
+    for partition in installation.partitions_read_by("register", others, cluster):
+        raise CrossfootError(f"no cache of partition {partition.number} was found: give every replica's state folder")
     partitions = {number: _cached(*cache) for number, cache in sorted(caches.items())}
     return save(cluster, count, _to_save(cluster, partitions, progress), saved)
 
@@ -100,7 +91,7 @@ def back_up_state(cluster: Cluster, path: Path, progress: Progress, state_dirs: 
 def _to_save(
     cluster: Cluster, partitions: dict[int, Iterator["Read"]], progress: Progress
 ) -> Iterator[tuple[SavedEntry, bool]]:
-    with_cases = cluster.partition_counts().get(cluster.topics.cases, 0)
+    with_cases = len(cluster.partitions_if_any(cluster.topics.cases))
     for done, (number, found) in enumerate(partitions.items()):
         for (body, _, share), case in _with_cases(found, _cases(cluster, number) if number < with_cases else iter(())):
             progress((done + share) / len(partitions))
@@ -141,14 +132,6 @@ def _journalled(cluster: Cluster, number: int) -> Iterator[Read]:
             yield record.value or b"", outline, reader.share_read
 
 
-def _refuse_lost_journal(cluster: Cluster, now: integrity.Snapshot, partitions: int) -> None:
-    """Raises if the journal was replaced by an empty one, whose backup would restore as a fresh start."""
-    now.require(integrity.unfinished_restore)
-    fault = None if integrity.copied_catalog(now) else integrity.replaced_books(now)
-    if isinstance(fault, JournalBroken) and not any(last_entry(cluster, number) for number in range(partitions)):
-        raise fault
-
-
 def _fullest_caches(state_dirs: list[Path], journal: str) -> dict[int, tuple[Path, Position]]:
     found: dict[Path, Position] = {}
     for folder in state_dirs:
@@ -157,14 +140,6 @@ def _fullest_caches(state_dirs: list[Path], journal: str) -> dict[int, tuple[Pat
         raise CrossfootError(f"no cache of {journal} is in {', '.join(map(str, state_dirs))}; check --topic-prefix")
     ranked = sorted(found.items(), key=lambda cache: cache[1].sequence)
     return {position.partition: (path, position) for path, position in ranked}
-
-
-def _refuse_partitions_without_cache(cluster: Cluster, caches: dict[int, tuple[Path, Position]], count: int) -> None:
-    if cluster.topics.cases not in cluster.partition_counts():
-        return
-    others = [Partition(cluster.topics.cases, number) for number in range(count) if number not in caches]
-    for partition in installation.partitions_read_by("register", others, cluster):
-        raise CrossfootError(f"no cache of partition {partition.number} was found: give every replica's state folder")
 
 
 def _cached(path: Path, last: Position) -> Iterator[Read]:

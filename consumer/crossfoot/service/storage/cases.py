@@ -6,7 +6,7 @@ format, or of another program, stops the reader.
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from operator import attrgetter
 from typing import Any, get_args
 
@@ -16,8 +16,8 @@ from crossfoot.books.position import Origin, Outline, origin_of
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.judge.salvage import reject_record, salvaged_id, salvaged_names, unusable
-from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
-from crossfoot.kafka.reader import Fetcher, Reader, Record
+from crossfoot.kafka.cluster import Cluster, Partition
+from crossfoot.kafka.reader import Fetcher, Reader, Record, record_at
 from crossfoot.messages.finding import Invalid
 from crossfoot.policy import Policy
 from crossfoot.register.cases import Arrival, Case, CaseKind, MalformedCase, ReadingCase, read_case
@@ -104,13 +104,11 @@ def reading_in(books: ReadModel, partition: int, entry: Entry) -> ReadingCase | 
 def refuse_misplaced_cases(cluster: Cluster, number: int, last: Entry) -> None:
     """The case of the journal's last entry must be at its offset, unless it has expired."""
     partition = Partition(cluster.topics.cases, number)
-    if last.case < cluster.retry(lambda: cluster.beginnings([partition]))[partition]:
+    if last.case < cluster.beginnings([partition])[partition]:
         return
-    if last.case < cluster.retry(lambda: cluster.ends([partition], open_transactions=True))[partition]:
-        with closing(Fetcher(cluster)) as fetcher:
-            record = fetcher.fetch(partition, last.case, max(cluster.wait_seconds, REQUEST_SECONDS))
-        if record and (record.value is None or is_case_of(last, record.value)):
-            return
+    record = record_at(cluster, partition, last.case)
+    if record and (record.value is None or is_case_of(last, record.value)):
+        return
     raise CasesBroken(
         f"offset {last.case} of {partition} is not the case that the journal decided last: "
         "the topic was made again, copied with other offsets, or has lost its end"
@@ -159,7 +157,7 @@ def whole_case_of(record: Record) -> Case:
         return read_case(record.value or b"")
     except (ValueError, ArithmeticError, RecursionError) as error:
         if _is_of_a_later_format(error):
-            raise _foreign(record, "a case") from None
+            raise foreign(record, "a case") from None
         raise UnreadableCase from error
 
 
@@ -169,10 +167,10 @@ def stand_in_for(record: Record, fault: str) -> ReadingCase | MalformedCase:
         stored = jsontext.parse_stored(record.value or b"")
         arrival = Arrival.model_validate(stored)
     except (ValueError, ArithmeticError, RecursionError):
-        raise _foreign(record, "a case") from None
+        raise foreign(record, "a case") from None
     kind = stored.get("meant_as", stored.get("kind"))
     if kind not in get_args(CaseKind) or "format_version" not in stored or "result" in stored:
-        raise _foreign(record, "a case")
+        raise foreign(record, "a case")
     if kind == "reading":
         return _rejecting(arrival, stored.get("draft"), record.value or b"", unusable(fault))
     message = stored.get("decision") or stored.get("request") or stored
@@ -194,5 +192,5 @@ def _is_of_a_later_format(error: Exception) -> bool:
     )
 
 
-def _foreign(record: Record, kind: str) -> CrossfootError:
+def foreign(record: Record, kind: str) -> CrossfootError:
     return CrossfootError(f"{record.source} is not {kind} that this version of Crossfoot can read")

@@ -11,7 +11,7 @@ import threading
 import time
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from pathlib import Path
@@ -23,8 +23,8 @@ from crossfoot.books.sqlite import Store, caches_in, last_position, move, scratc
 from crossfoot.books.store import ReadModel, StoreDamaged, WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
-from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
-from crossfoot.kafka.reader import Fetcher, Record
+from crossfoot.kafka.cluster import Cluster, Partition
+from crossfoot.kafka.reader import Record, record_at
 from crossfoot.messages.finding import quote
 from crossfoot.policy import Policy
 from crossfoot.register.journal import Entry
@@ -179,12 +179,8 @@ class EmbeddedBackend(Backend):
 
     def _refuse_unless_in_journal(self, path: Path, position: Position) -> None:
         cluster, partition = self.cluster, Partition(self.cluster.topics.journal, position.partition)
-        if partition not in cluster.partitions_of(partition.topic):
-            raise self._last_copy(path)
-        if position.offset >= cluster.retry(lambda: cluster.ends([partition], open_transactions=True))[partition]:
-            raise self._last_copy(path)
-        with closing(Fetcher(cluster)) as fetcher:
-            record = fetcher.fetch(partition, position.offset, max(cluster.wait_seconds, REQUEST_SECONDS))
+        exists = partition in cluster.partitions_of(partition.topic)
+        record = record_at(cluster, partition, position.offset) if exists else None
         if record is None or zlib.crc32(record.value or b"") != position.checksum:
             raise self._last_copy(path)
 

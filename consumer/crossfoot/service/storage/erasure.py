@@ -1,14 +1,15 @@
-"""Asks the register to erase a tenant or a document, and says what Kafka still holds of it."""
+"""Erases a tenant or a document: a command asks for it, and the register carries it out."""
 
 import secrets
+import threading
 import time
 import uuid
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from crossfoot.books.erasing import documents_naming, extent_of
-from crossfoot.books.postgres.connection import LONG_SECONDS
-from crossfoot.books.store import ReadModel
+from crossfoot.books.erasing import document_to_erase, documents_naming, erase, extent_of
+from crossfoot.books.position import StoredEntry
+from crossfoot.books.postgres.connection import LONG_SECONDS, Database
+from crossfoot.books.store import ReadModel, WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import LAYOUT, Catalog
 from crossfoot.kafka.cluster import Cluster
@@ -18,39 +19,26 @@ from crossfoot.messages.decision import Erasure
 from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Source
 from crossfoot.register.cases import ErasureCase
-from crossfoot.service.notes import ERASURE_KEY, erasure_key_in
-from crossfoot.service.storage.postgres import PostgresBackend
+from crossfoot.service.notes import ERASURE_KEY, ERASURES, RecordedErasure, document_digest, erasure_key_in
+from crossfoot.service.storage.backend import Books, Erased
+from crossfoot.service.storage.journal import Cancelled
 
 _A_CENTURY_MS = 100 * 365 * 24 * 3600 * 1000
 
 
-@dataclass
-class Erased:
-    tenant: str
-    dry_run: bool
-    documents: int
-    bookings: int
-    entries: int
-    pages: int
-    leaves_kafka_by: datetime | None
-    """When the last copy will have expired. None if a topic keeps it for ever."""
-    kept_for_ever_in: list[str]
-    quoted_by: list[str]
-    """Other documents, whose findings name this one."""
-    format_version: int = 1
-
-
-def erase(backend: PostgresBackend, tenant: str, document_id: str | None, erased_by: str, *, dry_run: bool) -> Erased:
-    cluster = backend.cluster
-    with backend.snapshot() as books, backend.database.session(LONG_SECONDS) as db, db.transaction():
+def ask_for(
+    cluster: Cluster, database: Database, snapshot: Books, tenant: str, document_id: str | None, erased_by: str | None
+) -> Erased:
+    """Has the register erase, and says what Kafka still holds. It is a dry run if `erased_by` is None."""
+    with snapshot as books, database.session(LONG_SECONDS) as db, db.transaction():
         extent, has_tombstones = extent_of(db, tenant, document_id), any(books.tombstones())
         latest = next(books.history(tenant, document_id), None) if document_id is not None else None
         quoted_by = documents_naming(db, tenant, document_id) if document_id else []
     if not extent.entries:
         what = f'document "{quote(document_id)}" of the ' if document_id is not None else ""
         raise CrossfootError(f'the books have nothing of a {what}tenant "{quote(tenant)}"; it may be erased already')
-    expiry = _expiry(cluster)
-    if not dry_run:
+    expiry = {name: _expiry(each) for name, each in topic_settings(cluster).items() if name != cluster.topics.catalog}
+    if erased_by is not None:
         catalog = Catalog(cluster)
         _make_key(catalog, has_tombstones)
         erasure = Erasure(
@@ -63,10 +51,25 @@ def erase(backend: PostgresBackend, tenant: str, document_id: str | None, erased
         assert layout is not None
         # The recorded number, since partitions that were added to the topic hold none of the tenant's history.
         _send(cluster, tenant, erasure, partition_of(tenant, layout["partitions"]))
-        _wait_for(erasure, cluster, ReadModel(backend.database))
+        _wait_for(erasure, cluster, ReadModel(database))
     for_ever = [name for name, kept in expiry.items() if kept is None]
     last = None if for_ever else datetime.now(UTC) + max(filter(None, expiry.values()))
-    return Erased(tenant, dry_run, *extent, last, for_ever, quoted_by)
+    return Erased(tenant, erased_by is None, *extent, last, for_ever, quoted_by)
+
+
+def carry_out(catalog: Catalog, store: WriteModel, cancel: threading.Event, stored: StoredEntry) -> None:
+    """Notes the erasure in the catalog, where a restore of an older backup finds it, and then carries it out."""
+
+    def go_on() -> None:
+        if cancel.is_set():
+            raise Cancelled
+
+    entry, recorded, document_id = stored.entry, catalog.read(), document_to_erase(stored, store)
+    store.erasure_key = erasure_key_in(recorded)
+    if entry.erasure and not recorded.get(key := ERASURES / entry.erasure.erasure_id):
+        document = document_id and document_digest(store.erasure_key, entry.tenant, document_id)
+        catalog.put(key, RecordedErasure(entry=entry.to_json().decode(), document=document))
+    erase(stored, store, go_on)
 
 
 def _make_key(catalog: Catalog, has_tombstones: bool) -> None:
@@ -93,14 +96,9 @@ def _wait_for(erasure: Erasure, cluster: Cluster, books: ReadModel) -> None:
         time.sleep(0.1)
 
 
-def _expiry(cluster: Cluster) -> dict[str, timedelta | None]:
-    """How long each topic may keep a record that is written now: Kafka removes a segment only once it is closed."""
-    return {
-        name: None
-        if "delete" not in settings["cleanup.policy"] or not 0 <= int(settings["retention.ms"]) < _A_CENTURY_MS
-        else timedelta(
-            milliseconds=int(settings["retention.ms"]) + min(int(settings.get("segment.ms", 0)), _A_CENTURY_MS)
-        )
-        for name, settings in topic_settings(cluster).items()
-        if name != cluster.topics.catalog
-    }
+def _expiry(settings: dict[str, str]) -> timedelta | None:
+    """How long a topic may keep a record that is written now: Kafka removes a segment only once it is closed."""
+    retention_ms, segment_ms = int(settings["retention.ms"]), int(settings.get("segment.ms", 0))
+    if "delete" not in settings["cleanup.policy"] or not 0 <= retention_ms < _A_CENTURY_MS:
+        return None
+    return timedelta(milliseconds=retention_ms + min(segment_ms, _A_CENTURY_MS))

@@ -2,14 +2,11 @@
 
 import uuid
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from confluent_kafka import TopicPartition
-
 from crossfoot.kafka.catalog import NAMES, RESTORE, TOPICS, Catalog, Key, Recorded, RecordedTopic
-from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
+from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.topics import CARRIERS, INPUTS
 from crossfoot.service import integrity
 from crossfoot.service.integrity import Snapshot
@@ -92,26 +89,24 @@ def _refuse_books_that_do_not_fit(cluster: Cluster) -> bool:
         if last:
             refuse_misplaced_cases(cluster, partition.number, last)
     journal = cluster.partitions_of(topics.journal)
-    written = cluster.retry(lambda: cluster.ends(journal, open_transactions=True))
+    written = cluster.ends(journal, open_transactions=True)
     for partition in decided:
         if not written[journal[partition.number]]:
             raise JournalBroken(f"{topics.journal}/{partition.number} is empty, though its cases were decided")
     if checked:
         carriers = [partition for role in CARRIERS for partition in cluster.partitions_of(topics.of(role))]
-        if not any(cluster.retry(lambda: cluster.ends(carriers, open_transactions=True)).values()):
+        if not any(cluster.ends(carriers, open_transactions=True).values()):
             raise JournalBroken(f"{topics.journal} is empty, though the group {topics.prefix}.check has read input")
     return any(lasts.values())
 
 
 def partitions_read_by(stage: str, partitions: list[Partition], cluster: Cluster) -> list[Partition]:
     """Returns the partitions in which the stage's group has got past the first offset."""
-    asked = [TopicPartition(*partition) for partition in partitions]
-    if not asked:
+    if not partitions:
         return []
     cluster.retry(lambda: cluster.is_running(stage))  # names a missing ACL, where a consumer only times out
-    with closing(cluster.consumer(stage)) as consumer:
-        answers = cluster.retry(lambda: consumer.committed(asked, REQUEST_SECONDS))
-    return [Partition(each.topic, each.partition) for each in answers if each.offset > 0]
+    committed = cluster.retry(lambda: cluster.committed(stage, partitions))
+    return [partition for partition in partitions if committed[partition].offset > 0]
 
 
 def _first_offsets(cluster: Cluster, role: str) -> list[int]:
@@ -119,7 +114,7 @@ def _first_offsets(cluster: Cluster, role: str) -> list[int]:
         return []
     partitions = cluster.partitions_of(cluster.topics.of(role))
     from_the_end = cluster.given("consumer").get("auto.offset.reset") in _FROM_THE_END
-    offsets = cluster.retry(lambda: cluster.ends(partitions) if from_the_end else cluster.beginnings(partitions))
+    offsets = cluster.ends(partitions) if from_the_end else cluster.beginnings(partitions)
     return [offsets[partition] for partition in partitions]
 
 

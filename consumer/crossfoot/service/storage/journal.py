@@ -22,6 +22,7 @@ from crossfoot.kafka.layout import partition_of
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.process import computing
 from crossfoot.register.journal import Entry
+from crossfoot.service.storage.cases import foreign
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -82,21 +83,20 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         self._counts = {number: position.sequence if position else 0 for number, position in positions.items()}
         self._last_offsets = dict.fromkeys(positions, -1)
         self._uncounted = set() if start == "beginning" else positions.keys() - self.positions.keys()
-        self._topic_id = cluster.retry(lambda: cluster.topic_ids([self._topic]))
-        self._identified_at = time.monotonic()
+        self._topic_id, self._identified_at = cluster.topic_id(self._topic), time.monotonic()
 
         partitions = [Partition(self._topic, number) for number in positions]
-        ends = cluster.retry(lambda: cluster.ends(partitions, open_transactions=open_transactions))
-        beginnings = cluster.retry(lambda: cluster.beginnings(partitions))
+        ends = cluster.ends(partitions, open_transactions=open_transactions)
+        beginnings = cluster.beginnings(partitions)
         # Where entries may expire, their sequence shows a gap.
         if not cluster.books_expire and (fault := removed_entries(beginnings)):
             raise fault
         self._starts = _starts(cluster, ends, start)
         for position in self.positions.values():
-            if position.offset >= ends[Partition(self._topic, position.partition)]:
+            partition = Partition(self._topic, position.partition)
+            if position.offset >= ends[partition]:
                 raise NotInJournal(self._topic, position)
             # Reading starts with the books' own last entry, which proves that they belong to this journal.
-            partition = Partition(self._topic, position.partition)
             self._starts[partition] = max(position.offset, beginnings[partition])
             if position.offset < beginnings[partition]:
                 del self._unproven[position.partition]
@@ -123,7 +123,7 @@ class JournalReader(AbstractContextManager["JournalReader"]):
             self._refuse_unproven()
         if time.monotonic() - self._identified_at > _IDENTITY_EVERY_SECONDS:
             with suppress(KafkaException):  # asked again shortly
-                self._refuse_another_topic(self._cluster.topic_ids([self._topic], _IDENTITY_EVERY_SECONDS))
+                self._refuse_another_topic(self._cluster.topic_ids([self._topic], _IDENTITY_EVERY_SECONDS)[self._topic])
             self._identified_at = time.monotonic()
         return entries
 
@@ -157,7 +157,7 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         for record in list(self._unparsed.values()):  # or a gap behind the last entry that was given would not show
             self._parse(record)
         self._refuse_unproven()
-        self._refuse_another_topic(self._cluster.retry(lambda: self._cluster.topic_ids([self._topic])))
+        self._refuse_another_topic(self._cluster.topic_id(self._topic))
 
     def _take(self, record: Record) -> StoredEntry | None:
         if not self._is_new(record):
@@ -200,7 +200,7 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         for position in self._unproven.values():
             raise NotInJournal(self._topic, position)
 
-    def _refuse_another_topic(self, topic_id: Mapping[str, str]) -> None:
+    def _refuse_another_topic(self, topic_id: str) -> None:
         if topic_id != self._topic_id:
             raise JournalBroken(f"{self._topic} was deleted and made again")
 
@@ -221,14 +221,14 @@ def removed_entries(beginnings: Mapping[Partition, int]) -> JournalBroken | None
 def _starts(cluster: Cluster, ends: Mapping[Partition, int], start: Start) -> dict[Partition, int]:
     if not isinstance(start, datetime):
         return dict(ends) if start == "end" else dict.fromkeys(ends, 0)
-    found = cluster.retry(lambda: cluster.offsets_at(list(ends), start))
+    found = cluster.offsets_at(ends, start)
     return {each: ends[each] if offset is None else min(offset, ends[each]) for each, offset in found.items()}
 
 
 def last_entry(cluster: Cluster, number: int, wanted: Callable[[Entry], bool] = bool) -> Entry | None:
     """Returns the last committed entry. Markers and aborted records may follow it, so the search widens."""
     partition = Partition(cluster.topics.journal, number)
-    start = end = cluster.retry(lambda: cluster.ends([partition]))[partition]
+    start = end = cluster.ends([partition])[partition]
     while start > 0:
         start = max(0, end - 8 * (end - start + 1))
         with Reader(cluster, {partition: start}, {partition: end}) as reader:
@@ -245,9 +245,7 @@ def _read(record: Record, parse: Callable[[bytes], T]) -> T:
     try:
         return parse(record.value or b"")
     except (ValueError, ArithmeticError, RecursionError):
-        raise CrossfootError(
-            f"{record.source} is not a journal entry that this version of Crossfoot can read"
-        ) from None
+        raise foreign(record, "a journal entry") from None
 
 
 def catch_up(

@@ -5,14 +5,13 @@ import os
 import threading
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 from crossfoot.books.backup import SavedEntry, entries_to_save
-from crossfoot.books.erasing import document_to_erase, erase
-from crossfoot.books.position import Position, StoredEntry
+from crossfoot.books.position import Position
 from crossfoot.books.postgres import schema
 from crossfoot.books.postgres.connection import LONG_SECONDS, Database
 from crossfoot.books.postgres.store import Store, drop_old_pages, snapshot, take_over
@@ -20,18 +19,19 @@ from crossfoot.books.scope import Scope
 from crossfoot.books.sql import DatabaseDown
 from crossfoot.books.store import ReadModel, WriteModel
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import (
-    DATABASE,
-    Catalog,
-    Recorded,
-)
-from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
+from crossfoot.kafka.catalog import DATABASE, Catalog, Recorded
+from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition, Pause
 from crossfoot.kafka.reader import Reader
 from crossfoot.policy import Policy
+from crossfoot.process import repeating
 from crossfoot.register.journal import Entry
-from crossfoot.service import notes
-from crossfoot.service.notes import ENTRIES_REACHED, ERASURES, RecordedErasure, document_digest, erasure_key_in
-from crossfoot.service.storage.backend import Backend, Pause, Progress
+from crossfoot.service.notes import (
+    ENTRIES_REACHED,
+    HighWater,
+    erasure_key_in,
+)
+from crossfoot.service.storage import erasure
+from crossfoot.service.storage.backend import Backend, Books, Erased, Progress
 from crossfoot.service.storage.backup import Saved, save
 from crossfoot.service.storage.cases import CaseScanner
 from crossfoot.service.storage.journal import (
@@ -53,50 +53,39 @@ class PostgresBackend(Backend):
     def __init__(self, cluster: Cluster, database: Database) -> None:
         super().__init__(cluster)
         self.database = database
-        self._high_water: notes.HighWater | None = None
+        self._threads = ExitStack()
         self._pages_due: dict[int, float] = {}
         """For each partition that is open, when its old pages are next dropped."""
 
     def instance_suffix(self, state_dir: Path, metrics_port: int | None) -> str:
         return str(metrics_port or os.getpid())
 
-    @contextmanager
-    def serving(self, folder: Path, policy: Policy) -> Iterator[None]:
-        ending = threading.Event()
-        threading.Thread(target=self._run_retention, args=(policy, ending), name="retention", daemon=True).start()
-        try:
-            yield
-        finally:
-            ending.set()
-            if self._high_water:
-                self._high_water.close()
+    def serving(self, folder: Path, policy: Policy) -> ExitStack:
+        self._threads.enter_context(repeating("retention", _LOOK_SECONDS, partial(self._run_retention, policy)))
+        return self._threads
 
     def move_in(self, catalog: Catalog, journal_id: str, pause: Pause) -> None:
-        cluster, deadline = self.cluster, time.monotonic() + self.cluster.wait_seconds
-        while True:
+        cluster = self.cluster
+
+        def attempt() -> Recorded:
             # The catalog comes first, since another replica may be at work and the database is never behind it.
             recorded = catalog.read()
             try:
                 its_id, positions = self._state_for(recorded, journal_id)
                 is_another = recorded.get(DATABASE) not in (None, its_id)
-                for partition in cluster.partitions_of(cluster.topics.journal):
-                    self._refuse_out_of_reach(
-                        partition, positions.get(partition.number), None if is_another else recorded
-                    )
-                if not (is_another and cluster.retry(partial(cluster.is_running, "register"))):
-                    self.claim(recorded, journal_id)
-                    break
-                trouble = CrossfootError(
-                    f"the service is running on another database than {self.database}: stop it first"
-                )
+                for each in cluster.partitions_of(cluster.topics.journal):
+                    self._refuse_out_of_reach(each, positions.get(each.number), None if is_another else recorded)
+                if is_another and cluster.retry(partial(cluster.is_running, "register")):
+                    raise NoAnswer(f"the service is running on another database than {self.database}: stop it first")
+                self.claim(recorded, journal_id)
             except DatabaseDown as down:
-                trouble = down
-            if time.monotonic() > deadline:
-                raise trouble
-            log.warning("waiting up to %g s: %s", cluster.wait_seconds, trouble)
-            pause(_RETRY_SECONDS)
-        if recorded.get(DATABASE) != self.database_id:
+                raise NoAnswer(str(down)) from None
+            return recorded
+
+        if cluster.wait_for(attempt, pause).get(DATABASE) != self.database_id:
             catalog.put(DATABASE, self.database_id)
+        self._high_water = HighWater(catalog)
+        self._threads.enter_context(self._high_water.writing())
 
     def open(self, catalog: Catalog, number: int, cancel: threading.Event, epoch: int | None) -> WriteModel:
         """It waits out any outage."""
@@ -118,8 +107,7 @@ class PostgresBackend(Backend):
 
     def reached(self, catalog: Catalog, position: Position) -> None:
         """Notes it in the catalog, which tells an older copy of the database once every entry has expired."""
-        self._high_water = self._high_water or notes.HighWater(catalog)
-        self._high_water.note(f"entries/{position.partition}", position.sequence)
+        self._high_water.noted[f"entries/{position.partition}"] = position.sequence
         self._pages_due.setdefault(position.partition, 0)
 
     def released(self, number: int) -> None:
@@ -138,10 +126,11 @@ class PostgresBackend(Backend):
             self._refuse_unknown_tenants(scope, set(books.tenants()))
             yield books
 
-    @contextmanager
-    def books_about(self, document_id: str, tenants: list[str], progress: Progress) -> Iterator[ReadModel]:
-        with self.snapshot() as books:
-            yield books
+    def books_about(self, document_id: str, tenants: list[str], progress: Progress) -> Books:
+        return self.snapshot()
+
+    def erase(self, tenant: str, document_id: str | None, erased_by: str | None) -> Erased:
+        return erasure.ask_for(self.cluster, self.database, self.snapshot(), tenant, document_id, erased_by)
 
     @contextmanager
     def trial_books(
@@ -160,12 +149,10 @@ class PostgresBackend(Backend):
     def back_up(self, path: Path, progress: Progress) -> Saved:
         """The journal is not needed, and may be lost."""
         saved, cluster = Saved(str(path), datetime.now(UTC)), self.cluster
-        partitions = cluster.partition_counts().get(cluster.topics.journal, 0)
+        partitions = len(cluster.partitions_if_any(cluster.topics.journal))
         with self.snapshot(waits=bool(partitions)) as books:
             if books.erasure_key is None and any(books.tombstones()):
-                raise CrossfootError(
-                    "the catalog has lost the key of the erased bookings, so a backup could not find them"
-                )
+                raise CrossfootError("the catalog has lost the key of the erased bookings, so a backup would miss them")
             positions = books.positions()
             for number in range(partitions):
                 if number not in positions and last_entry(cluster, number):
@@ -237,7 +224,7 @@ class PostgresBackend(Backend):
     def _refuse_out_of_reach(self, partition: Partition, position: Position | None, recorded: Recorded | None) -> None:
         """Raises if entries that the database lacks have expired. `recorded` is None if it never held these books."""
         cluster, held = self.cluster, position.sequence if position else 0
-        beginning = cluster.retry(lambda: cluster.beginnings([partition]))[partition]
+        beginning = cluster.beginnings([partition])[partition]
         if beginning <= (position.offset if position else 0):
             return
         with Reader(cluster, {partition: beginning}) as reader:
@@ -262,14 +249,14 @@ class PostgresBackend(Backend):
                 each._replace(case=cases.stored(number, each.entry)) if each.entry.kind == "reading" else each
                 for each in reader.until_caught_up(cancel)
             )
-            count = catch_up(entries, store, erase=partial(_erase, catalog, store, cancel))
+            count = catch_up(entries, store, erase=partial(erasure.carry_out, catalog, store, cancel))
         log_restored(number, count, started)
 
     def _wait_for_the_register(self) -> None:
         """Waits a little for the database, which is written a moment after Kafka."""
         cluster, books, deadline = self.cluster, ReadModel(self.database), time.monotonic() + _CATCH_UP_SECONDS
         partitions = cluster.partitions_of(cluster.topics.journal)
-        for partition, end in cluster.retry(lambda: cluster.ends(partitions)).items():
+        for partition, end in cluster.ends(partitions).items():
             position = books.positions().get(partition.number)
             is_at_the_end = end <= (position.offset + 2 if position else 0)  # its transaction's marker follows it
             last = None if is_at_the_end else last_entry(cluster, partition.number)
@@ -280,32 +267,13 @@ class PostgresBackend(Backend):
                 time.sleep(0.05)
                 position = books.positions().get(partition.number)
 
-    def _run_retention(self, policy: Policy, ending: threading.Event) -> None:
+    def _run_retention(self, policy: Policy) -> None:
         """Drops old pages each hour. Between times it asks the database, so that an outage shows while all is idle."""
-        while not ending.wait(_LOOK_SECONDS):
-            try:
-                if self.database_id:
-                    self.database.rows("SELECT 1")
-                for number, due in list(self._pages_due.items()) if policy.drops_pages else ():
-                    if time.monotonic() > due:
-                        if count := sum(drop_old_pages(self.database, number, policy, datetime.now(UTC))):
-                            log.info("old pages dropped", extra={"partition": number, "pages": count})
-                        if number in self._pages_due:
-                            self._pages_due[number] = time.monotonic() + _DROP_SECONDS
-            except CrossfootError as trouble:
-                log.warning("waiting: %s", trouble, extra={"stage": "register"})
-
-
-def _erase(catalog: Catalog, store: Store, cancel: threading.Event, stored: StoredEntry) -> None:
-    """Notes the erasure in the catalog, where a restore of an older backup finds it, and then carries it out."""
-
-    def go_on() -> None:
-        if cancel.is_set():
-            raise Cancelled
-
-    entry, recorded, document_id = stored.entry, catalog.read(), document_to_erase(stored, store)
-    store.erasure_key = erasure_key_in(recorded)
-    if entry.erasure and not recorded.get(key := ERASURES / entry.erasure.erasure_id):
-        document = document_id and document_digest(store.erasure_key, entry.tenant, document_id)
-        catalog.put(key, RecordedErasure(entry=entry.to_json().decode(), document=document))
-    erase(stored, store, go_on)
+        if self.database_id:
+            self.database.rows("SELECT 1")
+        for number, due in list(self._pages_due.items()):
+            if policy.drops_pages and time.monotonic() > due:
+                if count := sum(drop_old_pages(self.database, number, policy, datetime.now(UTC))):
+                    log.info("old pages dropped", extra={"partition": number, "pages": count})
+                if number in self._pages_due:
+                    self._pages_due[number] = time.monotonic() + _DROP_SECONDS

@@ -17,7 +17,7 @@ from crossfoot.books.position import StoredEntry
 from crossfoot.books.sqlite import scratch_books, spool
 from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
-from crossfoot.kafka.catalog import NAMES, Key, Recorded
+from crossfoot.kafka.catalog import NAMES, Catalog, Key, Recorded
 from crossfoot.kafka.cluster import Cluster, Unavailable
 from crossfoot.kafka.codec import Codec
 from crossfoot.kafka.layout import partition_of
@@ -29,8 +29,7 @@ from crossfoot.register.cases import CaseKind
 from crossfoot.register.journal import NO_DOCUMENT, Entry
 from crossfoot.register.rules import Context, decide
 from crossfoot.service.notes import ERASURE_KEY, ERASURES, RecordedErasure, document_digest, erasure_key_in
-from crossfoot.service.stages.intake import MAX_MESSAGE_BYTES, case_from
-from crossfoot.service.storage.backup import recorded_in
+from crossfoot.service.stages.intake import FROM_THE_ERP, MAX_MESSAGE_BYTES, case_from
 from crossfoot.service.storage.journal import catch_up
 from crossfoot.text.jsontext import Undecodable
 
@@ -39,11 +38,6 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _CLOCK_SKEW = timedelta(minutes=1)
 _HELD_AT_ONCE = 200
 _KINDS: dict[str, CaseKind] = {"reviewer": "decision", "replay": "replay"}
-_FROM_THE_ERP: dict[str, CaseKind] = {
-    "suppliers": "supplier",
-    "purchase-orders": "order",
-    "past-bookings": "past_booking",
-}
 
 
 class _Source(msgspec.Struct):
@@ -79,7 +73,7 @@ def heading_of(saved: SavedEntry) -> Heading:
 
 class SinceBackup:
     def __init__(self, cluster: Cluster, backup: Backup, recorded: Recorded) -> None:
-        self._cluster, self._backup = cluster, backup
+        self._cluster, self._backup, self._codec = cluster, backup, Codec(registry=cluster.registry)
         live = Recorded({**_former_catalog(cluster, backup).stored, **recorded.stored})
         self.erasures = {name: note for name, note in live.under(ERASURES).items() if name not in backup.erasure_ids}
         self._key = erasure_key_in(live)
@@ -148,7 +142,7 @@ class SinceBackup:
         self._inputs.add(source.topic)
         if heading.erasure and heading.erasure.of:
             self._erased_at[tenant, heading.erasure.of] = heading.decided_at
-        if heading.kind in _FROM_THE_ERP.values():
+        if heading.kind in FROM_THE_ERP.values():
             _, time = self._read_to.get((tenant, source.topic, source.partition), (0, _EPOCH))
             self._read_to[tenant, source.topic, source.partition] = source.offset, max(time, heading.received_at)
             paid.put_fingerprints(tenant, NO_DOCUMENT, heading.fingerprints)
@@ -160,31 +154,21 @@ class SinceBackup:
 
     def _verdicts(self) -> Iterator[Iterator[Entry]]:
         """Yields, by partition, what the ledger was told and what people threw out, so that no twin is booked."""
-        cluster, partitions, codec = (
-            self._cluster,
-            self._backup.header.partitions,
-            Codec(registry=self._cluster.registry),
-        )
+        cluster, partitions = self._cluster, self._backup.header.partitions
         cuts = {number: latest[-1][0] - _CLOCK_SKEW for number, latest in self._latest.items()}
         known = {verdict_id for latest in self._latest.values() for _, verdict_id in latest}
 
         def lacking(records: Iterable[Record]) -> Iterator[Entry]:
             for record in records:
                 try:
-                    verdict = codec.read_published(Verdict, record.value, record.headers)
+                    verdict = self._codec.read_published(Verdict, record.value, record.headers)
                 except (Undecodable, Unavailable) as error:
                     raise CrossfootError(f"cannot tell what {record.source} decided: it is {error}") from None
                 erased_at = (self._erased_at.get((verdict.tenant, of), _EPOCH) for of in ("tenant", "document"))
-                is_later = verdict.decided_at > max(
-                    cuts.get(partition_of(verdict.tenant, partitions), _EPOCH), *erased_at
-                )
+                cut = max(cuts.get(partition_of(verdict.tenant, partitions), _EPOCH), *erased_at)
+                is_later = verdict.decided_at > cut and verdict.verdict_id not in known
                 is_ours = verdict.source is not None and verdict.source.topic in self._inputs
-                if (
-                    is_ours
-                    and is_later
-                    and verdict.verdict_id not in known
-                    and (verdict.status == "accept" or verdict.review)
-                ):
+                if is_ours and is_later and (verdict.status == "accept" or verdict.review):
                     self.verdicts += 1
                     yield _entry_of(verdict)
 
@@ -194,12 +178,12 @@ class SinceBackup:
 
     def _records(self, paid: WriteModel) -> Iterator[Iterator[Entry]]:
         """Yields, by partition, the suppliers, orders and paid invoices that the backup lacks."""
-        cluster, codec, policy = self._cluster, Codec(registry=self._cluster.registry), Policy()
+        cluster, policy = self._cluster, Policy()
 
         def lacking(kind: CaseKind, records: Iterable[Record]) -> Iterator[Entry]:
             for record in (each for each in records if len(each.value or b"") <= MAX_MESSAGE_BYTES):
                 try:
-                    case = case_from(kind, codec.decode(record.value, record.headers), record)
+                    case = case_from(kind, self._codec.decode(record.value, record.headers), record)
                 except (Undecodable, ValidationError):
                     continue  # the register refuses it too
                 except Unavailable as error:
@@ -216,7 +200,7 @@ class SinceBackup:
                         self.records += 1
                         yield entry
 
-        for role, kind in _FROM_THE_ERP.items():
+        for role, kind in FROM_THE_ERP.items():
             if cluster.topics.of(role) in cluster.partition_counts():
                 yield from map(partial(lacking, kind), _partitions(cluster, cluster.topics.of(role), _EPOCH))
 
@@ -228,14 +212,14 @@ def _entry_in(note: RecordedErasure) -> Entry:
 def _former_catalog(cluster: Cluster, backup: Backup) -> Recorded:
     """Under a new prefix, returns the old catalog if the accept topic is still the one that it names."""
     name = backup.header.catalog or cluster.topics.accept.removesuffix("accept") + "catalog"
-    recorded = recorded_in(replace(cluster, topics=replace(cluster.topics, catalog=name)))
+    recorded = Catalog(replace(cluster, topics=replace(cluster.topics, catalog=name))).read_if_any()
     is_ours = (recorded.first(NAMES) or {}).get("accept") == cluster.topics.accept
     return recorded if is_ours else Recorded({})
 
 
 def _partitions(cluster: Cluster, topic: str, since: datetime) -> Iterator[Reader]:
     partitions = cluster.partitions_of(topic)
-    starts = cluster.retry(lambda: cluster.offsets_at(partitions, since))
+    starts = cluster.offsets_at(partitions, since)
     for partition in (each for each in partitions if starts[each] is not None):
         with Reader(cluster, {partition: starts[partition]}) as reader:
             yield reader

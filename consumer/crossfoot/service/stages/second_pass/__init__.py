@@ -1,43 +1,36 @@
 """Runs the two stages that call the model, within one day's budget. A policy that asks for none loads no SDK."""
 
-import logging
 import threading
 import time
 import uuid
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Self
+from contextlib import AbstractContextManager, ExitStack, suppress
+from typing import TYPE_CHECKING, Any, Self
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
+from confluent_kafka import KafkaException
 
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.assignment import Assignment
 from crossfoot.kafka.catalog import Catalog, Key
-from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition
-from crossfoot.kafka.layout import TopicSizes
-from crossfoot.kafka.loop import Loop, StageMetrics
+from crossfoot.kafka.cluster import REQUEST_SECONDS, Partition
+from crossfoot.kafka.loop import Loop
 from crossfoot.kafka.reader import Reader
 from crossfoot.kafka.stage import Checkpoint, Stage
 from crossfoot.kafka.transactions import Transactions
 from crossfoot.policy import Policy
+from crossfoot.process import repeating
 from crossfoot.second_pass.budget import Budget, today
 from crossfoot.service.metrics import Metrics
 from crossfoot.service.stages import StageContext
 from crossfoot.service.stages.second_pass.batch import BatchStage
 from crossfoot.service.stages.second_pass.waiting import LiveStage, ModelMetrics
-from crossfoot.service.watch import Watch
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller
 
-log = logging.getLogger(__name__)
-
-
-MODEL_STAGES = (LiveStage.name, BatchStage.name)
 
 _TOKENS = Key("tokens", int)
-SHARE_EVERY_SECONDS = 10.0
-_LAST_WRITE_SECONDS = 5.0
+_SHARE_EVERY_SECONDS = 10.0
 
 _LOOK_EVERY_SECONDS = 5.0
 _ANSWER_SECONDS = 3.0
@@ -63,45 +56,36 @@ class ModelStages(ExitStack):
             self._metrics.follow(self._caller)
         return self
 
-    def loops(self, shared: StageContext, watch: Watch, instance_id: str) -> dict[str, Loop]:
+    def stages(self, shared: StageContext) -> Iterator[tuple[Stage, type[Loop]]]:
+        """Yields each stage, with the kind of loop that it runs on."""
         if self._caller and self._settings.daily_tokens is not None:
             self.enter_context(shared_spending(self._caller.budget, shared.catalog))
-        loops = {}
         for kind in self._kinds:
             in_use = self._caller and (kind is LiveStage or self._settings.batch.in_use)
-            stage, loop = kind(shared, self._caller, self._metrics), Loop if in_use else StandbyLoop
-            loops[kind.name] = loop(
-                stage, shared.cluster, shared.layout, watch, instance_id, shared.metrics.of_stage(stage.name)
-            )
-        return loops
+            stage = kind(shared, self._caller, self._metrics)
+            self.enter_context(stage.high_water.writing())
+            yield stage, Loop if in_use else StandbyLoop
 
 
-@contextmanager
-def shared_spending(budget: Budget, catalog: Catalog) -> Iterator[None]:
-    """Each process writes a key of its own, `tokens/DAY/NAME`, so none overwrites another's count."""
-    name, ending = uuid.uuid4().hex, threading.Event()
+def shared_spending(budget: Budget, catalog: Catalog) -> AbstractContextManager[None]:
+    """Shares the day's spending through the catalog, so that the limit holds across replicas and restarts.
+
+    Each process writes a key of its own, `tokens/DAY/NAME`, so none overwrites another's count.
+    """
+    name, written = uuid.uuid4().hex, budget.own
+
+    def write() -> None:
+        nonlocal written
+        if (own := budget.own) != written:
+            catalog.put(_TOKENS / own[0] / name, own[1])
+            written = own
 
     def share() -> None:
-        written, last = budget.own, False
-        while not last:
-            last = ending.wait(SHARE_EVERY_SECONDS)
-            try:
-                if (own := budget.own) != written:
-                    catalog.put(_TOKENS / own[0] / name, own[1])
-                    written = own
-                if not last:
-                    budget.elsewhere = _spent_by_others(catalog, name)
-            except CrossfootError as error:
-                log.warning("the day's tokens could not be shared: %s", error)
+        write()
+        budget.elsewhere = _spent_by_others(catalog, name)
 
-    budget.elsewhere = _spent_by_others(catalog, name)
-    thread = threading.Thread(target=share, name="spending", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        ending.set()
-        thread.join(_LAST_WRITE_SECONDS)
+    share()
+    return repeating("the sharing of the day's tokens", _SHARE_EVERY_SECONDS, share, last=write)
 
 
 def _spent_by_others(catalog: Catalog, own_name: str) -> tuple[str, int]:
@@ -121,14 +105,15 @@ class _Drained(Exception):
 
 
 class StandbyLoop(Loop):
-    """Runs an unused stage only when no other replica works on its topic, so a new policy can roll out safely."""
+    """The loop of a stage that the policy does not use. It has no consumer or producer until it finds work left over.
 
-    def __init__(
-        self, stage: Stage, cluster: Cluster, layout: TopicSizes, watch: Watch, instance_id: str, metrics: StageMetrics
-    ) -> None:
-        super().__init__(stage, cluster, layout, watch, instance_id, metrics)
+    It runs only when no other replica works on its topic, so a new policy can roll out safely.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self._stopped, self._drained = threading.Event(), False
-        self._partitions = cluster.partitions_of(stage.topics[0])
+        self._partitions = self._cluster.partitions_of(self.stage.topics[0])
         self._worked_off: tuple[str, dict[Partition, int]] | None = None
         """The topic's id and ends when it was last found to hold nothing more."""
 
@@ -143,9 +128,12 @@ class StandbyLoop(Loop):
 
     def run(self) -> None:
         while self._stop_by is None:
-            self.last_turn, self._drained = time.monotonic(), False
-            if self._is_needed():
-                log.info("working off what an earlier policy left", extra={"stage": self.stage.name})
+            self.last_turn, self._drained, is_needed = time.monotonic(), False, False
+            with suppress(KafkaException, CrossfootError):  # the lag's timestamp then shows that nobody can tell
+                is_needed = self._is_left_over()
+                self._metrics.lag_measured.set_to_current_time()
+            if is_needed:
+                self._log.info("working off what an earlier policy left")
                 with suppress(_Drained):
                     super().run()
             self._stopped.wait(_LOOK_EVERY_SECONDS)
@@ -155,36 +143,20 @@ class StandbyLoop(Loop):
             raise _Drained
         super()._turn(assignment, transactions)
 
-    def _is_needed(self) -> bool:
-        group = f"{self._cluster.topics.prefix}.{self.stage.name}"
-        try:
-            needed = self._is_left_over(group)
-        except (KafkaException, CrossfootError) as failure:
-            log.debug("the backlog could not be told: %s", failure, extra={"stage": self.stage.name})
+    def _is_left_over(self) -> bool:
+        cluster, name, topic_id = self._cluster, self.stage.name, self._watch.ids[self.stage.topics[0]]
+        ends = cluster.ends(self._partitions, timeout_seconds=_ANSWER_SECONDS)
+        if (topic_id, ends) == self._worked_off or not any(ends.values()) or cluster.is_running(name, _ANSWER_SECONDS):
             return False
-        self._metrics.lag_measured.set_to_current_time()
-        return needed
-
-    def _is_left_over(self, group: str) -> bool:
-        topic_id = self._watch.ids[self.stage.topics[0]]
-        ends = self._cluster.ends(self._partitions, timeout_seconds=_ANSWER_SECONDS)
-        if (
-            (topic_id, ends) == self._worked_off
-            or not any(ends.values())
-            or self._cluster.is_running(self.stage.name, _ANSWER_SECONDS)
-        ):
-            return False
-        asked = ConsumerGroupTopicPartitions(group, [TopicPartition(*partition) for partition in ends])
-        answer = self._cluster.admin.list_consumer_group_offsets([asked], request_timeout=_ANSWER_SECONDS)[group]
         starts: dict[Partition, int | None] = {}
-        for each in answer.result().topic_partitions:
-            checkpoint = Checkpoint.of(each, topic_id)
-            starts[Partition(each.topic, each.partition)] = checkpoint.read_to if checkpoint else None
-        beginnings = self._cluster.beginnings(starts)
+        for partition, committed in cluster.committed(name, self._partitions).items():
+            checkpoint = Checkpoint.of(committed, topic_id)
+            starts[partition] = checkpoint.read_to if checkpoint else None
+        beginnings = cluster.beginnings(starts, _ANSWER_SECONDS)
         if any(start is not None and start < beginnings[each] for each, start in starts.items()):
             return True  # to have the gap reported
         # Offsets cannot tell: what lies between may be only markers and aborted records.
-        with Reader(self._cluster, starts, ends) as reader:
+        with Reader(cluster, starts, ends) as reader:
             if next(iter(reader), None):
                 return True
         self._worked_off = topic_id, ends

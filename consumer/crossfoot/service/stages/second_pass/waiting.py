@@ -14,7 +14,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.judge import judge, read_event
 from crossfoot.kafka.cluster import NoAnswer, Partition
 from crossfoot.kafka.reader import Record
-from crossfoot.kafka.stage import Checkpoint, Output, Stage
+from crossfoot.kafka.stage import Checkpoint, Output
 from crossfoot.kafka.transactions import Unanswered
 from crossfoot.messages.answer import COMPARABLE_FIELDS, ENDINGS, TASKS, Answer, Tokens
 from crossfoot.messages.event import Event
@@ -24,8 +24,8 @@ from crossfoot.second_pass.course import Conclusion, RevisionResult, abandoned, 
 from crossfoot.second_pass.failures import CAUSES, CallFailed, Watcher
 from crossfoot.second_pass.requests import Request
 from crossfoot.service.metrics import Metrics
-from crossfoot.service.notes import HighWater, reached
-from crossfoot.service.stages import ENVIRONMENT, Failures, StageContext
+from crossfoot.service.notes import REACHED, HighWater
+from crossfoot.service.stages import ENVIRONMENT, ServiceStage, StageContext
 from crossfoot.service.storage.cases import stand_in_for, whole_case_of
 
 if TYPE_CHECKING:
@@ -98,19 +98,17 @@ _InHand = tuple[Waiting, Future[ModelOutcome] | None] | Exception
 """A case with the work on it, or the error that kept it from being admitted."""
 
 
-class WaitingStage(Stage):
+class WaitingStage(ServiceStage):
     lane: Lane
 
     def __init__(self, shared: StageContext, caller: "Caller | None", metrics: ModelMetrics) -> None:
         """Without a caller, what an earlier policy left on the topic is passed on as unanswered."""
-        self.topics = [shared.cluster.topics.of(self.name)]
-        self._shared, self._caller, self._metrics = shared, caller, metrics
-        self._settings = shared.policy.second_pass
+        super().__init__(shared, self.name)
+        self._caller, self._metrics, self._settings = caller, metrics, shared.policy.second_pass
         self._in_hand: dict[Partition, dict[int, _InHand]] = {}
         self._processed: list[tuple[Record, ModelOutcome]] = []
-        self._failures = Failures(self.name, shared.metrics.record_failures)
         self._oldest: dict[Partition, float] = {}
-        self._high_water, self._names = HighWater(shared.catalog), dict[Partition, str]()
+        self.high_water, self._names = HighWater(shared.catalog), dict[Partition, str]()
         metrics.waiting.labels(self.lane).set_function(lambda: sum(map(len, list(self._in_hand.values()))))
         metrics.oldest.labels(self.lane).set_function(self._longest_wait_seconds)
 
@@ -120,12 +118,10 @@ class WaitingStage(Stage):
 
     def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint | None:
         """Reading the topic again would pay for all of it again, so offsets that expired or were reset do not count."""
-        cluster = self._shared.cluster
-        topic_id = cluster.retry(lambda: cluster.topic_ids([partition.topic]))[partition.topic]
-        name = self._names[partition] = f"{topic_id}/{partition.number}"
-        offset = reached(self._shared.catalog, name)
+        name = self._names[partition] = f"{self._shared.cluster.topic_id(partition.topic)}/{partition.number}"
+        offset = self._shared.catalog.read().get(REACHED / name) or 0
         if checkpoint and checkpoint.offset >= offset:
-            self._high_water.note(name, checkpoint.offset)
+            self.high_water.noted[name] = checkpoint.offset
             return checkpoint
         return Checkpoint(offset, offset) if offset else None
 
@@ -160,24 +156,21 @@ class WaitingStage(Stage):
         for record, outcome in self._processed:
             del self._in_hand[record.partition][record.offset]
             if name := self._names.get(record.partition):
-                self._high_water.note(name, record.offset + 1)
+                self.high_water.noted[name] = record.offset + 1
             if isinstance(outcome, Conclusion):
                 self._metrics.concluded(outcome)
         self._processed.clear()
-        self._failures.committed()
+        super().committed()
 
     def aborted(self) -> None:
         self._processed.clear()
-        self._failures.aborted()
+        super().aborted()
 
     def revoked(self, partition: Partition) -> None:
         self._oldest.pop(partition, None)
         for held in self._in_hand.pop(partition, {}).values():
             if isinstance(held, tuple) and (future := held[1]):
                 future.cancel()
-
-    def close(self) -> None:
-        self._high_water.close()
 
     def _waiting(self, record: Record) -> Waiting:
         case = whole_case_of(record)
@@ -203,7 +196,7 @@ class WaitingStage(Stage):
                 return outcome, output
             fault = "its answers are too long to be stored"
         except Exception as error:
-            fault = self._failures.blame(error, waiting.record.source)
+            fault = self.blame(error, waiting.record)
         outcome = abandoned(waiting.case.provisional, fault)
         output = self._output(waiting, outcome)
         if len(output.value) > self._shared.layout.room(output.topic):
@@ -211,7 +204,7 @@ class WaitingStage(Stage):
         return outcome, output
 
     def _rejecting(self, record: Record, error: Exception) -> Output:
-        case = stand_in_for(record, self._failures.blame(error, record.source))
+        case = stand_in_for(record, self.blame(error, record))
         if not isinstance(case, ReadingCase):
             raise CrossfootError(f"{record.source} is not a reading that waits for the second pass")
         self._processed.append((record, []))
@@ -221,10 +214,8 @@ class WaitingStage(Stage):
         if isinstance(outcome, list):
             case = waiting.case.model_copy(update={"answers": outcome})
             return Output(self._shared.cluster.topics.second_pass, waiting.event.document_id, case.to_json())
-        provisional = outcome.verdict.without_page()
-        return self._shared.to_register(
-            waiting.case.model_copy(update={"provisional": provisional, "answers": outcome.answers})
-        )
+        concluded = {"provisional": outcome.verdict.without_page(), "answers": outcome.answers}
+        return self._shared.to_register(waiting.case.model_copy(update=concluded))
 
     def _longest_wait_seconds(self) -> float:
         now = time.time()
