@@ -19,7 +19,7 @@ from crossfoot.local.demo import sample_events
 from crossfoot.messages.decision import Decision, DecisionResult, ReplayRequest
 from crossfoot.messages.event import Event
 from crossfoot.messages.master_data import PurchaseOrder
-from crossfoot.messages.verdict import Verdict
+from crossfoot.messages.verdict import Source, Verdict
 from crossfoot.text.jsontext import Undecodable
 from crossfoot.text.limits import MAX_NESTING, MAX_RECORD_BYTES
 from tests.support.events import invoice
@@ -148,3 +148,10 @@ def test_damaged_avro_is_refused_or_read_as_an_object(at, junk):
 def test_a_foreign_message_on_a_verdict_topic_is_named_as_such():
     with pytest.raises(Undecodable, match="not a message that this version of Crossfoot wrote"):
         Codec().read_published(Verdict, b'{"hello": 1}')
+
+
+@given(st.integers(-(2**63), 2**63 - 1), st.text())
+def test_any_whole_number_and_any_text_come_back_as_they_went(offset, topic):
+    source = Source(topic=topic, partition=0, offset=offset)
+    result = DecisionResult(result="applied", message="", source=source, decided_at=datetime(2026, 3, 1, tzinfo=UTC))
+    assert there_and_back(result) == result

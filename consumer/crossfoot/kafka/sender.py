@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Future
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import Any, Self
 
@@ -31,6 +31,7 @@ class Sender(AbstractContextManager["Sender"]):
         required = {"enable.gapless.guarantee": True, "max.in.flight": 1} if gapless else {}
         self._new_producer = partial(cluster.producer, preferred, required)
         self._producer = self._new_producer()
+        self._introduced: Producer | None = None
         self.delivered = 0
         self.failures: list[str] = []
 
@@ -75,6 +76,13 @@ class Sender(AbstractContextManager["Sender"]):
                 raise CrossfootError(f"cannot write to {self.topic}: {error.str()}")
 
     def _produce(self, producer: Producer, report: Any, **record: Any) -> None:
+        if producer is not self._introduced:
+            self._introduced = producer
+            # The client asks for its producer id on the first metadata from a broker that it already knows, and else
+            # only after half a second.
+            with suppress(KafkaException):
+                for _ in range(2):
+                    producer.list_topics(self.topic, timeout=0.25)
         while True:
             try:
                 producer.produce(self.topic, on_delivery=report, **record)
