@@ -62,7 +62,7 @@ class SentDecisions:
     def _read(self) -> None:
         if self._reader is None:
             cluster = self._cluster
-            ends = cluster.retry(lambda: cluster.ends(cluster.partitions_of(cluster.topics.decisions)))
+            ends = cluster.ends(cluster.partitions_of(cluster.topics.decisions))
             self._reader = Reader(cluster, {each: max(0, end - _MOST_WAITING) for each, end in ends.items()}, ends)
         while records := self._reader.poll(0 if self._reader.caught_up else 1):
             for record in records:

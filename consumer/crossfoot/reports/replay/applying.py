@@ -5,15 +5,13 @@ Nothing is remembered between runs. The register refuses what is stale, so a run
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import islice
-
-from confluent_kafka import TopicPartition
 
 from crossfoot.errors import CrossfootError
 from crossfoot.judge.salvage import salvaged_id
 from crossfoot.kafka.catalog import Catalog
-from crossfoot.kafka.cluster import REQUEST_SECONDS, Cluster, Partition, Unavailable
+from crossfoot.kafka.cluster import Cluster, Partition, Unavailable
 from crossfoot.kafka.codec import Codec
 from crossfoot.kafka.reader import Reader, Record
 from crossfoot.kafka.sender import Sender
@@ -41,7 +39,7 @@ class Applier:
         self._pending = PendingDecisions(cluster)
         replays = cluster.partitions_of(cluster.topics.replays)
         # Requests of a run that was killed may still be on their way, and their answers are not ours to count.
-        self._first_offsets = cluster.retry(lambda: cluster.ends(replays, open_transactions=True))
+        self._first_offsets = cluster.ends(replays, open_transactions=True)
 
     def run(self, requests: Iterator[ReplayRequest], timeout_seconds: float, progress: Progress) -> None:
         """Returns early, with requests unanswered, if the register is silent for that long."""
@@ -113,7 +111,7 @@ class PendingDecisions:
 
     def uncontested(self, requests: list[ReplayRequest]) -> list[ReplayRequest]:
         """Returns the requests on whose documents no decision has been seen, as of now."""
-        ends = self._cluster.retry(lambda: self._cluster.ends(self._positions))
+        ends = self._cluster.ends(self._positions)
         if ends != self._positions:
             with Reader(self._cluster, self._positions, ends) as reader:
                 for record in reader:
@@ -132,7 +130,6 @@ class PendingDecisions:
 
     def _forwarded(self) -> dict[Partition, int]:
         """Decisions before these offsets are among the cases, ahead of any request that is sent from now on."""
-        partitions = [TopicPartition(*each) for each in self._cluster.partitions_of(self._cluster.topics.decisions)]
-        with closing(self._cluster.consumer(ForwardStage.name)) as consumer:  # it never subscribes, so it never joins
-            offsets = consumer.committed(partitions, REQUEST_SECONDS)
-        return {Partition(each.topic, each.partition): max(each.offset, 0) for each in offsets}
+        partitions = self._cluster.partitions_of(self._cluster.topics.decisions)
+        committed = self._cluster.committed(ForwardStage.name, partitions)
+        return {partition: max(each.offset, 0) for partition, each in committed.items()}

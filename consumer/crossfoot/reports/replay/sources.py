@@ -123,10 +123,10 @@ class RawTopic(_RawEvents):
     def _records(self, progress: Progress) -> Iterator[Record]:
         """Yields one partition after another, and notes those in which retention may have cut into the scope."""
         cluster, since, partitions = self.cluster, self.scope.since, self.cluster.partitions_of(self.name)
-        ends = cluster.retry(lambda: cluster.ends(partitions))
-        starts = beginnings = cluster.retry(lambda: cluster.beginnings(partitions))
+        ends = cluster.ends(partitions)
+        starts = beginnings = cluster.beginnings(partitions)
         if since and since.timestamp() > 0:
-            found = cluster.retry(lambda: cluster.offsets_at(partitions, since))
+            found = cluster.offsets_at(partitions, since)
             starts = {each: ends[each] if offset is None else min(offset, ends[each]) for each, offset in found.items()}
         done, whole = 0, sum(ends.values()) - sum(starts.values())
         for each in partitions:

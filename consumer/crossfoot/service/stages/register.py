@@ -83,7 +83,7 @@ class RegisterStage(Stage):
             return False
         with self._using_books(partition):
             self._states[partition] = self._opening.pop(partition)[0].result()
-        self._backend.reached(self._shared.catalog, self._states[partition].position)
+        self._backend.reached(self._states[partition].position)
         return True
 
     def resume_from(self, partition: Partition, checkpoint: Checkpoint | None) -> Checkpoint:
@@ -132,7 +132,7 @@ class RegisterStage(Stage):
             went_back = offsets[0] <= state.position.offset
             state.position = state.pending[-1]._replace(offset=offsets[-1]).position
             state.forget_pending()
-            self._backend.reached(self._shared.catalog, state.position)
+            self._backend.reached(state.position)
             self._shared.metrics.count_committed(entries)
             _log_refusals(entries)
             with self._using_books(partition), computing():

@@ -76,7 +76,7 @@ class Backend(ABC):
         An owner that opens its books again gives their `epoch`, so that it cannot take back a partition that it lost.
         """
 
-    def reached(self, catalog: Catalog, position: Position) -> None:
+    def reached(self, position: Position) -> None:
         """Hears how far the journal of a partition that is open has got."""
 
     def released(self, number: int) -> None:

@@ -156,7 +156,9 @@ def whole_case_of(record: Record) -> Case:
     try:
         return read_case(record.value or b"")
     except (ValueError, ArithmeticError, RecursionError) as error:
-        if _is_of_a_later_format(error):
+        # A part of a case has a version of its own, such as a decision or an answer.
+        faults = error.errors() if isinstance(error, ValidationError) else []
+        if any(each["loc"][-1:] == ("format_version",) for each in faults):
             raise foreign(record, "a case") from None
         raise UnreadableCase from error
 
@@ -183,13 +185,6 @@ def _rejecting(arrival: Arrival, provisional: Any, stored: bytes, problem: Inval
     reject = reject_record(None, names, problem, str(arrival.source), policy, arrival.received_at)
     reject = reject.model_copy(update={"policy": salvaged_id(provisional, "policy") or policy.digest})
     return ReadingCase(**dict(arrival), fingerprint=hashlib.sha256(stored).hexdigest()[:32], provisional=reject)
-
-
-def _is_of_a_later_format(error: Exception) -> bool:
-    """A part of a case has a version of its own, such as a decision or an answer."""
-    return isinstance(error, ValidationError) and any(
-        each["loc"][-1:] == ("format_version",) for each in error.errors()
-    )
 
 
 def foreign(record: Record, kind: str) -> CrossfootError:

@@ -29,9 +29,7 @@ log = logging.getLogger(__name__)
 
 Start = Literal["beginning", "end"] | datetime
 
-
 _IDENTITY_EVERY_SECONDS, _PROGRESS_SECONDS = 2.0, 10.0
-
 _ENTRIES_AT_ONCE = 200
 
 
@@ -91,7 +89,10 @@ class JournalReader(AbstractContextManager["JournalReader"]):
         # Where entries may expire, their sequence shows a gap.
         if not cluster.books_expire and (fault := removed_entries(beginnings)):
             raise fault
-        self._starts = _starts(cluster, ends, start)
+        self._starts = dict.fromkeys(ends, 0) if start == "beginning" else dict(ends)
+        if isinstance(start, datetime):
+            found = cluster.offsets_at(ends, start)
+            self._starts |= {each: min(offset, ends[each]) for each, offset in found.items() if offset is not None}
         for position in self.positions.values():
             partition = Partition(self._topic, position.partition)
             if position.offset >= ends[partition]:
@@ -216,13 +217,6 @@ def removed_entries(beginnings: Mapping[Partition, int]) -> JournalBroken | None
         if offset > 0:
             return JournalBroken(f"records were removed from {partition}, which now begins at offset {offset}")
     return None
-
-
-def _starts(cluster: Cluster, ends: Mapping[Partition, int], start: Start) -> dict[Partition, int]:
-    if not isinstance(start, datetime):
-        return dict(ends) if start == "end" else dict.fromkeys(ends, 0)
-    found = cluster.offsets_at(ends, start)
-    return {each: ends[each] if offset is None else min(offset, ends[each]) for each, offset in found.items()}
 
 
 def last_entry(cluster: Cluster, number: int, wanted: Callable[[Entry], bool] = bool) -> Entry | None:

@@ -105,7 +105,7 @@ class PostgresBackend(Backend):
             if cancel.wait(_RETRY_SECONDS):
                 raise Cancelled
 
-    def reached(self, catalog: Catalog, position: Position) -> None:
+    def reached(self, position: Position) -> None:
         """Notes it in the catalog, which tells an older copy of the database once every entry has expired."""
         self._high_water.noted[f"entries/{position.partition}"] = position.sequence
         self._pages_due.setdefault(position.partition, 0)
