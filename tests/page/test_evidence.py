@@ -54,6 +54,29 @@ def test_a_currency_that_is_not_printed_is_told_from_the_country(sign):
     assert verdict_on(page, currency="USD").checks["currency_not_on_page"] == "failed"
 
 
+@pytest.mark.parametrize(
+    ("tenant", "page", "currency", "result"),
+    [
+        ({"country": "AU"}, "Total $60.00", "CAD", "failed"),
+        ({"country": "AU"}, "Total $60.00", "USD", "failed"),
+        ({"country": "AU"}, "Total $60.00", "AUD", "passed"),
+        ({"country": "AU"}, "Toronto, Canada\nTotal $60.00", "CAD", "passed"),
+        ({"country": "AU"}, "All prices in CAD\nTotal $60.00", "CAD", "passed"),
+        ({"country": "AU"}, "Total 60.00 kr.\nSum kr 60.00", "NOK", "passed"),
+        ({"country": "AU", "currency": "EUR"}, "Total $60.00", "CAD", "failed"),
+        ({"country": "AU", "currency": "USD"}, "Total $60.00", "USD", "passed"),
+        ({"country": "FJ"}, "Total $60.00", "USD", "failed"),
+        ({"country": "SE"}, "Total kr 60.00", "NOK", "failed"),
+        ({"country": "DE"}, "Total $60.00", "CAD", "passed"),
+        ({}, "Total $60.00", "CAD", "passed"),
+    ],
+)
+def test_a_bare_sign_does_not_pass_for_another_currency_than_the_tenants(tenant, page, currency, result):
+    verdict = verdict_on(page, currency=currency, policy={"tenants": {"default": tenant}})
+    assert verdict.checks["currency_not_on_page"] == result
+    assert not any(finding.suggestion for finding in verdict.findings)
+
+
 @pytest.mark.parametrize(("currency", "result"), [("GBP", "passed"), ("USD", "failed")])
 def test_a_page_without_a_sign_is_in_the_tenants_currency(currency, result):
     policy = {"tenants": {"default": {"currency": "GBP"}}}

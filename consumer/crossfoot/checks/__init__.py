@@ -9,14 +9,14 @@ import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal, localcontext
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, TypeVarTuple
 
 from crossfoot.messages.event import DOCUMENT_TYPES, INVOICE_TYPES, PAYABLE_TYPES, DocumentType, Event
-from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK, Finding, quote
+from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK, Finding, Span, quote
 from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.verdict import Result
 from crossfoot.page import Page
+from crossfoot.page.text import cached_property
 from crossfoot.policy import Policy
 from crossfoot.text.limits import EXACT_ARITHMETIC, PageTooLarge
 
@@ -32,12 +32,15 @@ __all__ = [
     "quote",
 ]
 
+_BLIND_SPOT = "Cannot see: "
+
 Findings = list[Finding] | None
 Pages = list[tuple[dict[str, Any], Page]]
 """One event's page as it has been read so far, by the settings. Judging the event again then costs far less."""
 D = TypeVar("D")
 S = TypeVar("S")
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 @dataclass
@@ -81,11 +84,12 @@ class Subject(Generic[D]):
             self.pages.append((settings, page))
         return page
 
-    def once(self, work: Callable[["Subject[D]"], T]) -> T:
-        """The result of `work(self)`, shared between the checks that ask for it."""
-        if work not in self._worked_out:
-            self._worked_out[work] = work(self)
-        result: T = self._worked_out[work]
+    def once(self, work: Callable[["Subject[D]", *Arguments], T], *arguments: *Arguments) -> T:
+        """The result of `work(self, *arguments)`, shared between the checks that ask for it."""
+        key = (work, arguments)
+        if key not in self._worked_out:
+            self._worked_out[key] = work(self, *arguments)
+        result: T = self._worked_out[key]
         return result
 
     def tolerance(self: "Subject[Invoice]") -> Decimal:
@@ -96,25 +100,14 @@ class Subject(Generic[D]):
 @dataclass(frozen=True)
 class Check(Generic[S]):
     name: str
-    description: str
     run: Callable[[S], Findings]
     document_types: frozenset[DocumentType]
     asks_for_a_look: bool
-    """A finding says "have a look", not "this is wrong", so a reviewer's confirmation needs no override."""
+    """A finding asks a person to make sure, and does not say that a value is wrong. Confirming needs no override."""
     always_enforced: bool
-
-    @property
-    def fails_when(self) -> str:
-        return self._paragraphs[0]
-
-    @property
-    def cannot_see(self) -> str | None:
-        label = "Cannot see: "
-        return next((text.removeprefix(label) for text in self._paragraphs if text.startswith(label)), None)
-
-    @property
-    def _paragraphs(self) -> list[str]:
-        return [" ".join(paragraph.split()) for paragraph in self.description.split("\n\n")]
+    fails_when: str
+    details: tuple[str, ...]
+    cannot_see: str | None
 
 
 def check(
@@ -124,11 +117,18 @@ def check(
     always_enforced: bool = False,
 ) -> Callable[[Callable[[S], Findings]], Check[S]]:
     def describe(run: Callable[[S], Findings]) -> Check[S]:
-        description = inspect.getdoc(run) or ""
+        first, *rest = (" ".join(paragraph.split()) for paragraph in (inspect.getdoc(run) or "").split("\n\n"))
+        details = tuple(text for text in rest if not text.startswith(_BLIND_SPOT))
+        blind_spot = next((text.removeprefix(_BLIND_SPOT) for text in rest if text.startswith(_BLIND_SPOT)), None)
         types = frozenset(document_types)
-        return Check(run.__name__, description, run, types, asks_for_a_look, always_enforced)
+        return Check(run.__name__, run, types, asks_for_a_look, always_enforced, first, details, blind_spot)
 
     return describe
+
+
+def flag(field: str | None, pattern: str, message: str, **evidence: str | Decimal | Span | None) -> Finding:
+    """A finding on a field, or on the whole document. `evidence` is any of a finding's other fields."""
+    return Finding.model_validate({"field": field, "detected_pattern": pattern, "message": message, **evidence})
 
 
 def run_checks(
@@ -150,7 +150,7 @@ def run_checks(
                     raise
                 # A fault in one check must neither stop the partition nor let the document through.
                 message = f"the check itself failed with {type(error).__name__}"
-                findings = [Finding(message=message, detected_pattern="check_crashed")]
+                findings = [flag(None, "check_crashed", message)]
             if not findings:
                 results[each.name] = "skipped" if findings is None else "passed"
                 continue

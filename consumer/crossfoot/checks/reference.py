@@ -31,12 +31,6 @@ def types_of(check: Check[Any]) -> list[str]:
     return [name for name in DOCUMENT_TYPES if name in check.document_types]
 
 
-def details_of(check: Check[Any]) -> list[str]:
-    """The paragraphs that are neither when it fails nor what it cannot see."""
-    paragraphs = [" ".join(paragraph.split()) for paragraph in check.description.split("\n\n")]
-    return [paragraph for paragraph in paragraphs[1:] if not paragraph.startswith("Cannot see:")]
-
-
 def with_reference(page: str) -> str:
     """The page with what follows its marker written afresh."""
     return page.partition(MARKER)[0] + MARKER + "\n" + "\n\n".join(_paragraphs()) + "\n"
@@ -50,7 +44,7 @@ def _paragraphs() -> Iterator[str]:
 
 
 def _row(check: Check[Any]) -> str:
-    marks = " (always)" * check.always_enforced + " (look)" * check.asks_for_a_look
+    marks = " (always)" * check.always_enforced + " (confirmable)" * check.asks_for_a_look
     blind_spot = check.cannot_see or ""
     return f"| `{check.name}`{marks} | {check.fails_when} | {blind_spot[:1].upper()}{blind_spot[1:]} |"
 

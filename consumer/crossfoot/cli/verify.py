@@ -12,7 +12,7 @@ import typer
 from crossfoot.api import examine
 from crossfoot.checks import Check
 from crossfoot.checks.catalog import all_checks
-from crossfoot.checks.reference import check_groups, details_of, types_of
+from crossfoot.checks.reference import check_groups, types_of
 from crossfoot.cli import AsJson, InputFile, PolicyPath, WorkerCount
 from crossfoot.cli.output import complain, console, for_people, print_verdict, printable, tally_line, write_line
 from crossfoot.errors import CrossfootError
@@ -90,7 +90,7 @@ def _record(check: Check[Any], policy: Policy) -> dict[str, object]:
         "mode": policy.mode_of(check.name),
         "document_types": types_of(check),
         "fails_when": check.fails_when,
-        "details": details_of(check),
+        "details": check.details,
         "cannot_see": check.cannot_see,
         "always_enforced": check.always_enforced,
         "asks_for_a_look": check.asks_for_a_look,
@@ -103,7 +103,7 @@ def _print(check: Check[Any], policy: Policy, *, in_full: bool) -> None:
 
     mode = "always enforced" if check.always_enforced else policy.mode_of(check.name)
     console().print(Text.assemble((check.name, "bold cyan"), "" if mode == "enforce" else (f"  {mode}", "yellow")))
-    rows = [("fails when", check.fails_when), *(("", text) for text in details_of(check) if in_full)]
+    rows = [("fails when", check.fails_when), *(("", text) for text in check.details if in_full)]
     rows += [("cannot see", check.cannot_see)] if check.cannot_see else []
     rows += [("runs on", ", ".join(types_of(check)))] * in_full
     table = Table.grid(padding=(0, 2), pad_edge=True)

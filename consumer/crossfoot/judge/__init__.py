@@ -58,8 +58,8 @@ def judge_for_register(
     if subject is None or not isinstance(subject.document, Invoice):
         return verdict, None, ANY_TOLERANCE
     with localcontext(EXACT_ARITHMETIC):
-        imprint = page_facts_of(subject, verdict.findings) if event.document_type in PAYABLE_TYPES else None
-        return verdict, imprint, subject.once(slack_of).same_results()
+        page_facts = page_facts_of(subject, verdict.findings) if event.document_type in PAYABLE_TYPES else None
+        return verdict, page_facts, subject.once(slack_of).same_results()
 
 
 def _judged(
@@ -93,7 +93,7 @@ def _judged(
 
 
 def read_fields(fields: dict[str, Any], event: Event, policy: Policy) -> tuple[Extracted, list[Finding]]:
-    """The document, and the doubts about values that the page did not settle. Raises `Invalid`."""
+    """The document, and the findings on values that the page did not settle. Raises `Invalid`."""
     try:
         return read_document(fields, event.document_type), []
     except Invalid:
@@ -102,7 +102,7 @@ def read_fields(fields: dict[str, Any], event: Event, policy: Policy) -> tuple[E
     settling = Settling(event, policy)
     with localcontext(EXACT_ARITHMETIC):
         settled = settling.settled(fields)
-    return read_document(settled, event.document_type), settling.doubts
+    return read_document(settled, event.document_type), settling.unsettled
 
 
 def _draft_on(event: Event, document: Any, policy: Policy, now: datetime) -> Draft:

@@ -12,19 +12,20 @@ from crossfoot.messages.event import DocumentType, Event
 from crossfoot.messages.extraction import DOCUMENT_MODELS, as_object, named_fields
 from crossfoot.messages.finding import Invalid, field_path
 from crossfoot.messages.values import Currency, FormatVersion
+from crossfoot.policy import history
 from crossfoot.policy.evidence import EvidenceRules
-from crossfoot.policy.history import (
-    ApprovalRules,
-    Audit,
-    Duplicates,
-    Learning,
-    PurchaseOrders,
-    Retention,
-    SupplierHistory,
-)
 from crossfoot.policy.mappings import PAGE, Expression, expressions_among, mapped, page_in, with_expressions
 from crossfoot.policy.second_pass import SecondPass
-from crossfoot.policy.section import Amount, Bands, CurrencyKey, Section, for_currency, refuse_unknown, tolerance_in
+from crossfoot.policy.section import (
+    Amount,
+    Bands,
+    CurrencyKey,
+    Section,
+    for_currency,
+    one_of,
+    refuse_unknown,
+    tolerance_in,
+)
 from crossfoot.policy.vocabulary import Vocabulary
 from crossfoot.text import jsontext
 from crossfoot.text.currencies import currency_of_country, read_country
@@ -40,13 +41,8 @@ def _field_names() -> list[str]:
     return sorted(names + inner)
 
 
-def _known_field(name: str) -> str:
-    refuse_unknown([name], _field_names(), "field")
-    return name
-
-
-FieldName = Annotated[str, AfterValidator(_known_field)]
-FieldOrPage = Annotated[str, AfterValidator(lambda name: name if name == PAGE else _known_field(name))]
+FieldName = Annotated[str, one_of(_field_names(), "field")]
+FieldOrPage = Annotated[str, one_of([*_field_names(), PAGE], "field")]
 
 
 class Required(Section):
@@ -67,9 +63,9 @@ class Required(Section):
 
 class AlwaysReview(Section):
     above: dict[CurrencyKey, Amount] = Field(default={})
-    """A total above this always gets a person's look."""
+    """A total above this always goes to review."""
     suppliers: list[str] = Field(default=[])
-    """Names or tax ids of suppliers that always get a person's look."""
+    """Names or tax ids of suppliers whose documents always go to review."""
 
     @cached_property
     def supplier_keys(self) -> frozenset[str]:
@@ -121,13 +117,13 @@ class Policy(Section):
     dates: Dates = Field(default_factory=Dates)
     vocabulary: Vocabulary = Field(default={})
     second_pass: SecondPass = Field(default_factory=SecondPass)
-    duplicates: Duplicates = Field(default_factory=Duplicates)
-    supplier_history: SupplierHistory = Field(default_factory=SupplierHistory)
-    purchase_orders: PurchaseOrders = Field(default_factory=PurchaseOrders)
-    learning: Learning = Field(default_factory=Learning)
-    audit: Audit = Field(default_factory=Audit)
-    approval: ApprovalRules | None = None
-    retention: Retention = Field(default_factory=Retention)
+    duplicates: history.Duplicates = Field(default_factory=history.Duplicates)
+    supplier_history: history.SupplierHistory = Field(default_factory=history.SupplierHistory)
+    purchase_orders: history.PurchaseOrders = Field(default_factory=history.PurchaseOrders)
+    learning: history.Learning = Field(default_factory=history.Learning)
+    audit: history.Audit = Field(default_factory=history.Audit)
+    approval: history.ApprovalRules | None = None
+    retention: history.Retention = Field(default_factory=history.Retention)
 
     @field_validator("checks")
     @classmethod

@@ -34,7 +34,7 @@ class PurchaseOrders(Section):
 
 
 class Learning(Section):
-    """Whether a doubt that a person has dismissed for a supplier is raised again."""
+    """Whether a finding that a person has dismissed for a supplier is raised again."""
 
     enabled: bool = True
     up_to: dict[CurrencyKey, Amount] = Field(default={})

@@ -9,18 +9,13 @@ from pydantic import AfterValidator, Field, model_validator
 
 from crossfoot.messages.answer import COMPARABLE_FIELDS
 from crossfoot.messages.event import DocumentType
-from crossfoot.policy.section import Amount, CurrencyKey, Section, Share, refuse_unknown
+from crossfoot.policy.section import Amount, CurrencyKey, Section, Share, one_of
 
 Scope = Literal["off", "risky", "all"]
 ModelId = Annotated[str, Field(min_length=1, max_length=256)]
 
 _KEY_FIELDS = ["invoice_number", "invoice_date", "due_date", "total", "currency", "supplier_name"]
 _LONGEST_WAIT_SECONDS = 6 * 24 * 3600  # the topics may keep a record for as little as seven days
-
-
-def _comparable(name: str) -> str:
-    refuse_unknown([name], COMPARABLE_FIELDS, "field")
-    return name
 
 
 class Risky(Section):
@@ -97,7 +92,7 @@ class SecondPass(Section):
     mode: Scope = "off"
     """Which documents are read a second time. Revision and the critic have modes of their own."""
     model: ModelId = "claude-sonnet-5-6"
-    fields: list[Annotated[str, AfterValidator(_comparable)]] = Field(default=_KEY_FIELDS, min_length=1)
+    fields: list[Annotated[str, one_of(COMPARABLE_FIELDS, "field")]] = Field(default=_KEY_FIELDS, min_length=1)
     deadline_seconds: int = Field(default=900, gt=0, le=_LONGEST_WAIT_SECONDS)
     """How long a document waits out an outage before it goes to review."""
     timeout_seconds: int = Field(default=120, gt=0, le=3600)

@@ -27,6 +27,16 @@ def refuse_unknown(keys: Iterable[str], known: Iterable[str], kind: str = "key")
             raise ValueError(f'unknown {kind} "{quote(key)}"; did you mean "{nearest[0]}"?')
 
 
+def one_of(known: Iterable[str], kind: str) -> AfterValidator:
+    """A validator that refuses any other name, and suggests the nearest."""
+
+    def validate(name: str) -> str:
+        refuse_unknown([name], known, kind)
+        return name
+
+    return AfterValidator(validate)
+
+
 class Section(Model):
     model_config = ConfigDict(frozen=True, extra="forbid")
 

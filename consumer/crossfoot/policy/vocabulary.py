@@ -7,9 +7,9 @@ buyer = ["mnunuzi"]
 
 from typing import Annotated
 
-from pydantic import AfterValidator, StringConstraints
+from pydantic import StringConstraints
 
-from crossfoot.policy.section import refuse_unknown
+from crossfoot.policy.section import one_of
 
 KINDS = {
     "total": "a total that may or may not be the last: Total",
@@ -90,9 +90,4 @@ KINDS = {
 }
 
 
-def _known_kind(kind: str) -> str:
-    refuse_unknown([kind], KINDS, "kind of label")
-    return kind
-
-
-Vocabulary = dict[Annotated[str, AfterValidator(_known_kind)], list[Annotated[str, StringConstraints(min_length=1)]]]
+Vocabulary = dict[Annotated[str, one_of(KINDS, "kind of label")], list[Annotated[str, StringConstraints(min_length=1)]]]

@@ -101,20 +101,15 @@ def cash_rounding(figures: Figures, route: Route) -> Route | None:
     coin = _COIN.get(figures.invoice.currency or "")
     customary = coin is not None and not route.stated % coin and gap <= coin / 2
     printed = figures.labels(gap, "rounding") or figures.labels(route.value, "total", "grand_total", "amount_due")
-    if route.value % cash_step(figures, route.stated) and (customary or printed or _is_subtotal(figures, route)):
-        return route.within(gap)
-    return None
+    # On a till receipt with nothing to add, the subtotal is the sum before rounding.
+    printed = printed or (gap < _CASH_STEPS[0] and figures.labels(route.value, "subtotal"))
+    return route.within(gap) if route.value % cash_step(figures, route.stated) and (customary or printed) else None
 
 
 def cash_step(figures: Figures, amount: Decimal) -> Decimal:
     """The largest coin or note to which an amount may have been rounded."""
     steps = _CASH_STEPS + _LOW_VALUE_CASH_STEPS if figures.unit == ONE or has_low_value_unit(figures) else _CASH_STEPS
     return max((step for step in steps if not amount % step), default=figures.unit)
-
-
-def _is_subtotal(figures: Figures, route: Route) -> bool:
-    """On a till receipt with nothing to add, the subtotal is the sum before rounding."""
-    return abs(route.gap) < _CASH_STEPS[0] and figures.labels(route.value, "subtotal")
 
 
 def has_low_value_unit(figures: Figures) -> bool:

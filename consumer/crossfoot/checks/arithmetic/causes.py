@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
 from typing import NamedTuple
 
 from crossfoot.checks.arithmetic import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
@@ -12,6 +11,7 @@ from crossfoot.checks.arithmetic.rows import is_in_foot
 from crossfoot.checks.page import misreading
 from crossfoot.page import Located
 from crossfoot.page.meanings import ROLES_OF_FIELD
+from crossfoot.page.text import cached_property
 
 PAGE_CONFLICT = "page_conflict"
 UNEXPLAINED = "unexplained"
@@ -34,6 +34,7 @@ class CauseFinder:
 
     def __init__(self, figures: Figures) -> None:
         self._figures = figures
+        self._evidence = PageEvidence(figures, figures.page) if figures.page else None
         self._repaired: dict[str, Cause] = {}
 
     def cause_of(self, route: Route) -> Cause:
@@ -51,11 +52,6 @@ class CauseFinder:
         if cause.term and cause.right is not None:
             self._repaired.setdefault(cause.term.field, cause)
         return cause
-
-    @cached_property
-    def _evidence(self) -> PageEvidence | None:
-        page = self._figures.page
-        return PageEvidence(self._figures, page) if page else None
 
     def _candidates(self, route: Route) -> list[Term]:
         """The stated figure and each term, the lines one by one."""
@@ -173,14 +169,14 @@ class CauseFinder:
         """If each figure is printed as what it was read as, and none is left over, it is the page that is wrong."""
         places = self._figures.places(route.stated)
         place = evidence.labelled(route.field, route.stated) or (places[-1] if places else None)
-        doubtful = [term for term in candidates if term.field not in self._proved]
-        if any(map(evidence.is_out_of_place, (Term(route.field, route.stated), *doubtful))):
+        unproved = [term for term in candidates if term.field not in self._proved]
+        if any(map(evidence.is_out_of_place, (Term(route.field, route.stated), *unproved))):
             return Cause("another_figure", place=place)
         if route.is_product:
             is_whole = evidence.has_in_one_row(route) and "lines_include_tax" not in self._figures.taken
         else:
             is_whole = not evidence.uses_a_figure_twice(candidates[1:]) and not evidence.may_have_more(route)
-        as_read = all(self._figures.prints(term.value) for term in doubtful if abs(term.value) not in (0, 1))
+        as_read = all(self._figures.prints(term.value) for term in unproved if abs(term.value) not in (0, 1))
         # Where the page also has the right result, it more likely holds a second figure than a wrong sum.
         has_result = self._figures.places(route.value) and all(term.value != route.value for term in candidates)
         is_conflict = route.terms and is_whole and as_read and not has_result and is_evident(route)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from functools import cached_property
+from typing import Literal
 
 from crossfoot.checks import MAX_FINDINGS_PER_CHECK, Invoice, Subject
 from crossfoot.checks.arithmetic import LINES, ONE, ZERO, Route, Term, explore
@@ -11,7 +11,7 @@ from crossfoot.checks.arithmetic.slack import slack_of
 from crossfoot.messages.invoice import LineItem, TaxLine
 from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import ROLES_OF_FIELD
-from crossfoot.page.text import PageText
+from crossfoot.page.text import PageText, cached_property
 from crossfoot.text.currencies import minor_unit
 
 # Issuers round up, down or to the nearest, so a rounded product is anywhere short of a whole step from the exact one.
@@ -32,10 +32,11 @@ class Figures:
         self.tolerance = subject.once(slack_of)
         self.unit = minor_unit(invoice.currency)
         self.product_slack = self.tolerance.at_least(self.unit * SHORT_OF_A_STEP)
-        self.priced_lines = [(line, amount) for line in invoice.line_items if (amount := amount_of(line)) is not None]
+        amounts = ((line, product_of(line) if line.amount is None else line.amount) for line in invoice.line_items)
+        self.priced_lines = [(line, amount) for line, amount in amounts if amount is not None]
         self.lines = Term(LINES, sum([amount for _, amount in self.priced_lines], ZERO)) if self.priced_lines else None
         self.net = self.lines if invoice.subtotal is None else Term("subtotal", invoice.subtotal)
-        self.tax = tax_of(invoice)
+        self.tax = tax_by_breakdown(invoice) if invoice.tax is None else Term("tax", invoice.tax)
         self._rows: dict[Decimal, Rows] = {}
         self.taken: set[str] = set()
         """The branches by which identities have tied so far. They are evidence for the later ones."""
@@ -74,19 +75,18 @@ class Figures:
         """The rows in which a line's amount is printed. Without a page there are none."""
         if amount not in self._rows:
             occurrences = self.places(amount) + self._run_on_amounts.get(abs(amount), [])[:_MOST_RUN_ON]
-            self._rows[amount] = Rows(self._grid, occurrences)
+            self._rows[amount] = Rows(self.page.grid if self.page else PageText(""), occurrences)
         return self._rows[amount]
 
     @cached_property
-    def _grid(self) -> PageText:
-        return self.page.grid if self.page else PageText("")
-
-    @cached_property
     def _run_on_amounts(self) -> dict[Decimal, list[Figure]]:
-        return run_on_amounts(self._grid)
+        return run_on_amounts(self.page.grid) if self.page else {}
 
     def labels(self, value: Decimal, *roles: str) -> bool:
         return any(figure.role in roles for figure in self.places(value))
+
+    def mentions(self, kind: Literal["tax_included", "reverse_charge"]) -> bool:
+        return self.page is not None and self.page.mentions(kind)
 
     def is_on_account(self, due: Decimal, gap: Decimal) -> bool:
         """Whether what is left of earlier bills, or the page's running account, makes an amount due differ so."""
@@ -150,17 +150,6 @@ def product_of(line: LineItem) -> Decimal | None:
     if line.price_base_quantity and line.price_base_quantity != ONE:
         product /= line.price_base_quantity
     return product - (line.discount or ZERO) + (line.charges or ZERO)
-
-
-def amount_of(line: LineItem) -> Decimal | None:
-    return product_of(line) if line.amount is None else line.amount
-
-
-def tax_of(invoice: Invoice) -> Term | None:
-    """The stated tax or, without it, the sum of the tax lines."""
-    if invoice.tax is not None:
-        return Term("tax", invoice.tax)
-    return tax_by_breakdown(invoice)
 
 
 def counted_tax_lines(invoice: Invoice) -> list[tuple[int, TaxLine]]:

@@ -38,10 +38,10 @@ def tax_is_included(figures: Figures) -> bool:
     page = figures.page
     rates = figures.rates or (page and page.amounts.percentages) or _USUAL_RATES
     if _fits(sums, rates, tax, figures.product_slack):
-        return _page_says_included(figures) and _fits(sums, _shares(rates), tax, slack)
+        return figures.mentions("tax_included") and _fits(sums, _shares(rates), tax, slack)
     # Where goods are taxed at several rates no one rate fits, and the page's labels are all that there is.
     is_total = figures.prints(invoice.total) and any(abs(each - abs(invoice.total)) < 1 for each in sums)
-    is_tax = invoice.tax_lines or figures.labels(tax, "tax") or _page_says_included(figures)
+    is_tax = invoice.tax_lines or figures.labels(tax, "tax") or figures.mentions("tax_included")
     return _fits(sums, _shares(rates), tax, slack) or bool(is_total and (is_tax or _has_its_net(figures, tax)))
 
 
@@ -84,10 +84,6 @@ def slack_for_unknown_lines(figures: Figures, *printed: Decimal) -> Slack:
         return rounding_slack(figures)
     rows = sum(1 for row in figures.page.grid.text.splitlines() if MONEY.search(row)) - _ROWS_OF_TOTALS
     return figures.product_slack.at_least(figures.unit * min(rows, _MOST_ROUNDINGS) / 2)
-
-
-def _page_says_included(figures: Figures) -> bool:
-    return figures.page is not None and figures.page.mentions("tax_included")
 
 
 def _shares(rates: Iterable[Decimal]) -> list[Decimal]:

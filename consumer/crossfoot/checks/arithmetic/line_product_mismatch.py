@@ -1,13 +1,21 @@
 """line amount = quantity x unit price / base quantity - discount + charges"""
 
+from collections.abc import Callable
 from decimal import Decimal
-from functools import cached_property
+from functools import wraps
 
 from crossfoot.checks import MAX_FINDINGS_PER_CHECK
-from crossfoot.checks.arithmetic import HUNDRED, ONE, ZERO, Route, Term, branches, explore, first_tie, terms_of
-from crossfoot.checks.arithmetic.figures import Figures, product_of
+from crossfoot.checks.arithmetic import HUNDRED, ONE, ZERO, Route, Term, explore, first_tie, terms_of
+from crossfoot.checks.arithmetic.branches import (
+    coarse_rounding,
+    deduction_by_size,
+    has_low_value_unit,
+    sign_on_result_only,
+)
+from crossfoot.checks.arithmetic.figures import Branch, Figures, product_of
 from crossfoot.checks.arithmetic.included_tax import HIGHEST_RATE
 from crossfoot.checks.arithmetic.rows import Row, RowNumber, holds, without
+from crossfoot.page.text import cached_property
 
 _PRICE_BASES = frozenset(map(Decimal, (10, 12, 100, 1000)))
 _LEAST_QUANTITY_DECIMALS = Decimal("0.01")
@@ -60,7 +68,7 @@ def line_product_mismatch(figures: Figures) -> list[Route] | None:
 
     Cannot see: a quantity and a price that changed places, or a line that lacks one of the three figures.
     """
-    routes, tested, failed, slack = [], False, 0, figures.product_slack
+    routes, tested, slack = [], False, figures.product_slack
     known: dict[tuple[Decimal | None, ...], Route] = {}
     for index, item in enumerate(figures.invoice.line_items):
         if item.amount is None or (product := product_of(item)) is None:
@@ -77,8 +85,7 @@ def line_product_mismatch(figures: Figures) -> list[Route] | None:
             known[key] = tried[-1]
             continue
         routes.append(tried[0])
-        failed += 1
-        if failed == MAX_FINDINGS_PER_CHECK:
+        if len(routes) == MAX_FINDINGS_PER_CHECK:
             break
     return [*routes, *known.values()] if tested else None
 
@@ -97,14 +104,6 @@ def discount_per_unit(line: UntiedLine, route: Route) -> Route | None:
     if discount is None or abs(discount.value) not in line.beside:
         return None
     return route.with_weight(discount, -route.terms[1].weight * ONE.copy_sign(discount.value))
-
-
-def deduction_by_size(line: UntiedLine, route: Route) -> Route | None:
-    return branches.deduction_by_size(line.figures, route)
-
-
-def sign_on_result_only(line: UntiedLine, route: Route) -> Route | None:
-    return branches.sign_on_result_only(line.figures, route)
 
 
 def price_base_in_row(line: UntiedLine, route: Route) -> Route | None:
@@ -162,7 +161,7 @@ def amount_includes_tax(line: UntiedLine, route: Route) -> Route | None:
     rates = _rates(line)
     if adds_up_with_tax and line.item.tax_rate is None:
         rates += sorted(value for value in line.beside if value <= HIGHEST_RATE)[:_MOST_RATES]
-    if not rates and figures.page and figures.page.mentions("tax_included"):
+    if not rates and figures.mentions("tax_included"):
         rates = list(map(Decimal, _USUAL_RATES))
     factors = [1 + rate / HUNDRED for rate in rates]
     discounts = sorted({number.value for row in line.rows for number in row if number.is_percentage})[:_MOST_RATES]
@@ -175,10 +174,6 @@ def price_includes_tax(line: UntiedLine, route: Route) -> Route | None:
     """The row prints the price with tax and the amount without."""
     factors = [HUNDRED / (HUNDRED + rate) for rate in _rates(line)] if line.rows else []
     return _tie_with_a_factor(line, route, factors)
-
-
-def coarse_rounding(line: UntiedLine, route: Route) -> Route | None:
-    return branches.coarse_rounding(line.figures, route)
 
 
 def rounded_factors(line: UntiedLine, route: Route) -> Route | None:
@@ -223,7 +218,7 @@ def _may_be_percentage(number: RowNumber) -> bool:
 
 def _hidden_by_rounding(line: UntiedLine, route: Route) -> Decimal:
     quantity, price = route.terms[:2]
-    coarsest = ONE if branches.has_low_value_unit(line.figures) else line.figures.unit
+    coarsest = ONE if has_low_value_unit(line.figures) else line.figures.unit
     hidden = abs(price.weight) * min(_last_digit(price.value), coarsest) / 2 if price.value else ZERO
     if quantity.value % 1:
         hidden += abs(quantity.weight) * min(_last_digit(quantity.value), _LEAST_QUANTITY_DECIMALS) / 2
@@ -255,12 +250,17 @@ def _rates(line: UntiedLine) -> list[Decimal]:
     return [round(HUNDRED * tax / net, 1)] if tax * net > 0 else []
 
 
+def _on_a_line(branch: Branch) -> Callable[[UntiedLine, Route], Route | None]:
+    """A branch of the whole document's, under its own name."""
+    return wraps(branch)(lambda line, route: branch(line.figures, route))
+
+
 BRANCHES = (
     discount_taken_later,
-    deduction_by_size,
+    _on_a_line(deduction_by_size),
     discount_per_unit,
-    sign_on_result_only,
-    coarse_rounding,
+    _on_a_line(sign_on_result_only),
+    _on_a_line(coarse_rounding),
     rounded_factors,
     tariff_in_parts,
     price_base_in_row,

@@ -1,9 +1,7 @@
 """Compares an extraction's figures with the page's: which are labelled, used twice, or left unread."""
 
 from collections import Counter
-from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
 
 from crossfoot.checks import Invoice, Page
 from crossfoot.checks.arithmetic import DEDUCTIONS, LINES, Route, Term
@@ -19,10 +17,9 @@ _LARGEST_EVERYDAY_NUMBER = 100  # days, house numbers and counts are on every pa
 class PageEvidence:
     def __init__(self, figures: Figures, page: Page) -> None:
         self._figures, self._page, self._amounts = figures, page, page.amounts
-
-    @cached_property
-    def _extracted(self) -> Counter[Decimal]:
-        return Counter(abs(value) for value in _numbers_of(self._figures.invoice))
+        parts = (figures.invoice, *figures.invoice.line_items, *figures.invoice.tax_lines)
+        values = (value for part in parts for name, value in vars(part).items() if "rate" not in name)
+        self._extracted = Counter(abs(value) for value in values if isinstance(value, Decimal))
 
     def is_left_unused(self, value: Decimal) -> bool:
         """Whether the page prints a value more often than the extraction uses it."""
@@ -49,7 +46,8 @@ class PageEvidence:
             roles = ROLES_OF_FIELD[term.field]
             if any(figure.role in roles for figure in places):
                 return False
-            return any(figure.is_exact for figure in self._amounts.labelled(*roles)) or _all_labelled(places)
+            is_labelled_otherwise = bool(places) and all(figure.is_exact for figure in places)
+            return is_labelled_otherwise or any(figure.is_exact for figure in self._amounts.labelled(*roles))
         return term.field.startswith(LINES) and bool(places) and all(map(is_in_foot, places))
 
     def has_in_one_row(self, route: Route) -> bool:
@@ -102,12 +100,3 @@ class PageEvidence:
 def line_of(invoice: Invoice, field: str) -> LineItem | None:
     name, _, rest = field.partition("[")
     return invoice.line_items[int(rest.partition("]")[0])] if name == LINES else None
-
-
-def _all_labelled(places: list[Figure]) -> bool:
-    return bool(places) and all(figure.is_exact for figure in places)
-
-
-def _numbers_of(invoice: Invoice) -> Iterator[Decimal]:
-    for part in (invoice, *invoice.line_items, *invoice.tax_lines):
-        yield from (value for name, value in vars(part).items() if isinstance(value, Decimal) and "rate" not in name)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
 from functools import wraps
 
-from crossfoot.checks import Check, Finding, Findings, Invoice, Subject, check
+from crossfoot.checks import Check, Finding, Findings, Invoice, Subject, check, flag
 from crossfoot.checks.arithmetic import Route
 from crossfoot.checks.arithmetic.amount_due_mismatch import amount_due_mismatch
 from crossfoot.checks.arithmetic.causes import PAGE_CONFLICT, UNEXPLAINED, Cause, CauseFinder
@@ -91,15 +91,15 @@ def _finding(figures: Figures, route: Route, cause: Cause) -> Finding:
         message += "; " + explanation.format(field=cause.term and cause.term.field)
     elif cause.term and cause.right is None:
         message += f"; {cause.term.field} {show_number(cause.term.value)} is not on the page"
-    return Finding(
-        field=field,
-        message=message,
+    return flag(
+        field,
+        cause.pattern,
+        message,
         expected=show_number(expected),
         found=None if cause.pattern.endswith("_missing") and suggestion else show_number(found),
         delta=found - expected,
         span=figures.page.span(cause.place) if figures.page and cause.place else None,
         suggestion=suggestion,
-        detected_pattern=cause.pattern,
     )
 
 

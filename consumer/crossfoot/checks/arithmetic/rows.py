@@ -1,5 +1,6 @@
 """The row of the page on which a line is printed."""
 
+import re
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -67,7 +68,7 @@ class Rows:
             for _ in range(below):
                 end = grid.line_end(min(end + 1, len(grid.text)))
             row = [
-                RowNumber(value, *match.span(), self._is_percentage(match.end()), own_start <= match.start() < own_end)
+                RowNumber(value, *match.span(), _is_percentage(match), own_start <= match.start() < own_end)
                 for match in NUMBER.finditer(grid.text, start, end)
                 for value in (*meanings(match[0]), *(meanings_of_parts(match[0]) if " " in match[0] else ()))
             ]
@@ -75,8 +76,9 @@ class Rows:
             self._read[key] = [number for number in row if number is not itself]
         return self._read[key]
 
-    def _is_percentage(self, end: int) -> bool:
-        return self._grid.text.startswith(("%", " %"), end)
+
+def _is_percentage(number: re.Match[str]) -> bool:
+    return number.string.startswith(("%", " %"), number.end())
 
 
 def run_on_amounts(grid: PageText) -> dict[Decimal, list[Figure]]:

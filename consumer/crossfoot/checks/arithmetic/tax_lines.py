@@ -76,15 +76,10 @@ def reverse_charge(figures: Figures, route: Route) -> Route | None:
 
     A page must not print the total that the tax would have made, unless it speaks of reverse charge.
     """
-    if route.stated or not charges_no_tax(figures, route.value):
+    with_tax = (figures.invoice.total + route.value).quantize(figures.unit, ROUND_HALF_UP)
+    if route.stated or (figures.places(with_tax) and not figures.mentions("reverse_charge")):
         return None
     return route.shifted(-route.value)
-
-
-def charges_no_tax(figures: Figures, tax: Decimal) -> bool:
-    page = figures.page
-    with_tax = (figures.invoice.total + tax).quantize(figures.unit, ROUND_HALF_UP)
-    return page is None or page.mentions("reverse_charge") or not figures.places(with_tax)
 
 
 def tax_rounded_per_line(figures: Figures, route: Route) -> Route | None:

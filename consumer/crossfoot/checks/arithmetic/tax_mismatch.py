@@ -3,21 +3,10 @@
 from collections.abc import Callable
 from decimal import Decimal
 
-from crossfoot.checks.arithmetic import HUNDRED, ONE, ZERO, Route, first_tie
+from crossfoot.checks.arithmetic import HUNDRED, ONE, ZERO, Route, first_tie, tax_lines
 from crossfoot.checks.arithmetic.branches import coarse_rounding, rounding_shared_out, sign_on_result_only
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.included_tax import HIGHEST_RATE, rounding_slack, slack_for_unknown_lines, tax_in_lines
-from crossfoot.checks.arithmetic.tax_lines import (
-    charges_no_tax,
-    has_gross_lines,
-    prove_tax_lines,
-    prove_tax_sum,
-    prove_untaxed_base,
-    rate_before_rounding,
-    rate_from_gross,
-    rounding_drifts,
-    share_of,
-)
 
 _LARGEST_PROMPT_PAYMENT_DISCOUNT = 5
 
@@ -30,12 +19,12 @@ def tax_mismatch(figures: Figures) -> list[Route] | None:
     Cannot see: whether the rate is the lawful one for the goods, or a tax that is too low where no base is given.
     """
     has_breakdown = bool(figures.invoice.tax_lines)
-    routes = prove_tax_lines(figures) + prove_tax_sum(figures) if has_breakdown else []
+    routes = tax_lines.prove_tax_lines(figures) + tax_lines.prove_tax_sum(figures) if has_breakdown else []
     # These lean on the subtotal, the tax lines and the total, and would only echo a fault in them.
     if not figures.failed("line_sum_mismatch") and all(route.ties for route in routes):
         routes += _prove_line_rates(figures)
         if has_breakdown and not figures.failed("total_mismatch"):
-            routes += prove_untaxed_base(figures)
+            routes += tax_lines.prove_untaxed_base(figures)
     return routes or None
 
 
@@ -46,7 +35,7 @@ def _prove_line_rates(figures: Figures) -> list[Route]:
     taxes = [amount * line.tax_rate for line, amount in figures.priced_lines if line.tax_rate is not None]
     if not taxes:
         return _above_ceiling(figures)
-    value = tax_in_lines(figures) if has_gross_lines(figures) else sum(taxes) / HUNDRED
+    value = tax_in_lines(figures) if tax_lines.has_gross_lines(figures) else sum(taxes) / HUNDRED
     plain = Route(tax.field, tax.value, value, (), figures.product_slack, "the lines' rates give")
     return [figures.prove(plain, BRANCHES if _breakdown_has_line_rates(figures) else (tax_rounded_per_line,))]
 
@@ -54,10 +43,10 @@ def _prove_line_rates(figures: Figures) -> list[Route]:
 def _breakdown_has_line_rates(figures: Figures) -> bool:
     """A line's rate that the tax lines lack, alone or as their sum, is misread, and nothing may excuse it."""
     listed = [each.rate for each in figures.invoice.tax_lines if each.rate is not None]
-    finer = [rate_before_rounding(rate) for rate in listed]
+    finer = [tax_lines.rate_before_rounding(rate) for rate in listed]
     known = {total for rates in (listed, finer) for total in (*rates, *(2 * rate for rate in rates), sum(rates))}
     rates = {line.tax_rate for line, _ in figures.priced_lines if line.tax_rate}
-    return not listed or all(rate in known or rate_before_rounding(rate) in known for rate in rates)
+    return not listed or all(rate in known or tax_lines.rate_before_rounding(rate) in known for rate in rates)
 
 
 def _above_ceiling(figures: Figures) -> list[Route]:
@@ -73,7 +62,10 @@ def _above_ceiling(figures: Figures) -> list[Route]:
     if abs(tax.value) <= abs(most) or abs(tax.value - most) <= slack_for_unknown_lines(figures, tax.value):
         return []
     route = Route(tax.field, tax.value, most, (), figures.product_slack, "the net amount can bear at most")
-    applied = (sum(way(abs(each)) for each in rates if each) for way in (rate_before_rounding, rate_from_gross))
+    applied = (
+        sum(way(abs(each)) for each in rates if each)
+        for way in (tax_lines.rate_before_rounding, tax_lines.rate_from_gross)
+    )
     return (
         [] if coarse_rounding(figures, route) or first_tie(route.scaled(each / rate) for each in applied) else [route]
     )
@@ -82,7 +74,7 @@ def _above_ceiling(figures: Figures) -> list[Route]:
 def reverse_charge(figures: Figures, route: Route) -> Route | None:
     """Some rates are named and not charged: those whose tax lines have no amount, or all of them."""
     if not route.stated:
-        return route.shifted(-route.value) if charges_no_tax(figures, route.value) else None
+        return tax_lines.reverse_charge(figures, route)
     waived = [
         each.base * each.rate for each in figures.invoice.tax_lines if each.base and each.rate and not each.amount
     ]
@@ -91,13 +83,13 @@ def reverse_charge(figures: Figures, route: Route) -> Route | None:
 
 def further_taxes(figures: Figures, route: Route) -> Route | None:
     """The breakdown has the lines' rates and others besides, such as a levy, or it splits one rate in two."""
-    tax_lines = figures.invoice.tax_lines
+    listed = figures.invoice.tax_lines
     of_lines = {line.tax_rate for line, _ in figures.priced_lines if line.tax_rate is not None}
-    if not of_lines - {ZERO} <= {each.rate for each in tax_lines} or of_lines == {ZERO}:
+    if not of_lines - {ZERO} <= {each.rate for each in listed} or of_lines == {ZERO}:
         return None
-    further = [each.amount for each in tax_lines if each.amount and each.rate not in of_lines]
-    if len(of_lines) == 1 and len(tax_lines) > 1 and len({(each.rate, each.base) for each in tax_lines}) == 1:
-        return route.scaled(ZERO + len(tax_lines))
+    further = [each.amount for each in listed if each.amount and each.rate not in of_lines]
+    if len(of_lines) == 1 and len(listed) > 1 and len({(each.rate, each.base) for each in listed}) == 1:
+        return route.scaled(ZERO + len(listed))
     return route.shifted(sum(further, ZERO)) if further else None
 
 
@@ -141,23 +133,23 @@ def tax_rounded_per_line(figures: Figures, route: Route) -> Route | None:
         units = sum(max(abs(line.quantity or ZERO), ONE) for line, _ in figures.priced_lines)
         return route.within(figures.unit * units)
     inexact = sum(1 for line, amount in figures.priced_lines if amount * (line.tax_rate or 0) / HUNDRED % figures.unit)
-    drifts = rounding_drifts(figures, figures.priced_lines, has_gross_lines(figures))
+    drifts = tax_lines.rounding_drifts(figures, figures.priced_lines, tax_lines.has_gross_lines(figures))
     return route.within(route.slack + figures.unit * inexact / 2) or first_tie(map(route.shifted, drifts))
 
 
 def rate_rounded(figures: Figures, route: Route) -> Route | None:
     """The lines' rates are given to two decimals, and the tax is worked out from the full ones."""
-    return _at_rates(figures, route, rate_before_rounding)
+    return _at_rates(figures, route, tax_lines.rate_before_rounding)
 
 
 def tax_from_gross(figures: Figures, route: Route) -> Route | None:
     """The tax is worked back from the gross amounts by rounded factors."""
-    return _at_rates(figures, route, rate_from_gross)
+    return _at_rates(figures, route, tax_lines.rate_from_gross)
 
 
 def _at_rates(figures: Figures, route: Route, applied: Callable[[Decimal], Decimal]) -> Route | None:
-    gross = has_gross_lines(figures)
-    moves = {rate: share_of(applied(rate), gross) - share_of(rate, gross) for rate in figures.rates}
+    gross = tax_lines.has_gross_lines(figures)
+    moves = {rate: tax_lines.share_of(applied(rate), gross) - tax_lines.share_of(rate, gross) for rate in figures.rates}
     shift = sum((amount * moves[line.tax_rate] for line, amount in figures.priced_lines if line.tax_rate), ZERO)
     return route.shifted(shift).within(route.slack)
 

@@ -74,17 +74,14 @@ def tax_from_line_rates(figures: Figures, route: Route) -> Route | None:
 def discount_repeats_lines(figures: Figures, route: Route) -> Route | None:
     """The document's discount only sums up what the lines have each deducted."""
     discount = route.term("discount")
-    if discount and abs(abs(discount.value) - abs(figures.line_discounts)) <= figures.tolerance:
+    if discount is None:
+        return None
+    if abs(abs(discount.value) - abs(figures.line_discounts)) <= figures.tolerance:
         return route.without("discount")
-    if discount and route.term(LINES) is None and _sums_negative_lines(figures, discount):
-        return route.without("discount")
-    return None
-
-
-def _sums_negative_lines(figures: Figures, discount: Term) -> bool:
-    """The lines are the subtotal, their negative ones are the discount, and the page states that sum apart."""
+    # Or the lines are the subtotal, their negative ones are the discount, and the page states that sum apart.
     rebates = [amount for _, amount in figures.priced_lines if amount < 0]
-    return len(rebates) > 1 and -sum(rebates) == abs(discount.value) and figures.labels(discount.value, "discount")
+    sums_rebates = route.term(LINES) is None and len(rebates) > 1 and -sum(rebates) == abs(discount.value)
+    return route.without("discount") if sums_rebates and figures.labels(discount.value, "discount") else None
 
 
 def rounding_after_total(figures: Figures, route: Route) -> Route | None:

@@ -1,9 +1,7 @@
 """Checks of a period that was read from a contract, and how they find the periods and clauses at its span."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
 from functools import lru_cache
-from itertools import accumulate
 
 from crossfoot.checks import Subject
 from crossfoot.checks.contracts.periods import Period, contains, periods_in
@@ -13,19 +11,6 @@ from crossfoot.text.names import identifier_key
 
 _MOST_PLACES = 20
 _kind_key = lru_cache(maxsize=1024)(identifier_key)
-
-
-class PeriodIndex:
-    """Tells in logarithmic time whether a span holds any of some periods, however many it covers."""
-
-    def __init__(self, periods: Iterable[Period]) -> None:
-        numerals = sorted((numeral.start, numeral.end) for period in periods for numeral in period.numerals)
-        self._starts = [start for start, _ in numerals]
-        self._earliest_end_from = list(accumulate((end for _, end in reversed(numerals)), min))[::-1]
-
-    def has_one_at(self, span: Span) -> bool:
-        first = bisect_left(self._starts, span.start)
-        return first < len(self._starts) and self._earliest_end_from[first] <= span.end
 
 
 def all_periods(subject: Subject[Contract]) -> list[Period]:

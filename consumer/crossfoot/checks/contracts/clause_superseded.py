@@ -1,9 +1,26 @@
+from bisect import bisect_left
+from collections.abc import Iterable
 from datetime import date
+from itertools import accumulate
 
-from crossfoot.checks import Finding, Findings, Subject, check, quote
-from crossfoot.checks.contracts import PeriodIndex, all_periods, clauses_around, is_of_kind, places_of, term_text
-from crossfoot.checks.contracts.periods import ROLE_OF_TERM
+from crossfoot.checks import Finding, Findings, Subject, check, flag, quote
+from crossfoot.checks.contracts import all_periods, clauses_around, is_of_kind, places_of, term_text
+from crossfoot.checks.contracts.periods import ROLE_OF_TERM, Period
 from crossfoot.messages.contract import CLAUSE_KINDS, Amendment, Clause, Contract, Term
+from crossfoot.messages.finding import Span
+
+
+class PeriodIndex:
+    """Tells in logarithmic time whether a span holds any of some periods, however many it covers."""
+
+    def __init__(self, periods: Iterable[Period]) -> None:
+        numerals = sorted((numeral.start, numeral.end) for period in periods for numeral in period.numerals)
+        self._starts = [start for start, _ in numerals]
+        self._earliest_end_from = list(accumulate((end for _, end in reversed(numerals)), min))[::-1]
+
+    def has_one_at(self, span: Span) -> bool:
+        first = bisect_left(self._starts, span.start)
+        return first < len(self._starts) and self._earliest_end_from[first] <= span.end
 
 
 @check(document_types={"contract"})
@@ -17,28 +34,17 @@ def clause_superseded(subject: Subject[Contract]) -> Findings:
     placed = [(name, term, places) for name, term in subject.document.terms() if (places := places_of(subject, term))]
     if not placed or not subject.event.clauses:
         return None
-    latest_first = sorted(subject.event.amendments, key=lambda amendment: amendment.effective_date, reverse=True)
     findings = []
     for name, term, places in placed:
-        restatements = _restatements(subject, name)
-        conflicting = _conflicting(subject, restatements, name, term)
-        faults = [
-            _outdated(name, term, clauses_around(subject, place), latest_first, restatements, conflicting)
-            for place in places
-        ]
+        faults = [_outdated(subject, name, term, clauses_around(subject, place)) for place in places]
         if all(faults):
             findings += [fault for fault in faults[:1] if fault]
     return findings
 
 
-def _outdated(
-    name: str,
-    term: Term,
-    around: list[Clause],
-    latest_first: list[Amendment],
-    restatements: dict[str | None, Clause],
-    conflicting: set[str | None],
-) -> Finding | None:
+def _outdated(subject: Subject[Contract], name: str, term: Term, around: list[Clause]) -> Finding | None:
+    latest_first = sorted(subject.event.amendments, key=lambda amendment: amendment.effective_date, reverse=True)
+    restatements, conflicting = subject.once(_restatements, name)
     own = {clause.amendment_id for clause in around}
     others = [amendment for amendment in latest_first if amendment.amendment_id not in own]
     depth = {clause.clause_id: index for index, clause in enumerate(around)}
@@ -53,32 +59,17 @@ def _outdated(
     return None
 
 
-def _restatements(subject: Subject[Contract], name: str) -> dict[str | None, Clause]:
-    """Each amendment's clause of the term's kind."""
-    return {clause.amendment_id: clause for clause in subject.event.clauses if is_of_kind(clause, CLAUSE_KINDS[name])}
-
-
-def _conflicting(
-    subject: Subject[Contract], restatements: dict[str | None, Clause], name: str, term: Term
-) -> set[str | None]:
-    """The amendments whose clause gives periods in the term's role, none of which is the term."""
+def _restatements(subject: Subject[Contract], name: str) -> tuple[dict[str | None, Clause], set[str | None]]:
+    """Each amendment's clause of the term's kind, and those that give periods in its role, none of which is it."""
+    term = dict(subject.document.terms())[name]
+    clauses = {each.amendment_id: each for each in subject.event.clauses if is_of_kind(each, CLAUSE_KINDS[name])}
     in_role = [period for period in subject.once(all_periods) if period.role in (None, ROLE_OF_TERM.get(name))]
     any_period, same_period = PeriodIndex(in_role), PeriodIndex(each for each in in_role if each.states(term))
-    return {
-        amendment_id
-        for amendment_id, clause in restatements.items()
-        if any_period.has_one_at(clause.span) and not same_period.has_one_at(clause.span)
-    }
+    with_periods = {amendment_id for amendment_id, clause in clauses.items() if any_period.has_one_at(clause.span)}
+    return clauses, {each for each in with_periods if not same_period.has_one_at(clauses[each].span)}
 
 
 def _finding(name: str, term: Term, old: Clause, amendment: Amendment, new: Clause | None, pattern: str) -> Finding:
-    return Finding(
-        field=name,
-        message=(
-            f"{name} was read from clause {quote(old.clause_id)}, which is {pattern} by amendment "
-            f"{quote(amendment.amendment_id)} from {amendment.effective_date}"
-        ),
-        found=term_text(term),
-        span=new.span if new else old.span,
-        detected_pattern=pattern,
-    )
+    message = f"{name} was read from clause {quote(old.clause_id)}, which is {pattern} by amendment "
+    message += f"{quote(amendment.amendment_id)} from {amendment.effective_date}"
+    return flag(name, pattern, message, found=term_text(term), span=(new or old).span)

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Subject, check
+from crossfoot.checks import Findings, Subject, check, flag
 from crossfoot.messages.contract import Contract
 
 
@@ -13,4 +13,4 @@ def clauses_missing(subject: Subject[Contract]) -> Findings:
     if subject.event.clauses:
         return []
     message = "the event has no clauses, so no term could be placed in one"
-    return [Finding(field="clauses", message=message, detected_pattern="missing")]
+    return [flag("clauses", "missing", message)]

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Subject, check, quote
+from crossfoot.checks import Finding, Findings, Subject, check, flag, quote
 from crossfoot.checks.contracts import clauses_around, is_of_kind, places_of
 from crossfoot.messages.contract import CLAUSE_KINDS, Clause, Contract
 from crossfoot.messages.finding import Span
@@ -33,11 +33,6 @@ def _deciding_clauses(clauses: list[Clause]) -> list[Clause]:
 def _misplaced(name: str, place: Span, around: list[Clause]) -> Finding:
     kind = CLAUSE_KINDS[name]
     where = f"clause {quote(around[0].clause_id)} ({quote(around[0].kind)})" if around else "outside every clause"
-    return Finding(
-        field=name,
-        message=f"{name} was read from {where}, not from a clause of the kind {kind}",
-        expected=kind,
-        found=around[0].kind if around else None,
-        span=place,
-        detected_pattern="other_clause" if around else "no_clause",
-    )
+    message = f"{name} was read from {where}, not from a clause of the kind {kind}"
+    found, pattern = (around[0].kind, "other_clause") if around else (None, "no_clause")
+    return flag(name, pattern, message, expected=kind, found=found, span=place)

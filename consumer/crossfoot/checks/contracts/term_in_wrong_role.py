@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Subject, check
+from crossfoot.checks import Findings, Subject, check, flag
 from crossfoot.checks.contracts import periods_at, term_text
 from crossfoot.checks.contracts.periods import ROLE_OF_TERM, PeriodRole
 from crossfoot.messages.contract import Contract
@@ -27,13 +27,7 @@ def term_in_wrong_role(subject: Subject[Contract]) -> Findings:
         if ROLE_OF_TERM[name] in roles:
             confirmed = True
         elif len(roles) == len(stated):
-            findings.append(
-                Finding(
-                    field=name,
-                    message=f"{name} is {term_text(term)}, but the contract gives that as {_IN_WORDS[roles[0]]}",
-                    found=term_text(term),
-                    span=stated[0].span,
-                    detected_pattern=f"{roles[0]}_as_{ROLE_OF_TERM[name]}",
-                )
-            )
+            found, pattern = term_text(term), f"{roles[0]}_as_{ROLE_OF_TERM[name]}"
+            message = f"{name} is {found}, but the contract gives that as {_IN_WORDS[roles[0]]}"
+            findings.append(flag(name, pattern, message, found=found, span=stated[0].span))
     return findings if findings or confirmed else None

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Subject, check
+from crossfoot.checks import Finding, Findings, Subject, check, flag
 from crossfoot.checks.contracts import all_periods, periods_at, term_text
 from crossfoot.checks.contracts.periods import Period
 from crossfoot.messages.contract import Contract, Term
@@ -52,11 +52,5 @@ def _misread(name: str, term: Term, here: list[Period]) -> Finding:
 
 
 def _finding(name: str, term: Term, fault: str, pattern: str, period: Period | None) -> Finding:
-    return Finding(
-        field=name,
-        message=f"{name} is {term_text(term)}, but {fault}",
-        expected=str(period) if period else None,
-        found=term_text(term),
-        span=period.span if period else None,
-        detected_pattern=pattern,
-    )
+    found, expected, span = term_text(term), str(period) if period else None, period.span if period else None
+    return flag(name, pattern, f"{name} is {found}, but {fault}", expected=expected, found=found, span=span)

@@ -5,7 +5,6 @@ The journal keeps the facts beside the verdict, so a replay can run these checks
 
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from typing import Literal
 
 from pydantic import Field
@@ -17,6 +16,7 @@ from crossfoot.messages.invoice import COLLECTED, PaymentMethod
 from crossfoot.messages.master_data import PurchaseOrder
 from crossfoot.messages.values import Model, Sum
 from crossfoot.messages.verdict import Change, Dismissal
+from crossfoot.page.text import cached_property
 from crossfoot.policy import Policy
 
 Likeness = Literal[
@@ -161,12 +161,7 @@ class History:
         if stated != "unstated" and (stated == "paid" or self.header.payment_method):
             return stated
         last = payment.last if self.is_answered else None
-        methods: tuple[PaymentMethod | None, ...] = (
-            last,
-            stated,
-            payment.listed,
-            "transfer" if self.accounts else None,
-        )
+        methods: list[PaymentMethod | None] = [last, stated, payment.listed, "transfer" if self.accounts else None]
         return next((each for each in methods if each and each != "unstated"), "unstated")
 
     @cached_property

@@ -1,4 +1,4 @@
-from crossfoot.checks import DOCUMENT_TYPES, Finding, Findings, check
+from crossfoot.checks import DOCUMENT_TYPES, Findings, check, flag
 from crossfoot.checks.history import History
 
 
@@ -12,14 +12,8 @@ def already_booked(history: History) -> Findings:
     if not booking:
         return []
     booked = f"revision {booking.revision} is booked"
-    differences = [
-        Finding(
-            field=change.field,
-            message=f"{booked} with {change.field} {change.old or 'absent'}; this reading has {change.new or 'none'}",
-            expected=change.old,
-            found=change.new,
-            detected_pattern="proposed_amendment",
-        )
-        for change in booking.differences
-    ]
-    return differences or [Finding(message=f"{booked} with the same values", detected_pattern="same_values")]
+    differences = []
+    for change in booking.differences:
+        message = f"{booked} with {change.field} {change.old or 'absent'}; this reading has {change.new or 'none'}"
+        differences.append(flag(change.field, "proposed_amendment", message, expected=change.old, found=change.new))
+    return differences or [flag(None, "same_values", f"{booked} with the same values")]

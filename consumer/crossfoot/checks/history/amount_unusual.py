@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, check
+from crossfoot.checks import Findings, check, flag
 from crossfoot.checks.history import History
 from crossfoot.text.numbers import show_number
 
@@ -21,4 +21,4 @@ def amount_unusual(history: History) -> Findings:
         return []
     usual = f"{show_number(least)} to {show_number(greatest)}"
     message = f"total is {show_number(total)}, and this supplier's last {len(supplier.totals)} were from {usual}"
-    return [Finding(field="total", message=message, found=show_number(total), detected_pattern="far_above_usual")]
+    return [flag("total", "far_above_usual", message, found=show_number(total))]

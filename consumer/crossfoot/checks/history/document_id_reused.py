@@ -1,4 +1,4 @@
-from crossfoot.checks import DOCUMENT_TYPES, Finding, Findings, check
+from crossfoot.checks import DOCUMENT_TYPES, Findings, check, flag
 from crossfoot.checks.history import History
 
 
@@ -15,4 +15,4 @@ def document_id_reused(history: History) -> Findings:
     if taken_id is None:
         return []
     message = f"this came under the id of document {taken_id}, which is another bill; it now has an id of its own"
-    return [Finding(message=message, expected=taken_id, detected_pattern="another_bill")]
+    return [flag(None, "another_bill", message, expected=taken_id)]

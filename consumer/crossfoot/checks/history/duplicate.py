@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, flag, quote
 from crossfoot.checks.history import History, Likeness, SimilarBill
 
 _LIKENESS: dict[Likeness, tuple[str, str]] = {
@@ -29,25 +29,21 @@ def duplicate(history: History) -> Findings:
     Cannot see: a copy on another page whose supplier has an unlike name, and no tax id or account in common.
     """
     suspect_other_numbers = history.policy.duplicates.same_date_and_amount
-    twins = [twin for twin in history.facts.twins if suspect_other_numbers or twin.likeness != "other_number"]
-    return [naming(twin, history) for twin in twins if not twin.closed_by]
+    others = [other for other in history.facts.twins if suspect_other_numbers or other.likeness != "other_number"]
+    return [finding_on_similar_bill(other, history) for other in others if not other.closed_by]
 
 
-def naming(twin: SimilarBill, history: History) -> Finding:
-    field, likeness = _LIKENESS[twin.likeness]
-    closed = {"void": "a reviewer voided", "discard": "a reviewer discarded", None: None}[twin.closed_by]
-    state = closed or ("was paid before" if twin.is_past else "is booked" if twin.booked else "is in review")
+def finding_on_similar_bill(other: SimilarBill, history: History) -> Finding:
+    field, likeness = _LIKENESS[other.likeness]
+    closed = {"void": "a reviewer voided", "discard": "a reviewer discarded", None: None}[other.closed_by]
+    state = closed or ("was paid before" if other.is_past else "is booked" if other.booked else "is in review")
     differences = [
-        f"{each.field} {quote(each.old or 'none')}, not {quote(each.new or 'none')}" for each in twin.differences
+        f"{each.field} {quote(each.old or 'none')}, not {quote(each.new or 'none')}" for each in other.differences
     ]
-    return Finding(
-        field=field,
-        message=f"document {twin.document_id}, which {state}, {likeness}"
-        + (f"; it has {'; '.join(differences)}" if differences else ""),
-        expected=None if twin.is_past else twin.document_id,
-        found=history.header.written(field),
-        detected_pattern=twin.likeness,
-    )
+    message = f"document {other.document_id}, which {state}, {likeness}"
+    message += f"; it has {'; '.join(differences)}" if differences else ""
+    expected = None if other.is_past else other.document_id
+    return flag(field, other.likeness, message, expected=expected, found=history.header.written(field))
 
 
 def similar_bill_named_by(finding: Finding) -> str | None:

@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, flag, quote
 from crossfoot.checks.history import History
 from crossfoot.text.accounts import is_among, show_account
 
@@ -35,6 +35,6 @@ def account_finding(history: History, account: str, fault: str, pattern: str, kn
     if earlier := next((each for each in known if code and each.endswith(f"/{number}")), None):
         message = f"the bank's code is {code}, and was {earlier.partition('/')[0]} for the same account {number}"
         found, expected = show_account(account), show_account(earlier)
-        return Finding(field="bank_code", message=message, expected=expected, found=found, detected_pattern=pattern)
+        return flag("bank_code", pattern, message, expected=expected, found=found)
     latest, message = show_account(known[-1]) if known else None, f"{start} {quote(found)}, {fault}"
-    return Finding(field=field, message=message, expected=latest, found=found, detected_pattern=pattern)
+    return flag(field, pattern, message, expected=latest, found=found)

@@ -58,7 +58,7 @@ class Dismissible(Model):
     field: str
     pattern: str | None = None
     form: str
-    """A digest of the situation. Another page has the same doubt if it has the same digest."""
+    """A digest of the situation. Another page has the same finding if it has the same digest."""
 
 
 class PageFacts(Model):
@@ -93,22 +93,22 @@ def page_facts_of(subject: Subject[Invoice], findings: list[Finding]) -> PageFac
     found = {field: each for field in (*_LABELLED, "supplier_name") if (each := _printed_at(subject, page, field))}
     places = {field: _places_of(page, field, each) for field, each in found.items()}
     names = islice(page.parties.at_the_head(), _MOST_NAMES)
-    imprint = PageFacts(
+    facts = PageFacts(
         digest=jsontext.digest(letters) if len(letters) >= _FEWEST_CHARACTERS else None,
         # Till slips are often misread, and only an IBAN has check digits.
         accounts=[each for each in accounts_on(page) if not (is_a_receipt and "/" in each)],
         cited=sorted({key for key in map(number_key, cited) if key} - {number_key(invoice.invoice_number or "")}),
         orders=[] if invoice.purchase_order else _orders(page),
         places=places,
-        doubts=[doubt for finding in findings if (doubt := _dismissible(subject, page, finding))],
+        doubts=[form for finding in findings if (form := _dismissible(subject, page, finding))],
         other_labels={field: _other_labels(page, field, places[field]) for field in _LABELLED if field in places},
         other_names={page.printed(each)[:_LONGEST_NAME]: _row_of(page, each) for each in names},
     )
     if subject.event.document_type == "invoice":
         stated = subject.once(stated_method)
-        imprint.payment = stated and stated.method + "?" * (not stated.is_clear)
-        imprint.payees, imprint.subjects = _payees(page, invoice, imprint.accounts), _subjects(page, invoice)
-    return imprint
+        facts.payment = stated and stated.method + "?" * (not stated.is_clear)
+        facts.payees, facts.subjects = _payees(page, invoice, facts.accounts), _subjects(page, invoice)
+    return facts
 
 
 def _payees(page: Page, invoice: Invoice, accounts: list[str]) -> list[Payee]:
@@ -161,7 +161,7 @@ def _situation(subject: Subject[Invoice], page: Page, finding: Finding, field: s
     check, invoice = finding.check, subject.document
     if field == "total":
         return _around_the_total(subject, page) if check == "value_unproven" else None
-    if field == "currency":  # a mark or a stated currency leaves no doubt, and a new one is new evidence
+    if field == "currency":  # a mark or a stated currency settles it, and a new one is new evidence
         marks = sorted({*page.currencies.priced_in, *page.currencies.declared, *page.currencies.named})
         return None if finding.span else [finding.message, marks]
     if check == "date_ambiguous" and invoice.invoice_date:
@@ -179,9 +179,8 @@ def _situation(subject: Subject[Invoice], page: Page, finding: Finding, field: s
     if check in _IN_LIKE_WORDS:
         return [_FIGURES.sub("", finding.message)]
     if field == "document_type":  # a bill is never taken for its own credit note on trust
-        return (
-            None if "credit" in f"{finding.detected_pattern} {finding.expected} {finding.found}" else [finding.message]
-        )
+        concerns_a_credit = "credit" in f"{finding.detected_pattern} {finding.expected} {finding.found}"
+        return None if concerns_a_credit else [finding.message]
     return [finding.message] if check in _IN_THE_SAME_WORDS and field != "iban" else None
 
 
@@ -197,7 +196,7 @@ def _around_the_total(subject: Subject[Invoice], page: Page) -> list[object]:
 
 def _printed_at(subject: Subject[Invoice], page: Page, field: str) -> Sequence[Located]:
     if field in SCORED_FIELDS:
-        found = standing(subject, field)
+        found = subject.once(standing, field)
         return found.places if found else []
     invoice = subject.document
     if field == "due_date":

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, check, quote
+from crossfoot.checks import Findings, check, flag, quote
 from crossfoot.checks.history import History
 
 _FAULTS = {
@@ -22,13 +22,8 @@ def payee_changed(history: History) -> Findings:
     """
     if history.facts.new_payees is None:
         return None
-    return [
-        Finding(
-            field="supplier_name",
-            message=f'{_FAULTS[each.kind]}: "{quote(each.words)}"',
-            found=each.words,
-            span=each.span,
-            detected_pattern=f"new_{each.kind}",
-        )
-        for each in history.facts.new_payees
-    ]
+    findings = []
+    for payee in history.facts.new_payees:
+        message = f'{_FAULTS[payee.kind]}: "{quote(payee.words)}"'
+        findings.append(flag("supplier_name", f"new_{payee.kind}", message, found=payee.words, span=payee.span))
+    return findings

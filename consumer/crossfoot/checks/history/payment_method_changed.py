@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, check
+from crossfoot.checks import Findings, check, flag
 from crossfoot.checks.history import History
 from crossfoot.messages.invoice import COLLECTED, PaymentMethod
 
@@ -27,7 +27,7 @@ def payment_method_changed(history: History) -> Findings:
     own = "does not say how it is paid" if stated == "unstated" else f"is paid by {_words(stated)}"
     outcome = "nothing is paid" if history.payment_method in COLLECTED else "the ledger pays it"
     message = f"this bill {own}, and {other}; as it stands, {outcome}"
-    return [Finding(field="payment_method", message=message, detected_pattern=pattern)]
+    return [flag("payment_method", pattern, message)]
 
 
 def _words(method: PaymentMethod | None) -> str:

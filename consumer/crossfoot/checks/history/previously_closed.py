@@ -1,6 +1,6 @@
-from crossfoot.checks import DOCUMENT_TYPES, Finding, Findings, check
+from crossfoot.checks import DOCUMENT_TYPES, Findings, check, flag
 from crossfoot.checks.history import History
-from crossfoot.checks.history.duplicate import naming
+from crossfoot.checks.history.duplicate import finding_on_similar_bill
 
 
 @check(document_types=DOCUMENT_TYPES, asks_for_a_look=True, always_enforced=True)
@@ -10,6 +10,6 @@ def previously_closed(history: History) -> Findings:
     Cannot see: what `duplicate` cannot.
     """
     if not history.facts.closed_by:
-        return [naming(twin, history) for twin in history.facts.twins if twin.closed_by]
+        return [finding_on_similar_bill(other, history) for other in history.facts.twins if other.closed_by]
     closed = "voided" if history.facts.closed_by == "void" else "discarded"
-    return [Finding(message=f"a reviewer {closed} this document", detected_pattern=closed)]
+    return [flag(None, closed, f"a reviewer {closed} this document")]

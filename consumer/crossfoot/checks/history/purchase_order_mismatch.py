@@ -1,8 +1,9 @@
+from collections.abc import Iterator
 from decimal import Decimal
 
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, flag, quote
 from crossfoot.checks.history import History, OrderFacts
-from crossfoot.messages.header import payable_of
+from crossfoot.messages.header import Header, payable_of
 from crossfoot.messages.master_data import PurchaseOrder
 from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.names import name_key, tax_id_key
@@ -20,66 +21,40 @@ def purchase_order_mismatch(history: History) -> Findings:
 
     Cannot see: whether the goods arrived, or a wrong amount that stays within the order.
     """
-    facts = history.facts.order
-    if not facts:
+    if not (facts := history.facts.order):
         return None
-    order = facts.order
     payable = payable_of(history.document_type, history.header.total) or Decimal(0)
-    findings = [
-        _other_supplier(history, order),
-        _other_currency(history, order) or _exceeded(history, facts, payable),
-        _placed_later(history, order),
-        _not_open(history, order) if payable > 0 else None,
-    ]
-    return [finding for finding in findings if finding]
+    findings = list(_faults(history, facts, payable))
+    for finding in findings:
+        finding.message = f"order {quote(facts.order.order_number)} {finding.message}"
+        finding.found = history.header.written(finding.field or "")
+    return findings
 
 
-def _other_supplier(history: History, order: PurchaseOrder) -> Finding | None:
-    ours, theirs = tax_id_key(order.supplier_tax_id or ""), tax_id_key(history.header.supplier_tax_id or "")
+def _faults(history: History, facts: OrderFacts, payable: Decimal) -> Iterator[Finding]:
+    order, header = facts.order, history.header
+    if field := _field_of_another_supplier(header, order):
+        yield flag(field, "other_supplier", f"went to {quote(getattr(order, field))}", expected=getattr(order, field))
+    if order.currency and header.currency not in (None, order.currency):
+        yield flag("currency", "other_currency", f"is in {order.currency}", expected=order.currency)
+    elif order.total is not None and payable > 0:
+        excess = payable - (order.total - facts.invoiced)
+        if excess > history.policy.tolerance_for(header.currency, order.total):
+            left = show_number(order.total - facts.invoiced)
+            fault = f"has {left} left of {show_number(order.total)}, and this document claims {show_number(payable)}"
+            yield flag("total", "order_exceeded", fault, expected=left, delta=excess)
+    if header.invoice_date and order.order_date and order.order_date > header.invoice_date:
+        fault = f"was placed on {order.order_date}, after the document's date"
+        yield flag("invoice_date", "before_order", fault, expected=order.order_date.isoformat())
+    if payable > 0 and order.status != "open":
+        yield flag("purchase_order", "not_open", f"is {order.status}")
+
+
+def _field_of_another_supplier(header: Header, order: PurchaseOrder) -> str | None:
+    """The tax id decides if both have one, and otherwise the name."""
+    ours, theirs = tax_id_key(order.supplier_tax_id or ""), tax_id_key(header.supplier_tax_id or "")
     if ours and theirs:
-        field, expected, same = "supplier_tax_id", order.supplier_tax_id, ours == theirs
-    else:
-        ours, theirs = name_key(order.supplier_name or ""), name_key(history.header.supplier_name or "")
-        # An ERP often shortens a name, so one may be the start of the other.
-        field, expected, same = "supplier_name", order.supplier_name, ours.startswith(theirs) or theirs.startswith(ours)
-        same = same or kinship_of_names(order.supplier_name or "", history.header.supplier_name or "") == "same"
-    return None if same else _finding(history, field, expected, f"went to {quote(expected)}", "other_supplier")
-
-
-def _other_currency(history: History, order: PurchaseOrder) -> Finding | None:
-    if not order.currency or history.header.currency in (None, order.currency):
-        return None
-    return _finding(history, "currency", order.currency, f"is in {order.currency}", "other_currency")
-
-
-def _exceeded(history: History, facts: OrderFacts, payable: Decimal) -> Finding | None:
-    total = facts.order.total
-    if total is None or payable <= 0:
-        return None
-    left = total - facts.invoiced
-    if payable - left <= history.policy.tolerance_for(history.header.currency, total):
-        return None
-    fault = f"has {show_number(left)} left of {show_number(total)}, and this document claims {show_number(payable)}"
-    finding = _finding(history, "total", show_number(left), fault, "order_exceeded")
-    finding.delta = payable - left
-    return finding
-
-
-def _placed_later(history: History, order: PurchaseOrder) -> Finding | None:
-    day = history.header.invoice_date
-    if not day or not order.order_date or order.order_date <= day:
-        return None
-    fault = f"was placed on {order.order_date}, after the document's date"
-    return _finding(history, "invoice_date", order.order_date.isoformat(), fault, "before_order")
-
-
-def _not_open(history: History, order: PurchaseOrder) -> Finding | None:
-    return (
-        None if order.status == "open" else _finding(history, "purchase_order", None, f"is {order.status}", "not_open")
-    )
-
-
-def _finding(history: History, field: str, expected: str | None, fault: str, pattern: str) -> Finding:
-    message = f"order {quote(history.facts.order and history.facts.order.order.order_number)} {fault}"
-    found = history.header.written(field)
-    return Finding(field=field, message=message, expected=expected, found=found, detected_pattern=pattern)
+        return None if ours == theirs else "supplier_tax_id"
+    names = order.supplier_name or "", header.supplier_name or ""
+    short, long = sorted(map(name_key, names), key=len)  # an ERP often shortens a name
+    return None if long.startswith(short) or kinship_of_names(*names) == "same" else "supplier_name"

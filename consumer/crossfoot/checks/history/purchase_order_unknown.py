@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Findings, check, flag, quote
 from crossfoot.checks.history import History
 
 
@@ -17,4 +17,4 @@ def purchase_order_unknown(history: History) -> Findings:
     if not number or rule == "skip":
         return None
     message = f"no purchase order {quote(number)} has arrived"
-    return [Finding(field="purchase_order", message=message, found=number, detected_pattern="unknown_order")]
+    return [flag("purchase_order", "unknown_order", message, found=number)]

@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Findings, check, flag, quote
 from crossfoot.checks.history import History
 
 
@@ -12,4 +12,4 @@ def supplier_blocked(history: History) -> Findings:
     if not listed or listed.status != "blocked":
         return [] if listed else None
     message, name = f'"{quote(listed.name)}" is blocked on the list of suppliers', history.header.supplier_name
-    return [Finding(field="supplier_name", message=message, found=name, detected_pattern="blocked_supplier")]
+    return [flag("supplier_name", "blocked_supplier", message, found=name)]

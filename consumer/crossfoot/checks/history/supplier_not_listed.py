@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Findings, check, flag, quote
 from crossfoot.checks.history import History
 
 
@@ -18,4 +18,4 @@ def supplier_not_listed(history: History) -> Findings:
     message = f'"{quote(name)}" is not on the list of suppliers' if name else "the supplier is not on the list"
     message += f', or not clearly: it is much like "{quote(listed.name)}"' if listed.name else ""
     pattern = "near_a_listed_supplier" if listed.name else "unknown_supplier"
-    return [Finding(field="supplier_name", message=message, expected=listed.name, found=name, detected_pattern=pattern)]
+    return [flag("supplier_name", pattern, message, expected=listed.name, found=name)]

@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check
+from crossfoot.checks import PAYABLE_TYPES, Findings, check, flag
 from crossfoot.checks.history import History
 
 
@@ -20,4 +20,4 @@ def supplier_unreliable(history: History) -> Findings:
         return []
     message = f"{troubled} of this supplier's last {limits.window} booked documents were corrected or disputed"
     name = history.header.supplier_name
-    return [Finding(field="supplier_name", message=message, found=name, detected_pattern="often_misread")]
+    return [flag("supplier_name", "often_misread", message, found=name)]

@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Findings, check, flag, quote
 from crossfoot.checks.history import History
 from crossfoot.text.names import tax_id_key
 
@@ -21,6 +21,4 @@ def tax_id_changed(history: History) -> Findings:
     latest = supplier.tax_ids[-1]
     whose = f'"{quote(supplier.near_name)}", whose name is much like it, has' if supplier.near_name else None
     message = f"the tax id is {quote(tax_id)}, but " + (whose or "this supplier's booked documents have") + f" {latest}"
-    return [
-        Finding(field="supplier_tax_id", message=message, expected=latest, found=tax_id, detected_pattern="new_tax_id")
-    ]
+    return [flag("supplier_tax_id", "new_tax_id", message, expected=latest, found=tax_id)]

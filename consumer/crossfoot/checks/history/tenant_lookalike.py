@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Findings, check, flag, quote
 from crossfoot.checks.history import History
 
 
@@ -13,4 +13,4 @@ def tenant_lookalike(history: History) -> Findings:
     if not (known := history.facts.similar_tenant):
         return []
     message = f'the tenant differs only in case or spacing from "{quote(known)}", whose books are not searched for it'
-    return [Finding(message=message, expected=known, detected_pattern="tenant_respelt")]
+    return [flag(None, "tenant_respelt", message, expected=known)]

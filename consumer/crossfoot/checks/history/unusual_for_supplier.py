@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, check, flag, quote
 from crossfoot.checks.history import History, Unusual
 
 
@@ -25,4 +25,4 @@ def _finding(history: History, unusual: Unusual) -> Finding:
     }.get(field, (f'does not stand under "{usual}", as on this supplier\'s earlier pages', "unusual_place"))
     found, expected = history.header.written(field), None if pattern == "unusual_place" else unusual.usual
     message = f"{field} {quote(found)} {fault}"
-    return Finding(field=field, message=message, found=found, expected=expected, detected_pattern=pattern)
+    return flag(field, pattern, message, found=found, expected=expected)

@@ -1,4 +1,4 @@
-from crossfoot.checks import DOCUMENT_TYPES, Finding, Findings, check
+from crossfoot.checks import DOCUMENT_TYPES, Findings, check, flag
 from crossfoot.checks.model import Opinions
 from crossfoot.messages.paths import BadPath, steps_of
 
@@ -15,8 +15,7 @@ def critic_objection(opinions: Opinions) -> Findings:
     if critique is None or critique.ending != "answered":
         return None
     return [
-        Finding(field=_as_path(field), message=f"the critic objects: {reason}", detected_pattern="objection")
-        for field, reason in critique.values.items()
+        flag(_as_path(field), "objection", f"the critic objects: {reason}") for field, reason in critique.values.items()
     ]
 
 

@@ -1,4 +1,4 @@
-from crossfoot.checks import INVOICE_TYPES, Finding, Findings, check, quote
+from crossfoot.checks import INVOICE_TYPES, Finding, Findings, check, flag, quote
 from crossfoot.checks.model import Comparison, Opinions
 
 
@@ -23,9 +23,4 @@ def _finding(each: Comparison) -> Finding:
     if each.arbiter:
         sides = {each.first: "agrees with the first", each.second: "agrees with the second"}
         message += "; the arbiter " + sides.get(each.arbiter, f'reads "{quote(each.arbiter)}"')
-    return Finding(
-        field=each.field,
-        message=message,
-        found=first,
-        detected_pattern="read_differently" if second else "not_found_again",
-    )
+    return flag(each.field, "read_differently" if second else "not_found_again", message, found=first)

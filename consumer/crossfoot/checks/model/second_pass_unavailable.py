@@ -1,4 +1,4 @@
-from crossfoot.checks import DOCUMENT_TYPES, Finding, Findings, check
+from crossfoot.checks import DOCUMENT_TYPES, Findings, check, flag
 from crossfoot.checks.model import Opinions
 
 
@@ -15,7 +15,7 @@ def second_pass_unavailable(opinions: Opinions) -> Findings:
     if not any(asked.values()):
         return None
     return [
-        Finding(message=f"there is no {name}: {answer.problem}", detected_pattern=answer.ending)
+        flag(None, answer.ending, f"there is no {name}: {answer.problem}")
         for name, answer in asked.items()
         if answer and answer.ending != "answered"
     ]

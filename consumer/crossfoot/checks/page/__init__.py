@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from rapidfuzz.distance import DamerauLevenshtein
 
-from crossfoot.checks import Finding, Page, quote
+from crossfoot.checks import Finding, Page, flag, quote
 from crossfoot.page import Located
 from crossfoot.page.figures import Figure
 from crossfoot.page.roles import Standing
@@ -19,15 +19,9 @@ def text_finding(
     page: Page, field: str, value: object, fault: str, pattern: str, at: Located | None, better: str | None = None
 ) -> Finding:
     """`at` is the evidence on the page, and `better` the value that the page gives instead."""
-    found = quote(str(value))
-    return Finding(
-        field=field,
-        message=f'{field} "{found}" {fault}',
-        expected=better,
-        found=found,
-        span=page.span(at) if at else None,
-        suggestion=better,
-        detected_pattern=pattern,
+    found, span = quote(str(value)), page.span(at) if at else None
+    return flag(
+        field, pattern, f'{field} "{found}" {fault}', expected=better, found=found, span=span, suggestion=better
     )
 
 
@@ -48,18 +42,15 @@ def role_findings(
 def amount_finding(
     page: Page, field: str, value: Decimal, fault: str, pattern: str, at: Figure | None, better: Figure | None = None
 ) -> Finding:
-    expected = better.value.copy_sign(value) if better else None
-    located = at or better
-    return Finding(
-        field=field,
-        message=f"{field} {value:f} {fault}",
-        expected=None if expected is None else f"{expected:f}",
-        found=f"{value:f}",
-        delta=None if expected is None else value - expected,
-        span=page.span(located) if located else None,
-        suggestion=None if expected is None else f"{expected:f}",
-        detected_pattern=pattern,
+    place = at or better
+    finding = flag(
+        field, pattern, f"{field} {value:f} {fault}", found=f"{value:f}", span=page.span(place) if place else None
     )
+    if better:
+        expected = better.value.copy_sign(value)
+        finding.expected = finding.suggestion = f"{expected:f}"
+        finding.delta = value - expected
+    return finding
 
 
 def misreading(read: Decimal, printed: Decimal) -> str | None:

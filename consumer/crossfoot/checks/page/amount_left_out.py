@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, flag
 from crossfoot.checks.page import amount_finding, shown
 from crossfoot.checks.page.payment_unclear import method_of
 from crossfoot.checks.page.total_role_mismatch import proven_total
 from crossfoot.page.figures import Figure
 from crossfoot.page.sums import ZERO, sums_of_some
 
+_LEFT_OUT = "deduction_left_out"
 _MOST_FIGURES = 12
 _FIELDS = {"withheld": "withheld", "arrears": "previous_balance"}
 
@@ -52,22 +53,14 @@ def _deductions(subject: Subject[Invoice], page: Page) -> Iterator[Finding]:
             yield _left_out(page, only, f"the page takes off {shown(page, only)} and leaves {left:f} to pay")
         else:
             fault = f"the page leaves {left:f} to pay, and the extraction {owed:f}"
-            yield Finding(
-                field="amount_due", message=fault, expected=f"{left:f}", span=page.span(due), detected_pattern=_LEFT_OUT
-            )
+            yield flag("amount_due", _LEFT_OUT, fault, expected=f"{left:f}", span=page.span(due))
 
 
 def _left_out(page: Page, step: Figure, fault: str) -> Finding:
     field = _FIELDS.get(step.role or "", "prepaid")
     value = f"{-step.value if step.role == 'arrears' else step.value:f}" if step.role else None
-    return Finding(
-        field=field,
-        message=f"{fault}, which the extraction leaves out",
-        expected=value,
-        span=page.span(step),
-        suggestion=value,
-        detected_pattern=_LEFT_OUT,
-    )
+    message = f"{fault}, which the extraction leaves out"
+    return flag(field, _LEFT_OUT, message, expected=value, span=page.span(step), suggestion=value)
 
 
 def _arrears(page: Page, invoice: Invoice) -> Iterator[Finding]:
@@ -97,14 +90,6 @@ def _taxes(page: Page, invoice: Invoice) -> Iterator[Finding]:
         is_a_second = times > (other.value == tax) and leaves_a_printed_net(tax + other.value)
         is_the_whole = other.value > tax and amounts.find(other.value - tax) and leaves_a_printed_net(other.value)
         if is_a_second or is_the_whole:
-            fault = f"the page has {'a second' if is_a_second else 'a whole'} tax of {shown(page, other)}"
-            yield Finding(
-                field="tax",
-                message=f"{fault}, which the extraction leaves out",
-                expected=f"{tax + other.value if is_a_second else other.value:f}",
-                span=page.span(other),
-                detected_pattern="tax_left_out",
-            )
-
-
-_LEFT_OUT = "deduction_left_out"
+            kind, whole = ("a second", tax + other.value) if is_a_second else ("a whole", other.value)
+            message = f"the page has {kind} tax of {shown(page, other)}, which the extraction leaves out"
+            yield flag("tax", "tax_left_out", message, expected=f"{whole:f}", span=page.span(other))

@@ -104,7 +104,7 @@ def _converted(page: Page, field: str, value: Decimal, currency: str | None) -> 
     if not (currency and marks and all(codes and currency not in codes for codes in marks)):
         return None
     if currency not in page.currencies.priced_in:
-        return None  # the currency itself is in doubt
+        return None  # the currency itself is not proven
     fault = f"is printed only in {min(marks[-1])}, and the document is in {currency}"
     return [amount_finding(page, field, value, fault, "other_currency", figures[-1])]
 

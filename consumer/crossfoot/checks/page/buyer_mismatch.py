@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, quote
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, flag, quote
 from crossfoot.text.companies import kinship_of_names, spellings_of
 from crossfoot.text.folding import fold
 from crossfoot.text.legal_forms import split_legal_form
@@ -46,4 +46,4 @@ def _is_a_spelling(name: str, own: str) -> bool:
 
 def _finding(field: str, found: str | None) -> Finding:
     message = f'the document is addressed to "{quote(found)}", which the policy does not list for this tenant'
-    return Finding(field=field, message=message, found=found, detected_pattern="another_buyer")
+    return flag(field, "another_buyer", message, found=found)

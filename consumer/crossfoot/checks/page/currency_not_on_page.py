@@ -5,6 +5,8 @@ from crossfoot.checks.page import text_finding
 from crossfoot.messages.finding import Evidence
 from crossfoot.page import Located
 from crossfoot.page.currencies import is_listed
+from crossfoot.policy import Tenant
+from crossfoot.text.currencies import can_mean_currency, currency_of_country
 
 
 @check()
@@ -14,20 +16,17 @@ def currency_not_on_page(subject: Subject[Invoice]) -> Findings:
     The mark beside the total counts most, then a stated currency, then the marks on other figures, then the country.
     A sign that several currencies share, such as $ or kr, is settled by any code on the page, or by the country.
     The country is told from places, tax ids, telephones and web addresses. A page that shows none of this passes in
-    the tenant's own `currency`.
+    the tenant's own `currency`. Where the tenant has a dollar or krona of its own, a bare sign does not pass for
+    another.
 
-    Cannot see: which dollar or krona is meant on a page that shows no country, or the countries of both.
+    Cannot see: which dollar or krona is meant on a page that shows the countries of both, or shows no country
+    while the tenant uses neither.
     """
-    outcome = subject.once(_judged)
+    outcome = subject.once(weigh_currency)
     return [outcome] if isinstance(outcome, Finding) else [] if outcome else None
 
 
-def currency_proof(subject: Subject[Invoice]) -> Evidence | None:
-    outcome = subject.once(_judged)
-    return outcome if isinstance(outcome, Evidence) else None
-
-
-def _judged(subject: Subject[Invoice]) -> Evidence | Finding | None:
+def weigh_currency(subject: Subject[Invoice]) -> Evidence | Finding | None:
     page, invoice = subject.page, subject.document
     code = invoice.currency
     if page is None or code is None:
@@ -45,10 +44,10 @@ def _judged(subject: Subject[Invoice]) -> Evidence | Finding | None:
         return _other(page, code, declared, "states", next(iter(declared.values())))
     if code in currencies.priced_in:
         return Evidence(level="proven", by="mark", span=page.span(currencies.priced_in[code]))
-    return _by_other_signs(page, code, beside, subject.policy.tenant(subject.event.tenant).own_currency)
+    return _by_other_signs(page, code, beside, subject.policy.tenant(subject.event.tenant))
 
 
-def _by_other_signs(page: Page, code: str, beside: frozenset[str], tenants: str | None) -> Evidence | Finding:
+def _by_other_signs(page: Page, code: str, beside: frozenset[str], tenant: Tenant) -> Evidence | Finding:
     currencies = page.currencies
     priced = {other: place for other, place in currencies.priced_in.items() if not beside or other in beside}
     shared = beside or currencies.sharing_a_mark
@@ -61,12 +60,21 @@ def _by_other_signs(page: Page, code: str, beside: frozenset[str], tenants: str 
     if code in likely:
         return Evidence(level="proven" if len(likely) == 1 else "unproven", by="country")
     if code in shared and not likely:
+        if (own := _tenants_among(tenant, shared)) and code not in own:
+            fault = f"has only a sign on the page, which may as well mean the tenant's {' or '.join(own)}"
+            return text_finding(page, "currency", code, fault, "shared_sign", None)
         return Evidence(level="unproven", by="mark")
     if likely or shared:
         return _other(page, code, places & shared or shared or places, "points to", None)
-    if code == tenants or not is_listed(code):  # the page may well show the country of an unlisted one
+    if code == tenant.own_currency or not is_listed(code):  # the page may well show the country of an unlisted one
         return Evidence(level="unproven")
     return text_finding(page, "currency", code, "is not on the page", "not_printed", None)
+
+
+def _tenants_among(tenant: Tenant, shared: frozenset[str]) -> list[str]:
+    """The currencies of the tenant and of its country that a sign can mean. Not every dollar is in the word list."""
+    own = filter(None, {tenant.currency, tenant.country and currency_of_country(tenant.country)})
+    return sorted(code for code in own if code in shared or ("USD" in shared and can_mean_currency("$", code)))
 
 
 def _other(page: Page, code: str, shown: Collection[str], verb: str, at: Located | None) -> Finding:

@@ -23,7 +23,7 @@ def date_role_mismatch(subject: Subject[Invoice]) -> Findings:
     if page is None:
         return None
     findings = (
-        role_findings(page, "invoice_date", issued, standing(subject, "invoice_date"), _OF_ISSUE, "own date") or []
+        role_findings(page, "invoice_date", issued, subject.once(standing, "invoice_date"), _OF_ISSUE, "own date") or []
     )
     if due:
         findings += role_findings(page, "due_date", due, page.date_roles.of_payment(due), _OF_PAYMENT, "due date") or []

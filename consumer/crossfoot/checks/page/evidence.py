@@ -1,15 +1,13 @@
 """The verdict's evidence: how each key field stands on the page, whether it is proven, and by what."""
 
-from functools import partial
-
 from crossfoot.checks import Finding, Invoice, Subject
 from crossfoot.checks.page import shown
-from crossfoot.checks.page.currency_not_on_page import currency_proof
+from crossfoot.checks.page.currency_not_on_page import weigh_currency
 from crossfoot.checks.page.total_role_mismatch import prove_total
 from crossfoot.messages.finding import Evidence, KeyField
 from crossfoot.messages.verdict import Result
 from crossfoot.page.roles import Standing, score, weights_for
-from crossfoot.policy.evidence import SCORED_FIELDS, ScoredField
+from crossfoot.policy.evidence import ScoredField
 
 PROVING_CHECKS: dict[KeyField, str] = {
     "supplier_name": "supplier_role_mismatch",
@@ -19,7 +17,7 @@ PROVING_CHECKS: dict[KeyField, str] = {
     "total": "total_role_mismatch",
 }
 # These name a field, and do not say that its value is wrong.
-_DOUBTS = frozenset({"date_ambiguous", "value_unproven", "value_ambiguous", "response_unclear"})
+_INCONCLUSIVE = frozenset({"date_ambiguous", "value_unproven", "value_ambiguous", "response_unclear"})
 _RULES = frozenset({"amount_above_limit", "supplier_pinned", "required_missing", "buyer_mismatch"})
 _MOST_REASONS = 3
 
@@ -28,7 +26,15 @@ def page_proof(subject: Subject[Invoice], field: KeyField) -> Evidence | None:
     """None where the page does not print the value."""
     if field == "total":
         return subject.once(prove_total)
-    return subject.once(currency_proof) if field == "currency" else proof(subject, field)
+    if field == "currency":
+        outcome = subject.once(weigh_currency)
+        return outcome if isinstance(outcome, Evidence) else None
+    return subject.once(_role_proof, field)
+
+
+def is_proven(subject: Subject[Invoice], field: KeyField) -> bool:
+    evidence = page_proof(subject, field)
+    return evidence is not None and evidence.level == "proven"
 
 
 def evidence_of(subject: Subject[Invoice], results: dict[str, Result], findings: list[Finding]) -> dict[str, Evidence]:
@@ -49,7 +55,7 @@ def _of_field(
     found = None if has_crashed or subject.policy.mode_of(check) == "off" else page_proof(subject, field)
     if found and found.level == "contradicted":
         return found
-    if against := next((each for each in own if each.check not in _DOUBTS), None):
+    if against := next((each for each in own if each.check not in _INCONCLUSIVE), None):
         return Evidence(level="contradicted", by="check", detail=against.check, span=against.span)
     if found and found.level == "proven" and own:
         return Evidence(level="unproven", by="check", detail=own[0].check, span=found.span)
@@ -59,21 +65,7 @@ def _of_field(
 
 
 def standing(subject: Subject[Invoice], field: ScoredField) -> Standing | None:
-    """None if there is no page, no such value, or the page does not print it."""
-    return subject.once(_STANDINGS[field])
-
-
-def proof(subject: Subject[Invoice], field: ScoredField) -> Evidence | None:
-    """What the page says of a value's role. None where `standing` is."""
-    return subject.once(_PROOFS[field])
-
-
-def is_proven(subject: Subject[Invoice], field: ScoredField) -> bool:
-    evidence = proof(subject, field)
-    return evidence is not None and evidence.level == "proven"
-
-
-def _standing(field: ScoredField, subject: Subject[Invoice]) -> Standing | None:
+    """How a value stands on the page. None if there is no page, no such value, or the page does not print it."""
     page, invoice = subject.page, subject.document
     if page is None:
         return None
@@ -85,8 +77,8 @@ def _standing(field: ScoredField, subject: Subject[Invoice]) -> Standing | None:
     return page.parties.of_supplier(name, invoice.customer_name, own_names) if name else None
 
 
-def _proof(field: ScoredField, subject: Subject[Invoice]) -> Evidence | None:
-    page, found = subject.page, standing(subject, field)
+def _role_proof(subject: Subject[Invoice], field: ScoredField) -> Evidence | None:
+    page, found = subject.page, subject.once(standing, field)
     if page is None or found is None:
         return None
     if found.proof:
@@ -105,7 +97,3 @@ def _proof(field: ScoredField, subject: Subject[Invoice]) -> Evidence | None:
         lead=f"{lead:.2f}",
         span=page.span(found.places[0]),
     )
-
-
-_STANDINGS = {field: partial(_standing, field) for field in SCORED_FIELDS}
-_PROOFS = {field: partial(_proof, field) for field in SCORED_FIELDS}

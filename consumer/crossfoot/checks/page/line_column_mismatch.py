@@ -4,7 +4,7 @@ from decimal import Decimal
 from itertools import permutations
 from typing import NamedTuple
 
-from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, flag
 from crossfoot.checks.page.line_row_mismatch import place_lines
 from crossfoot.messages.invoice import LineItem
 from crossfoot.page.table import Number
@@ -158,11 +158,4 @@ def _other_quantity(page: Page, item: _Item) -> Finding | None:
 
 def _finding(page: Page, item: _Item, better: Decimal, at: Number, fault: str, pattern: str) -> Finding:
     field, found = f"line_items[{item.position}].quantity", f"{item.line.quantity:f}"
-    return Finding(
-        field=field,
-        message=f"{field} {found} {fault}",
-        expected=f"{better:f}",
-        found=found,
-        span=page.span(at),
-        detected_pattern=pattern,
-    )
+    return flag(field, pattern, f"{field} {found} {fault}", expected=f"{better:f}", found=found, span=page.span(at))

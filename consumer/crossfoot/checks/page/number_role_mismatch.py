@@ -25,7 +25,7 @@ def number_role_mismatch(subject: Subject[Invoice]) -> Findings:
     page, number, order = subject.page, subject.document.invoice_number, subject.document.purchase_order
     if page is None:
         return None
-    found = None if subject.event.document_type == "quote" else standing(subject, "invoice_number")
+    found = None if subject.event.document_type == "quote" else subject.once(standing, "invoice_number")
     findings = role_findings(page, "invoice_number", number, found, _OF_INVOICE, "own number") or []
     if order:
         of_order = page.number_roles.of_order(order)

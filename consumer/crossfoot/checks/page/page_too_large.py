@@ -1,6 +1,6 @@
 from typing import Any
 
-from crossfoot.checks import Finding, Findings, Subject, check
+from crossfoot.checks import Findings, Subject, check, flag
 
 
 @check(asks_for_a_look=True, always_enforced=True)
@@ -16,4 +16,4 @@ def page_too_large(subject: Subject[Any]) -> Findings:
     if subject.page is not None:
         return []
     message = f"{subject.excess}, and was not read"
-    return [Finding(field="source_text", message=message, detected_pattern="too_large")]
+    return [flag("source_text", "too_large", message)]

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Invoice, Subject, check, quote
+from crossfoot.checks import Findings, Invoice, Subject, check, flag, quote
 from crossfoot.checks.page import shown
 from crossfoot.messages.invoice import NOT_OWED, PAYMENT_METHODS, PaymentMethod
 from crossfoot.page.payment import Stated, card_slip, method_named, said_to_be_paid, stated_payment
@@ -31,19 +31,11 @@ def payment_unclear(subject: Subject[Invoice]) -> Findings:
         fault, pattern = f"the extraction has payment by {_NAMES[extracted]}, and the page {says}", "not_the_pages"
     else:
         return []
-    outcome = (
-        "nothing is paid" if method_of(subject) in NOT_OWED else "the ledger pays it, unless the list says otherwise"
-    )
-    found = subject.document.payment_method
-    return [
-        Finding(
-            field="payment_method",
-            message=f"{fault}; as it stands, {outcome}",
-            found=quote(found) if found else None,
-            span=page.span(stated) if page and stated else None,
-            detected_pattern=pattern,
-        )
-    ]
+    is_owed = method_of(subject) not in NOT_OWED
+    outcome = "the ledger pays it, unless the list says otherwise" if is_owed else "nothing is paid"
+    given, span = subject.document.payment_method, page.span(stated) if page and stated else None
+    message = f"{fault}; as it stands, {outcome}"
+    return [flag("payment_method", pattern, message, found=quote(given) if given else None, span=span)]
 
 
 def method_of(subject: Subject[Invoice]) -> PaymentMethod:

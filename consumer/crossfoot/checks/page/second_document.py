@@ -1,4 +1,4 @@
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks import PAYABLE_TYPES, Findings, Invoice, Page, Subject, check, flag
 from crossfoot.checks.page import shown
 from crossfoot.checks.page.evidence import standing
 from crossfoot.page.lexicon import UNKNOWN
@@ -16,7 +16,7 @@ def second_document(subject: Subject[Invoice]) -> Findings:
 
     Cannot see: a second bill without a labelled number or total.
     """
-    page, own = subject.page, standing(subject, "invoice_number")
+    page, own = subject.page, subject.once(standing, "invoice_number")
     if page is None or own is None or own.proof is None:
         return None
     totals = [figure.start for figure in page.amounts.labelled(*TOTALS) if figure.is_exact and figure.value]
@@ -28,7 +28,7 @@ def second_document(subject: Subject[Invoice]) -> Findings:
         is_another = not page.number_roles.are_alike(other.place, own.places)
         if is_another and other.label and _each_has_a_total(page, own.proof, Labelled(other.place, other.label)):
             message = f'the text also holds document "{shown(page, other.place)}", with a total of its own'
-            return [Finding(message=message, span=page.span(other.place), detected_pattern="second_bill")]
+            return [flag(None, "second_bill", message, span=page.span(other.place))]
     return []
 
 

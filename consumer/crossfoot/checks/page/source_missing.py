@@ -1,6 +1,6 @@
 from typing import Any
 
-from crossfoot.checks import INVOICE_TYPES, Finding, Findings, Subject, check
+from crossfoot.checks import INVOICE_TYPES, Findings, Subject, check, flag
 
 
 @check(document_types=INVOICE_TYPES | {"contract"}, asks_for_a_look=True)
@@ -15,4 +15,4 @@ def source_missing(subject: Subject[Any]) -> Findings:
     if subject.text is not None:
         return []
     message = "there is no page text, so no value could be looked up"
-    return [Finding(field="source_text", message=message, detected_pattern="missing")]
+    return [flag("source_text", "missing", message)]

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, flag
 from crossfoot.checks.page import role_findings, text_finding
 from crossfoot.checks.page.evidence import is_proven, standing
 from crossfoot.page import Located
@@ -23,8 +23,8 @@ def supplier_role_mismatch(subject: Subject[Invoice]) -> Findings:
     """The name or tax id given as the supplier's is the buyer's, or the name is a bank's, an item or an address.
 
     A label decides. Without one, a name that has no sign of the issuer yields to a name that has one: a letterhead,
-    a web address or an imprint. The tenant's own names in the policy are never the supplier. One name given for both
-    parties fails, with or without a page, unless the page labels it as both.
+    a web address or a legal footer. The tenant's own names in the policy are never the supplier. One name given for
+    both parties fails, with or without a page, unless the page labels it as both.
 
     Cannot see: which of two unlabelled companies is the supplier, where both or neither have such a sign.
     """
@@ -40,13 +40,13 @@ def supplier_role_mismatch(subject: Subject[Invoice]) -> Findings:
         return [] if is_both else [_as_the_buyer(name, "is also given as the customer")]
     if page is None:
         return None
-    findings = role_findings(page, "supplier_name", name, standing(subject, "supplier_name"), _FAULTS, "supplier")
+    findings = role_findings(page, "supplier_name", name, subject.once(standing, "supplier_name"), _FAULTS, "supplier")
     return findings or _buyers_tax_id(page, invoice) or ([] if is_proven(subject, "supplier_name") else None)
 
 
 def _as_the_buyer(name: str, fault: str) -> Finding:
     message = f"supplier_name {fault}"
-    return Finding(field="supplier_name", message=message, found=name, detected_pattern="buyer_as_supplier")
+    return flag("supplier_name", "buyer_as_supplier", message, found=name)
 
 
 def _is_one_party(page: Page | None, name: str, customer: str) -> bool:

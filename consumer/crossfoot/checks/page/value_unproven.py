@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Invoice, Subject, check, quote
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check, flag, quote
 from crossfoot.checks.page import shown
 from crossfoot.checks.page.evidence import PROVING_CHECKS, page_proof
 from crossfoot.messages.finding import Evidence, KeyField
@@ -30,15 +30,12 @@ def _finding(subject: Subject[Invoice], field: KeyField, evidence: Evidence) -> 
     value = quote(str(getattr(subject.document, field)))
     page, own = subject.page, abs(subject.document.total)
     statement = page.statement if page and field == "total" else None
-    rivals = [each for each in statement.rivals if each.value != own][-_MOST_SHOWN:] if statement else []
-    if page and rivals:
-        doubt, pattern = (
-            f"the page could as well mean {' or '.join(shown(page, each) for each in rivals)}",
-            "rival_value",
-        )
+    rivals = [shown(page, each) for each in statement.rivals if each.value != own] if page and statement else []
+    if rivals:
+        reason, pattern = f"the page could as well mean {' or '.join(rivals[-_MOST_SHOWN:])}", "rival_value"
     elif statement and statement.due and statement.due.value == own:
-        doubt, pattern = "it may hold what is owed from earlier bills", "rival_value"
+        reason, pattern = "it may hold what is owed from earlier bills", "rival_value"
     else:
-        doubt, pattern = "nothing on the page shows that it is this", "role_unknown"
-    message = f'{field} "{value}" is not proven: {doubt}'
-    return Finding(field=field, message=message, found=value, span=evidence.span, detected_pattern=pattern)
+        reason, pattern = "nothing on the page shows that it is this", "role_unknown"
+    message = f'{field} "{value}" is not proven: {reason}'
+    return flag(field, pattern, message, found=value, span=evidence.span)

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Invoice, Subject, check
+from crossfoot.checks import Findings, Invoice, Subject, check, flag
 from crossfoot.policy.section import for_currency
 from crossfoot.text.numbers import show_number
 
@@ -20,13 +20,7 @@ def amount_above_limit(subject: Subject[Invoice]) -> Findings:
     if abs(invoice.total) <= limit:
         return []
     total, most = show_number(invoice.total), show_number(limit)
+    message = f"total {total} is above {most}, past which the policy asks for a person's look"
     return [
-        Finding(
-            field="total",
-            message=f"total {total} is above {most}, past which the policy asks for a person's look",
-            expected=f"at most {most}",
-            found=total,
-            delta=abs(invoice.total) - limit,
-            detected_pattern="above_limit",
-        )
+        flag("total", "above_limit", message, expected=f"at most {most}", found=total, delta=abs(invoice.total) - limit)
     ]

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Invoice, Subject, check
+from crossfoot.checks import Findings, Invoice, Subject, check, flag
 
 _TIME_ZONE_DAYS = 1  # `extracted_at` is in UTC, and east of Greenwich it may be tomorrow already
 
@@ -16,12 +16,7 @@ def date_in_future(subject: Subject[Invoice]) -> Findings:
         return None
     if (issued - read_at.date()).days <= _TIME_ZONE_DAYS:
         return []
+    message = f"invoice_date {issued} is after the document was read, on {read_at.date()}"
     return [
-        Finding(
-            field="invoice_date",
-            message=f"invoice_date {issued} is after the document was read, on {read_at.date()}",
-            expected=f"{read_at.date()} or earlier",
-            found=str(issued),
-            detected_pattern="after_extraction",
-        )
+        flag("invoice_date", "after_extraction", message, expected=f"{read_at.date()} or earlier", found=str(issued))
     ]

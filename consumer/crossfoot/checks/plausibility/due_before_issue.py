@@ -1,6 +1,6 @@
 from datetime import date
 
-from crossfoot.checks import Finding, Findings, Invoice, Subject, check
+from crossfoot.checks import Findings, Invoice, Subject, check, flag
 
 
 @check(document_types={"invoice", "quote"})
@@ -21,15 +21,9 @@ def due_before_issue(subject: Subject[Invoice]) -> Findings:
     if due >= issued:
         return []
     swapped = _day_for_month(due) >= issued or due >= _day_for_month(issued)
-    return [
-        Finding(
-            field="due_date",
-            message=f"due_date {due} is before invoice_date {issued}",
-            expected=f"{issued} or later",
-            found=str(due),
-            detected_pattern="day_month_swapped" if swapped else "dates_out_of_order",
-        )
-    ]
+    pattern = "day_month_swapped" if swapped else "dates_out_of_order"
+    message = f"due_date {due} is before invoice_date {issued}"
+    return [flag("due_date", pattern, message, expected=f"{issued} or later", found=str(due))]
 
 
 def _day_for_month(day: date) -> date:

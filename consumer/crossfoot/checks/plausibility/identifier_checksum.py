@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Invoice, Subject, check, quote
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check, flag, quote
 from crossfoot.text.identifiers import iban_validity, tax_id_validity
 
 _TESTS = {"iban": iban_validity, "supplier_tax_id": tax_id_validity}
@@ -23,4 +23,4 @@ def identifier_checksum(subject: Subject[Invoice]) -> Findings:
 
 def _finding(field: str, value: str, fault: str) -> Finding:
     message = f'{field} "{quote(value)}" {_FAULTS[fault]}'
-    return Finding(field=field, message=message, found=value, detected_pattern=fault)
+    return flag(field, fault, message, found=value)

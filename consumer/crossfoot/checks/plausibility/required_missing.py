@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from crossfoot.checks import DOCUMENT_TYPES, Finding, Findings, Subject, check
+from crossfoot.checks import DOCUMENT_TYPES, Findings, Subject, check, flag
 from crossfoot.page.subjects import customer_account_on, shows_a_number
 
 
@@ -22,9 +22,9 @@ def required_missing(subject: Subject[Any]) -> Findings:
         page = subject.page if path == "invoice_number" else None
         if page and shows_a_number(page):
             message = "invoice_number is missing, and the page prints one"
-            findings.append(Finding(field=path, message=message, detected_pattern="left_out"))
+            findings.append(flag(path, "left_out", message))
         elif not (page and subject.document.invoice_date and customer_account_on(page)):
-            findings.append(Finding(field=path, message=f"{path} is required, and missing", detected_pattern="missing"))
+            findings.append(flag(path, "missing", f"{path} is required, and missing"))
     return findings
 
 

@@ -10,4 +10,4 @@ def response_unclear(subject: Subject[Any]) -> Findings:
 
     Cannot see: pages that were never sent to the vendor.
     """
-    return [doubt.model_copy() for doubt in subject.event.notes.doubts]
+    return [finding.model_copy() for finding in subject.event.notes.doubts]

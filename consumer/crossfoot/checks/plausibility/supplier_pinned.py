@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Invoice, Subject, check, quote
+from crossfoot.checks import Findings, Invoice, Subject, check, flag, quote
 from crossfoot.text.names import identifier_key, name_key, tax_id_key
 
 _KEYS = (("supplier_name", name_key), ("supplier_tax_id", identifier_key), ("supplier_tax_id", tax_id_key))
@@ -19,5 +19,5 @@ def supplier_pinned(subject: Subject[Invoice]) -> Findings:
         value = getattr(invoice, field)
         if value and key_of(value) in pinned:
             message = f'the policy asks for a person\'s look at every document from "{quote(value)}"'
-            return [Finding(field=field, message=message, found=value, detected_pattern="pinned")]
+            return [flag(field, "pinned", message, found=value)]
     return []

@@ -1,6 +1,6 @@
 from typing import Any
 
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, Subject, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Findings, Subject, check, flag, quote
 from crossfoot.text.names import tenant_key
 
 
@@ -14,9 +14,9 @@ def tenant_unclear(subject: Subject[Any]) -> Findings:
     """
     event, listed = subject.event, subject.policy.tenants
     if event.notes.has_only_a_tenant_id:
-        return [Finding(message='the event has "tenant_id", and the field is "tenant"', detected_pattern="tenant_id")]
+        return [flag(None, "tenant_id", 'the event has "tenant_id", and the field is "tenant"')]
     alike = () if event.tenant in listed else (name for name in listed if tenant_key(name) == tenant_key(event.tenant))
     if known := next(iter(alike), None):
         message = f'the tenant is "{quote(event.tenant)}", and the policy has "{quote(known)}"'
-        return [Finding(message=message, expected=known, found=event.tenant, detected_pattern="tenant_respelt")]
+        return [flag(None, "tenant_respelt", message, expected=known, found=event.tenant)]
     return []

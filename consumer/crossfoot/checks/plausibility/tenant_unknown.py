@@ -1,7 +1,7 @@
 from difflib import get_close_matches
 from typing import Any
 
-from crossfoot.checks import PAYABLE_TYPES, Finding, Findings, Subject, check, quote
+from crossfoot.checks import PAYABLE_TYPES, Findings, Subject, check, flag, quote
 from crossfoot.text.names import tenant_key
 
 
@@ -21,4 +21,4 @@ def tenant_unknown(subject: Subject[Any]) -> Findings:
         return []
     nearest = "".join(f'; the nearest is "{quote(each)}"' for each in get_close_matches(tenant, listed, n=1))
     message = f'the policy has no tenant "{quote(tenant)}"{nearest}'
-    return [Finding(message=message, found=tenant, detected_pattern="unlisted_tenant")]
+    return [flag(None, "unlisted_tenant", message, found=tenant)]

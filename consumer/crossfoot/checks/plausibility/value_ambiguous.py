@@ -3,7 +3,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, quote
+from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, flag, quote
 from crossfoot.messages.aliases import parts_of
 from crossfoot.messages.copied import DATES, NUMBERS, Reading, bare_number, readings_of
 from crossfoot.messages.event import Event
@@ -40,7 +40,7 @@ class Settling:
         self._event, self._policy = event, policy
         self._page = self._page_in(None)
         self._marks: str | None = None
-        self.doubts: list[Finding] = []
+        self.unsettled: list[Finding] = []
 
     def settled(self, given: dict[str, Any]) -> dict[str, Any]:
         currency = self._part({"currency": given["currency"]}, "") if "currency" in given else {}
@@ -75,8 +75,8 @@ class Settling:
         if len(readings) > 1 and not self._is_left_to_date_ambiguous(name, readings[0]):
             shown = " or ".join(map(str, readings[:_MOST_SHOWN])) + " or others" * (len(readings) > _MOST_SHOWN)
             message = f'{prefix}{name} "{quote(text)}" may mean {shown}, and the page does not settle it'
-            doubt = Finding(field=prefix + name, message=message, found=quote(text), detected_pattern="two_meanings")
-            self.doubts.append(doubt)
+            finding = flag(prefix + name, "two_meanings", message, found=quote(text))
+            self.unsettled.append(finding)
         return f"{readings[0]:f}" if isinstance(readings[0], Decimal) else str(readings[0])
 
     def _narrowed(self, name: str, text: str, readings: list[Reading]) -> list[Reading]:
@@ -106,7 +106,7 @@ class Settling:
         return codes
 
     def _is_left_to_date_ambiguous(self, name: str, reading: Reading) -> bool:
-        """That check raises the same doubt, in a form that a reviewer's answer can be learnt from."""
+        """That check raises the same question, in a form that a reviewer's answer can be learnt from."""
         printed = self._page.dates.find(reading) if self._page and isinstance(reading, date) else []
         is_enforced = name == "invoice_date" and self._policy.mode_of("date_ambiguous") == "enforce"
         return is_enforced and bool(printed) and all(each.is_ambiguous for each in printed)

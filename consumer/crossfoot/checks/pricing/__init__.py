@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crossfoot.checks import Finding, Page, Subject, quote
+from crossfoot.checks import Finding, Page, Subject, flag, quote
 from crossfoot.checks.pricing.quotations import MONEY, RATES, Quotation, figures_by_value, quotations_in
 from crossfoot.checks.pricing.wording import FigureNames, label_name, lexicon_with, names_of
 from crossfoot.messages.finding import Span
@@ -75,7 +75,7 @@ def finding_on(compared: MatchedQuotation, fault: str, pattern: str) -> Finding:
     """It quotes its context and has no span, because a span points into the page and not into the explanation."""
     quoted, meant = compared.quotation, compared.named or []
     message = f'{quote(quoted.printed)} in "{quote(compared.context)}" {fault}'
-    finding = Finding(field="explanation", message=message, found=quote(quoted.printed), detected_pattern=pattern)
+    finding = flag("explanation", pattern, message, found=quote(quoted.printed))
     if len(meant) == 1 and meant[0] not in compared.matching:
         finding.message += f"; its {meant[0].role} is {show_number(meant[0].value)}"
         finding.expected = show_number(meant[0].value)

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Subject, check
+from crossfoot.checks import Findings, Subject, check, flag
 from crossfoot.messages.pricing import PricingExplanation
 
 
@@ -11,4 +11,4 @@ def pricing_missing(subject: Subject[PricingExplanation]) -> Findings:
     if subject.event.pricing:
         return []
     message = "the event has no pricing, so no figure could be compared"
-    return [Finding(field="pricing", message=message, detected_pattern="missing")]
+    return [flag("pricing", "missing", message)]
