@@ -112,14 +112,10 @@ class Figures:
         return total < 0 and page is not None and any(map(page.amounts.is_negative, self.places(total)))
 
     @cached_property
-    def rates(self) -> frozenset[Decimal]:
-        """The tax rates that the extraction states, other than zero."""
+    def rates(self) -> list[Decimal]:
+        """The tax rates that the extraction states, other than zero, from the lowest up."""
         of_lines = (line.tax_rate for line in self.invoice.line_items)
-        return frozenset(rate for rate in (*of_lines, *(each.rate for each in self.invoice.tax_lines)) if rate)
-
-    @cached_property
-    def sorted_rates(self) -> list[Decimal]:
-        return sorted(self.rates)
+        return sorted({rate for rate in (*of_lines, *(each.rate for each in self.invoice.tax_lines)) if rate})
 
     def rate_of(self, line: LineItem) -> Decimal | None:
         """A line's own rate or, where no line has one, the document's only rate."""
@@ -129,7 +125,7 @@ class Figures:
     def _only_rate(self) -> Decimal | None:
         if len(self.rates) != 1 or any(line.tax_rate is not None for line in self.invoice.line_items):
             return None
-        return min(self.rates)
+        return self.rates[0]
 
     @cached_property
     def line_discounts(self) -> Decimal:

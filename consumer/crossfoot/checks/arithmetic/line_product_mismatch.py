@@ -184,7 +184,10 @@ def rounded_factors(line: UntiedLine, route: Route) -> Route | None:
     """
     figures = line.figures
     if figures.page is not None:
-        if not _prints_price(line) or (abs(line.quantity) != ONE and figures.omits(line.quantity)):
+        in_minor_units = line.price % figures.unit and figures.prints(line.price / figures.unit)  # as in 10.487c
+        if not (figures.prints(line.price) or in_minor_units):
+            return None
+        if abs(line.quantity) != ONE and figures.omits(line.quantity):
             return None
     elif not route.terms[0].weight or not (route.gap / route.terms[0].weight) % 1:
         return None
@@ -203,12 +206,6 @@ def tariff_in_parts(line: UntiedLine, route: Route) -> Route | None:
         row for price in (line.price, line.price / figures.unit) for row in figures.rows(line.amount).holding(price)
     )
     return route.within(abs(route.gap)) if any(holds(row, line.quantity) for row in rows) else None
-
-
-def _prints_price(line: UntiedLine) -> bool:
-    """Whether the page has the price. One that is finer than the minor unit may be printed in that unit: 10.487c."""
-    figures = line.figures
-    return figures.prints(line.price) or bool(line.price % figures.unit and figures.prints(line.price / figures.unit))
 
 
 def _may_be_percentage(number: RowNumber) -> bool:
@@ -244,7 +241,7 @@ def _rates(line: UntiedLine) -> list[Decimal]:
     if line.item.tax_rate is not None:
         return [line.item.tax_rate] if line.item.tax_rate > 0 else []
     if figures.rates:
-        return [rate for rate in figures.sorted_rates[:_MOST_RATES] if rate > 0]
+        return [rate for rate in figures.rates[:_MOST_RATES] if rate > 0]
     tax = figures.tax.value if figures.tax else ZERO
     net = figures.invoice.total - tax
     return [round(HUNDRED * tax / net, 1)] if tax * net > 0 else []

@@ -62,10 +62,8 @@ def _causes(subject: Subject[Invoice]) -> dict[int, Cause]:
     causes = {id(route): finder.cause_of(route) for route in failed}
     # One misreading can break several identities. The page is blamed only if none shows any.
     if any(causes[id(route)].pattern != PAGE_CONFLICT for route in failed if route.terms):
-        return {
-            key: cause._replace(pattern=UNEXPLAINED) if cause.pattern == PAGE_CONFLICT else cause
-            for key, cause in causes.items()
-        }
+        conflicts = (key for key, cause in causes.items() if cause.pattern == PAGE_CONFLICT)
+        causes |= {key: causes[key]._replace(pattern=UNEXPLAINED) for key in conflicts}
     return causes
 
 

@@ -102,7 +102,7 @@ def base_partly_untaxed(figures: Figures, route: Route) -> Route | None:
     moved = sum(untaxed, ZERO) - sum(amount for line, amount in figures.priced_lines if not line.tax_rate)
     if not untaxed or any(amount == moved for _, amount in figures.priced_lines):
         return None
-    return first_tie(route.shifted(-moved * rate / HUNDRED) for rate in figures.sorted_rates)
+    return first_tie(route.shifted(-moved * rate / HUNDRED) for rate in figures.rates)
 
 
 def base_after_prompt_payment_discount(figures: Figures, route: Route) -> Route | None:

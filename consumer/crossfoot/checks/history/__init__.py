@@ -5,6 +5,7 @@ The journal keeps the facts beside the verdict, so a replay can run these checks
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal
 
 from pydantic import Field
@@ -16,7 +17,6 @@ from crossfoot.messages.invoice import COLLECTED, PaymentMethod
 from crossfoot.messages.master_data import PurchaseOrder
 from crossfoot.messages.values import Model, Sum
 from crossfoot.messages.verdict import Change, Dismissal
-from crossfoot.page.text import cached_property
 from crossfoot.policy import Policy
 
 Likeness = Literal[

@@ -20,9 +20,8 @@ def text_finding(
 ) -> Finding:
     """`at` is the evidence on the page, and `better` the value that the page gives instead."""
     found, span = quote(str(value)), page.span(at) if at else None
-    return flag(
-        field, pattern, f'{field} "{found}" {fault}', expected=better, found=found, span=span, suggestion=better
-    )
+    message = f'{field} "{found}" {fault}'
+    return flag(field, pattern, message, expected=better, found=found, span=span, suggestion=better)
 
 
 def role_findings(
@@ -42,10 +41,8 @@ def role_findings(
 def amount_finding(
     page: Page, field: str, value: Decimal, fault: str, pattern: str, at: Figure | None, better: Figure | None = None
 ) -> Finding:
-    place = at or better
-    finding = flag(
-        field, pattern, f"{field} {value:f} {fault}", found=f"{value:f}", span=page.span(place) if place else None
-    )
+    span = page.span(place) if (place := at or better) else None
+    finding = flag(field, pattern, f"{field} {value:f} {fault}", found=f"{value:f}", span=span)
     if better:
         expected = better.value.copy_sign(value)
         finding.expected = finding.suggestion = f"{expected:f}"

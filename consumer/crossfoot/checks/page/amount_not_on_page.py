@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import islice
 
 from crossfoot.checks import MAX_FINDINGS_PER_CHECK, Finding, Findings, Invoice, Page, Subject, check
 from crossfoot.checks.page import amount_finding, misreading
@@ -25,15 +26,11 @@ def amount_not_on_page(subject: Subject[Invoice]) -> Findings:
     Cannot see: a wrong value that happens to be printed elsewhere on the page.
     """
     page, invoice = subject.page, subject.document
-    head = head_amounts(invoice)
+    head = {field: value for field in _HEAD if (value := getattr(invoice, field)) is not None}
     if page is None or not (head or invoice.line_items or invoice.tax_lines):
         return None
-    findings = []
-    for field, value in _unprinted(page, invoice, head):
-        findings.append(_finding(page, field, value))
-        if len(findings) == MAX_FINDINGS_PER_CHECK:
-            break
-    return findings
+    unprinted = islice(_unprinted(page, invoice, head), MAX_FINDINGS_PER_CHECK)
+    return [_finding(page, field, value) for field, value in unprinted]
 
 
 def _unprinted(page: Page, invoice: Invoice, head: dict[str, Decimal]) -> Iterator[tuple[str, Decimal]]:
@@ -42,7 +39,7 @@ def _unprinted(page: Page, invoice: Invoice, head: dict[str, Decimal]) -> Iterat
         if value and not has(value) and not is_worked_out(page, invoice, field, abs(value)):
             yield field, value
     for index, line in enumerate(invoice.line_items):
-        for name in unprinted_in_line(page, line, unit):
+        for name in _unprinted_in_line(page, line, unit):
             yield f"line_items[{index}].{name}", getattr(line, name)
     for index, row in enumerate(invoice.tax_lines):
         if row.amount and not has(row.amount) and row.amount != invoice.tax:
@@ -60,10 +57,6 @@ def _finding(page: Page, field: str, value: Decimal) -> Finding:
     printed, figure = near.popitem()
     pattern = misreading(value, printed) or "not_printed"
     return amount_finding(page, field, value, f"is not on the page, which has {printed:f}", pattern, figure, figure)
-
-
-def head_amounts(invoice: Invoice) -> dict[str, Decimal]:
-    return {field: value for field in _HEAD if (value := getattr(invoice, field)) is not None}
 
 
 def is_worked_out(page: Page, invoice: Invoice, field: str, value: Decimal) -> bool:
@@ -100,15 +93,12 @@ def _workings(page: Page, invoice: Invoice, field: str) -> Iterable[Decimal]:
     elif field in ("discount", "charges") and invoice.subtotal:
         yield from (invoice.subtotal * rate / 100 for rate in page.amounts.percentages)
     if field in _IN_SEVERAL_ROWS:
-        yield from _sums_of_rows(page, field)
+        yield from sums_of_rows(page, field)
         yield from _sums_of_steps(page, invoice, field)
-    if (
-        field in ("prepaid", "withheld")
-        and invoice.amount_due
-        and page.amounts.labels(invoice.amount_due, "amount_due")
-    ):
+    due = invoice.amount_due
+    if field in ("prepaid", "withheld") and due and page.amounts.labels(due, "amount_due"):
         other = invoice.withheld if field == "prepaid" else invoice.prepaid
-        yield total - abs(invoice.amount_due) - abs(other or ZERO)
+        yield total - abs(due) - abs(other or ZERO)
 
 
 def _sums_of_steps(page: Page, invoice: Invoice, field: str) -> set[Decimal]:
@@ -123,20 +113,12 @@ def _sums_of_steps(page: Page, invoice: Invoice, field: str) -> set[Decimal]:
     return sums_of_some(set(values) if field == "tax" else values) if is_anchored else set()
 
 
-def is_in_rows(page: Page, field: str, value: Decimal) -> bool:
-    return abs(value) in _sums_of_rows(page, field)
-
-
-def _sums_of_rows(page: Page, field: str) -> set[Decimal]:
+def sums_of_rows(page: Page, field: str) -> set[Decimal]:
     (role,) = ROLES_OF_FIELD[field]
     figures = [figure for figure in page.amounts.figures if figure.role == role and figure.value]
     # One tax is often printed twice, in a breakdown and as its sum, and that is not two halves.
     rows = [figure.value for figure in figures if not figure.is_in_a_table]
-    columns = [
-        figure.value
-        for figure in figures
-        if figure.is_in_a_table or (figure.label and figure.label.position == "above")
-    ]
+    columns = [each.value for each in figures if each.is_in_a_table or (each.label and each.label.position == "above")]
     if field == "tax":  # a hotel prints each night's
         apart = (each for each in figures if not each.is_in_a_table)
         rows = list({(each.value, page.amounts.is_dated(each) and each.start): each.value for each in apart}.values())
@@ -154,7 +136,7 @@ def _is_at_a_printed_rate(page: Page, tax: Decimal, invoice: Invoice) -> bool:
     return any(abs(each - tax) < minor_unit(invoice.currency) for each in included)
 
 
-def unprinted_in_line(page: Page, line: LineItem, unit: Decimal) -> list[str]:
+def _unprinted_in_line(page: Page, line: LineItem, unit: Decimal) -> list[str]:
     """Of quantity, price and amount, one may be missing from the page if the other two give it."""
     has = page.amounts.has
     missing = [name for name in ("amount", "unit_price") if (value := getattr(line, name)) and not has(value)]

@@ -1,4 +1,4 @@
-from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, flag, quote
+from crossfoot.checks import Finding, Findings, Invoice, Subject, check, flag, quote
 from crossfoot.text.companies import kinship_of_names, spellings_of
 from crossfoot.text.folding import fold
 from crossfoot.text.legal_forms import split_legal_form
@@ -17,7 +17,9 @@ def buyer_mismatch(subject: Subject[Invoice]) -> Findings:
     tenant, invoice, page = subject.policy.tenant(subject.event.tenant), subject.document, subject.page
     if tenant.tax_ids and (key := tax_id_key(invoice.customer_tax_id or "")):
         return [] if key in map(tax_id_key, tenant.tax_ids) else [_finding("customer_tax_id", invoice.customer_tax_id)]
-    name = tenant.names and (invoice.customer_name or (page and _labelled_buyer(page)))
+    name = invoice.customer_name if tenant.names else None
+    if tenant.names and page and not name:
+        name = next(map(page.printed, page.parties.under_a_label("buyer")), None)
     if not name:
         return None
     if any(_is_a_spelling(name, own) for own in tenant.names):
@@ -28,10 +30,6 @@ def buyer_mismatch(subject: Subject[Invoice]) -> Findings:
     if page and not is_a_company and any(map(page.names.find, tenant.names)):
         return []
     return [_finding("customer_name", name)]
-
-
-def _labelled_buyer(page: Page) -> str | None:
-    return next(map(page.printed, page.parties.under_a_label("buyer")), None)
 
 
 def _is_a_spelling(name: str, own: str) -> bool:

@@ -1,13 +1,14 @@
 import re
 from collections import Counter
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import permutations
-from typing import NamedTuple
 
 from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, flag
 from crossfoot.checks.page.line_row_mismatch import place_lines
 from crossfoot.messages.invoice import LineItem
 from crossfoot.page.table import Number
+from crossfoot.page.text import cached_property, overlap
 
 _DECIMALS = re.compile(r"[.,]([0-9]+)$")
 _SIGN_BEFORE = re.compile(r"(?:[$€£¥₹@]|\b(?:rs|rm|rp)\.?) ?\Z")
@@ -18,7 +19,8 @@ _MOST_ITEMS = 4
 _LONGEST_ITEM = 4000
 
 
-class _Item(NamedTuple):
+@dataclass
+class _Item:
     """A line beside the numbers of its printed item."""
 
     position: int
@@ -30,11 +32,13 @@ class _Item(NamedTuple):
     def printed(self, value: Decimal | None) -> list[Number]:
         return [number for number in self.others if value is not None and number.value == abs(value)]
 
-    @property
+    @cached_property
     def orders(self) -> set[bool]:
         """Whether the quantity stands before the price: both answers if either is printed twice."""
         quantities, prices = self.printed(self.line.quantity), self.printed(self.line.unit_price)
-        return {quantity.start < price.start for quantity in quantities for price in prices if _apart(quantity, price)}
+        return {
+            quantity.start < price.start for quantity in quantities for price in prices if not overlap(quantity, price)
+        }
 
 
 @check()
@@ -74,7 +78,7 @@ def _items(page: Page, subject: Subject[Invoice]) -> list[_Item]:
             numbers = page.table.numbers(_with_bare_neighbours(page, rows))
             amounts = [number for number in numbers if number.value == abs(line.amount)]
             if amounts and len(numbers) <= _MOST_NUMBERS:
-                others = [number for number in numbers if _apart(number, amounts[-1])]
+                others = [number for number in numbers if not overlap(number, amounts[-1])]
                 items.append(_Item(index, line, rows.start, amounts[-1], others))
     return items
 
@@ -93,17 +97,13 @@ def _with_bare_neighbours(page: Page, rows: range) -> range:
     return range(first, last)
 
 
-def _apart(one: Number, other: Number) -> bool:
-    return one.end <= other.start or other.end <= one.start
-
-
 def _swapped(page: Page, item: _Item, quantity_first: bool | None) -> Finding | None:
     quantity, price = item.line.quantity, item.line.unit_price
     if not quantity or not price or abs(quantity) == abs(price):
         return None
     by_order = 0 if quantity_first is None or len(item.orders) != 1 else 1 if quantity_first in item.orders else -1
     by_order += quantity == 1 and price == item.line.amount  # one of a thing is far likelier than things at one each
-    if by_order + _by_notation(page, item) >= 0:
+    if by_order > 0 or by_order + _by_notation(page, item) >= 0:
         return None
     at = next(iter(item.printed(price)), item.amount)
     return _finding(page, item, price, at, "is the unit price on the page", "quantity_and_price_swapped")
@@ -145,7 +145,7 @@ def _other_quantity(page: Page, item: _Item) -> Finding | None:
     pairs = [
         (one, other)
         for one, other in permutations(numbers, 2)
-        if _apart(one, other)
+        if not overlap(one, other)
         and 1 not in (one.value, other.value)
         and abs(one.value * other.value - item.amount.value) < Decimal("0.01")
     ]

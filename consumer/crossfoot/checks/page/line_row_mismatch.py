@@ -125,6 +125,8 @@ def place_lines(subject: Subject[Invoice]) -> list[Placed]:
     for downwards in (True, False):
         items = _Items(table, starts, len(subject.page.grid.rows), downwards)
         readings.append([Placed(i, line, rows, table.rows_with(f), items.of(rows, f)) for i, line, rows, f in found])
+        if all(each.items for each in readings[-1]):
+            break
     return max(readings, key=lambda placed: sum(bool(each.items) for each in placed))
 
 

@@ -42,9 +42,6 @@ def _counts(stamp: Title, page: Page, given: str, *, is_owed: bool) -> bool:
         return False
     # A reader gives a stamp last. Elsewhere "Reminder" heads some small print, and "Second draft" is an item.
     is_last = row == len(page.grid.rows) - 1 and not page.grid.after(stamp.end).strip(" *!")
-    is_a_stamp = (
-        is_last
-        or page.printed(stamp).isupper()
-        or "this" in page.vocabulary.read(page.grid.text[stamp.start : stamp.end], ("this",))
-    )
+    names_itself = "this" in page.vocabulary.read(page.grid.text[stamp.start : stamp.end], ("this",))
+    is_a_stamp = is_last or page.printed(stamp).isupper() or names_itself
     return is_in_the_head or (given == "invoice" and (is_a_stamp or stamp.kind == "cancelled"))

@@ -76,8 +76,5 @@ def extracted_method(subject: Subject[Invoice]) -> PaymentMethod | None:
 
 
 def _is_prepaid(invoice: Invoice) -> bool:
-    return (
-        invoice.total > 0
-        and (invoice.amount_due == 0 or abs(invoice.prepaid or ZERO) >= invoice.total)
-        and not invoice.previous_balance
-    )
+    is_settled = invoice.amount_due == 0 or abs(invoice.prepaid or ZERO) >= invoice.total
+    return invoice.total > 0 and is_settled and not invoice.previous_balance

@@ -3,6 +3,7 @@ from crossfoot.checks.page import role_findings, text_finding
 from crossfoot.checks.page.evidence import is_proven, standing
 from crossfoot.page import Located
 from crossfoot.page.meanings import number_role, party
+from crossfoot.page.text import overlap
 from crossfoot.text.folding import fold
 from crossfoot.text.legal_forms import split_legal_form
 from crossfoot.text.names import name_key
@@ -73,9 +74,7 @@ def _is_the_buyers(page: Page, invoice: Invoice, place: Located) -> bool:
     if named:
         return named == {"buyer"}
     return _block_of(page, invoice, place) == "buyer" and any(
-        _block_of(page, invoice, other) != "buyer"
-        for other in _labelled_tax_ids(page)
-        if other.end <= place.start or place.end <= other.start
+        _block_of(page, invoice, other) != "buyer" for other in _labelled_tax_ids(page) if not overlap(other, place)
     )
 
 

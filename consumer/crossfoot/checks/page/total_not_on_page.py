@@ -32,14 +32,9 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
 
 def _follows_from_amount_due(page: Page, invoice: Invoice) -> bool:
     statement, total = page.statement, abs(invoice.total)
-    is_only_due = statement.due is not None and statement.rivals in ([], [statement.due])
-    if statement.due and is_only_due and statement.due.value - total in statement.account.brought_forward:
+    due = statement.due
+    if due and statement.rivals in ([], [due]) and due.value - total in statement.account.brought_forward:
         return True
-    return _is_in_parts(page, invoice)
-
-
-def _is_in_parts(page: Page, invoice: Invoice) -> bool:
-    statement, total = page.statement, abs(invoice.total)
     parts = [part for part in (invoice.amount_due, invoice.prepaid, invoice.withheld) if part]
     unprinted = [part for part in parts if not page.amounts.find(part)]
     is_in_parts = unprinted == [invoice.withheld] and is_worked_out(page, invoice, "withheld", abs(unprinted[0]))

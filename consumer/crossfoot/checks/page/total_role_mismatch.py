@@ -4,7 +4,7 @@ from crossfoot.checks import Findings, Invoice, Page, Subject, check
 from crossfoot.checks.arithmetic import ZERO
 from crossfoot.checks.arithmetic.proofs import prove_identities
 from crossfoot.checks.page import amount_finding, shown
-from crossfoot.checks.page.amount_not_on_page import is_in_rows
+from crossfoot.checks.page.amount_not_on_page import sums_of_rows
 from crossfoot.messages.finding import Evidence
 from crossfoot.page.figures import Figure
 from crossfoot.page.meanings import TOTALS
@@ -87,7 +87,8 @@ def prove_total(subject: Subject[Invoice]) -> Evidence | None:
             return Evidence(level="proven", by="label", detail=shown(page, own.label), span=span)
         return Evidence(level="proven", by="arithmetic", detail="statement", span=span)
     is_outdone = proven_total(page) and not _is_under_torn_labels(page, value)
-    if own is None and (value in statement.explained or is_outdone or _is_labelled_otherwise(places)):
+    is_labelled_otherwise = all(each.is_exact and each.role in _NEVER_THE_TOTAL for each in places)
+    if own is None and (value in statement.explained or is_outdone or is_labelled_otherwise):
         return Evidence(level="contradicted", by="check", detail="total_role_mismatch", span=span)
     if tie := _accounted_for(subject, page, own):
         return Evidence(level="proven", by="arithmetic", detail=tie, span=span)
@@ -105,10 +106,6 @@ def _is_under_torn_labels(page: Page, value: Decimal) -> bool:
     """Where labels and figures come in separate runs, "Total" may have been paired with a part of a larger sum."""
     total = page.statement.total
     return bool(total and total.value < value and total.label and total.label.position in ("stacked", "below"))
-
-
-def _is_labelled_otherwise(places: list[Figure]) -> bool:
-    return all(each.is_exact and each.role in _NEVER_THE_TOTAL for each in places)
 
 
 def _accounted_for(subject: Subject[Invoice], page: Page, own: Figure | None) -> str | None:
@@ -141,7 +138,9 @@ def _adds_up(subject: Subject[Invoice], page: Page) -> bool:
     for route in (route for route in figures.routes["total_mismatch"] or () if route.ties):
         parts = {term.field: term.value for term in route.terms if term.value and term.value != route.stated}
         is_printed = all(
-            field == "line_items" or page.amounts.has(part) or (field == "tax" and is_in_rows(page, field, part))
+            field == "line_items"
+            or page.amounts.has(part)
+            or (field == "tax" and abs(part) in sums_of_rows(page, field))
             for field, part in parts.items()
         )
         is_of_lines = len(lines) > 1 and not figures.failed("line_sum_mismatch")
