@@ -5,6 +5,8 @@ from decimal import Decimal
 import pytest
 
 import crossfoot
+from crossfoot.page import Page
+from crossfoot.page.payees import payees_on
 from tests.support.bills import IBAN, OTHER_IBAN, bill, book, failed, later
 from tests.support.pipeline import Pipeline, rows_of
 
@@ -226,6 +228,14 @@ def test_a_new_routing_number_is_named_as_what_changed(pipeline):
 
 def test_a_payee_that_ocr_damaged_is_still_the_supplier(pipeline):
     assert pipeline.send(bill(more="Make checks payable to Marlin Cast!ngs")).verdict.status == "accept"
+
+
+@pytest.mark.parametrize(
+    ("printed", "supplier", "kinds"),
+    [("Marlin Castings", "Marlin Cast!ngs", []), ("Heron Fund!ng", "Marlin Castings", ["name"])],
+)
+def test_ocr_debris_excuses_only_a_name_that_is_otherwise_alike(printed, supplier, kinds):
+    assert [each.kind for each in payees_on(Page(f"Make checks payable to {printed}"), supplier)] == kinds
 
 
 @pytest.mark.parametrize("name", ["Marlin Castlngs", "Marlyn Castings", "Merlin Castings!"])
