@@ -153,6 +153,17 @@ def test_two_people_who_each_discard_one_copy_do_not_lose_the_bill(pipeline, ste
     assert pipeline.answer(other, "discard", shown_refusals=[refused.decision_id]).result == "applied"
 
 
+@pytest.mark.parametrize("copy_is_booked", [False, True])
+def test_the_last_booked_copy_is_not_voided_unseen(pipeline, copy_is_booked):
+    booked, copy = (pipeline.send(invoice(name, number="7")) for name in "ab")
+    if copy_is_booked:
+        copy = pipeline.answer(copy, "confirm", override="another bill")
+    assert pipeline.answer(copy, "void" if copy_is_booked else "discard", reviewer="ben").result == "applied"
+    refused = pipeline.answer(booked, "void")
+    assert (refused.refusal, [each.expected for each in refused.findings]) == ("override_needed", ["b"])
+    assert pipeline.answer(booked, "void").verdict.action == "void"
+
+
 def test_copies_of_a_booked_bill_are_discarded_at_once(pipeline):
     _, *copies = (pipeline.send(invoice(name, number="7")) for name in "abc")
     assert [pipeline.answer(each, "discard").result for each in copies] == ["applied", "applied"]

@@ -69,6 +69,7 @@ def test_from_the_queue_to_the_ledger(visit, gate):
     keys(tab, "Enter", then="revision 1 is booked")
     tab.get_by_label("Line 1 description").fill("Crane")
     keys(tab, "Control+Enter", then="amended, revision 2")
+    keys(tab, "v", "Enter", then="no other copy of this bill is left")
     keys(tab, "v", "Enter", then="voided, revision 3")
 
     actions = [(verdict.document_id, verdict.action) for verdict in gate.verdicts("accept")]

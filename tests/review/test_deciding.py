@@ -293,6 +293,28 @@ def test_the_second_of_two_copies_is_not_discarded_unseen(office, first, second,
     assert office.last.verdict.action == "book"
 
 
+def test_the_last_booked_copy_is_not_voided_unseen(office):
+    office.read(*(invoice(name, number="7") for name in "ab"))
+    screen = office.open("a")
+    office.press(office.open("b"), "discard")
+    again = office.press(screen, "void")
+    assert ("Not voided" in again.text, "If you void this one too" in again.text) == (True, True)
+    office.press(again, "void")
+    assert office.last.verdict.action == "void"
+
+
+@pytest.mark.parametrize("read_again", [False, True])
+def test_a_replay_does_not_book_what_an_approver_turned_down(tmp_path, read_again):
+    desk = Office(tmp_path, {"approval": {"overrides_above": {"EUR": "1"}}}).desk
+    review = desk.read(invoice("a", read_as={"tax": "20.50"}))
+    assert desk.answer(review, "confirm", override="rounding").refusal == "approval_needed"
+    assert desk.answer(review, "decline", reviewer="zoe").result == "applied"
+    if read_again:
+        review = desk.read(invoice("a", read_as={"tax": "20.40"}))
+    refused = desk.replay(review, {"checks": {each.check: "off" for each in review.verdict.findings}})
+    assert (refused.refusal, "turned down" in refused.message) == ("not_allowed", True)
+
+
 @pytest.mark.parametrize("read_as", [DOUBT, {"total": "lots"}])
 def test_a_discarded_document_is_reopened_with_its_page(office, read_as):
     office.read(invoice("a", read_as=read_as))

@@ -95,10 +95,10 @@ def test_a_second_restore_keeps_what_was_booked_and_discarded_since_the_first(ga
     send_each(other_gate, [booked, twin_of(booked)])
     answers = [
         decision(other_gate.verdicts("review")[0], "discard"),
-        decision(other_gate.verdicts("accept")[0], "void"),
+        *(decision(other_gate.verdicts("accept")[0], "void") for _ in range(2)),  # the last copy is refused once
     ]
     other_gate.send(answers, to="decisions")
-    other_gate.wait_for_entries(4)
+    other_gate.wait_for_entries(5)
     assert service.stop() == 0
 
     delete(other_gate, "journal", "cases")

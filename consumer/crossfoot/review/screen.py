@@ -50,7 +50,7 @@ class NotApplied:
 
 
 def findings_on_screen(verdict: Verdict, refused: Sequence[Finding]) -> list[Finding]:
-    """A refused booking lists every finding. A refused discard lists only the copies that are gone."""
+    """A refused booking lists every finding. A refused discard or void lists only the copies that are gone."""
     if any(each.check != "previously_closed" or each.detected_pattern for each in refused):
         return list(refused)
     named = set(map(similar_bill_named_by, refused))
@@ -106,7 +106,7 @@ def document_screen(
     form = build_form(detail.fields, verdict.document_type, edits, wanted)
     annotations = annotate(findings, detail.page, form.paths, edits if kept and kept.findings else {})
     asked = {question.path for question in kept.questions} if kept else set()
-    is_open = bool(detail.listing.waiting or (kept and kept.findings))
+    is_open = bool(detail.listing.waiting or (kept and kept.findings and decision and decision.outcome != "void"))
     return {
         "detail": detail,
         "form": form,

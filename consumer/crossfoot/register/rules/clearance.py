@@ -12,7 +12,7 @@ from crossfoot.checks.history.previously_closed import previously_closed
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import Finding
-from crossfoot.register.books import Approval, Books, Context, Document, Refused
+from crossfoot.register.books import Approval, Booking, Books, Context, Document, Refused, Version
 from crossfoot.register.identity import identify
 from crossfoot.register.journal import Entry
 from crossfoot.register.twins import twins_of
@@ -48,25 +48,25 @@ def clear(draft: Draft, facts: Facts, document: Document, entry: Entry, context:
     return _approved(why, draft, document, entry, shown) if why else None
 
 
-def clear_discard(decision: Decision, document: Document, context: Context) -> None:
+def clear_closing(decision: Decision, document: Document, closing: Version, context: Context) -> None:
     """Raises `Refused` if every other copy of the bill is discarded or voided, and the person has not been told.
 
-    Two people who each discard one of two copies would otherwise leave the bill unpaid.
+    Two people who each discard or void one of two copies would otherwise leave the bill unpaid.
     """
-    books, tenant, claim = context.books, decision.tenant, document.open.claim if document.open else None
-    if claim is None or document.booking:
+    books, tenant, claim = context.books, decision.tenant, closing.claim
+    if claim is None:
         return
     answered = books.verdict_entry(tenant, decision.document_id, decision.verdict_id)
     named = map(similar_bill_named_by, answered.verdict.findings if answered and answered.verdict else ())
     identity = identify(tenant, claim, books)
     twins = twins_of(tenant, decision.document_id, claim, context.offset, identity, books, lambda _: False)
-    findings = []
+    findings, closed = [], "voided" if isinstance(closing, Booking) else "discarded"
     for name in dict.fromkeys([*filter(None, named), *(t.document_id for t in twins if t.likeness != "other_number")]):
         other = books.document(tenant, name)
         if other is None or other.booking or other.open:  # the first was paid before, or booked and then erased
             return
         state = "voided" if other.closed_by == "void" else "discarded"
-        message = f"document {name}, a copy of this bill, was {state}; if this one is discarded too, neither is paid"
+        message = f"document {name}, a copy of this bill, was {state}; if this one is {closed} too, neither is paid"
         findings.append(Finding(check=previously_closed.name, message=message, expected=name))
     if _never_shown(_not_on_the_verdict(findings, Facts(), answered), Facts(), decision, document, books):
         raise Refused("override_needed", "no other copy of this bill is left; look again, then decide", findings)

@@ -18,7 +18,7 @@ from crossfoot.register.books import Booking, Context, Decided, Document, Open, 
 from crossfoot.register.cases import DecisionCase
 from crossfoot.register.history import differences, facts_about, similar_tenant, weigh_history
 from crossfoot.register.journal import Entry
-from crossfoot.register.rules.clearance import clear, clear_discard
+from crossfoot.register.rules.clearance import clear, clear_closing
 from crossfoot.register.rules.corrections import event_behind, judge_corrected
 from crossfoot.register.rules.filing import bill_of
 from crossfoot.register.rules.readings import next_revision
@@ -84,13 +84,14 @@ def _apply(case: DecisionCase, entry: Entry, context: Context) -> None:
         case "void", _, None:
             raise Refused("not_allowed", "the document is not booked, so there is nothing to void; discard it")
         case "discard", None, Booking() as booking if decision.verdict_id == booking.overtook:
-            entry.verdict = _closing(case, booking, context).void(document.revision + 1)
+            entry.verdict = _voided(case, document, booking, context)
         case "discard", None, _:
             raise Refused("not_allowed", "the document is booked, so it cannot be discarded; void it")
         case "void", _, Version() as booking:
-            entry.verdict = _closing(case, booking, context).void(document.revision + 1)
-        case "discard", Version() as waiting, _:
-            clear_discard(decision, document, context)
+            entry.verdict = _voided(case, document, booking, context)
+        case "discard", Version() as waiting, booking:
+            if booking is None:
+                clear_closing(decision, document, waiting, context)
             entry.verdict = _closing(case, waiting, context).reject()
         case _:
             _confirm_or_correct(case, document, entry, context)
@@ -218,6 +219,11 @@ def _another_bill(booking: Booking, proposal: Version, draft: Draft, context: Co
         "To keep both, discard this reading and send it under an id of its own"
     )
     return [Finding(check=document_id_reused.name, message=message, detected_pattern="replaces_another_bill")]
+
+
+def _voided(case: DecisionCase, document: Document, booking: Version, context: Context) -> Verdict:
+    clear_closing(case.decision, document, booking, context)
+    return _closing(case, booking, context).void(document.revision + 1)
 
 
 def _closing(case: DecisionCase, version: Version, context: Context) -> Draft:

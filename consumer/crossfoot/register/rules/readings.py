@@ -1,6 +1,7 @@
 """What becomes of a reading: when it arrives, and when a replay asks for it to be judged again."""
 
 from functools import partial
+from itertools import takewhile
 
 from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.checks.history import BookingFacts, Facts
@@ -193,6 +194,8 @@ def _judge_again(case: ReplayCase, document: Document, policy: Policy, entry: En
     approval = context.policy.approval
     if document.approval or (approval and approval.bank_changes and not BANK_CHANGES.isdisjoint(waiting.checks)):
         raise Refused("not_allowed", "the document needs a second person's approval")
+    if _was_turned_down(case.request, context):
+        raise Refused("not_allowed", "a person turned down a request to book the document")
     reading = context.reading_at(waiting.case)
     if not reading:
         raise Refused("not_allowed", "retention has removed the reading")
@@ -212,6 +215,13 @@ def _judge_again(case: ReplayCase, document: Document, policy: Policy, entry: En
         raise Refused("override_needed", "the document does not pass today", verdict.deciding_findings)
     entry.facts, entry.imprint = facts, imprint
     return verdict
+
+
+def _was_turned_down(request: ReplayRequest, context: Context) -> bool:
+    """A person's no holds, through new readings too, until a person books or closes the document."""
+    decisions = context.books.decisions_on(request.tenant, request.document_id)
+    since = takewhile(lambda each: not each.verdict, decisions)
+    return any(each.result == "applied" and each.decision and each.decision.outcome == "decline" for each in since)
 
 
 def _audit(request: ReplayRequest, document: Document, context: Context) -> Draft:
