@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from crossfoot.kafka.cluster import Cluster
-from crossfoot.local.jars import classpath
+from crossfoot.local.java import classpath
 from crossfoot.process import collect_less_often
 from tests.support.broker import throwaway_broker
 from tests.support.gate import Gate

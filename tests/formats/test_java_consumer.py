@@ -6,34 +6,34 @@ from pathlib import Path
 import pytest
 
 import crossfoot
-from crossfoot.local import jars
+from crossfoot.local import java
 from tests.support.events import decision, invoice
 from tests.support.gate import ROOT
 from tests.support.tools import require
 
-AVRO = jars.Jar("org.apache.avro", "avro", "1.12.2", "6522e2a146b859ad158bb024dcc3b0bc826680794a2523b0881dafcbd59ce2df")
+AVRO = java.Jar("org.apache.avro", "avro", "1.12.2", "6522e2a146b859ad158bb024dcc3b0bc826680794a2523b0881dafcbd59ce2df")
 OF_KAFKAS = ("kafka-clients", "lz4-java", "slf4j-", "jackson-annotations", "jackson-core", "jackson-databind")
 
 
 @pytest.fixture
-def java(proxies):
+def launch_java(proxies):
     """The command that compiles and runs a source file."""
     launcher = Path(require("javac")).resolve().with_name("java")
     with pytest.MonkeyPatch.context() as patch:
         for name, value in proxies.items():
             patch.setenv(name, value)
-        patch.setattr(jars, "JARS", (AVRO, *(jar for jar in jars.JARS if jar.artifact.startswith(OF_KAFKAS))))
+        patch.setattr(java, "JARS", (AVRO, *(jar for jar in java.JARS if jar.artifact.startswith(OF_KAFKAS))))
         return [
             launcher,
             "-XX:TieredStopAtLevel=1",
             "-Dfile.encoding=UTF-8",
             "-Dstdout.encoding=UTF-8",
             "-cp",
-            jars.classpath(),
+            java.classpath(),
         ]
 
 
-def test_java_reads_each_committed_action_and_nothing_that_was_aborted(java, gate):
+def test_java_reads_each_committed_action_and_nothing_that_was_aborted(launch_java, gate):
     gate.create_topics(partitions=1)
     crashed = gate.cluster.producer(required={"transactional.id": f"{gate.prefix}.crashed"})
     crashed.init_transactions()
@@ -56,7 +56,9 @@ def test_java_reads_each_committed_action_and_nothing_that_was_aborted(java, gat
     gate.wait(lambda: len(gate.verdicts("accept")) == 5)
 
     program, schema = ROOT / "examples/java_consumer/ReadAccepted.java", ROOT / "schemas/verdict.avsc"
-    run = subprocess.run([*java, program, gate.brokers, gate.topics.accept, schema], capture_output=True, timeout=120)
+    run = subprocess.run(
+        [*launch_java, program, gate.brokers, gate.topics.accept, schema], capture_output=True, timeout=120
+    )
     assert run.stdout.decode().splitlines() == [
         "default zoë revision 1: book 12480.00 EUR",
         "default credit revision 1: book -120.00 EUR",

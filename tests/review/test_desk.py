@@ -12,8 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crossfoot.local.broker import free_port
-from crossfoot.review.access import Access
-from crossfoot.review.people import People
+from crossfoot.review.access import Access, People
 from crossfoot.review.server import LOOPBACK, serving
 from tests.support.bills import IBAN, OTHER_IBAN
 from tests.support.browser import keys, nginx

@@ -22,10 +22,9 @@ from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.reader import Reader
 from crossfoot.local.broker import free_port
 from crossfoot.review import server
-from crossfoot.review.access import Access
+from crossfoot.review.access import Access, People
 from crossfoot.review.client import KafkaClient
-from crossfoot.review.follower import Follower
-from crossfoot.review.people import People
+from crossfoot.review.source import Follower
 from tests.support.command import crossfoot
 from tests.support.desk import Desk
 from tests.support.events import invoice

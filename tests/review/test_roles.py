@@ -3,8 +3,7 @@ import pytest
 from crossfoot.errors import CrossfootError
 from crossfoot.files.policy import policy_from
 from crossfoot.review import views
-from crossfoot.review.access import Access
-from crossfoot.review.people import load_people
+from crossfoot.review.access import Access, load_people
 from tests.support.bills import IBAN, OTHER_IBAN
 from tests.support.events import invoice
 from tests.support.office import OWN_ORIGIN, Office

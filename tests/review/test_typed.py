@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossfoot.review.typed import Question, TypedValues
+from crossfoot.review.deciding import Question, TypedValues
 from tests.support.events import invoice
 
 GERMAN = "Rechnung\nDatum 17.03.2026\nNetto 1.036,97\nGesamt 1.234,00 EUR"

@@ -2,14 +2,13 @@
 
 from contextlib import closing
 from html.parser import HTMLParser
-from types import SimpleNamespace
 
 from crossfoot.books.sqlite import Store
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.review.access import Access
-from crossfoot.review.app import make_app
-from crossfoot.review.follower import Follower
+from crossfoot.review.source import Follower
+from crossfoot.review.views import make_app
 from tests.support.desk import Desk, post_to
 
 OWN_ORIGIN = {"Origin": "http://localhost"}
@@ -20,7 +19,7 @@ class Office:
 
     def __init__(self, folder, policy=None, access=None):
         self.desk = Desk(folder / "books.sqlite", policy)
-        self.signed_out, self.sent = set(), SimpleNamespace(waiting=self._waiting)
+        self.signed_out = set()
         self.unanswered, self.paused, self.down, self._posted = [], False, False, 0
         self.follower = Follower(Cluster("unused"), folder)
         self.follower.ready.set()
@@ -60,7 +59,7 @@ class Office:
     def end_session(self, session_id, lifetime):
         self.signed_out.add(session_id)
 
-    def _waiting(self, books):
+    def waiting_decisions(self, books):
         return {(each.tenant, each.document_id): each.reviewer for each in self.unanswered}
 
     def _reach_kafka(self):

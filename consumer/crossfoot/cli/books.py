@@ -16,7 +16,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.layout import inspect_layout
-from crossfoot.review.people import person_on_record
+from crossfoot.review.access import person_on_record
 from crossfoot.service.integrity import clear_incidents, open_incidents, refuse_running_service
 from crossfoot.service.storage import backend_of, installation
 from crossfoot.service.storage.backend import Erased

@@ -21,7 +21,7 @@ from crossfoot.files.policy import load_policy
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.local.broker import Broker
 from crossfoot.local.demo import Demo, sample_events
-from crossfoot.local.jars import KAFKA_VERSION, cache_dir, missing_jars
+from crossfoot.local.java import KAFKA_VERSION, cache_dir, missing_jars
 from crossfoot.messages.verdict import STATUSES
 from crossfoot.text import jsontext
 
@@ -67,8 +67,7 @@ def demo(file: Events = None, policy: PolicyPath = None, stay: Stay = False, as_
                 for failure in sender.failures:
                     complain(failure)
                 sent += sender.delivered
-                while sum(service.readings().values()) < sent:
-                    service.pause()
+                service.wait_for(sent, "reading")
                 if file is None:
                     service.confirm([each for each in service.verdicts() if _is_for_the_reviewer(each.metadata)])
             complain(f"Sent {sent:,} events to {service.cluster.topics.extractions}.\n")
@@ -106,7 +105,7 @@ def _summary(service: Demo) -> str:
     for status in STATUSES:
         count, ratio = (service.metric(name, verdict=status) for name in ("daily_verdicts", "daily_verdict_ratio"))
         lines.append(f"  {status:<9}{count:>7,.0f}{ratio:>8.1%}")
-    dropped = {result: count for result, count in service.readings().items() if result != "applied" and count}
+    dropped = {result: count for result, count in service.results("reading").items() if result != "applied" and count}
     lines += [f"  {result:<9}{count:>7,}  (recorded, with no verdict)" for result, count in dropped.items()]
     return "\n".join(lines)
 

@@ -30,7 +30,7 @@ from crossfoot.reports.replay.settings import loosened_by_omission, read_sweep, 
 from crossfoot.reports.replay.sources import File, RawTopic, Source
 from crossfoot.reports.replay.totals import Totals
 from crossfoot.reports.replay.view import blocks_of
-from crossfoot.review.people import person_on_record
+from crossfoot.review.access import person_on_record
 from crossfoot.service.storage import backend_of
 
 

@@ -11,8 +11,7 @@ from crossfoot.cli.output import answer
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.process import log_as_json
-from crossfoot.review.access import Access
-from crossfoot.review.people import load_people
+from crossfoot.review.access import Access, load_people
 from crossfoot.review.server import LOOPBACK, serving
 
 

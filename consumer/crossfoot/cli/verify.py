@@ -24,7 +24,7 @@ from crossfoot.messages.finding import quote
 from crossfoot.messages.verdict import Status, Verdict
 from crossfoot.policy import Policy
 from crossfoot.policy.section import refuse_unknown
-from crossfoot.second_pass.usage import Usage
+from crossfoot.second_pass.budget import Usage
 from crossfoot.text import jsontext
 
 _MOST_NAMED = 10

@@ -11,19 +11,18 @@ import subprocess
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 from crossfoot.errors import CrossfootError
-from crossfoot.local.jars import classpath
-from crossfoot.local.java import find_java
+from crossfoot.local.java import classpath, find_java
 
 HOST = "127.0.0.1"
 
-# Gives up peak speed for a quick start and a small footprint.
-QUICK_START_JVM = ("-Xms64m", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
-
 _READY_LINE = "Kafka Server started"
+# Gives up peak speed for a quick start and a small footprint.
+_QUICK_START = ("-Xms64m", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
 _LOGGING = (
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
@@ -86,7 +85,6 @@ class Broker:
         controller_port: int | None = None,
         cluster_id: str | None = None,
         format_options: Sequence[str] = (),
-        jvm_options: Sequence[str] = QUICK_START_JVM,
     ) -> None:
         self.data_dir = data_dir.absolute()
         self.port = port or free_port()
@@ -96,7 +94,6 @@ class Broker:
         self._config_file = self.data_dir / "server.properties"
         self._topics_dir = self.data_dir / "topics"
         self._format_options = (f"--cluster-id={cluster_id or new_cluster_id()}", *format_options)
-        self._jvm_options = jvm_options
         self._properties = {
             **_SMALL_SINGLE_NODE,
             "node.id": node_id,
@@ -133,9 +130,9 @@ class Broker:
         """Starts the JVM without waiting for it. An empty data folder is formatted first."""
         _require_free(self.port)
         _require_free(self._controller_port)
-        java = [str(find_java()), *self._jvm_options, *_LOGGING, "-cp", classpath()]
+        java = [str(find_java()), *_QUICK_START, *_LOGGING, "-cp", classpath()]
         with contextlib.ExitStack() as held:
-            held.enter_context(self._claim_data_dir())
+            self._claim_data_dir(held)
             if not (self._topics_dir / "meta.properties").exists():
                 self._format(java)
             self._process = held.enter_context(self._tethered([*java, "kafka.Kafka", str(self._config_file)]))
@@ -175,21 +172,17 @@ class Broker:
         assert self._process, "the broker has not been started"
         return self._process
 
-    @contextlib.contextmanager
-    def _claim_data_dir(self) -> Iterator[None]:
-        with contextlib.ExitStack() as held:
-            try:
-                self.data_dir.mkdir(parents=True, exist_ok=True)
-                fcntl.flock(
-                    held.enter_context((self.data_dir / "broker.lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB
-                )
-                self._config_file.write_text(_as_properties(self._properties), encoding="ascii")
-            except BlockingIOError:
-                raise CrossfootError(f"another broker is using {self.data_dir}") from None
-            except OSError as error:
-                cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-                raise CrossfootError(f"cannot keep Kafka's data in {self.data_dir}: {cause}") from error
-            yield
+    def _claim_data_dir(self, held: contextlib.ExitStack) -> None:
+        try:
+            self.data_dir.mkdir(parents=True, exist_ok=True)
+            lock = held.enter_context((self.data_dir / "broker.lock").open("w"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._config_file.write_text(_as_properties(self._properties), encoding="ascii")
+        except BlockingIOError:
+            raise CrossfootError(f"another broker is using {self.data_dir}") from None
+        except OSError as error:
+            cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise CrossfootError(f"cannot keep Kafka's data in {self.data_dir}: {cause}") from error
 
     def _format(self, java: list[str]) -> None:
         command = [*java, "kafka.tools.StorageTool", "format", f"--config={self._config_file}", *self._format_options]
@@ -200,21 +193,13 @@ class Broker:
     @contextlib.contextmanager
     def _tethered(self, command: list[str]) -> Iterator[subprocess.Popen[bytes]]:
         # A session of its own keeps Ctrl-C from Kafka, so that its clients can finish first.
-        with (
-            self.log_file.open("wb") as log,
-            subprocess.Popen(
-                ["/bin/sh", "-c", _TETHER, "kafka", *command],
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            ) as process,
-        ):
+        spawn = partial(subprocess.Popen, stdin=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)
+        with self.log_file.open("wb") as log, spawn(["/bin/sh", "-c", _TETHER, "kafka", *command], stdout=log) as jvm:
             try:
-                yield process
+                yield jvm
             finally:
                 with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                    os.killpg(jvm.pid, signal.SIGKILL)
 
     def _log(self) -> str:
         return self.log_file.read_text(encoding="utf-8", errors="replace")

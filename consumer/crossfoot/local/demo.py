@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.kafka.codec import Codec
@@ -61,28 +61,24 @@ class Demo(ExitStack):
     def metric(self, name: str, **labels: str) -> float:
         return self._service.metrics.registry.get_sample_value(f"crossfoot_{name}", labels) or 0
 
-    def readings(self) -> dict[str, int]:
-        """Counts the readings that the register has decided, by their result."""
-        return {
-            result: int(self.metric("cases_total", kind="reading", result=result)) for result in CASE_RESULTS["reading"]
-        }
+    def results(self, kind: Literal["reading", "decision"]) -> dict[str, int]:
+        """Counts the cases of one kind that the register has decided, by their result."""
+        return {result: int(self.metric("cases_total", kind=kind, result=result)) for result in CASE_RESULTS[kind]}
+
+    def wait_for(self, count: int, kind: Literal["reading", "decision"]) -> None:
+        while sum(self.results(kind).values()) < count:
+            self.pause()
 
     def confirm(self, verdicts: list[Verdict]) -> None:
         """Confirms each review that is still open, and waits until that is booked."""
-        answered, before = {each.replaces for each in verdicts}, self._decisions()
+        answered, before = {each.replaces for each in verdicts}, sum(self.results("decision").values())
         waiting = [each for each in verdicts if each.status == "review" and each.verdict_id not in answered]
         with Sender(self.cluster, self.cluster.topics.decisions) as sender:
             for each in waiting:
-                ids = {"document_id": each.document_id, "verdict_id": each.verdict_id}
-                decision = Decision(
-                    **ids, decision_id=f"confirm-{each.document_id}", reviewer="demo", outcome="confirm"
-                )
-                sender.send(each.document_id, decision.to_json(), each.document_id)
-        while self._decisions() < before + sender.delivered:
-            self.pause()
-
-    def _decisions(self) -> float:
-        return sum(self.metric("cases_total", kind="decision", result=result) for result in CASE_RESULTS["decision"])
+                name = each.document_id
+                ids = {"document_id": name, "verdict_id": each.verdict_id, "decision_id": f"confirm-{name}"}
+                sender.send(name, Decision(**ids, reviewer="demo", outcome="confirm").to_json(), name)
+        self.wait_for(before + sender.delivered, "decision")
 
     def verdicts(self) -> Iterator[Verdict]:
         """The verdicts on accept, review and reject, in the order in which they were decided."""

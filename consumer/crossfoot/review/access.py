@@ -1,16 +1,136 @@
-"""Who may use the page, and under which address."""
+"""Who may use the page, with which role for which tenants, and under which address."""
 
+import getpass
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 from urllib.parse import urlsplit
 
-from crossfoot.errors import CrossfootError
-from crossfoot.review.people import LONGEST_NAME, SHORTEST_TOKEN, People, is_usable_token, login_name, reviewer_name
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
+from crossfoot.errors import CrossfootError
+from crossfoot.files.policy import describe_problem, read_toml
+from crossfoot.messages.event import DEFAULT_TENANT
+from crossfoot.messages.values import FormatVersion
+from crossfoot.policy import Policy
+from crossfoot.policy.section import Section, refuse_unknown
+from crossfoot.text.names import identifier_key
+
+Role = Literal["viewer", "reviewer", "approver"]
+EVERY_TENANT = "*"
+SHORTEST_TOKEN = 16
+LONGEST_NAME = 200
+_LOWEST_FIRST: tuple[Role, ...] = get_args(Role)
 _HEADER_NAME = re.compile("[A-Za-z0-9-]+")
 _PUBLIC_URL = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?(/[\w.~-]+)*/?", re.ASCII | re.IGNORECASE)
+
+
+def reviewer_name(text: str) -> str | None:
+    """None if it cannot stand in the record as a name."""
+    name = " ".join(text.split())
+    return name if 0 < len(name) <= LONGEST_NAME and name.isprintable() else None
+
+
+def login_name() -> str:
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return reviewer_name(getpass.getuser()) or "unnamed"
+    return "unnamed"
+
+
+def person_on_record(given: str | None, flag: str) -> str:
+    name = login_name() if given is None else reviewer_name(given)
+    if name is None:
+        raise CrossfootError(f"{flag} takes a name of 1 to {LONGEST_NAME} characters")
+    return name
+
+
+def is_usable_token(token: str) -> bool:
+    return len(token) >= SHORTEST_TOKEN and token.isprintable() and token == token.strip()
+
+
+def _a_name(name: str) -> str:
+    if reviewer_name(name) != name:
+        raise ValueError(f"a name has 1 to {LONGEST_NAME} characters, and single spaces")
+    return name
+
+
+class Grant(Section):
+    """The tenants of each role."""
+
+    viewer: list[str] = Field(default=[])
+    reviewer: list[str] = Field(default=[])
+    approver: list[str] = Field(default=[])
+
+
+class Member(Grant):
+    token: str | None = Field(default=None, repr=False)
+
+
+class Person(NamedTuple):
+    name: str
+    roles: dict[str, Role]
+    """The highest role for each tenant that a grant names."""
+
+    @property
+    def tenants(self) -> frozenset[str] | None:
+        """The tenants that they may see. None is all."""
+        return None if EVERY_TENANT in self.roles else frozenset(self.roles)
+
+    def role_for(self, tenant: str) -> Role | None:
+        held = (self.roles.get(tenant), self.roles.get(EVERY_TENANT))
+        return next((role for role in reversed(_LOWEST_FIRST) if role in held), None)
+
+
+class People(Section):
+    """The access file, which gives people and groups their roles. docs/review.md has an example."""
+
+    format_version: FormatVersion = 1
+    people: dict[Annotated[str, AfterValidator(_a_name)], Member] = Field(default={})
+    groups: dict[str, Grant] = Field(default={})
+
+    @model_validator(mode="after")
+    def _each_is_one_person(self) -> Self:
+        for name, token in self.tokens.items():
+            if not is_usable_token(token):
+                raise ValueError(f"the token of {name} must be one line of at least {SHORTEST_TOKEN} characters")
+        if len(set(self.tokens.values())) < len(self.tokens):
+            raise ValueError("two people have the same token")
+        if len(set(map(identifier_key, self.people))) < len(self.people):
+            raise ValueError("two names differ only in case or punctuation, and would count as one person")
+        return self
+
+    @property
+    def tokens(self) -> dict[str, str]:
+        return {name: member.token for name, member in self.people.items() if member.token is not None}
+
+    def refuse_unknown_tenants(self, policy: Policy | None) -> None:
+        """Where `tenant_unknown` is off, the policy need not list every tenant."""
+        if policy is None or not policy.tenants or policy.checks.get("tenant_unknown") == "off":
+            return
+        for name, grant in (*self.people.items(), *self.groups.items()):
+            named = {*grant.viewer, *grant.reviewer, *grant.approver} - {EVERY_TENANT, DEFAULT_TENANT}
+            try:
+                refuse_unknown(sorted(named), policy.tenants, "tenant")
+            except ValueError as error:
+                raise CrossfootError(f"the access file gives {name} a role for an {error}") from None
+
+    def person(self, name: str, groups: Iterable[str] = ()) -> Person:
+        """A proxy may write an address in any case."""
+        own = [member for listed, member in self.people.items() if listed.casefold() == name.casefold()]
+        grants = [*own, *(self.groups[group] for group in groups if group in self.groups)]
+        return Person(name, {tenant: role for role in _LOWEST_FIRST for one in grants for tenant in getattr(one, role)})
+
+
+def load_people(path: Path) -> People:
+    try:
+        return People.model_validate(read_toml(path, "the access file"))
+    except ValidationError as error:
+        problems = "\n".join(map(describe_problem, error.errors()))
+        raise CrossfootError(f"the access file {path} is not valid:\n{problems}") from None
 
 
 @dataclass(frozen=True)
@@ -67,9 +187,9 @@ class Access:
                 raise CrossfootError(fault)
         self._proxy_networks()
 
-    @property
-    def sole_reviewer(self) -> str:
-        return reviewer_name(self.reviewer or "") or login_name()
+    def person(self, name: str, role: Role, groups: Iterable[str] = ()) -> Person:
+        """Without an access file, they have `role` for every tenant."""
+        return self.people.person(name, groups) if self.people else Person(name, {EVERY_TENANT: role})
 
     @property
     def public_origin(self) -> str | None:
@@ -82,9 +202,6 @@ class Access:
     @property
     def signs_in(self) -> bool:
         return self.auth_header is None and (self.token is not None or self.people is not None)
-
-    def token_of(self, name: str) -> str | None:
-        return self.people.tokens.get(name) if self.people else self.token
 
     @property
     def cookie_settings(self) -> dict[str, Any]:

@@ -1,15 +1,21 @@
-"""Ties findings to the form's inputs and to their evidence in the page text."""
+"""Ties findings to the form's inputs, and to their evidence in the page text and on the original file."""
 
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from crossfoot.checks.history.duplicate import similar_bill_named_by
-from crossfoot.messages.finding import Finding, Span
+from crossfoot.messages.event import Event
+from crossfoot.messages.finding import Evidence, Finding, Span
+from crossfoot.page.boxes import PrintedBox, boxes_over
+from crossfoot.review.access import origin_of
+from crossfoot.review.form import label_of
 
 _ROW = re.compile(r"(\w+)\[([0-9]{1,6})\]")
+_MOST_MARKS = 50
 
 
 @dataclass
@@ -33,12 +39,6 @@ class Annotation:
         return similar_bill_named_by(self.finding)
 
 
-class Segment(NamedTuple):
-    text: str
-    annotations: list[int]
-    """The numbers of the annotations that cover it."""
-
-
 def annotate(
     findings: Sequence[Finding], page: str, inputs: Container[str], edits: Mapping[str, Any]
 ) -> list[Annotation]:
@@ -53,12 +53,12 @@ def annotate(
     return annotations
 
 
-def segments(page: str, annotations: Sequence[Annotation]) -> Iterator[Segment]:
-    """Cuts the whole page at the edges of the evidence, which may overlap."""
+def segments(page: str, annotations: Sequence[Annotation]) -> Iterator[tuple[str, list[int]]]:
+    """Cuts the page at the edges of the evidence. Yields each piece with the numbers of the annotations over it."""
     spans = {annotation.number: annotation.span for annotation in annotations if annotation.span}
     cuts = sorted({0, len(page), *(edge for span in spans.values() for edge in (span.start, span.end))})
     for start, end in pairwise(cuts):
-        yield Segment(page[start:end], [number for number, span in spans.items() if span.start <= start < span.end])
+        yield page[start:end], [number for number, span in spans.items() if span.start <= start < span.end]
 
 
 def _evidence_span(finding: Finding, page: str) -> Span | None:
@@ -87,3 +87,40 @@ def _before_removals(path: str, edits: Mapping[str, Any]) -> str:
     for removed in sorted(int(each[2]) for each in removals if each and each[1] == row[1]):
         index += removed <= index
     return f"{row[1]}[{index}]{path[row.end() :]}"
+
+
+class Mark(NamedTuple):
+    label: str
+    annotation: int | None
+    """None for the evidence of a field that is not in doubt."""
+    boxes: list[PrintedBox]
+
+
+class Original(NamedTuple):
+    """The original file, which the reviewer's browser fetches, and where on it the evidence is printed."""
+
+    url: str
+    is_pdf: bool
+    marks: list[Mark]
+
+    @property
+    def first_page(self) -> int:
+        return next((box.page for mark in self.marks for box in mark.boxes), 1)
+
+
+def original_of(
+    event: Event | None, origins: Sequence[str], annotations: Sequence[Annotation], evidence: Mapping[str, Evidence]
+) -> Original | None:
+    """None unless the operator has listed the origin of the event's `source_url`."""
+    url = event.source_url if event else None
+    try:
+        if event is None or not url or not url.isprintable() or origin_of(url) not in origins:
+            return None
+    except ValueError:
+        return None
+    spans = [(each.finding.message, each.number, each.span) for each in annotations if each.span][:_MOST_MARKS]
+    proofs = [(label_of(name), None, each.span) for name, each in evidence.items() if each.span]
+    marked = [*spans, *proofs]
+    boxes = boxes_over(event.source_text or "", event.words, [span for *_, span in marked])
+    marks = [Mark(label, number, each) for (label, number, _), each in zip(marked, boxes, strict=True) if each]
+    return Original(url.partition("#")[0], urlsplit(url).path.lower().endswith(".pdf"), marks)

@@ -1,5 +1,6 @@
 """The page's requests to Kafka: readings, policies, decisions and sign-outs. For any thread."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -8,19 +9,28 @@ from dataclasses import replace
 from datetime import timedelta
 
 from confluent_kafka import KafkaException
+from pydantic import ValidationError
 
+from crossfoot.books.listing import DocumentKey
+from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import IN_FORCE, Catalog, Key
-from crossfoot.kafka.cluster import Cluster
+from crossfoot.kafka.cluster import Cluster, Unavailable
+from crossfoot.kafka.codec import Codec
+from crossfoot.kafka.reader import Reader
 from crossfoot.kafka.sender import Sender
 from crossfoot.messages.decision import Decision
 from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.review.colleagues import SentDecisions
 from crossfoot.service.storage.cases import CaseFetcher, came_from
+from crossfoot.text.jsontext import Undecodable
+
+log = logging.getLogger(__name__)
 
 _TIMEOUT_SECONDS = 5
+_MOST_WAITING = 500
+_RETRY_SECONDS = 60
 _SIGNED_OUT = Key("signed-out", int)
 
 
@@ -28,20 +38,24 @@ class KafkaClient:
     """Its methods block for some seconds at most, and raise `CrossfootError` if Kafka does not answer."""
 
     def __init__(self, cluster: Cluster, is_connected: Callable[[], bool]) -> None:
-        self._is_connected = is_connected
-        self.sent = SentDecisions(replace(cluster, wait_seconds=_TIMEOUT_SECONDS), is_connected)
+        self._cluster, self._is_connected = replace(cluster, wait_seconds=_TIMEOUT_SECONDS), is_connected
         self._sign_outs = Catalog(replace(cluster, wait_seconds=1), answer_seconds=1)
         self._ended: dict[str, float] = {}
         self._closed = threading.Event()
-        self._catalog = Catalog(replace(cluster, wait_seconds=_TIMEOUT_SECONDS))
+        self._catalog = Catalog(self._cluster)
         self._decisions = Sender(cluster, cluster.topics.decisions, _TIMEOUT_SECONDS)
         self._fetcher, self._fetching = CaseFetcher(cluster), threading.Lock()
+        self._reader: Reader | None = None
+        self._codec, self._reading, self._retry_at = Codec(registry=cluster.registry), threading.Lock(), 0.0
+        self._sent: dict[tuple[DocumentKey, str], str] = {}
+        self._noting = threading.Lock()
 
     def close(self) -> None:
         self._closed.set()
-        with self._fetching:
+        with self._fetching, self._reading:
             self._fetcher.close()
-        self.sent.close()
+            if self._reader:
+                self._reader.__exit__()
 
     def reading(self, partition: int, entry: Entry) -> ReadingCase | None:
         """Returns the case of a reading's entry, or None if the cases topic no longer holds it."""
@@ -90,4 +104,37 @@ class KafkaClient:
 
     def send(self, decision: Decision) -> None:
         self._decisions.deliver({decision.document_id: decision.to_json()})
-        self.sent.note(decision)
+        self._note(decision)
+
+    def waiting_decisions(self, books: ReadModel) -> dict[DocumentKey, str]:
+        """Returns who has sent a decision that the register has not answered, by its document.
+
+        It is a hint: if the topic cannot be read, it knows only what this replica has sent.
+        """
+        if self._is_connected() and time.monotonic() > self._retry_at and self._reading.acquire(blocking=False):
+            try:
+                self._read_decisions()
+            except CrossfootError as error:
+                log.warning("colleagues' waiting decisions are not shown: %s", error)
+                self._retry_at = time.monotonic() + _RETRY_SECONDS
+            finally:
+                self._reading.release()
+        with self._noting:
+            self._sent = {each: who for each, who in self._sent.items() if not books.decision_entry(*each[0], each[1])}
+            return {key: who for (key, _), who in self._sent.items()}
+
+    def _read_decisions(self) -> None:
+        if self._reader is None:
+            cluster = self._cluster
+            ends = cluster.ends(cluster.partitions_of(cluster.topics.decisions))
+            self._reader = Reader(cluster, {each: max(0, end - _MOST_WAITING) for each, end in ends.items()}, ends)
+        while records := self._reader.poll(0 if self._reader.caught_up else 1):
+            for record in records:
+                with suppress(Undecodable, Unavailable, ValidationError):  # the register will refuse it
+                    self._note(Decision.model_validate(self._codec.decode(record.value, record.headers)))
+
+    def _note(self, decision: Decision) -> None:
+        with self._noting:
+            self._sent[(decision.tenant, decision.document_id), decision.decision_id] = decision.reviewer
+            if len(self._sent) > _MOST_WAITING:
+                del self._sent[next(iter(self._sent))]

@@ -1,22 +1,31 @@
-"""Checks the host, origin and person of every request, and handles signing in and out."""
+"""Checks the host, origin and person of every request, and handles signing in and out.
 
+A session's cookie is signed with the person's token, so it holds on every replica and ends when that token changes.
+"""
+
+import hashlib
+import hmac
 import logging
+import secrets
+from contextlib import suppress
+from datetime import timedelta
+from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from flask import Flask, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from itsdangerous import BadData, URLSafeTimedSerializer
 from werkzeug import Response
 
-from crossfoot.review.access import Access
+from crossfoot.review.access import Access, Person, login_name, reviewer_name
 from crossfoot.review.client import KafkaClient
-from crossfoot.review.people import Person, reviewer_name
-from crossfoot.review.sessions import LIFETIME, name_for, new_cookie, session_in
 
 log = logging.getLogger(__name__)
 
 PROBES = ("healthz", "readyz")
 PLAIN_TEXT = {"Content-Type": "text/plain; charset=utf-8"}
-COOKIE = "crossfoot-review"
+_COOKIE = "crossfoot-review"
+_LIFETIME = timedelta(hours=12)
 _CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' {originals}; "
     "frame-src {frames}; form-action 'self'; frame-ancestors 'none'; base-uri 'none'; "
@@ -28,6 +37,11 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",  # under no-referrer a browser would not name the origin of our own forms
     "X-Content-Type-Options": "nosniff",
 }
+
+
+class _Session(NamedTuple):
+    name: str
+    id: str
 
 
 class Guard:
@@ -69,24 +83,24 @@ class Guard:
     def _person(self) -> Person | None:
         access = self._access
         if access.signs_in:
-            session = session_in(request.cookies.get(COOKIE, ""), access)
+            session = self._session()
             if session is None or self._kafka.has_ended(session.id):
                 return None
             # A name that was only typed cannot be the second person.
-            return access.people.person(session.name) if access.people else Person.everywhere(session.name, "reviewer")
+            return access.person(session.name, "reviewer")
         if not access.auth_header:
-            return Person.everywhere(access.sole_reviewer, "approver")
+            return access.person(reviewer_name(access.reviewer or "") or login_name(), "approver")
         if not access.trusts(request.remote_addr or ""):
             abort(403, f"This request came from {request.remote_addr}, which is not a --trusted-proxy.")
         name = reviewer_name(_header(access.auth_header))
         name = name or abort(403, f"The proxy named no reviewer in {access.auth_header}.")
         groups = map(str.strip, _header(access.groups_header).split(",")) if access.groups_header else ()
-        return access.people.person(name, groups) if access.people else Person.everywhere(name, "approver")
+        return access.person(name, "approver", groups)
 
     def _sign_in(self) -> ResponseReturnValue:
         if request.method != "POST":
             return render_template("sign_in.html")
-        name = name_for(request.form.get("token", "").strip(), request.form.get("name", ""), self._access)
+        name = self._owner_of(request.form.get("token", "").strip(), request.form.get("name", ""))
         if name is None:
             log.warning("sign-in refused", extra={"peer": request.remote_addr})
             return render_template("sign_in.html", fault="That is not the token."), 403
@@ -95,15 +109,35 @@ class Guard:
         # Only a query is carried through, so that a link can lead nowhere but to one of our own pages.
         then = dict(parse_qsl(request.args.get("then", "")))
         response = redirect(f"{url_for('document' if 'id' in then else 'queue')}?{urlencode(then)}".rstrip("?"), 303)
-        response.set_cookie(COOKIE, new_cookie(name, self._access), **self._access.cookie_settings)
+        cookie = _serializer(self._tokens(name)[name]).dumps(_Session(name, secrets.token_hex(16)))
+        response.set_cookie(_COOKIE, cookie, **self._access.cookie_settings)
         return response
 
     def _sign_out(self) -> ResponseReturnValue:
-        if session := session_in(request.cookies.get(COOKIE, ""), self._access):
-            self._kafka.end_session(session.id, LIFETIME)
+        if session := self._session():
+            self._kafka.end_session(session.id, _LIFETIME)
         response = redirect(url_for("sign_in"), 303)
-        response.delete_cookie(COOKIE, **self._access.cookie_settings)
+        response.delete_cookie(_COOKIE, **self._access.cookie_settings)
         return response
+
+    def _tokens(self, typed_name: str) -> dict[str, str]:
+        """Returns the tokens by their owners. The shared token belongs to whatever name was typed."""
+        return self._access.people.tokens if self._access.people else {typed_name: self._access.token or ""}
+
+    def _owner_of(self, token: str, typed_name: str) -> str | None:
+        given = hashlib.sha256(token.encode()).digest()
+        digests = {name: hashlib.sha256(own.encode()).digest() for name, own in self._tokens(typed_name).items()}
+        owners = [name for name, own in digests.items() if hmac.compare_digest(given, own)]
+        return owners[0] if owners else None
+
+    def _session(self) -> _Session | None:
+        cookie = request.cookies.get(_COOKIE, "")
+        with suppress(BadData, RecursionError):
+            # The name says whose token must have signed it, and is believed only after that.
+            match _serializer("").loads_unsafe(cookie)[1]:
+                case [str(name), str()] if token := self._tokens(name).get(name):
+                    return _Session(*_serializer(token).loads(cookie, max_age=int(_LIFETIME.total_seconds())))
+        return None
 
     def _with_headers(self, response: Response) -> Response:
         originals = " ".join(self._access.originals)
@@ -111,6 +145,10 @@ class Guard:
         response.headers.update(_HEADERS | {"Content-Security-Policy": content_policy})
         response.headers.setdefault("Cache-Control", "no-store")
         return response
+
+
+def _serializer(token: str) -> URLSafeTimedSerializer:
+    return URLSafeTimedSerializer(token, "crossfoot review session", signer_kwargs={"digest_method": hashlib.sha256})
 
 
 def _header(name: str) -> str:

@@ -1,31 +1,48 @@
-"""Works out what a document's screen shows: its findings, its form, and any edits that were not applied."""
+"""Works out what a document's screen shows: findings, possible duplicates, the form, and edits not yet applied."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from msgspec import ValidationError
 
 from crossfoot.books.store import ReadModel
 from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.checks.history.duplicate import similar_bill_named_by, with_state
+from crossfoot.messages.copied import NUMBERS
 from crossfoot.messages.decision import Decision
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import Finding, quote
-from crossfoot.messages.paths import leaves
+from crossfoot.messages.paths import changes_between, leaves
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
+from crossfoot.register.books import Document
 from crossfoot.register.history import weigh_history
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules.decisions import accounts_named
 from crossfoot.review import wording
-from crossfoot.review.annotations import annotate, segments
+from crossfoot.review.annotations import annotate, original_of, segments
+from crossfoot.review.deciding import Question
 from crossfoot.review.detail import DocumentDetail
-from crossfoot.review.form import PAYMENT_CHOICES, build_form, with_edits
-from crossfoot.review.original import original_of
-from crossfoot.review.twins import SimilarBill, twins_now
-from crossfoot.review.typed import Question
+from crossfoot.review.form import PAYMENT_CHOICES, build_form, input_text, label_of, with_edits
+from crossfoot.text.numbers import number_readings
+
+_COMPARED = (
+    "supplier_name",
+    "supplier_tax_id",
+    "invoice_number",
+    "invoice_date",
+    "purchase_order",
+    "iban",
+    "bank_account",
+    "currency",
+    "subtotal",
+    "tax",
+    "total",
+)
+_MOST_TWINS = 5
+_MOST_FURTHER_ROWS = 10
 
 
 @dataclass
@@ -47,6 +64,23 @@ class NotApplied:
     def after(self, refusal: Entry | None) -> Self:
         """A decision that never reached the register leaves the findings of the earlier refusal on the screen."""
         return replace(self, findings=refusal.findings, refusal_id=refusal.decision_id) if refusal else self
+
+
+class Row(NamedTuple):
+    label: str
+    ours: str
+    theirs: str
+    differs: bool
+
+
+class SimilarBill(NamedTuple):
+    state: str
+    rows: list[Row]
+    changes: int
+
+    @property
+    def is_closed(self) -> bool:
+        return self.state in ("voided", "discarded")
 
 
 def findings_on_screen(verdict: Verdict, refused: Sequence[Finding]) -> list[Finding]:
@@ -130,3 +164,34 @@ def _is_a_bank_change(finding: Finding) -> bool:
 def _as_it_is_now(finding: Finding, twins: dict[str, SimilarBill]) -> Finding:
     twin = twins.get(similar_bill_named_by(finding) or "")
     return finding.model_copy(update={"message": with_state(finding, twin.state)}) if twin else finding
+
+
+def twins_now(
+    findings: Iterable[Finding], tenant: str, fields: dict[str, Any], books: ReadModel
+) -> dict[str, SimilarBill]:
+    """Compares a document with each possible duplicate that its findings name, as that is now, by its id."""
+    ids = list(dict.fromkeys(filter(None, map(similar_bill_named_by, findings))))[:_MOST_TWINS]
+    documents = {document_id: books.document(tenant, document_id) for document_id in ids}
+    return {name: _twin(each, fields) for name, each in documents.items() if each and each.versions}
+
+
+def _twin(document: Document, ours: dict[str, Any]) -> SimilarBill:
+    values = document.versions[0].values
+    theirs = values if isinstance(values, dict) else {}
+    changes = {change.field: change for change in changes_between(ours, theirs)}
+    compared = [(name, *(input_text(each.get(name)) for each in (ours, theirs))) for name in _COMPARED]
+    further = [(path, each.old or "", each.new or "") for path, each in changes.items() if path not in _COMPARED]
+    rows = [
+        Row(label_of(path), quote(own), quote(other), path in changes and not _are_equal(path, own, other))
+        for path, own, other in compared + further[:_MOST_FURTHER_ROWS]
+        if own or other
+    ]
+    closed = "voided" if document.closed_by == "void" else "discarded"
+    state = "booked" if document.booking else "in review" if document.open else closed
+    return SimilarBill(state, rows, document.changes)
+
+
+def _are_equal(path: str, ours: str, theirs: str) -> bool:
+    """A broken reading has its numbers as they came, such as 1,248.00 or 1248."""
+    values = number_readings(ours) if path.rpartition(".")[2] in NUMBERS else []
+    return ours == theirs or (len(values) == 1 and values == number_readings(theirs)[-1:])

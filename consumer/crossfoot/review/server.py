@@ -13,8 +13,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.review.access import Access
 from crossfoot.review.client import KafkaClient
-from crossfoot.review.follower import Follower
-from crossfoot.review.source import BooksSource, SharedBooks
+from crossfoot.review.source import BooksSource, Follower, SharedBooks
 
 LOOPBACK = "127.0.0.1"
 _SETTINGS: dict[str, Any] = {
@@ -59,7 +58,7 @@ def serving(cluster: Cluster, state_dir: Path, access: Access, host: str, port: 
     """Yields as soon as the probes are answered."""
     if not (find_spec("flask") and find_spec("waitress")):
         raise CrossfootError("the review page needs Flask and waitress: pip install 'crossfoot[review]'")
-    from crossfoot.review.app import make_app
+    from crossfoot.review.views import make_app
 
     access.check(host)
     with ExitStack() as stack:

@@ -1,41 +1,81 @@
-"""The request handlers for the lists, a document and its decision."""
+"""The Flask application: its routes, and the handlers for the lists, a document and its decision."""
 
 import logging
 import math
 import secrets
+from functools import partial
 from typing import Any
 
-from flask import abort, g, redirect, render_template, request, url_for
+from flask import Flask, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from crossfoot.books.listing import DocumentKey
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.decision import Decision
-from crossfoot.messages.event import DEFAULT_TENANT
+from crossfoot.messages.event import DEFAULT_TENANT, PAYABLE_TYPES
 from crossfoot.messages.finding import findings_of
 from crossfoot.register.journal import Entry
 from crossfoot.review import queue, wording
 from crossfoot.review.access import Access
+from crossfoot.review.activity import Own, Presence, own_decisions, refused_since, remember_own_decisions
 from crossfoot.review.client import KafkaClient
-from crossfoot.review.colleagues import Presence
-from crossfoot.review.deciding import ACTS, decision_from, edits_in, is_outdated
+from crossfoot.review.deciding import ACTS, Question, TypedValues, decision_from, edits_in, is_outdated
 from crossfoot.review.detail import DocumentDetail, document_detail, editable_fields
-from crossfoot.review.form import with_edits
-from crossfoot.review.own_decisions import Own, own_decisions, refused_since
+from crossfoot.review.form import PAYMENT_CHOICES, input_text, label_of, with_edits
+from crossfoot.review.guard import PLAIN_TEXT, Guard
 from crossfoot.review.queue import Selection
-from crossfoot.review.screen import NotApplied, document_screen, draft_texts, findings_on_screen
+from crossfoot.review.screen import NotApplied, document_screen, draft_texts, findings_on_screen, twins_now
 from crossfoot.review.source import BooksSource
-from crossfoot.review.twins import twins_now
-from crossfoot.review.typed import Question, TypedValues
 from crossfoot.service.stages.intake import MAX_MESSAGE_BYTES
+from crossfoot.text.limits import MAX_TEXT_CHARACTERS
 
 log = logging.getLogger(__name__)
 
 OUTCOME_SECONDS = 3.0
 _ENVELOPE_BYTES = 4096  # the case that carries a decision to the register adds this at most
 _STATUS = {"stale": 409, "twin_changed": 409, "unsent": 503}
+
+
+def make_app(source: BooksSource, kafka: KafkaClient, access: Access) -> Flask:
+    app = Flask(__package__)
+    app.config["MAX_FORM_MEMORY_SIZE"] = None  # a form may have thousands of lines, and the server limits the body
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals.update(longest_text=MAX_TEXT_CHARACTERS, payable_types=PAYABLE_TYPES, access=access)
+    app.jinja_env.globals.update(payment_choices=PAYMENT_CHOICES)
+    app.jinja_env.filters.update(label=label_of, input_text=input_text)
+    app.jinja_env.filters.update({each.__name__: each for each in wording.FILTERS})
+    Guard(app, access, kafka)
+    views = Views(source, kafka, access)
+    app.get("/")(views.queue)
+    app.get("/document")(views.document)
+    app.post("/document")(views.decide)
+    app.get("/outcome")(views.outcome)
+    app.get("/next")(views.next)
+    app.get("/meaning")(views.meaning)
+    app.post("/preview")(views.preview)
+    app.add_url_rule("/healthz", "healthz", lambda: _probe(source.is_alive(), "the journal is no longer followed"))
+    app.add_url_rule("/readyz", "readyz", lambda: _probe(source.ready.is_set(), "catching up with the journal"))
+    app.register_error_handler(HTTPException, _error_page)
+    app.register_error_handler(CrossfootError, lambda error: _error_page(ServiceUnavailable(f"{error}.")))
+    app.after_request(partial(remember_own_decisions, access))
+
+    @app.before_request
+    def refuse_until_ready() -> None:
+        if hasattr(views, request.endpoint or "") and not source.ready.is_set():
+            abort(503, "The page is catching up with the journal.")
+
+    return app
+
+
+def _probe(healthy: bool, fault: str) -> ResponseReturnValue:
+    return ("ok\n", 200, PLAIN_TEXT) if healthy else (f"{fault}\n", 503, PLAIN_TEXT)
+
+
+def _error_page(error: HTTPException) -> ResponseReturnValue:
+    return render_template("error.html", error=error), error.code or 500
 
 
 class Views:
@@ -67,7 +107,7 @@ class Views:
         """Redirects to the document after this one, or back to the queue."""
         selection, place, key = _selection(), request.args.get("place", 0.0, type=float), _requested_key()
         with self._source.books() as books:
-            taken = self._presence.of_colleagues(g.person.name) | self._kafka.sent.waiting(books)
+            taken = self._presence.of_colleagues(g.person.name) | self._kafka.waiting_decisions(books)
             following = queue.next_after(books, selection, place, key, taken)
         arguments = selection.arguments(**_done(key, request.args.get("decision")))
         if following is None:
@@ -186,7 +226,7 @@ class Views:
             "selection": selection,
             "counts": queue.waiting_counts(books, selection),
             "colleagues": self._presence.of_colleagues(g.person.name),
-            "sent": self._kafka.sent.waiting(books),
+            "sent": self._kafka.waiting_decisions(books),
             "done": done,
             "done_row": books.listing(tenant, document_id) if done else None,
             "refused": [(entry, row) for entry, row in refused if row],

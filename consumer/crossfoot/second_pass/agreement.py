@@ -5,12 +5,13 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from crossfoot.checks.model import Comparison
+from crossfoot.checks.model import Comparison, Opinions
+from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
 from crossfoot.messages.answer import CONTRACT_FIELDS, INVOICE_FIELDS, Answer
-from crossfoot.messages.event import INVOICE_TYPES
+from crossfoot.messages.event import INVOICE_TYPES, Event
 from crossfoot.messages.paths import leaves, value_at
 from crossfoot.messages.verdict import Verdict
-from crossfoot.policy.second_pass import SecondPass
+from crossfoot.policy import Policy
 from crossfoot.second_pass.notation import means, spellings
 from crossfoot.second_pass.requests import RecordedAnswers, Request
 from crossfoot.text import jsontext
@@ -20,51 +21,41 @@ _OFTEN_NOT_PRINTED = frozenset({"due_date", "currency", "subtotal", "tax", "amou
 _PARTIES = {"supplier_address": ("supplier", "vendor", "seller"), "customer_address": ("customer", "buyer")}
 
 
-def key_values(verdict: Verdict, settings: SecondPass) -> dict[str, str]:
-    """The extraction's values for the fields that the policy compares. What it leaves out cannot disagree."""
-    document_type = verdict.document_type
-    known = INVOICE_FIELDS if document_type in INVOICE_TYPES else CONTRACT_FIELDS if document_type == "contract" else ()
-    return {name: value for name in settings.fields if name in known and (value := _value(verdict.document, name))}
+def second_reading(verdict: Verdict, event: Event, policy: Policy, recorded: RecordedAnswers) -> Opinions:
+    """Compares the fields that the policy names. What the extraction leaves out cannot disagree."""
+    settings, page, kind = policy.second_pass, event.source_text or "", verdict.document_type
+    known = INVOICE_FIELDS if kind in INVOICE_TYPES else CONTRACT_FIELDS if kind == "contract" else ()
+    values = {name: value for name in settings.fields if name in known and (value := _value(verdict.document, name))}
+    form, original = "contract" if kind == "contract" else "invoice", settings.original_at(event.source_url)
+    request = Request("reading", settings.model, page, form=form, original=original)
+    reading = recorded.answer_to(request) if values else None
+    comparisons = _compare(values, reading, kind) if reading and reading.ending == "answered" else []
+    disputed = sorted(each.field for each in comparisons if not each.same)
+    if disputed and settings.arbitration.enabled and policy.mode_of(second_pass_disagreement.name) == "enforce":
+        # The arbiter is told which fields are in dispute, and neither side's value.
+        question = jsontext.render(disputed).decode()
+        request = Request("arbitration", settings.arbitration.model, page, question, original=original)
+        if arbitration := recorded.answer_to(request):
+            comparisons = [_with_arbiter(each, arbitration.values.get(each.field)) for each in comparisons]
+    return Opinions(reading, comparisons)
 
 
-def reading_request(verdict: Verdict, page: str, settings: SecondPass, original: str | None = None) -> Request:
-    form = "contract" if verdict.document_type == "contract" else "invoice"
-    return Request("reading", settings.model, page, form=form, original=original)
-
-
-def compare(verdict: Verdict, reading: Answer | None, settings: SecondPass) -> list[Comparison]:
-    if reading is None or reading.ending != "answered":
-        return []
+def _compare(values: dict[str, str], reading: Answer, document_type: str) -> list[Comparison]:
     comparisons = []
-    for name, first in key_values(verdict, settings).items():
+    for name, first in values.items():
         if text := reading.values.get(name):
-            same = means(name, text, first, signed=verdict.document_type != "credit_note")
+            same = means(name, text, first, signed=document_type != "credit_note")
             comparisons.append(Comparison(name, first, _one_spelling(name, text), same))
         elif name not in _OFTEN_NOT_PRINTED:
             comparisons.append(Comparison(name, first, None, same=False))
     return comparisons
 
 
-def arbitrated(
-    comparisons: list[Comparison], page: str, settings: SecondPass, recorded: RecordedAnswers, original: str | None
-) -> list[Comparison]:
-    """The arbiter is told which fields are in dispute, and neither side's value."""
-    disputed = sorted(each.field for each in comparisons if not each.same)
-    if not disputed or not settings.arbitration.enabled:
-        return comparisons
-    arbitration = recorded.answer_to(
-        Request("arbitration", settings.arbitration.model, page, jsontext.render(disputed).decode(), original=original)
-    )
-    values = arbitration.values if arbitration else {}
-    return [replace(each, arbiter=_arbiter_value(each, values.get(each.field))) for each in comparisons]
-
-
-def _arbiter_value(comparison: Comparison, text: str | None) -> str | None:
+def _with_arbiter(comparison: Comparison, text: str | None) -> Comparison:
     if text is None:
-        return None
-    return (
-        comparison.first if means(comparison.field, text, comparison.first) else _one_spelling(comparison.field, text)
-    )
+        return comparison
+    name, first = comparison.field, comparison.first
+    return replace(comparison, arbiter=first if means(name, text, first) else _one_spelling(name, text))
 
 
 def _one_spelling(name: str, text: str) -> str:

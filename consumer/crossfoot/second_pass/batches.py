@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.values import Model
 from crossfoot.policy.second_pass import Batch
-from crossfoot.second_pass.failures import CallFailed, GaveUp
-from crossfoot.second_pass.requests import Reply, Request
+from crossfoot.second_pass.requests import CallFailed, GaveUp, Reply, Request
 
 if TYPE_CHECKING:
     from crossfoot.second_pass.caller import Caller
@@ -136,9 +136,10 @@ class Batches:
 
     async def _collect(self, receipt: Receipt) -> dict[str, Reply]:
         caller, pause_seconds = self._caller, _FIRST_POLL_SECONDS
+        poll = partial(caller.client.batch_replies, receipt.batch_id)
         caller.budget.reserved += receipt.estimated_tokens
         try:
-            while (replies := await self._poll(receipt)) is None:
+            while (replies := await caller.with_backoff(poll, receipt.deadline, "poll_batch")) is None:
                 if time.time() >= receipt.deadline:
                     with suppress(CallFailed):
                         await caller.client.cancel_batch(receipt.batch_id)
@@ -149,12 +150,6 @@ class Batches:
             return replies
         finally:
             caller.budget.reserved -= receipt.estimated_tokens
-
-    async def _poll(self, receipt: Receipt) -> dict[str, Reply] | None:
-        client = self._caller.client
-        return await self._caller.with_backoff(
-            lambda: client.batch_replies(receipt.batch_id), receipt.deadline, "poll_batch"
-        )
 
 
 def _estimate(request: Request) -> int:

@@ -20,8 +20,7 @@ from crossfoot.policy.second_pass import SecondPass
 from crossfoot.second_pass.budget import Budget
 from crossfoot.second_pass.client import Client
 from crossfoot.second_pass.course import Conclusion, conclude
-from crossfoot.second_pass.failures import CallFailed, GaveUp, Watcher
-from crossfoot.second_pass.requests import Reply, Request
+from crossfoot.second_pass.requests import CallFailed, GaveUp, Reply, Request, Watcher
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -41,7 +40,7 @@ class Caller(AbstractContextManager["Caller"]):
 
     def __init__(self, settings: SecondPass, watcher: Watcher | None = None, *, attended: bool = False) -> None:
         """`attended` is for a command that a person waits for: a wrong key is an error, and a spent budget gives up."""
-        self._settings, self._attended = settings, attended
+        self._attended = attended
         self.watcher, self.budget = watcher or Watcher(), Budget(settings.daily_tokens)
         self.client = Client(min(settings.timeout_seconds, settings.deadline_seconds))
         self.failing_since: float | None = None
@@ -71,9 +70,9 @@ class Caller(AbstractContextManager["Caller"]):
         task.add_done_callback(self._shielded.discard)
         return asyncio.shield(task)
 
-    def check(self, models: Mapping[str, str] | None = None) -> None:
+    def check(self, models: Mapping[str, str]) -> None:
         """Raises `CrossfootError` for a wrong key or model id. An outage is no reason not to start."""
-        for setting, model in (models or self._settings.models).items():
+        for setting, model in models.items():
             try:
                 self.submit(self.client.check_model(model, setting)).result()
             except CallFailed as failure:

@@ -19,8 +19,7 @@ from anthropic.types.messages import MessageBatchIndividualResponse
 
 from crossfoot.errors import CrossfootError
 from crossfoot.messages.answer import Tokens
-from crossfoot.second_pass.failures import CallFailed
-from crossfoot.second_pass.requests import Medium, Reply, Request
+from crossfoot.second_pass.requests import CallFailed, Medium, Reply, Request
 
 log = logging.getLogger(__name__)
 

@@ -14,15 +14,15 @@ from crossfoot.checks.model.second_pass_unavailable import second_pass_unavailab
 from crossfoot.checks.plausibility.schema_invalid import schema_invalid
 from crossfoot.messages.answer import Answer
 from crossfoot.messages.draft import Draft
-from crossfoot.messages.event import Event
+from crossfoot.messages.event import INVOICE_TYPES, Event
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
+from crossfoot.policy.second_pass import Scope, SecondPass
 from crossfoot.policy.section import for_currency
-from crossfoot.second_pass.agreement import arbitrated, compare, key_values, reading_request
+from crossfoot.second_pass.agreement import second_reading
 from crossfoot.second_pass.requests import RecordedAnswers, Request
 from crossfoot.second_pass.revision import revise
-from crossfoot.second_pass.risk import is_in_scope
 from crossfoot.text import jsontext
 
 RevisionResult = Literal["discarded", "proposed", "accepted"]
@@ -54,10 +54,9 @@ def conclude(
     if not page or page.isspace():
         return Conclusion(verdict, list(answers))
     recorded = RecordedAnswers(answers)
-    revised = revise(event, verdict, policy, recorded, now)
+    fix = revise(event, verdict, policy, recorded, now)
     if recorded.missing:
         return recorded.missing
-    fix = revised.verdict
     if fix and _may_accept(fix, policy):
         verdict = _with_model_checks(fix, event, policy, recorded)
     elif verdict.status == "reject":
@@ -65,7 +64,8 @@ def conclude(
     else:
         verdict = _with_model_checks(_with_proposal(verdict, fix) if fix else verdict, event, policy, recorded)
     result: RevisionResult = "discarded" if fix is None else "accepted" if verdict.status == "accept" else "proposed"
-    return recorded.missing or Conclusion(verdict, list(answers), result if revised.tried else None)
+    was_tried = any(answer.task == "revision" for answer in answers)
+    return recorded.missing or Conclusion(verdict, list(answers), result if was_tried else None)
 
 
 def abandoned(verdict: Verdict, problem: str) -> Conclusion:
@@ -77,28 +77,19 @@ def abandoned(verdict: Verdict, problem: str) -> Conclusion:
     return Conclusion(draft.reject() if verdict.status == "reject" else draft.send_to_review(verdict.source_text), [])
 
 
-def _opinions(verdict: Verdict, page: str, original: str | None, policy: Policy, recorded: RecordedAnswers) -> Opinions:
-    settings, reading, critique = policy.second_pass, None, None
-    worth_reading = policy.mode_of(second_pass_disagreement.name) != "off" and key_values(verdict, settings)
-    if worth_reading and is_in_scope(settings.mode, verdict, settings):
-        reading = recorded.answer_to(reading_request(verdict, page, settings, original))
-    # All that the critic can do is send a document to review, so one that is on its way there is not shown to it.
-    worth_criticising = policy.mode_of(critic_objection.name) != "off" and verdict.status == "accept"
-    if worth_criticising and is_in_scope(settings.critic.mode, verdict, settings):
-        record = jsontext.render({"document_type": verdict.document_type, "extraction": verdict.document}).decode()
-        model = settings.critic.model or settings.model
-        critique = recorded.answer_to(Request("critic", model, page, record, instructions=settings.critic.instructions))
-    return Opinions(reading, compare(verdict, reading, settings), critique)
-
-
 def _with_model_checks(verdict: Verdict, event: Event, policy: Policy, recorded: RecordedAnswers) -> Verdict:
     """The model's checks only add findings, so no answer can undo what another check found."""
-    page, original = event.source_text or "", policy.second_pass.original_at(event.source_url)
-    opinions = _opinions(verdict, page, original, policy, recorded)
-    if policy.mode_of(second_pass_disagreement.name) == "enforce":
-        opinions = replace(
-            opinions, comparisons=arbitrated(opinions.comparisons, page, policy.second_pass, recorded, original)
-        )
+    settings, page = policy.second_pass, event.source_text or ""
+    opinions = Opinions()
+    if policy.mode_of(second_pass_disagreement.name) != "off" and _is_in_scope(settings.mode, verdict, settings):
+        opinions = second_reading(verdict, event, policy, recorded)
+    # All that the critic can do is send a document to review, so one that is on its way there is not shown to it.
+    worth_criticising = policy.mode_of(critic_objection.name) != "off" and verdict.status == "accept"
+    if worth_criticising and _is_in_scope(settings.critic.mode, verdict, settings):
+        record = jsontext.render({"document_type": verdict.document_type, "extraction": verdict.document}).decode()
+        model = settings.critic.model or settings.model
+        request = Request("critic", model, page, record, instructions=settings.critic.instructions)
+        opinions = replace(opinions, critique=recorded.answer_to(request))
     draft = Draft.reopening(verdict)
     draft.add(*run_checks(MODEL_CHECKS, opinions, verdict.document_type, policy))
     return draft.settle(page)
@@ -131,3 +122,28 @@ def _proposal_for_reject(reject: Verdict, fix: Verdict, page: str) -> Verdict:
     proposal.findings = _with_proposal(reject, fix).findings
     proposal.add({schema_invalid.name: "failed"}, fix.findings)
     return proposal.send_to_review(page)
+
+
+def _is_in_scope(scope: Scope, verdict: Verdict, settings: SecondPass) -> bool:
+    """Whether a document is selected for a second reading or a critic."""
+    if scope != "risky":
+        return scope == "all"
+    risky, header = settings.risky, verdict.header
+    limit = for_currency(risky.above, header.currency)
+    return (
+        verdict.document_type in risky.document_types
+        or (limit is not None and header.total is not None and header.total.copy_abs() > limit)
+        or (risky.unchecked_role and _has_unproven_value(verdict, settings))
+        or _sample_position(verdict) < risky.sample
+    )
+
+
+def _has_unproven_value(verdict: Verdict, settings: SecondPass) -> bool:
+    if not verdict.evidence:  # a case that the first release left waiting has none
+        return verdict.document_type in INVOICE_TYPES
+    return any(each.level == "unproven" for name, each in verdict.evidence.items() if name in settings.fields)
+
+
+def _sample_position(verdict: Verdict) -> float:
+    """A number in [0, 1) from the document's id, so that a retry selects the same and a larger sample only adds."""
+    return int(jsontext.digest("second pass", verdict.tenant, verdict.document_id)[:12], 16) / 16**12

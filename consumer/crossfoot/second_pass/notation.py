@@ -7,11 +7,11 @@
 """
 
 import re
-from collections.abc import Callable
 from decimal import Decimal
 from itertools import accumulate
 
 from crossfoot.messages.answer import CONTRACT_FIELDS
+from crossfoot.messages.copied import DATES, NUMBERS
 from crossfoot.text.currencies import can_mean_currency, currency_readings
 from crossfoot.text.dates import date_readings
 from crossfoot.text.folding import fold_value
@@ -24,12 +24,6 @@ from crossfoot.text.names import (
     tax_id_key,
 )
 from crossfoot.text.numbers import PLAIN_NUMBER, number_readings, show_number
-
-AMOUNT_FIELDS = frozenset(
-    {"subtotal", "discount", "charges", "tax", "rounding", "total", "prepaid", "withheld", "amount_due"}
-    | {"previous_balance", "quantity", "unit_price", "price_base_quantity", "amount", "tax_rate", "rate", "base"}
-)
-DATE_FIELDS = frozenset({"invoice_date", "due_date"})
 
 _NUMBER_LABEL = re.compile(r"^(?:no|nr|n°|num)(?:\.|:|\s)+", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+")
@@ -50,9 +44,9 @@ def spellings(field: str, text: str) -> list[str]:
     """The text as a verdict would spell it: several ways if it is ambiguous, and as it is if it cannot be read."""
     name = field.rpartition(".")[2]
     found: list[str] = []
-    if name in AMOUNT_FIELDS:
+    if name in NUMBERS:
         found = [show_number(number) for number in number_readings(text)]
-    elif name in DATE_FIELDS:
+    elif name in DATES:
         found = [day.isoformat() for day in date_readings(text.strip())]
     elif name == "currency" and len(codes := currency_readings(text.strip())) == 1:
         found = list(codes)
@@ -62,7 +56,7 @@ def spellings(field: str, text: str) -> list[str]:
 def means(field: str, text: str, value: str, *, signed: bool = True) -> bool:
     """Whether a transcribed text can mean a value of a normalised document."""
     name = field.rpartition(".")[2]
-    if name in AMOUNT_FIELDS:
+    if name in NUMBERS:
         numbers = number_readings(text)
         return Decimal(value) in numbers or (not signed and Decimal(value).copy_negate() in numbers)
     if name == "currency":
@@ -73,8 +67,11 @@ def means(field: str, text: str, value: str, *, signed: bool = True) -> bool:
         return _names_the_same(text, value) or _names_the_same(value, text)
     if name in ("invoice_number", "purchase_order"):
         return any(_same_number(first, second) for first in _unlabelled(text) for second in _unlabelled(value))
-    keys = _period_keys if name in CONTRACT_FIELDS else _KEYS.get(name)
-    return bool(keys(text) & keys(value)) if keys else value in spellings(field, text)
+    if name in CONTRACT_FIELDS:
+        return _period_key(text) == _period_key(value)
+    if name == "supplier_tax_id":
+        return (tax_id_key(text) or text) == (tax_id_key(value) or value)
+    return identifier_key(text) == identifier_key(value) if name == "iban" else value in spellings(field, text)
 
 
 def confirms(field: str, text: str, value: str) -> bool:
@@ -83,7 +80,7 @@ def confirms(field: str, text: str, value: str) -> bool:
     >>> [confirms("total", text, "65.77") for text in ("$65,77", "65 77", "77")], confirms("total", "7", "abc")
     ([True, True, False], False)
     """
-    if field.rpartition(".")[2] in AMOUNT_FIELDS:
+    if field.rpartition(".")[2] in NUMBERS:
         # Raised cents are printed without a separator.
         has_same_groups = "-" not in text + value and _DIGITS.findall(text) == _DIGITS.findall(value)
         return has_same_groups or (means(field, text, value) if PLAIN_NUMBER.fullmatch(value) else text == value)
@@ -119,12 +116,12 @@ def _separators(number: str) -> set[int]:
     return set(accumulate(len(group) for group in _DIGITS.findall(number)[:0:-1]))
 
 
-def _period_keys(period: str) -> set[str]:
+def _period_key(period: str) -> str:
     match = _PERIOD.fullmatch(period.casefold().replace("_", " "))
     if match is None:
-        return {period}
+        return period
     factor, unit = _UNITS.get(match[2], (1, match[2]))
-    return {f"{(Decimal(match[1]) * factor).normalize():f} {unit}"}
+    return f"{(Decimal(match[1]) * factor).normalize():f} {unit}"
 
 
 def _same_address(first: str, second: str) -> bool:
@@ -136,9 +133,3 @@ def _same_address(first: str, second: str) -> bool:
 def _address_words(address: str) -> set[str]:
     words = _ADDRESS_WORD.findall(fold_value(address))
     return {_STREET_WORDS.get(word, word).replace("strasse", "str") for word in words}
-
-
-_KEYS: dict[str, Callable[[str], set[str]]] = {
-    "supplier_tax_id": lambda tax_id: {tax_id_key(tax_id) or tax_id},
-    "iban": lambda iban: {identifier_key(iban)},
-}

@@ -1,10 +1,10 @@
-"""A question for a model and its reply, as values."""
+"""A question for a model, its reply, and the ways in which asking can fail, as values."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -29,6 +29,10 @@ _BAD_STOPS: dict[str | None, tuple[Ending, str]] = {
     "max_tokens": ("cut_off", "the reply was cut off"),
     "model_context_window_exceeded": ("cut_off", "the page is too long for the model"),
 }
+FailureCause = Literal[
+    "connection", "timeout", "rate_limit", "spend_limit", "server", "credentials", "model", "request"
+]
+CAUSES: tuple[FailureCause, ...] = get_args(FailureCause)
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,7 @@ class Request:
             return self._answer(ending, problem=problem, **paid)
         try:
             return self._answer("answered", values=self._values(reply.text), **paid)
-        except ValueError:
+        except (ValueError, KeyError):
             return self._answer("invalid", problem="the reply is not in the format that was asked for", **paid)
 
     def answered_in_batch(self, replies: Mapping[str, Reply]) -> Answer | None:
@@ -129,37 +133,23 @@ class Request:
     def _values(self, text: str) -> dict[str, str]:
         reply = jsontext.parse(text.encode())
         if self.task == "critic":
-            objections = msgspec.convert(reply, _Critique).objections[:MAX_FINDINGS_PER_CHECK]
             reasons: dict[str, list[str]] = {}
-            for each in objections:
-                reasons.setdefault(quote(each.field.strip()), []).append(each.reason.strip() or "no reason given")
+            for name, reason in _pairs(reply, "objections", "reason")[:MAX_FINDINGS_PER_CHECK]:
+                reasons.setdefault(quote(name.strip()), []).append(reason.strip() or "no reason given")
             return {name: " ".join(given)[:_LONGEST_VALUE] for name, given in reasons.items()}
         names = SCHEMAS[self.form or self.task]["properties"]
         if self.task == "arbitration":
             # The API does not promise the case of an enum's value.
-            values = {each.field.lower(): each.value for each in msgspec.convert(reply, _Arbitration).readings}
+            values = {name.lower(): value for name, value in _pairs(reply, "readings", "value")}
             names = values.keys() & set(jsontext.parse_trusted(self.question))
         elif (values := msgspec.convert(reply, dict[str, str])).keys() != names.keys():
             raise ValueError
         return {name: value for name in sorted(names) if (value := values[name].strip()[:_LONGEST_VALUE])}
 
 
-class _Reading(msgspec.Struct):
-    field: str
-    value: str
-
-
-class _Arbitration(msgspec.Struct):
-    readings: list[_Reading]
-
-
-class _Objection(msgspec.Struct):
-    field: str
-    reason: str
-
-
-class _Critique(msgspec.Struct):
-    objections: list[_Objection]
+def _pairs(reply: Any, listed_as: str, name: str) -> list[tuple[str, str]]:
+    """Reads a reply that is a list of fields, each with one text under `name`."""
+    return [(each["field"], each[name]) for each in msgspec.convert(reply, dict[str, list[dict[str, str]]])[listed_as]]
 
 
 class RecordedAnswers:
@@ -184,3 +174,29 @@ class RecordedAnswers:
                 if is_the_arbiters or answer.key == request.key_under(answer.prompt_version):
                     return answer
         return None
+
+
+class CallFailed(Exception):
+    """Its text is for a person, and holds neither the key nor the page."""
+
+    def __init__(self, cause: FailureCause, problem: str, retry_after_seconds: float = 0) -> None:
+        super().__init__(problem)
+        self.cause, self.retry_after_seconds = cause, retry_after_seconds
+
+    @property
+    def is_misconfiguration(self) -> bool:
+        return self.cause in ("credentials", "model")
+
+
+class GaveUp(Exception):
+    """No answer will come. Its text says why."""
+
+
+class Watcher:
+    """Observes failed attempts and finished requests, on the caller's thread."""
+
+    def failed(self, failure: CallFailed) -> None:
+        """One attempt failed."""
+
+    def ended(self, answer: Answer) -> None:
+        """A request has its answer, or has been given up."""

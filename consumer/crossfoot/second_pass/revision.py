@@ -5,23 +5,31 @@ doubt is never revised, and why a request never says what the reader takes the v
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, get_args
 
+from crossfoot.checks import Subject
 from crossfoot.checks.catalog import all_checks
+from crossfoot.checks.page.total_role_mismatch import proven_total
 from crossfoot.judge import judge_fields
 from crossfoot.messages.answer import Answer
+from crossfoot.messages.copied import NUMBERS
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.event import INVOICE_TYPES, Event
-from crossfoot.messages.finding import Finding, Invalid, KeyField, quote
+from crossfoot.messages.finding import Finding, Invalid, KeyField, Span, quote
+from crossfoot.messages.invoice import Invoice
 from crossfoot.messages.paths import BadPath, value_at, with_values
 from crossfoot.messages.verdict import Change, Verdict
+from crossfoot.page import Located, Page
+from crossfoot.page.figures import Figure
+from crossfoot.page.meanings import ROLES_OF_FIELD, TOTALS
 from crossfoot.policy import Policy
 from crossfoot.second_pass.notation import confirms, spellings
-from crossfoot.second_pass.printed import Printed
 from crossfoot.second_pass.requests import RecordedAnswers, Request
 from crossfoot.text import jsontext
+from crossfoot.text.numbers import PLAIN_NUMBER
 
 _MOST_CANDIDATES = 20
 _KEY_FIELDS = get_args(KeyField)
@@ -38,26 +46,21 @@ _INTERPRETATIONS = {
     ("supplier_not_on_page", "truncated"),
     ("total_not_on_page", "sign_flipped"),
 }
+_MOST_ROWS = 20
 
 
-@dataclass(frozen=True)
-class Revised:
-    tried: bool = False
-    verdict: Verdict | None = None
-    """On the revised document, with its changes. None unless no check finds a fault in it."""
+def revise(event: Event, verdict: Verdict, policy: Policy, recorded: RecordedAnswers, now: datetime) -> Verdict | None:
+    """Returns the verdict on the revised document, with its changes, if no check finds a fault in it.
 
-
-def revise(event: Event, verdict: Verdict, policy: Policy, recorded: RecordedAnswers, now: datetime) -> Revised:
-    """Its result means nothing while `recorded` misses an answer."""
-    if policy.second_pass.revision.mode == "off" or verdict.document_type not in INVOICE_TYPES:
-        return Revised()
-    if verdict.conflict_detected or not _faults(verdict):
-        return Revised()
+    The result means nothing while `recorded` misses an answer.
+    """
+    is_revisable = verdict.document_type in INVOICE_TYPES and not verdict.conflict_detected
+    if policy.second_pass.revision.mode == "off" or not is_revisable or not _faults(verdict):
+        return None
     try:
-        broken = verdict.status == "reject"
-        fields = policy.fields_of(event) if broken else verdict.document
+        fields = policy.fields_of(event) if verdict.status == "reject" else verdict.document
     except Invalid:
-        return Revised()
+        return None
     return _Revision(event, verdict, fields, policy, now).run(recorded)
 
 
@@ -65,25 +68,23 @@ class _Revision:
     def __init__(self, event: Event, verdict: Verdict, fields: dict[str, Any], policy: Policy, now: datetime) -> None:
         self._event, self._policy, self._now = event, policy, now
         self._verdict_id, self._verdict, self._fields = verdict.verdict_id, verdict, fields
-        self._printed = Printed(event, fields, policy)
+        self._printed = _Printed(event, fields, policy)
         self._changes: list[Change] = []
         self._settled: set[str] = set()
         self._rejected_answers: dict[str, list[dict[str, str]]] = {}
 
-    def run(self, recorded: RecordedAnswers) -> Revised:
-        settings, tried = self._policy.second_pass, False
+    def run(self, recorded: RecordedAnswers) -> Verdict | None:
+        settings = self._policy.second_pass
+        model, page = settings.revision.model or settings.model, self._event.source_text or ""
         for attempts_left in range(settings.revision.attempts, 0, -1):
             field = self._next_field(attempts_left)
-            if field is None:
-                break
-            model, page, tried = settings.revision.model or settings.model, self._event.source_text or "", True
-            answer = recorded.answer_to(Request("revision", model, page, self._question(field)))
-            if answer is None or answer.ending in ("unavailable", "refused"):
+            answer = recorded.answer_to(Request("revision", model, page, self._question(field))) if field else None
+            if not field or answer is None or answer.ending in ("unavailable", "refused"):
                 break
             self._apply_answer(field, answer)
             if not _faults(self._verdict):
-                return Revised(tried, self._result())
-        return Revised(tried)
+                return self._result()
+        return None
 
     def _next_field(self, attempts_left: int) -> str | None:
         """The field that most exact rules fault, of those that are worth asking for."""
@@ -185,3 +186,65 @@ def _is_advisory(finding: Finding) -> bool:
     """A large amount asks for a look however it is read: no revision is tried for it, and none is spoilt by it."""
     check = all_checks().get(finding.check)
     return check is not None and check.asks_for_a_look
+
+
+class _Printed:
+    """One page, and the fields as they were first read from it. The modes of the checks have no bearing on it."""
+
+    def __init__(self, event: Event, fields: dict[str, Any], policy: Policy) -> None:
+        currency = fields.get("currency")
+        known = Invoice.model_construct(total=Decimal(0), currency=currency if isinstance(currency, str) else None)
+        self._page, self._fields = Subject(event, known, policy).page or Page(""), fields
+
+    def offers_another_value(self, field: str) -> bool:
+        """Whether the page has something in this field's role, and that is not what was read."""
+        read = value_at(self._fields, field)
+        if field.rpartition(".")[2] not in NUMBERS:
+            return self._misread_identifier(field) is not None
+        figures = self._figures(field)
+        return bool(figures) and {each.value for each in figures}.isdisjoint(each.value for each in self._find(read))
+
+    def place_in_role(self, field: str, value: str) -> Span | None:
+        """Where a value, as `spellings` gives it, is printed as this field."""
+        places: Sequence[Located] = ()
+        if field.rpartition(".")[2] in NUMBERS:
+            starts = {figure.start for figure in self._figures(field)}
+            places = [figure for figure in self._find(value) if figure.start in starts]
+        elif near := self._misread_identifier(field):
+            find = self._page.identifiers.find_iban if field == "iban" else self._page.identifiers.find_tax_id
+            places = [place for place in find(value) if place.start < near.end and near.start < place.end]
+        return self._page.span(places[0]) if places else None
+
+    def proves_another_total(self, value: object) -> bool:
+        """Whether the page's statement leaves no doubt of its total, and that is not this value."""
+        total = proven_total(self._page)
+        return total is not None and not any(
+            self._page.statement.are_alike(total.value, each.value) for each in self._find(value)
+        )
+
+    def labels_as_total(self, span: Span | None) -> bool:
+        """Whether the figure at this place has a total's label."""
+        return any(self._page.span(figure) == span for figure in self._page.amounts.labelled(*TOTALS))
+
+    def _find(self, value: object) -> list[Figure]:
+        return self._page.amounts.find(Decimal(str(value))) if PLAIN_NUMBER.fullmatch(str(value)) else []
+
+    def _figures(self, field: str) -> list[Figure]:
+        """The figures that stand under the field's label or, for a line's field, in that line's row."""
+        page = self._page
+        if field in ROLES_OF_FIELD:
+            return page.amounts.labelled(*ROLES_OF_FIELD[field])
+        if field.startswith("tax_lines[") and field.endswith(".amount"):
+            return page.amounts.labelled("tax")
+        description = field.startswith("line_items[") and value_at(self._fields, f"{field.split('.')[0]}.description")
+        if not isinstance(description, str) or not description.strip():
+            return []
+        rows = [(place.end, page.grid.line_end(place.end)) for place in page.names.find(description)[:_MOST_ROWS]]
+        return [figure for figure in page.amounts.figures if any(start <= figure.start < end for start, end in rows)]
+
+    def _misread_identifier(self, field: str) -> Located | None:
+        """Where the page prints nearly the account or tax id that was read. Any other may be someone else's."""
+        read, identifiers = self._fields.get(field), self._page.identifiers
+        if field not in ("iban", "supplier_tax_id") or not isinstance(read, str) or identifiers.find(read):
+            return None
+        return identifiers.resembling(read) or identifiers.containing(read)

@@ -21,8 +21,7 @@ from crossfoot.messages.event import Event
 from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
 from crossfoot.second_pass.course import Conclusion, RevisionResult, abandoned, conclude
-from crossfoot.second_pass.failures import CAUSES, CallFailed, Watcher
-from crossfoot.second_pass.requests import Request
+from crossfoot.second_pass.requests import CAUSES, CallFailed, Request, Watcher
 from crossfoot.service.metrics import Metrics
 from crossfoot.service.notes import REACHED, HighWater
 from crossfoot.service.stages import ENVIRONMENT, ServiceStage, StageContext

@@ -1,5 +1,7 @@
-"""The decisions that a person has sent and not seen answered. A cookie has them, so that any replica can tell."""
+"""What each person is doing: which document they have open, and which of their decisions are still unanswered."""
 
+import threading
+import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
 from typing import NamedTuple
@@ -8,16 +10,40 @@ import msgspec
 from flask import g, request
 from werkzeug import Response
 
+from crossfoot.books.listing import DocumentKey
 from crossfoot.books.store import ReadModel
 from crossfoot.register.journal import Entry
 from crossfoot.review.access import Access
 from crossfoot.text import jsontext
 
+_REMEMBERED_SECONDS = 300
 _COOKIE_BYTES = 3600
 _KEPT_SECONDS = 7 * 24 * 3600
 
 
+class Presence:
+    """Who has which document open, so that colleagues do not work through the queue in step. It is no lock."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: dict[str, tuple[DocumentKey, float]] = {}
+
+    def note(self, reviewer: str, key: DocumentKey | None) -> None:
+        now = time.monotonic()
+        with self._lock:
+            self._open = {who: seen for who, seen in self._open.items() if who != reviewer and seen[1] > now}
+            if key:
+                self._open[reviewer] = key, now + _REMEMBERED_SECONDS
+
+    def of_colleagues(self, reviewer: str) -> dict[DocumentKey, str]:
+        now = time.monotonic()
+        with self._lock:
+            return {key: who for who, (key, until) in self._open.items() if who != reviewer and until > now}
+
+
 class Own(NamedTuple):
+    """A decision that this person has sent and not seen answered. A cookie has it, so that any replica can tell."""
+
     tenant: str
     document_id: str
     decision_id: str
