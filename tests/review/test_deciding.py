@@ -293,6 +293,16 @@ def test_the_second_of_two_copies_is_not_discarded_unseen(office, first, second,
     assert office.last.verdict.action == "book"
 
 
+def test_a_twin_is_shown_as_it_is_now(office):
+    first = office.read(invoice("first", number="20417"))
+    office.read(invoice("copy", number="20417A"))
+    office.desk.answer(first, "void")
+    office.catch_up()
+    text = office.open("copy").text
+    assert all(words in text for words in ("first, which is voided", "neither is paid", "Number ≠20417A20417"))
+    assert text.count("≠") == 1
+
+
 def test_the_last_booked_copy_is_not_voided_unseen(office):
     office.read(*(invoice(name, number="7") for name in "ab"))
     screen = office.open("a")

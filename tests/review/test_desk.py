@@ -12,15 +12,21 @@ import pytest
 from playwright.sync_api import expect
 
 from crossfoot.local.broker import free_port
+from crossfoot.local.demo import sample_events
 from crossfoot.review.access import Access, People
 from crossfoot.review.server import LOOPBACK, serving
 from tests.support.bills import IBAN, OTHER_IBAN
 from tests.support.browser import keys, nginx
-from tests.support.events import decision, invoice
+from tests.support.events import invoice
 from tests.support.gate import Gate
 
 POLICY = '[checks]\ntenant_unknown = "off"\n[review]\nabove = { EUR = "10000" }\n[tenants.strict.approval]\n'
-GROUPS = {"clerks": {"reviewer": ["*"]}, "controllers": {"approver": ["*"]}, "north": {"viewer": ["north"]}}
+GROUPS = {
+    "clerks": {"reviewer": ["*"]},
+    "controllers": {"approver": ["*"]},
+    "north": {"viewer": ["north"]},
+    "shop": {"reviewer": ["shop"]},
+}
 DOUBT = {"conflict_detected": True}
 
 
@@ -28,26 +34,36 @@ class Team:
     """Each test has a tenant of its own in one installation."""
 
     def __init__(self, gate, browser, url, scans):
-        self.gate, self._browser, self._url, self.scans, self._sent = gate, browser, url, scans, 0
+        self.gate, self._browser, self._url, self.scans = gate, browser, url, scans
+        self.tabs, self.faults, self.requests = {}, [], []
 
-    def send(self, tenant, *messages, to="extractions"):
-        for message in messages:
-            before = len(self.gate.journal())
-            self.gate.send([message | {"tenant": tenant}], to)
-            entry = self.gate.wait_for_entries(before + 1)[-1]
-        return entry
+    def send(self, tenant, *messages):
+        before = len(self.gate.journal())
+        self.gate.send([message | {"tenant": tenant} for message in messages])
+        self.gate.wait_for_entries(before + len(messages))
 
     def tab(self, user, tenant, document_id=None, then="Waiting"):
-        context = self._browser.new_context(http_credentials={"username": user, "password": user})
-        self.gate.callback(context.close)
-        context.set_default_timeout(120_000)
-        tab = context.new_page()
-        query = (
-            f"document?of_tenant={tenant}&tenant={tenant}&id={document_id}" if document_id else f"?of_tenant={tenant}"
-        )
+        """Each user has one tab in a test."""
+        if user not in self.tabs:
+            self.tabs[user] = self._new_tab(user)
+        tab, query = self.tabs[user], f"document?tenant={tenant}&id={document_id}&" if document_id else "?"
+        address = f"{self._url}{query}of_tenant={tenant}"
         # A replica may be a moment behind the journal.
-        self.gate.wait(lambda: tab.goto(self._url + query) and then in tab.locator("body").inner_text(), then)
+        self.gate.wait(lambda: tab.goto(address) and then in tab.locator("body").inner_text(), then)
         return tab
+
+    def _new_tab(self, user):
+        tab = self._browser.new_page(http_credentials={"username": user, "password": user})
+        tab.set_default_timeout(120_000)
+        tab.on("pageerror", lambda error: self.faults.append(error))
+        tab.on("console", lambda message: "Content Security" in message.text and self.faults.append(message.text))
+        tab.on("request", lambda request: self.requests.append(request.url))
+        return tab
+
+    def requests_elsewhere(self):
+        return [
+            url for url in self.requests if url.startswith("http") and not url.startswith((self._url, self.scans[1]))
+        ]
 
     def booked(self, tenant):
         return [(each.document_id, each.payable) for each in self.gate.verdicts("accept") if each.tenant == tenant]
@@ -61,7 +77,7 @@ def replicas_of(gate, access, stack):
 
 
 @pytest.fixture(scope="module")
-def team(brokers, browser, tmp_path_factory):
+def installation(brokers, browser, tmp_path_factory):
     folder, scans = tmp_path_factory.mktemp("team"), tmp_path_factory.mktemp("scans")
     with Gate(brokers, f"test-{uuid.uuid4().hex[:12]}", folder) as gate:
         gate.create_topics(partitions=1)
@@ -75,9 +91,66 @@ def team(brokers, browser, tmp_path_factory):
         access = Access(
             auth_header="X-User", groups_header="X-Groups", people=People(groups=GROUPS), original_origins=(origin,)
         )
-        users = {"ana": "clerks", "ben": "clerks", "cleo": "controllers", "vic": "north"}
+        users = {"ana": "clerks", "ben": "clerks", "cleo": "controllers", "vic": "north", "sam": "shop"}
         url = gate.enter_context(nginx(folder, free_port(), replicas_of(gate, access, gate), users))
         yield Team(gate, browser, url, (scans, origin))
+
+
+@pytest.fixture
+def team(installation):
+    """No tab may complain or load from elsewhere, and none is left open to use the processor."""
+    yield installation
+    while installation.tabs:
+        installation.tabs.popitem()[1].close()
+    assert (installation.faults, installation.requests_elsewhere()) == ([], [])
+
+
+def test_from_the_queue_to_the_ledger(team):
+    samples = {event["event_id"]: event for event in sample_events()}
+    booked, copy = (invoice(name, number="HC-7") for name in ("booked", "copy"))
+    team.send("shop", booked, copy, *(samples[name] for name in ("halden-4471", "quill-9156", "lindner-301")))
+    tab = team.tab("sam", "shop", then="Waiting 4")
+
+    keys(tab, "j", "Enter", then="Halden Machine Works Ltd 4471")
+    assert tab.locator("mark").all_inner_texts() == ["12,480.00"]
+    keys(tab, "1", "e", "Enter")  # Enter alone moves to the next field, and decides nothing
+    expect(tab.get_by_label("Prepaid")).to_be_focused()
+    keys(tab, "Control+Enter", then="4471: booked, revision 1, 12,480.00 GBP")
+
+    keys(tab, "+")
+    tab.keyboard.type("Label printer tape\n10\n14.80\n148.00")
+    keys(tab, "Control+Enter", then="booked, revision 1, 669.60 GBP")
+
+    keys(tab, "j", "Control+Enter", then="checks still fail")
+    keys(tab, "o")
+    tab.keyboard.type("The supplier rounds each line")
+    keys(tab, "Control+Enter", then="booked, revision 1, 1,002.48 EUR")
+
+    keys(tab, "t", then="revision 1 is booked")
+    tab.go_back()
+    keys(tab, "d", "Enter", then="Nothing is waiting")
+
+    keys(tab, "f", then="5 documents")
+    tab.keyboard.type("booked")
+    keys(tab, "Enter", then="1 document")
+    keys(tab, "Enter", then="revision 1 is booked")
+    tab.get_by_label("Line 1 description").fill("Crane")
+    keys(tab, "Control+Enter", then="amended, revision 2")
+    keys(tab, "v", "Enter", then="no other copy of this bill is left")
+    keys(tab, "v", "Enter", then="voided, revision 3")
+
+    accepted = team.gate.verdicts("accept")
+    assert [(each.document_id, each.action) for each in accepted if each.tenant == "shop"] == [
+        *((name, "book") for name in ("booked", "halden-4471", "quill-9156", "lindner-301")),
+        ("booked", "amend"),
+        ("booked", "void"),
+    ]
+    of_other_tests = sum(each.payable for each in accepted if each.tenant != "shop")
+    balances = team.gate.ledger()["balances"]
+    assert {name: Decimal(sum) for name, sum in balances.items()} == {
+        "EUR": Decimal("1002.48") + of_other_tests,
+        "GBP": Decimal("13149.60"),
+    }
 
 
 def test_a_mended_reject_shows_its_bank_change_which_two_people_confirm(team):
@@ -96,50 +169,12 @@ def test_a_mended_reject_shows_its_bank_change_which_two_people_confirm(team):
     assert team.booked("strict") == [("known", 120)]
 
     tab = team.tab("cleo", "strict", "new", then="Their reason: Phoned")
+    expect(tab.get_by_role("button", name="Turn down")).to_be_enabled()
+    expect(tab.locator(".field:has(.changed) del")).to_have_text("soon")
     tab.get_by_label("I have checked").check()
     tab.get_by_label("Reason to override").fill("Seen the letter")
     tab.get_by_role("button", name="Approve and book").click()
     keys(tab, then="booked, revision 1, 12,480.00 EUR")
-
-
-def test_a_second_press_does_not_book_the_next_document(team):
-    team.send(
-        "twice", *(invoice(name, total=total, read_as=DOUBT) for name, total in (("a", "120.00"), ("b", "240.00")))
-    )
-    tab = team.tab("ana", "twice", "a")
-    tab.clock.install()
-    tab.clock.pause_at(tab.evaluate("Date.now() / 1000 + 60"))
-    keys(tab, "Control+Enter", then="HC-A: booked")
-    for _ in range(4):
-        tab.clock.run_for(1000)
-        keys(tab, "Control+Enter", then="nothing was sent")
-    assert team.booked("twice") == [("a", 120)]
-    tab.clock.run_for(4000)
-    keys(tab, "Control+Enter", then="HC-B: booked")
-
-
-def test_a_german_clerks_thousand_is_a_thousand(team):
-    event = invoice("a", total="1234.00", read_as={"total": "234.00"})
-    page = (
-        event["source_text"].replace("1028.33", "1.028,33").replace("205.67", "205,67").replace("1234.00", "1.234,00")
-    )
-    team.send("german", event | {"source_text": page})
-    tab = team.tab("ana", "german", "a", then="contradicted")
-    tab.get_by_label("Total", exact=True).fill("1,234")
-    keys(tab, "Control+Enter", then="has more decimals than the 2 of EUR")
-    tab.get_by_label("Total", exact=True).fill("1.234")
-    expect(tab.locator("output")).to_have_text("= 1234")
-    keys(tab, "Control+Enter", then="booked, revision 1")
-    assert team.booked("german") == [("a", Decimal(1234))]
-
-
-def test_a_twin_is_shown_as_it_is_now(team):
-    first = team.send("twins", invoice("first", number="20417"))
-    team.send("twins", invoice("copy", number="20417A"))
-    team.send("twins", decision(first.verdict, "void"), to="decisions")
-    tab = team.tab("ana", "twins", "copy", then="first, which is voided")
-    expect(tab.locator(".twin")).to_contain_text("neither is paid")
-    assert [" ".join(row.split()) for row in tab.locator(".differs").all_inner_texts()] == ["Number ≠ 20417A 20417"]
 
 
 def test_work_outlasts_a_skip_a_lost_connection_and_a_late_refusal(team):
@@ -163,7 +198,9 @@ def test_work_outlasts_a_skip_a_lost_connection_and_a_late_refusal(team):
     keys(tab, "Control+Enter", then="not yet decided")
     keys(tab, "q", then="ana's decision is on its way")
     team.tab("ben", "slow", then="ana's decision is on its way")
+    before = len(team.gate.journal())
     service.launch()
+    team.gate.wait_for_entries(before + 1)
     team.gate.wait(lambda: tab.reload() and "Your decision was not applied" in tab.content(), "the notice")
     tab.get_by_role("alert").get_by_role("link").click()
     keys(tab, then="checks still fail")
@@ -188,8 +225,10 @@ def test_the_original_is_shown_with_its_evidence_and_only_from_a_listed_origin(t
     scanner.pdf(path=folder / "a.pdf")
     scanner.close()
     sources = {"image": f"{origin}/a.png", "pdf": f"{origin}/a.pdf", "unlisted": f"{origin}@localhost/a.png"}
-    for name, url in sources.items():
-        team.send("north", event | {"document_id": name, "words": words, "source_url": url})
+    team.send(
+        "north", *(event | {"document_id": name, "words": words, "source_url": url} for name, url in sources.items())
+    )
+    team.send("south", invoice("theirs"))
     tab = team.tab("vic", "north", "image", then="not decide on them")
     assert tab.locator(".original img").evaluate("image => image.decode().then(() => image.naturalWidth)") == 600
     assert tab.locator(".image rect.current").count() == 1
@@ -200,7 +239,7 @@ def test_the_original_is_shown_with_its_evidence_and_only_from_a_listed_origin(t
     tab = team.tab("vic", "north", then="Waiting 3")
     tab.set_viewport_size({"width": 360, "height": 700})
     expect(tab.locator("td.total").first).to_be_in_viewport(ratio=1)
-    assert tab.goto(tab.url.partition("?")[0] + "document?tenant=twins&id=copy").status == 404
+    assert tab.goto(tab.url.partition("?")[0] + "document?tenant=south&id=theirs").status == 404
 
 
 def test_a_sign_out_holds_at_the_other_replica(team, browser):

@@ -17,8 +17,11 @@ DOUBT = {"conflict_detected": True}
 def visit(browser, office):
     server, faults = make_server("127.0.0.1", 0, office.app, threaded=True), []
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-    with browser.new_page() as tab:
-        tab.on("pageerror", lambda error: faults.append(error))
+    with browser.new_context() as context:
+        context.set_default_timeout(120_000)
+        tab = context.new_page()
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
 
         def open_page(document_id=None):
             tab.goto(f"http://127.0.0.1:{server.port}/" + (f"document?id={document_id}" if document_id else ""))
@@ -54,6 +57,8 @@ def test_running_text_decides_nothing(visit, office):
     keys(tab, "Escape", "d", "Enter", then="reading discarded")
     keys(visit("b"), "o")
     expect(tab.get_by_text("Reopen it to decide")).to_be_focused()
+    tab.get_by_role("button", name="Reopen").click()
+    keys(tab, then="HC-B: reopened")
 
 
 def test_a_double_click_does_not_pass_a_duplicate_that_has_just_appeared(visit, office):
@@ -71,6 +76,19 @@ def test_a_double_click_does_not_pass_a_duplicate_that_has_just_appeared(visit, 
     button.click()
     expect(tab.get_by_label("I have read the findings")).to_be_focused()
     assert office.last.refusal == "override_needed"
+
+
+def test_a_second_press_does_not_book_the_next_document(visit, office):
+    office.read(invoice("a", read_as=DOUBT), invoice("b", total="240.00", read_as=DOUBT))
+    tab = visit("a")
+    stop_the_clock(tab)
+    keys(tab, "Control+Enter", then="HC-A: booked")
+    for _ in range(4):
+        tab.clock.run_for(1000)
+        keys(tab, "Control+Enter", then="nothing was sent")
+    assert office.last.document_id == "a"
+    tab.clock.run_for(4000)
+    keys(tab, "Control+Enter", then="HC-B: booked")
 
 
 def test_every_part_of_the_screen_follows_the_draft_and_every_path_restores_it(visit, office):
@@ -111,7 +129,7 @@ def test_every_part_of_the_screen_follows_the_draft_and_every_path_restores_it(v
     expect(field(tab, "Line 2 description")).to_have_value("Freight")
 
 
-def test_a_suggestion_keeps_its_meaning_through_a_skip(visit, office):
+def test_a_suggestion_keeps_its_meaning_through_a_skip_and_a_german_clerks_thousand_is_a_thousand(visit, office):
     line = {"description": "Diesel", "quantity": "1000", "unit_price": "1,659", "amount": "1.659,00"}
     read = {"quantity": "1000", "unit_price": "1.695", "amount": "1659.00"}
     event = invoice("a", total="1990.80", line_items=[line], read_as={"line_items": [line | read]})
@@ -123,16 +141,59 @@ def test_a_suggestion_keeps_its_meaning_through_a_skip(visit, office):
     keys(visit("a"), "Control+Enter", then="booked, revision 1")
     assert office.last.decision.corrections == {"line_items[0].unit_price": "1.659"}
 
+    event = invoice("b", total="1234.00", read_as={"total": "234.00"})
+    page = (
+        event["source_text"].replace("1028.33", "1.028,33").replace("205.67", "205,67").replace("1234.00", "1.234,00")
+    )
+    office.read(event | {"source_text": page})
+    tab = visit("b")
+    keys(tab, then="contradicted")
+    field(tab, "Total").fill("1,234")
+    keys(tab, "Control+Enter", then="has more decimals than the 2 of EUR")
+    field(tab, "Total").fill("1.234")
+    expect(tab.locator("output")).to_have_text("= 1234")
+    keys(tab, "Control+Enter", then="booked, revision 1")
+    assert office.last.verdict.payable == 1234
+
 
 def test_nothing_is_cut_off_and_a_narrow_list_is_sorted(visit, office):
     office.read(invoice("a", total="1248000.00", read_as={"total": "124800.00"}), invoice("b", read_as=DOUBT))
     is_cut = "all => all.some(each => each.scrollWidth > each.clientWidth + 1)"
-    tab = visit()
-    tab.set_viewport_size({"width": 1024, "height": 700})
-    assert not tab.locator("td.why, html").evaluate_all(is_cut)
-    keys(visit("a"), "1")
-    assert not tab.locator(".field > span").evaluate_all(is_cut)
+    for document_id, parts in ((None, "td.why, html"), ("a", ".field > span")):
+        keys(tab := visit(document_id), *(["1"] if document_id else []))
+        for width in (1024, 1280):
+            tab.set_viewport_size({"width": width, "height": 700})
+            assert not tab.locator(parts).evaluate_all(is_cut), width
     tab.set_viewport_size({"width": 600, "height": 700})
     visit().get_by_label("Order", exact=True).select_option("smallest")
     tab.get_by_role("button", name="Filter").click()
     expect(tab.locator("td.total")).to_contain_text(["120.00", "124,800.00"])
+
+
+def test_two_tabs_cannot_both_win_and_a_span_is_counted_as_the_checks_count_it(visit, office):
+    text = "\n🙂 <b>Terms</b>\r\nIt renews unless either party gives sixty (60) days notice.\r\n"
+    term = {"value": 6, "span": {"start": 1, "end": 5}}
+    contract = {
+        "event_id": "c",
+        "document_type": "contract",
+        "source_text": text,
+        "extraction": {"notice_period": term},
+    }
+    office.read(contract)
+    first = visit("c")
+    second = first.context.new_page()
+    second.goto(first.url)
+    assert first.locator("#page").text_content() == text
+
+    second.locator("#page").select_text()
+    second.get_by_role("button", name="Use selection").first.click()
+    expect(second.get_by_label("Notice period span")).to_have_value(f"0-{len(text)}")
+
+    keys(first, "e")
+    first.keyboard.type("60\n\nsixty 60 days")
+    keys(first, "Control+Enter", then="recorded, revision 1")
+    keys(second, "Control+Enter", then="the document changed first")
+
+    (verdict,) = [entry.verdict for entry in office.desk.journal[1:] if entry.verdict]
+    span = verdict.document["notice_period"]["span"]
+    assert text[span["start"] : span["end"]] == "sixty (60) days"

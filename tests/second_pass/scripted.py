@@ -2,6 +2,7 @@
 
 import json
 import re
+from copy import deepcopy
 from datetime import UTC, datetime
 
 from crossfoot.files.policy import policy_from
@@ -14,10 +15,11 @@ from tests.support.model_rules import request_fault
 from tests.support.model_server import Call, Says
 
 NOW = datetime(2026, 12, 1, tzinfo=UTC)
+_HALDEN = next(event for event in sample_events() if event["event_id"] == "halden-4471")
 
 
 def invoice_4471(printed_total="12,480.00", read_as="1248.00"):
-    event = next(event for event in sample_events() if event["event_id"] == "halden-4471")
+    event = deepcopy(_HALDEN)
     page = event["source_text"].replace("12,480.00", printed_total)
     return event | {"source_text": page, "extraction": event["extraction"] | {"total": read_as}}
 

@@ -1,10 +1,11 @@
 """`verify` with the real SDK, against a scripted server."""
 
 import json
-import subprocess
+import os
 import sys
 import threading
 import tomllib
+from contextlib import ExitStack
 
 import pytest
 
@@ -13,6 +14,7 @@ from crossfoot.api import examine
 from crossfoot.files.messages import item_of, read_items
 from crossfoot.files.policy import policy_from
 from crossfoot.messages.paths import leaves
+from tests.support import forked
 from tests.support.events import invoice
 from tests.support.gate import ROOT
 from tests.support.model_server import Failure, Says
@@ -105,18 +107,25 @@ def test_a_key_in_the_environment_switches_nothing_on(model):
     assert (crossfoot.verify(invoice("a")).status, model.calls) == ("accept", [])
 
 
+def _pipe(stack):
+    return [stack.enter_context(os.fdopen(end, mode)) for end, mode in zip(os.pipe(), "rw", strict=True)]
+
+
 def test_the_command_answers_each_line_of_a_pipe_before_the_next_comes(model, tmp_path):
     policy = tmp_path / "policy.toml"
     policy.write_text('[second_pass]\nmode = "all"\n')
     command = [sys.executable, "-m", "crossfoot", "verify", "--policy", policy]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, text=True, **pipes) as process:
-        print(json.dumps(invoice("a")), file=process.stdin, flush=True)
-        assert json.loads(process.stdout.readline())["checks"]["second_pass_disagreement"] == "passed"
+    with ExitStack() as stack:
+        (stdin, events), (verdicts, stdout) = (_pipe(stack) for _ in range(2))
+        stderr = stack.enter_context((tmp_path / "stderr").open("w"))
+        process = forked.start(command, stdin=stdin, stdout=stdout, stderr=stderr)
+        stack.callback(process.kill)
+        print(json.dumps(invoice("a")), file=events, flush=True)
+        assert json.loads(verdicts.readline())["checks"]["second_pass_disagreement"] == "passed"
         model.failure = Failure(401)
-        print(json.dumps(invoice("b")), file=process.stdin, flush=True)
+        print(json.dumps(invoice("b")), file=events, flush=True)
         assert process.wait(120) == 1
-        assert process.stderr.read() == "crossfoot: the API refuses the key in ANTHROPIC_API_KEY (401)\n"
+    assert (tmp_path / "stderr").read_text() == "crossfoot: the API refuses the key in ANTHROPIC_API_KEY (401)\n"
 
 
 def test_the_example_for_the_live_api_makes_every_kind_of_request(model):

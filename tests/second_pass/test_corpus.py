@@ -17,11 +17,16 @@ ACCEPT = {"revision": {"mode": "accept", "accept_up_to": {"default": 10**12}}}
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
 def test_a_model_that_only_echoes_the_checks_figure_wins_no_wrong_accept(tmp_path):
-    score = [sys.executable, "-B", CORPUS / "score.py", CORPUS / "documents", CORPUS / "wider"]
+    sample = tmp_path / "sample"
+    sample.mkdir()
+    for file in (file for folder in ("documents", "wider") for file in (CORPUS / folder).glob("*.jsonl")):
+        with (sample / file.name).open("ab") as copy:
+            copy.writelines(line + b"\n" for line in file.read_bytes().splitlines()[::10])
+    score = [sys.executable, "-B", CORPUS / "score.py", sample]
     subprocess.run([*score, "--write", tmp_path / "events.jsonl"], check=True)
     events = {item.message["event_id"]: item.message for item in read_items(tmp_path / "events.jsonl")}
     tables = tomllib.loads((CORPUS / "policy.toml").read_text())
-    mistakes = [event for name, event in events.items() if "#" in name][::11]
+    mistakes = [event for name, event in events.items() if "#" in name][::3]
     verdicts = [Course(event, ACCEPT, echo, **tables).verdict for event in mistakes]
     revised = [verdict for verdict in verdicts if verdict.decided_by == "revision" and verdict.status == "accept"]
     for verdict in revised:

@@ -113,6 +113,7 @@ def test_a_kill_with_calls_and_batches_in_flight_leaves_one_verdict_each_and_sen
 
 
 def test_documents_wait_out_an_outage_until_their_deadline(gate, model):
+    gate.create_topics(partitions=1)
     policy = BATCHED.replace("gather_seconds = 1", "gather_seconds = 0, deadline_seconds = 3") + "deadline_seconds = 4"
     model.script = lambda call: Says("", "refusal") if "HC-REFUSED" in call.page else None
     model.batches_end = False
@@ -142,6 +143,7 @@ def test_documents_wait_out_an_outage_until_their_deadline(gate, model):
 
 
 def test_the_days_tokens_outlast_a_restart_and_the_backlog_drains_once_the_policy_is_off(gate, model):
+    gate.create_topics(partitions=1)
     policy = BATCHED + "daily_tokens = 1000"
     service = gate.start(policy=policy)
     gate.send([invoice("first")])
@@ -169,6 +171,7 @@ def test_the_days_tokens_outlast_a_restart_and_the_backlog_drains_once_the_polic
 
 def test_invoice_4471_is_booked_as_revised_and_a_page_that_is_4_00_off_is_not(gate, model):
     model.script = lambda call: {"total": "12,480.00"}
+    gate.create_topics(partitions=1)
     service = gate.start(policy='[second_pass.revision]\nmode = "accept"\naccept_up_to = { GBP = "20000" }')
     off = invoice_4471("12,484.00", read_as="12484.00") | {"event_id": "off", "tenant": "other"}
     gate.send([invoice_4471(), off])
@@ -194,6 +197,7 @@ def test_a_catalog_that_is_silent_about_an_earlier_policy_is_waited_out_like_any
 
 
 def test_nothing_is_paid_for_again_after_the_groups_offsets_have_expired(gate, model):
+    gate.create_topics(partitions=1)
     service = gate.start(policy=LARGE_ONLY)
     gate.send([large("a"), large("b")])
     gate.wait_for_entries(2)

@@ -11,7 +11,6 @@ import subprocess
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -193,8 +192,11 @@ class Broker:
     @contextlib.contextmanager
     def _tethered(self, command: list[str]) -> Iterator[subprocess.Popen[bytes]]:
         # A session of its own keeps Ctrl-C from Kafka, so that its clients can finish first.
-        spawn = partial(subprocess.Popen, stdin=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)
-        with self.log_file.open("wb") as log, spawn(["/bin/sh", "-c", _TETHER, "kafka", *command], stdout=log) as jvm:
+        line = ["/bin/sh", "-c", _TETHER, "kafka", *command]
+        with (
+            self.log_file.open("wb") as log,
+            subprocess.Popen(line, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True) as jvm,
+        ):
             try:
                 yield jvm
             finally:
