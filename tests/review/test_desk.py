@@ -109,7 +109,7 @@ def test_from_the_queue_to_the_ledger(team):
     samples = {event["event_id"]: event for event in sample_events()}
     booked, copy = (invoice(name, number="HC-7") for name in ("booked", "copy"))
     team.send("shop", booked, copy, *(samples[name] for name in ("halden-4471", "quill-9156", "lindner-301")))
-    tab = team.tab("sam", "shop", then="Waiting 4")
+    tab = team.tab("sam", "", then="Waiting 4")  # unfiltered, since Sam has no other tenant
 
     keys(tab, "j", "Enter", then="Halden Machine Works Ltd 4471")
     assert tab.locator("mark").all_inner_texts() == ["12,480.00"]

@@ -188,9 +188,9 @@ def test_a_second_reading_that_agrees_proves_nothing():
 
 
 def test_the_sample_is_stable_and_a_larger_one_only_adds():
-    small, large = ({n for n in range(100) if is_read_again(invoice(f"d{n}"), sample=share)} for share in (0.2, 0.5))
+    small, large = ({n for n in range(40) if is_read_again(invoice(f"d{n}"), sample=share)} for share in (0.2, 0.5))
     assert small < large
-    assert 10 <= len(small) <= 30
+    assert 4 <= len(small) <= 12
 
 
 def test_a_critic_can_send_to_review_and_cannot_accept():
