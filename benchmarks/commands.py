@@ -85,6 +85,7 @@ def with_a_history(gate: Release, empty: Release, sample: list[Judged], document
         with events.open("wb") as file:
             file.writelines(islice(cycle(lines), documents))
         measure("send", gate, events)
+    gate.close()  # or its service and its page would run beside the next measurement
 
 
 def review_page(gate: Gate, sample: list[Judged], label: str) -> None:
