@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -35,7 +36,8 @@ def test_two_workers_give_what_one_gives(command, events, tmp_path):
     def output(workers):
         run = crossfoot(*command, "-", "--policy", tmp_path / "policy", "--workers", workers, stdin="\n".join(lines))
         assert run.returncode == 0, run.stderr
-        return [json.loads(line) | {"decided_at": None} for line in run.stdout.splitlines()], run.stderr
+        messages = re.sub(r"(?m)^\w+: [\d,]+ records.*\n", "", run.stderr)  # a slow run also logs its progress
+        return [json.loads(line) | {"decided_at": None} for line in run.stdout.splitlines()], messages
 
     assert output(2) == output(1)
 
