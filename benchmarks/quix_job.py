@@ -31,7 +31,7 @@ POLICY, CODEC = Policy(), Codec()
 class Books:
     """As much of the store as first readings need. Quix keeps each tenant's state apart."""
 
-    keeps_lists = False
+    keeps_lists, keeps_claims = False, True
 
     def __init__(self, state: State) -> None:
         self._state = state

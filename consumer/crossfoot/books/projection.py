@@ -116,8 +116,9 @@ def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Docum
             _charge_order(tenant, claim, claim.payable, store)
             suppliers.teach(entry, before, after.booking, store)
     filed = list(claimants_of(document_id, after))
-    store.unfile(tenant, claimants_of(document_id, before))
-    store.file(tenant, filed)
+    if store.keeps_claims:
+        store.unfile(tenant, claimants_of(document_id, before))
+        store.file(tenant, filed)
     store.link(tenant, [link for each in filed for link in links_of_claim(each.claim)])
     for claim in after.thrown_out:
         store.link(tenant, [(thrown_out_with(account), document_id) for account in claim.accounts])

@@ -53,6 +53,8 @@ class WriteModel(ReadModel):
 
     keeps_lists = True
     """Only the review page and an erasure read them. Without them, the queue can still be counted."""
+    keeps_claims = True
+    """Only the rules and an erasure read them."""
 
     def __init__(self, db: Writable, epoch: int | None = 0) -> None:
         """It can commit only while the partition has this epoch. None is for a dry run."""
@@ -141,14 +143,12 @@ class WriteModel(ReadModel):
 
     def put_listings(self, key: DocumentKey, listings: list[Listing], *, is_new: bool) -> None:
         """Replaces the document's earlier rows."""
-        changes = self._changes
-        changes.listings[id_of(*key)] = changes.entries[-1].partition, listings
+        self._changes.listings[id_of(*key)] = self._changes.entries[-1].partition, listings
         if not is_new:
-            changes.listed_before.append(id_of(*key))
-        for summary in (each.summary for each in listings[:1]):
-            self._put_facet(key[0], "currency", summary.currency)
-            for check in summary.checks:
-                self._put_facet(key[0], "check", check)
+            self._changes.listed_before.append(id_of(*key))
+        if summary := listings[0].summary if listings else None:
+            for name, value in (("currency", summary.currency), *(("check", each) for each in summary.checks)):
+                self._put_facet(key[0], name, value)
 
     def put_feedback(self, reading_case: int, said: FeedbackKind, decision: StoredEntry, *, overrule: bool) -> None:
         """Earlier feedback on the reading stays, unless `overrule` is set."""

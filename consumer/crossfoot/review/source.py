@@ -166,6 +166,7 @@ class Follower(BooksSource):
                 with _locked(self.path.parent):
                     self._inode = _inode_of(self.path)
                     store = Store(self.path, is_shared=True)
+                    store.keeps_claims = False
                     self._inode = _inode_of(self.path)
                 with closing(store):
                     self._follow(store, partitions)
