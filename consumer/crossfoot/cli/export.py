@@ -88,7 +88,7 @@ def export(
     sys.stdout.flush()
     for _, total in sorted(totals.items()):
         amount = f"{total.payable:,f} {total.currency or '(no currency)'}"
-        complain(printable(f"{total.tenant}: {amount} in {total.documents:,} of the {kind}"))
+        complain(printable(f"{total.tenant}: a net change of {amount}, and of {total.documents:,} in the bills booked"))
 
 
 def _noting_erasures(entries: Iterable[Entry]) -> Iterator[Entry]:

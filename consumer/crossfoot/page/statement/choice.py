@@ -158,9 +158,14 @@ def _compare(contenders: Contenders) -> None:
             contenders.explain(small, "part")
         elif follows and contenders.is_firm(small) and gap in account.sums_of(("discount",)):
             contenders.explain(large, "part")
-        elif _is_at_a_printed_rate(contenders, small, large) and any(map(contenders.is_marked, (small, large))):
-            own = max(small, large, key=lambda each: (each.role == "amount_due", contenders.rank(each), -each.start))
-            contenders.explain(small if own is large else large, "converted")
+        elif _is_at_a_printed_rate(contenders, small, large):
+            own, other = sorted(
+                (small, large), key=lambda each: (each.role != "amount_due", -contenders.rank(each), each.start)
+            )
+            if contenders.is_marked(own) or contenders.is_marked(other):
+                contenders.explain(other, "converted")
+            else:  # nothing tells which is in the bill's currency, so they are rivals
+                contenders.enter(other, contenders.rank(own))
 
 
 def _is_a_part(contenders: Contenders, small: Figure, large: Figure, others: list[Figure]) -> bool:
