@@ -55,6 +55,13 @@ def test_a_total_without_what_the_page_takes_off_it_is_stopped(kind):
     assert judged(STATEMENTS[kind]["page"], total=STATEMENTS[kind]["right"]["total"]).status == "review"
 
 
+@pytest.mark.parametrize("row", ["400.00   469.00", "469.00   400.00"])
+@pytest.mark.parametrize("total", ["400.00", "469.00"])
+def test_neither_side_of_a_conversion_is_proven_without_a_currency(row, total):
+    (finding,) = judged(f"Exchange rate 1.1725\nTotal   {row}", total=total).findings
+    assert (finding.check, finding.detected_pattern) == ("value_unproven", "rival_value")
+
+
 def test_an_open_total_is_shown_with_its_rival():
     (finding,) = judged(STATEMENTS["share_paid_by_another"]["page"], total="5200.00").findings
     assert (finding.check, finding.detected_pattern, finding.suggestion) == ("value_unproven", "rival_value", None)

@@ -1,11 +1,11 @@
 """What the checks saw: their findings, and the evidence for each key field."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
-from pydantic import Field, ValidationError, WithJsonSchema
+from pydantic import ValidationError
 
 from crossfoot.errors import Ambiguous
-from crossfoot.messages.values import Model, Sum
+from crossfoot.messages.values import Model, Sum, Whole
 from crossfoot.text import jsontext
 
 _LONGEST_QUOTATION = 120
@@ -25,15 +25,11 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 Proof = Literal["label", "arithmetic", "score", "mark", "country", "check", "reviewer"]
 
 
-# Every verdict has dozens, and they are all of our own making, so no function of ours is called to read one.
-_Offset = Annotated[int, Field(strict=True, ge=-(2**31), lt=2**31), WithJsonSchema({"type": "integer"})]
-
-
 class Span(Model):
     """A stretch of the page text, in Unicode code points. The end is not included."""
 
-    start: _Offset
-    end: _Offset
+    start: Whole
+    end: Whole
 
 
 class Finding(Model):

@@ -65,7 +65,7 @@ class Codec:
         if self.output_format == "json":
             return message.to_json()
         model = type(message)
-        return self._prefix(topic, model) + _writer(model).write(message)
+        return _writer(model).write(self._prefix(topic, model), message)
 
     def _decode(self, value: bytes | None, headers: GivenHeaders, limits: jsontext.Limits) -> Any:
         if value is None:
