@@ -62,6 +62,7 @@ class Pipeline:
         )
         self.metrics = Metrics(self.policy)
         shared = StageContext(cluster, self._layout, catalog, self.policy, self._output_format, self.metrics)
+        self.shared = shared
         self._codec = shared.codec()
         self._stages = dict.fromkeys(INPUTS, ForwardStage(shared))
         self._stages["extractions"] = CheckStage(shared, None)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from confluent_kafka import KafkaError, Message
 
@@ -65,6 +66,7 @@ class RegisterStage(Stage):
         self._shared, self._backend, self._decider = shared, backend, Decider(shared)
         self._states: dict[Partition, _PartitionState] = {}
         self._admitted: dict[Partition, deque[Record]] = {}
+        """The records that are not yet committed, for reading ahead. After an abort they are all offered again."""
         self._unsaved_since: dict[Partition, float] = {}
         self._opening: dict[Partition, tuple[Future[_PartitionState], threading.Event]] = {}
         self._openers = ThreadPoolExecutor(_OPENED_AT_ONCE, "books")
@@ -103,10 +105,9 @@ class RegisterStage(Stage):
         partition, state = record.partition, self._states[record.partition]
         if state.is_behind and (state.pending or not self.ready(partition, None)):
             return None
-        state, following = self._states[partition], self._admitted.get(partition, deque())
+        state = self._states[partition]
+        following = dropwhile(lambda each: each.offset <= record.offset, self._admitted.get(partition, ()))
         self._unsaved_since.setdefault(partition, record.timestamp_ms / 1000)
-        while following and following[0].offset <= record.offset:
-            following.popleft()
         with self._using_books(partition):
             stored, outputs = self._decider.decide(record, state.entries + 1, state.store, following)
             state.pending.append(stored)
@@ -132,6 +133,8 @@ class RegisterStage(Stage):
             went_back = offsets[0] <= state.position.offset
             state.position = state.pending[-1]._replace(offset=offsets[-1]).position
             state.forget_pending()
+            while (admitted := self._admitted.get(partition)) and admitted[0].offset <= state.position.case:
+                admitted.popleft()
             self._backend.reached(state.position)
             self._shared.metrics.count_committed(entries)
             _log_refusals(entries)
