@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossfoot.books import sqlite
+from crossfoot.books.journal_copy import journal_copy
 from crossfoot.books.listing import ListQuery
-from crossfoot.books.position import StoredEntry
+from crossfoot.books.position import StoredEntry, outline_of
 from crossfoot.books.projection import post_or_undo
 from crossfoot.books.scope import Scope
 from crossfoot.books.sqlite import Store, scratch_books, snapshot, spool
@@ -46,6 +47,26 @@ def test_the_register_and_a_reader_get_the_same_answers(tmp_path):
         ("amendment", "48.00"),
     ]
     assert [desk.store.document("default", name).changes for name in "bc"] == [2, 2]
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_copy_of_the_journal_follows_a_document_that_is_reopened(tmp_path, is_whole):
+    desk = Desk(tmp_path / "books.sqlite", LIMIT)
+    desk.answer(desk.answer(desk.answer(desk.read(invoice("a")), "discard"), "reopen"), "confirm")
+    bodies = [entry.to_json() for entry in desk.journal]
+    with journal_copy(is_whole=is_whole) as copy:
+        copy.add(((0, offset, outline_of(body), body) for offset, body in enumerate(bodies)), Scope())
+        assert [each.said for each in copy.readings(Scope())] == ["confirmed"]
+        assert copy.document("default", "a").booking
+
+
+def test_a_discard_that_is_restored_without_its_reopening_still_stops_a_copy(tmp_path):
+    desk, restored = Desk(tmp_path / "books.sqlite"), Desk(tmp_path / "restored.sqlite")
+    desk.answer(desk.answer(desk.answer(desk.read(invoice("a", number="HC-1")), "void"), "reopen"), "discard")
+    booking, void, _, discard = desk.journal
+    for entry in (booking, void, discard):
+        post_to(restored.store, entry)
+    assert restored.read(invoice("b", number="HC-1")).verdict.status == "review"
 
 
 def test_books_without_lists_count_the_same_queue(tmp_path):

@@ -116,4 +116,6 @@ def _answers_earlier(entry: Entry, books: ReadModel) -> bool:
     if document and document.open and document.open.status == "reject":
         answered = entry.decision.verdict_id if entry.decision else entry.replay and entry.replay.replaces
         return answered != document.open.verdict_id
+    if entry.decision and entry.decision.outcome == "reopen":
+        return not (document and document.closed)
     return not (document and (document.open or document.booking))

@@ -60,8 +60,8 @@ def _decided(document: Document, verdict: Verdict, entry: Entry) -> Document:
         waiting = _opened(document, verdict, entry).open
         assert waiting is not None
         return replace(document, open=replace(waiting, case=closed.case, claim=closed.claim))
-    if not document.booking:
-        return _closed(document, document.open, "discard")
+    if not document.booking:  # a restore recovers the discard of a reopened document, and not its reopening
+        return _closed(document, document.open or document.closed, "discard")
     proposed = [document.open.claim] if document.open and document.open.claim else []
     return replace(document, open=None, discarded=[*document.discarded, *proposed][-_DISCARDED_KEPT:])
 
