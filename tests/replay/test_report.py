@@ -143,6 +143,30 @@ def test_a_dry_run_of_recent_days_meets_earlier_bookings_and_reads_each_entry_on
     assert (report["replayed"], report["requests"]["to_book"], copied) == (2, 1, [1, 2, 0])
 
 
+def test_a_range_that_starts_in_the_middle_of_the_journal_gives_what_the_whole_does(gate, tmp_path):
+    desk, later = Desk(tmp_path / "books.sqlite", OLD), 10 * 24 * 3600
+    desk.read(invoice("booked"))
+    desk.read(invoice("booked", read_as={"total": None, "gross": "120.00"}), offset=later)
+    discarded = desk.answer(desk.read(invoice("reopened", total="600.00"), offset=later + 1), "discard")
+    assert desk.answer(desk.answer(discarded, "reopen"), "confirm").verdict.action == "book"
+    archive(desk, gate)
+    settings = ["--set", "review.above.default=1000", "--set", 'fields.total="gross || total"']
+    for scope in ([], ["--since", "2026-09-10"]):
+        report = replay(gate, *settings, *scope).json
+        assert (report["changed"], report["errors_let_through"], report["requests"]["ruled_out"]) == (2, 0, 0)
+
+
+def test_an_audit_does_not_end_a_request_for_approval(gate, tmp_path):
+    desk = Desk(tmp_path / "books.sqlite", {"approval": {"overrides_above": {"EUR": "100"}}})
+    booking = desk.read(invoice("a"))
+    assert desk.insist(booking, "correct", {"total": "130.00"}, override="agreed").refusal == "approval_needed"
+    assert desk.replay(booking, OLD, "audit").refusal == "not_allowed"
+    archive(desk, gate)
+    report = replay(gate, "--set", "review.above.default=1").json
+    assert (report["changed"], report["requests"]["to_audit"]) == (1, 0)
+    assert desk.insist(booking, "correct", {"total": "130.00"}, override="yes", reviewer="zoe").verdict.revision == 2
+
+
 def _noting(entries, offsets):
     for entry in entries:
         offsets.append(entry[1])

@@ -230,6 +230,8 @@ def _audit(request: ReplayRequest, document: Document, context: Context) -> Draf
         raise Refused("stale", "a person has decided on the document since")
     if document.audit:
         raise Refused("not_allowed", "the document is already open for audit")
+    if document.approval:  # any new verdict would end that request
+        raise Refused("not_allowed", "an amendment of the document waits for a second person's approval")
     reading = context.reading_at(booking.case)
     return Draft(
         verdict_id="",

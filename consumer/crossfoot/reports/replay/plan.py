@@ -47,15 +47,14 @@ class Plan(ExitStack):
         tenant, document_id = example.tenant, example.document_id
         document = self._source.books.document(tenant, document_id) or Document()
         waiting, booking = document.open, document.booking
+        is_with_a_person = document.audit or document.approval or (booking and booking.reviewed)
         request = partial(ReplayRequest, tenant=tenant, document_id=document_id, policy=self._policy.digest)
         if waiting and waiting.case == case:
             # To the register, `book` means judging again: a reject that has become readable may end in review.
             if OUTCOMES.index(example.after) < OUTCOMES.index(waiting.status):
                 self._to_book.add(request(action="book", replaces=waiting.verdict_id))
                 self._tenants_to_book.add(tenant)
-        elif (
-            example.after != "accept" and booking and booking.case == case and not (booking.reviewed or document.audit)
-        ):
+        elif example.after != "accept" and booking and booking.case == case and not is_with_a_person:
             self._add_audit(request(action="audit", replaces=booking.verdict_id, findings=example.findings_after))
             self._counts.behind_a_review += bool(waiting)
 
@@ -67,7 +66,7 @@ class Plan(ExitStack):
                 counts.to_book += entry.verdict.status == "accept"
                 counts.to_review += entry.verdict.status == "review"
                 counts.to_sample += entry.audit
-            else:
+            elif entry.refusal != "stale":  # in books that lack its document's past, a reject only seems to be open
                 counts.ruled_out += 1
         self._report.notes += self._bookings_of_other_policies()
 

@@ -214,7 +214,7 @@ def _requests(report: Report) -> str:
     steps += [f"send {_counted(asked.to_review, 'reject')} to review"] if asked.to_review else []
     audits = asked.to_audit + asked.to_sample
     steps += [f"open {_counted(audits, 'booking')} for audit"] if audits else []
-    rest = f" Today's books rule out {asked.ruled_out:,} more, such as by a booked twin." if asked.ruled_out else ""
+    rest = f" Today's books rule out {asked.ruled_out:,} more, such as duplicates." if asked.ruled_out else ""
     if not steps:
         return f"This was a dry run, and there is nothing to apply.{rest}"
     return f"This was a dry run. --apply would ask the register to {' and '.join(steps)}.{behind}{rest}"
