@@ -15,6 +15,7 @@ import pytest
 
 from crossfoot import load_policy
 from crossfoot.books.backup import Backup
+from crossfoot.books.scope import Scope
 from crossfoot.kafka.catalog import Catalog
 from crossfoot.kafka.codec import Codec
 from crossfoot.messages.paths import leaves
@@ -22,6 +23,7 @@ from crossfoot.messages.values import Model
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.cases import read_case
 from crossfoot.register.journal import Entry
+from crossfoot.reports.export import entries_in, rows_of
 from tests.support.archive import crossfoot
 from tests.support.bills import IBAN, OTHER_IBAN
 from tests.support.events import decision, invoice
@@ -82,6 +84,13 @@ def test_no_value_of_an_internal_record_is_lost(name):
     for _, _, stored in records(name):
         written_again = json.loads(Model.to_json(read(read(stored).to_json())))
         assert dict(leaves(json.loads(stored))).items() <= dict(leaves(written_again)).items()
+
+
+@pytest.mark.parametrize("kind", ["bookings", "decisions", "overrides"])
+def test_an_export_needs_nothing_that_it_leaves_unparsed(kind):
+    rows = list(rows_of(kind, entries_in(value for _, _, value in records("journal")), Scope()))
+    assert rows == list(rows_of(kind, JOURNAL, Scope()))
+    assert rows or kind == "overrides"
 
 
 def test_published_avro_says_what_the_journal_says():

@@ -1,6 +1,7 @@
 """Where an entry stands in the journal, and so how far the books have got."""
 
 import zlib
+from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -39,8 +40,8 @@ class Position(NamedTuple):
     case: int
 
 
-class _Present(msgspec.Struct):
-    """An object whose content is skipped."""
+class _Verdict(msgspec.Struct):
+    action: str | None = None
 
 
 class _Source(msgspec.Struct):
@@ -65,17 +66,17 @@ class Outline(Origin):
     case: int
     sequence: int | None = None
     document_id: str | None = None
-    verdict: _Present | None = None
+    verdict: _Verdict | None = None
 
 
 origin_of = msgspec.json.Decoder(Origin).decode
 outline_of = msgspec.json.Decoder(Outline).decode
 
 
-def parsed_entry(body: bytes) -> Entry:
+def parsed_entry(body: bytes, parse: Callable[[bytes], Entry] = Entry.from_json) -> Entry:
     """Parses an entry of which only the outline has been read so far."""
     try:
-        return Entry.from_json(body)
+        return parse(body)
     except (ValueError, ArithmeticError, RecursionError):
         case = outline_of(body).case
         raise CrossfootError(f"this version of Crossfoot cannot read the journal's entry for case {case}") from None

@@ -114,9 +114,9 @@ class ReadModel:
     def erasure_entry(self, erasure_id: str) -> Entry | None:
         return self._first("kind = 'erasure' AND decision_key = %s", digest(erasure_id))
 
-    def entries(self, scope: Scope) -> Iterator[StoredEntry]:
-        """Yields the entries that were decided in the scope's time and tenants, by partition and in order."""
-        return map(_stored, self._in_order(*_in_scope("decided_at", scope)))
+    def entries(self, scope: Scope) -> Iterator[bytes]:
+        """Yields unparsed the entries that were decided in the scope's time and tenants, by partition and in order."""
+        return (decompressed(row[2]) for row in self._in_order(*_in_scope("decided_at", scope)))
 
     def entries_with_cases(self) -> Iterator[tuple[Outline, bytes, bytes | None]]:
         """Yields every entry unparsed, with its case if that is kept, by partition and in order."""

@@ -37,7 +37,7 @@ from crossfoot.reports.examples import (
     labelled,
     reviewed_readings,
 )
-from crossfoot.reports.export import DecisionRow, Export, Row, Total, add_to, rows_of
+from crossfoot.reports.export import DecisionRow, Export, Row, Total, add_to, entries_in, rows_of
 from crossfoot.reports.render import Note, Table
 from crossfoot.service.storage import backend_of
 from crossfoot.text import jsontext
@@ -78,7 +78,7 @@ def export(
     is_csv = form == "csv" or (form is None and output is not None and output.suffix.lower() == ".csv")
     columns = list((Total if only_totals else Row if kind == "bookings" else DecisionRow).model_fields)
     with showing_progress("Exporting", bar=output is not None) as progress:
-        entries = backend_of(cluster).entries(replace(scope, since=None), progress)
+        entries = entries_in(backend_of(cluster).entries(replace(scope, since=None), progress))
         found = records(rows_of(kind, _noting_erasures(entries), scope))
         lines = _as_csv(found, columns) if is_csv else (escaped_json(each.to_json()).decode() + "\n" for each in found)
         if output:

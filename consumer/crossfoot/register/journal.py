@@ -101,6 +101,14 @@ class Entry(Arrival):
                 stored["verdict"]["checks"] = _spelt_out(results)
         return cls.model_validate(stored)
 
+    @classmethod
+    def outcome_from_json(cls, text: bytes) -> Self:
+        """As `from_json`, without the facts, evidence and results of checks, which take half of its time."""
+        stored = jsontext.parse_stored(text)
+        if verdict := stored.get("verdict"):
+            verdict.update(evidence={}, checks={})
+        return cls.model_validate(stored | {"facts": None, "imprint": None, "tolerances": None})
+
     @property
     def judged(self) -> list[str]:
         """The fingerprints as the books keep them. A reject's are kept apart, since another policy may read it."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Literal
 
+from crossfoot.books.position import outline_of, parsed_entry
 from crossfoot.books.scope import Scope, text_in
 from crossfoot.books.sqlite import spool
 from crossfoot.messages.values import FormatVersion, Model, Moment, Sum
@@ -68,6 +69,14 @@ class Total(Model):
     currency: str | None
     documents: int = 0
     payable: Sum = Decimal(0)
+
+
+def entries_in(bodies: Iterable[bytes]) -> Iterator[Entry]:
+    """Parses only what an export needs: the outcomes of bookings, decisions and erasures."""
+    for body in bodies:
+        outline = outline_of(body)
+        if outline.kind in ("decision", "erasure") or (outline.verdict and outline.verdict.action):
+            yield parsed_entry(body, Entry.outcome_from_json)
 
 
 def rows_of(kind: Export, entries: Iterable[Entry], scope: Scope) -> Iterator[Row]:

@@ -19,7 +19,6 @@ from crossfoot.kafka.catalog import Catalog, Recorded
 from crossfoot.kafka.cluster import Cluster, Pause
 from crossfoot.messages.finding import quote
 from crossfoot.policy import Policy
-from crossfoot.register.journal import Entry
 from crossfoot.service.notes import Tenants
 from crossfoot.service.storage.backup import Saved
 
@@ -112,8 +111,8 @@ class Backend(ABC):
         """Yields all that the register knows of these tenants, for a dry run. `loaded` is what `books` gave."""
 
     @abstractmethod
-    def entries(self, scope: Scope, progress: Progress) -> Iterator[Entry]:
-        """Yields at least the entries of the scope's tenants that were decided in its time, in each tenant's order."""
+    def entries(self, scope: Scope, progress: Progress) -> Iterator[bytes]:
+        """Yields at least the entries that were decided in the scope, unparsed and in each tenant's order."""
 
     @abstractmethod
     def back_up(self, path: Path, progress: Progress) -> Saved: ...

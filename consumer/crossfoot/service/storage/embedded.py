@@ -27,7 +27,6 @@ from crossfoot.kafka.cluster import Cluster, Partition
 from crossfoot.kafka.reader import Record, record_at
 from crossfoot.messages.finding import quote
 from crossfoot.policy import Policy
-from crossfoot.register.journal import Entry
 from crossfoot.service.integrity import require_readable_books
 from crossfoot.service.notes import erasure_key_in
 from crossfoot.service.storage.backend import Backend, Progress
@@ -37,7 +36,6 @@ from crossfoot.service.storage.journal import (
     JournalReader,
     NotInJournal,
     catch_up,
-    entry_of,
     from_the_start,
     log_restored,
 )
@@ -142,8 +140,8 @@ class EmbeddedBackend(Backend):
             catch_up(loaded.entries_of(tenants, progress), books)
             yield books
 
-    def entries(self, scope: Scope, progress: Progress) -> Iterator[Entry]:
-        return (entry_of(record) for record, _ in self._journalled(scope, progress))
+    def entries(self, scope: Scope, progress: Progress) -> Iterator[bytes]:
+        return (record.value or b"" for record, _ in self._journalled(scope, progress))
 
     def back_up(self, path: Path, progress: Progress) -> Saved:
         return back_up_journal(self.cluster, path, progress)

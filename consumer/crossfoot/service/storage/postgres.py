@@ -24,7 +24,6 @@ from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition, Pause
 from crossfoot.kafka.reader import Reader
 from crossfoot.policy import Policy
 from crossfoot.process import repeating
-from crossfoot.register.journal import Entry
 from crossfoot.service.notes import (
     ENTRIES_REACHED,
     HighWater,
@@ -140,11 +139,11 @@ class PostgresBackend(Backend):
         unsaved.erasure_key = loaded.erasure_key
         yield unsaved
 
-    def entries(self, scope: Scope, progress: Progress) -> Iterator[Entry]:
+    def entries(self, scope: Scope, progress: Progress) -> Iterator[bytes]:
         with self.books(scope, progress) as books:
-            for stored in books.entries(scope):
+            for body in books.entries(scope):
                 progress(None)
-                yield stored.entry
+                yield body
 
     def back_up(self, path: Path, progress: Progress) -> Saved:
         """The journal is not needed, and may be lost."""
