@@ -21,6 +21,8 @@ KEPT_VARIABLES = {
     "CROSSFOOT_MAVEN_MIRROR",
 }
 PROXY_VARIABLES = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
+WITHOUT_SERVERS = {"arithmetic", "calibration", "checks", "extractors", "page", "synthetic", "text", "training"}
+LONGEST = {"formats", "local", "service"}
 
 settings.register_profile(
     "quick",
@@ -46,8 +48,8 @@ def pytest_xdist_setupnodes(config):
 
 
 def pytest_collection_modifyitems(items):
-    """The longest files start first, so that no worker is left to finish one alone."""
-    items.sort(key=lambda item: item.path.parent.name not in ("chaos", "service", "formats", "local"))
+    """Files that only compute start first, since CI has the fault runs beside them. The longest come next."""
+    items.sort(key=lambda item: (item.path.parent.name not in WITHOUT_SERVERS, item.path.parent.name not in LONGEST))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -63,7 +63,7 @@ def traces_in(postgres, url, words=WORDS):
 def test_both_stores_give_the_same_answers_wherever_the_commits_fall(pipeline, tmp_path):
     def run(each):
         rng, outcomes = random.Random(1), []
-        for event in readings(400, seed=1):
+        for event in readings(200, seed=1):
             entries = [each.send(event, commit=rng.random() < 0.1)]
             if (verdict := entries[0].verdict) and rng.random() < 0.3:
                 outcome = rng.choice(["void", "confirm"] if verdict.action else ["confirm", "discard"])

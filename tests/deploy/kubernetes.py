@@ -30,6 +30,7 @@ class ControlPlane:
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
             "--endpoint-reconciler-type=none",
+            "--watch-cache=false",
             "--cert-dir=certs",
             "--token-auth-file=tokens",
             "--authorization-mode=RBAC",
@@ -48,7 +49,9 @@ class ControlPlane:
             "--controllers=statefulset,deployment,replicaset,job",
         )
         self.create(*(_definition(kind, api) for kind, api in CUSTOM_KINDS.items()))
-        self.kubectl("wait", "--for=condition=Established", "crd", "--all").check_returncode()
+        # The API server connects to etcd for a custom kind when it is first asked for one, which can take a while.
+        listing = "get", ",".join(CUSTOM_KINDS), "--request-timeout=10s"
+        wait_for(lambda: self.kubectl(*listing).returncode == 0, f"the custom kinds: see {folder}")
 
     def kubectl(self, *arguments, stdin=None):
         command = [require("kubectl"), f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.kubeconfig}.cache"]

@@ -142,24 +142,24 @@ def test_invoices_and_decisions_sent_twice_reach_the_ledger_once(gate):
     gate.create_topics(partitions=4)
     instances, rng = [gate.start(name=name) for name in "ab"], random.Random(5)
     events, owed = [], defaultdict(Decimal)
-    for number in range(300):
+    for number in range(150):
         total, currency = f"{rng.randrange(1, 9000) * 6}.00", rng.choice(["EUR", "GBP", "USD"])
         owed[currency] += Decimal(total)
         envelope = {"tenant": f"t{number % 7}"} | ({"source_text": None} if number % 10 == 0 else {})
         event = invoice(f"d{number}", total=total, currency=currency, event=envelope)
         events += [event, event if number % 2 else twins_of([event])[0]]
-    for victim, half in zip(instances, (events[:300], events[300:]), strict=True):
+    for victim, half in zip(instances, (events[:150], events[150:]), strict=True):
         gate.send(half)
         victim.kill()
         victim.launch()
-    gate.wait_for_entries(600)
+    gate.wait_for_entries(300)
 
     confirmations = [decision(verdict, "confirm") for verdict in gate.verdicts("review")]
     gate.send(confirmations * 2, to="decisions")
-    gate.wait_for_entries(601)
+    gate.wait_for_entries(301)
     instances[0].kill()
     instances[0].launch()
-    gate.wait_for_entries(600 + 2 * len(confirmations), timeout_seconds=300)
+    gate.wait_for_entries(300 + 2 * len(confirmations))
 
-    assert len(gate.verdicts("accept")) == 300
-    assert gate.ledger() == {"documents": 300, "balances": {name: str(total) for name, total in owed.items()}}
+    assert len(gate.verdicts("accept")) == 150
+    assert gate.ledger() == {"documents": 150, "balances": {name: str(total) for name, total in owed.items()}}

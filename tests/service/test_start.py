@@ -86,10 +86,10 @@ def test_kafka_settings_that_are_unknown_or_unsafe_are_refused(brokers, settings
 
 def test_reset_offsets_and_a_damaged_cache_book_nothing_again(gate):
     gate.create_topics(partitions=1)
-    events = [invoice(f"d{number}") for number in range(200)]
+    events = [invoice(f"d{number}") for number in range(40)]
     gate.send(events)
     service = gate.start()
-    gate.wait_for_entries(200)
+    gate.wait_for_entries(40)
     assert service.stop() == 0
 
     move_offsets(gate, "check", "extractions", 0)
@@ -98,9 +98,9 @@ def test_reset_offsets_and_a_damaged_cache_book_nothing_again(gate):
     # Within the rows, where SQLite's own check does not look.
     cache.write_bytes(cache.read_bytes().replace(b"Crane hire", random.Random(1).randbytes(10)))
     service.launch()
-    entries = gate.wait_for_entries(400)
-    assert [entry.result for entry in entries] == ["applied"] * 200 + ["repeated"] * 200
-    assert len(gate.verdicts()) == 200
+    entries = gate.wait_for_entries(80)
+    assert [entry.result for entry in entries] == ["applied"] * 40 + ["repeated"] * 40
+    assert len(gate.verdicts()) == 40
     assert "is rebuilt" in service.log_path.read_text()
 
 

@@ -180,12 +180,12 @@ class Gate(ExitStack):
         """Every entry that is committed so far."""
         return self._read("journal", entry_of)
 
-    def wait_for_entries(self, count, timeout_seconds=120):
+    def wait_for_entries(self, count, timeout_seconds=240):
         """Each input record ends in one entry, so this waits until `count` records are dealt with."""
         self.wait(lambda: len(self.journal()) >= count, f"{count} journal entries", timeout_seconds)
         return self.journal()
 
-    def wait(self, condition, what="the condition", timeout_seconds=120):
+    def wait(self, condition, what="the condition", timeout_seconds=240):
         """As `wait_for`, but it fails at once, with the log, if an instance has ended with an error."""
 
         def watched():

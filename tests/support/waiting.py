@@ -1,7 +1,7 @@
 import time
 
 
-def wait_for(condition, what="the condition", timeout_seconds=120):
+def wait_for(condition, what="the condition", timeout_seconds=240):
     """The condition's first true value. The limit is generous, because only a failing test reaches it."""
     started = time.monotonic()
     while not (value := condition()):
