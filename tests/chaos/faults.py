@@ -19,7 +19,7 @@ from tests.support import operator
 from tests.support.events import invoice
 from tests.support.gate import Gate
 from tests.support.model_server import ModelServer
-from tests.support.postgres import Postgres, query
+from tests.support.postgres import END_OTHER_SESSIONS, Postgres, query
 from tests.support.waiting import wait_for
 
 PROBE_SUPPLIER = "Zebulon Quarries Ltd"
@@ -133,7 +133,7 @@ class Faults:
         for instance in gate.instances:
             assert "`crossfoot restore`" in instance.last_words()
         if self.postgres:
-            query(gate.options[-1], "DROP SCHEMA crossfoot CASCADE")
+            query(gate.options[-1], f"{END_OTHER_SESSIONS}; DROP SCHEMA crossfoot CASCADE")
         gate.succeed("restore", path)
         for instance in gate.instances:
             instance.launch()

@@ -20,9 +20,12 @@ from tests.support.waiting import wait_for
 
 PASSWORD = "a-password-for-these-tests"
 _QUICK = {"fsync": "off", "full_page_writes": "off", "jit": "off", "max_connections": 400}
-_EMPTY_THE_BOOKS = """
+# A statement goes on after its client has ended, and holds its locks.
+END_OTHER_SESSIONS = """
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-    WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend';
+    WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'
+"""
+_EMPTY_THE_BOOKS = f"""{END_OTHER_SESSIONS};
 DO $$ DECLARE name text; BEGIN
     FOR name IN SELECT tablename FROM pg_tables
         WHERE schemaname = 'crossfoot' AND tablename NOT IN ('installation', 'migrations')
