@@ -102,6 +102,18 @@ def test_a_replay_that_books_a_document_on_the_screen_does_not_beat_its_reviewer
     assert "voided, revision 2" in office.press(screen, "discard").text
 
 
+def test_a_replica_that_is_behind_waits_for_what_another_has_shown(office, monkeypatch):
+    waiting = office.read(invoice("a", read_as={"currency": None}))
+    form = office.open("a")
+    booking = office.desk.answer(waiting, "correct", {"currency": "EUR"})
+    monkeypatch.setattr(office.follower._posted, "wait", lambda seconds: office.catch_up())
+    done = {"done_for": "default", "done_on": "a", "done": booking.decision.decision_id}
+    assert "booked, revision 1, 120.00 EUR" in office.get(**done).text
+
+    amended = office.desk.answer(booking, "correct", {"line_items[0].description": "Crane"})
+    assert "not known here yet" not in office.press(form, "void", {"verdict": amended.verdict.verdict_id}).text
+
+
 def test_a_booking_is_amended_and_voided(office):
     office.read(invoice("a"), MISREAD | {"document_id": "b"})
     amended = office.press(office.open("a"), typed={"amount_due": "120"})

@@ -33,14 +33,16 @@ DOUBT = {"conflict_detected": True}
 class Team:
     """Each test has a tenant of its own in one installation."""
 
-    def __init__(self, gate, browser, url, scans):
-        self.gate, self._browser, self._url, self.scans = gate, browser, url, scans
+    def __init__(self, gate, browser, url, replicas, scans):
+        self.gate, self._browser, self._url, self._replicas, self.scans = gate, browser, url, replicas, scans
         self.tabs, self.faults, self.requests = {}, [], []
 
     def send(self, tenant, *messages):
         before = len(self.gate.journal())
         self.gate.send([message | {"tenant": tenant} for message in messages])
-        self.gate.wait_for_entries(before + len(messages))
+        last = self.gate.wait_for_entries(before + len(messages))[-1]
+        for replica in self._replicas:
+            assert replica.source.wait_for(lambda books: books.listing(tenant, last.document_id), 240)
 
     def tab(self, user, tenant, document_id=None, then="Waiting"):
         """Each user has one tab in a test."""
@@ -73,7 +75,7 @@ def replicas_of(gate, access, stack):
     pages = [stack.enter_context(serving(gate.cluster, gate.folder / name, access, LOOPBACK, 0)) for name in "xy"]
     for page in pages:
         page.wait_until_ready()
-    return [page.url for page in pages]
+    return pages
 
 
 @pytest.fixture(scope="module")
@@ -92,8 +94,9 @@ def installation(brokers, browser, tmp_path_factory):
             auth_header="X-User", groups_header="X-Groups", people=People(groups=GROUPS), original_origins=(origin,)
         )
         users = {"ana": "clerks", "ben": "clerks", "cleo": "controllers", "vic": "north", "sam": "shop"}
-        url = gate.enter_context(nginx(folder, free_port(), replicas_of(gate, access, gate), users))
-        yield Team(gate, browser, url, (scans, origin))
+        replicas = replicas_of(gate, access, gate)
+        url = gate.enter_context(nginx(folder, free_port(), [each.url for each in replicas], users))
+        yield Team(gate, browser, url, replicas, (scans, origin))
 
 
 @pytest.fixture
@@ -249,11 +252,11 @@ def test_a_sign_out_holds_at_the_other_replica(team, browser):
             team.gate, Access(people=People(people={"Ana": {"token": token, "viewer": ["*"]}})), stack
         )
         tab = stack.enter_context(browser.new_page())
-        tab.goto(one)
+        tab.goto(one.url)
         tab.get_by_label("Token").fill(token)
         keys(tab, "Enter", then="Sign out")
         (cookie,) = tab.context.cookies()
-        copy = urllib.request.Request(other, headers={"Cookie": f"{cookie['name']}={cookie['value']}"})
+        copy = urllib.request.Request(other.url, headers={"Cookie": f"{cookie['name']}={cookie['value']}"})
         assert "sign-in" not in urllib.request.urlopen(copy).url
         tab.get_by_role("button", name="Sign out").click()
         keys(tab, then="Sign in")

@@ -63,11 +63,20 @@ def make_app(source: BooksSource, kafka: KafkaClient, access: Access) -> Flask:
     app.after_request(partial(remember_own_decisions, access))
 
     @app.before_request
-    def refuse_until_ready() -> None:
-        if hasattr(views, request.endpoint or "") and not source.ready.is_set():
-            abort(503, "The page is catching up with the journal.")
+    def catch_up() -> None:
+        if hasattr(views, request.endpoint or ""):
+            if not source.ready.is_set():
+                abort(503, "The page is catching up with the journal.")
+            # The screen before may have come from another replica, which was further on in the journal.
+            if "done" in request.args:
+                source.wait_for(_decision_before, OUTCOME_SECONDS)
 
     return app
+
+
+def _decision_before(books: ReadModel) -> Entry | None:
+    tenant, document_id, decision_id = (request.args.get(name, "") for name in ("done_for", "done_on", "done"))
+    return books.decision_entry(tenant, document_id, decision_id) if g.person.role_for(tenant) else None
 
 
 def _probe(healthy: bool, fault: str) -> ResponseReturnValue:
@@ -141,10 +150,10 @@ class Views:
             abort(403, "You may see this tenant's documents, and not decide on them.")
         if (act := "withdraw" if "lesson" in form else form.get("act")) not in ACTS:
             abort(400, "The form does not say what to do.")
+        entry = self._source.wait_for(lambda books: books.verdict_entry(*key, form["verdict"]), OUTCOME_SECONDS)
+        if not entry or not (verdict := entry.verdict):
+            abort(409, "This version of the document is not known here yet. Reload to try again.")
         with self._source.books() as books:
-            entry = books.verdict_entry(*key, form["verdict"])
-            if not entry or not (verdict := entry.verdict):
-                abort(409, "This version of the document is not known here yet. Reload to try again.")
             edits, questions = dict[str, Any](), list[Question]()
             if act in ("accept", "override"):
                 fields, page = editable_fields(verdict, self._kafka), self._detail(key, books).page
@@ -218,8 +227,7 @@ class Views:
 
     def _layout(self, books: ReadModel, selection: Selection) -> dict[str, Any]:
         """Returns the values that `base.html` needs."""
-        tenant, document_id, decision_id = (request.args.get(name, "") for name in ("done_for", "done_on", "done"))
-        done = books.decision_entry(tenant, document_id, decision_id) if g.person.role_for(tenant) else None
+        done = _decision_before(books)
         done = done if done and (done.result == "applied" or done.to_approve) else None
         refused = [(each, books.listing(each.tenant, each.document_id or "")) for each in refused_since(books)]
         return {
@@ -228,7 +236,7 @@ class Views:
             "colleagues": self._presence.of_colleagues(g.person.name),
             "sent": self._kafka.waiting_decisions(books),
             "done": done,
-            "done_row": books.listing(tenant, document_id) if done else None,
+            "done_row": books.listing(done.tenant, done.document_id or "") if done else None,
             "refused": [(entry, row) for entry, row in refused if row],
             "disconnected": not self._source.connected,
         }
