@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 from random import Random
 from subprocess import TimeoutExpired
 
+from crossfoot.errors import CrossfootError
 from crossfoot.kafka.reader import Reader
+from crossfoot.service.integrity import refuse_running_service
 from crossfoot.service.storage.journal import entry_of
 from tests.chaos.checker import PROBE, inputs_in
 from tests.chaos.traffic import Valve
@@ -132,6 +134,7 @@ class Faults:
             self._make_again("journal", "cases")
         for instance in gate.instances:
             assert "`crossfoot restore`" in instance.last_words()
+        wait_for(self._groups_are_empty, "the instances to leave their groups")
         if self.postgres:
             query(gate.options[-1], f"{END_OTHER_SESSIONS}; DROP SCHEMA crossfoot CASCADE")
         gate.succeed("restore", path)
@@ -174,6 +177,12 @@ class Faults:
         former = wait_for(topic_ids, "the replicas")
         operator.make_again(self.gate, *roles)
         wait_for(lambda: former.isdisjoint(topic_ids() or former), "every broker to have the new topics")
+
+    def _groups_are_empty(self):
+        """An instance that ends in the middle of a rebalance can stay a member until its session times out."""
+        with suppress(CrossfootError):
+            refuse_running_service(self.gate.cluster)
+            return True
 
     def _book_probe(self):
         self.probes.append(tenant := f"{PROBE}{len(self.probes)}")

@@ -63,7 +63,7 @@ def make_app(source: BooksSource, kafka: KafkaClient, access: Access) -> Flask:
     app.after_request(partial(remember_own_decisions, access))
 
     @app.before_request
-    def catch_up() -> None:
+    def wait_for_the_books() -> None:
         if hasattr(views, request.endpoint or ""):
             if not source.ready.is_set():
                 abort(503, "The page is catching up with the journal.")
