@@ -11,9 +11,7 @@ from dataclasses import dataclass, field
 from random import Random
 from subprocess import TimeoutExpired
 
-from crossfoot.errors import CrossfootError
 from crossfoot.kafka.reader import Reader
-from crossfoot.service.integrity import refuse_running_service
 from crossfoot.service.storage.journal import entry_of
 from tests.chaos.checker import PROBE, inputs_in
 from tests.chaos.traffic import Valve
@@ -134,10 +132,9 @@ class Faults:
             self._make_again("journal", "cases")
         for instance in gate.instances:
             assert "`crossfoot restore`" in instance.last_words()
-        wait_for(self._groups_are_empty, "the instances to leave their groups")
         if self.postgres:
             query(gate.options[-1], f"{END_OTHER_SESSIONS}; DROP SCHEMA crossfoot CASCADE")
-        gate.succeed("restore", path)
+        wait_for(lambda: self._restore(path), "the instances to leave their groups")
         for instance in gate.instances:
             instance.launch()
 
@@ -178,11 +175,11 @@ class Faults:
         operator.make_again(self.gate, *roles)
         wait_for(lambda: former.isdisjoint(topic_ids() or former), "every broker to have the new topics")
 
-    def _groups_are_empty(self):
+    def _restore(self, path):
         """An instance that ends in the middle of a rebalance can stay a member until its session times out."""
-        with suppress(CrossfootError):
-            refuse_running_service(self.gate.cluster)
-            return True
+        result = self.gate.run("restore", path)
+        assert result.returncode == 0 or "the service is running" in result.stderr, result.stderr
+        return result.returncode == 0
 
     def _book_probe(self):
         self.probes.append(tenant := f"{PROBE}{len(self.probes)}")
@@ -201,10 +198,12 @@ class Faults:
         instance.launch()
 
     def _kill_leader_of(self, topic):
-        node = self._leader_of(topic)
+        node, cluster = self._leader_of(topic), self.gate.cluster
         node.kill()
         self._linger(8)
         node.start()
+        # The node may have been the groups' coordinator, which this client has asked before.
+        self.gate.wait(lambda: cluster.retry(lambda: cluster.is_running("register")), "the register's group")
 
     def _leader_of(self, topic):
         def in_sync():

@@ -65,9 +65,8 @@ class Desk:
     def _decide(self, case):
         offset, tenant = len(self.cases), case.tenant
         self.cases.append(read_case(case.to_json()))
-        context = Context(
-            offset, self.now, self.store, self.policy.for_tenant(tenant), self.policies.get, self.cases.__getitem__
-        )
+        policy, at = self.policy.for_tenant(tenant), self.cases.__getitem__
+        context = Context(offset, self.now, self.store, policy, self.policies.get, at, None, lambda _, case: at(case))
         entry = decide(self.cases[-1], context)
         post_to(self.store, entry)
         self.journal.append(Entry.from_json(entry.to_json()))

@@ -45,11 +45,9 @@ _CASES_AT_ONCE = 50
 _LISTING = ", ".join((*Listing._fields[:-1], *Summary._fields))
 _LIKE_SIGNS = re.compile("[!%_]")
 _OF_TENANTS = f"substr(id, 1, {DIGEST_BYTES}) = ANY(%s)"
-_AROUND = f"""
-SELECT * FROM (SELECT key, value FROM links WHERE id = %s AND key >= %s ORDER BY key, rank LIMIT {EACH_SIDE}) later
-UNION ALL SELECT * FROM
-    (SELECT key, value FROM links WHERE id = %s AND key < %s ORDER BY key DESC, rank DESC LIMIT {EACH_SIDE}) earlier
-"""
+_BESIDE = "SELECT * FROM (SELECT wanted, key, value FROM links WHERE id = %s AND key {} LIMIT {:d}) side"
+_LATER = _BESIDE.format(">= wanted ORDER BY key, rank", EACH_SIDE)
+_EARLIER = _BESIDE.format("< wanted ORDER BY key DESC, rank DESC", EACH_SIDE)
 
 
 class ReadModel:
@@ -239,7 +237,14 @@ class ReadModel:
         return found
 
     def _links_around(self, tenant: str, key: bytes) -> list[Link]:
-        return self._db.rows(_AROUND, *(digest(tenant), key) * 2)
+        return self._links_around_each(tenant, [key])[key]
+
+    def _links_around_each(self, tenant: str, keys: list[bytes]) -> dict[bytes, list[Link]]:
+        found: dict[bytes, list[Link]] = {key: [] for key in keys}
+        rows = self._db.rows_for_each(f"{_LATER} UNION ALL {_EARLIER}", [*found], digest(tenant), digest(tenant))
+        for wanted, key, value in rows:
+            found[wanted].append((key, value))
+        return found
 
     def _first(self, where: str, *values: object) -> Entry | None:
         rows = self._db.rows(f"SELECT body FROM entries WHERE {where} ORDER BY sequence LIMIT 1", *values)

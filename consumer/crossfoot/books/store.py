@@ -35,6 +35,7 @@ from crossfoot.books.rows import (
 )
 from crossfoot.books.sql import Fenced, StoreDamaged, StoreError, Transaction, Writable
 from crossfoot.register.books import Claimant, ClaimState, Decided, Document, ListEntry, OrderBalance, Supplier
+from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
 from crossfoot.register.twins import MOST_COMPARED
 
@@ -86,7 +87,7 @@ class WriteModel(ReadModel):
         """Yields the committed books, to any thread."""
         return nullcontext(ReadModel(self._writable))
 
-    def read_ahead(self, documents: Iterable[DocumentKey], claim_keys: Iterable[tuple[str, str]]) -> None:
+    def read_ahead(self, documents: Iterable[DocumentKey], readings: Iterable[ReadingCase] = ()) -> None:
         """Hears what will be looked up next. Only a store on another machine gains from that."""
 
     def confirm(self) -> None:
@@ -173,7 +174,8 @@ class WriteModel(ReadModel):
             if new[at : at + 1] != [link]:
                 new.insert(at, link)
                 self._changes.links.setdefault((tenant, link[0]), []).append(link[1])
-                self._known.pop((tenant, link[0]), None)
+                if (known := self._known.get((tenant, link[0]))) is not None:
+                    known[:] = sorted({*known, link[1]})[:MOST_LINKED]
 
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
         self._changes.fingerprints.update(id_of(tenant, document_id) + digest(each) for each in fingerprints)

@@ -9,11 +9,11 @@ from stdnum.us import rtn
 
 from crossfoot.messages.aliases import listed, loose_key
 from crossfoot.messages.copied import readings_of
-from crossfoot.messages.extraction import grouping_marks
 from crossfoot.messages.finding import quote
 from crossfoot.text.accounts import account_keys
 from crossfoot.text.dates import Days, PartOrder, find_dates
 from crossfoot.text.folding import fold_value
+from crossfoot.text.notation import grouping_marks_in
 from crossfoot.text.numbers import number_readings
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
@@ -84,7 +84,7 @@ def _days_in(cell: str) -> Days:
 
 
 def _amounts(cells: list[str], has_commas: bool) -> Reader:
-    marks = grouping_marks({"total": " ".join(cells)})
+    marks = grouping_marks_in(cells)
 
     def read(cell: str) -> str:
         if (rounded := _ROUNDED.fullmatch(cell)) and len(rounded[1] or "") < int(rounded[2]) + 2:  # cents are lost

@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -28,6 +27,7 @@ from crossfoot.errors import CrossfootError
 from crossfoot.kafka import msk
 from crossfoot.kafka.msk import MskIam
 from crossfoot.kafka.topics import INTERNAL_MESSAGE_BYTES, Topics
+from crossfoot.process import CLIENT_LOG
 
 if TYPE_CHECKING:
     from crossfoot.books.postgres.connection import Database
@@ -194,9 +194,10 @@ class Cluster:
             answer = self.admin.describe_consumer_groups([group], request_timeout=timeout_seconds)[group]
             return bool(answer.result().members)
         except KafkaException as failure:
-            if failure.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
-                raise
-            return False
+            if failure.args[0].code() == KafkaError.GROUP_ID_NOT_FOUND:
+                return False
+            vars(self).pop("admin", None)  # this client would go on asking a coordinator that has moved
+            raise
 
     def ends(
         self, partitions: Iterable[Partition], *, open_transactions: bool = False, timeout_seconds: float | None = None
@@ -269,7 +270,7 @@ class Cluster:
         for key, value in given.items():
             if key in _RESERVED or str(_GUARANTEES[kind].get(key, value)).lower() != value.lower():
                 raise CrossfootError(f"the Kafka setting {key} cannot be changed: exactly-once delivery depends on it")
-        ours = {"bootstrap.servers": self.brokers, "error_cb": self._note_error, "logger": _client_log}
+        ours = {"bootstrap.servers": self.brokers, "error_cb": self._note_error, "logger": CLIENT_LOG}
         settings = {"client.id": "crossfoot", **_DEFAULTS[kind], **preferred, **given, **_GUARANTEES[kind], **required}
         if self.msk_iam:
             settings = msk.SETTINGS | settings | {"oauth_cb": self.msk_iam}
@@ -281,21 +282,3 @@ class Cluster:
     def _note_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:  # that one only sums up the others
             self._last_error = error
-
-
-def _is_news(record: logging.LogRecord) -> bool:
-    # Settings go to every kind of client, and each remarks on those that are meant for another.
-    if "CONFWARN" in record.getMessage():
-        return False
-    # While Kafka is down, a client repeats one failure many times a second. Once in ten seconds is enough.
-    line = (record.getMessage(), record.created // 10)
-    if line in _recent_lines:
-        return False
-    _recent_lines.append(line)
-    return True
-
-
-_recent_lines: deque[tuple[str, float]] = deque(maxlen=100)
-_client_log = logging.getLogger("librdkafka")
-_client_log.addFilter(_is_news)
-_client_log.addHandler(logging.NullHandler())

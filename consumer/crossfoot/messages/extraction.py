@@ -16,7 +16,8 @@ from crossfoot.messages.invoice import Extracted, Invoice
 from crossfoot.messages.paths import leaves
 from crossfoot.messages.pricing import PricingExplanation
 from crossfoot.text import jsontext
-from crossfoot.text.currencies import decimals_of, read_currency
+from crossfoot.text.currencies import read_currency
+from crossfoot.text.notation import grouping_marks_in
 from crossfoot.text.numbers import MONEY, AmbiguousMark, read_number
 
 DOCUMENT_MODELS: dict[DocumentType, type[Extracted]] = {
@@ -26,8 +27,6 @@ DOCUMENT_MODELS: dict[DocumentType, type[Extracted]] = {
 }
 
 _CODE_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
-_DECIMAL_POINT = re.compile(r"[0-9]\.[0-9]{1,2}(?![0-9])|[0-9],[0-9]{3}[,.][0-9]")
-_DECIMAL_COMMA = re.compile(r"[0-9],[0-9]{1,2}(?![0-9,])|[0-9]\.[0-9]{3}[,.][0-9]")
 _AMOUNTS = ("total", "subtotal", "tax", "amount_due")
 _OF_MONEY = re.compile(
     "total|amount|amt|sum|price|cost|fee|charge|balance|due|paid|gross|net|tax$|vat$|gst$|shipping|freight"
@@ -93,15 +92,10 @@ def unchecked_fields(document: Extracted, prefix: str = "") -> Iterator[str]:
 
 def grouping_marks(fields: dict[str, Any]) -> str | None:
     """The marks that group thousands, going by the other amounts or else by the currency. None if neither tells."""
-    amounts = " ".join(value for name in _AMOUNTS if isinstance(value := fields.get(name), str))
-    point, comma = bool(_DECIMAL_POINT.search(amounts)), bool(_DECIMAL_COMMA.search(amounts))
-    if point != comma:
-        return "," if point else "."
-    try:
-        decimals = decimals_of(read_currency(str(fields.get("currency"))))
-    except ValueError:
-        return None
-    return ",." if decimals < 3 and not comma else None
+    amounts = [value for name in _AMOUNTS if isinstance(value := fields.get(name), str)]
+    with suppress(ValueError):
+        return grouping_marks_in(amounts, read_currency(str(fields.get("currency"))))
+    return grouping_marks_in(amounts)
 
 
 def _unreadable(message: str, extraction: Any) -> Invalid:

@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import Decimal, localcontext
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct, convert
@@ -37,10 +38,7 @@ class Header(Struct, frozen=True):
         number, code = (
             str(each) if isinstance(each, str | int) else None for each in (self.bank_account, self.bank_code)
         )
-        accounts: list[str] = []
-        for account in (*account_keys(self.iban, number, code), *printed):
-            accounts += [] if is_among(account, accounts) else [account]
-        return accounts
+        return [*_accounts(self.iban, number, code, *printed)]
 
     def left_to_pay(self, payable: Decimal) -> Decimal:
         """Returns what must still be sent for this bill alone.
@@ -68,6 +66,14 @@ class Header(Struct, frozen=True):
         """A value as the document has it."""
         value = getattr(self, name)
         return None if value is None else show_number(value) if isinstance(value, Decimal) else str(value)
+
+
+@lru_cache(maxsize=128)  # the register asks three times for each document
+def _accounts(iban: str | None, number: str | None, code: str | None, *printed: str) -> list[str]:
+    accounts: list[str] = []
+    for account in (*account_keys(iban, number, code), *printed):
+        accounts += [] if is_among(account, accounts) else [account]
+    return accounts
 
 
 def header_of(document_type: DocumentType, normalised: Any) -> Header:

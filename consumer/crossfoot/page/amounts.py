@@ -1,7 +1,6 @@
 """The numbers on a page: which are printed, where, and under what label. Values are without their sign."""
 
 import re
-from collections import Counter
 from decimal import Decimal
 from itertools import islice, takewhile
 
@@ -14,7 +13,8 @@ from crossfoot.page.meanings import AmountRole
 from crossfoot.page.text import cached_property
 from crossfoot.page.tokens import Token, Tokens
 from crossfoot.page.vocabulary import Vocabulary
-from crossfoot.text.currencies import currency_words, decimals_of, is_mark
+from crossfoot.text.currencies import is_mark
+from crossfoot.text.notation import Notation
 from crossfoot.text.numbers import NUMBER, meanings, meanings_of_parts
 
 _SPACE_AT_A_SEPARATOR = re.compile(r"(?<![0-9.,])[0-9]{1,9}+(?: ?[.,] ?[0-9]{2,3}){1,4}(?![0-9])")
@@ -214,52 +214,3 @@ class Amounts(FigureReader):
     def _likeliest(self, number: str) -> Decimal:
         tail = self._tail_of(number) if " " in number else None
         return tail if tail is not None and tail in self._by_value else self.notation.as_money(number)[0]
-
-
-class Notation:
-    """Tells whether 1.250 is 1250 or one and a quarter, going by the page's other numbers and its currency.
-
-    >>> def read(number, others, currency):
-    ...     return [str(value) for value in Notation([number, *others], currency).as_money(number)]
-    >>> read("1.250", ["9,50"], "EUR"), read("1.250", [], "IDR"), read("1.250", [], "AED"), read("1,250", [], "TND")
-    (['1250'], ['1250'], ['1.250'], ['1.250'])
-    """
-
-    def __init__(self, numbers: list[str], currency: str | None) -> None:
-        self._numbers, self._currency = numbers, currency
-
-    def as_money(self, number: str) -> tuple[Decimal, ...]:
-        """The values that a number can have as an amount, the likeliest first."""
-        values = meanings(number)
-        if len(values) < 2:
-            return values
-        (whole, fraction), mark, (decimal, grouping, open_) = values, number[-4], self._marks
-        other = "," if mark == "." else "."
-        if grouping[mark] or decimal[other] > decimal[mark]:
-            return (whole, fraction) if decimal[mark] > grouping[mark] + decimal[other] else (whole,)
-        custom = currency_words().get(self._currency or "", {}).get("decimal_mark")
-        if decimals_of(self._currency) == 3:
-            return (whole,) if open_[other] > open_[mark] else (fraction,)
-        if custom == ["point"] and mark == ".":
-            return (fraction,)
-        is_likely = decimal[mark] > open_[mark] or (decimal[mark] and not number.endswith("0"))
-        return (fraction, whole) if is_likely else (whole,)
-
-    @property
-    def decimal_mark(self) -> str | None:
-        """None unless the numbers that have one meaning all agree on it."""
-        decimal, grouping, _ = self._marks
-        shown = {*+decimal, *("," if mark == "." else "." for mark in +grouping)}
-        return shown.pop() if len(shown) == 1 else None
-
-    @cached_property
-    def _marks(self) -> tuple[Counter[str], Counter[str], Counter[str]]:
-        """How often each mark is surely decimal, surely groups thousands, and may do either."""
-        decimal, grouping, open_ = Counter[str](), Counter[str](), Counter[str]()
-        for number in self._numbers:
-            marks = [character for character in number if character in ".,"]
-            if marks and (values := meanings(number)):
-                last = open_ if len(values) == 2 else decimal if "." in str(values[0]) else grouping
-                last[marks[-1]] += 1
-                grouping.update(marks[:-1][:1] if len(set(marks)) == 2 else ())
-        return decimal, grouping, open_

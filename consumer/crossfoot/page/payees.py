@@ -46,7 +46,7 @@ _ALIKE_DESPITE_OCR = 88
 _MOST_TRIED = 20
 _LINES_OF_AN_ADDRESS = 4
 _LONGEST_LINE = 120
-# Both open with a digit and look back from it, since the engine skips to a digit at full speed.
+# These open with a digit and look back from it, since the engine skips to a digit at full speed.
 _IBAN_START = re.compile(
     r"[0-9](?:(?<=([a-z]{2}).)(?:(?<![a-z0-9]...)|(?<=iban...))|(?<=([a-z]{2}) .)(?:(?<![a-z0-9]....)|(?<=iban....)))"
     r"[0-9](?=(?:[ .\-\n]{0,2}[a-z0-9]){11})"
@@ -54,7 +54,7 @@ _IBAN_START = re.compile(
 _IBAN_GROUP = re.compile(r"[ .\-\n]{0,2}[a-z0-9]{1,30}")
 _DOMESTIC = re.compile(r"[0-9](?<![\w,/*-].)(?<![0-9]\..)[0-9]{1,25}(?:[ ./-][0-9]{1,12}){0,7}(?![\w*]|[.,][0-9])")
 _NO_ACCOUNT = re.compile(r"[0-9]{1,5}\.[0-9]{2}|[0-9]{2}[./][0-9]{2}[./]20[0-9]{2}|20[0-9]{2}-[0-9]{2}-[0-9]{2}")
-_SORT_CODE_AND_NUMBER = re.compile(r"(?<![\w-])([0-9]{2}-[0-9]{2}-[0-9]{2}) ?[/,] ?([0-9]{8})(?![\w-])")
+_SORT_CODE_AND_NUMBER = re.compile(r"([0-9](?<![\w-].)[0-9]-[0-9]{2}-[0-9]{2}) ?[/,] ?([0-9]{8})(?![\w-])")
 _DIGIT = re.compile(r"[0-9]")
 _ACCOUNT_KINDS = (
     *("bank_code", "bank_account", "customer_account", "account", "own_account"),

@@ -6,6 +6,7 @@ import logging
 import threading
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -40,6 +41,25 @@ class JsonFormatter(logging.Formatter):
             line["error"] = type(error).__name__
             line["traceback"] = "".join(traceback.format_tb(error.__traceback__))
         return json.dumps(line, default=str)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    # Settings go to every kind of client, and each remarks on those that are meant for another.
+    if "CONFWARN" in record.getMessage():
+        return False
+    # While Kafka is down, a client repeats one failure many times a second. Once in ten seconds is enough.
+    line = (record.getMessage(), record.created // 10)
+    if line in _recent_lines:
+        return False
+    _recent_lines.append(line)
+    return True
+
+
+_recent_lines: deque[tuple[str, float]] = deque(maxlen=100)
+CLIENT_LOG = logging.getLogger("librdkafka")
+"""For the Kafka clients."""
+CLIENT_LOG.addFilter(_is_news)
+CLIENT_LOG.addHandler(logging.NullHandler())
 
 
 def log_as_json(level: str) -> None:

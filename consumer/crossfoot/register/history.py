@@ -28,11 +28,11 @@ from crossfoot.policy import Policy
 from crossfoot.register.bills import FetchPage, is_derived, may_be_one_bill, siblings_of, traits_of
 from crossfoot.register.books import Books, Claimant, Context, Document, OrderBalance, Supplier, Version
 from crossfoot.register.claims import Claim, claim_of
-from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id, supplier_named, suppliers_named
+from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id, supplier_named
 from crossfoot.register.tombstones import ERASED, erased_twins, thrown_out_with, was_thrown_out, with_erased_accounts
 from crossfoot.register.twins import are_for_the_same, twins_of
 from crossfoot.text.accounts import are_one_account, is_among, show_account
-from crossfoot.text.companies import joined, kinship_of_names, spellings_of
+from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import number_key, tax_id_key
 
@@ -271,7 +271,7 @@ def _unusual_values(
         if usual and claim.currency not in (None, usual) and not is_proven:
             yield Unusual(field="currency", usual=usual)
     is_known = identity.listed or (supplier and claim.party in supplier.parties)
-    if claim.name and not is_known and not supplier_named(draft.tenant, claim.name, books):
+    if claim.name and not is_known and not supplier_named(draft.tenant, [claim.name], books):
         yield from _known_name_on(draft, claim.name, imprint, books)
 
 
@@ -288,11 +288,10 @@ def _usual_label(seen: dict[str, int], own: list[str], others: list[str], field:
 
 def _known_name_on(draft: Draft, extracted: str, imprint: PageFacts, books: Books) -> Iterator[Unusual]:
     """A reseller names its makers too, so the name must stand where it did, on a page with the same labels."""
-    parties = [joined(spelling) for name in imprint.other_names for spelling in spellings_of(name)[:1]]
-    if not suppliers_named(draft.tenant, parties, books):  # as for most pages, and one request tells
+    if not supplier_named(draft.tenant, imprint.other_names, books):  # as for most pages, and one request tells
         return
     for name, how_far_down in imprint.other_names.items():
-        known = supplier_named(draft.tenant, name, books)
+        known = supplier_named(draft.tenant, [name], books)
         if not known or how_far_down not in known.places.get("supplier_name", {}) or kinship_of_names(name, extracted):
             continue
         labels = ((field, own) for field, own in imprint.places.items() if field != "supplier_name" and own)

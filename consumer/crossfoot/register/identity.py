@@ -3,7 +3,7 @@
 Names that are near each other are found as neighbours in two sorted lists: of the names, and of the names backwards.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from crossfoot.messages.master_data import ListedSupplier
@@ -60,8 +60,10 @@ def own_id(claim: Claim) -> str:
     return OWN_ID_PREFIX + jsontext.digest(name_key(claim.name or "") or claim.spellings[0])[:12]
 
 
-def supplier_named(tenant: str, name: str, books: Directory) -> Supplier | None:
-    return next(iter(suppliers_named(tenant, [*map(joined, spellings_of(name)[:1])], books)), None)
+def supplier_named(tenant: str, names: Iterable[str], books: Directory) -> Supplier | None:
+    """The first known supplier that has one of these names."""
+    parties = [joined(spelling) for name in names for spelling in spellings_of(name)[:1]]
+    return next(iter(suppliers_named(tenant, parties, books)), None)
 
 
 def suppliers_named(tenant: str, parties: list[str], books: Directory) -> list[Supplier]:

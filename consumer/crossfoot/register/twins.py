@@ -84,10 +84,6 @@ def twins_of(
     return list(twins.values())
 
 
-def keys_to_look_up(claim: Claim) -> list[str]:
-    return [*dict(where_to_look(claim)), *claim.as_anyones]
-
-
 def where_to_look(claim: Claim) -> list[tuple[str, Likeness]]:
     cores, numbered = claim.cores, [claim.by_amount(numbered=True)]
     keys: dict[Likeness, list[str]] = {

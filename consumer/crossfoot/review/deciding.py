@@ -132,11 +132,11 @@ class TypedValues:
         return Question(path, text, why, list(map(show_number, options)))
 
     def _in_the_pages_notation(self, values: list[Decimal], text: str, was: str) -> list[Decimal]:
-        decimal_mark = self._page.amounts.notation.decimal_mark if self._page else None
+        marks = self._page.amounts.notation.decimal_marks if self._page else ()
         whole, fraction = values
-        if decimal_mark is None:
+        if len(marks) != 1:
             return values
-        if decimal_mark in fold_value(text):
+        if min(marks) in fold_value(text):
             return [fraction]
         # The form itself writes 1.250 for one and a quarter, so an edit of such a value may mean either.
         return values if len(_meanings(was)) > 1 else [whole]

@@ -5,7 +5,7 @@ The books store spellings, so a change here needs a new version of the books' ca
 
 import re
 from functools import cache, lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from anyascii import anyascii
 from rapidfuzz.distance import DamerauLevenshtein, LCSseq
@@ -55,7 +55,23 @@ def initials(spelling: str) -> str | None:
     return "".join(word[0] for word in words) if len(words) >= _SHORTEST_PART else None
 
 
-@lru_cache(maxsize=16384)
+class _Parts(NamedTuple):
+    letters: str
+    words: list[str]
+    distinct: set[str]
+    numbers: set[str]
+    in_any_order: str
+    initials: str | None
+
+
+@lru_cache(maxsize=4096)  # a name is compared with each of its neighbours
+def _parts_of(spelling: str) -> _Parts:
+    words = spelling.split()
+    return _Parts(
+        joined(spelling), words, {*words}, {*filter(str.isdigit, words)}, in_any_order(spelling), initials(spelling)
+    )
+
+
 def kinship(one: str, other: str) -> Kinship | None:
     """Of two spellings.
 
@@ -65,22 +81,26 @@ def kinship(one: str, other: str) -> Kinship | None:
     >>> [kinship("calder tennant coatings", f"calder tennant {word}") for word in ("caotngs", "bearings")]
     ['near', None]
     """
-    if joined(one) == joined(other) or in_any_order(one) == in_any_order(other):
+    short, long = _parts_of(one), _parts_of(other)
+    if short.letters == long.letters or short.in_any_order == long.in_any_order:
         return "same"
-    short, long = sorted((one, other), key=lambda spelling: len(joined(spelling)))
-    few, many = short.split(), long.split()
-    if not set(filter(str.isdigit, few)) <= set(many) or len(joined(short)) < _SHORTEST_PART:
+    if len(short.letters) > len(long.letters):
+        short, long = long, short
+    if not short.numbers <= long.numbers or len(short.letters) < _SHORTEST_PART:
         return None  # Fund 1 is not Fund 2
-    differ_in_initials = max(map(len, set(few) ^ set(many)), default=0) <= _SHORTEST_PART  # AB Foods, SB Foods
-    slips = 0 if differ_in_initials else (len(joined(short)) + 1) // _LETTERS_FOR_A_SLIP
-    if len(set(few) ^ set(many)) == 2:  # however long the rest, Coatings is no misprint of Bearings
-        slips = min(slips, _MOST_SLIPS_IN_A_WORD)
+    slips = (len(short.letters) + 1) // _LETTERS_FOR_A_SLIP
+    if (distance := DamerauLevenshtein.distance(short.letters, long.letters, score_cutoff=slips)) <= slips:
+        differing = short.distinct ^ long.distinct
+        are_initials = max(map(len, differing), default=0) <= _SHORTEST_PART  # AB Foods, SB Foods
+        # However long the rest, Coatings is no misprint of Bearings.
+        if not are_initials and (len(differing) != 2 or distance <= _MOST_SLIPS_IN_A_WORD):
+            return "near"
+    is_as_long = len(short.words) == len(long.words) and not short.distinct.isdisjoint(long.distinct)
     is_near = (
-        set(few) < set(many)
-        or (len(joined(short)) >= _CUT_SHORT_FROM and joined(long).startswith(joined(short)))
-        or joined(short) == initials(long)
-        or (len(few) == len(many) and not set(few).isdisjoint(many) and all(map(_abbreviates, few, many)))
-        or DamerauLevenshtein.distance(joined(short), joined(long), score_cutoff=slips) <= slips
+        short.distinct < long.distinct
+        or (len(short.letters) >= _CUT_SHORT_FROM and long.letters.startswith(short.letters))
+        or short.letters == long.initials
+        or (is_as_long and all(map(_abbreviates, short.words, long.words)))
     )
     return "near" if is_near else None
 

@@ -47,9 +47,13 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
         return self.execute(query, values, prepare=False if plan_anew else None, binary=True).fetchall()
 
     def rows_for_each(self, query: str, keys: list[bytes], *values: object) -> list[Any]:
-        if len(keys) < 2:  # an array is slow to send
-            return self.rows(query.replace("= wanted", "= %s"), *keys, *values) if keys else []
-        return self.rows(f"SELECT found.* FROM unnest(%b::bytea[]) wanted, LATERAL ({query}) found", keys, *values)
+        # An array is slow to send, so a single key goes without one.
+        table, wanted = ("(SELECT %b::bytea)", keys[0]) if len(keys) == 1 else ("unnest(%b::bytea[])", keys)
+        return (
+            self.rows(f"SELECT found.* FROM {table} asked (wanted), LATERAL ({query}) found", wanted, *values)
+            if keys
+            else []
+        )
 
     def stream(self, query: str, *values: object) -> Iterator[Any]:
         with self.cursor("stream", binary=True) as rows:

@@ -1,18 +1,21 @@
 """What a shared database adds to the books: an owner for each partition, reading ahead, failover and retention."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from crossfoot.books.lifecycle import without_page
 from crossfoot.books.listing import DocumentKey
 from crossfoot.books.postgres.connection import ANSWER_SECONDS, LONG_SECONDS, Connection, Database, writer_name
 from crossfoot.books.queries import ReadModel
-from crossfoot.books.rows import DIGEST_BYTES, ClaimPlace, compressed, decompressed, digest, id_of
+from crossfoot.books.rows import DIGEST_BYTES, ClaimPlace, compressed, decompressed, digest, id_of, indexed
 from crossfoot.books.sql import DatabaseDown, Fenced
 from crossfoot.books.store import WriteModel
 from crossfoot.policy import Policy
+from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
+from crossfoot.register.look_ahead import FirstQuestions, first_look_ups
 
 _CLAIMS_READ_AHEAD = 8
 FIRST_CLAIMS = (
@@ -61,16 +64,25 @@ class Store(WriteModel):
             raise DatabaseDown(fault)
         yield ReadModel(self._database, self.partition)
 
-    def read_ahead(self, documents: Iterable[DocumentKey], claim_keys: Iterable[tuple[str, str]]) -> None:
-        """Fetches in two requests what would otherwise take a dozen for each reading."""
-        ids = [id_of(*key) for key in documents]
-        claims: dict[bytes, dict[ClaimPlace, bytes]] = {id_of(*key): {} for key in claim_keys}
+    def read_ahead(self, documents: Iterable[DocumentKey], readings: Iterable[ReadingCase] = ()) -> None:
+        """Fetches in a few requests what would otherwise take a dozen for each reading."""
+        ids, questions = [id_of(*key) for key in documents], defaultdict[str, FirstQuestions](FirstQuestions)
+        claims: dict[bytes, dict[ClaimPlace, bytes]] = {}
+        for case in readings:
+            with suppress(Exception):  # it fails again in its turn
+                claims |= {id_of(case.tenant, key): {} for key in first_look_ups(case, questions[case.tenant])}
         with self._database.session() as db:
             found = db.rows_for_each("SELECT id, body FROM documents WHERE id = wanted LIMIT 1", ids)
             for key, *place, body in db.rows_for_each(FIRST_CLAIMS, [*claims]):
                 claims[key][tuple(place)] = body
         self._documents = dict.fromkeys(ids) | dict(found)
         self._claims_ahead = {key: found for key, found in claims.items() if len(found) < _CLAIMS_READ_AHEAD}
+        for tenant, asked in questions.items():
+            self.linked(tenant, *asked.keys)
+            keys = (indexed(key.encode()) for key in asked.keys_to_look_around)
+            unknown = [key for key in keys if (tenant, key, "around") not in self._known]
+            for key, links in self._links_around_each(tenant, unknown).items():
+                self._known[tenant, key, "around"] = -1, links
 
     def confirm(self) -> None:
         """After a failover to a standby that lagged, what was just read lacks the latest bookings."""

@@ -33,9 +33,9 @@ _IN_THE_SAME_WORDS = frozenset(
     {"supplier_role_mismatch", "customer_role_mismatch", "supplier_not_on_page", "customer_not_on_page"}
     | {"document_type_mismatch", "marked_not_payable", "identifier_checksum", "buyer_mismatch", "value_unproven"}
 )
-_IN_LIKE_WORDS = frozenset({"payment_unclear", "line_column_mismatch", "line_row_mismatch"})
+_BY_THE_PAGES_WORDS = frozenset({"payment_unclear", "line_column_mismatch", "line_row_mismatch"})
 _NEVER = frozenset({"settled", "do_not_pay", "cancelled", "check_crashed"})
-_FIGURES = re.compile(r"[0-9][0-9.,/-]*")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _NEAR = 4
 _LONGEST_LABEL = 40
 _MOST_PLACES = 6
@@ -174,10 +174,10 @@ def _situation(subject: Subject[Invoice], page: Page, finding: Finding, field: s
         return [field] if is_undated or (field == "invoice_number" and finding.detected_pattern == "missing") else None
     if check in _OF_A_ROLE and not field.endswith("_name") and (found := _printed_at(subject, page, field)):
         return [_places_of(page, field, found), _row_of(page, found[0]), finding.expected is None]
-    if finding.detected_pattern == "unclear":  # whichever way the person has answered
-        return [_FIGURES.sub("", finding.message.rpartition(";")[0])]
-    if check in _IN_LIKE_WORDS:
-        return [_FIGURES.sub("", finding.message)]
+    if check in _BY_THE_PAGES_WORDS:
+        words = page.original[finding.span.start : finding.span.end] if finding.span else ""
+        is_answered = finding.detected_pattern == "unclear"  # whichever way the person has answered
+        return [_letters_of(words), _letters_of("" if is_answered else finding.found or "")]
     if field == "document_type":  # a bill is never taken for its own credit note on trust
         concerns_a_credit = "credit" in f"{finding.detected_pattern} {finding.expected} {finding.found}"
         return None if concerns_a_credit else [finding.message]
@@ -216,10 +216,12 @@ def _places_of(page: Page, field: str, places: Sequence[Located]) -> list[str]:
 
 
 def _label_texts(labels: Iterable[Label | None]) -> list[str]:
-    """The letters of each, since dates and counts change."""
-    texts = (label.text[-_LONGEST_LABEL:] for label in labels if label)
-    words = ("".join(each if each.isalpha() else " " for each in text) for text in texts)
-    return sorted({" ".join(each.split()) for each in words} - {""})
+    return sorted({_letters_of(label.text[-_LONGEST_LABEL:]) for label in labels if label} - {""})
+
+
+def _letters_of(text: str) -> str:
+    """Leaves out the dates and counts, which change from one bill to the next."""
+    return " ".join(_LETTERS.findall(text))
 
 
 def _row_of(page: Page, place: Located) -> str:

@@ -1,8 +1,11 @@
 """Judges a document again as a reviewer corrected it."""
 
+from dataclasses import replace
 from typing import Any
 
+from crossfoot.checks.catalog import DOCUMENT_CHECKS, document_checks
 from crossfoot.checks.history.page_facts import PageFacts
+from crossfoot.checks.plausibility.value_ambiguous import value_ambiguous
 from crossfoot.judge import judge_for_register
 from crossfoot.judge.salvage import salvaged_type
 from crossfoot.messages.decision import Decision
@@ -14,9 +17,11 @@ from crossfoot.messages.invoice import PAYMENT_METHODS
 from crossfoot.messages.paths import BadPath, changes_between, steps_of, value_at, with_values
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Context, Open, Refused, Version
+from crossfoot.register.cases import ReadingCase
 from crossfoot.register.history import change_of_type
 from crossfoot.text import jsontext
 from crossfoot.text.limits import MAX_RECORD_BYTES
+from crossfoot.version import VERSION
 
 
 def judge_corrected(decision: Decision, version: Version, context: Context) -> tuple[Draft, PageFacts | None]:
@@ -25,6 +30,12 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> t
     Raises `Refused` unless the result is a readable document.
     """
     corrections = dict(decision.corrections)
+    if (
+        not corrections
+        and (reading := context.reading_at(version.case))
+        and _still_holds(reading, decision, version, context)
+    ):
+        return replace(Draft.reopening(reading.provisional), decided_at=context.now), reading.imprint
     event = event_behind(decision, version, context)
     broken = isinstance(version, Open) and version.status == "reject"
     # Taking a "credit-note" for an invoice would book it with the wrong sign.
@@ -53,6 +64,21 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> t
     draft = Draft.reopening(verdict)
     draft.changes = change_of_type(version, draft) + changes
     return draft, imprint
+
+
+def _still_holds(reading: ReadingCase, decision: Decision, version: Version, context: Context) -> bool:
+    """Whether the check stage judged these very values as they would be judged now. The page is then not read."""
+    first = reading.provisional
+    return (
+        (first.version, first.policy, first.document_id) == (VERSION, context.policy.digest, decision.document_id)
+        and (first.document_type, first.document) == (version.document_type, version.values)
+        and first.status != "reject"
+        and not context.policy.second_pass.models  # their findings and changes are part of it
+        and document_checks() == DOCUMENT_CHECKS
+        and all(
+            each.check != value_ambiguous.name and each.detected_pattern != "check_crashed" for each in first.findings
+        )
+    )
 
 
 def event_behind(decision: Decision, version: Version, context: Context) -> Event:

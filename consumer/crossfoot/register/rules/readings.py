@@ -6,7 +6,7 @@ from itertools import takewhile
 from crossfoot.checks.catalog import BANK_CHANGES
 from crossfoot.checks.history import BookingFacts, Facts
 from crossfoot.checks.history.page_facts import PageFacts
-from crossfoot.judge import judge, judge_for_register
+from crossfoot.judge import judge_for_register
 from crossfoot.messages.decision import ReplayRequest
 from crossfoot.messages.draft import Draft
 from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK
@@ -202,12 +202,14 @@ def _judge_again(case: ReplayCase, document: Document, policy: Policy, entry: En
     event = reading.event()
     if not event:
         raise Refused("not_allowed", "the record is not an event, whatever the policy")
-    first = advance(event, judge(event, policy, context.now), policy, reading.answers, context.now)
+    checked, imprint, _ = judge_for_register(event, policy, context.now)
+    first = advance(event, checked, policy, reading.answers, context.now)
     if not isinstance(first, Verdict):
         raise Refused("not_allowed", "the policy needs a model answer that was never recorded")
     if first.status == "reject":
         raise Refused("not_allowed", "the policy cannot read the document", first.findings)
-    draft, imprint = _signed(Draft.reopening(first), case), _imprint_behind(reading, first, policy, context)
+    draft = _signed(Draft.reopening(first), case)
+    imprint = _imprint_behind(reading, first, policy, context) if first.changes else imprint
     verdict, facts = _settle_with_history(draft, reading, first, imprint, document, policy, context)
     if waiting.status == "reject":
         entry.fingerprints = [reading.fingerprint, first.verdict_id]

@@ -14,10 +14,8 @@ from crossfoot.kafka.reader import Record
 from crossfoot.kafka.stage import Output
 from crossfoot.messages.event import Event
 from crossfoot.register.cases import Case, ReadingCase, document_id_of
-from crossfoot.register.claims import claim_of
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules import Context, decide, give_up_on
-from crossfoot.register.twins import keys_to_look_up
 from crossfoot.service.notes import Tenants
 from crossfoot.service.stages import StageContext, blame_record
 from crossfoot.service.stages.publishing import Publisher, journal_text
@@ -106,21 +104,13 @@ class Decider:
                     ahead[each] = whole_case_of(each), False
             cases = [case for case, _ in ahead.values()]
             documents = ((case.tenant, name) for case in cases if (name := document_id_of(case)))
-            store.read_ahead(documents, ((case.tenant, key) for case in cases for key in _claim_keys(case)))
+            store.read_ahead(documents, (case for case in cases if isinstance(case, ReadingCase)))
         return ahead.pop(record)
 
 
 def _is_small(record: Record) -> bool:
     """A case takes many times its size once it is read, so large ones are read one at a time."""
     return len(record.value or b"") <= _LONGEST_AHEAD_BYTES
-
-
-def _claim_keys(case: Case) -> list[str]:
-    with suppress(Exception):  # as above
-        if isinstance(case, ReadingCase):
-            claim = claim_of(case.provisional.document_type, case.provisional.header, case.imprint)
-            return keys_to_look_up(claim) if claim else []
-    return []
 
 
 def _read(record: Record) -> tuple[Case, bool]:

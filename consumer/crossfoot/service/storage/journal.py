@@ -262,7 +262,7 @@ def catch_up(
                 for stored in run:
                     erase(stored)
                 continue
-            store.read_ahead(((each.entry.tenant, each.entry.document_id or "") for each in run), ())
+            store.read_ahead((each.entry.tenant, each.entry.document_id or "") for each in run)
             with computing():
                 for stored in run:
                     post(stored, store, lookups=lookups)
