@@ -20,7 +20,7 @@ from crossfoot.kafka.codec import Codec
 from crossfoot.messages.verdict import STATUSES, Source
 from crossfoot.policy import Policy
 from crossfoot.process import collect_less_often
-from crossfoot.register.books import Claimant, Document, Supplier
+from crossfoot.register.books import Document, FiledBill, Supplier
 from crossfoot.register.cases import ReadingCase, read_case
 from crossfoot.register.rules import Context, decide
 from crossfoot.text import jsontext
@@ -31,7 +31,7 @@ POLICY, CODEC = Policy(), Codec()
 class Books:
     """As much of the store as first readings need. Quix keeps each tenant's state apart."""
 
-    keeps_lists, keeps_claims = False, True
+    keeps_lists, keeps_duplicate_keys = False, True
 
     def __init__(self, state: State) -> None:
         self._state = state
@@ -42,10 +42,10 @@ class Books:
     def supplier(self, tenant: str, supplier_id: str) -> Supplier | None:
         return self._get(f"Supplier {supplier_id}", Supplier)
 
-    def claimants(self, tenant: str, key: str, parties: list[str]) -> Iterator[Claimant]:
-        return (each for party in parties for each in self._get(f"{key} {party}", list[Claimant]) or ())
+    def filed_bills(self, tenant: str, key: str, parties: list[str]) -> Iterator[FiledBill]:
+        return (each for party in parties for each in self._get(f"{key} {party}", list[FiledBill]) or ())
 
-    def claimed(self, tenant: str, keys: list[str]) -> set[str]:
+    def keys_in_use(self, tenant: str, keys: list[str]) -> set[str]:
         return set(keys)
 
     def linked(self, tenant: str, *keys: str) -> list[str]:
@@ -63,10 +63,10 @@ class Books:
     def put(self, tenant: str, key: str, value: object) -> None:
         self._put(f"{type(value).__name__} {key}", value)
 
-    def file(self, tenant: str, claimants: list[Claimant]) -> None:
-        for each in claimants:
-            for key, party in each.claim.places:
-                self._put(f"{key} {party}", [*self.claimants(tenant, key, [party]), replace(each, party=party)])
+    def file(self, tenant: str, filed_bills: list[FiledBill]) -> None:
+        for each in filed_bills:
+            for key, party in each.bill.places:
+                self._put(f"{key} {party}", [*self.filed_bills(tenant, key, [party]), replace(each, party=party)])
 
     def put_fingerprints(self, tenant: str, document_id: str, fingerprints: list[str]) -> None:
         self._put(f"judged {document_id}", fingerprints)
@@ -93,7 +93,7 @@ class Books:
 def check(value: bytes) -> ReadingCase:
     message, now, at = jsontext.parse(value), datetime.now(UTC), message_context()
     event = read_event(message)
-    provisional, imprint, _ = judge_for_register(event, POLICY, now)
+    provisional, page_facts, _ = judge_for_register(event, POLICY, now)
     source = Source(topic=at.topic, partition=at.partition, offset=at.offset)
     fingerprint = event.fingerprint(event.extraction)
     return ReadingCase(
@@ -103,7 +103,7 @@ def check(value: bytes) -> ReadingCase:
         message=message,
         fingerprint=fingerprint,
         provisional=provisional.without_page(),
-        imprint=imprint,
+        page_facts=page_facts,
     )
 
 

@@ -22,7 +22,7 @@ KEPT_VARIABLES = {
 }
 PROXY_VARIABLES = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
 WITHOUT_SERVERS = {"arithmetic", "calibration", "checks", "extractors", "page", "synthetic", "text", "training"}
-LONGEST = {"formats", "local", "service"}
+LONGEST = {"deploy", "formats", "local", "replay", "review", "second_pass", "service"}
 
 settings.register_profile(
     "quick",

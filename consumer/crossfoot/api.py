@@ -14,7 +14,7 @@ from crossfoot.files.messages import Item, item_of
 from crossfoot.files.policy import load_policy, policy_from
 from crossfoot.judge import judge, read_event
 from crossfoot.judge.salvage import reject_record, undecodable
-from crossfoot.messages.answer import Answer, Tokens
+from crossfoot.messages.answer import Answer, TokenCounts
 from crossfoot.messages.event import Event
 from crossfoot.messages.finding import Invalid
 from crossfoot.messages.verdict import Verdict
@@ -38,8 +38,8 @@ class Examined:
     answers: Sequence[Answer] = ()
 
     @property
-    def tokens(self) -> Tokens:
-        return sum((answer.tokens for answer in self.answers), Tokens())
+    def tokens(self) -> TokenCounts:
+        return sum((answer.tokens for answer in self.answers), TokenCounts())
 
 
 def verify(

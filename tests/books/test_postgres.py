@@ -19,7 +19,7 @@ from crossfoot.books.listing import WAITING, ListQuery, terms_of
 from crossfoot.books.position import Position
 from crossfoot.books.postgres import schema
 from crossfoot.books.postgres.connection import Database
-from crossfoot.books.postgres.store import FIRST_CLAIMS, Store, drop_old_pages, take_over
+from crossfoot.books.postgres.store import FIRST_BILLS, PostgresStore, drop_old_pages, take_over
 from crossfoot.books.scope import Scope
 from crossfoot.books.sql import DatabaseDown, Fenced
 from crossfoot.books.sqlite import CACHE_VERSION
@@ -109,7 +109,7 @@ def test_a_former_owner_that_froze_in_its_transaction_neither_writes_nor_holds_u
         freeze_while_another_takes_over()
     with pytest.raises(Fenced):
         former.commit(Position(0, 2, 2, 0, 1))
-    successor = Store(database, 0, *taken)
+    successor = PostgresStore(database, 0, *taken)
     assert (successor.position(0).sequence, successor.document("default", "b")) == (1, None)
 
 
@@ -206,7 +206,7 @@ def test_reading_ahead_takes_only_the_first_few_claims_under_a_crowded_key(pipel
     with Database(pipeline.store.url).session() as db:
         db.run("INSERT INTO claims SELECT 'key', int4send(n), 0, n, 'id', 'body' FROM generate_series(1, 3000) n")
         explained = (
-            f"EXPLAIN (ANALYZE, FORMAT json) SELECT * FROM unnest(%b::bytea[]) wanted, LATERAL ({FIRST_CLAIMS}) f"
+            f"EXPLAIN (ANALYZE, FORMAT json) SELECT * FROM unnest(%b::bytea[]) wanted, LATERAL ({FIRST_BILLS}) f"
         )
         steps = [db.rows(explained, [b"key", b"other"])[0][0][0]["Plan"]]
     for step in steps:
@@ -230,7 +230,7 @@ def test_it_starts_on_a_database_that_an_administrator_has_prepared(postgres, se
     with closing(Database(url.replace("//test:", f"//{name}:"))) as database:
         schema.migrate(database, "journal")
         schema.follow_journal(database, "its copy")
-        pipeline = Pipeline(Store(database, 0, take_over(database, 0)))
+        pipeline = Pipeline(PostgresStore(database, 0, take_over(database, 0)))
         pipeline.answer(pipeline.send(invoice("a")), "void")
         assert [row.standing for row in pipeline.store.listings(ListQuery(terms=terms_of("harbour")), 9)] == ["voided"]
 

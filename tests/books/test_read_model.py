@@ -13,7 +13,7 @@ from crossfoot.books.listing import ListQuery
 from crossfoot.books.position import StoredEntry, outline_of
 from crossfoot.books.projection import post_or_undo
 from crossfoot.books.scope import Scope
-from crossfoot.books.sqlite import Store, scratch_books, snapshot, spool
+from crossfoot.books.sqlite import SqliteStore, scratch_books, snapshot, spool
 from crossfoot.messages.verdict import Change
 from tests.support.desk import START, Desk, post_to
 from tests.support.events import invoice
@@ -89,7 +89,7 @@ def test_claims_and_links_are_found_under_many_keys_at_once(tmp_path):
     desk = Desk(tmp_path / "books.sqlite")
     desk.read(invoice("a", number="77"))
     desk.store.rollback()
-    assert desk.store.claimed("default", [f"debit {number}" for number in range(600)]) == {"debit 77"}
+    assert desk.store.keys_in_use("default", [f"debit {number}" for number in range(600)]) == {"debit 77"}
     assert desk.store.linked("default", *map(str, range(600)), "has bookings") == [""]
 
 
@@ -98,7 +98,7 @@ def test_an_entry_that_cannot_be_posted_is_undone_alone_and_nothing_is_committed
     kept, undone = (
         StoredEntry(0, n, entry, entry.to_json()) for n, entry in enumerate(map(desk.read, map(invoice, "ab")), 1)
     )
-    store = Store(tmp_path / "other.sqlite")
+    store = SqliteStore(tmp_path / "other.sqlite")
     post_or_undo(kept, store)
     with patch.object(store, "put_listings", side_effect=[LookupError, None]), pytest.raises(LookupError):
         post_or_undo(undone, store)
@@ -136,9 +136,9 @@ def test_a_spool_groups_by_key_in_a_file_that_nobody_else_can_open():
 def test_a_file_that_was_closed_cleanly_is_not_scanned_until_something_touches_it(tmp_path, monkeypatch):
     path, scans, is_sound = tmp_path / "books.sqlite", [], sqlite._is_sound
     monkeypatch.setattr(sqlite, "_is_sound", lambda path, scan: scans.append(scan) or is_sound(path, scan))
-    Store(path).close_cleanly()
-    Store(path).close()
-    Store(path).close_cleanly()
+    SqliteStore(path).close_cleanly()
+    SqliteStore(path).close()
+    SqliteStore(path).close_cleanly()
     os.utime(path, (0, 0))
-    Store(path).close()
+    SqliteStore(path).close()
     assert scans == [False, True, True]

@@ -47,7 +47,7 @@ def test_a_page_at_the_right_offset_is_not_shown_for_another_reading(gate, tmp_p
     assert crossfoot("examples", *gate.options).lines == []
     assert crossfoot("replay", *gate.options).json["left_out"] == {"expired": 3}
     with closing(KafkaClient(gate.cluster, lambda: True)) as page:
-        assert [page.reading(0, desk.journal[offset]) for offset in (0, 1, 3)] == [None] * 3
+        assert [page.reading(0, desk.journal[offset], desk.store) for offset in (0, 1, 3)] == [None] * 3
 
 
 def test_a_range_that_starts_within_a_documents_life_gets_only_its_own_decisions(gate, tmp_path):

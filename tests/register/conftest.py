@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from crossfoot.books.sqlite import Store
+from crossfoot.books.sqlite import SqliteStore
 from tests.support.desk import Desk
 from tests.support.pipeline import Pipeline, rows_of
 
@@ -14,7 +14,7 @@ def new_store(request, tmp_path):
     postgres = request.getfixturevalue("postgres") if request.param == "postgres" else None
     with ExitStack() as stack:
         paths = (tmp_path / f"{number}.sqlite" for number in range(100))
-        yield lambda: stack.enter_context(postgres.store(reuse=True) if postgres else closing(Store(next(paths))))
+        yield lambda: stack.enter_context(postgres.store(reuse=True) if postgres else closing(SqliteStore(next(paths))))
 
 
 @pytest.fixture

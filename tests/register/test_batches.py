@@ -77,6 +77,20 @@ def test_batches_and_aborts_change_nothing(new_store, tmp_path):
     assert rows_of(pipeline.rebuilt(new_store())) == rows_of(store)
 
 
+def test_suppliers_that_are_looked_up_ahead_are_known_as_they_would_be_in_their_turn(new_store, tmp_path):
+    rng, pipeline = random.Random(1), Pipeline(tmp_path / "one-by-one.sqlite")
+    names = [f"{name} {trade} Ltd" for name in ("Marlin", "Marlyn", "Otter") for trade in ("Castings", "Castngs", "")]
+    for number in range(60):
+        given = {"supplier_name": rng.choice(names), "iban": rng.choice([IBAN, IBAN, OTHER_IBAN])}
+        event = bill(invoice_number=f"70{number % 25}", total=f"6{number % 25}0.00", **given)
+        pipeline.send(event | {"document_id": f"d{number}", "tenant": rng.choice(["north", "south"])})
+    stage, cases = stage_on(new_store(), pipeline), pipeline.topics["cases"]
+    journal = [record for at in range(0, 60, 20) for record in committed(stage, cases[at : at + 20], at)]
+    stage.close()
+    assert [*map(outcome_of, journal)] == [*map(outcome_of, pipeline.topics["journal"])]
+    assert {"duplicate", "iban_changed"} <= {each.check for one in journal for each in entry_of(one).verdict.findings}
+
+
 def test_after_an_abort_each_case_is_read_only_once_more(tmp_path):
     pipeline = Pipeline(tmp_path / "one-by-one.sqlite")
     for number in range(20):

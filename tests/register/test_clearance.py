@@ -1,9 +1,12 @@
 """Nobody books past a finding that they were not shown, nor alone where a second person is asked for."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
+from crossfoot.files.policy import policy_from
+from crossfoot.register.rules import corrections
 from crossfoot.service.stages import deciding
 from tests.support.bills import IBAN, OTHER_IBAN, bill, later
 from tests.support.events import invoice
@@ -20,6 +23,18 @@ def changed_bank(pipeline, policy=None):
     pipeline.restart(policy)
     pipeline.send(invoice("known", iban=IBAN))
     return pipeline.send(invoice("new", total="240.00", iban=OTHER_IBAN))
+
+
+def test_a_confirmation_reads_the_page_again_only_under_another_policy_and_books_the_same(desk_with):
+    event, booked = invoice("a", total="1200.00", iban=IBAN, read_as={"invoice_number": "HC-B"}), []
+    for policy, readings in ((LIMIT, 0), (LIMIT | {"approval": {"bank_changes": True}}, 1)):
+        desk = desk_with(LIMIT)
+        review, desk.policy = desk.read(event), policy_from(policy)
+        with patch.object(corrections, "judge_for_register", wraps=corrections.judge_for_register) as reading:
+            entry = desk.answer(review, "confirm", decision_id="d", override="the number is on the stamp")
+        assert (reading.call_count, entry.verdict.action) == (readings, "book")
+        booked.append(entry.model_dump(exclude={"verdict": {"policy"}}))
+    assert booked[0] == booked[1]
 
 
 @pytest.mark.parametrize("override", [None, "given before anything was shown"])

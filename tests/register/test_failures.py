@@ -52,9 +52,9 @@ def test_a_reading_is_rejected_and_can_be_sent_again(pipeline, place, stage):
     assert (reject.document_id, reject.event_id) == ("a", event["event_id"])
     assert reject.findings[0].message.endswith("Crossfoot failed on it with AttributeError")
     assert (pipeline.failures(), pipeline.topics["accept"]) == ({stage: 1}, [])
-    assert supplier_named("default", "Harbour Cranes", pipeline.store) is None
+    assert supplier_named("default", pipeline.store, "Harbour Cranes") is None
     assert pipeline.send(event).verdict.action == "book"
-    assert supplier_named("default", "Harbour Cranes", pipeline.store).bookings == 1
+    assert supplier_named("default", pipeline.store, "Harbour Cranes").bookings == 1
 
 
 @pytest.mark.parametrize(("place", "stage"), DECISION_FAULTS.items())

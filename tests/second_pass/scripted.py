@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from crossfoot.files.policy import policy_from
 from crossfoot.judge import judge, read_event
 from crossfoot.local.demo import sample_events
-from crossfoot.messages.answer import Tokens
+from crossfoot.messages.answer import TokenCounts
 from crossfoot.second_pass import advance
 from crossfoot.second_pass.requests import Reply
 from tests.support.model_rules import request_fault
@@ -59,4 +59,4 @@ class Course:
         said = script(call) if callable(script) else script.get(call.task)
         says = said if isinstance(said, Says) else Says(json.dumps(call.answer(said or {})))
         text = json.dumps(call.answer({})) if says.text is None else says.text
-        return request.answered(Reply(says.stop_reason, text, Tokens()))
+        return request.answered(Reply(says.stop_reason, text, TokenCounts()))

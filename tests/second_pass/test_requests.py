@@ -5,7 +5,7 @@ import pytest
 
 from crossfoot.files.policy import load_policy
 from crossfoot.judge import read_event
-from crossfoot.messages.answer import Answer, Tokens
+from crossfoot.messages.answer import Answer, TokenCounts
 from crossfoot.register.cases import ReadingCase, read_case
 from crossfoot.second_pass import advance
 from crossfoot.second_pass.prompts import SCHEMAS
@@ -42,7 +42,7 @@ def test_a_batch_that_was_sent_with_the_first_prompts_is_collected():
     stored = case.answers[0]
     request = Request("reading", stored.model, read_event(case.message).source_text, form="invoice")
     text = json.dumps(dict.fromkeys(SCHEMAS["invoice"]["properties"], "") | stored.values)
-    answer = request.answered_in_batch({stored.key: Reply("end_turn", text, Tokens())})
+    answer = request.answered_in_batch({stored.key: Reply("end_turn", text, TokenCounts())})
     assert (answer.key, answer.prompt_version, answer.values) == (stored.key, 1, stored.values)
     assert RecordedAnswers([answer]).answer_to(request) == answer
     assert RecordedAnswers([answer]).answer_to(Request("reading", stored.model, "another", form="invoice")) is None

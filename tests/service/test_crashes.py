@@ -19,7 +19,7 @@ def invoices(numbers):
     return [invoice(f"d{number}", event={"tenant": f"t{number % 7}"}) for number in numbers]
 
 
-def twins_of(events):
+def similar_bills_of(events):
     return [event | {"document_id": f"copy-of-{event['document_id']}"} for event in events]
 
 
@@ -81,7 +81,7 @@ def test_an_instance_frozen_until_its_partitions_move_doubles_nothing(gate, stag
     )
     gate.wait(lambda: struck(zombie), "the freeze")
     heir = gate.start(*JSON, name="b")
-    gate.send(twins_of(first))
+    gate.send(similar_bills_of(first))
     gate.wait(lambda: owns_partitions(heir, stage), "the partitions to move")
     zombie.thaw()
     gate.wait_for_entries(80)
@@ -100,7 +100,7 @@ def test_a_zombie_that_sleeps_past_its_transaction_s_timeout_is_fenced_and_rejoi
     gate.wait_for_entries(40)
     zombie.thaw()
     assert heir.stop() == 0
-    gate.send(twins_of(invoices(range(40))))
+    gate.send(similar_bills_of(invoices(range(40))))
     gate.wait_for_entries(80)
 
     assert Counter(verdict.status for verdict in gate.verdicts()) == {"accept": 40, "review": 40}
@@ -118,7 +118,7 @@ def test_the_books_follow_kafka_whichever_way_a_commit_ends(gate, fault):
     if "kill" in fault:
         service.process.wait()
         service = gate.start(*JSON)
-    gate.send(twins_of(first))
+    gate.send(similar_bills_of(first))
     gate.wait_for_entries(80)
 
     assert Counter(verdict.status for verdict in gate.verdicts()) == {"accept": 40, "review": 40}
@@ -147,7 +147,7 @@ def test_invoices_and_decisions_sent_twice_reach_the_ledger_once(gate):
         owed[currency] += Decimal(total)
         envelope = {"tenant": f"t{number % 7}"} | ({"source_text": None} if number % 10 == 0 else {})
         event = invoice(f"d{number}", total=total, currency=currency, event=envelope)
-        events += [event, event if number % 2 else twins_of([event])[0]]
+        events += [event, event if number % 2 else similar_bills_of([event])[0]]
     for victim, half in zip(instances, (events[:150], events[150:]), strict=True):
         gate.send(half)
         victim.kill()

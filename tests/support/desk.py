@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.projection import post
-from crossfoot.books.sqlite import Store
+from crossfoot.books.sqlite import SqliteStore
 from crossfoot.files.policy import policy_from
 from crossfoot.messages.decision import Decision, ReplayRequest
 from crossfoot.messages.master_data import PurchaseOrder
@@ -75,7 +75,7 @@ class Desk:
 
 def opened(store):
     """A path stands for a file's store."""
-    return Store(store) if isinstance(store, Path) else store
+    return SqliteStore(store) if isinstance(store, Path) else store
 
 
 def post_to(store, entry, **options):

@@ -3,7 +3,7 @@
 from contextlib import closing
 from html.parser import HTMLParser
 
-from crossfoot.books.sqlite import Store
+from crossfoot.books.sqlite import SqliteStore
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.review.access import Access
@@ -36,12 +36,12 @@ class Office:
     def catch_up(self):
         while self.unanswered and not self.paused:
             self.desk.decide(self.unanswered.pop(0).model_dump())
-        with closing(Store(self.follower.path)) as store:
+        with closing(SqliteStore(self.follower.path)) as store:
             for entry in self.desk.journal[self._posted :]:
                 post_to(store, entry)
         self._posted = len(self.desk.journal)
 
-    def reading(self, partition, entry):
+    def reading(self, partition, entry, books):
         self._reach_kafka()
         return self.desk.cases[entry.case]
 

@@ -8,7 +8,7 @@ from unittest.mock import patch
 from crossfoot.books.erasing import erase
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.projection import post
-from crossfoot.books.sqlite import Store
+from crossfoot.books.sqlite import SqliteStore
 from crossfoot.files.policy import policy_from
 from crossfoot.kafka.catalog import Recorded
 from crossfoot.kafka.cluster import Partition
@@ -150,7 +150,7 @@ class Pipeline:
 
 
 def rows_of(store):
-    if isinstance(store, Store):
+    if isinstance(store, SqliteStore):
         return sorted(line for line in store.connection.db.iterdump() if line.startswith("INSERT"))
     tables = query(store.url, "SELECT tablename FROM pg_tables WHERE schemaname = 'crossfoot' ORDER BY 1")
     return query(

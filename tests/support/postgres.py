@@ -13,7 +13,7 @@ import psycopg
 
 from crossfoot.books.postgres.connection import Database
 from crossfoot.books.postgres.schema import migrate
-from crossfoot.books.postgres.store import Store, take_over
+from crossfoot.books.postgres.store import PostgresStore, take_over
 from crossfoot.local.broker import free_port
 from tests.support.tools import require
 from tests.support.waiting import wait_for
@@ -125,7 +125,7 @@ class Postgres(AbstractContextManager):
             self._migrated = self.new_database()
             migrate(Database(self._migrated), "journal")
         database = Database(url := self._spare.pop() if reuse and self._spare else self.new_database(self._migrated))
-        store = Store(database, 0, take_over(database, 0))
+        store = PostgresStore(database, 0, take_over(database, 0))
         store.url = url
         yield store
         database.close()

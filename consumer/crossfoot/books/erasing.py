@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from crossfoot.books import suppliers
 from crossfoot.books.position import StoredEntry
-from crossfoot.books.projection import claimants_of
+from crossfoot.books.projection import filed_bills_of
 from crossfoot.books.rows import decompressed, digest, from_text, id_of, indexed, keyed_digests, range_of, unpacked
 from crossfoot.books.sql import Sql, Transaction
-from crossfoot.books.store import CLAIM_STATES, WriteModel
-from crossfoot.register.books import Claimant, Decided, Document, Supplier
-from crossfoot.register.claims import Claim, claim_of
-from crossfoot.register.identity import HAS_BOOKINGS, links_of_claim, links_of_supplier, suppliers_named
+from crossfoot.books.store import BILL_STATES, WriteModel
+from crossfoot.register.books import Decided, Document, FiledBill, Supplier
+from crossfoot.register.duplicate_keys import DuplicateKeys, duplicate_keys_of
+from crossfoot.register.identity import HAS_BOOKINGS, links_of_bill, links_of_supplier, suppliers_named
 from crossfoot.register.journal import Entry
 from crossfoot.register.tombstones import marks_of_content, marks_of_document, marks_of_paid
 from crossfoot.text import jsontext
@@ -78,13 +78,13 @@ def erase(stored: StoredEntry, store: WriteModel, go_on: Callable[[], None]) -> 
 
 def _marks_of_tenant(db: Transaction, tenant: str) -> Iterator[tuple[Iterable[str], int]]:
     """Yields the marks of each document, past booking and reading, with the revision that they stand for."""
-    ids, past = range_of(digest(tenant)), CLAIM_STATES.index("past")
+    ids, past = range_of(digest(tenant)), BILL_STATES.index("past")
     documents = f"SELECT document_id, body FROM documents JOIN listings USING (id) WHERE NOT is_aside AND {_WITHIN}"
     for name, body in db.stream(documents, *ids):
         document = unpacked(body, Document)
         yield marks_of_document(from_text(name), document), document.revision
     for (body,) in db.stream(f"SELECT DISTINCT body FROM claims WHERE state = {past} AND {_WITHIN}", *ids):
-        yield marks_of_paid(unpacked(body, Claimant).claim), 0
+        yield marks_of_paid(unpacked(body, FiledBill).bill), 0
     for (body,) in db.stream(f"SELECT body FROM entries WHERE kind = 'reading' AND {_WITHIN}", *ids):
         yield marks_of_content(Entry.from_json(decompressed(body))), 0
 
@@ -93,35 +93,39 @@ def _erase_document(db: Transaction, entry: Entry, document_id: str, store: Writ
     tenant, history = entry.tenant, [each.entry for each in store.history(entry.tenant, document_id)]
     document = store.document(tenant, document_id) or Document()
     _leave_tombstones(store, tenant, marks_of_document(document_id, document), document.revision)
-    store.unfile(tenant, claimants_of(document_id, document))
-    if document.booking and document.booking.claim:  # its order stays charged, since the bill stays paid
+    store.unfile(tenant, filed_bills_of(document_id, document))
+    if document.booking and document.booking.bill:  # its order stays charged, since the bill stays paid
         suppliers.take_back(entry, document.booking, store)
     for each in history:
         _leave_tombstones(store, tenant, marks_of_content(each), 0)
         if each.decision_id:
             store.remove(tenant, each.decision_id, Decided)
-    claims = (
-        claim_of(each.verdict.document_type, each.verdict.header, each.imprint) for each in history if each.verdict
+    bills = (
+        duplicate_keys_of(each.verdict.document_type, each.verdict.header, each.page_facts)
+        for each in history
+        if each.verdict
     )
-    _forget_supplier(db, tenant, document_id, list(filter(None, claims)), store)
+    _forget_supplier(db, tenant, document_id, list(filter(None, bills)), store)
     _delete(db, _OF_A_DOCUMENT, id_of(tenant, document_id))
 
 
-def _forget_supplier(db: Transaction, tenant: str, document_id: str, claims: list[Claim], store: WriteModel) -> None:
+def _forget_supplier(
+    db: Transaction, tenant: str, document_id: str, bills: list[DuplicateKeys], store: WriteModel
+) -> None:
     """Takes out of the index the names, tax ids and accounts that no other document and no list has."""
-    known = suppliers_named(tenant, [claim.party for claim in claims], store)
-    parties = {claim.party for claim in claims} | {party for each in known for party in each.parties}
+    known = suppliers_named(tenant, [bill.party for bill in bills], store)
+    parties = {bill.party for bill in bills} | {party for each in known for party in each.parties}
     query = "SELECT DISTINCT body FROM claims WHERE id BETWEEN %s AND %s AND party = ANY(%s) AND document != %s"
     rows = db.rows(query, *range_of(digest(tenant)), [*map(digest, parties)], digest(document_id))
-    others = [unpacked(body, Claimant) for (body,) in rows]
-    links = {link for claim in claims for link in links_of_claim(claim)}
-    links |= {link for each in known for claim in claims for link in links_of_supplier(each.supplier_id, claim)}
-    links -= {link for other in others for link in links_of_claim(other.claim)} | {(HAS_BOOKINGS, "")}
+    others = [unpacked(body, FiledBill) for (body,) in rows]
+    links = {link for bill in bills for link in links_of_bill(bill)}
+    links |= {link for each in known for bill in bills for link in links_of_supplier(each.supplier_id, bill)}
+    links -= {link for other in others for link in links_of_bill(other.bill)} | {(HAS_BOOKINGS, "")}
     links -= suppliers.links_on_the_list(tenant, parties, store)
     for supplier in known:
-        theirs = [each.claim for each in others if each.claim.party in supplier.parties]
-        links -= {link for claim in theirs for link in links_of_supplier(supplier.supplier_id, claim)}
-        theirs_too = {account for claim in theirs for account in claim.accounts}
+        theirs = [each.bill for each in others if each.bill.party in supplier.parties]
+        links -= {link for bill in theirs for link in links_of_supplier(supplier.supplier_id, bill)}
+        theirs_too = {account for bill in theirs for account in bill.accounts}
         supplier.voided_accounts = [account for account in supplier.voided_accounts if account in theirs_too]
         store.put(tenant, supplier.supplier_id, supplier)
         if not theirs:

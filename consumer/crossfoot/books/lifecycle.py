@@ -7,7 +7,7 @@ from msgspec.structs import asdict, astuple, replace
 
 from crossfoot.messages.verdict import Verdict
 from crossfoot.register.books import Approval, Audit, Booking, Document, Latest, Open, Version
-from crossfoot.register.claims import claim_of
+from crossfoot.register.duplicate_keys import duplicate_keys_of
 from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
 from crossfoot.text.accounts import is_among
@@ -59,10 +59,10 @@ def _decided(document: Document, verdict: Verdict, entry: Entry) -> Document:
     if (closed := document.closed) and entry.decision and entry.decision.outcome == "reopen":
         waiting = _opened(document, verdict, entry).open
         assert waiting is not None
-        return replace(document, open=replace(waiting, case=closed.case, claim=closed.claim))
+        return replace(document, open=replace(waiting, case=closed.case, bill=closed.bill))
     if not document.booking:  # a restore recovers the discard of a reopened document, and not its reopening
         return _closed(document, document.open or document.closed, "discard")
-    proposed = [document.open.claim] if document.open and document.open.claim else []
+    proposed = [document.open.bill] if document.open and document.open.bill else []
     return replace(document, open=None, discarded=[*document.discarded, *proposed][-_DISCARDED_KEPT:])
 
 
@@ -103,22 +103,22 @@ def _booked(document: Document, verdict: Verdict, entry: Entry) -> Document:
 
 
 def _version(document: Document, verdict: Verdict, entry: Entry) -> Version:
-    """Its claim has the key of the order that the document was checked against, however that was written."""
-    imprint, order = entry.imprint, entry.facts and entry.facts.order
-    if imprint and entry.kind == "decision":
-        imprint = imprint.model_copy(update={"accounts": _vouched_for(imprint.accounts, verdict, document)})
-    claim = claim_of(verdict.document_type, verdict.header, imprint)
-    claim = replace(claim, order=number_key(order.order.order_number)) if claim and order else claim
+    """Returns the document as the verdict leaves it, under the order that it was checked against."""
+    page_facts, order = entry.page_facts, entry.facts and entry.facts.order
+    if page_facts and entry.kind == "decision":
+        page_facts = page_facts.model_copy(update={"accounts": _vouched_for(page_facts.accounts, verdict, document)})
+    bill = duplicate_keys_of(verdict.document_type, verdict.header, page_facts)
+    bill = replace(bill, order=number_key(order.order.order_number)) if bill and order else bill
     answered = None if entry.kind == "reading" else document.open or document.booking
     case, values = answered.case if answered else entry.case, jsontext.render(verdict.document)
-    return Version(verdict.verdict_id, case, verdict.document_type, values, claim, document.rank_of(claim, entry.case))
+    return Version(verdict.verdict_id, case, verdict.document_type, values, bill, document.rank_of(bill, entry.case))
 
 
 def _vouched_for(printed: list[str], verdict: Verdict, document: Document) -> list[str]:
     """Returns the printed accounts that the reviewer was shown, or none if they corrected the account."""
     answered = document.open or document.booking
     is_corrected = any(change.field in ("iban", "bank_account", "bank_code") for change in verdict.changes)
-    shown = answered.claim.accounts if answered and answered.claim and not is_corrected else []
+    shown = answered.bill.accounts if answered and answered.bill and not is_corrected else []
     return [account for account in printed if is_among(account, shown)]
 
 

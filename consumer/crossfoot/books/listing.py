@@ -23,16 +23,16 @@ from crossfoot.text.folding import fold_value
 from crossfoot.text.legal_forms import NAME_WORD, distinctive_words, legal_form_of
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import identifier_key, with_umlauts_spelt_out
-from crossfoot.text.numbers import number_readings, read_number
+from crossfoot.text.numbers import bare_readings, read_number
 
-Standing = Literal["review", "amendment", "approval", "audit", "reject", "booked", "discarded", "voided"]
-WAITING: tuple[Standing, ...] = ("review", "amendment", "approval", "audit", "reject")
+ListState = Literal["review", "amendment", "approval", "audit", "reject", "booked", "discarded", "voided"]
+WAITING: tuple[ListState, ...] = ("review", "amendment", "approval", "audit", "reject")
 
 MOST_COUNTED = 10_000
 
 DocumentKey = tuple[str, str]
 """A tenant and a document id."""
-Term = tuple[str, ...]
+SearchTerm = tuple[str, ...]
 """A document matches if its words hold any one of these."""
 
 _IDENTIFIERS = ("invoice_number", "invoice_date", "purchase_order", "iban", "bank_account", "supplier_tax_id")
@@ -74,7 +74,7 @@ class Listing(NamedTuple):
     document_id: str
     is_aside: bool
     """The booking of a document whose other row is a proposal to amend it. Only the list of bookings has it."""
-    standing: Standing
+    standing: ListState
     waiting: Waiting | None
     since: float
     """When it began to wait, or else when it last changed, in seconds since 1970."""
@@ -85,11 +85,11 @@ class Listing(NamedTuple):
 class ListQuery:
     """Selects the documents that match every field that is set. Ties in the order go by tenant and document id."""
 
-    standings: tuple[Standing, ...] = ()
+    standings: tuple[ListState, ...] = ()
     tenants: frozenset[str] | None = None
     currency: str = ""
     check: str = ""
-    terms: tuple[Term, ...] = ()
+    terms: tuple[SearchTerm, ...] = ()
     sort_by: Literal["since", "size"] = "since"
     descending: bool = False
 
@@ -113,7 +113,7 @@ def listings_of(
     return rows + ([Listing(*key, True, "booked", None, changed_at.timestamp(), booked)] if booked else [])
 
 
-def _standing_of(document: Document) -> Standing:
+def _standing_of(document: Document) -> ListState:
     if document.approval:
         return "approval"
     if document.waiting:
@@ -170,7 +170,7 @@ def _search_words(document_id: str, fields: Mapping[str, Any], total: Decimal | 
     return " " + " ".join(dict.fromkeys(words)).replace("\0", "")
 
 
-def terms_of(search: str) -> tuple[Term, ...]:
+def terms_of(search: str) -> tuple[SearchTerm, ...]:
     """What a typed search means in the words under which documents are found. A document must match every term.
 
     >>> fields = {"supplier_name": "Smith & Sons, Łódź", "invoice_date": "2026-03-17"}
@@ -197,15 +197,15 @@ def terms_of(search: str) -> tuple[Term, ...]:
     return tuple(terms[:_MOST_TERMS]) or tuple((word.upper(),) for word in words[:1])
 
 
-def numbers_in(search: str) -> Term:
+def numbers_in(search: str) -> SearchTerm:
     """Matches the documents whose whole number, id or order is among the words of a search."""
     words = fold_value(search[:_LONGEST_SEARCH]).replace("\0", " ").split()[:_MOST_TERMS]
     numbers = [*words, *map(" ".join, pairwise(words))]
     return tuple(f" {key} " for each in numbers if _LAST_DIGITS.search(each) for key in _with_any_zeros(each))
 
 
-def _meanings(word: str) -> Term:
-    amounts = [_amount_word(value) for value in _amounts_in(word)]
+def _meanings(word: str) -> SearchTerm:
+    amounts = [_amount_word(value) for value in bare_readings(word)]
     if amounts and _SEPARATED.search(word):
         return *amounts, word.upper()
     keys = [identifier_key(word), identifier_key(with_umlauts_spelt_out(word))] if any(map(str.isalnum, word)) else []
@@ -219,14 +219,6 @@ def _meanings(word: str) -> Term:
 def _with_any_zeros(number: str) -> list[str]:
     """INV-42 is INV-0042."""
     return [identifier_key(_LAST_DIGITS.sub("0" * count + r"\g<1>", number)) for count in range(_MOST_ZEROS + 1)]
-
-
-def _amounts_in(word: str) -> list[Decimal]:
-    try:
-        read_number(word, grouping_marks="")
-    except ValueError:
-        return []
-    return number_readings(word)
 
 
 def _amount_word(amount: Decimal) -> str:

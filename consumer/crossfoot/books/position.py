@@ -41,7 +41,12 @@ class Position(NamedTuple):
 
 
 class _Verdict(msgspec.Struct):
+    verdict_id: str
     action: str | None = None
+
+
+class _Erasure(msgspec.Struct):
+    of: str | None = None
 
 
 class _Source(msgspec.Struct):
@@ -63,10 +68,14 @@ class Outline(Origin):
     """The few fields that say what an entry is about. Reading them takes a fraction of the time that parsing does."""
 
     kind: CaseKind
-    case: int
+    decided_at: datetime
+    case: int = -1
+    """A backup holds neither this nor the next."""
     sequence: int | None = None
     document_id: str | None = None
+    fingerprints: list[str] = []
     verdict: _Verdict | None = None
+    erasure: _Erasure | None = None
 
 
 origin_of = msgspec.json.Decoder(Origin).decode

@@ -9,13 +9,13 @@ from crossfoot.books.lifecycle import apply
 from crossfoot.books.listing import NO_SUMMARY, DocumentKey, Summary, current_verdict_id, listings_of, summary_of
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.store import StoreError, WriteModel
-from crossfoot.register.books import Claimant, ClaimState, Decided, Document, OrderBalance, Version
-from crossfoot.register.claims import Claim
+from crossfoot.register.books import BillState, Decided, Document, FiledBill, OrderBalance, Version
+from crossfoot.register.duplicate_keys import DuplicateKeys
 from crossfoot.register.history import order_link
-from crossfoot.register.identity import links_of_claim
+from crossfoot.register.identity import links_of_bill
 from crossfoot.register.journal import NO_DOCUMENT, Entry
 from crossfoot.register.rules.decisions import digest_of
-from crossfoot.register.tombstones import thrown_out_with
+from crossfoot.register.tombstones import closed_with
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import number_key
 
@@ -106,36 +106,36 @@ def _post_input(entry: Entry, store: WriteModel) -> None:
 
 
 def _post_lookups(key: DocumentKey, entry: Entry, before: Document, after: Document, store: WriteModel) -> None:
-    """Updates the suppliers, orders, claims and tallies for a document that has changed."""
+    """Updates the suppliers, orders, duplicate keys and tallies for a document that has changed."""
     tenant, document_id = key
     if after.revision != before.revision:
-        if before.booking and (claim := before.booking.claim):
-            _charge_order(tenant, claim, claim.payable.copy_negate(), store)
+        if before.booking and (bill := before.booking.bill):
+            _charge_order(tenant, bill, bill.payable.copy_negate(), store)
             suppliers.take_back(entry, before.booking, store)
-        if after.booking and (claim := after.booking.claim):
-            _charge_order(tenant, claim, claim.payable, store)
+        if after.booking and (bill := after.booking.bill):
+            _charge_order(tenant, bill, bill.payable, store)
             suppliers.teach(entry, before, after.booking, store)
-    filed = list(claimants_of(document_id, after))
-    if store.keeps_claims:
-        store.unfile(tenant, claimants_of(document_id, before))
+    filed = list(filed_bills_of(document_id, after))
+    if store.keeps_duplicate_keys:
+        store.unfile(tenant, filed_bills_of(document_id, before))
         store.file(tenant, filed)
-    store.link(tenant, [link for each in filed for link in links_of_claim(each.claim)])
-    for claim in after.thrown_out:
-        store.link(tenant, [(thrown_out_with(account), document_id) for account in claim.accounts])
+    store.link(tenant, [link for each in filed for link in links_of_bill(each.bill)])
+    for bill in after.thrown_out:
+        store.link(tenant, [(closed_with(account), document_id) for account in bill.accounts])
     store.count(entry.decided_at, tallies_of(entry, before))
 
 
-def claimants_of(document_id: str, document: Document) -> Iterator[Claimant]:
-    versions: list[tuple[ClaimState | None, Version | None]]
+def filed_bills_of(document_id: str, document: Document) -> Iterator[FiledBill]:
+    versions: list[tuple[BillState | None, Version | None]]
     versions = [("booked", document.booking), ("review", document.open), (document.closed_by, document.closed)]
     for state, version in versions:
-        if state and version and version.claim:
-            yield Claimant(document_id, state, version.rank, version.claim)
+        if state and version and version.bill:
+            yield FiledBill(document_id, state, version.rank, version.bill)
 
 
-def _charge_order(tenant: str, claim: Claim, amount: Decimal, store: WriteModel) -> None:
-    if claim.order:
-        order = store.order(tenant, claim.order) or OrderBalance()
-        currency = claim.currency or ""
+def _charge_order(tenant: str, bill: DuplicateKeys, amount: Decimal, store: WriteModel) -> None:
+    if bill.order:
+        order = store.order(tenant, bill.order) or OrderBalance()
+        currency = bill.currency or ""
         order.invoiced[currency] = EXACT_ARITHMETIC.add(order.invoiced.get(currency, Decimal(0)), amount)
-        store.put(tenant, claim.order, order)
+        store.put(tenant, bill.order, order)

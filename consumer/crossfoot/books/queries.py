@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from crossfoot.books.feedback import Measure, Reading
-from crossfoot.books.listing import MOST_COUNTED, WAITING, DocumentKey, Listing, ListQuery, Standing, Summary
+from crossfoot.books.listing import MOST_COUNTED, WAITING, DocumentKey, Listing, ListQuery, ListState, Summary
 from crossfoot.books.position import Outline, Position, StoredEntry, outline_of
 from crossfoot.books.rows import (
     DIGEST_BYTES,
@@ -157,7 +157,7 @@ class ReadModel:
         )
         return [listing_of(row) for row in self._db.rows(text, *values, limit, skip, plan_anew=True)]
 
-    def count_listings(self, query: ListQuery) -> dict[Standing, int]:
+    def count_listings(self, query: ListQuery) -> dict[ListState, int]:
         where, values = _matching(query)
         text = f"SELECT standing, count(*) FROM (SELECT standing FROM listings WHERE {where} LIMIT %s) found GROUP BY 1"
         return dict(self._db.rows(text, *values, query.most_counted or _NO_LIMIT, plan_anew=True))

@@ -21,7 +21,7 @@ from crossfoot.register.journal import Entry
 from crossfoot.text import jsontext
 
 T = TypeVar("T")
-ClaimPlace = tuple[bytes, int, int, bytes]
+FilingPlace = tuple[bytes, int, int, bytes]
 """Under one key: the party, the state, the rank and the document."""
 
 DIGEST_BYTES = 12
@@ -137,8 +137,8 @@ class Changes:
         self.entries: list[StoredEntry] = []
         self.by_document: dict[tuple[str, str | None], list[Entry]] = defaultdict(list)
         self.bodies: dict[str, dict[bytes, bytes | None]] = {"documents": {}, "records": {}}
-        """By table and id. Here and among the claims, None takes a row out."""
-        self.claims: dict[bytes, dict[ClaimPlace, bytes | None]] = defaultdict(dict)
+        """By table and id. Here and among the bills, None takes a row out."""
+        self.bills: dict[bytes, dict[FilingPlace, bytes | None]] = defaultdict(dict)
         self.listings: dict[bytes, tuple[int, list[Listing]]] = {}
         self.listed_before: list[bytes] = []
         self.fingerprints: set[bytes] = set()
@@ -155,12 +155,12 @@ class Changes:
             db.run("DELETE FROM listings WHERE id = ANY(%s)", self.listed_before)
         listings = self.listings.items()
         db.insert("listings", ((key, number, *_row_of(each)) for key, (number, found) in listings for each in found))
-        claims = [(key, *place, body) for key, places in self.claims.items() for place, body in places.items()]
+        bills = [(key, *place, body) for key, places in self.bills.items() for place, body in places.items()]
         db.run_for_each(
             "DELETE FROM claims WHERE (id, party, state, rank, document) = (%s, %s, %s, %s, %s)",
-            [row[:-1] for row in claims if row[-1] is None],
+            [row[:-1] for row in bills if row[-1] is None],
         )
-        db.insert("claims", (row for row in claims if row[-1]), f"(id, party, state, rank, document) {_REPLACING}")
+        db.insert("claims", (row for row in bills if row[-1]), f"(id, party, state, rank, document) {_REPLACING}")
         for table, rows in self.bodies.items():
             db.run_for_each(f"DELETE FROM {table} WHERE id = %s", [(key,) for key, body in rows.items() if not body])
             db.insert(table, (row for row in rows.items() if row[1]), f"(id) {_REPLACING}")

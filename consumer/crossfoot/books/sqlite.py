@@ -99,7 +99,7 @@ class Connection:
         return self.db.execute(text, [value for each in lists for value in each])
 
 
-class Store(WriteModel):
+class SqliteStore(WriteModel):
     """The books in a file."""
 
     def __init__(self, path: Path, *, is_shared: bool = False) -> None:

@@ -21,7 +21,7 @@ from crossfoot.books.position import Position, StoredEntry
 from crossfoot.books.queries import EACH_SIDE, MOST_LINKED, Filter, Link, ReadModel
 from crossfoot.books.rows import (
     Changes,
-    ClaimPlace,
+    FilingPlace,
     bucket_of,
     digest,
     id_of,
@@ -34,16 +34,16 @@ from crossfoot.books.rows import (
     unpacked,
 )
 from crossfoot.books.sql import Fenced, StoreDamaged, StoreError, Transaction, Writable
-from crossfoot.register.books import Claimant, ClaimState, Decided, Document, ListEntry, OrderBalance, Supplier
+from crossfoot.register.books import BillState, Decided, Document, FiledBill, ListEntry, OrderBalance, Supplier
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
-from crossfoot.register.twins import MOST_COMPARED
+from crossfoot.register.similar_bills import MOST_COMPARED
 
-__all__ = ["CLAIM_STATES", "Filter", "ReadModel", "StoreDamaged", "StoreError", "WriteModel"]
+__all__ = ["BILL_STATES", "Filter", "ReadModel", "StoreDamaged", "StoreError", "WriteModel"]
 
-CLAIM_STATES: tuple[ClaimState, ...] = get_args(ClaimState)
+BILL_STATES: tuple[BillState, ...] = get_args(BillState)
 _MOST_REMEMBERED = 20_000
-_CLAIMS_OF_A_PARTY = (
+_BILLS_OF_A_PARTY = (
     "SELECT party, state, rank, document, body FROM claims WHERE party = wanted AND id = %s"
     f" ORDER BY state, rank LIMIT {2 * MOST_COMPARED}"
 )
@@ -54,7 +54,7 @@ class WriteModel(ReadModel):
 
     keeps_lists = True
     """Only the review page and an erasure read them. Without them, the queue can still be counted."""
-    keeps_claims = True
+    keeps_duplicate_keys = True
     """Only the rules and an erasure read them."""
 
     def __init__(self, db: Writable, epoch: int | None = 0) -> None:
@@ -75,7 +75,7 @@ class WriteModel(ReadModel):
         self._new_links: dict[str, list[Link]] = defaultdict(list)
         """By tenant and in order: those added since `_known` was empty. Only an erasure ever takes one out."""
         self._documents: dict[bytes, bytes | None] = {}
-        self._claims_ahead: dict[bytes, dict[ClaimPlace, bytes]] = {}
+        self._bills_ahead: dict[bytes, dict[FilingPlace, bytes]] = {}
 
     def close(self) -> None:
         self.rollback()
@@ -118,8 +118,8 @@ class WriteModel(ReadModel):
         self._known.update(chain(changes.bodies["records"].items(), dict.fromkeys(changes.facets).items()))
         for key in changes.bodies["documents"]:
             self._documents.pop(key, None)
-        for key in changes.claims:
-            self._claims_ahead.pop(key, None)
+        for key in changes.bills:
+            self._bills_ahead.pop(key, None)
         if len(self._known) + len(self._documents) + sum(map(len, self._new_links.values())) > _MOST_REMEMBERED:
             self.rollback()
 
@@ -156,14 +156,14 @@ class WriteModel(ReadModel):
         owner = id_of(decision.entry.tenant, decision.entry.document_id or "")
         self._changes.feedback.append(((owner, reading_case, said, decision.sequence), overrule))
 
-    def file(self, tenant: str, claimants: Iterable[Claimant]) -> None:
-        """Puts each claim under all its keys."""
-        for each in claimants:
-            self._put_claim(tenant, each, packed(each))
+    def file(self, tenant: str, filed_bills: Iterable[FiledBill]) -> None:
+        """Puts each bill under all its keys."""
+        for each in filed_bills:
+            self._put_bill(tenant, each, packed(each))
 
-    def unfile(self, tenant: str, claimants: Iterable[Claimant]) -> None:
-        for each in claimants:
-            self._put_claim(tenant, each, None)
+    def unfile(self, tenant: str, filed_bills: Iterable[FiledBill]) -> None:
+        for each in filed_bills:
+            self._put_bill(tenant, each, None)
 
     def link(self, tenant: str, links: Iterable[tuple[str, str]]) -> None:
         """Adds keys and values to the index."""
@@ -225,21 +225,21 @@ class WriteModel(ReadModel):
         row_id, query = id_of(tenant, document_id) + digest(fingerprint), "SELECT 1 FROM fingerprints WHERE id = %s"
         return row_id in self._changes.fingerprints or bool(self._db.rows(query, row_id))
 
-    def claimed(self, tenant: str, keys: Iterable[str]) -> set[str]:
-        start, ahead, posted = digest(tenant), self._claims_ahead, self._changes.claims
+    def keys_in_use(self, tenant: str, keys: Iterable[str]) -> set[str]:
+        start, ahead, posted = digest(tenant), self._bills_ahead, self._changes.bills
         by_id = {start + digest(key): key for key in keys}
         unknown = [each for each in by_id if each not in ahead]
         stored = self._db.rows_for_each("SELECT id FROM claims WHERE id = wanted LIMIT 1", unknown)
         return {key for each, key in by_id.items() if each in posted or ahead.get(each) or (each,) in stored}
 
-    def claimants(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[Claimant]:
+    def filed_bills(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[FiledBill]:
         key_id, names = id_of(tenant, key), {digest(party): party for party in parties}
-        if (stored := self._claims_ahead.get(key_id)) is None:
-            stored = {row[:4]: row[4] for row in self._db.rows_for_each(_CLAIMS_OF_A_PARTY, [*names], key_id)}
-        claims = (stored | self._changes.claims.get(key_id, {})).items()
-        found = [(*place[1:3], body, names[place[0]]) for place, body in claims if body and place[0] in names]
+        if (stored := self._bills_ahead.get(key_id)) is None:
+            stored = {row[:4]: row[4] for row in self._db.rows_for_each(_BILLS_OF_A_PARTY, [*names], key_id)}
+        bills = (stored | self._changes.bills.get(key_id, {})).items()
+        found = [(*place[1:3], body, names[place[0]]) for place, body in bills if body and place[0] in names]
         for *_, body, party in sorted(found):
-            yield replace(unpacked(body, Claimant), party=party)
+            yield replace(unpacked(body, FiledBill), party=party)
 
     def linked(self, tenant: str, *keys: str) -> list[str]:
         known, wanted = self._known, [(tenant, indexed(key.encode())) for key in keys]
@@ -285,11 +285,11 @@ class WriteModel(ReadModel):
             self._known[asked] = len(new), links
         return list(links)
 
-    def _put_claim(self, tenant: str, claimant: Claimant, body: bytes | None) -> None:
-        whose = CLAIM_STATES.index(claimant.state), claimant.rank, digest(claimant.document_id)
-        claims, start = self._changes.claims, digest(tenant)
-        for key, party in claimant.claim.places:
-            claims[start + digest(key)][digest(party), *whose] = body
+    def _put_bill(self, tenant: str, filed: FiledBill, body: bytes | None) -> None:
+        whose = BILL_STATES.index(filed.state), filed.rank, digest(filed.document_id)
+        bills, start = self._changes.bills, digest(tenant)
+        for key, party in filed.bill.places:
+            bills[start + digest(key)][digest(party), *whose] = body
 
     def _put_facet(self, tenant: str, name: str, value: str) -> None:
         if (tenant, name, value) not in self._known:

@@ -39,6 +39,7 @@ CREATE TABLE erased (id bytea PRIMARY KEY, tenant text NOT NULL, revision intege
 CREATE TABLE links (id bytea, key bytea, rank bytea, value bytea NOT NULL, PRIMARY KEY (id, key, rank)) /* WITHOUT ROWID */;
 CREATE TABLE facets (id bytea, name text, value text, PRIMARY KEY (id, name, value)) /* WITHOUT ROWID */;
 
+-- Each bill under each of its duplicate keys.
 CREATE TABLE claims (
     id bytea,
     party bytea,

@@ -122,7 +122,7 @@ def _facts(facts: Facts) -> Iterator[tuple[str, str]]:
     for twin in facts.twins:
         closed = {"void": "voided", "discard": "discarded", None: None}[twin.closed_by]
         state = closed or ("paid before" if twin.is_past else "booked" if twin.booked else "in review")
-        yield "twin", f"{twin.document_id}, {state} ({twin.likeness})"
+        yield "similar bill", f"{twin.document_id}, {state} ({twin.likeness})"
     if supplier := facts.supplier:
         known = ", ".join(supplier.ibans + supplier.tax_ids) or "name"
         yield "supplier", f"known by {known}; recent bookings corrected or disputed: {len(supplier.troubled)}"

@@ -37,7 +37,7 @@ from crossfoot.reports.examples import (
     labelled,
     reviewed_readings,
 )
-from crossfoot.reports.export import DecisionRow, Export, Row, Total, add_to, entries_in, rows_of
+from crossfoot.reports.export import BookingRow, DecisionRow, Export, Total, add_to, entries_in, rows_of
 from crossfoot.reports.render import Note, Table
 from crossfoot.service.storage import backend_of
 from crossfoot.text import jsontext
@@ -68,7 +68,7 @@ def export(
     check_output_paths([output], inputs=[])
     scope, totals = scope_from(since, until, tenant, None), dict[tuple[str, str], Total]()
 
-    def records(rows: Iterable[Row]) -> Iterator[Model]:
+    def records(rows: Iterable[BookingRow]) -> Iterator[Model]:
         for row in rows:
             add_to(totals, row)
             if not only_totals:
@@ -76,7 +76,7 @@ def export(
         yield from (totals[key] for key in sorted(totals) if only_totals)
 
     is_csv = form == "csv" or (form is None and output is not None and output.suffix.lower() == ".csv")
-    columns = list((Total if only_totals else Row if kind == "bookings" else DecisionRow).model_fields)
+    columns = list((Total if only_totals else BookingRow if kind == "bookings" else DecisionRow).model_fields)
     with showing_progress("Exporting", bar=output is not None) as progress:
         entries = entries_in(backend_of(cluster).entries(replace(scope, since=None), progress))
         found = records(rows_of(kind, _noting_erasures(entries), scope))

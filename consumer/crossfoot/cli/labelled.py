@@ -20,7 +20,7 @@ from crossfoot.reports.calibration.report import read_rate, thresholds_of
 from crossfoot.reports.calibration.trials import Aggregator, run_trials
 from crossfoot.reports.calibration.view import blocks_of
 from crossfoot.reports.render import Heading, Table
-from crossfoot.reports.training import FOLDS, Rates, choices_in
+from crossfoot.reports.training import FOLDS, ErrorRates, choices_in
 from crossfoot.reports.training import train as fit_weights
 
 THRESHOLD_MISSED = 3
@@ -96,5 +96,5 @@ def train(
     present(as_json, report, [Table("On layouts that were held out", headings, rows, " ######"), Heading(advice)])
 
 
-def _shares(rates: Rates | None) -> list[str]:
+def _shares(rates: ErrorRates | None) -> list[str]:
     return [f"{rates.false_alarms:.1%}", f"{rates.caught:.1%}"] if rates else ["", ""]

@@ -23,11 +23,11 @@ from crossfoot.files.policy import load_policy
 from crossfoot.kafka.cluster import Cluster
 from crossfoot.reports.policies import policy_in_force
 from crossfoot.reports.replay.applying import Applier
-from crossfoot.reports.replay.history import History
+from crossfoot.reports.replay.history import RecordedReadings
 from crossfoot.reports.replay.plan import Plan
-from crossfoot.reports.replay.report import Report, SweepPoint
+from crossfoot.reports.replay.report import ReplayReport, SweepPoint
 from crossfoot.reports.replay.settings import loosened_by_omission, read_sweep, with_settings
-from crossfoot.reports.replay.sources import File, RawTopic, Source
+from crossfoot.reports.replay.sources import File, RawTopic, ReadingSource
 from crossfoot.reports.replay.totals import Totals
 from crossfoot.reports.replay.view import blocks_of
 from crossfoot.review.access import person_on_record
@@ -79,10 +79,14 @@ def replay(
     swept = read_sweep(sweep, new) if sweep else {}
     with ExitStack() as stack:
         source = _source(cluster, scope, extractions, file, baseline, stack, full)
-        report = Report(policy=new.digest, source=source.name, **asdict(scope))
+        report = ReplayReport(policy=new.digest, source=source.name, **asdict(scope))
         report.sweep = [SweepPoint(policy=each.digest, key=key, value=value) for (key, value), each in swept.items()]
         totals = stack.enter_context(Totals(report))
-        plan = stack.enter_context(Plan(source, new, live, report)) if live and isinstance(source, History) else None
+        plan = (
+            stack.enter_context(Plan(source, new, live, report))
+            if live and isinstance(source, RecordedReadings)
+            else None
+        )
         with showing_progress("Replaying") as progress:
             for replayed in source.replay([new, *swept.values()], report, progress, workers):
                 totals.add(replayed)
@@ -120,7 +124,7 @@ def _source(
     baseline: Path | None,
     stack: ExitStack,
     full: bool,
-) -> Source:
+) -> ReadingSource:
     if file and topic:
         raise CrossfootError("give --file or --extractions, not both")
     if file:
@@ -133,4 +137,4 @@ def _source(
         raise CrossfootError("--baseline goes with --file or --extractions; history is compared with its own verdicts")
     with showing_progress("Reading the journal") as progress:
         books = stack.enter_context(backend_of(cluster).books(scope, progress))
-    return History(cluster.topics.journal, scope, cluster, books, full)
+    return RecordedReadings(cluster.topics.journal, scope, cluster, books, full)

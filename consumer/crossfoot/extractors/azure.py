@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from crossfoot.extractors.response import Bill, Part, Response, Value, broken, renamed
+from crossfoot.extractors.response import Part, Response, Value, VendorBill, broken, renamed
 from crossfoot.messages.aliases import fields_named, loose_key
 from crossfoot.messages.finding import quote
 from crossfoot.messages.invoice import Invoice, LineItem, TaxLine
@@ -145,8 +145,8 @@ def read(given: dict[str, Any]) -> Response:
     return response
 
 
-def _bill(document: _Document) -> Bill:
-    bill = Bill()
+def _bill(document: _Document) -> VendorBill:
+    bill = VendorBill()
     for name, field in _by_field(document.fields, Invoice):
         money = field.value_currency or _Money()
         if name == "line_items":

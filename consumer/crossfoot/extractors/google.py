@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from crossfoot.extractors.response import Bill, Part, Response, Value, broken, renamed
+from crossfoot.extractors.response import Part, Response, Value, VendorBill, broken, renamed
 from crossfoot.messages.aliases import loose_key
 from crossfoot.messages.finding import quote
 from crossfoot.messages.values import Whole
@@ -108,8 +108,8 @@ def read(given: dict[str, Any]) -> Response:
     return response
 
 
-def _bill(entities: list[_Entity]) -> Bill:
-    bill = Bill()
+def _bill(entities: list[_Entity]) -> VendorBill:
+    bill = VendorBill()
     for entity in filter(_is_likely, entities):
         cells = ((each.type, _text_of(each)) for each in entity.properties if _is_likely(each))
         if entity.type == "line_item":

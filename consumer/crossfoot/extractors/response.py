@@ -73,7 +73,7 @@ class Value(NamedTuple):
 
 
 @dataclass
-class Bill:
+class VendorBill:
     """One of the documents that a vendor found, which may be only a page of one."""
 
     values: list[Value] = field(default_factory=list)
@@ -108,14 +108,14 @@ class Response:
         long = [each.box for each in self.words if len(each.text) > 5]
         return self.words if 2 * sum(x1 - x0 > y1 - y0 for x0, y0, x1, y1 in long) > len(long) else []
 
-    def take(self, bills: list[Bill]) -> None:
+    def take(self, bills: list[VendorBill]) -> None:
         """Takes the first invoice, with the pages that go on from it."""
         if not any(bill.values or bill.lines for bill in bills):
             raise broken("holds no invoice or receipt")
         own = _pages_of_the_first(bills)
         if len(own) < len(bills):
             self.doubt("the response holds more than one document; this is the first", "several_documents")
-        whole = Bill([value for bill in own for value in bill.values])
+        whole = VendorBill([value for bill in own for value in bill.values])
         self.fields = {}
         for name in dict.fromkeys(value.field for value in whole.values):
             self._choose(name, whole.given(name)[:_MOST_RIVALS])
@@ -136,7 +136,7 @@ class Response:
         if taxes and all("amount" in line for line in taxes):  # a part of a breakdown would not add up
             self.fields["tax_lines"] = taxes
 
-    def _currency_mark(self, bills: list[Bill], whole: Bill) -> str | None:
+    def _currency_mark(self, bills: list[VendorBill], whole: VendorBill) -> str | None:
         """The mark on the total or on another amount. Failing that, what the page prints of the vendor's guess."""
         amounts = [*whole.given("total"), *(each for each in whole.values if each.field in NUMBERS)]
         if mark := next(filter(None, map(_sign_in, amounts)), None):
@@ -145,7 +145,7 @@ class Response:
         printed = sorted(set(_CODE_OR_SIGN.findall(self.text or ""))) if guess else []
         return guess if guess in printed else next((each for each in printed if guess in currency_readings(each)), None)
 
-    def _read_in_one_notation(self, bill: Bill) -> None:
+    def _read_in_one_notation(self, bill: VendorBill) -> None:
         """A copied 1.234 is no plain decimal where the other amounts are written as 1.036,97."""
         copied = (each for each in bill.values if each.field in NUMBERS and each.printed in ("", each.text))
         for each in copied if "." in (grouping_marks(self.fields) or "") else ():
@@ -198,7 +198,7 @@ def renamed(cells: Iterable[tuple[str, str]], names: Mapping[str, str]) -> dict[
     return line
 
 
-def _pages_of_the_first(bills: list[Bill]) -> list[Bill]:
+def _pages_of_the_first(bills: list[VendorBill]) -> list[VendorBill]:
     """A page goes on from those before it unless it has another number, or no number and a second total."""
     own, numbers, has_a_total = [], set[str](), False
     for bill in bills:

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from crossfoot.extractors.response import Bill, Part, Response, Value, broken, renamed
+from crossfoot.extractors.response import Part, Response, Value, VendorBill, broken, renamed
 from crossfoot.messages.finding import quote
 from crossfoot.messages.values import Whole
 
@@ -103,8 +103,8 @@ def read(given: dict[str, Any]) -> Response:
     return response
 
 
-def _bill(document: _Document) -> Bill:
-    bill = Bill()
+def _bill(document: _Document) -> VendorBill:
+    bill = VendorBill()
     for each in document.summary_fields:
         name = _FIELDS.get(each.kind)
         if name and not each.label.lower().startswith(("attn", "attention")):  # a contact is no party

@@ -34,7 +34,7 @@ CONTRACT_FIELDS = tuple(CLAUSE_KINDS)
 COMPARABLE_FIELDS = INVOICE_FIELDS + CONTRACT_FIELDS
 
 
-class Tokens(Model):
+class TokenCounts(Model):
     input: int = 0
     """Input that was neither read from the cache nor written to it."""
     cache_read: int = 0
@@ -45,8 +45,8 @@ class Tokens(Model):
     def total(self) -> int:
         return self.input + self.cache_read + self.cache_write + self.output
 
-    def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(**{kind: count + getattr(other, kind) for kind, count in self})
+    def __add__(self, other: "TokenCounts") -> "TokenCounts":
+        return TokenCounts(**{kind: count + getattr(other, kind) for kind, count in self})
 
 
 class Answer(Model):
@@ -63,5 +63,5 @@ class Answer(Model):
     """What the model said, by name. What it left blank is absent."""
     problem: str | None = None
     """Why there are no values."""
-    tokens: Tokens = Field(default_factory=Tokens)
+    tokens: TokenCounts = Field(default_factory=TokenCounts)
     batched: bool = False

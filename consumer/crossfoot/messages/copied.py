@@ -11,7 +11,7 @@ from crossfoot.text.dates import find_dates
 from crossfoot.text.folding import fold_value
 from crossfoot.text.numbers import AmbiguousMark, number_readings, read_number
 
-Reading = date | Decimal | str
+Meaning = date | Decimal | str
 
 
 def _holds_a_decimal(annotation: object) -> bool:
@@ -35,7 +35,7 @@ _MOST_WORDS_AROUND = 2
 _LONGEST = 80
 
 
-def readings_of(field: str, text: str) -> list[Reading] | None:
+def readings_of(field: str, text: str) -> list[Meaning] | None:
     """Empty if it has no meaning, and None for a field that is any text.
 
     >>> [[str(each) for each in readings_of(*given)] for given in [("total", "$899.99 S"), ("quantity", "2 ea")]]

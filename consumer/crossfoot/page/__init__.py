@@ -21,7 +21,7 @@ from crossfoot.page.roles.numbers import NumberRoles
 from crossfoot.page.roles.parties import Parties
 from crossfoot.page.spellings import Spellings
 from crossfoot.page.statement import Statement
-from crossfoot.page.table import Table
+from crossfoot.page.table import ItemTable
 from crossfoot.page.text import Located, cached_property
 from crossfoot.page.titles import Titles
 from crossfoot.page.tokens import Tokens
@@ -77,8 +77,8 @@ class Page:
         return Statement(self.amounts, self.currencies, is_a_receipt=self._document_type == "receipt")
 
     @cached_property
-    def table(self) -> Table:
-        return Table(self.grid, self.tokens, self.amounts, self.vocabulary)
+    def table(self) -> ItemTable:
+        return ItemTable(self.grid, self.tokens, self.amounts, self.vocabulary)
 
     @cached_property
     def currencies(self) -> Currencies:

@@ -70,7 +70,7 @@ _LONGEST_LABEL = 40
 _SENTENCE = 100
 
 
-class Payee(NamedTuple):
+class PrintedPayee(NamedTuple):
     kind: PayeeKind
     key: str
     """What stays the same when another bill says the same."""
@@ -78,7 +78,7 @@ class Payee(NamedTuple):
     end: int
 
 
-def payees_on(page: Page, supplier: str) -> list[Payee]:
+def payees_on(page: Page, supplier: str) -> list[PrintedPayee]:
     """Whom the page asks to be paid, other than by a labelled bank account."""
     found = []
     for kind in ("assignment", "changed"):
@@ -139,7 +139,7 @@ def _name_after(page: Page, phrase: Located, supplier: str) -> str | None:
     return None if is_its_own or is_by_initials or is_misread else "".join(words[:2])
 
 
-def _details_after(page: Page, phrase: Located) -> Iterator[Payee]:
+def _details_after(page: Page, phrase: Located) -> Iterator[PrintedPayee]:
     lines = _following(page.grid, phrase)
     block = "\n".join(lines)
     for address in islice(_HOUSE_OR_BOX.finditer(block), 1):
@@ -153,11 +153,11 @@ def _details_after(page: Page, phrase: Located) -> Iterator[Payee]:
             yield _at(page.grid, "account", number[0].lstrip("0"), phrase, number[0])
 
 
-def _at(grid: Grid, kind: PayeeKind, key: str, phrase: Located, digits: str = "") -> Payee:
+def _at(grid: Grid, kind: PayeeKind, key: str, phrase: Located, digits: str = "") -> PrintedPayee:
     """It spans the words around the phrase or, if there are some digits, those around them."""
     start = max(phrase.start, grid.text.find(digits, phrase.start, phrase.end + 20 * _LONGEST_LINE))
     cell = grid.cell_at(start)
-    return Payee(kind, key, max(cell.start, start - _LONGEST_LINE // 2), min(cell.end, start + _LONGEST_LINE))
+    return PrintedPayee(kind, key, max(cell.start, start - _LONGEST_LINE // 2), min(cell.end, start + _LONGEST_LINE))
 
 
 class _Printed(NamedTuple):

@@ -42,7 +42,7 @@ class Number(NamedTuple):
     text: str
 
 
-class Table:
+class ItemTable:
     def __init__(self, grid: Grid, tokens: Tokens, amounts: Amounts, vocabulary: Vocabulary) -> None:
         self._grid, self._tokens, self._amounts, self._vocabulary = grid, tokens, amounts, vocabulary
         self._rows_with: dict[Decimal, list[int]] = {}

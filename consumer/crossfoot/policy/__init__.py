@@ -97,7 +97,7 @@ class Tenant(Section):
         return self.currency or (currency_of_country(self.country) if self.country else None)
 
 
-class Dates(Section):
+class DateRules(Section):
     order: Literal["unknown", "day_first", "month_first"] = "unknown"
     """How to read 03/04/2026 on a page that does not settle it. Unknown means review."""
 
@@ -114,14 +114,14 @@ class Policy(Section):
     """By an event's `extractor`, where it puts each field. Such a mapping takes the place of `fields`."""
     tenants: dict[str, Tenant] = Field(default={})
     evidence: EvidenceRules = Field(default_factory=EvidenceRules)
-    dates: Dates = Field(default_factory=Dates)
+    dates: DateRules = Field(default_factory=DateRules)
     vocabulary: Vocabulary = Field(default={})
     second_pass: SecondPass = Field(default_factory=SecondPass)
     duplicates: history.Duplicates = Field(default_factory=history.Duplicates)
     supplier_history: history.SupplierHistory = Field(default_factory=history.SupplierHistory)
     purchase_orders: history.PurchaseOrders = Field(default_factory=history.PurchaseOrders)
     learning: history.Learning = Field(default_factory=history.Learning)
-    audit: history.Audit = Field(default_factory=history.Audit)
+    audit: history.AuditRules = Field(default_factory=history.AuditRules)
     approval: history.ApprovalRules | None = None
     retention: history.Retention = Field(default_factory=history.Retention)
 

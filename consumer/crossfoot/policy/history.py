@@ -44,7 +44,7 @@ class Learning(Section):
         return self.enabled and (not self.up_to or abs(total) <= (for_currency(self.up_to, currency) or 0))
 
 
-class Audit(Section):
+class AuditRules(Section):
     rate: Share = 0
     """The share of accepted documents that a reviewer also sees."""
 

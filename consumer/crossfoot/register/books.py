@@ -15,12 +15,12 @@ from crossfoot.messages.invoice import PaymentMethod
 from crossfoot.messages.master_data import ListedSupplier
 from crossfoot.policy import Policy
 from crossfoot.register.cases import Arrival, ReadingCase
-from crossfoot.register.claims import Claim
+from crossfoot.register.duplicate_keys import DuplicateKeys
 from crossfoot.register.journal import Entry, entry_for
 from crossfoot.text import jsontext
 
 Waiting = Literal["review", "reject", "audit", "approval"]
-ClaimState = Literal["booked", "past", "review", "void", "discard"]
+BillState = Literal["booked", "past", "review", "void", "discard"]
 
 
 class Version(Struct, array_like=True):
@@ -31,9 +31,9 @@ class Version(Struct, array_like=True):
     """The offset of the reading, which has the page."""
     document_type: DocumentType
     json: bytes
-    claim: Claim | None
+    bill: DuplicateKeys | None
     rank: int
-    """The offset at which the document first made this claim. Of two twins, the lower came first."""
+    """The offset at which the document first had these keys. Of two copies of a bill, the lower came first."""
 
     @property
     def values(self) -> Any:
@@ -108,15 +108,15 @@ class Document(Struct, array_like=True):
     latest: Latest | None = None
     closed: Version | None = None
     """What was discarded or voided, until the document is booked."""
-    discarded: list[Claim] = field(default_factory=list)
+    discarded: list[DuplicateKeys] = field(default_factory=list)
     """The latest proposed amendments that were discarded."""
     approval: Approval | None = None
     changes: int = 0
     """How many entries have changed the document. Every copy of the books counts the same."""
 
     @property
-    def thrown_out(self) -> list[Claim]:
-        return [*self.discarded, *([self.closed.claim] if self.closed and self.closed.claim else [])]
+    def thrown_out(self) -> list[DuplicateKeys]:
+        return [*self.discarded, *([self.closed.bill] if self.closed and self.closed.bill else [])]
 
     @property
     def versions(self) -> list[Version]:
@@ -140,10 +140,10 @@ class Document(Struct, array_like=True):
             return self.open.status, self.open.since
         return ("audit", self.audit.since) if self.audit else None
 
-    def rank_of(self, claim: Claim | None, offset: int) -> int:
-        """A new reading keeps the document's place in line as long as it claims the same."""
+    def rank_of(self, bill: DuplicateKeys | None, offset: int) -> int:
+        """Returns a new reading's rank, which is the document's own as long as its main key stays the same."""
         for version in (self.booking, self.open):
-            if claim and version and version.claim and version.claim.main_key == claim.main_key:
+            if bill and version and version.bill and version.bill.main_key == bill.main_key:
                 return version.rank
         return offset
 
@@ -166,7 +166,7 @@ class Supplier(Struct, array_like=True):
     name: str
     """As it was first written."""
     parties: list[str] = field(default_factory=list)
-    """The spellings under which its claims are filed."""
+    """The spellings under which its bills are filed."""
     bookings: int = 0
     pages: int = 0
     """The bookings whose page was read."""
@@ -210,11 +210,12 @@ class Decided(Struct, array_like=True):
     verdict_id: str | None
 
 
-class Claimant(Struct):
+class FiledBill(Struct):
     document_id: str
-    state: ClaimState
+    state: BillState
     rank: int
-    claim: Claim
+    bill: DuplicateKeys = field(name="claim")
+    """A database has it under that name."""
     party: str = ""
     """Under which it was found."""
 
@@ -245,11 +246,11 @@ class Books(Directory, Protocol):
 
     def has_judged(self, tenant: str, document_id: str, fingerprint: str) -> bool: ...
 
-    def claimed(self, tenant: str, keys: Iterable[str]) -> set[str]:
-        """Those of the keys under which anyone may have a claim. Most have none, which one request can tell."""
+    def keys_in_use(self, tenant: str, keys: Iterable[str]) -> set[str]:
+        """Returns the keys under which a bill may be filed. Most have none, which one request can tell."""
 
-    def claimants(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[Claimant]:
-        """These parties' claims under a key: in the order of the states, then by rank."""
+    def filed_bills(self, tenant: str, key: str, parties: Sequence[str]) -> Iterator[FiledBill]:
+        """Yields these parties' bills under a key, in the order of the states, then by rank."""
 
     def order(self, tenant: str, key: str) -> OrderBalance | None: ...
 

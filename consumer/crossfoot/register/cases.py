@@ -41,7 +41,7 @@ class ReadingCase(Arrival):
     provisional: Verdict = Field(alias="draft")
     """The verdict without history, and without its page."""
     answers: list[Answer] = Field(default_factory=list)
-    imprint: PageFacts | None = None
+    page_facts: PageFacts | None = Field(default=None, alias="imprint")
     tolerances: Tolerances | None = None
     """Those under which the checks find the same."""
 

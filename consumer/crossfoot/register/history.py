@@ -26,11 +26,17 @@ from crossfoot.messages.paths import changes_between
 from crossfoot.messages.verdict import Change, Dismissal
 from crossfoot.policy import Policy
 from crossfoot.register.bills import FetchPage, is_derived, may_be_one_bill, siblings_of, traits_of
-from crossfoot.register.books import Books, Claimant, Context, Document, OrderBalance, Supplier, Version
-from crossfoot.register.claims import Claim, claim_of
+from crossfoot.register.books import Books, Context, Document, FiledBill, OrderBalance, Supplier, Version
+from crossfoot.register.duplicate_keys import DuplicateKeys, duplicate_keys_of
 from crossfoot.register.identity import HAS_BOOKINGS, Identity, identify, own_id, supplier_named
-from crossfoot.register.tombstones import ERASED, erased_twins, thrown_out_with, was_thrown_out, with_erased_accounts
-from crossfoot.register.twins import are_for_the_same, twins_of
+from crossfoot.register.similar_bills import are_for_the_same, similar_bills_of
+from crossfoot.register.tombstones import (
+    ERASED,
+    closed_with,
+    similar_erased_bills,
+    was_closed_with,
+    with_erased_accounts,
+)
 from crossfoot.text.accounts import are_one_account, is_among, show_account
 from crossfoot.text.companies import kinship_of_names
 from crossfoot.text.limits import EXACT_ARITHMETIC
@@ -73,30 +79,36 @@ def _account_to_pay(history: History, payment: PaymentFacts, vouched_for: Sequen
 
 
 def facts_about(
-    draft: Draft, imprint: PageFacts | None, document: Document, page: FetchPage, context: Context, *, by_a_person: bool
+    draft: Draft,
+    page_facts: PageFacts | None,
+    document: Document,
+    page: FetchPage,
+    context: Context,
+    *,
+    by_a_person: bool,
 ) -> Facts:
     """A person may amend, revive, and choose among twins in review. Only a booked twin stands in their way."""
-    tenant, books, claim = draft.tenant, context.books, claim_of(draft.document_type, draft.header, imprint)
-    if claim is None:
+    tenant, books, bill = draft.tenant, context.books, duplicate_keys_of(draft.document_type, draft.header, page_facts)
+    if bill is None:
         return Facts()
-    rank = _BEFORE_EVERYONE if by_a_person else document.rank_of(claim, context.offset)
-    identity, is_for_the_same = identify(tenant, claim, books), partial(_is_for_the_same, draft, page, context)
-    twins = twins_of(tenant, draft.document_id, claim, rank, identity, books, is_for_the_same)
-    order = _order(tenant, claim, imprint.orders if imprint else [], document, books)
-    payment = _payment_facts(imprint, identity) if draft.document_type == "invoice" else None
+    rank = _BEFORE_EVERYONE if by_a_person else document.rank_of(bill, context.offset)
+    identity, is_for_the_same = identify(tenant, bill, books), partial(_is_for_the_same, draft, page, context)
+    twins = similar_bills_of(tenant, draft.document_id, bill, rank, identity, books, is_for_the_same)
+    order = _order(tenant, bill, page_facts.orders if page_facts else [], document, books)
+    payment = _payment_facts(page_facts, identity) if draft.document_type == "invoice" else None
     return Facts(
-        twins=(twins or _twins_by_id(draft, document, books)) + erased_twins(tenant, claim, identity, books),
-        supplier_id=_supplier_id(claim, identity),
-        supplier=with_erased_accounts(tenant, claim, _supplier_facts(claim, identity), books),
+        twins=(twins or _similar_by_id(draft, document, books)) + similar_erased_bills(tenant, bill, identity, books),
+        supplier_id=_supplier_id(bill, identity),
+        supplier=with_erased_accounts(tenant, bill, _supplier_facts(bill, identity), books),
         listed=_list_facts(identity),
-        accounts=imprint.accounts if imprint else [],
-        thrown_out=_thrown_out(draft, claim, identity, books),
-        unusual=list(_unusual_values(draft, claim, imprint, identity, books)) if imprint else [],
-        dismissed=_dismissals(imprint, identity.supplier, payment) if imprint else [],
+        accounts=page_facts.accounts if page_facts else [],
+        thrown_out=_accounts_of_closed(draft, bill, identity, books),
+        unusual=list(_unusual_values(draft, bill, page_facts, identity, books)) if page_facts else [],
+        dismissed=_dismissals(page_facts, identity.supplier, payment) if page_facts else [],
         order=order,
-        has_orders=bool(claim.order and not order and books.linked_around(tenant, order_link(""), "")),
+        has_orders=bool(bill.order and not order and books.linked_around(tenant, order_link(""), "")),
         payment=payment,
-        new_payees=_new_payees(imprint, identity),
+        new_payees=_new_payees(page_facts, identity),
     )
 
 
@@ -114,24 +126,24 @@ def change_of_type(version: Version, draft: Draft) -> list[Change]:
     return [] if old == new else [Change(field="document_type", old=old, new=new)]
 
 
-def _is_for_the_same(draft: Draft, page: FetchPage, context: Context, other: Claimant) -> bool:
+def _is_for_the_same(draft: Draft, page: FetchPage, context: Context, other: FiledBill) -> bool:
     """Pages are fetched only when asked for. One that retention has removed is like no other."""
     document = context.books.document(draft.tenant, other.document_id)
     if not (document and document.versions and context.reading_of and (own := page())):
         return False
     reading = context.reading_of(other.document_id, document.versions[0].case)
     theirs = reading and reading.page()
-    numbers = [each for each in (draft.header.invoice_number, other.claim.written_number) if each]
+    numbers = [each for each in (draft.header.invoice_number, other.bill.written_number) if each]
     return bool(theirs and are_for_the_same(own, theirs, numbers))
 
 
-def _supplier_id(claim: Claim, identity: Identity) -> str | None:
+def _supplier_id(bill: DuplicateKeys, identity: Identity) -> str | None:
     if identity.has_a_list:
         return identity.listed.supplier_id if identity.listed else None
-    return identity.supplier.supplier_id if identity.supplier else own_id(claim) if claim.name or claim.tax_id else None
+    return identity.supplier.supplier_id if identity.supplier else own_id(bill) if bill.name or bill.tax_id else None
 
 
-def _twins_by_id(draft: Draft, document: Document, books: Books) -> list[SimilarBill]:
+def _similar_by_id(draft: Draft, document: Document, books: Books) -> list[SimilarBill]:
     """A booked bill that came under the same id, and that this may be another scan of."""
     if document.booking or not (document.versions or is_derived(draft.document_id)):
         return []
@@ -157,14 +169,14 @@ def _known_order(tenant: str, key: str, books: Books) -> tuple[str, OrderBalance
     return (alike[0], record) if record else None
 
 
-def _order(tenant: str, claim: Claim, printed: list[str], document: Document, books: Books) -> OrderFacts | None:
-    keys = filter(None, [claim.order] if claim.order else map(number_key, printed))
+def _order(tenant: str, bill: DuplicateKeys, printed: list[str], document: Document, books: Books) -> OrderFacts | None:
+    keys = filter(None, [bill.order] if bill.order else map(number_key, printed))
     key, record = next(filter(None, (_known_order(tenant, key, books) for key in keys)), (None, None))
     if record is None or record.json is None:
         return None
     order = PurchaseOrder.from_json(record.json)
-    counted = {order.currency or claim.currency or "", ""}
-    own = document.booking.claim if document.booking else None
+    counted = {order.currency or bill.currency or "", ""}
+    own = document.booking.bill if document.booking else None
     with localcontext(EXACT_ARITHMETIC):
         invoiced = sum((record.invoiced.get(currency, Decimal(0)) for currency in counted), Decimal(0))
         if own and own.order == key and (own.currency or "") in counted:
@@ -172,28 +184,28 @@ def _order(tenant: str, claim: Claim, printed: list[str], document: Document, bo
     return OrderFacts(order=order, invoiced=invoiced)
 
 
-def _supplier_facts(claim: Claim, identity: Identity) -> SupplierFacts | None:
-    """Changing a name or a tax id sheds no history: each supplier that has one of them is held against the claim."""
+def _supplier_facts(bill: DuplicateKeys, identity: Identity) -> SupplierFacts | None:
+    """Changing a name or a tax id sheds no history: each supplier that has one of them is held against the bill."""
     own = identity.supplier
     records = [each for each in (own, *identity.rivals) if each]
     if not records:
         return None
     # A record that lacks an account outweighs one that has it, or one could be brought in under a new name.
     with_accounts = [each for each in records if each.accounts]
-    lacking = [each for each in with_accounts if not all(is_among(one, list(each.accounts)) for one in claim.accounts)]
+    lacking = [each for each in with_accounts if not all(is_among(one, list(each.accounts)) for one in bill.accounts)]
     accounts = list((lacking or with_accounts or records)[0].accounts)
     accounts = accounts or (own.voided_accounts if own else [])
     latest = accounts[-_KNOWN_VALUES_KEPT:]
     tax_ids = list(dict.fromkeys(tax_id for record in records for tax_id in record.tax_ids))
     facts = SupplierFacts(
-        ibans=[each for each in accounts if each not in latest and is_among(each, claim.accounts)] + latest,
-        tax_ids=[each for each in tax_ids if tax_id_key(each) == claim.tax_id][:1] or tax_ids[-_KNOWN_VALUES_KEPT:],
+        ibans=[each for each in accounts if each not in latest and is_among(each, bill.accounts)] + latest,
+        tax_ids=[each for each in tax_ids if tax_id_key(each) == bill.tax_id][:1] or tax_ids[-_KNOWN_VALUES_KEPT:],
         near_name=None if own else (lacking or records)[0].name,
     )
     if own:
         facts.troubled = [own.bookings - place + 1 for place in own.troubled]
         facts.named_no_account = own.pages > 0 and not accounts
-        facts.totals = sorted(total for currency, total in own.totals.values() if currency == claim.currency)
+        facts.totals = sorted(total for currency, total in own.totals.values() if currency == bill.currency)
     return facts
 
 
@@ -204,52 +216,52 @@ def _list_facts(identity: Identity) -> ListFacts | None:
     return ListFacts(status="unknown", name=near.name if near else None) if identity.has_a_list else None
 
 
-def _thrown_out(draft: Draft, claim: Claim, identity: Identity, books: Books) -> dict[str, str]:
+def _accounts_of_closed(draft: Draft, bill: DuplicateKeys, identity: Identity, books: Books) -> dict[str, str]:
     """Discarding a duplicate does not cast doubt on the account that its twin was paid into."""
     known = [account for record in (identity.supplier, identity.listed) if record for account in record.accounts]
     found = {}
-    for account in (each for each in claim.accounts if not is_among(each, known)):
-        for document_id in books.linked(draft.tenant, thrown_out_with(account)):
+    for account in (each for each in bill.accounts if not is_among(each, known)):
+        for document_id in books.linked(draft.tenant, closed_with(account)):
             document = books.document(draft.tenant, document_id) if document_id != draft.document_id else None
             if document and any(is_among(account, each.accounts) for each in document.thrown_out):
                 found[account] = document_id
-        if account not in found and was_thrown_out(draft.tenant, account, books):
+        if account not in found and was_closed_with(draft.tenant, account, books):
             found[account] = ERASED
     return found
 
 
-def payment_situation(imprint: PageFacts | None, listed: PaymentMethod | None) -> str:
-    return f"{imprint and imprint.payment} {listed}"
+def payment_situation(page_facts: PageFacts | None, listed: PaymentMethod | None) -> str:
+    return f"{page_facts and page_facts.payment} {listed}"
 
 
-def _payment_facts(imprint: PageFacts | None, identity: Identity) -> PaymentFacts:
+def _payment_facts(page_facts: PageFacts | None, identity: Identity) -> PaymentFacts:
     supplier, listed = identity.supplier, identity.listed.payment_method if identity.listed else None
     listed = None if listed == "unstated" else listed
     situation, last = supplier.payment if supplier and supplier.payment else (None, None)
     return PaymentFacts(
         listed=listed,
         last=last,
-        is_as_before=situation == payment_situation(imprint, listed),
+        is_as_before=situation == payment_situation(page_facts, listed),
         vouched_for=supplier.vouched_for if supplier else [],
-        names_another=any(each.kind != "address" for each in (imprint and imprint.payees) or ()),
+        names_another=any(each.kind != "address" for each in (page_facts and page_facts.payees) or ()),
         named_another=any(not key.startswith("address") for key in (supplier and supplier.payees) or ()),
-        is_unclear=bool(imprint and imprint.payment and imprint.payment.endswith("?")),
+        is_unclear=bool(page_facts and page_facts.payment and page_facts.payment.endswith("?")),
     )
 
 
-def _new_payees(imprint: PageFacts | None, identity: Identity) -> list[Payee] | None:
+def _new_payees(page_facts: PageFacts | None, identity: Identity) -> list[Payee] | None:
     """With nothing to compare, only what the page itself calls a change or another's counts."""
-    if imprint is None or imprint.payees is None:
+    if page_facts is None or page_facts.payees is None:
         return None
     records = [each.payees for each in (identity.supplier, *identity.rivals) if each and each.payees is not None]
     if records:
-        return [each for each in imprint.payees if each.key not in records[0]]
-    return [each for each in imprint.payees if each.kind in (*_OF_ANOTHER, "notice")]
+        return [each for each in page_facts.payees if each.key not in records[0]]
+    return [each for each in page_facts.payees if each.kind in (*_OF_ANOTHER, "notice")]
 
 
-def _dismissals(imprint: PageFacts, supplier: Supplier | None, payment: PaymentFacts | None) -> list[Dismissal]:
+def _dismissals(page_facts: PageFacts, supplier: Supplier | None, payment: PaymentFacts | None) -> list[Dismissal]:
     """A doubt about the payment stays dismissed only while the answer to it is remembered."""
-    found = ((doubt, supplier.dismissed.get(doubt.form)) for doubt in imprint.doubts if supplier)
+    found = ((doubt, supplier.dismissed.get(doubt.form)) for doubt in page_facts.doubts if supplier)
     return [
         Dismissal(check=doubt.check, field=doubt.field, detected_pattern=doubt.pattern, decision_id=lesson.decision_id)
         for doubt, lesson in found
@@ -258,21 +270,21 @@ def _dismissals(imprint: PageFacts, supplier: Supplier | None, payment: PaymentF
 
 
 def _unusual_values(
-    draft: Draft, claim: Claim, imprint: PageFacts, identity: Identity, books: Books
+    draft: Draft, bill: DuplicateKeys, page_facts: PageFacts, identity: Identity, books: Books
 ) -> Iterator[Unusual]:
     supplier = identity.supplier
     if supplier:
-        for field, labels in imprint.other_labels.items():
-            if usual := _usual_label(supplier.places.get(field, {}), imprint.places[field], labels, field):
+        for field, labels in page_facts.other_labels.items():
+            if usual := _usual_label(supplier.places.get(field, {}), page_facts.places[field], labels, field):
                 yield Unusual(field=field, usual=usual)
         currencies, evidence = [currency for currency, _ in supplier.totals.values()], draft.evidence.get("currency")
         is_proven = evidence is not None and evidence.level == "proven" and evidence.by != "country"
         usual = currencies[0] if len(currencies) >= _PAGES_FOR_A_HABIT and len(set(currencies)) == 1 else None
-        if usual and claim.currency not in (None, usual) and not is_proven:
+        if usual and bill.currency not in (None, usual) and not is_proven:
             yield Unusual(field="currency", usual=usual)
-    is_known = identity.listed or (supplier and claim.party in supplier.parties)
-    if claim.name and not is_known and not supplier_named(draft.tenant, [claim.name], books):
-        yield from _known_name_on(draft, claim.name, imprint, books)
+    is_known = identity.listed or (supplier and bill.party in supplier.parties)
+    if bill.name and not is_known and not supplier_named(draft.tenant, books, bill.name):
+        yield from _known_name_on(draft, bill.name, page_facts, books)
 
 
 def _usual_label(seen: dict[str, int], own: list[str], others: list[str], field: str) -> str | None:
@@ -286,15 +298,15 @@ def _usual_label(seen: dict[str, int], own: list[str], others: list[str], field:
     return min(usual.intersection(others), default=None) if usual.isdisjoint(own) else None
 
 
-def _known_name_on(draft: Draft, extracted: str, imprint: PageFacts, books: Books) -> Iterator[Unusual]:
+def _known_name_on(draft: Draft, extracted: str, page_facts: PageFacts, books: Books) -> Iterator[Unusual]:
     """A reseller names its makers too, so the name must stand where it did, on a page with the same labels."""
-    if not supplier_named(draft.tenant, imprint.other_names, books):  # as for most pages, and one request tells
+    if not supplier_named(draft.tenant, books, *page_facts.other_names):  # as for most pages, and one request tells
         return
-    for name, how_far_down in imprint.other_names.items():
-        known = supplier_named(draft.tenant, [name], books)
+    for name, how_far_down in page_facts.other_names.items():
+        known = supplier_named(draft.tenant, books, name)
         if not known or how_far_down not in known.places.get("supplier_name", {}) or kinship_of_names(name, extracted):
             continue
-        labels = ((field, own) for field, own in imprint.places.items() if field != "supplier_name" and own)
+        labels = ((field, own) for field, own in page_facts.places.items() if field != "supplier_name" and own)
         if any(BETWEEN_LABELS.join(own) in known.places.get(field, {}) for field, own in labels):
             yield Unusual(field="supplier_name", usual=known.name)
             return

@@ -1,14 +1,14 @@
-"""Who a claim's supplier is: by tax id, account and name. Every look-up is by an index, and of a bounded size.
+"""Identifies a bill's supplier by tax id, account and name. Every look-up is by an index, and of a bounded size.
 
 Names that are near each other are found as neighbours in two sorted lists: of the names, and of the names backwards.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from crossfoot.messages.master_data import ListedSupplier
 from crossfoot.register.books import Directory, Supplier
-from crossfoot.register.claims import Claim, party_of_id
+from crossfoot.register.duplicate_keys import DuplicateKeys, party_of_id
 from crossfoot.text import jsontext
 from crossfoot.text.accounts import is_among, tail_of
 from crossfoot.text.companies import in_any_order, initials, joined, kinship, spellings_of
@@ -23,7 +23,7 @@ _MOST_WORDS = 6
 @dataclass
 class Identity:
     same: set[str] = field(default_factory=set)
-    """The parties under which this supplier's claims are filed."""
+    """The parties under which this supplier's bills are filed."""
     near: set[str] = field(default_factory=set)
     """Those that may be its own: of a near name, or with an account in common."""
     supplier: Supplier | None = None
@@ -34,33 +34,33 @@ class Identity:
     nearly_listed: ListedSupplier | None = None
 
 
-def identify(tenant: str, claim: Claim, books: Directory) -> Identity:
-    named, near = _names_like(tenant, claim.spellings, books)
+def identify(tenant: str, bill: DuplicateKeys, books: Directory) -> Identity:
+    named, near = _names_like(tenant, bill.spellings, books)
     found = Identity(same=set(named), near=set(near), has_a_list=bool(books.linked(tenant, HAS_A_LIST)))
-    if claim.tax_id:
-        found.same.update(books.linked(tenant, f"party with tax id {claim.tax_id}"))
-    if claim.accounts:
-        found.near.update(books.linked(tenant, *[f"party with account {tail_of(each)}" for each in claim.accounts]))
+    if bill.tax_id:
+        found.same.update(books.linked(tenant, f"party with tax id {bill.tax_id}"))
+    if bill.accounts:
+        found.near.update(books.linked(tenant, *[f"party with account {tail_of(each)}" for each in bill.accounts]))
     if found.has_a_list:
-        found.listed, found.nearly_listed = _on_the_list(tenant, claim, named, near, books)
+        found.listed, found.nearly_listed = _on_the_list(tenant, bill, named, near, books)
         # An ERP may have one company twice.
         found.near.update(map(party_of_id, books.linked(tenant, *[f"listed named {party}" for party in named])))
     if listed := found.listed:
         more = [*map(joined, listed_spellings(listed)), party_of_id(listed.supplier_id)]
         named = [*named, *more]
         found.same.update(more)
-    found.supplier, found.rivals = _in_the_books(tenant, claim, named, near, books)
+    found.supplier, found.rivals = _in_the_books(tenant, bill, named, near, books)
     found.same.update(found.supplier.parties if found.supplier else ())
     found.near -= found.same
     return found
 
 
-def own_id(claim: Claim) -> str:
+def own_id(bill: DuplicateKeys) -> str:
     """What a new supplier will be known by."""
-    return OWN_ID_PREFIX + jsontext.digest(name_key(claim.name or "") or claim.spellings[0])[:12]
+    return OWN_ID_PREFIX + jsontext.digest(name_key(bill.name or "") or bill.spellings[0])[:12]
 
 
-def supplier_named(tenant: str, names: Iterable[str], books: Directory) -> Supplier | None:
+def supplier_named(tenant: str, books: Directory, *names: str) -> Supplier | None:
     """The first known supplier that has one of these names."""
     parties = [joined(spelling) for name in names for spelling in spellings_of(name)[:1]]
     return next(iter(suppliers_named(tenant, parties, books)), None)
@@ -70,21 +70,21 @@ def suppliers_named(tenant: str, parties: list[str], books: Directory) -> list[S
     return _suppliers(tenant, [f"supplier named {party}" for party in parties], books)
 
 
-def links_of_claim(claim: Claim) -> Iterator[Link]:
-    """For any claim, booked or not: what leads to the party under which it is filed."""
-    party = claim.party
-    if claim.name:
-        yield from _links_of_names(claim.spellings, party)
-    if claim.tax_id:
-        yield f"party with tax id {claim.tax_id}", party
-    yield from ((f"party with account {tail_of(account)}", party) for account in claim.accounts)
+def links_of_bill(bill: DuplicateKeys) -> Iterator[Link]:
+    """Yields the index entries that lead to the party under which a bill is filed, booked or not."""
+    party = bill.party
+    if bill.name:
+        yield from _links_of_names(bill.spellings, party)
+    if bill.tax_id:
+        yield f"party with tax id {bill.tax_id}", party
+    yield from ((f"party with account {tail_of(account)}", party) for account in bill.accounts)
 
 
-def links_of_supplier(supplier_id: str, claim: Claim) -> Iterator[Link]:
+def links_of_supplier(supplier_id: str, bill: DuplicateKeys) -> Iterator[Link]:
     yield HAS_BOOKINGS, ""
-    yield from ((f"supplier named {joined(spelling)}", supplier_id) for spelling in claim.spellings)
-    if claim.tax_id:
-        yield f"supplier with tax id {claim.tax_id}", supplier_id
+    yield from ((f"supplier named {joined(spelling)}", supplier_id) for spelling in bill.spellings)
+    if bill.tax_id:
+        yield f"supplier with tax id {bill.tax_id}", supplier_id
 
 
 def links_of_listed(listed: ListedSupplier) -> Iterator[Link]:
@@ -126,25 +126,25 @@ def _names_like(tenant: str, spellings: tuple[str, ...], books: Directory) -> tu
 
 
 def _in_the_books(
-    tenant: str, claim: Claim, named: list[str], near: list[str], books: Directory
+    tenant: str, bill: DuplicateKeys, named: list[str], near: list[str], books: Directory
 ) -> tuple[Supplier | None, list[Supplier]]:
     by_name = suppliers_named(tenant, [party for party in named if party != "#"], books)
-    by_tax_id = _suppliers(tenant, [f"supplier with tax id {claim.tax_id}"], books) if claim.tax_id else []
-    if own := [each for each in by_tax_id if claim.tax_id in map(tax_id_key, each.tax_ids)]:
+    by_tax_id = _suppliers(tenant, [f"supplier with tax id {bill.tax_id}"], books) if bill.tax_id else []
+    if own := [each for each in by_tax_id if bill.tax_id in map(tax_id_key, each.tax_ids)]:
         with_both = next((each for each in own if each in by_name), None)
         return (with_both, []) if with_both else (own[0], by_name)
     # Under another tax id, only the very same name is the same supplier: Bauer is not Baur.
-    key = name_key(claim.name or "")
-    fitting = [each for each in by_name if name_key(each.name) == key or not (claim.tax_id and each.tax_ids)]
+    key = name_key(bill.name or "")
+    fitting = [each for each in by_name if name_key(each.name) == key or not (bill.tax_id and each.tax_ids)]
     if fitting:
-        return max(fitting, key=lambda each: (_shares_an_account(claim, each), name_key(each.name) == key)), []
+        return max(fitting, key=lambda each: (_shares_an_account(bill, each), name_key(each.name) == key)), []
     alike = by_name + suppliers_named(tenant, near, books) if near else by_name
-    sharing = [each for each in alike if _shares_an_account(claim, each) and not (claim.tax_id and each.tax_ids)]
+    sharing = [each for each in alike if _shares_an_account(bill, each) and not (bill.tax_id and each.tax_ids)]
     return (sharing[0], []) if sharing else (None, alike)
 
 
-def _shares_an_account(claim: Claim, supplier: Supplier) -> bool:
-    return any(is_among(account, list(supplier.accounts)) for account in claim.accounts)
+def _shares_an_account(bill: DuplicateKeys, supplier: Supplier) -> bool:
+    return any(is_among(account, list(supplier.accounts)) for account in bill.accounts)
 
 
 def _suppliers(tenant: str, keys: list[str], books: Directory) -> list[Supplier]:
@@ -153,7 +153,7 @@ def _suppliers(tenant: str, keys: list[str], books: Directory) -> list[Supplier]
 
 
 def _on_the_list(
-    tenant: str, claim: Claim, named: list[str], near: list[str], books: Directory
+    tenant: str, bill: DuplicateKeys, named: list[str], near: list[str], books: Directory
 ) -> tuple[ListedSupplier | None, ListedSupplier | None]:
     """The one listed supplier that it is, or else the one that it is most like."""
 
@@ -170,17 +170,17 @@ def _on_the_list(
         return tax_id_key(listed.tax_id or "")
 
     def shares_an_account(listed: ListedSupplier) -> bool:
-        return any(is_among(account, listed.accounts) for account in claim.accounts)
+        return any(is_among(account, listed.accounts) for account in bill.accounts)
 
-    if claim.listed_as:
-        return books.list_entry(tenant, claim.listed_as), None
+    if bill.listed_as:
+        return books.list_entry(tenant, bill.listed_as), None
     by_name, nearly = with_names(named), with_names(near)
-    by_tax_id = [each for each in entries(f"listed with tax id {claim.tax_id}") if tax_id_of(each) == claim.tax_id]
+    by_tax_id = [each for each in entries(f"listed with tax id {bill.tax_id}") if tax_id_of(each) == bill.tax_id]
     if by_tax_id:
         # One listed supplier's name with another's tax id is neither's bill.
         found = [each for each in by_tax_id if each in by_name] if by_name else by_tax_id
     else:
         found = by_name or list(filter(shares_an_account, nearly))
-        found = [each for each in found if not (claim.tax_id and tax_id_of(each))]
+        found = [each for each in found if not (bill.tax_id and tax_id_of(each))]
     found = found if len(found) < 2 else list(filter(shares_an_account, found))
     return (found[0], None) if len(found) == 1 else (None, next(iter(by_name + by_tax_id + nearly), None))

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from crossfoot.checks.arithmetic.slack import Tolerances
 from crossfoot.checks.history import Facts
@@ -31,7 +31,7 @@ CASE_RESULTS: dict[CaseKind, tuple[CaseResult, ...]] = {
     "erasure": ("applied", "refused"),
 }
 _ARRIVAL = tuple(Arrival.model_fields)
-_NOT_DUMPED = {"imprint": {"other_labels", "other_names"}, "verdict": {"checks", "document"}}
+_NOT_DUMPED = {"page_facts": {"other_labels", "other_names"}, "verdict": {"checks", "document"}}
 _LETTERS_FORMAT = "1"
 _CHECK_NAMES = """
 schema_invalid tenant_unclear tenant_unknown response_unclear value_ambiguous required_missing source_missing
@@ -53,6 +53,8 @@ _HAVE_A_LETTER = frozenset(_CHECK_NAMES)
 
 
 class Entry(Arrival):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     kind: CaseKind
     result: CaseResult
     """Only an entry that is applied changes a document."""
@@ -68,7 +70,7 @@ class Entry(Arrival):
     verdict: Verdict | None = None
     """Without the page, which the case has."""
     facts: Facts | None = None
-    imprint: PageFacts | None = None
+    page_facts: PageFacts | None = Field(default=None, alias="imprint")
     """Version 1.0 took none."""
     tolerances: Tolerances | None = None
     """The case's, if one version and one policy gave the whole verdict. Only then may a replay reuse it."""

@@ -1,10 +1,10 @@
 """Tells what the rules will look up for a reading, so that a database can be asked for many readings at once."""
 
 from crossfoot.register.cases import ReadingCase
-from crossfoot.register.claims import claim_of
+from crossfoot.register.duplicate_keys import duplicate_keys_of
 from crossfoot.register.identity import identify, supplier_named
-from crossfoot.register.tombstones import thrown_out_with
-from crossfoot.register.twins import where_to_look
+from crossfoot.register.similar_bills import where_to_look
+from crossfoot.register.tombstones import closed_with
 
 
 class FirstQuestions:
@@ -29,9 +29,9 @@ class FirstQuestions:
 
 def first_look_ups(case: ReadingCase, questions: FirstQuestions) -> list[str]:
     """Notes the reading's first questions about its supplier, and returns the keys that a duplicate would have."""
-    if (claim := claim_of(case.provisional.document_type, case.provisional.header, case.imprint)) is None:
+    if (bill := duplicate_keys_of(case.provisional.document_type, case.provisional.header, case.page_facts)) is None:
         return []
-    identify(case.tenant, claim, questions)
-    supplier_named(case.tenant, case.imprint.other_names if case.imprint else (), questions)
-    questions.linked(case.tenant, *map(thrown_out_with, claim.accounts))
-    return [*dict(where_to_look(claim)), *claim.as_anyones]
+    identify(case.tenant, bill, questions)
+    supplier_named(case.tenant, questions, *(case.page_facts.other_names if case.page_facts else ()))
+    questions.linked(case.tenant, *map(closed_with, bill.accounts))
+    return [*dict(where_to_look(bill)), *bill.as_anyones]

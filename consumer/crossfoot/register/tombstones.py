@@ -5,10 +5,10 @@ from datetime import date
 
 from crossfoot.checks.history import ClosedBy, Likeness, SimilarBill, SupplierFacts
 from crossfoot.register.books import Books, Document
-from crossfoot.register.claims import ANY_PARTY, Claim
+from crossfoot.register.duplicate_keys import ANY_PARTY, DuplicateKeys
 from crossfoot.register.identity import Identity
 from crossfoot.register.journal import Entry
-from crossfoot.register.twins import where_to_look
+from crossfoot.register.similar_bills import where_to_look
 from crossfoot.text.accounts import tail_of
 from crossfoot.text.companies import in_any_order, joined
 
@@ -36,24 +36,24 @@ def _content_mark(document_id: str, fingerprint: str) -> str:
 def marks_of_document(document_id: str, document: Document) -> Iterator[str]:
     if document.revision:
         yield id_mark(document_id)
-    if document.booking and (claim := document.booking.claim):
-        yield _same_booking(claim, document_id)
-        yield from marks_of_paid(claim)
-    if document.closed and (claim := document.closed.claim):
-        yield from (each for mark in _filed_marks(claim) for each in (mark, f"{document.closed_by} {mark}"))
-        yield from _payee_marks(claim) if document.closed_by == "void" else ()
-    yield from (thrown_out_with(account) for claim in document.thrown_out for account in claim.accounts)
+    if document.booking and (bill := document.booking.bill):
+        yield _same_booking(bill, document_id)
+        yield from marks_of_paid(bill)
+    if document.closed and (bill := document.closed.bill):
+        yield from (each for mark in _filed_marks(bill) for each in (mark, f"{document.closed_by} {mark}"))
+        yield from _payee_marks(bill) if document.closed_by == "void" else ()
+    yield from (closed_with(account) for bill in document.thrown_out for account in bill.accounts)
 
 
-def marks_of_paid(claim: Claim) -> Iterator[str]:
-    yield from (each for mark in _filed_marks(claim) for each in (mark, f"paid {mark}"))
-    yield from _payee_marks(claim)
+def marks_of_paid(bill: DuplicateKeys) -> Iterator[str]:
+    yield from (each for mark in _filed_marks(bill) for each in (mark, f"paid {mark}"))
+    yield from _payee_marks(bill)
 
 
-def erased_twins(tenant: str, claim: Claim, identity: Identity, books: Books) -> list[SimilarBill]:
+def similar_erased_bills(tenant: str, bill: DuplicateKeys, identity: Identity, books: Books) -> list[SimilarBill]:
     if not books.has_erased(tenant):
         return []
-    marks = dict(_sought_marks(claim, {*_parties(claim), *identity.same, *identity.near}))
+    marks = dict(_sought_marks(bill, {*_parties(bill), *identity.same, *identity.near}))
     if not (found := books.erased(tenant, list(marks))):
         return []
     states: dict[str, ClosedBy | None] = {"paid": None, "void": "void", "discard": "discard"}
@@ -67,46 +67,50 @@ def erased_twins(tenant: str, claim: Claim, identity: Identity, books: Books) ->
     return [twin for mark, twin in twins.items() if mark in found][:1]
 
 
-def with_erased_accounts(tenant: str, claim: Claim, facts: SupplierFacts | None, books: Books) -> SupplierFacts | None:
-    """Where the books know no account of the supplier, holds the claim to those of its erased bookings."""
-    if (facts and facts.ibans) or not claim.accounts or not books.has_erased(tenant):
+def with_erased_accounts(
+    tenant: str, bill: DuplicateKeys, facts: SupplierFacts | None, books: Books
+) -> SupplierFacts | None:
+    """Where the books know no account of the supplier, holds the bill to those of its erased bookings."""
+    if (facts and facts.ibans) or not bill.accounts or not books.has_erased(tenant):
         return facts
-    words = claim.spellings[0].split()
-    names = _names_with_a_slip(claim) | {"".join(words[:count]) for count in range(1, len(words))}
+    words = bill.spellings[0].split()
+    names = _names_with_a_slip(bill) | {"".join(words[:count]) for count in range(1, len(words))}
     if not (payees := books.erased(tenant, [f"payee {name}" for name in names])):
         return facts
-    known = [each for each in claim.accounts if books.erased(tenant, [f"{payee} {each}" for payee in payees])]
+    known = [each for each in bill.accounts if books.erased(tenant, [f"{payee} {each}" for payee in payees])]
     return (facts or SupplierFacts()).model_copy(update={"ibans": [*known, ERASED]})
 
 
-def was_thrown_out(tenant: str, account: str, books: Books) -> bool:
-    return books.has_erased(tenant) and bool(books.erased(tenant, [thrown_out_with(account)]))
+def was_closed_with(tenant: str, account: str, books: Books) -> bool:
+    return books.has_erased(tenant) and bool(books.erased(tenant, [closed_with(account)]))
 
 
-def was_erased(tenant: str, document_id: str, claim: Claim | None, fingerprints: Iterable[str], books: Books) -> bool:
+def was_erased(
+    tenant: str, document_id: str, bill: DuplicateKeys | None, fingerprints: Iterable[str], books: Books
+) -> bool:
     """Whether this content, or a booking with these values, was erased under this id."""
     marks = [_content_mark(document_id, each) for each in fingerprints]
-    return bool(books.erased(tenant, [*marks, *([_same_booking(claim, document_id)] if claim else [])]))
+    return bool(books.erased(tenant, [*marks, *([_same_booking(bill, document_id)] if bill else [])]))
 
 
 def erased_revision(tenant: str, document_id: str, books: Books) -> int:
     return max(books.erased(tenant, [id_mark(document_id)]).values(), default=0) if books.has_erased(tenant) else 0
 
 
-def _filed_marks(claim: Claim) -> set[str]:
-    places = {*claim.places, *((key, each) for key, by in claim.places if by != ANY_PARTY for each in _parties(claim))}
-    traits = _traits(claim)
-    places |= {(key, each) for key, _ in claim.places if key.startswith(_HOLD_THE_AMOUNT) for each in traits}
-    marks = {f"{party} {key} {period}" for key, party in places for period in (_period(key, claim.day), "any")}
-    return marks | set(_by_number_and_amount(claim, [*_parties(claim), *traits]))
+def _filed_marks(bill: DuplicateKeys) -> set[str]:
+    places = {*bill.places, *((key, each) for key, by in bill.places if by != ANY_PARTY for each in _parties(bill))}
+    traits = _traits(bill)
+    places |= {(key, each) for key, _ in bill.places if key.startswith(_HOLD_THE_AMOUNT) for each in traits}
+    marks = {f"{party} {key} {period}" for key, party in places for period in (_period(key, bill.day), "any")}
+    return marks | set(_by_number_and_amount(bill, [*_parties(bill), *traits]))
 
 
-def _sought_marks(claim: Claim, parties: set[str]) -> Iterator[tuple[str, Likeness]]:
-    traits = _traits(claim)
-    yield from ((mark, "same_number") for mark in _by_number_and_amount(claim, [*sorted(parties), *traits]))
-    nameless: list[tuple[str, Likeness]] = [(key, "same_number") for key in claim.by_digits("nameless", claim.cores)]
-    for key, likeness in (*where_to_look(claim), *nameless):
-        period = _period(key, claim.day)
+def _sought_marks(bill: DuplicateKeys, parties: set[str]) -> Iterator[tuple[str, Likeness]]:
+    traits = _traits(bill)
+    yield from ((mark, "same_number") for mark in _by_number_and_amount(bill, [*sorted(parties), *traits]))
+    nameless: list[tuple[str, Likeness]] = [(key, "same_number") for key in bill.by_digits("nameless", bill.cores)]
+    for key, likeness in (*where_to_look(bill), *nameless):
+        period = _period(key, bill.day)
         periods = ["any"] if period is None else [None, period - 1, period, period + 1]
         whose = [ANY_PARTY] if likeness == "same_page" or key.startswith("nameless") else sorted(parties)
         whose += traits if key.startswith(_HOLD_THE_AMOUNT) else ()
@@ -114,12 +118,12 @@ def _sought_marks(claim: Claim, parties: set[str]) -> Iterator[tuple[str, Likene
             yield from ((f"{party} {key} {each}", likeness) for party in whose for each in periods)
 
 
-def _by_number_and_amount(claim: Claim, parties: Iterable[str]) -> Iterator[str]:
+def _by_number_and_amount(bill: DuplicateKeys, parties: Iterable[str]) -> Iterator[str]:
     """Yields the marks that find a copy whose supplier is spelt otherwise, or whose year is misread."""
-    for key in claim.by_number:
-        yield f"{key} {claim.by_amount(numbered=False)}"
-        if not claim.may_be_yearly:
-            yield from (f"{party} {each}" for party in parties for each in claim.by_digits("number", {key}))
+    for key in bill.by_number:
+        yield f"{key} {bill.by_amount(numbered=False)}"
+        if not bill.may_be_yearly:
+            yield from (f"{party} {each}" for party in parties for each in bill.by_digits("number", {key}))
 
 
 def _period(key: str, day: date | None) -> int | None:
@@ -127,35 +131,35 @@ def _period(key: str, day: date | None) -> int | None:
     return day.toordinal() // days if day and days else None
 
 
-def _parties(claim: Claim) -> list[str]:
-    return [claim.party, *([f"#{claim.tax_id}"] if claim.tax_id else [])]
+def _parties(bill: DuplicateKeys) -> list[str]:
+    return [bill.party, *([f"#{bill.tax_id}"] if bill.tax_id else [])]
 
 
-def _traits(claim: Claim) -> list[str]:
+def _traits(bill: DuplicateKeys) -> list[str]:
     """Returns the supplier's accounts and the ends of its name, since a slip in a name leaves one end as it was."""
-    name, count = claim.spellings[0], _LETTERS_IN_A_TRAIT
+    name, count = bill.spellings[0], _LETTERS_IN_A_TRAIT
     ends = [f"{joined(name)[:count]}~", f"~{joined(name)[-count:]}", f"{in_any_order(name)[:count]}~"]
-    return [*(ends if claim.name else ()), *(f"={tail_of(account)}" for account in claim.accounts)]
+    return [*(ends if bill.name else ()), *(f"={tail_of(account)}" for account in bill.accounts)]
 
 
-def _payee_marks(claim: Claim) -> Iterator[str]:
+def _payee_marks(bill: DuplicateKeys) -> Iterator[str]:
     """Says that the supplier was paid, and into which accounts. A paid invoice that names none says nothing of them."""
-    for name in _names_with_a_slip(claim) if claim.accounts or claim.page else ():
+    for name in _names_with_a_slip(bill) if bill.accounts or bill.page else ():
         yield f"payee {name}"
-        yield from (f"payee {name} {account}" for account in claim.accounts)
+        yield from (f"payee {name} {account}" for account in bill.accounts)
 
 
-def _names_with_a_slip(claim: Claim) -> set[str]:
+def _names_with_a_slip(bill: DuplicateKeys) -> set[str]:
     """Returns the supplier's name, whole and less each letter. Two names that differ by one slip share one of these."""
-    name = claim.party
-    slips = range(len(name)) if claim.name and len(name) >= _LETTERS_FOR_A_SLIP else ()
-    return {*_parties(claim), in_any_order(claim.spellings[0]), *(name[:at] + name[at + 1 :] for at in slips)} - {"#"}
+    name = bill.party
+    slips = range(len(name)) if bill.name and len(name) >= _LETTERS_FOR_A_SLIP else ()
+    return {*_parties(bill), in_any_order(bill.spellings[0]), *(name[:at] + name[at + 1 :] for at in slips)} - {"#"}
 
 
-def thrown_out_with(account: str) -> str:
+def closed_with(account: str) -> str:
     """The mark, and the key in the index, of an account that stood on a discarded or voided document."""
     return f"thrown out with {tail_of(account)}"
 
 
-def _same_booking(claim: Claim, document_id: str) -> str:
-    return f"{id_mark(document_id)} {claim.main_key} {claim.by_amount(numbered=False)}"
+def _same_booking(bill: DuplicateKeys, document_id: str) -> str:
+    return f"{id_mark(document_id)} {bill.main_key} {bill.by_amount(numbered=False)}"

@@ -83,7 +83,7 @@ def _step(stored: StoredEntry, fetch: Callable[[int, int, str, str], ReadingCase
 
 def _state_of(document: Document) -> State:
     if document.booking:
-        return "booked" if document.booking.claim else "recorded"
+        return "booked" if document.booking.bill else "recorded"
     if document.open:
         return "in_review" if document.open.status == "review" else "rejected"
     if document.closed_by:

@@ -18,7 +18,7 @@ _NAMING_THE_BILL = ("supplier_name", "invoice_number", "invoice_date", "due_date
 _NAMING_THE_ACCOUNT = ("iban", "bank_account", "bank_code")
 
 
-class Row(Model):
+class BookingRow(Model):
     format_version: FormatVersion = 1
     tenant: str
     document_id: str | None
@@ -51,10 +51,10 @@ class Row(Model):
     bank_code: str | None = None
 
 
-_OF_THE_VERDICT = Row.model_fields.keys() & Verdict.model_fields.keys()
+_OF_THE_VERDICT = BookingRow.model_fields.keys() & Verdict.model_fields.keys()
 
 
-class DecisionRow(Row):
+class DecisionRow(BookingRow):
     decision_id: str | None = None
     outcome: str | None = None
     result: str | None = None
@@ -79,7 +79,7 @@ def entries_in(bodies: Iterable[bytes]) -> Iterator[Entry]:
             yield parsed_entry(body, Entry.outcome_from_json)
 
 
-def rows_of(kind: Export, entries: Iterable[Entry], scope: Scope) -> Iterator[Row]:
+def rows_of(kind: Export, entries: Iterable[Entry], scope: Scope) -> Iterator[BookingRow]:
     """`entries` are in each tenant's order. They include those from before the period."""
     entries = (each for each in entries if scope.has_tenant(each.tenant))
     if kind == "bookings":
@@ -87,7 +87,7 @@ def rows_of(kind: Export, entries: Iterable[Entry], scope: Scope) -> Iterator[Ro
     return _decisions(entries, scope, _overrides if kind == "overrides" else bool)
 
 
-def add_to(totals: dict[tuple[str, str], Total], row: Row) -> None:
+def add_to(totals: dict[tuple[str, str], Total], row: BookingRow) -> None:
     """Adds the change, so that the totals of two periods add up to the ledger's."""
 
     def add(currency: str | None, amount: Decimal, documents: int) -> None:
@@ -100,12 +100,12 @@ def add_to(totals: dict[tuple[str, str], Total], row: Row) -> None:
         add(row.currency, row.payable, 1)
 
 
-def _bookings(entries: Iterable[Entry], scope: Scope) -> Iterator[Row]:
+def _bookings(entries: Iterable[Entry], scope: Scope) -> Iterator[BookingRow]:
     """Each document's last revision in the period, which is all that a ledger keeps of it."""
-    with spool(Row) as revisions:
+    with spool(BookingRow) as revisions:
         for entry in entries:
             if (verdict := entry.published_verdict) and verdict.action:
-                revisions.add(Row.model_validate(_of_verdict(verdict)), repr((entry.tenant, entry.document_id)))
+                revisions.add(BookingRow.model_validate(_of_verdict(verdict)), repr((entry.tenant, entry.document_id)))
         for of_one_document in revisions.groups():
             before = last = None
             for row in of_one_document:
@@ -117,7 +117,7 @@ def _bookings(entries: Iterable[Entry], scope: Scope) -> Iterator[Row]:
                 yield last
 
 
-def _decisions(entries: Iterable[Entry], scope: Scope, is_wanted: Callable[[Entry], bool]) -> Iterator[Row]:
+def _decisions(entries: Iterable[Entry], scope: Scope, is_wanted: Callable[[Entry], bool]) -> Iterator[BookingRow]:
     """The decisions in the order of their times, each with what the ledger had for its document just before."""
     with spool(DecisionRow) as revisions, spool(DecisionRow) as wanted:
         for entry in entries:
@@ -135,7 +135,7 @@ def _decisions(entries: Iterable[Entry], scope: Scope, is_wanted: Callable[[Entr
         yield from wanted
 
 
-def _after(row: Row, before: Row | None) -> Row:
+def _after(row: BookingRow, before: BookingRow | None) -> BookingRow:
     if before and before.action != "void" and before.payable is not None:
         row.payable_before, row.currency_before = before.payable, before.currency
     return row

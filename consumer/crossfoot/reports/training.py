@@ -135,7 +135,7 @@ _LEAST_PROOF = 1.0
 _ENOUGH_FOR_THRESHOLDS = 200
 
 
-class Rates(Model):
+class ErrorRates(Model):
     false_alarms: float
     """The share of right values that their score leaves unproven."""
     caught: float
@@ -146,9 +146,9 @@ class FieldReport(Model):
     field: ScoredField
     pages: int
     layouts: int
-    held_out: Rates
+    held_out: ErrorRates
     """Each page under weights that were fitted without its layout."""
-    before: Rates | None
+    before: ErrorRates | None
     """Under the weights that the fit started from."""
 
 
@@ -206,9 +206,9 @@ def _quantile(scores: list[tuple[float, float]], share: float) -> float:
     return 0
 
 
-def _rates(scores: _Scores, threshold: float) -> Rates:
+def _rates(scores: _Scores, threshold: float) -> ErrorRates:
     def below(weighted: list[tuple[float, float]]) -> float:
         whole = fsum(weight for _, weight in weighted)
         return round(fsum(weight for value, weight in weighted if value < threshold) / (whole or 1), 4)
 
-    return Rates(false_alarms=below(scores.right), caught=below(scores.wrong))
+    return ErrorRates(false_alarms=below(scores.right), caught=below(scores.wrong))

@@ -44,7 +44,7 @@ class KafkaClient:
         self._closed = threading.Event()
         self._catalog = Catalog(self._cluster)
         self._decisions = Sender(cluster, cluster.topics.decisions, _TIMEOUT_SECONDS)
-        self._fetcher, self._fetching = CaseFetcher(cluster), threading.Lock()
+        self._fetcher = CaseFetcher(cluster)
         self._reader: Reader | None = None
         self._codec, self._reading, self._retry_at = Codec(registry=cluster.registry), threading.Lock(), 0.0
         self._sent: dict[tuple[DocumentKey, str], str] = {}
@@ -52,21 +52,17 @@ class KafkaClient:
 
     def close(self) -> None:
         self._closed.set()
-        with self._fetching, self._reading:
-            self._fetcher.close()
+        self._fetcher.close()
+        with self._reading:
             if self._reader:
                 self._reader.__exit__()
 
-    def reading(self, partition: int, entry: Entry) -> ReadingCase | None:
-        """Returns the case of a reading's entry, or None if the cases topic no longer holds it."""
-        if not self._fetching.acquire(timeout=_TIMEOUT_SECONDS):
-            raise CrossfootError("Kafka is slow to answer")
+    def reading(self, partition: int, entry: Entry, books: ReadModel) -> ReadingCase | None:
+        """Returns the case of a reading's entry, or None if it is no longer kept."""
         try:
-            case = self._fetcher.reading(partition, entry.case, entry.tenant, entry.document_id or "")
+            case = self._fetcher.reading(partition, entry.case, entry.tenant, entry.document_id or "", books=books)
         except KafkaException as failure:
             raise CrossfootError(failure.args[0].str()) from None
-        finally:
-            self._fetching.release()
         return case if case and came_from(entry, case) else None
 
     def field_names(self, digest: str, tenant: str) -> dict[str, str]:

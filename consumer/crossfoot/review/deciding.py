@@ -26,7 +26,7 @@ from crossfoot.text.currencies import currency_readings, decimals_of, minor_unit
 from crossfoot.text.dates import find_dates
 from crossfoot.text.folding import fold_value
 from crossfoot.text.limits import EXACT_ARITHMETIC, PageTooLarge
-from crossfoot.text.numbers import number_readings, read_number, show_number
+from crossfoot.text.numbers import bare_readings, read_number, show_number
 
 ACTS = ("accept", "override", "discard", "void", "reopen", "decline", "withdraw")
 Form: TypeAlias = "MultiDict[str, str]"
@@ -104,7 +104,7 @@ class TypedValues:
         name = path.rpartition(".")[2]
         if name in DATES:
             return self._date(path, text)
-        values = _meanings(bare_number(name, text)) if name in NUMBERS else []
+        values = bare_readings(bare_number(name, text)) if name in NUMBERS else []
         if not values:
             return text
         settled = self._in_the_pages_notation(values, text, was) if len(values) > 1 else values
@@ -124,11 +124,13 @@ class TypedValues:
     def _too_exact(self, path: str, text: str, value: Decimal, *, is_typed: bool = False) -> Question | None:
         rounded = value.quantize(minor_unit(self._currency), ROUND_HALF_UP, EXACT_ARITHMETIC)
         # 5.000 is a whole number of euros, and still more likely meant as thousands.
-        may_be_thousands = len(_meanings(text)) > 1 and value != _meanings(text)[0] and decimals_of(self._currency) < 3
+        may_be_thousands = (
+            len(bare_readings(text)) > 1 and value != bare_readings(text)[0] and decimals_of(self._currency) < 3
+        )
         if rounded == value and not (is_typed and may_be_thousands):
             return None
         why = f"has more decimals than the {decimals_of(self._currency)} of {self._currency or 'most currencies'}"
-        options = dict.fromkeys([*_meanings(text)[:1], *([] if rounded == value else [value]), rounded])
+        options = dict.fromkeys([*bare_readings(text)[:1], *([] if rounded == value else [value]), rounded])
         return Question(path, text, why, list(map(show_number, options)))
 
     def _in_the_pages_notation(self, values: list[Decimal], text: str, was: str) -> list[Decimal]:
@@ -139,7 +141,7 @@ class TypedValues:
         if min(marks) in fold_value(text):
             return [fraction]
         # The form itself writes 1.250 for one and a quarter, so an edit of such a value may mean either.
-        return values if len(_meanings(was)) > 1 else [whole]
+        return values if len(bare_readings(was)) > 1 else [whole]
 
     def _date(self, path: str, text: str) -> str | Question:
         folded = fold_value(text).strip()
@@ -179,12 +181,3 @@ def read_corrections(
         if question and (answer := answered(question)) != question.typed:
             settled[name] = answer
     return settled, questions
-
-
-def _meanings(text: str) -> list[Decimal]:
-    """Where there are two, the one without decimals is first."""
-    try:
-        read_number(text, grouping_marks="")
-    except ValueError:
-        return []
-    return number_readings(text)

@@ -1,7 +1,6 @@
 """Gathers everything that the page shows of one document."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -19,7 +18,6 @@ from crossfoot.register.journal import Entry
 from crossfoot.review.client import KafkaClient
 from crossfoot.review.deciding import lacks_type
 from crossfoot.review.form import input_text
-from crossfoot.service.storage.cases import reading_in
 from crossfoot.text import jsontext
 
 _MAX_HISTORY_ENTRIES = 50
@@ -97,11 +95,11 @@ def document_detail(key: DocumentKey, books: ReadModel, kafka: KafkaClient) -> D
     )
     history = list(islice(shown, _MAX_HISTORY_ENTRIES))
     detail = DocumentDetail(document, listing, verdict, editable_fields(verdict, kafka), history, facts=facts)
-    claim = document.versions[0].claim if document.versions else None
+    bill = document.versions[0].bill if document.versions else None
     if document.booking and document.booking.supplier_id:
         supplier = books.supplier(key[0], document.booking.supplier_id)
     else:
-        supplier = identify(key[0], claim, books).supplier if claim else None
+        supplier = identify(key[0], bill, books).supplier if bill else None
     if supplier:
         detail.lessons = supplier.dismissed
     if approval := document.approval:
@@ -127,8 +125,7 @@ def closed_verdict(key: DocumentKey, books: ReadModel, *, voided: bool) -> Verdi
 
 def _add_page(detail: DocumentDetail, stored: StoredEntry | None, books: ReadModel, kafka: KafkaClient) -> None:
     try:
-        fetch = partial(reading_in, books) if books.keeps_cases else kafka.reading
-        reading = fetch(stored.partition, stored.entry) if stored else None
+        reading = kafka.reading(stored.partition, stored.entry, books) if stored else None
     except CrossfootError as error:
         detail.no_page = f"The page could not be fetched: {error}. Reload to try again."
         return

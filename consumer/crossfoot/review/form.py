@@ -63,7 +63,7 @@ class TableRow:
 
 
 @dataclass
-class Table:
+class FormTable:
     name: str
     rows: list[TableRow]
     blank: TableRow | None = None
@@ -84,7 +84,7 @@ class DocumentForm:
     types: list[DocumentType]
     """The types that have the same fields."""
     inputs: list[Input] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[FormTable] = field(default_factory=list)
 
     @property
     def paths(self) -> set[str]:
@@ -145,11 +145,11 @@ def build_form(
             paths = [f"{name}[{index}]" for index in range(len(_list_in(edited, name)))]
             later = [path for path in paths[FIRST_ROWS:] if wanted_rows is None or path in wanted_rows]
             rows = [row(path, part) for path in paths[:FIRST_ROWS] + later]
-            form.tables.append(Table(name, rows, row(f"{name}[{len(paths)}]", part), len(paths) - len(rows)))
+            form.tables.append(FormTable(name, rows, row(f"{name}[{len(paths)}]", part), len(paths) - len(rows)))
         else:
             terms.append(row(name, part))
     if terms:
-        form.tables.append(Table("terms", terms))
+        form.tables.append(FormTable("terms", terms))
     return form
 
 

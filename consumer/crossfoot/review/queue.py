@@ -4,11 +4,11 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, Standing, numbers_in, terms_of
+from crossfoot.books.listing import WAITING, DocumentKey, Listing, ListQuery, ListState, numbers_in, terms_of
 from crossfoot.books.store import Filter, ReadModel
 
 PAGE_ROWS = 50
-VIEWS: dict[str, tuple[Standing, ...]] = {
+VIEWS: dict[str, tuple[ListState, ...]] = {
     "waiting": WAITING,
     **{standing: (standing,) for standing in WAITING},
     "booked": ("booked", "audit"),

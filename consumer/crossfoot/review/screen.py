@@ -66,16 +66,16 @@ class NotApplied:
         return replace(self, findings=refusal.findings, refusal_id=refusal.decision_id) if refusal else self
 
 
-class Row(NamedTuple):
+class ComparedField(NamedTuple):
     label: str
     ours: str
     theirs: str
     differs: bool
 
 
-class SimilarBill(NamedTuple):
+class BillComparison(NamedTuple):
     state: str
-    rows: list[Row]
+    rows: list[ComparedField]
     changes: int
 
     @property
@@ -161,34 +161,34 @@ def _is_a_bank_change(finding: Finding) -> bool:
     return finding.check in BANK_CHANGES and bool(finding.found) and not finding.shadow
 
 
-def _as_it_is_now(finding: Finding, twins: dict[str, SimilarBill]) -> Finding:
+def _as_it_is_now(finding: Finding, twins: dict[str, BillComparison]) -> Finding:
     twin = twins.get(similar_bill_named_by(finding) or "")
     return finding.model_copy(update={"message": with_state(finding, twin.state)}) if twin else finding
 
 
 def twins_now(
     findings: Iterable[Finding], tenant: str, fields: dict[str, Any], books: ReadModel
-) -> dict[str, SimilarBill]:
+) -> dict[str, BillComparison]:
     """Compares a document with each possible duplicate that its findings name, as that is now, by its id."""
     ids = list(dict.fromkeys(filter(None, map(similar_bill_named_by, findings))))[:_MOST_TWINS]
     documents = {document_id: books.document(tenant, document_id) for document_id in ids}
-    return {name: _twin(each, fields) for name, each in documents.items() if each and each.versions}
+    return {name: _similar_bill(each, fields) for name, each in documents.items() if each and each.versions}
 
 
-def _twin(document: Document, ours: dict[str, Any]) -> SimilarBill:
+def _similar_bill(document: Document, ours: dict[str, Any]) -> BillComparison:
     values = document.versions[0].values
     theirs = values if isinstance(values, dict) else {}
     changes = {change.field: change for change in changes_between(ours, theirs)}
     compared = [(name, *(input_text(each.get(name)) for each in (ours, theirs))) for name in _COMPARED]
     further = [(path, each.old or "", each.new or "") for path, each in changes.items() if path not in _COMPARED]
     rows = [
-        Row(label_of(path), quote(own), quote(other), path in changes and not _are_equal(path, own, other))
+        ComparedField(label_of(path), quote(own), quote(other), path in changes and not _are_equal(path, own, other))
         for path, own, other in compared + further[:_MOST_FURTHER_ROWS]
         if own or other
     ]
     closed = "voided" if document.closed_by == "void" else "discarded"
     state = "booked" if document.booking else "in review" if document.open else closed
-    return SimilarBill(state, rows, document.changes)
+    return BillComparison(state, rows, document.changes)
 
 
 def _are_equal(path: str, ours: str, theirs: str) -> bool:

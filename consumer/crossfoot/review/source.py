@@ -15,7 +15,7 @@ from confluent_kafka import KafkaException
 
 from crossfoot.books.position import StoredEntry
 from crossfoot.books.sql import Fenced
-from crossfoot.books.sqlite import Store, delete, last_position, snapshot, store_errors
+from crossfoot.books.sqlite import SqliteStore, delete, last_position, snapshot, store_errors
 from crossfoot.books.store import ReadModel, StoreDamaged
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.cluster import Cluster, Partition
@@ -165,8 +165,8 @@ class Follower(BooksSource):
             with store_errors(self.path.parent):
                 with _locked(self.path.parent):
                     self._inode = _inode_of(self.path)
-                    store = Store(self.path, is_shared=True)
-                    store.keeps_claims = False
+                    store = SqliteStore(self.path, is_shared=True)
+                    store.keeps_duplicate_keys = False
                     self._inode = _inode_of(self.path)
                 with closing(store):
                     self._follow(store, partitions)
@@ -179,7 +179,7 @@ class Follower(BooksSource):
         self.ready.clear()
         self._damaged.clear()
 
-    def _follow(self, store: Store, partitions: list[Partition]) -> None:
+    def _follow(self, store: SqliteStore, partitions: list[Partition]) -> None:
         """Returns if the file is replaced."""
         with JournalReader(self._cluster, {each.number: store.position(each.number) for each in partitions}) as journal:
             heard = time.monotonic()
@@ -207,7 +207,7 @@ class Follower(BooksSource):
         delete(self.path)
 
 
-def _post_new(entries: list[StoredEntry], store: Store) -> None:
+def _post_new(entries: list[StoredEntry], store: SqliteStore) -> None:
     """Posts the entries that no other page has posted yet."""
     while True:
         store.reload()

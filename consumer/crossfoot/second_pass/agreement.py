@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from crossfoot.checks.model import Comparison, Opinions
+from crossfoot.checks.model import FieldComparison, Opinions
 from crossfoot.checks.model.second_pass_disagreement import second_pass_disagreement
 from crossfoot.messages.answer import CONTRACT_FIELDS, INVOICE_FIELDS, Answer
 from crossfoot.messages.event import INVOICE_TYPES, Event
@@ -40,18 +40,18 @@ def second_reading(verdict: Verdict, event: Event, policy: Policy, recorded: Rec
     return Opinions(reading, comparisons)
 
 
-def _compare(values: dict[str, str], reading: Answer, document_type: str) -> list[Comparison]:
+def _compare(values: dict[str, str], reading: Answer, document_type: str) -> list[FieldComparison]:
     comparisons = []
     for name, first in values.items():
         if text := reading.values.get(name):
             same = means(name, text, first, signed=document_type != "credit_note")
-            comparisons.append(Comparison(name, first, _one_spelling(name, text), same))
+            comparisons.append(FieldComparison(name, first, _one_spelling(name, text), same))
         elif name not in _OFTEN_NOT_PRINTED:
-            comparisons.append(Comparison(name, first, None, same=False))
+            comparisons.append(FieldComparison(name, first, None, same=False))
     return comparisons
 
 
-def _with_arbiter(comparison: Comparison, text: str | None) -> Comparison:
+def _with_arbiter(comparison: FieldComparison, text: str | None) -> FieldComparison:
     if text is None:
         return comparison
     name, first = comparison.field, comparison.first

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
 
 from crossfoot.errors import CrossfootError
-from crossfoot.messages.answer import Answer, Tokens
+from crossfoot.messages.answer import Answer, TokenCounts
 from crossfoot.messages.event import Event
 from crossfoot.messages.verdict import Verdict
 from crossfoot.policy import Policy
@@ -118,7 +118,7 @@ class Caller(AbstractContextManager["Caller"]):
         return answer
 
     async def _ask_and_count(self, request: Request) -> Reply:
-        spent = Tokens()
+        spent = TokenCounts()
         for _ in range(_TRIES_AT_THE_SCHEMA):
             reply = await self.client.ask(request)
             self.budget.spend(reply.tokens.total)

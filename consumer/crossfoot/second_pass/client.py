@@ -18,7 +18,7 @@ import httpx2
 from anthropic.types.messages import MessageBatchIndividualResponse
 
 from crossfoot.errors import CrossfootError
-from crossfoot.messages.answer import Tokens
+from crossfoot.messages.answer import TokenCounts
 from crossfoot.second_pass.requests import CallFailed, Medium, Reply, Request
 
 log = logging.getLogger(__name__)
@@ -130,7 +130,7 @@ def _base_url() -> str:
 
 def _reply(message: anthropic.types.Message) -> Reply:
     usage = message.usage
-    tokens = Tokens(
+    tokens = TokenCounts(
         input=usage.input_tokens,
         cache_read=usage.cache_read_input_tokens or 0,
         cache_write=usage.cache_creation_input_tokens or 0,

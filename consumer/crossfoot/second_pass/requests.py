@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
-from crossfoot.messages.answer import Answer, Ending, Task, Tokens
+from crossfoot.messages.answer import Answer, Ending, Task, TokenCounts
 from crossfoot.messages.finding import MAX_FINDINGS_PER_CHECK, quote
 from crossfoot.second_pass.prompts import PROMPT_VERSION, SCHEMAS, USABLE_VERSIONS, system_prompt
 from crossfoot.text import jsontext
@@ -39,7 +39,7 @@ CAUSES: tuple[FailureCause, ...] = get_args(FailureCause)
 class Reply:
     stop_reason: str | None
     text: str
-    tokens: Tokens
+    tokens: TokenCounts
 
     @property
     def is_worth_asking_again(self) -> bool:

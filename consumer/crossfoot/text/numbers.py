@@ -101,6 +101,15 @@ def number_readings(text: str) -> list[Decimal]:
     return []
 
 
+def bare_readings(text: str) -> list[Decimal]:
+    """As `number_readings`, if no words surround the amount. Where there are two, the one without decimals is first."""
+    try:
+        read_number(text, grouping_marks="")
+    except ValueError:
+        return []
+    return number_readings(text)
+
+
 def show_number(number: Decimal) -> str:
     """Plain digits, never an exponent or a minus zero."""
     return format(number if number else number.copy_abs(), "f")

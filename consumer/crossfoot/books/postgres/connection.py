@@ -22,7 +22,7 @@ LONG_SECONDS = 900.0
 _URL = re.compile(r"postgres(?:ql)?://(?:[^@/?]*@)?[^@]*")
 _PORTS = re.compile(r"[0-9,]*")
 _DEFAULTS: dict[str, Any] = {"connect_timeout": "5", "application_name": "crossfoot", "autocommit": True}
-# A bitmap scan gathers every row under a key before it gives the first, and one key may have thousands of claims.
+# A bitmap scan gathers every row under a key before it gives the first, and one key may have thousands of bills.
 _SESSION = "SET search_path = crossfoot; SET client_encoding = 'UTF8'; SET jit = off; SET enable_bitmapscan = off"
 _LASTING = re.compile("authentication failed|no password supplied|does not exist|no pg_hba.conf entry")
 _POOL: dict[str, Any] = {"min_size": 1, "max_size": 48, "timeout": 5, "max_idle": 60, "num_workers": 1, "open": True}

@@ -9,7 +9,7 @@ from crossfoot.books.lifecycle import without_page
 from crossfoot.books.listing import DocumentKey
 from crossfoot.books.postgres.connection import ANSWER_SECONDS, LONG_SECONDS, Connection, Database, writer_name
 from crossfoot.books.queries import ReadModel
-from crossfoot.books.rows import DIGEST_BYTES, ClaimPlace, compressed, decompressed, digest, id_of, indexed
+from crossfoot.books.rows import DIGEST_BYTES, FilingPlace, compressed, decompressed, digest, id_of, indexed
 from crossfoot.books.sql import DatabaseDown, Fenced
 from crossfoot.books.store import WriteModel
 from crossfoot.policy import Policy
@@ -17,10 +17,8 @@ from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
 from crossfoot.register.look_ahead import FirstQuestions, first_look_ups
 
-_CLAIMS_READ_AHEAD = 8
-FIRST_CLAIMS = (
-    f"SELECT * FROM claims WHERE id = wanted ORDER BY party, state, rank, document LIMIT {_CLAIMS_READ_AHEAD}"
-)
+_BILLS_READ_AHEAD = 8
+FIRST_BILLS = f"SELECT * FROM claims WHERE id = wanted ORDER BY party, state, rank, document LIMIT {_BILLS_READ_AHEAD}"
 _ROWS_AT_ONCE = 500
 # A person cannot review without the page.
 _DUE = (
@@ -49,7 +47,7 @@ def snapshot(database: Database, answer_seconds: float = ANSWER_SECONDS) -> Iter
         yield ReadModel(db)
 
 
-class Store(WriteModel):
+class PostgresStore(WriteModel):
     """One partition's books, for the owner that has this epoch."""
 
     def __init__(self, database: Database, partition: int, epoch: int) -> None:
@@ -67,16 +65,16 @@ class Store(WriteModel):
     def read_ahead(self, documents: Iterable[DocumentKey], readings: Iterable[ReadingCase] = ()) -> None:
         """Fetches in a few requests what would otherwise take a dozen for each reading."""
         ids, questions = [id_of(*key) for key in documents], defaultdict[str, FirstQuestions](FirstQuestions)
-        claims: dict[bytes, dict[ClaimPlace, bytes]] = {}
+        bills: dict[bytes, dict[FilingPlace, bytes]] = {}
         for case in readings:
             with suppress(Exception):  # it fails again in its turn
-                claims |= {id_of(case.tenant, key): {} for key in first_look_ups(case, questions[case.tenant])}
+                bills |= {id_of(case.tenant, key): {} for key in first_look_ups(case, questions[case.tenant])}
         with self._database.session() as db:
             found = db.rows_for_each("SELECT id, body FROM documents WHERE id = wanted LIMIT 1", ids)
-            for key, *place, body in db.rows_for_each(FIRST_CLAIMS, [*claims]):
-                claims[key][tuple(place)] = body
+            for key, *place, body in db.rows_for_each(FIRST_BILLS, [*bills]):
+                bills[key][tuple(place)] = body
         self._documents = dict.fromkeys(ids) | dict(found)
-        self._claims_ahead = {key: found for key, found in claims.items() if len(found) < _CLAIMS_READ_AHEAD}
+        self._bills_ahead = {key: found for key, found in bills.items() if len(found) < _BILLS_READ_AHEAD}
         for tenant, asked in questions.items():
             self.linked(tenant, *asked.keys)
             keys = (indexed(key.encode()) for key in asked.keys_to_look_around)

@@ -22,7 +22,7 @@ DEDUCTIONS = ("discount", "prepaid", "withheld")
 Context = TypeVar("Context")
 
 
-class Term(NamedTuple):
+class Operand(NamedTuple):
     field: str
     value: Decimal
     weight: Decimal = ONE
@@ -33,7 +33,7 @@ class Route(NamedTuple):
     field: str
     stated: Decimal
     value: Decimal
-    terms: tuple[Term, ...]
+    terms: tuple[Operand, ...]
     slack: Decimal | Slack
     wording: str
     """The route in words, up to its value: "the lines add up to"."""
@@ -52,11 +52,11 @@ class Route(NamedTuple):
         """Whether this is a line's or a tax line's own amount, and not a sum."""
         return self.field.endswith("].amount")
 
-    def term(self, name: str) -> Term | None:
+    def term(self, name: str) -> Operand | None:
         """The term for a field, of the document or of a line."""
         return next((term for term in self.terms if term.field.rpartition(".")[2] == name), None)
 
-    def plus(self, *terms: Term) -> "Route":
+    def plus(self, *terms: Operand) -> "Route":
         added = sum(term.value * term.weight for term in terms)
         return self._replace(value=self.value + added, terms=self.terms + terms)
 
@@ -68,7 +68,7 @@ class Route(NamedTuple):
         value = self.value - sum(term.value * term.weight for term in dropped)
         return self._replace(value=value, terms=tuple(term for term in self.terms if term not in dropped))
 
-    def with_weight(self, term: Term, weight: Decimal) -> "Route":
+    def with_weight(self, term: Operand, weight: Decimal) -> "Route":
         terms = tuple(each._replace(weight=weight) if each is term else each for each in self.terms)
         return self._replace(value=self.value + (weight - term.weight) * term.value, terms=terms)
 
@@ -84,12 +84,12 @@ class Route(NamedTuple):
         return self._replace(slack=slack) if abs(self.gap) <= slack else None
 
 
-def terms_of(*candidates: tuple[str, Decimal | None, Decimal]) -> tuple[Term, ...]:
+def terms_of(*candidates: tuple[str, Decimal | None, Decimal]) -> tuple[Operand, ...]:
     """Those that are stated and not zero."""
-    return tuple([Term(field, value, weight) for field, value, weight in candidates if value])
+    return tuple([Operand(field, value, weight) for field, value, weight in candidates if value])
 
 
-def sum_route(field: str, stated: Decimal, terms: tuple[Term, ...], slack: Slack, wording: str) -> Route:
+def sum_route(field: str, stated: Decimal, terms: tuple[Operand, ...], slack: Slack, wording: str) -> Route:
     return Route(field, stated, sum([term.value * term.weight for term in terms], ZERO), terms, slack, wording)
 
 

@@ -1,6 +1,6 @@
 """amount due = total - prepaid - withheld (BR-CO-16) + previous balance"""
 
-from crossfoot.checks.arithmetic import ONE, Route, Term, sum_route, terms_of
+from crossfoot.checks.arithmetic import ONE, Operand, Route, sum_route, terms_of
 from crossfoot.checks.arithmetic.branches import cash_rounding, credit_signs, deduction_by_size, whole_units
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.total_mismatch import is_rounding
@@ -21,11 +21,15 @@ def amount_due_mismatch(figures: Figures) -> list[Route] | None:
         ("prepaid", None if "total_after_prepayment" in taken else invoice.prepaid, -ONE),
         ("withheld", None if "total_after_withholding" in taken else invoice.withheld, -ONE),
     )
-    terms = (Term("total", invoice.total), *deductions, *terms_of(("previous_balance", invoice.previous_balance, ONE)))
+    terms = (
+        Operand("total", invoice.total),
+        *deductions,
+        *terms_of(("previous_balance", invoice.previous_balance, ONE)),
+    )
     wording = "the total less deductions" + (", with the previous balance, is" if invoice.previous_balance else " is")
     plain = sum_route("amount_due", invoice.amount_due, terms, figures.tolerance, wording)
     if invoice.rounding and "rounding_after_total" in taken:
-        plain = plain.plus(Term("rounding", invoice.rounding))
+        plain = plain.plus(Operand("rounding", invoice.rounding))
     return [figures.prove(plain, BRANCHES)]
 
 
@@ -36,7 +40,7 @@ def rounding_after_total(figures: Figures, route: Route) -> Route | None:
         return None
     if figures.net is not None and not abs(rounding) / 2 <= figures.tolerance:
         return None
-    return route.plus(Term("rounding", rounding))
+    return route.plus(Operand("rounding", rounding))
 
 
 def due_before_payment(figures: Figures, route: Route) -> Route | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from crossfoot.checks.arithmetic import DEDUCTIONS, LINES, ONE, ZERO, Route, Term
+from crossfoot.checks.arithmetic import DEDUCTIONS, LINES, ONE, ZERO, Operand, Route
 from crossfoot.checks.arithmetic.figures import Figures, is_evident, product_of
 from crossfoot.checks.arithmetic.page_evidence import PageEvidence, line_of
 from crossfoot.checks.arithmetic.rows import is_in_foot
@@ -22,7 +22,7 @@ _MOST_CANDIDATES = 50
 
 class Cause(NamedTuple):
     pattern: str
-    term: Term | None = None
+    term: Operand | None = None
     """The figure that is wrong."""
     right: Decimal | None = None
     """Its value as the page prints it."""
@@ -53,14 +53,14 @@ class CauseFinder:
             self._repaired.setdefault(cause.term.field, cause)
         return cause
 
-    def _candidates(self, route: Route) -> list[Term]:
+    def _candidates(self, route: Route) -> list[Operand]:
         """The stated figure and each term, the lines one by one."""
-        candidates = [Term(route.field, route.stated, -ONE)]
+        candidates = [Operand(route.field, route.stated, -ONE)]
         for term in route.terms:
             if term.field == LINES:
                 lines = enumerate(self._figures.invoice.line_items)
                 candidates += [
-                    Term(f"{LINES}[{at}].amount", line.amount, term.weight) for at, line in lines if line.amount
+                    Operand(f"{LINES}[{at}].amount", line.amount, term.weight) for at, line in lines if line.amount
                 ]
             else:
                 candidates.append(term)
@@ -83,14 +83,14 @@ class CauseFinder:
             proved.discard("total")
         return proved
 
-    def _known_repair(self, route: Route, candidates: list[Term]) -> Cause | None:
+    def _known_repair(self, route: Route, candidates: list[Operand]) -> Cause | None:
         for term in candidates:
             cause = self._repaired.get(term.field)
             if cause and cause.right is not None and _closes(route, term, cause.right):
                 return cause
         return None
 
-    def _repair(self, evidence: PageEvidence, route: Route, candidates: list[Term]) -> Cause | None:
+    def _repair(self, evidence: PageEvidence, route: Route, candidates: list[Operand]) -> Cause | None:
         """Finds a printed value for one figure that would tie, and that the page supports better than the one read."""
         unprinted = [term for term in candidates if term.value and self._figures.omits(term.value)]
         unproved = [term for term in candidates if term.field not in self._proved and term.value]
@@ -101,7 +101,7 @@ class CauseFinder:
                     return Cause(pattern, term, right, place)
         return None
 
-    def _printed_as(self, evidence: PageEvidence, route: Route, term: Term, right: Decimal) -> Located | None:
+    def _printed_as(self, evidence: PageEvidence, route: Route, term: Operand, right: Decimal) -> Located | None:
         """Where the page prints `right` as this very figure."""
         places, unprinted = self._figures.places(right), self._figures.omits(term.value)
         if right == -term.value:
@@ -119,7 +119,7 @@ class CauseFinder:
             places = [figure for figure in places if not is_in_foot(figure)]
         return places[-1] if places and is_likely else None
 
-    def _surplus_line(self, route: Route, candidates: list[Term]) -> Cause | None:
+    def _surplus_line(self, route: Route, candidates: list[Operand]) -> Cause | None:
         """The lines are too much by exactly one of them."""
         surplus = [
             (term, line.description)
@@ -138,7 +138,7 @@ class CauseFinder:
             return Cause("summary_row_as_line", last, place=places[0])
         return Cause("line_surplus", last)
 
-    def _unprinted(self, route: Route, candidates: list[Term]) -> Cause | None:
+    def _unprinted(self, route: Route, candidates: list[Operand]) -> Cause | None:
         """A figure is not on the page, and nor is one that would tie."""
         unprinted = [term for term in candidates if term.field not in self._proved and self._figures.omits(term.value)]
         blamed = next((term for term in unprinted if abs(term.value) not in (0, 1)), None)
@@ -150,14 +150,14 @@ class CauseFinder:
             place = evidence.labelled(field, route.gap)
             if place and not getattr(self._figures.invoice, field) and evidence.is_left_unused(route.gap):
                 value = route.gap if field == "rounding" else abs(route.gap).copy_sign(route.value)
-                return Cause(f"{field}_missing", Term(field, ZERO), value, place)
+                return Cause(f"{field}_missing", Operand(field, ZERO), value, place)
         unread = evidence.unread_above(route) if route.term(LINES) else []
         place = next((figure for figure in unread if figure.value == abs(route.gap)), None)
         if place or (unread and sum(figure.value for figure in unread) == abs(route.gap)):
             return Cause("line_missing", place=place or unread[0])
         return None
 
-    def _by_error_pattern(self, route: Route, candidates: list[Term]) -> Cause:
+    def _by_error_pattern(self, route: Route, candidates: list[Operand]) -> Cause:
         """Without a page, only the pattern of the difference can tell the cause."""
         for term in [term for term in candidates if term.field not in self._proved][:_MOST_CANDIDATES]:
             right = next(_tying_values(route, term, self._figures.unit), None)
@@ -165,12 +165,12 @@ class CauseFinder:
                 return Cause(pattern)
         return Cause(UNEXPLAINED)
 
-    def _conflict(self, evidence: PageEvidence, route: Route, candidates: list[Term]) -> Cause:
+    def _conflict(self, evidence: PageEvidence, route: Route, candidates: list[Operand]) -> Cause:
         """If each figure is printed as what it was read as, and none is left over, it is the page that is wrong."""
         places = self._figures.places(route.stated)
         place = evidence.labelled(route.field, route.stated) or (places[-1] if places else None)
         unproved = [term for term in candidates if term.field not in self._proved]
-        if any(map(evidence.is_out_of_place, (Term(route.field, route.stated), *unproved))):
+        if any(map(evidence.is_out_of_place, (Operand(route.field, route.stated), *unproved))):
             return Cause("another_figure", place=place)
         if route.is_product:
             is_whole = evidence.has_in_one_row(route) and "lines_include_tax" not in self._figures.taken
@@ -183,7 +183,7 @@ class CauseFinder:
         return Cause(PAGE_CONFLICT if is_conflict else UNEXPLAINED, place=place)
 
 
-def _in_row(figures: Figures, route: Route, term: Term, right: Decimal) -> Located | None:
+def _in_row(figures: Figures, route: Route, term: Operand, right: Decimal) -> Located | None:
     """Where `right` stands in the product's row, if it stands nearer than the value read."""
     if term.field != route.field:
         rows = figures.rows(route.stated)
@@ -194,11 +194,11 @@ def _in_row(figures: Figures, route: Route, term: Term, right: Decimal) -> Locat
     return rows.amount_beside(factor.value) if is_nearer else None
 
 
-def _closes(route: Route, term: Term, value: Decimal) -> bool:
+def _closes(route: Route, term: Operand, value: Decimal) -> bool:
     return abs(route.gap - (value - term.value) * term.weight) <= route.slack
 
 
-def _tying_values(route: Route, term: Term, unit: Decimal) -> Iterator[Decimal]:
+def _tying_values(route: Route, term: Operand, unit: Decimal) -> Iterator[Decimal]:
     """The values, as a page might print them, with which a term would close the gap. The nearest come first."""
     exact = term.value + route.gap / term.weight
     values = [round(exact, decimals) for decimals in range(_MOST_DECIMALS + 1)]

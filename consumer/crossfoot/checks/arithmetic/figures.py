@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Literal
 
 from crossfoot.checks import MAX_FINDINGS_PER_CHECK, Invoice, Subject
-from crossfoot.checks.arithmetic import LINES, ONE, ZERO, Route, Term, explore
+from crossfoot.checks.arithmetic import LINES, ONE, ZERO, Operand, Route, explore
 from crossfoot.checks.arithmetic.rows import Rows, run_on_amounts
 from crossfoot.checks.arithmetic.slack import slack_of
 from crossfoot.messages.invoice import LineItem, TaxLine
@@ -34,9 +34,11 @@ class Figures:
         self.product_slack = self.tolerance.at_least(self.unit * SHORT_OF_A_STEP)
         amounts = ((line, product_of(line) if line.amount is None else line.amount) for line in invoice.line_items)
         self.priced_lines = [(line, amount) for line, amount in amounts if amount is not None]
-        self.lines = Term(LINES, sum([amount for _, amount in self.priced_lines], ZERO)) if self.priced_lines else None
-        self.net = self.lines if invoice.subtotal is None else Term("subtotal", invoice.subtotal)
-        self.tax = tax_by_breakdown(invoice) if invoice.tax is None else Term("tax", invoice.tax)
+        self.lines = (
+            Operand(LINES, sum([amount for _, amount in self.priced_lines], ZERO)) if self.priced_lines else None
+        )
+        self.net = self.lines if invoice.subtotal is None else Operand("subtotal", invoice.subtotal)
+        self.tax = tax_by_breakdown(invoice) if invoice.tax is None else Operand("tax", invoice.tax)
         self._rows: dict[Decimal, Rows] = {}
         self.taken: set[str] = set()
         """The branches by which identities have tied so far. They are evidence for the later ones."""
@@ -156,7 +158,7 @@ def counted_tax_lines(invoice: Invoice) -> list[tuple[int, TaxLine]]:
     return list(enumerate(rows[:-1] if is_foot else rows))
 
 
-def tax_by_breakdown(invoice: Invoice) -> Term | None:
+def tax_by_breakdown(invoice: Invoice) -> Operand | None:
     """None unless every tax line has an amount, or a base and a rate."""
     amounts = []
     for _, each in counted_tax_lines(invoice):
@@ -166,4 +168,4 @@ def tax_by_breakdown(invoice: Invoice) -> Term | None:
             amounts.append((each.base * each.rate / 100).quantize(minor_unit(invoice.currency), "ROUND_HALF_UP"))
         elif each.rate:
             return None
-    return Term("tax_lines", sum(amounts, ZERO)) if amounts else None
+    return Operand("tax_lines", sum(amounts, ZERO)) if amounts else None

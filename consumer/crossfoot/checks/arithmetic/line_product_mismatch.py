@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import wraps
 
 from crossfoot.checks import MAX_FINDINGS_PER_CHECK
-from crossfoot.checks.arithmetic import HUNDRED, ONE, ZERO, Route, Term, explore, first_tie, terms_of
+from crossfoot.checks.arithmetic import HUNDRED, ONE, ZERO, Operand, Route, explore, first_tie, terms_of
 from crossfoot.checks.arithmetic.branches import (
     coarse_rounding,
     deduction_by_size,
@@ -38,8 +38,8 @@ class UntiedLine:
     def plain_route(self) -> Route:
         item, path, base = self.item, self.path, self.item.price_base_quantity or ONE
         terms = (
-            Term(f"{path}.quantity", self.quantity, self.price / base),
-            Term(f"{path}.unit_price", self.price, self.quantity / base),
+            Operand(f"{path}.quantity", self.quantity, self.price / base),
+            Operand(f"{path}.unit_price", self.price, self.quantity / base),
             *terms_of((f"{path}.discount", item.discount, -ONE), (f"{path}.charges", item.charges, ONE)),
         )
         value = product_of(item) or ZERO

@@ -4,7 +4,7 @@ from collections import Counter
 from decimal import Decimal
 
 from crossfoot.checks import Invoice, Page
-from crossfoot.checks.arithmetic import DEDUCTIONS, LINES, Route, Term
+from crossfoot.checks.arithmetic import DEDUCTIONS, LINES, Operand, Route
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.rows import holds, is_in_foot, without
 from crossfoot.messages.invoice import LineItem
@@ -34,7 +34,7 @@ class PageEvidence:
         """Whether some occurrence of a value plainly has its sign."""
         return any(self._amounts.is_negative(figure) is (value < 0) for figure in self._amounts.find(value))
 
-    def is_out_of_place(self, term: Term) -> bool:
+    def is_out_of_place(self, term: Operand) -> bool:
         """Whether a figure, although printed, is not printed as what the extraction takes it for."""
         places = self._amounts.find(term.value)
         if term.field not in DEDUCTIONS and not self._figures.is_credit:
@@ -60,7 +60,7 @@ class PageEvidence:
         rows = self._figures.rows(route.stated).holding(second)
         return any(first == 1 or holds([n for n in without(row, second) if n.on_own_line], first) for row in rows)
 
-    def uses_a_figure_twice(self, terms: list[Term]) -> bool:
+    def uses_a_figure_twice(self, terms: list[Operand]) -> bool:
         """Whether a sum adds up more figures of one value than the page prints."""
         used = Counter(abs(term.value) for term in terms)
         return any(count > 1 and len(self._amounts.find(value)) < count for value, count in used.items())

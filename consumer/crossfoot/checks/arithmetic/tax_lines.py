@@ -5,7 +5,7 @@ from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 from itertools import product
 
 from crossfoot.checks import MAX_FINDINGS_PER_CHECK
-from crossfoot.checks.arithmetic import HUNDRED, ONE, ZERO, Route, Term, first_tie, terms_of
+from crossfoot.checks.arithmetic import HUNDRED, ONE, ZERO, Operand, Route, first_tie, terms_of
 from crossfoot.checks.arithmetic.branches import coarse_rounding, sign_on_result_only, whole_units
 from crossfoot.checks.arithmetic.figures import Figures, counted_tax_lines, tax_by_breakdown
 from crossfoot.checks.arithmetic.included_tax import rounding_slack, slack_for_unknown_lines
@@ -18,7 +18,7 @@ def prove_tax_lines(figures: Figures) -> list[Route]:
         if each.rate is None or each.base is None or each.amount is None:
             continue
         path, share = f"tax_lines[{index}]", each.rate / HUNDRED
-        terms = (Term(f"{path}.base", each.base, share), Term(f"{path}.rate", each.rate, each.base / HUNDRED))
+        terms = (Operand(f"{path}.base", each.base, share), Operand(f"{path}.rate", each.rate, each.base / HUNDRED))
         plain = Route(f"{path}.amount", each.amount, each.base * share, terms, figures.product_slack, "its rate gives")
         # A branch may go through all the lines, so only so many tax lines are given one.
         branched += not plain.ties

@@ -1,6 +1,6 @@
 """total = subtotal - discount + charges + tax + rounding (BR-CO-13, BR-CO-15)"""
 
-from crossfoot.checks.arithmetic import HUNDRED, LINES, ONE, ZERO, Route, Term, sum_route, terms_of
+from crossfoot.checks.arithmetic import HUNDRED, LINES, ONE, ZERO, Operand, Route, sum_route, terms_of
 from crossfoot.checks.arithmetic.branches import cash_rounding, cash_step, credit_signs, deduction_by_size, whole_units
 from crossfoot.checks.arithmetic.figures import Figures
 from crossfoot.checks.arithmetic.included_tax import rounding_slack, tax_is_included
@@ -29,10 +29,10 @@ def total_mismatch(figures: Figures) -> list[Route] | None:
     return [figures.prove(plain, BRANCHES)]
 
 
-def _tax_and_rounding(figures: Figures) -> tuple[Term, ...]:
+def _tax_and_rounding(figures: Figures) -> tuple[Operand, ...]:
     tax, rounding = figures.tax, figures.invoice.rounding
     terms = (tax,) if tax and tax.value and "subtotal_includes_tax" not in figures.taken else ()
-    return (*terms, Term("rounding", rounding)) if rounding and is_rounding(figures) else terms
+    return (*terms, Operand("rounding", rounding)) if rounding and is_rounding(figures) else terms
 
 
 def is_rounding(figures: Figures) -> bool:

@@ -6,7 +6,7 @@ from crossfoot.messages.answer import Answer
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FieldComparison:
     """One field in two readings."""
 
     field: str
@@ -22,5 +22,5 @@ class Comparison:
 class Opinions:
     reading: Answer | None = None
     """None if it was not asked for."""
-    comparisons: list[Comparison] = field(default_factory=list)
+    comparisons: list[FieldComparison] = field(default_factory=list)
     critique: Answer | None = None

@@ -1,5 +1,5 @@
 from crossfoot.checks import INVOICE_TYPES, Finding, Findings, check, flag, quote
-from crossfoot.checks.model import Comparison, Opinions
+from crossfoot.checks.model import FieldComparison, Opinions
 
 
 @check(document_types=INVOICE_TYPES | {"contract"}, asks_for_a_look=True)
@@ -16,7 +16,7 @@ def second_pass_disagreement(opinions: Opinions) -> Findings:
     return [_finding(each) for each in opinions.comparisons if not each.same]
 
 
-def _finding(each: Comparison) -> Finding:
+def _finding(each: FieldComparison) -> Finding:
     first, second = quote(each.first), each.second and quote(each.second)
     message = f'{each.field} was read as "{first}", and a second reading '
     message += f'gives "{second}"' if second else "does not find it"

@@ -10,7 +10,7 @@ from crossfoot.checks.arithmetic.rows import is_in_foot
 from crossfoot.checks.page import amount_finding, shown, text_finding
 from crossfoot.messages.invoice import LineItem
 from crossfoot.page.meanings import has_words
-from crossfoot.page.table import Table
+from crossfoot.page.table import ItemTable
 from crossfoot.text.folding import fold
 
 _TALLEST_ITEM = 12
@@ -131,7 +131,7 @@ def place_lines(subject: Subject[Invoice]) -> list[Placed]:
 
 
 def _with_misread(
-    table: Table, line: LineItem, rows: frozenset[int], figure_at: list[int], taken: frozenset[int]
+    table: ItemTable, line: LineItem, rows: frozenset[int], figure_at: list[int], taken: frozenset[int]
 ) -> frozenset[int]:
     """Add a row near the amount that is no other line's and resembles the description, as OCR may have garbled it."""
     if not line.description or len(figure_at) > _MOST_PLACES or not rows.isdisjoint(figure_at):
@@ -152,7 +152,7 @@ def _resembles(description: str, text: str) -> bool:
 class _Items:
     """The page cut into items at the rows where descriptions start."""
 
-    def __init__(self, table: Table, starts: list[int], height: int, downwards: bool) -> None:
+    def __init__(self, table: ItemTable, starts: list[int], height: int, downwards: bool) -> None:
         self._table, self._starts, self._height, self._downwards = table, starts, height, downwards
         self._by_figure: dict[Decimal, dict[int, range]] = {}
         self._found: dict[tuple[frozenset[int], Decimal], list[range]] = {}

@@ -5,7 +5,7 @@ from typing import Any
 
 from crossfoot.checks import Finding, Findings, Invoice, Page, Subject, check, flag, quote
 from crossfoot.messages.aliases import parts_of
-from crossfoot.messages.copied import DATES, NUMBERS, Reading, bare_number, readings_of
+from crossfoot.messages.copied import DATES, NUMBERS, Meaning, bare_number, readings_of
 from crossfoot.messages.event import Event
 from crossfoot.messages.extraction import grouping_marks
 from crossfoot.policy import Policy
@@ -79,7 +79,7 @@ class Settling:
             self.unsettled.append(finding)
         return f"{readings[0]:f}" if isinstance(readings[0], Decimal) else str(readings[0])
 
-    def _narrowed(self, name: str, text: str, readings: list[Reading]) -> list[Reading]:
+    def _narrowed(self, name: str, text: str, readings: list[Meaning]) -> list[Meaning]:
         page = self._page
         if name == "currency":
             return self._currencies(sorted(readings, key=lambda code: code not in _COMMONEST))
@@ -97,7 +97,7 @@ class Settling:
                 return printed.days
         return ()
 
-    def _currencies(self, codes: list[Reading]) -> list[Reading]:
+    def _currencies(self, codes: list[Meaning]) -> list[Meaning]:
         own, marks = self._policy.tenant(self._event.tenant).own_currency, self._page.currencies if self._page else None
         named = [code for code in codes if marks and marks.names(str(code))]
         for shown in (*((marks.declared, marks.priced_in, named, marks.of_places) if marks else ()), [own]):
@@ -105,7 +105,7 @@ class Settling:
                 return fitting
         return codes
 
-    def _is_left_to_date_ambiguous(self, name: str, reading: Reading) -> bool:
+    def _is_left_to_date_ambiguous(self, name: str, reading: Meaning) -> bool:
         """That check raises the same question, in a form that a reviewer's answer can be learnt from."""
         printed = self._page.dates.find(reading) if self._page and isinstance(reading, date) else []
         is_enforced = name == "invoice_date" and self._policy.mode_of("date_ambiguous") == "enforce"

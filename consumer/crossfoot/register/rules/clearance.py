@@ -15,7 +15,7 @@ from crossfoot.messages.finding import Finding
 from crossfoot.register.books import Approval, Booking, Books, Context, Document, Refused, Version
 from crossfoot.register.identity import identify
 from crossfoot.register.journal import Entry
-from crossfoot.register.twins import twins_of
+from crossfoot.register.similar_bills import similar_bills_of
 from crossfoot.text.names import identifier_key
 
 _MOST_REFUSALS = 50
@@ -53,13 +53,13 @@ def clear_closing(decision: Decision, document: Document, closing: Version, cont
 
     Two people who each discard or void one of two copies would otherwise leave the bill unpaid.
     """
-    books, tenant, claim = context.books, decision.tenant, closing.claim
-    if claim is None:
+    books, tenant, bill = context.books, decision.tenant, closing.bill
+    if bill is None:
         return
     answered = books.verdict_entry(tenant, decision.document_id, decision.verdict_id)
     named = map(similar_bill_named_by, answered.verdict.findings if answered and answered.verdict else ())
-    identity = identify(tenant, claim, books)
-    twins = twins_of(tenant, decision.document_id, claim, context.offset, identity, books, lambda _: False)
+    identity = identify(tenant, bill, books)
+    twins = similar_bills_of(tenant, decision.document_id, bill, context.offset, identity, books, lambda _: False)
     findings, closed = [], "voided" if isinstance(closing, Booking) else "discarded"
     for name in dict.fromkeys([*filter(None, named), *(t.document_id for t in twins if t.likeness != "other_number")]):
         other = books.document(tenant, name)
@@ -94,7 +94,7 @@ def _why_a_second_person(
     if changes_bank and rules.bank_changes:
         return "a bank change"
     amounts = [(draft.header.currency, draft.header.total)]
-    if booked := document.booking and document.booking.claim:  # an amendment takes this back
+    if booked := document.booking and document.booking.bill:  # an amendment takes this back
         amounts.append((booked.currency, booked.payable))
     is_large = any(total is not None and rules.is_above_the_limit(currency, total) for currency, total in amounts)
     return "an override of this amount" if overrides and is_large else None

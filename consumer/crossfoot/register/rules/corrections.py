@@ -35,7 +35,7 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> t
         and (reading := context.reading_at(version.case))
         and _still_holds(reading, decision, version, context)
     ):
-        return replace(Draft.reopening(reading.provisional), decided_at=context.now), reading.imprint
+        return replace(Draft.reopening(reading.provisional), decided_at=context.now), reading.page_facts
     event = event_behind(decision, version, context)
     broken = isinstance(version, Open) and version.status == "reject"
     # Taking a "credit-note" for an invoice would book it with the wrong sign.
@@ -54,7 +54,7 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> t
         raise Refused("invalid_correction", f"the corrections cannot be made: {error}") from None
     if len(jsontext.render(corrected)) > max(MAX_RECORD_BYTES, len(version.json)):
         raise Refused("invalid_correction", f"the document would be longer than {MAX_RECORD_BYTES:,} bytes")
-    verdict, imprint, _ = judge_for_register(event, context.policy, context.now, corrected)
+    verdict, page_facts, _ = judge_for_register(event, context.policy, context.now, corrected)
     if verdict.status == "reject":
         faults = "; ".join(finding.message for finding in verdict.findings)
         raise Refused("invalid_correction", f"the document cannot be read: {faults}", verdict.findings)
@@ -63,7 +63,7 @@ def judge_corrected(decision: Decision, version: Version, context: Context) -> t
     changes = changes_between(fields, corrected if broken else verdict.document)
     draft = Draft.reopening(verdict)
     draft.changes = change_of_type(version, draft) + changes
-    return draft, imprint
+    return draft, page_facts
 
 
 def _still_holds(reading: ReadingCase, decision: Decision, version: Version, context: Context) -> bool:

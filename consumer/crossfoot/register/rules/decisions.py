@@ -103,7 +103,7 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
     decision, booking = case.decision, document.booking
     answered = document.open or booking
     assert answered is not None
-    draft, imprint = judge_corrected(decision, answered, context)
+    draft, page_facts = judge_corrected(decision, answered, context)
     if booking and not differences(booking, draft):
         if not document.waiting and decision.verdict_id != booking.overtook:
             raise Refused("not_allowed", "the document is already booked with these values")
@@ -114,11 +114,11 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
         raise Refused("not_allowed", f"a booked document cannot become a {draft.document_type}; void it")
     if booking and document.open:
         draft.add({}, _another_bill(booking, document.open, draft, context))
-    facts = facts_about(draft, imprint, document, bill_of(answered, context).fetch_page, context, by_a_person=True)
+    facts = facts_about(draft, page_facts, document, bill_of(answered, context).fetch_page, context, by_a_person=True)
     facts.similar_tenant = similar_tenant(case.tenant, context.first_spelling, context.policy, context.books)
     entry.vouched_for = _vouched_for(decision, draft, facts, answered) or None
     weigh_history(draft, facts, context.policy, entry.vouched_for or ())
-    draft.add({}, _bank_changes_under_former_names(draft, imprint, facts, document, context))
+    draft.add({}, _bank_changes_under_former_names(draft, page_facts, facts, document, context))
     entry.facts = facts
     booked = booking and context.books.verdict_entry(case.tenant, decision.document_id, booking.verdict_id)
     keeps_its_payment = was_payable and not document.open and _OF_THE_PAYMENT.isdisjoint(decision.corrections)
@@ -128,7 +128,7 @@ def _confirm_or_correct(case: DecisionCase, document: Document, entry: Entry, co
         draft.extensions |= {"requested_by": request.reviewer, "request_decision_id": request.decision_id}
     if booking:
         draft.changes = differences(booking, draft)
-    entry.imprint, entry.fingerprints = imprint, [draft.verdict_id]
+    entry.page_facts, entry.fingerprints = page_facts, [draft.verdict_id]
     entry.verdict = _signed(draft, case).accept(next_revision(draft, document, context.books), amends=was_payable)
 
 
@@ -138,7 +138,7 @@ def _vouched_for(decision: Decision, draft: Draft, facts: Facts, answered: Versi
         return accounts_named(decision.confirmed_accounts, draft, facts)
     was_warned = isinstance(answered, Open) and not {"iban_changed", "account_not_listed"}.isdisjoint(answered.checks)
     known = [*(facts.supplier.ibans if facts.supplier and not facts.listed else ())]
-    shown = answered.claim.accounts if answered.claim and was_warned else []
+    shown = answered.bill.accounts if answered.bill and was_warned else []
     accounts = draft.header.accounts_with(facts.accounts)
     return [each for each in accounts if is_among(each, shown) and not is_among(each, known)]
 
@@ -190,7 +190,7 @@ def _withdraw(decision: Decision, booking: Booking | None, context: Context) -> 
 
 
 def _bank_changes_under_former_names(
-    draft: Draft, imprint: PageFacts | None, facts: Facts, document: Document, context: Context
+    draft: Draft, page_facts: PageFacts | None, facts: Facts, document: Document, context: Context
 ) -> list[Finding]:
     """Correcting the supplier must not carry a new account past the one that it was read or booked as."""
     changes = [draft.changes, differences(document.booking, draft) if document.booking else []]
@@ -201,7 +201,7 @@ def _bank_changes_under_former_names(
     for former in ({each.field: each.old for each in one if each.field in _OF_THE_SUPPLIER} for one in changes):
         if former:
             other = replace(draft, document=draft.document | former, findings=[])
-            its_facts = facts_about(other, imprint, document, lambda: None, context, by_a_person=True)
+            its_facts = facts_about(other, page_facts, document, lambda: None, context, by_a_person=True)
             weigh_history(other, its_facts, context.policy)
             found |= {identifier_key(each.found or ""): each for each in other.findings if each.check in BANK_CHANGES}
     return [finding for account, finding in found.items() if account not in passed]

@@ -39,7 +39,7 @@ def choose(case: ReadingCase, candidates: dict[str, Document | None], context: C
 
 
 def bill_of(version: Version, context: Context) -> Bill:
-    own_names = {} if version.claim else context.policy.fields
+    own_names = {} if version.bill else context.policy.fields
     return Bill(traits_of(version.document_type, version.values, own_names), partial(_page_of, version, context))
 
 

@@ -15,7 +15,7 @@ from crossfoot.policy import Policy
 from crossfoot.register.bills import derived_id
 from crossfoot.register.books import Books, Context, Document, Latest, Refused
 from crossfoot.register.cases import ReadingCase, ReplayCase
-from crossfoot.register.claims import claim_of
+from crossfoot.register.duplicate_keys import duplicate_keys_of
 from crossfoot.register.history import differences, facts_about, similar_tenant, weigh_history
 from crossfoot.register.journal import Entry, as_rejected
 from crossfoot.register.rules.filing import candidates_for, choose
@@ -52,13 +52,15 @@ def decide_reading(case: ReadingCase, context: Context) -> Entry:
     # Replicas differ while a new policy rolls out, and one verdict must not mix two policies.
     policy = context.policy_named(first.policy) or context.policy
     draft.replaces = document.open.verdict_id if document.open else None
-    imprint = case.imprint if case.imprint and not first.changes else _imprint_behind(case, first, policy, context)
-    verdict, facts = _settle_with_history(draft, case, first, imprint, document, policy, context)
+    page_facts = (
+        case.page_facts if case.page_facts and not first.changes else _page_facts_of(case, first, policy, context)
+    )
+    verdict, facts = _settle_with_history(draft, case, first, page_facts, document, policy, context)
     audit = verdict.status == "accept" and _is_sampled(verdict, policy)
     if (first.version, first.policy) == (VERSION, policy.digest):
         entry = partial(entry, tolerances=case.tolerances)
     return entry(
-        result="applied", verdict=verdict, fingerprints=fingerprints, facts=facts, imprint=imprint, audit=audit
+        result="applied", verdict=verdict, fingerprints=fingerprints, facts=facts, page_facts=page_facts, audit=audit
     )
 
 
@@ -66,13 +68,13 @@ def _settle_with_history(
     draft: Draft,
     case: ReadingCase,
     first: Verdict,
-    imprint: PageFacts | None,
+    page_facts: PageFacts | None,
     document: Document,
     policy: Policy,
     context: Context,
 ) -> tuple[Verdict, Facts]:
     """`first` is the verdict without history, which only a dismissal can make milder."""
-    facts = facts_about(draft, imprint, document, case.page, context, by_a_person=False)
+    facts = facts_about(draft, page_facts, document, case.page, context, by_a_person=False)
     facts.closed_by = document.closed_by
     facts.similar_tenant = similar_tenant(draft.tenant, context.first_spelling, policy, context.books)
     if document.booking:
@@ -94,12 +96,12 @@ def _was_erased(case: ReadingCase, document_id: str, books: Books) -> bool:
     """Reading the input again must not bring it back."""
     if not books.has_erased(case.tenant):
         return False
-    claim = claim_of(case.provisional.document_type, case.provisional.header)
-    return was_erased(case.tenant, document_id, claim, _fingerprints_of(case), books)
+    bill = duplicate_keys_of(case.provisional.document_type, case.provisional.header)
+    return was_erased(case.tenant, document_id, bill, _fingerprints_of(case), books)
 
 
-def _imprint_behind(case: ReadingCase, first: Verdict, policy: Policy, context: Context) -> PageFacts | None:
-    """Reads the page again, for a document that was revised or a case that has no imprint."""
+def _page_facts_of(case: ReadingCase, first: Verdict, policy: Policy, context: Context) -> PageFacts | None:
+    """Reads the page again, for a document that was revised or a case that has no page facts."""
     event = case.event()
     return judge_for_register(event, policy, context.now, first.document)[1] if event and event.source_text else None
 
@@ -202,20 +204,20 @@ def _judge_again(case: ReplayCase, document: Document, policy: Policy, entry: En
     event = reading.event()
     if not event:
         raise Refused("not_allowed", "the record is not an event, whatever the policy")
-    checked, imprint, _ = judge_for_register(event, policy, context.now)
+    checked, page_facts, _ = judge_for_register(event, policy, context.now)
     first = advance(event, checked, policy, reading.answers, context.now)
     if not isinstance(first, Verdict):
         raise Refused("not_allowed", "the policy needs a model answer that was never recorded")
     if first.status == "reject":
         raise Refused("not_allowed", "the policy cannot read the document", first.findings)
     draft = _signed(Draft.reopening(first), case)
-    imprint = _imprint_behind(reading, first, policy, context) if first.changes else imprint
-    verdict, facts = _settle_with_history(draft, reading, first, imprint, document, policy, context)
+    page_facts = _page_facts_of(reading, first, policy, context) if first.changes else page_facts
+    verdict, facts = _settle_with_history(draft, reading, first, page_facts, document, policy, context)
     if waiting.status == "reject":
         entry.fingerprints = [reading.fingerprint, first.verdict_id]
     elif verdict.status == "review":
         raise Refused("override_needed", "the document does not pass today", verdict.deciding_findings)
-    entry.facts, entry.imprint = facts, imprint
+    entry.facts, entry.page_facts = facts, page_facts
     return verdict
 
 

@@ -25,7 +25,7 @@ MALFORMED = "malformed"
 _MAX_PROBLEMS_SHOWN = 5
 
 
-class Label(Incoming):
+class EventLabel(Incoming):
     """The `label` of an event."""
 
     model_config = ConfigDict(allow_inf_nan=False)
@@ -94,15 +94,15 @@ def _labelled_event(item: Item, policy: Policy) -> LabelledEvent:
     return LabelledEvent(item, event, error_class, truth if error_class else document, label.weight)
 
 
-def _label_of(item: Item) -> Label:
+def _label_of(item: Item) -> EventLabel:
     if item.error:
         raise ValueError(f"is {item.error}")
     given = item.message.get("label") if isinstance(item.message, dict) else None
     if not isinstance(given, dict):
         raise ValueError('has no label such as "label": {"correct": true}')
     try:
-        refuse_unknown(map(to_snake, given), Label.model_fields)
-        return Label.model_validate(given)
+        refuse_unknown(map(to_snake, given), EventLabel.model_fields)
+        return EventLabel.model_validate(given)
     except ValidationError as error:
         raise ValueError(f"has a bad label: {Invalid(findings_of(error, 'it'))}") from None
     except ValueError as error:
@@ -119,7 +119,7 @@ def _document(extraction: Any, event: Event, policy: Policy) -> dict[str, Any]:
     return normalised(read_fields(fields, event, policy)[0])
 
 
-def _error_class(label: Label, document: dict[str, Any] | None, truth: dict[str, Any] | None) -> str | None:
+def _error_class(label: EventLabel, document: dict[str, Any] | None, truth: dict[str, Any] | None) -> str | None:
     if label.error_class:
         return label.error_class
     if truth is None:

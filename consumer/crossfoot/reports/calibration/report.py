@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from crossfoot.messages.answer import Ending, Task, Tokens
+from crossfoot.messages.answer import Ending, Task, TokenCounts
 from crossfoot.messages.values import FormatVersion, Model
 from crossfoot.version import VERSION
 
@@ -108,15 +108,15 @@ class ErrorClass(Model):
     uncovered_event_ids: list[str]
 
 
-class Usage(Model):
+class TaskUsage(Model):
     task: Task
     model: str
     calls: int
     endings: dict[Ending, int]
-    tokens: Tokens
+    tokens: TokenCounts
 
 
-class SecondPass(Model):
+class SecondPassResults(Model):
     documents: Share
     """Those about which a model was asked."""
     coverage_without: Share
@@ -129,7 +129,7 @@ class SecondPass(Model):
     """Accepted after a revision that the label does not bear out."""
     unanswered: int
     """Documents that the model did not answer for. They went to review, whether right or wrong."""
-    usage: list[Usage]
+    usage: list[TaskUsage]
 
     @property
     def tokens(self) -> int:
@@ -161,7 +161,7 @@ class Advice(Model):
         return self.false_alarms_cleared - self.false_alarms_added
 
 
-class Report(Model):
+class CalibrationReport(Model):
     format_version: FormatVersion = 1
     version: str = VERSION
     policy: str
@@ -177,7 +177,7 @@ class Report(Model):
     """Sent to review or rejected, of all documents."""
     checks: list[CheckRow]
     classes: list[ErrorClass]
-    second_pass: SecondPass | None
+    second_pass: SecondPassResults | None
     thresholds: list[Threshold] = Field(default_factory=list)
     advice: list[Advice] = Field(default_factory=list)
 
@@ -199,7 +199,11 @@ def read_rate(text: str) -> float:
 
 
 def thresholds_of(
-    report: Report, *, max_false_alarms: float | None, min_coverage: float | None, min_class_coverage: float | None
+    report: CalibrationReport,
+    *,
+    max_false_alarms: float | None,
+    min_coverage: float | None,
+    min_class_coverage: float | None,
 ) -> list[Threshold]:
     """Checks the report against each given limit. A limit on a rate that was not measured is not met."""
     thresholds = []
@@ -218,7 +222,7 @@ def thresholds_of(
     return thresholds
 
 
-def _at_least(name: ThresholdName, limit: float, report: Report, caught: Share, subject: str) -> Threshold:
+def _at_least(name: ThresholdName, limit: float, report: CalibrationReport, caught: Share, subject: str) -> Threshold:
     if caught.rate is None:
         met, measured = False, "no event is labelled wrong"
     elif report.second_pass and report.second_pass.unanswered:

@@ -11,13 +11,22 @@ from crossfoot.api import Examined, examine, first_pass
 from crossfoot.checks import Pages
 from crossfoot.checks.catalog import all_checks
 from crossfoot.judge import judge_fields
-from crossfoot.messages.answer import Answer, Task, Tokens
+from crossfoot.messages.answer import Answer, Task, TokenCounts
 from crossfoot.messages.finding import Finding
 from crossfoot.messages.verdict import Result, Verdict
 from crossfoot.policy import Policy
 from crossfoot.process.workers import Workers
 from crossfoot.reports.calibration.labels import LabelledEvent, differing_fields
-from crossfoot.reports.calibration.report import CheckRow, ErrorClass, Pattern, Report, SecondPass, Share, Usage, share
+from crossfoot.reports.calibration.report import (
+    CalibrationReport,
+    CheckRow,
+    ErrorClass,
+    Pattern,
+    SecondPassResults,
+    Share,
+    TaskUsage,
+    share,
+)
 
 _identity = attrgetter("check", "field", "found", "expected")
 _page_key = attrgetter("event.tenant", "event.document_type", "event.source_text")
@@ -119,14 +128,14 @@ class Aggregator:
         # sampled, and their interval would be far too narrow.
         self._trial_weight = fsum(trial.weight**2 for trial in trials) / fsum(trial.weight for trial in trials)
 
-    def report(self) -> Report:
+    def report(self) -> CalibrationReport:
         by_class: dict[str, list[Trial]] = defaultdict(list)
         for trial in self._wrong:
             by_class[str(trial.error_class)].append(trial)
         classes = [self._error_class(name, trials) for name, trials in sorted(by_class.items())]
         ran = {name for trial in self._trials for name, result in trial.checks.items() if result != "skipped"}
         checks = [self._check(name) for name in all_checks() if name in ran]
-        return Report(
+        return CalibrationReport(
             policy=self._policy.digest,
             documents=len(self._trials),
             weighted=any(trial.weight != 1 for trial in self._trials),
@@ -189,10 +198,10 @@ class Aggregator:
             uncovered_event_ids=[trial.event_id for trial in missed],
         )
 
-    def _second_pass(self) -> SecondPass:
+    def _second_pass(self) -> SecondPassResults:
         asked = [trial for trial in self._trials if trial.answers]
         added = [trial for trial in asked if trial.stopped and not trial.stopped_by_first_pass]
-        return SecondPass(
+        return SecondPassResults(
             documents=self._share(asked, self._trials),
             coverage_without=self._stopped_by_first_pass(self._wrong),
             false_alarms_without=self._stopped_by_first_pass(self._correct),
@@ -208,17 +217,19 @@ class Aggregator:
         return self._share([trial for trial in trials if trial.stopped_by_first_pass], trials)
 
 
-def _usage(answers: Sequence[Answer]) -> list[Usage]:
+def _usage(answers: Sequence[Answer]) -> list[TaskUsage]:
     groups: dict[tuple[Task, str], list[Answer]] = defaultdict(list)
     for answer in answers:
         groups[answer.task, answer.model].append(answer)
     return [
-        Usage(
+        TaskUsage(
             task=task,
             model=model,
             calls=len(group),
             endings=Counter(answer.ending for answer in group),
-            tokens=Tokens(**{kind: sum(getattr(each.tokens, kind) for each in group) for kind in Tokens.model_fields}),
+            tokens=TokenCounts(
+                **{kind: sum(getattr(each.tokens, kind) for each in group) for kind in TokenCounts.model_fields}
+            ),
         )
         for (task, model), group in groups.items()
     ]

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from crossfoot.reports.calibration.report import Advice, Report, SecondPass, Share
+from crossfoot.reports.calibration.report import Advice, CalibrationReport, SecondPassResults, Share
 from crossfoot.reports.render import Bar, BarChart, Block, CrossTable, Heading, Note, Table, Tile, Tiles, Tone
 
 _BY_CHANCE = "by chance"
 _SHOWN = 3
 
 
-def blocks_of(report: Report, source: str) -> Iterator[Block]:
+def blocks_of(report: CalibrationReport, source: str) -> Iterator[Block]:
     summary, *advice = _conclusion(report)
     yield Note(summary, "lead")
     yield from (Note(line, indent=2) for line in advice)
@@ -47,7 +47,7 @@ def blocks_of(report: Report, source: str) -> Iterator[Block]:
         yield Table("Calls and tokens", ["", "calls", "input", "cache read", "cache write", "output"], calls, "  ####")
 
 
-def _coverage(report: Report) -> Iterator[Block]:
+def _coverage(report: CalibrationReport) -> Iterator[Block]:
     yield Heading("Coverage by class of error, weakest first")
     if not report.classes:
         yield Note("No event is labelled wrong, so coverage was not measured.")
@@ -82,7 +82,7 @@ def _coverage(report: Report) -> Iterator[Block]:
     yield Table("Errors as a share, and what is left uncovered", headers, left, " ####")
 
 
-def _false_alarms(report: Report) -> Iterator[Block]:
+def _false_alarms(report: CalibrationReport) -> Iterator[Block]:
     yield Heading("False alarms, of the correct events on which each check ran")
     if not report.false_alarms.of:
         yield Note("No event is labelled correct, so false alarms were not measured.")
@@ -110,7 +110,7 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN:,} more" if names[_SHOWN:] else "")
 
 
-def _conclusion(report: Report) -> list[str]:
+def _conclusion(report: CalibrationReport) -> list[str]:
     """What the figures come to, and then each setting that clears false alarms and loses no error."""
     alarms, missed = report.false_alarms, report.uncovered.count
     stops = f"stops {alarms.count:,} of {alarms.of:,} correct events"
@@ -121,7 +121,7 @@ def _conclusion(report: Report) -> list[str]:
     return [summary, *(_advice(each, report) for each in safe)]
 
 
-def _advice(advice: Advice, report: Report) -> str:
+def _advice(advice: Advice, report: CalibrationReport) -> str:
     gain = f"clears {advice.false_alarms_cleared:,} of the false alarms"
     gain += f", adds {advice.false_alarms_added:,}" if advice.false_alarms_added else ""
     gain += f", catches {advice.errors_gained:,} more of the errors" if advice.errors_gained else ""
@@ -132,7 +132,7 @@ def _advice(advice: Advice, report: Report) -> str:
     return f"{advice.key} = {value} {gain}, and {loss}.{others}"
 
 
-def _caveats(report: Report) -> Iterator[str]:
+def _caveats(report: CalibrationReport) -> Iterator[str]:
     """Yields the warnings that qualify the headline figures."""
     if report.second_pass and (unanswered := report.second_pass.unanswered):
         yield (
@@ -148,7 +148,7 @@ def _caveats(report: Report) -> Iterator[str]:
         yield "Rates count each event by its weight. Counts are of events."
 
 
-def _second_pass_effects(report: Report, second: SecondPass) -> list[tuple[str, str]]:
+def _second_pass_effects(report: CalibrationReport, second: SecondPassResults) -> list[tuple[str, str]]:
     per_document = round(second.tokens / second.documents.count)
     effects = [
         ("Documents sent to a model", f"{second.documents.counts} ({second.documents.percent})"),

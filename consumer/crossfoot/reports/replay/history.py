@@ -16,7 +16,7 @@ from crossfoot.policy import Policy
 from crossfoot.process.workers import Workers
 from crossfoot.reports.replay.rejudge import Judged, Replayed, compared, rejudge_stored
 from crossfoot.reports.replay.reuse import PolicyChange
-from crossfoot.reports.replay.sources import Source
+from crossfoot.reports.replay.sources import ReadingSource
 from crossfoot.service.storage.backend import Progress
 from crossfoot.service.storage.cases import CaseScanner, is_case_of
 
@@ -25,7 +25,7 @@ _Task = list[tuple[Reading, bytes | None]]
 
 
 @dataclass
-class History(Source):
+class RecordedReadings(ReadingSource):
     cluster: Cluster
     books: ReadModel
     full: bool

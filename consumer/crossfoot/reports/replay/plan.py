@@ -17,9 +17,9 @@ from crossfoot.register.cases import ReplayCase
 from crossfoot.register.journal import Entry
 from crossfoot.register.rules import Context, decide
 from crossfoot.reports.policies import describe_change, differences
-from crossfoot.reports.replay.history import History
+from crossfoot.reports.replay.history import RecordedReadings
 from crossfoot.reports.replay.rejudge import Replayed
-from crossfoot.reports.replay.report import OUTCOMES, PlannedAudit, Report
+from crossfoot.reports.replay.report import OUTCOMES, PlannedAudit, ReplayReport
 from crossfoot.service.storage import backend_of
 from crossfoot.service.storage.backend import Progress
 from crossfoot.service.storage.cases import CaseFetcher
@@ -32,7 +32,7 @@ _MOST_IN_MEMORY = 5000
 class Plan(ExitStack):
     """Holds temporary files until it is closed."""
 
-    def __init__(self, source: History, policy: Policy, live: Policy, report: Report) -> None:
+    def __init__(self, source: RecordedReadings, policy: Policy, live: Policy, report: ReplayReport) -> None:
         """`live` is the policy in force."""
         super().__init__()
         self._source, self._policy, self._live = source, policy, live

@@ -53,7 +53,7 @@ class Money(Move):
     payable: Sum
 
 
-class Cause(Model):
+class ChangeCause(Model):
     """A check or a supplier, and the changed verdicts that it has a part in."""
 
     name: str | None
@@ -170,7 +170,7 @@ class Requests(Model):
         return self.sent - self.applied - self.repeated - sum(self.refused.values())
 
 
-class Report(Comparison):
+class ReplayReport(Comparison):
     format_version: FormatVersion = 1
     source: str
     since: Moment | None
@@ -185,8 +185,8 @@ class Report(Comparison):
     """The first of the known errors that the new policy accepts, starting with those that were stopped."""
     verdicts: list[Move] = Field(default_factory=list)
     money: list[Money] = Field(default_factory=list)
-    by_check: list[Cause] = Field(default_factory=list)
-    by_supplier: list[Cause] = Field(default_factory=list)
+    by_check: list[ChangeCause] = Field(default_factory=list)
+    by_supplier: list[ChangeCause] = Field(default_factory=list)
     """Those with the most changes."""
     suppliers_changed: int = 0
     earlier_policies: list[EarlierPolicy] = Field(default_factory=list)

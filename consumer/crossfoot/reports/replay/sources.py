@@ -22,7 +22,7 @@ from crossfoot.policy import Policy
 from crossfoot.process.workers import Workers
 from crossfoot.reports.policies import differences
 from crossfoot.reports.replay.rejudge import Replayed, rejudge_event
-from crossfoot.reports.replay.report import EarlierPolicy, Report
+from crossfoot.reports.replay.report import EarlierPolicy, ReplayReport
 from crossfoot.service.storage.backend import Progress
 from crossfoot.text.jsontext import Undecodable
 
@@ -30,14 +30,14 @@ _Dated = tuple[None, tuple[datetime | None, Event]]
 
 
 @dataclass
-class Source(ABC):
+class ReadingSource(ABC):
     name: str
     scope: Scope
     _left_out: Counter[Literal["expired", "unreadable", "undated"]] = field(default_factory=Counter, init=False)
     _notes: list[str] = field(default_factory=list, init=False)
 
     def replay(
-        self, policies: Sequence[Policy], report: Report, progress: Progress, workers: int | None
+        self, policies: Sequence[Policy], report: ReplayReport, progress: Progress, workers: int | None
     ) -> Iterator[Replayed]:
         """Yields each reading with what the policies make of it. At the end it says in the report what it has read."""
         earlier = Counter[str]()
@@ -61,7 +61,7 @@ class Source(ABC):
 
 
 @dataclass
-class _RawEvents(Source):
+class _RawEvents(ReadingSource):
     """Events that Crossfoot has never judged. The baseline policy's verdict stands in for a recorded one."""
 
     baseline: Policy

@@ -9,7 +9,16 @@ from itertools import product
 
 from crossfoot.books.sqlite import spool
 from crossfoot.reports.replay.rejudge import Outcome, Replayed
-from crossfoot.reports.replay.report import OUTCOMES, Cause, Comparison, Example, Money, Move, ReplayedStatus, Report
+from crossfoot.reports.replay.report import (
+    OUTCOMES,
+    ChangeCause,
+    Comparison,
+    Example,
+    Money,
+    Move,
+    ReplayedStatus,
+    ReplayReport,
+)
 from crossfoot.text.limits import EXACT_ARITHMETIC
 from crossfoot.text.names import name_key
 
@@ -21,7 +30,7 @@ _MAX_EXAMPLES = 3
 class Totals(ExitStack):
     """Holds temporary files until it is closed."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: ReplayReport) -> None:
         super().__init__()
         self._report = report
         self.changes, self._by_document = (self.enter_context(spool(Example)) for _ in range(2))
@@ -51,7 +60,7 @@ class Totals(ExitStack):
         pairs = [pair for pair in product(OUTCOMES, OUTCOMES) if moves[pair]]
         report.verdicts = [Move(before=before, after=after, count=moves[before, after]) for before, after in pairs]
         report.money = self._money()
-        checks: dict[str, Cause] = {}
+        checks: dict[str, ChangeCause] = {}
         report.by_supplier = heapq.nlargest(_MAX_SUPPLIERS, self._suppliers(checks), lambda cause: cause.count)
         report.by_check = sorted(checks.values(), key=lambda cause: -cause.count)
         if report.undetermined:
@@ -72,17 +81,19 @@ class Totals(ExitStack):
                 money.payable = EXACT_ARITHMETIC.add(money.payable, last.payable)
         return [sums[key] for key in sorted(sums)]
 
-    def _suppliers(self, checks: dict[str, Cause]) -> Iterator[Cause]:
+    def _suppliers(self, checks: dict[str, ChangeCause]) -> Iterator[ChangeCause]:
         """Yields each supplier's changes, and adds them to `checks` on the way."""
         for changes in self.changes.groups():
             self._report.suppliers_changed += 1
-            supplier = Cause(name=None)
+            supplier = ChangeCause(name=None)
             for example in changes:
                 supplier.name = example.supplier
                 _attribute(supplier, example, cleared=OUTCOMES.index(example.after) < OUTCOMES.index(example.before))
                 for direction in ("cleared", "raised"):
                     for check in dict.fromkeys(finding.check for finding in example.shifted(direction)):
-                        _attribute(checks.setdefault(check, Cause(name=check)), example, cleared=direction == "cleared")
+                        _attribute(
+                            checks.setdefault(check, ChangeCause(name=check)), example, cleared=direction == "cleared"
+                        )
             yield supplier
 
 
@@ -103,7 +114,7 @@ def _compare(comparison: Comparison, before: Outcome, after: Outcome, count: int
         comparison.errors_let_through += count * (after == Outcome("accept", is_wrong=True))
 
 
-def _attribute(cause: Cause, example: Example, *, cleared: bool) -> None:
+def _attribute(cause: ChangeCause, example: Example, *, cleared: bool) -> None:
     cause.cleared += cleared
     cause.raised += not cleared
     if len(cause.examples) < _MAX_EXAMPLES:

@@ -21,12 +21,12 @@ from crossfoot.reports.render import (
     Tiles,
     Tone,
 )
-from crossfoot.reports.replay.report import OUTCOMES, Cause, EarlierPolicy, Example, Rates, Report
+from crossfoot.reports.replay.report import OUTCOMES, ChangeCause, EarlierPolicy, Example, Rates, ReplayReport
 
 _NOTHING_DECIDED = "There is no decided review to compare with, so nothing shows whether a policy lets errors through."
 
 
-def blocks_of(report: Report) -> Iterator[Block]:
+def blocks_of(report: ReplayReport) -> Iterator[Block]:
     tone: Tone = "bad" if report.errors_let_through else "good" if report.before.reviews_decided else "warn"
     if report.sweep:
         yield from _sweep(report)
@@ -70,7 +70,7 @@ def blocks_of(report: Report) -> Iterator[Block]:
         yield from _causes(report.by_supplier, "{:,} milder", "{:,} stricter", are_checks=False)
 
 
-def _sweep(report: Report) -> Iterator[Block]:
+def _sweep(report: ReplayReport) -> Iterator[Block]:
     sweep = report.sweep
     key, unsafe = sweep[0].key, [each for each in sweep if each.errors_let_through]
     best = max((each for each in sweep if not each.errors_let_through), key=attrgetter("reviews_saved"), default=None)
@@ -94,7 +94,7 @@ def _sweep(report: Report) -> Iterator[Block]:
     yield Plot(sorted(points, key=lambda point: (point.x, point.y)), "Reviews saved", "Known errors let through")
 
 
-def _moves(report: Report) -> Iterator[Block]:
+def _moves(report: ReplayReport) -> Iterator[Block]:
     moves = [(move.before, move.after, move.count) for move in report.verdicts]
     yield Table(f"Verdicts: {report.changed:,} changed", ["before", "after", "readings"], moves, "  #")
     shown = [each for each in OUTCOMES if each != "undetermined" or report.undetermined]
@@ -106,7 +106,7 @@ def _moves(report: Report) -> Iterator[Block]:
     yield Note("A decided review was unnecessary if the reviewer confirmed the document as it was read.", "quiet")
 
 
-def _causes(causes: Sequence[Cause], cleared: str, raised: str, *, are_checks: bool) -> Iterator[Block]:
+def _causes(causes: Sequence[ChangeCause], cleared: str, raised: str, *, are_checks: bool) -> Iterator[Block]:
     bars: list[Bar] = []
     notes: list[Note] = []
     for cause in causes:
@@ -144,7 +144,7 @@ def _rates(of: Rates) -> dict[str, str]:
     }
 
 
-def _scope(report: Report) -> str:
+def _scope(report: ReplayReport) -> str:
     parts = [f"{_counted(report.replayed, 'reading')} from {report.source}"]
     parts += [f"since {show_moment(report.since)}"] if report.since else []
     parts += [f"until {show_moment(report.until)}"] if report.until else []
@@ -161,13 +161,13 @@ def _earlier(policy: EarlierPolicy) -> str:
     return f"Against policy {policy.policy} ({_counted(policy.readings, 'reading')}): {difference}"
 
 
-def _conclusion(report: Report) -> str:
+def _conclusion(report: ReplayReport) -> str:
     saved = report.reviews_saved
     reviews = f"{'saves' if saved >= 0 else 'adds'} {_counted(abs(saved), 'review')}"
     return f"This policy changes {report.changed:,} of {_counted(report.replayed, 'verdict')}, and {reviews}."
 
 
-def _errors(report: Report) -> str:
+def _errors(report: ReplayReport) -> str:
     """Says which known errors the new policy lets through."""
     stopped, anyway = report.errors_let_through, report.after.errors_accepted - report.errors_let_through
     if stopped:
@@ -193,7 +193,7 @@ def _reason(example: Example, check: str | None = None) -> str:
     return next((finding.message for finding in shifted if check in (None, finding.check)), "")
 
 
-def _requests(report: Report) -> str:
+def _requests(report: ReplayReport) -> str:
     asked = report.requests
     booked = "document" if any(move.before == "reject" != move.after for move in report.verdicts) else "review"
     behind = f" The queue lists {asked.behind_a_review:,} of the audits as amendments, since a newer reading waits."

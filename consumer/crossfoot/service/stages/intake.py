@@ -104,13 +104,13 @@ def checked(
     event = read_event(message).received(received_at)
     if (with_page := policy.with_page(event)) is not event:  # those who read the case later have no policy
         event, message = with_page, message | {"source_text": with_page.source_text}
-    provisional, imprint, tolerances = judge_for_register(event, policy, now)
+    provisional, page_facts, tolerances = judge_for_register(event, policy, now)
     outcome, goes_to = advance(event, provisional, policy, [], now), "cases"
     if not isinstance(outcome, Verdict):
         can_wait = policy.second_pass.batch.takes(event.tenant, event.document_type)
         outcome, goes_to = provisional, "second-pass-batch" if can_wait else "second-pass"
     case = _case(source, received_at, outcome, event.fingerprint(event.extraction), now)
-    case.message, case.imprint, case.tolerances = message, imprint, tolerances
+    case.message, case.page_facts, case.tolerances = message, page_facts, tolerances
     return case, goes_to
 
 

@@ -5,6 +5,7 @@ format, or of another program, stops the reader.
 """
 
 import hashlib
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from operator import attrgetter
@@ -16,7 +17,7 @@ from crossfoot.books.position import Origin, Outline, origin_of
 from crossfoot.books.store import ReadModel
 from crossfoot.errors import CrossfootError
 from crossfoot.judge.salvage import reject_record, salvaged_id, salvaged_names, unusable
-from crossfoot.kafka.cluster import Cluster, Partition
+from crossfoot.kafka.cluster import Cluster, NoAnswer, Partition
 from crossfoot.kafka.reader import Fetcher, Reader, Record, record_at
 from crossfoot.messages.finding import Invalid
 from crossfoot.policy import Policy
@@ -38,13 +39,14 @@ class CasesBroken(CrossfootError):
 
 
 class CaseFetcher:
-    """For single cases. Not for several threads at once."""
+    """Fetches single cases, for any thread."""
 
     def __init__(self, cluster: Cluster) -> None:
-        self._topic, self._fetcher = cluster.topics.cases, Fetcher(cluster)
+        self._topic, self._fetcher, self._fetching = cluster.topics.cases, Fetcher(cluster), threading.Lock()
 
     def close(self) -> None:
-        self._fetcher.close()
+        with self._fetching:
+            self._fetcher.close()
 
     def reading(
         self,
@@ -59,8 +61,16 @@ class CaseFetcher:
         if books and books.keeps_cases:
             case = _kept(books, partition, offset)
         else:
-            case = _case_in(self._fetcher.fetch(Partition(self._topic, partition), offset, timeout_seconds))
+            case = _case_in(self._fetch(Partition(self._topic, partition), offset, timeout_seconds))
         return case if isinstance(case, ReadingCase) and case.is_of(tenant, document_id) else None
+
+    def _fetch(self, partition: Partition, offset: int, timeout_seconds: float) -> Record | None:
+        if not self._fetching.acquire(timeout=2 * timeout_seconds):
+            raise NoAnswer("Kafka is slow to answer")
+        try:
+            return self._fetcher.fetch(partition, offset, timeout_seconds)
+        finally:
+            self._fetching.release()
 
 
 class CaseScanner(ExitStack):
@@ -76,8 +86,9 @@ class CaseScanner(ExitStack):
     def reading(self, partition: int, entry: Entry) -> ReadingCase | None:
         """None if the reading has expired, or if its offset now holds another case."""
         if self._books and self._books.keeps_cases:
-            return reading_in(self._books, partition, entry)
-        case = _case_in(self.record_at(partition, entry.case))
+            case = _kept(self._books, partition, entry.case)
+        else:
+            case = _case_in(self.record_at(partition, entry.case))
         return case if isinstance(case, ReadingCase) and came_from(entry, case) else None
 
     def stored(self, partition: int, entry: Entry) -> bytes | None:
@@ -94,11 +105,6 @@ class CaseScanner(ExitStack):
         if self._record is None or self._record.offset < offset:
             self._record = next((record for record in self._records if record.offset >= offset), None)
         return self._record if self._record and self._record.offset == offset else None
-
-
-def reading_in(books: ReadModel, partition: int, entry: Entry) -> ReadingCase | None:
-    case = _kept(books, partition, entry.case)
-    return case if isinstance(case, ReadingCase) and came_from(entry, case) else None
 
 
 def refuse_misplaced_cases(cluster: Cluster, number: int, last: Entry) -> None:

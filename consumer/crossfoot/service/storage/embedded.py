@@ -19,7 +19,7 @@ from pathlib import Path
 from crossfoot.books.journal_copy import JournalCopy, journal_copy
 from crossfoot.books.position import Outline, Position, StoredEntry
 from crossfoot.books.scope import Scope
-from crossfoot.books.sqlite import Store, caches_in, last_position, move, scratch_books, store_errors
+from crossfoot.books.sqlite import SqliteStore, caches_in, last_position, move, scratch_books, store_errors
 from crossfoot.books.store import ReadModel, StoreDamaged, WriteModel
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import Catalog
@@ -161,8 +161,8 @@ class EmbeddedBackend(Backend):
         with JournalReader(self.cluster, {number: None}, progress=progress) as journal:
             yield from takewhile(lambda each: each[0].offset < offset, journal.outlines())
 
-    def _caught_up(self, path: Path, number: int, cancel: threading.Event) -> Store:
-        store, started = Store(path), time.monotonic()
+    def _caught_up(self, path: Path, number: int, cancel: threading.Event) -> SqliteStore:
+        store, started = SqliteStore(path), time.monotonic()
         store.keeps_lists = False  # the review page has a copy of its own
         try:
             # The last owner's commit can have reached the offsets and not yet the journal, so it is waited out.

@@ -14,7 +14,7 @@ from crossfoot.books.backup import SavedEntry, entries_to_save
 from crossfoot.books.position import Position
 from crossfoot.books.postgres import schema
 from crossfoot.books.postgres.connection import LONG_SECONDS, Database
-from crossfoot.books.postgres.store import Store, drop_old_pages, snapshot, take_over
+from crossfoot.books.postgres.store import PostgresStore, drop_old_pages, snapshot, take_over
 from crossfoot.books.scope import Scope
 from crossfoot.books.sql import DatabaseDown
 from crossfoot.books.store import ReadModel, WriteModel
@@ -91,7 +91,7 @@ class PostgresBackend(Backend):
         while True:
             try:
                 epoch = epoch or take_over(self.database, number)
-                store = Store(self.database, number, epoch)
+                store = PostgresStore(self.database, number, epoch)
                 self._catch_up(catalog, store, cancel)
                 return store
             except (DatabaseDown, NoAnswer) as trouble:
@@ -236,7 +236,7 @@ class PostgresBackend(Backend):
                 "Give --database the current one; if that is lost, see docs/books.md"
             )
 
-    def _catch_up(self, catalog: Catalog, store: Store, cancel: threading.Event) -> None:
+    def _catch_up(self, catalog: Catalog, store: PostgresStore, cancel: threading.Event) -> None:
         cluster, number, started = self.cluster, store.partition, time.monotonic()
         self._refuse_out_of_reach(Partition(cluster.topics.journal, number), store.position(number), catalog.read())
         # The last owner's commit can have reached the offsets and not yet the journal, so it is waited out.

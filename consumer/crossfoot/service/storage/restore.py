@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from crossfoot.books.backup import Backup, SavedEntry
+from crossfoot.books.position import outline_of
 from crossfoot.errors import CrossfootError
 from crossfoot.kafka.catalog import DATABASE, LAYOUT, RESTORE, Catalog, Key, Recorded, RecordedLayout, RecordedRestore
 from crossfoot.kafka.cluster import Cluster, Partition
@@ -19,7 +20,7 @@ from crossfoot.kafka.sender import Sender
 from crossfoot.service import integrity
 from crossfoot.service.notes import ENTRIES_REACHED, ERASURE_KEY, erasure_key_in
 from crossfoot.service.storage import backend_of, installation
-from crossfoot.service.storage.since_backup import SinceBackup, heading_of
+from crossfoot.service.storage.since_backup import SinceBackup
 
 
 @dataclass
@@ -91,16 +92,16 @@ def _write(cluster: Cluster, entries: Iterable[SavedEntry], partitions: int, wri
     # Without gaps, so that what arrived is always a beginning that the next run can build on.
     with Sender(cluster, topics.cases, gapless=True) as cases, Sender(cluster, topics.journal, gapless=True) as journal:
         for saved in entries:
-            heading = heading_of(saved)
-            number = partition_of(heading.tenant, partitions)
+            outline = outline_of(saved.entry)
+            number = partition_of(outline.tenant, partitions)
             offset = counts[number]
             counts[number] += 1
             # Replay finds a period by the journal's timestamps, and retention goes by those of the cases.
             # Where both expire, old ones would be gone before the database has them.
-            timestamp = int((time.time() if cluster.books_expire else heading.decided_at.timestamp()) * 1000)
+            timestamp = int((time.time() if cluster.books_expire else outline.decided_at.timestamp()) * 1000)
             for sender, value in ((cases, saved.stored_case), (journal, saved.entry_at(offset))):
                 if offset >= written.get(partition := Partition(sender.topic, number), 0):
-                    sender.send(heading.tenant, value, f"a record for {partition}", number, timestamp, offset)
+                    sender.send(outline.tenant, value, f"a record for {partition}", number, timestamp, offset)
                     _stop_at(cases.failures + journal.failures)
     _stop_at(cases.failures + journal.failures)
 

@@ -8,12 +8,11 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-import msgspec
 from pydantic import ValidationError
 
 from crossfoot.books.backup import Backup, SavedEntry, entries_to_save
 from crossfoot.books.erasing import erase
-from crossfoot.books.position import StoredEntry
+from crossfoot.books.position import Outline, StoredEntry, outline_of
 from crossfoot.books.sqlite import scratch_books, spool
 from crossfoot.books.store import WriteModel
 from crossfoot.errors import CrossfootError
@@ -38,37 +37,6 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _CLOCK_SKEW = timedelta(minutes=1)
 _HELD_AT_ONCE = 200
 _KINDS: dict[str, CaseKind] = {"reviewer": "decision", "replay": "replay"}
-
-
-class _Source(msgspec.Struct):
-    topic: str
-    partition: int
-    offset: int
-
-
-class _VerdictId(msgspec.Struct):
-    verdict_id: str
-
-
-class _Erasure(msgspec.Struct):
-    of: str | None = None
-
-
-class Heading(msgspec.Struct):
-    """As much of an entry as a restore needs to read."""
-
-    tenant: str
-    kind: str
-    source: _Source
-    received_at: datetime
-    decided_at: datetime
-    fingerprints: list[str] = []
-    verdict: _VerdictId | None = None
-    erasure: _Erasure | None = None
-
-
-def heading_of(saved: SavedEntry) -> Heading:
-    return msgspec.json.decode(saved.entry, type=Heading)
 
 
 class SinceBackup:
@@ -112,9 +80,9 @@ class SinceBackup:
     def _all(self, progress: Callable[[float], None]) -> Iterator[tuple[str, SavedEntry]]:
         with scratch_books() as paid, spool(Entry) as later:
             for saved in self._backup.records(progress):
-                heading = heading_of(saved)
-                self._note(heading, paid)
-                yield heading.tenant, saved
+                outline = outline_of(saved.entry)
+                self._note(outline, paid)
+                yield outline.tenant, saved
             erasures = ([_entry_in(note)] for note in self.erasures.values())
             for in_order in chain(self._verdicts(), self._records(paid), erasures):
                 time = _EPOCH
@@ -137,19 +105,19 @@ class SinceBackup:
         catch_up(batch, books, erase=partial(erase, store=books, go_on=lambda: None))
         held.clear()
 
-    def _note(self, heading: Heading, paid: WriteModel) -> None:
-        tenant, source = heading.tenant, heading.source
+    def _note(self, outline: Outline, paid: WriteModel) -> None:
+        tenant, source = outline.tenant, outline.source
         self._inputs.add(source.topic)
-        if heading.erasure and heading.erasure.of:
-            self._erased_at[tenant, heading.erasure.of] = heading.decided_at
-        if heading.kind in FROM_THE_ERP.values():
+        if outline.erasure and outline.erasure.of:
+            self._erased_at[tenant, outline.erasure.of] = outline.decided_at
+        if outline.kind in FROM_THE_ERP.values():
             _, time = self._read_to.get((tenant, source.topic, source.partition), (0, _EPOCH))
-            self._read_to[tenant, source.topic, source.partition] = source.offset, max(time, heading.received_at)
-            paid.put_fingerprints(tenant, NO_DOCUMENT, heading.fingerprints)
-        if heading.verdict:
+            self._read_to[tenant, source.topic, source.partition] = source.offset, max(time, outline.received_at)
+            paid.put_fingerprints(tenant, NO_DOCUMENT, outline.fingerprints)
+        if outline.verdict:
             latest = self._latest[partition_of(tenant, self._backup.header.partitions)]
-            latest.append((heading.decided_at, heading.verdict.verdict_id))
-            while latest[0][0] < heading.decided_at - 2 * _CLOCK_SKEW:
+            latest.append((outline.decided_at, outline.verdict.verdict_id))
+            while latest[0][0] < outline.decided_at - 2 * _CLOCK_SKEW:
                 latest.popleft()
 
     def _verdicts(self) -> Iterator[Iterator[Entry]]:

@@ -16,7 +16,7 @@ from crossfoot.kafka.cluster import NoAnswer, Partition
 from crossfoot.kafka.reader import Record
 from crossfoot.kafka.stage import Checkpoint, Output
 from crossfoot.kafka.transactions import Unanswered
-from crossfoot.messages.answer import COMPARABLE_FIELDS, ENDINGS, TASKS, Answer, Tokens
+from crossfoot.messages.answer import COMPARABLE_FIELDS, ENDINGS, TASKS, Answer, TokenCounts
 from crossfoot.messages.event import Event
 from crossfoot.policy import Policy
 from crossfoot.register.cases import ReadingCase
@@ -45,7 +45,9 @@ class ModelMetrics(Watcher):
         counter, gauge = metrics.counter, metrics.gauge
         self._calls = counter("model_calls", "Requests to the model, by how they ended.", task=TASKS, ending=ENDINGS)
         self._failures = counter("model_failures", "Attempts that the model's API did not answer.", cause=CAUSES)
-        self._tokens = counter("model_tokens", "Tokens paid for.", task=TASKS, kind=Tokens.model_fields, lane=_LANES)
+        self._tokens = counter(
+            "model_tokens", "Tokens paid for.", task=TASKS, kind=TokenCounts.model_fields, lane=_LANES
+        )
         self._disagreements = counter(
             "field_disagreements", "Fields on which a second reading disagreed.", field=COMPARABLE_FIELDS
         )

@@ -1,4 +1,4 @@
-"""What a document claims, in the terms under which the books look it up."""
+"""A bill's identifying values, and the keys under which the books file it and look for its copies."""
 
 import re
 from collections.abc import Set
@@ -31,7 +31,7 @@ _DAYS_IN_A_SERIES = 330
 _LONGEST_YEARLY_NUMBER = 4
 
 
-class Claim(Struct, frozen=True, array_like=True):
+class DuplicateKeys(Struct, frozen=True, array_like=True):
     """Identifiers are held as keys."""
 
     name: str | None
@@ -124,17 +124,17 @@ class Claim(Struct, frozen=True, array_like=True):
     def stems(self) -> Set[str]:
         return _digits_of(self.number or "", self.written_number or "")[1]
 
-    def in_other_currency(self, other: "Claim") -> bool:
+    def in_other_currency(self, other: "DuplicateKeys") -> bool:
         return bool(self.currency and other.currency and self.currency != other.currency)
 
-    def has_the_amount_of(self, other: "Claim") -> bool:
+    def has_the_amount_of(self, other: "DuplicateKeys") -> bool:
         return self.payable == other.payable and not self.in_other_currency(other)
 
-    def days_from(self, other: "Claim") -> int:
+    def days_from(self, other: "DuplicateKeys") -> int:
         """0 if either has no date."""
         return abs((self.day - other.day).days) if self.day and other.day else 0
 
-    def reuses_number_of(self, other: "Claim") -> bool:
+    def reuses_number_of(self, other: "DuplicateKeys") -> bool:
         """Suppliers start counting again each year. With the same amount, only a short number a year later does."""
         if not (self.day and other.day and self.day.year != other.day.year) or self.days_from(other) < _DAYS_TO_CORRECT:
             return False
@@ -164,18 +164,20 @@ def party_of_id(supplier_id: str) -> str:
     return "@" + supplier_id.replace(" ", "_")
 
 
-def claim_of(document_type: DocumentType, header: Header, imprint: PageFacts | None = None) -> Claim | None:
+def duplicate_keys_of(
+    document_type: DocumentType, header: Header, page_facts: PageFacts | None = None
+) -> DuplicateKeys | None:
     """None for a document that nobody pays."""
     payable = payable_of(document_type, header.total)
     if payable is None:
         return None
     tax_id, number = header.supplier_tax_id or "", (header.invoice_number or "")[:_LONGEST_SHOWN]
     tax_key, key = tax_id_key(tax_id), number_key(number)
-    return Claim(
+    return DuplicateKeys(
         name=(header.supplier_name or "")[:_LONGEST_SHOWN] or None,
         tax_id=tax_key,
         whole_tax_id=identifier_key(tax_id) if tax_key else None,
-        accounts=header.accounts_with(imprint.accounts if imprint else []),
+        accounts=header.accounts_with(page_facts.accounts if page_facts else []),
         written_number=number or None,
         number=key,
         number_parts=number_parts_key(number) if key else "",
@@ -184,7 +186,7 @@ def claim_of(document_type: DocumentType, header: Header, imprint: PageFacts | N
         payable=payable,
         currency=header.currency,
         is_receipt=document_type == "receipt",
-        page=imprint.digest if imprint else None,
-        cited=imprint.cited if imprint else [],
-        subjects=tuple(imprint.subjects) if imprint else (),
+        page=page_facts.digest if page_facts else None,
+        cited=page_facts.cited if page_facts else [],
+        subjects=tuple(page_facts.subjects) if page_facts else (),
     )

@@ -1,4 +1,4 @@
-"""Finds the documents that may be the same bill as a claim: by their keys, and where those leave a doubt, by page."""
+"""Finds the documents that may be copies of a bill: by their keys and, where those leave a doubt, by their pages."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,8 +9,8 @@ from rapidfuzz.process import extractOne
 
 from crossfoot.checks.history import Likeness, SimilarBill
 from crossfoot.messages.verdict import Change
-from crossfoot.register.books import Books, Claimant
-from crossfoot.register.claims import ANY_PARTY, Claim
+from crossfoot.register.books import Books, FiledBill
+from crossfoot.register.duplicate_keys import ANY_PARTY, DuplicateKeys
 from crossfoot.register.identity import Identity
 from crossfoot.text.dates import find_dates
 from crossfoot.text.folding import fold
@@ -28,7 +28,7 @@ _MOST_BOOKINGS_NAMED = 5
 _DAYS_TO_BILL_AGAIN = 180
 _BY_THE_PAGE: tuple[Likeness, ...] = ("misread_number", "same_period")
 
-IsForTheSame = Callable[[Claimant], bool]
+IsForTheSame = Callable[[FiledBill], bool]
 """Compares another document's page with this one's."""
 _WORD = re.compile(r"[^\W_]+")
 _LOOKALIKES = str.maketrans("oilsb", "01158")
@@ -43,10 +43,10 @@ _OF_A_COPY = (
 )
 
 
-def twins_of(
+def similar_bills_of(
     tenant: str,
     document_id: str,
-    claim: Claim,
+    bill: DuplicateKeys,
     rank: int,
     identity: Identity,
     books: Books,
@@ -57,74 +57,74 @@ def twins_of(
     Those that share only the date and amount are recorded too, since a replay's policy may want them.
     """
     twins: dict[str, SimilarBill] = {}
-    places, anyones = where_to_look(claim), claim.as_anyones
-    claimed = books.claimed(tenant, [*dict(places), *anyones])
-    for key, likeness in (place for place in places if place[0] in claimed):
+    places, anyones = where_to_look(bill), bill.as_anyones
+    keys_in_use = books.keys_in_use(tenant, [*dict(places), *anyones])
+    for key, likeness in (place for place in places if place[0] in keys_in_use):
         parties = [ANY_PARTY] if likeness == "same_page" else sorted(identity.same | identity.near)
-        others = islice(books.claimants(tenant, key, parties), MOST_COMPARED)
+        others = islice(books.filed_bills(tenant, key, parties), MOST_COMPARED)
         in_the_way = (each for each in others if each.state in ("booked", "past") or each.rank <= rank)
         not_itself = (each for each in in_the_way if each.document_id != document_id)
-        alike: Iterator[Claimant] = (each for each in not_itself if _is_alike(claim, each, likeness, identity))
+        alike: Iterator[FiledBill] = (each for each in not_itself if _is_alike(bill, each, likeness, identity))
         if likeness in _BY_THE_PAGE:
             alike = filter(is_for_the_same, list(islice(alike, _MOST_PAGES_COMPARED)))
         if other := next(alike, None):
-            twins.setdefault(other.document_id, _twin(claim, other, likeness))
+            twins.setdefault(other.document_id, _similar_bill(bill, other, likeness))
             # A reason for passing one booking must not pass another that it hides.
             hidden = (each for each in alike if each.state == "booked") if likeness == "same_number" else ()
             for booked in islice(hidden, _MOST_BOOKINGS_NAMED):
-                twins.setdefault(booked.document_id, _twin(claim, booked, likeness))
+                twins.setdefault(booked.document_id, _similar_bill(bill, booked, likeness))
     # A past booking whose supplier's id is on no list may be anyone's.
-    for key in filter(claimed.__contains__, anyones):
-        for other in islice(books.claimants(tenant, key, [ANY_PARTY]), MOST_COMPARED):
-            is_recent = claim.days_from(other.claim) <= _DAYS_FOR_A_COPY
-            if is_recent and not books.list_entry(tenant, other.claim.listed_as or ""):
-                twin = _twin(claim, other, "same_number" if other.claim.number else "no_number")
+    for key in filter(keys_in_use.__contains__, anyones):
+        for other in islice(books.filed_bills(tenant, key, [ANY_PARTY]), MOST_COMPARED):
+            is_recent = bill.days_from(other.bill) <= _DAYS_FOR_A_COPY
+            if is_recent and not books.list_entry(tenant, other.bill.listed_as or ""):
+                twin = _similar_bill(bill, other, "same_number" if other.bill.number else "no_number")
                 twins.setdefault(other.document_id, twin)
                 break
     return list(twins.values())
 
 
-def where_to_look(claim: Claim) -> list[tuple[str, Likeness]]:
-    cores, numbered = claim.cores, [claim.by_amount(numbered=True)]
+def where_to_look(bill: DuplicateKeys) -> list[tuple[str, Likeness]]:
+    cores, numbered = bill.cores, [bill.by_amount(numbered=True)]
     keys: dict[Likeness, list[str]] = {
-        "same_number": claim.by_number,
-        "no_number": [claim.by_amount(numbered=False), *([] if claim.number else numbered)],
-        "same_page": claim.by_page,
-        "similar_number": claim.by_digits("core", cores | claim.stems) + claim.by_digits("stem", cores),
-        "cites_it": claim.in_its_series("digits", claim.cited_cores),
-        "cited_by_it": claim.in_its_series("cites", cores),
-        "same_account": claim.by_subject("account"),
-        "same_shipment": claim.by_subject("shipment"),
-        "same_period": claim.by_subject("period"),
-        "misread_number": numbered if claim.number else [],
-        "other_number": numbered if claim.number else [],
+        "same_number": bill.by_number,
+        "no_number": [bill.by_amount(numbered=False), *([] if bill.number else numbered)],
+        "same_page": bill.by_page,
+        "similar_number": bill.by_digits("core", cores | bill.stems) + bill.by_digits("stem", cores),
+        "cites_it": bill.in_its_series("digits", bill.cited_cores),
+        "cited_by_it": bill.in_its_series("cites", cores),
+        "same_account": bill.by_subject("account"),
+        "same_shipment": bill.by_subject("shipment"),
+        "same_period": bill.by_subject("period"),
+        "misread_number": numbered if bill.number else [],
+        "other_number": numbered if bill.number else [],
     }
     return [(key, likeness) for likeness, found in keys.items() for key in found]
 
 
-def _is_alike(claim: Claim, claimant: Claimant, likeness: Likeness, identity: Identity) -> bool:
-    other = claimant.claim
+def _is_alike(bill: DuplicateKeys, filed: FiledBill, likeness: Likeness, identity: Identity) -> bool:
+    other = filed.bill
     if likeness == "same_page":
         return True
-    if claimant.party not in identity.same and (likeness == "other_number" or not claim.has_the_amount_of(other)):
+    if filed.party not in identity.same and (likeness == "other_number" or not bill.has_the_amount_of(other)):
         return False  # namesakes count alike
     if likeness == "same_number":
-        return not claim.reuses_number_of(other)
+        return not bill.reuses_number_of(other)
     if likeness in ("cites_it", "cited_by_it"):
-        return not (claim.is_receipt and other.is_receipt)  # a till prints many numbers
+        return not (bill.is_receipt and other.is_receipt)  # a till prints many numbers
     if likeness == "similar_number":
-        return claim.has_the_amount_of(other) and _have_similar_numbers(claim, other)
-    if claim.in_other_currency(other):
+        return bill.has_the_amount_of(other) and _have_similar_numbers(bill, other)
+    if bill.in_other_currency(other):
         return False
     if likeness in ("no_number", "same_account"):
-        accounts = [each.by_subject("account") for each in (claim, other)]
+        accounts = [each.by_subject("account") for each in (bill, other)]
         return not all(accounts) or accounts[0] == accounts[1]
-    periods = [each.by_subject("period") for each in (claim, other)]
+    periods = [each.by_subject("period") for each in (bill, other)]
     if likeness == "same_shipment" and all(periods) and periods[0] != periods[1]:
         return False  # one that is stored, or billed month by month
-    if likeness == "misread_number" and not _may_be_misread(claim.number or "", other.number or ""):
+    if likeness == "misread_number" and not _may_be_misread(bill.number or "", other.number or ""):
         return False
-    return claimant.state not in ("discard", "void") and claim.days_from(other) <= _DAYS_TO_BILL_AGAIN
+    return filed.state not in ("discard", "void") and bill.days_from(other) <= _DAYS_TO_BILL_AGAIN
 
 
 def _may_be_misread(number: str, other: str) -> bool:
@@ -135,14 +135,14 @@ def _may_be_misread(number: str, other: str) -> bool:
     return number[:-1] != other[:-1] or any(pairs[0] <= set(each) for each in _LOOKALIKE_DIGITS)
 
 
-def _have_similar_numbers(claim: Claim, other: Claim) -> bool:
-    if is_within(claim.number or "", other.number or ""):
-        return claim.days_from(other) <= _DAYS_FOR_A_COPY
-    return max(map(len, claim.cores)) >= _SHORTEST_CORE and claim.days_from(other) <= _DAYS_FOR_OTHER_LETTERS
+def _have_similar_numbers(bill: DuplicateKeys, other: DuplicateKeys) -> bool:
+    if is_within(bill.number or "", other.number or ""):
+        return bill.days_from(other) <= _DAYS_FOR_A_COPY
+    return max(map(len, bill.cores)) >= _SHORTEST_CORE and bill.days_from(other) <= _DAYS_FOR_OTHER_LETTERS
 
 
-def _twin(claim: Claim, other: Claimant, likeness: Likeness) -> SimilarBill:
-    theirs, ours = _shown(other.claim), _shown(claim)
+def _similar_bill(bill: DuplicateKeys, other: FiledBill, likeness: Likeness) -> SimilarBill:
+    theirs, ours = _shown(other.bill), _shown(bill)
     return SimilarBill(
         document_id=other.document_id,
         booked=other.state in ("booked", "past"),
@@ -155,13 +155,13 @@ def _twin(claim: Claim, other: Claimant, likeness: Likeness) -> SimilarBill:
     )
 
 
-def _shown(claim: Claim) -> dict[str, str | None]:
+def _shown(bill: DuplicateKeys) -> dict[str, str | None]:
     return {
-        "supplier_name": claim.name,
-        "invoice_number": claim.written_number,
-        "invoice_date": claim.day.isoformat() if claim.day else None,
-        "total": show_number(claim.payable.copy_abs()),
-        "currency": claim.currency,
+        "supplier_name": bill.name,
+        "invoice_number": bill.written_number,
+        "invoice_date": bill.day.isoformat() if bill.day else None,
+        "total": show_number(bill.payable.copy_abs()),
+        "currency": bill.currency,
     }
 
 
