@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from crossfoot.files.policy import policy_from
-from crossfoot.register.rules import corrections
+from crossfoot.judge import judge_for_register
 from crossfoot.service.stages import deciding
 from tests.support.bills import IBAN, OTHER_IBAN, bill, later
 from tests.support.events import invoice
@@ -30,7 +30,7 @@ def test_a_confirmation_reads_the_page_again_only_under_another_policy_and_books
     for policy, readings in ((LIMIT, 0), (LIMIT | {"approval": {"bank_changes": True}}, 1)):
         desk = desk_with(LIMIT)
         review, desk.policy = desk.read(event), policy_from(policy)
-        with patch.object(corrections, "judge_for_register", wraps=corrections.judge_for_register) as reading:
+        with patch("crossfoot.register.rules.corrections.judge_for_register", wraps=judge_for_register) as reading:
             entry = desk.answer(review, "confirm", decision_id="d", override="the number is on the stamp")
         assert (reading.call_count, entry.verdict.action) == (readings, "book")
         booked.append(entry.model_dump(exclude={"verdict": {"policy"}}))

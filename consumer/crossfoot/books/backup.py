@@ -8,11 +8,9 @@
 Entries and cases are kept as they were stored, but for the entry's place in the topics, which a restore gives anew.
 """
 
-import gzip
 import hashlib
 import os
 import tempfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -21,6 +19,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 import msgspec
+from isal import igzip, isal_zlib
 from msgspec import Raw, Struct
 
 from crossfoot.books.queries import ReadModel
@@ -118,7 +117,7 @@ def _carrying(erasure: Erasure, tenant: str, now: datetime) -> SavedEntry:
 def write_backup(path: Path, header: Preamble, records: Iterable[SavedEntry | SavedValue]) -> Trailer:
     """The file appears whole or not at all, and never in the place of another."""
     checksum, entries = hashlib.sha256(), 0
-    with _new_file(path) as file, gzip.GzipFile("", "wb", 3, file) as packed:
+    with _new_file(path) as file, igzip.GzipFile("", "wb", fileobj=file) as packed:
 
         def write(record: Struct) -> None:
             line = msgspec.json.encode(record) + b"\n"
@@ -162,7 +161,7 @@ class Backup:
 
     def _read(self, progress: Callable[[float], None]) -> Iterator[Preamble | SavedEntry | SavedValue | Trailer]:
         try:
-            with self._path.open("rb") as file, gzip.GzipFile(fileobj=file) as packed:
+            with self._path.open("rb") as file, igzip.GzipFile(fileobj=file) as packed:
                 size = os.fstat(file.fileno()).st_size
                 line = packed.readline(_LONGEST_LINE_BYTES)
                 yield self._header(line)
@@ -177,7 +176,7 @@ class Backup:
                     checksum.update(line)
                     progress(file.tell() / size)
                     yield record
-        except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, KeyError, RecursionError):
+        except (igzip.BadGzipFile, EOFError, isal_zlib.error, ValueError, KeyError, RecursionError):  # type: ignore[misc]
             pass
         except OSError as error:
             raise CrossfootError(f"cannot read {self._path}: {error.strerror}") from None

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from crossfoot.books.feedback import Reading
-from crossfoot.books.position import Outline, StoredEntry, parsed_entry
+from crossfoot.books.position import Outline, Position, StoredEntry, parsed_entry
 from crossfoot.books.projection import post
 from crossfoot.books.queries import ReadModel
 from crossfoot.books.rows import digest, id_of
@@ -73,28 +73,32 @@ class JournalCopy(ReadModel):
         )
         rows: list[Any] = [(-1, 0)]
         while rows := self._file.rows(query, *rows[-1][:2]):
-            for partition, _, body, decided in rows:
-                if decided:
-                    self._post(decided)
-                yield self._reading(partition, body, decided)
+            self._books.rollback()
+            if decided := [key for key in dict.fromkeys(row[3] for row in rows) if key and self._post(key)]:
+                with self._books.writing(Position(0, 0, 0, 0, 0)) as db:  # the copy has no position of its own
+                    db.insert("posted", zip(decided))
+            yield from (self._reading(partition, body, key) for partition, _, body, key in rows)
 
     def document(self, tenant: str, document_id: str) -> Document | None:
-        self._post(id_of(tenant, document_id))
-        return super().document(tenant, document_id)
+        return self._books_with(tenant, document_id).document(tenant, document_id)
 
     def verdict_entry(self, tenant: str, document_id: str, verdict_id: str) -> Entry | None:
-        self._post(id_of(tenant, document_id))
-        return super().verdict_entry(tenant, document_id, verdict_id)
+        return self._books_with(tenant, document_id).verdict_entry(tenant, document_id, verdict_id)
 
-    def _post(self, key: bytes) -> None:
-        if not self._file.run("INSERT OR IGNORE INTO posted VALUES (%s)", key):
-            return
-        for row in self._file.rows("SELECT partition, offset, body FROM copied WHERE id = %s ORDER BY offset", key):
+    def _books_with(self, tenant: str, document_id: str) -> WriteModel:
+        """Posts a document for one question. Committing it would cost more than posting it again."""
+        self._books.rollback()
+        self._post(id_of(tenant, document_id))
+        return self._books
+
+    def _post(self, key: bytes) -> bool:
+        """Returns False if the document's entries were committed before."""
+        query = "SELECT partition, offset, body FROM copied WHERE id = %s AND id NOT IN posted ORDER BY offset"
+        for row in (rows := self._file.rows(query, key)):
             stored = _stored(*row)
             if self._is_whole or not _answers_earlier(stored.entry, self._books):
                 post(stored, self._books, lookups=False)
-        if posted := self._books.uncommitted:
-            self._books.commit(posted[-1].position)
+        return bool(rows)
 
 
 @contextmanager

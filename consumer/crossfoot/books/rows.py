@@ -11,6 +11,7 @@ from hashlib import blake2b
 from typing import Any, TypeVar
 
 import msgspec
+from isal import isal_zlib
 
 from crossfoot.books.listing import Listing, Summary
 from crossfoot.books.position import StoredEntry
@@ -118,15 +119,14 @@ def unpacked(row: object, kind: type[T]) -> T:
 
 
 def compressed(body: bytes) -> bytes:
-    # For an entry of a few kilobytes, setting up zlib's default tables takes as long as compressing it.
-    compressor = zlib.compressobj(level=1, wbits=12, memLevel=5)
-    return compressor.compress(body) + compressor.flush()
+    """Returns zlib's format, which ISA-L writes four times as fast."""
+    return isal_zlib.compress(body)
 
 
 def decompressed(body: bytes) -> bytes:
     try:
-        return zlib.decompress(body)
-    except (zlib.error, TypeError):
+        return isal_zlib.decompress(body)
+    except (isal_zlib.error, TypeError):  # type: ignore[misc]  # its stub takes the class for an instance
         raise StoreDamaged("an entry of the books does not match its checksum") from None
 
 
