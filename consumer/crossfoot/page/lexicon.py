@@ -94,13 +94,16 @@ class Lexicon:
         return word[-_SHORTEST_ENDING:] in self._ending_lengths or bool(self._misread_as(word))
 
     def _misread_as(self, word: str) -> list[str]:
+        if len(word) < _SHORTEST_MISREAD:
+            return []
         first, second = _halves(word)
         alike = self._by_half.get(first, []) + self._by_half.get(second, [])
         return alike and [meant for meant in alike if sum(map(ne, word, meant)) == 1]
 
     def _kind_of(self, words: _Words, kinds: Kinds) -> str | None:
         """Within one language, the kind that is asked for first takes a phrase that two kinds list."""
-        listed = self._kinds.get(words, ())
+        if not (listed := self._kinds.get(words)):
+            return None
         if len(listed) == 1:
             return listed[0][1] if not kinds or listed[0][1] in kinds or listed[0][1] == "filler" else None
         best, place = None, (len(self._kinds), 0)
