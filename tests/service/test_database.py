@@ -297,7 +297,7 @@ def test_an_export_agrees_with_the_ledger_and_keeps_text_as_text(gate, store, re
     ]
     assert changes == ["-68.00", "-20.00"]
     judged(gate, invoice("again", number="HC-VOID", total="48.00"))
-    assert "twin: void, voided" in crossfoot("explain", *gate.options, "again", terminal=True).words
+    assert "similar bill: void, voided" in crossfoot("explain", *gate.options, "again", terminal=True).words
     assert crossfoot("export", *gate.options, "--until", "1d").lines == []
     assert crossfoot("export", *gate.options, "--tenant", "nobody").code == 1
     crossfoot("export", *gate.options, "overrides", "--output", gate.folder / "overrides.csv")
