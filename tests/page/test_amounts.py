@@ -211,6 +211,14 @@ def test_a_third_decimal_of_zero_is_the_same_amount():
     assert result_of("total_not_on_page", "Tax 42.800\nTotal RM 756.160", total="756.16", currency="MYR") == "passed"
 
 
+@pytest.mark.parametrize("other", ["Tax 0.000", "Weight fee 0.50"])
+def test_a_total_has_three_decimals_only_in_a_currency_that_has_them(other):
+    page = f"{other}\nTotal 125.375"
+    results = [result_of("total_not_on_page", page, total="125.375", currency=each) for each in ("CLP", "EUR", "KWD")]
+    assert results == ["failed", "failed", "passed"]
+    assert result_of("total_not_on_page", page, total="125375", currency="CLP") == "passed"
+
+
 def test_a_currency_that_is_stated_in_words_settles_the_dollar():
     page = "Dallas, TX 75201\nTotal $60.00\nAll amounts in Canadian dollars"
     assert [result_of("currency_not_on_page", page, currency=each) for each in ("CAD", "USD")] == ["passed", "failed"]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from crossfoot.messages.extraction import read_document
 from crossfoot.messages.finding import Invalid
+from crossfoot.text.notation import grouping_marks_in
 from crossfoot.text.numbers import meanings, number_readings, read_number, show_number
 
 numbers = st.builds(
@@ -144,3 +145,10 @@ def test_what_an_extraction_means_a_page_and_an_answer_can_mean(spelling, groupi
 
 def test_an_ambiguous_answer_keeps_its_sign():
     assert number_readings("-$1,250") == number_readings("(1.250)") == [Decimal(-1250), Decimal("-1.25")]
+
+
+@pytest.mark.parametrize("odd", ["0,000", "0,125", "0.000", "1995.798", "199,5000"])
+def test_an_amount_with_three_decimals_does_not_make_fractions_of_the_others(odd):
+    assert read_number("12,345", grouping_marks=grouping_marks_in(["12,345", odd], "JPY")) == 12345
+    assert grouping_marks_in(["1,250", odd]) is None
+    assert grouping_marks_in(["1.250", "980,50", odd]) == "."

@@ -1,5 +1,6 @@
 """Infers the decimal mark of a page, an extraction or a column of a spreadsheet from its numbers."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
@@ -8,6 +9,9 @@ from functools import cached_property
 from crossfoot.text.currencies import currency_words, decimals_of
 from crossfoot.text.folding import fold_value
 from crossfoot.text.numbers import NUMBER, meanings
+
+# Such as 0.000 or 1995.798. Money seldom has three decimals, so one of these must not make a fraction of 12.345.
+_THREE_DECIMALS = re.compile("[0-9]+[.,][0-9]{3,}")
 
 
 class Notation:
@@ -64,7 +68,8 @@ def grouping_marks_in(amounts: Iterable[str], currency: str | None = None) -> st
     >>> grouping_marks_in(["1.250", "€ 9,50"]), grouping_marks_in(["1.250"], "EUR"), grouping_marks_in(["1.250"], "TND")
     ('.', ',.', None)
     """
-    shown = Notation(NUMBER.findall(fold_value(";".join(amounts))), currency).decimal_marks
+    numbers = [each for each in NUMBER.findall(fold_value(";".join(amounts))) if not _THREE_DECIMALS.fullmatch(each)]
+    shown = Notation(numbers, currency).decimal_marks
     if len(shown) == 1:
         return "," if "." in shown else "."
     return ",." if currency and decimals_of(currency) < 3 and not shown else None

@@ -177,7 +177,7 @@ def _situation(subject: Subject[Invoice], page: Page, finding: Finding, field: s
     if check in _BY_THE_PAGES_WORDS:
         words = page.original[finding.span.start : finding.span.end] if finding.span else ""
         is_answered = finding.detected_pattern == "unclear"  # whichever way the person has answered
-        return [_letters_of(words), _letters_of("" if is_answered else finding.found or "")]
+        return [_letters_of(words), _letters_of("" if is_answered else (finding.found or "").casefold())]
     if field == "document_type":  # a bill is never taken for its own credit note on trust
         concerns_a_credit = "credit" in f"{finding.detected_pattern} {finding.expected} {finding.found}"
         return None if concerns_a_credit else [finding.message]

@@ -3,6 +3,7 @@ from crossfoot.checks.page import amount_finding, misreading, shown
 from crossfoot.checks.page.amount_not_on_page import is_worked_out
 from crossfoot.checks.page.total_role_mismatch import proven_total
 from crossfoot.page.meanings import TOTALS
+from crossfoot.text.currencies import minor_unit
 
 
 @check()
@@ -11,14 +12,18 @@ def total_not_on_page(subject: Subject[Invoice]) -> Findings:
 
     This catches a misread total, and one that the extractor worked out to make its sums tie. A page that prints
     only what is left to pay passes if that and the printed payments, withholdings or old balance give the total.
-    A credit note may be printed with either sign.
+    A credit note may be printed with either sign. A printed `125.375` does not prove a total with three decimals,
+    unless the currency has them.
 
     Cannot see: a figure that is already wrong in the page text, as after bad OCR.
     """
     page, invoice = subject.page, subject.document
     if page is None:
         return None
-    if page.amounts.find(invoice.total):
+    if figures := page.amounts.find(invoice.total):
+        if invoice.total % minor_unit(invoice.currency) and page.amounts.has(invoice.total * 1000):
+            fault = "has more decimals than its currency, so the page's figure may be in thousands"
+            return [amount_finding(page, "total", invoice.total, fault, "decimal_shifted", figures[-1])]
         return [] if subject.event.document_type == "credit_note" else _wrong_sign(page, invoice)
     if page.amounts.find_but_for_a_space(invoice.total) or _follows_from_amount_due(page, invoice):
         return []
