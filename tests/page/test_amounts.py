@@ -219,6 +219,12 @@ def test_a_total_has_three_decimals_only_in_a_currency_that_has_them(other):
     assert result_of("total_not_on_page", page, total="125375", currency="CLP") == "passed"
 
 
+def test_the_spanish_sign_for_a_tax_base_is_no_currency():
+    page = "IVA 21% s/ 317,84   66,75 €\nTotal   384,59 €"
+    fields = {"subtotal": "317.84", "tax": "66.75", "total": "384.59", "currency": "EUR"}
+    assert result_of("amount_role_mismatch", page, **fields) != "failed"
+
+
 def test_a_currency_that_is_stated_in_words_settles_the_dollar():
     page = "Dallas, TX 75201\nTotal $60.00\nAll amounts in Canadian dollars"
     assert [result_of("currency_not_on_page", page, currency=each) for each in ("CAD", "USD")] == ["passed", "failed"]

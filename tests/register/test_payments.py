@@ -45,6 +45,14 @@ def listed(pipeline, **fields):
         ("L'importo sarà addebitato sul suo conto.", "direct_debit"),
         ("This amount will be charged to your Visa ending in 4242.", "card"),
         ("We will charge the card on file.", "card"),
+        ("We'll take this from your bank account on or just after 20 May 26", "direct_debit"),
+        ("We will debit your account ending 2210 on the due date.", "direct_debit"),
+        ("As you have set up a Direct Debit, we will collect this amount on 4 April.", "direct_debit"),
+        ("This invoice will be paid by Direct Debit.", "direct_debit"),
+        ("Der Einzug erfolgt per SEPA-Lastschrift am 15.04.2026.", "direct_debit"),
+        ("Forma de pago: Domiciliada", "direct_debit"),
+        ("Your card with the last 4 digits 4242 will be charged on the due date.", "card"),
+        ("You will be charged the amount due through your selected method of payment.", "card"),
         ("We will collect this by Direct Debit on or around 2 April.", "direct_debit"),
         ("Der Betrag wird in den nächsten Tagen abgebucht.", "direct_debit"),
         ("VISA ************4417\nAuth code 08812C\nAPPROVED", "card"),
@@ -80,11 +88,30 @@ def test_a_bill_that_collects_itself_is_booked_with_nothing_due(words, method):
         "Past due balances will be charged to the card on file.",
         "Enroll in AutoPay today!\nYour bill will be automatically deducted from your checking account.",
         "Imposta di bollo addebitata al cliente",
+        "You may pay by Direct Debit.",
+        "Payable by Direct Debit or cheque",
+        "Payment by Direct Debit is available on request",
+        "Nutzen Sie die bequeme Zahlung per Lastschrift.",
+        "Sociedad domiciliada en Madrid",
     ],
 )
 def test_an_offer_is_no_statement(words):
     verdict = crossfoot.verify(bill(more=words))
     assert (verdict.status, verdict.amount_due) == ("accept", 690)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Payable by Direct Debit",
+        "Scheduled to auto-pay on 04/10/2026",
+        "You're set up for AutoPay.",
+        "Deze factuur wordt via automatische incasso voldaan.",
+    ],
+)
+def test_a_debit_that_is_named_as_a_fact_in_other_words_is_put_to_a_person(words):
+    verdict = crossfoot.verify(bill(more=words))
+    assert [(each.check, each.detected_pattern) for each in verdict.findings] == [("payment_unclear", "unclear")]
 
 
 def test_a_receipt_is_not_owed():

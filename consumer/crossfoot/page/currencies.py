@@ -47,6 +47,7 @@ _BESIDE_A_DIGIT = re.compile(r"[0-9] ?\0|\0\.? ?-?[0-9]++(?![a-z/])|\(\0\)")
 # Letters beside a bare number are as often an article's code or a house number.
 _BESIDE_MONEY_ONLY = re.compile(r"[0-9][.,' ][0-9]{2,3} ?\0|\0\.? ?-?[0-9]++[.,' ][0-9]{2}")
 _BESIDE_MONEY = re.compile(_BESIDE_MONEY_ONLY.pattern + r"|\(\0\)")
+_HEADING = re.compile(r"(?:[^\W\d]+ ){0,2}\(?([a-z]{3}|[€£])\)?")
 _MARK_IN_TEXT = re.compile(r"[a-z]+\$?|[^\x00-\x7f]+|\$")
 
 
@@ -72,19 +73,29 @@ class Currencies:
         line = self._grid.before(start)
         before = _MARK_BEFORE.search((line.rpartition("   ")[2] or line.rstrip())[-12:])
         after = _MARK_AFTER.match(self._grid.text, end)
-        left = currencies_of_mark(before[1]) if before else frozenset()
+        is_a_base = line.endswith(("% s/", "% s/ "))  # Spanish for "per cent of", and not the Peruvian sol
+        left = currencies_of_mark(before[1]) if before and not is_a_base else frozenset()
         # One or two letters after a figure are as often a tax code as a currency.
         if after is None or (after[1].isascii() and len(after[1]) < 3):
             return left
         right = currencies_of_mark(after[1])
         return left & right or left or right
 
+    def above(self, start: int) -> Codes:
+        """The currency that heads a figure's column, where another heads a second column."""
+        if len(self.named) < 2:
+            return frozenset()
+        column = self._grid.column(self._grid.cell_at(start), upwards=True, limit=_MOST_SIGNS)
+        heading = next((each for each in column if not any(map(str.isdigit, each.text))), None)
+        row = {_heading_for(each.text) for each in self._grid.rows[heading.row].cells} if heading else set()
+        return _heading_for(heading.text) if heading and len(row - {frozenset()}) > 1 else frozenset()
+
     @cached_property
     def declared(self) -> dict[str, Place]:
         """What the page gives under a label such as "Currency"."""
         declared: dict[str, Place] = {}
         for label in self._phrases.of("currency")[:_MOST_SIGNS]:
-            value = self._grid.after(label.end).lstrip(" \t:").partition("  ")[0][:40]
+            value = self._grid.after(label.end).lstrip(" \t:").partition("  ")[0][:40].replace("u.s.", "us")
             words = _MARK_IN_TEXT.findall(value)
             whole = currencies_of_mark(" ".join(words[:2])) or currencies_of_mark(" ".join(words[:2]).removesuffix("s"))
             named = [whole] if len(whole) == 1 else list(map(currencies_of_mark, words))
@@ -196,6 +207,11 @@ class Currencies:
         mark = self._grid.text[place.start : place.end]
         pattern = _BESIDE_MONEY if mark.isascii() and mark.isalpha() else _BESIDE_A_DIGIT
         return pattern.search(self._around(place)) is not None
+
+
+def _heading_for(words: str) -> Codes:
+    heading = _HEADING.fullmatch(words)
+    return currencies_of_mark(heading[1]) if heading else frozenset()
 
 
 def _outermost(places: list[Place]) -> list[Place]:

@@ -20,10 +20,12 @@ _MEASURE = re.compile(
 )
 _ENDS_ITS_CELL = re.compile(r"[^0-9\n]{0,6}(?:\n|$)|\s\s|\t| \|| ?[^\x00-\x7f]|[.,/]-| [a-z]{2,3}(?:[,.]|  )")
 _MINUS_BEFORE = re.compile(r"(?<![-=])(?:[-▲△](?:[^\w\s-]{1,2} ?|[a-z]{2,3}\$? ?)?|[$€£¥] ?- |\(-\) ?|  - )$")
-_MINUS_AFTER = re.compile(r"-(?![-0-9])| ?cr\b")
-_BRACKET_BEFORE = re.compile(r"\( ?[$€£]? ?\Z")
+_MINUS_AFTER = re.compile(r"(?: ?[€£])?-(?![-0-9])| ?\(?cr\b|(?: +cr| (?:in )?credit) *$")
+_BRACKET_BEFORE = re.compile(r"[(<] ?([$€£]|[a-z]{3} )? ?\Z")
+_BRACKET_AFTER = re.compile(r"(?: ?€)? ?[)>]")
+_SIGN_APART = re.compile(r"(?<=[-(][$€£]) +\Z")  # a spreadsheet puts the currency at the left edge of the cell
 _DASH_NEAR = re.compile(r"(?:[-▲△][^0-9a-z]{0,3}(?:[a-z]{2,3}[ .]?)?|\([^0-9)]{0,6})$")
-_ANY_SIGN = re.compile(r"[-▲△(]|cr")
+_ANY_SIGN = re.compile(r"[-▲△(<]|cr")
 _AGES = re.compile(r"(?<![0-9.,/])(?:30|60|90|120)(?![0-9.,/%])")
 _FIRST_MONTH = re.compile(r"(?<![0-9])0 ?- ?30")
 _AGE_BEFORE = re.compile(
@@ -123,14 +125,14 @@ class FigureReader:
 
     def is_negative(self, figure: Figure) -> bool | None:
         """None where a dash or bracket stands near that may be only punctuation."""
-        text = self._text
-        if not _ANY_SIGN.search(text, max(0, figure.start - 8), figure.end + 3):
+        if not _ANY_SIGN.search(self._text, max(0, figure.start - 20), figure.end + 8):
             return False
-        before, after = self._grid.before(figure.start)[-8:], self._grid.after(figure.end)
+        before, after = _SIGN_APART.sub("", self._grid.before(figure.start))[-8:], self._grid.after(figure.end)
         has_decimals = self.has_cents(figure)  # "¥12,100-" only closes the figure
         if _MINUS_BEFORE.search(before) or (has_decimals and _MINUS_AFTER.match(after)):
             return True
-        is_bracketed = has_decimals and _BRACKET_BEFORE.search(before) and after.startswith((")", " )"))
+        opening = _BRACKET_BEFORE.search(before)
+        is_bracketed = opening and (has_decimals or opening[1]) and _BRACKET_AFTER.match(after)
         if is_bracketed and (figure.is_exact or "  " in before or "|" in before):
             return True
         return None if _DASH_NEAR.search(before) or after.lstrip().startswith("-") else False

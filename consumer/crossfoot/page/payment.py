@@ -7,6 +7,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from crossfoot.messages.invoice import COLLECTED, PaymentMethod
@@ -15,7 +16,7 @@ from crossfoot.page.grid import Grid
 from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import TOTALS, amount_meaning
 from crossfoot.page.text import Located
-from crossfoot.page.vocabulary import Vocabulary, sentence_around
+from crossfoot.page.vocabulary import Sentence, Vocabulary, sentence_around
 
 _METHODS: dict[str, PaymentMethod] = {"debit": "direct_debit", "card": "card", "by_transfer": "transfer"}
 _OF_A_VALUE = (*_METHODS, "settled", "offer", "hedge", "condition")
@@ -59,7 +60,7 @@ def stated_payment(page: Page) -> Stated | None:
     collected = [each for each in found if each.method in COLLECTED]
     if not collected:
         requests = (_stated(page.grid, "transfer", each) for each in page.phrases.of("asks_for_a_transfer"))
-        return next(iter(labelled), None) or next(requests, None)
+        return next(chain(labelled, requests, _in_other_words(page)), None)
     best = max(collected, key=lambda each: each.is_clear)
     return best._replace(is_clear=False) if any(each.method == "transfer" for each in labelled) else best
 
@@ -91,10 +92,9 @@ def _in_sentences(page: Page) -> Iterator[Stated]:
     for verb in (telling + page.phrases.of("collected"))[:_MOST_TRIED]:
         sentence = sentence_around(grid, verb)
         kinds = sentence.kinds(page.vocabulary, _OF_A_SENTENCE)
-        if "offer" in kinds or sentence.mark == "?" or not (verb in telling or "will" in kinds):
-            continue
-        lead = grid.text[grid.rows[max(0, grid.row_index(verb.start) - 1)].start : verb.start]
-        if "advert" in page.vocabulary.read(lead[: -len(sentence.before) or None], ("advert",)):
+        if _is_an_offer(page, verb, sentence, kinds) or not (
+            verb in telling or "will" in kinds or sentence.phrase.startswith("will ")
+        ):
             continue
         if verb in telling:
             is_dated = len(sentence.before) < _SHORT_LEAD and _A_DAY.search(sentence.after)
@@ -105,6 +105,25 @@ def _in_sentences(page: Page) -> Iterator[Stated]:
         if says_so or kinds & {"card", "debit", "buyers_account"}:
             method: PaymentMethod = "card" if "card" in kinds and "debit" not in kinds else "direct_debit"
             yield _stated(grid, method, verb, is_clear=kinds.isdisjoint(("proviso", "hedge")))
+
+
+def _is_an_offer(page: Page, phrase: Located, sentence: Sentence, kinds: set[str]) -> bool:
+    """Whether a sentence offers or asks, or follows an advertisement."""
+    grid = page.grid
+    lead = grid.text[grid.rows[max(0, grid.row_index(phrase.start) - 1)].start : phrase.start]
+    follows_one = "advert" in page.vocabulary.read(lead[: -len(sentence.before) or None], ("advert",))
+    return "offer" in kinds or sentence.mark == "?" or follows_one
+
+
+def _in_other_words(page: Page) -> Iterator[Stated]:
+    """No list has every wording, so a debit that is named with a date or as a fact is put to a person."""
+    for name in page.phrases.of("debit")[:_MOST_TRIED]:
+        sentence = sentence_around(page.grid, name)
+        kinds = sentence.kinds(page.vocabulary, (*_OF_A_SENTENCE, "by_transfer"))
+        is_a_fact = kinds & {"will", "buyers_account"} or _A_DAY.search(sentence.after)
+        is_a_choice = kinds & {"hedge", "proviso", "by_transfer"} or _is_an_offer(page, name, sentence, kinds)
+        if is_a_fact and not is_a_choice:
+            yield _stated(page.grid, "direct_debit", name, is_clear=False)
 
 
 def _as_a_notice(page: Page) -> Iterator[Stated]:

@@ -31,6 +31,7 @@ KINDS = {
     "count": "a figure that is not money: Quantity, Points, Weight",
     "aside": "money that is no part of this bill: Year to date, If paid after, Credit limit",
     "current": "makes a total this bill's own, without earlier ones: Current, This period",
+    "owed_back": "makes a total a credit: due to you, in your favour",
     "less": "marks a deduction: Less",
     "received": "says in a sentence that a payment was made: Received, Paid",
     "invoice": "Invoice",

@@ -48,7 +48,10 @@ def _deductions(subject: Subject[Invoice], page: Page) -> Iterator[Finding]:
         return
     left = -due.value if statement.is_overpaid and invoice.total > 0 else due.value
     is_stated = invoice.amount_due is not None and abs(invoice.amount_due) == -left
-    if left < owed and statement.total and not (statement.are_alike(left, owed) or is_stated):
+    if left > owed == total and not statement.account.balances:  # the page asks for more, as for a new retainer
+        paid = (each for each in statement.deductions if each.role == "prepaid")
+        yield from (_left_out(page, step, f"the page takes off {shown(page, step)}") for step in paid)
+    elif left < owed and statement.total and not (statement.are_alike(left, owed) or is_stated):
         if only := next((each for each in statement.deductions if each.value == owed - left), None):
             yield _left_out(page, only, f"the page takes off {shown(page, only)} and leaves {left:f} to pay")
         else:

@@ -14,7 +14,8 @@ def currency_not_on_page(subject: Subject[Invoice]) -> Findings:
     """The page shows another currency, or gives no sign of this one.
 
     The mark beside the total counts most, then a stated currency, then the marks on other figures, then the country.
-    A sign that several currencies share, such as $ or kr, is settled by any code on the page, or by the country.
+    A sign that several currencies share, such as $ or kr, is settled by a code on the page, or by the country. A code
+    that only prices something in a sentence, or is one of several, does not outweigh the country.
     The country is told from places, tax ids, telephones and web addresses. A page that shows none of this passes in
     the tenant's own `currency`. Where the tenant has a dollar or krona of its own, a bare sign does not pass for
     another.
@@ -32,7 +33,10 @@ def weigh_currency(subject: Subject[Invoice]) -> Evidence | Finding | None:
     if page is None or code is None:
         return None
     currencies = page.currencies
-    marked = [(figure, currencies.beside(figure.start, figure.end)) for figure in page.amounts.find(invoice.total)]
+    figures = page.amounts.find(invoice.total)
+    marked = [(each, currencies.beside(each.start, each.end)) for each in figures]
+    if not any(codes for _, codes in marked):
+        marked = [(each, currencies.above(each.start)) for each in figures]
     beside = frozenset(each for _, codes in marked for each in codes)
     if own := next((figure for figure, codes in marked if codes == {code}), None):
         return Evidence(level="proven", by="mark", span=page.span(own))
@@ -42,9 +46,23 @@ def weigh_currency(subject: Subject[Invoice]) -> Evidence | Finding | None:
         if code in declared:
             return Evidence(level="proven", by="label", span=page.span(declared[code]))
         return _other(page, code, declared, "states", next(iter(declared.values())))
+    if _is_only_mentioned(page, code, beside):
+        return _other(page, code, currencies.of_places, "points to", None)
     if code in currencies.priced_in:
         return Evidence(level="proven", by="mark", span=page.span(currencies.priced_in[code]))
     return _by_other_signs(page, code, beside, subject.policy.tenant(subject.event.tenant))
+
+
+def _is_only_mentioned(page: Page, code: str, beside: frozenset[str]) -> bool:
+    """Whether a foreign currency stands only in small print, or in a list such as that of the bank accounts."""
+    currencies, amounts = page.currencies, page.amounts
+    places = currencies.of_places if code in currencies.named else frozenset()
+    if code in places or not (places & beside if beside else places):
+        return False
+    if code not in currencies.priced_in:
+        return len(currencies.named) > 1
+    priced = [each for each in amounts.figures if currencies.beside(each.start, each.end) == {code}]
+    return bool(priced) and all(map(amounts.is_in_a_sentence, priced))
 
 
 def _by_other_signs(page: Page, code: str, beside: frozenset[str], tenant: Tenant) -> Evidence | Finding:

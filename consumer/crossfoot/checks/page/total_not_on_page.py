@@ -5,6 +5,8 @@ from crossfoot.checks.page.total_role_mismatch import proven_total
 from crossfoot.page.meanings import TOTALS
 from crossfoot.text.currencies import minor_unit
 
+_CREDITS = ("credit_note", "owed_back")
+
 
 @check()
 def total_not_on_page(subject: Subject[Invoice]) -> Findings:
@@ -54,9 +56,10 @@ def _wrong_sign(page: Page, invoice: Invoice) -> list[Finding]:
     figures = page.amounts.find(invoice.total)
     figures = [figure for figure in figures if figure.role in TOTALS] or figures
     signs = {page.amounts.is_negative(figure) for figure in figures}
-    labels = [page.vocabulary.read(each.label.text, ("credit_note",)) if each.label else () for each in figures]
-    if invoice.total > 0 and all("credit_note" in kinds for kinds in labels):
-        return [amount_finding(page, "total", invoice.total, "is a credit on the page", "sign_flipped", figures[-1])]
+    labels = [page.vocabulary.read(each.label.text, _CREDITS) if each.label else () for each in figures]
+    if all({*kinds} & {*_CREDITS} for kinds in labels) and not page.mentions("self_billed"):
+        finding = amount_finding(page, "total", invoice.total, "is a credit on the page", "sign_flipped", figures[-1])
+        return [finding] if invoice.total > 0 else []
     is_a_credit_note = page.titles.title is not None and page.titles.title.kind == "credit_note"
     if not invoice.total or signs != {invoice.total > 0} or (invoice.total < 0 and is_a_credit_note):
         return []

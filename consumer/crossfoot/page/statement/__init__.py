@@ -77,9 +77,10 @@ def _without_arrears(contenders: Contenders, rivals: list[Figure]) -> list[Figur
 
 
 def _note_a_settled_balance(contenders: Contenders, total: Figure, sums: list[Figure]) -> None:
-    """A balance of nothing is no rival of the total, but it is what the page asks for."""
-    for figure in (each for each in sums if not each.value and each.is_exact and each.role == "amount_due"):
-        steps = contenders.account.deducting(total.value)
+    """A balance of nothing, or the sum without its tax, is no rival of the total. But it is what the page asks for."""
+    asked = (each for each in sums if each.is_exact and each.role == "amount_due" and each.value < total.value)
+    for figure in (each for each in asked if not each.value or contenders.amounts.labels(each.value, "subtotal")):
+        steps = contenders.account.deducting(total.value - figure.value)
         follows_it = figure.label and figure.label.position == "left" and figure.start > total.start
         if (steps or follows_it) and "amount_due" not in contenders.exact_roles(total.value):
             contenders.due, contenders.deductions = figure, list(steps)

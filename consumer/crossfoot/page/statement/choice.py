@@ -171,7 +171,7 @@ def _compare(contenders: Contenders) -> None:
 def _is_a_part(contenders: Contenders, small: Figure, large: Figure, others: list[Figure]) -> bool:
     """Whether taxes, charges or the totals of other sections lead from one contender to a larger one."""
     gap, is_due = large.value - small.value, small.role == "amount_due" and contenders.is_firm(small)
-    if is_due and not contenders.is_firm(large):
+    if is_due and (not contenders.is_firm(large) or (small.is_exact and small.start > large.start)):
         return False
     if gap in contenders.account.sums_of(("tax", "charge")) or contenders.is_with_tax(small, large):
         return True
