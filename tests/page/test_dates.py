@@ -132,6 +132,11 @@ def test_the_due_date_is_the_one_labelled_so():
     assert found == ("other_date_as_due_date", "2026-05-23", "2026-05-09")
 
 
+def test_the_last_day_for_a_discount_is_not_the_due_date():
+    page = "Rechnungsdatum: 09.05.2026\nZahlbar bis 19.05.2026 mit 2% Skonto\nBis zum 08.06.2026 ohne Abzug"
+    assert result_of("date_role_mismatch", page, invoice_date="2026-05-09", due_date="2026-06-08") != "failed"
+
+
 def test_date_due_is_one_heading_where_another_follows():
     page = "Date Due Shipped\n31/03/2026 13/03/2026\nTotal 60.00"
     assert result_of("date_role_mismatch", page, due_date="2026-03-31") != "failed"

@@ -22,6 +22,12 @@ def test_a_deduction(rows, field):
     assert result_of("amount_left_out", BILL + rows, total="600.00", amount_due="450.00") == "passed"
 
 
+def test_a_credit_that_is_printed_above_the_balances_behind_it():
+    rows = "Balance forward   -40.00\nPrevious balance   310.00\nPayment received   -350.00\n"
+    page = rows + "Current charges   130.50\nAmount due   90.50"
+    assert evidence("amount_left_out", page, total="130.50")[:2] == ("deduction_left_out", "-40.00")
+
+
 def test_a_discount_for_paying_early_is_no_deduction():
     page = BILL + "2% discount if paid within 10 days: 12.00"
     assert result_of("amount_left_out", page, total="600.00") == "passed"

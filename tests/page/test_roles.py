@@ -34,6 +34,18 @@ KINDS = {
         "Maeve Orr",
         "Gull Stores Ltd",
     ),
+    "a sole trader below the customer": (
+        "supplier_name",
+        "Gull Stores Ltd\n9 Mill Street, Leeds LS1 2AB\n\nFrom:\nMaeve Orr\n4 Quay Road, Bristol BS1 4QA",
+        "Maeve Orr",
+        "Gull Stores Ltd",
+    ),
+    "an account number in the buyer's label": (
+        "supplier_name",
+        "BILL TO 0044812\nGull Stores Ltd\n9 Mill Street\n\n" + TERN,
+        "Tern Freight Ltd",
+        "Gull Stores Ltd",
+    ),
     "a line for someone's attention": (
         "supplier_name",
         TERN + "\nGull Stores Ltd\nATTN: Maeve Orr\n9 Mill Street",

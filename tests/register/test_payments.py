@@ -51,6 +51,7 @@ def listed(pipeline, **fields):
         ("This invoice will be paid by Direct Debit.", "direct_debit"),
         ("Der Einzug erfolgt per SEPA-Lastschrift am 15.04.2026.", "direct_debit"),
         ("Forma de pago: Domiciliada", "direct_debit"),
+        ("Payment method: Direct debit. Thank you for choosing us for another year", "direct_debit"),
         ("Your card with the last 4 digits 4242 will be charged on the due date.", "card"),
         ("You will be charged the amount due through your selected method of payment.", "card"),
         ("We will collect this by Direct Debit on or around 2 April.", "direct_debit"),
@@ -110,6 +111,21 @@ def test_an_offer_is_no_statement(words):
     ],
 )
 def test_a_debit_that_is_named_as_a_fact_in_other_words_is_put_to_a_person(words):
+    verdict = crossfoot.verify(bill(more=words))
+    assert [(each.check, each.detected_pattern) for each in verdict.findings] == [("payment_unclear", "unclear")]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "For customers on Direct Debit, this amount will be collected on 3 March.",
+        "Liegt uns ein SEPA-Mandat vor, wird der Betrag abgebucht.",
+        "Als u een machtiging heeft afgegeven, wordt het bedrag afgeschreven.",
+        "Payment method: Direct debit\nYour last payment was returned by your bank.",
+        "Zahlungsart: Lastschrift\nIhr Mandat ist erloschen.",
+    ],
+)
+def test_a_debit_that_may_not_happen_is_put_to_a_person(words):
     verdict = crossfoot.verify(bill(more=words))
     assert [(each.check, each.detected_pattern) for each in verdict.findings] == [("payment_unclear", "unclear")]
 
@@ -215,6 +231,12 @@ def test_the_list_vouches_for_its_account_unless_the_debt_is_anothers(pipeline):
         ("Make checks payable to Heron Funding, PO Box 4410, Toledo OH", "new_name"),
         ("Make checks payable to Northern Factors Ltd", "new_name"),
         ("Make checks payable to Heron Trade Bank", "new_name"),
+        ("Make checks payable to Marlin Castings Funding LLC", "new_name"),
+        ("Checks should be made out to Heron Holdings", "new_name"),
+        ("Remit to:\nMarlin Castings\n4410 Toledo Road\nPO Box 9, Miami FL", "new_address"),
+        (f"{CHEQUES}\nThis invoice has been sold to Heron Funding LLC.", "new_assignment"),
+        (f"{CHEQUES}\nWir haben unsere Hausbank gewechselt.", "new_notice"),
+        (f"{CHEQUES}\nDue to fraud on our account, our bank details have changed.", "new_notice"),
         (f"{CHEQUES}\n{ASSIGNED}", "new_assignment"),
         (f"{CHEQUES}\nDiese Forderung ist an die Reiher Factoring AG abgetreten.", "new_assignment"),
         (f"{CHEQUES}\nPlease note that our bank details have changed.", "new_notice"),

@@ -61,6 +61,7 @@ HEADING_KINDS = (*_DATE_KINDS, *AMOUNT_KINDS, *_PARTIES, "tax_id", "currency")
 _ENDS_IN_A_COUNT = re.compile(r"[0-9] ?[^\W\d]+\W*$")
 _LETTERS = re.compile(rf"[{UNSPACED}]+|[^\W\d_]{{2,}}\$?|#|n°")
 _UP_TO_LAST_DIGIT = re.compile(r".*[0-9]\S*")
+_ACCOUNT_AFTER_TO = re.compile(r"(?<= to):? [0-9]{4,12}$")
 _ASIDE = re.compile(r" ?\([^()]*\)")
 _MOST_UNKNOWN_WORDS = 3
 _LONGEST_LABEL_WORDS = 4
@@ -164,6 +165,7 @@ def number_role(label: str, vocabulary: Vocabulary) -> NumberRole | None:
 @lru_cache(maxsize=16384)
 def party(label: str, vocabulary: Vocabulary) -> Party | None:
     """The party that a label announces. "Customer" does; "Customer no. 17" and "Customer care" do not."""
+    label = _ACCOUNT_AFTER_TO.sub("", label)
     kinds = vocabulary.read(label, _PARTY_KINDS)
     if kinds[-1:] == ("supplier",) and len(vocabulary.read(label.rpartition(" ")[0], _PARTY_KINDS)) >= len(kinds) > 1:
         return "supplier"  # a phrase of several words ends a sentence: "Please make cheques payable to"

@@ -42,6 +42,7 @@ _KINDS = ("warning", "payment_details", "payee")
 _OF_OTHER_NUMBERS = ("customer_account", "reference", "invoice")
 _NO_NAME = (*HEADING_KINDS, "payment_details", "account", "bank_account", "buyers_account", "card", "no_payee")
 _OCR_DEBRIS = re.compile(r"""[^\w\s&'".,/+*()-][^\W\d]""")  # a sign in the place of a letter, as in Cast!ngs
+_OF_A_FACTOR = frozenset({"funding", "finance", "financial", "capital", "factoring", "receivables", "collections"})
 _ALIKE_DESPITE_OCR = 88
 _MOST_TRIED = 20
 _LINES_OF_AN_ADDRESS = 4
@@ -131,6 +132,7 @@ def _name_after(page: Page, phrase: Located, supplier: str) -> str | None:
     words, own = distinctive_words(match[1]), distinctive_words(fold(supplier))
     # "Rye" and "Rye Mills North" are Rye Mills. "Rye Receivables" is not.
     is_its_own = all(one == other for one, other in zip(words, own, strict=False))
+    is_its_own = is_its_own and _OF_A_FACTOR.isdisjoint(words[len(own) :])
     short, long = sorted((words, own), key=len)
     is_by_initials = "".join(short) in ("".join(long), "".join(word[0] for word in long))
     # A name that is cleanly printed and one letter off the supplier's is what a fraudster would choose.
@@ -142,7 +144,7 @@ def _name_after(page: Page, phrase: Located, supplier: str) -> str | None:
 def _details_after(page: Page, phrase: Located) -> Iterator[PrintedPayee]:
     lines = _following(page.grid, phrase)
     block = "\n".join(lines)
-    for address in islice(_HOUSE_OR_BOX.finditer(block), 1):
+    if address := _HOUSE_OR_BOX.search(block, max(0, block.find("box "))):  # post goes to the box, if there is one
         near = block[max(0, address.start() - 12) : address.end() + _LONGEST_LINE // 2]
         if _OF_AN_ADDRESS.search(near) or says("street", near):
             yield _at(page.grid, "address", f"{address[1]} {address[2]}", phrase, address[1])

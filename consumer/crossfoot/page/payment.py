@@ -59,10 +59,13 @@ def stated_payment(page: Page) -> Stated | None:
     found = [*_in_sentences(page), *_as_a_notice(page), *labelled]
     collected = [each for each in found if each.method in COLLECTED]
     if not collected:
-        requests = (_stated(page.grid, "transfer", each) for each in page.phrases.of("asks_for_a_transfer"))
+        requests = (
+            _stated(page.grid, "transfer", each) for each in page.phrases.of("asks_for_a_transfer", "not_collected")
+        )
         return next(chain(labelled, requests, _in_other_words(page)), None)
     best = max(collected, key=lambda each: each.is_clear)
-    return best._replace(is_clear=False) if any(each.method == "transfer" for each in labelled) else best
+    is_disputed = page.mentions("not_collected") or any(each.method == "transfer" for each in labelled)
+    return best._replace(is_clear=False) if is_disputed else best
 
 
 def said_to_be_paid(page: Page) -> Iterator[Stated]:
@@ -149,7 +152,7 @@ def _under_a_label(page: Page) -> Iterator[Stated]:
         is_an_offer = sentence_around(grid, label).kinds(page.vocabulary, ("offer", "hedge"))
         if is_an_offer or label.start - cell.start > _LONGEST_VALUE:
             continue
-        rest = grid.text[label.end : cell.end].strip(" :.")
+        rest = grid.text[label.end : cell.end].strip(" :.").partition(". ")[0]
         values = [rest] if rest else [each.text for each in (grid.beside(cell), grid.below(cell)) if each]
         methods = (method_named(each, page.vocabulary) for each in values if len(each) <= _LONGEST_VALUE)
         if (method := next(filter(None, methods), None)) and (rest or not _heads_a_list(page, label)):

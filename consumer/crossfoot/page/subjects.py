@@ -21,6 +21,7 @@ _LATELY = 45
 _BEFORE_A_YEAR = re.compile(r"(?<![0-9] )(?<!from )(?<!since )(?<!\bab )\b([^\W\d]{3,10})\.?,? \Z")
 _DAYS_OF_A_MONTH = re.compile(r" [0-9]{1,2} ?- ?[0-9]{1,2}, 20[0-9]{2}")
 _GROUPS = re.compile(r"(?:[ -][0-9]{1,6}(?![.,/:][0-9]|\w)){0,6}")
+_WITH_A_SUFFIX = re.compile(r"(.{0,60}[0-9]{3})[ ./-]?(rev|[a-z])[0-9]?", re.IGNORECASE)
 _OF_AN_ACCOUNT = ("bank_account", "bank", "customer_account", "account", "buyer", "number")
 _MOST_CITED = 12
 _MOST_NUMBERS = 200
@@ -95,9 +96,10 @@ def _is_a_reference(token: Token) -> bool:
     )
 
 
-def replaced_numbers(page: Page) -> list[str]:
-    """The numbers that follow each "replaces", "corrects" or the like."""
-    found = []
+def replaced_numbers(page: Page, own: str) -> list[str]:
+    """The numbers that follow each "replaces", "corrects" or the like, and the first number of a revised bill."""
+    revised = _WITH_A_SUFFIX.fullmatch(own)
+    found = [revised[1]] if revised and (revised[2].upper() in ("R", "REV") or page.mentions("replaces")) else []
     for place in page.phrases.of("replaces")[:_MOST_CITED]:
         tokens = dropwhile(lambda token: token.kind == "date", page.tokens.within(place.end, place.end + _REACH))
         numbers = list(takewhile(lambda token: token.kind in ("code", "integer"), tokens))

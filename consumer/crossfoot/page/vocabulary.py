@@ -21,7 +21,7 @@ _SOUGHT = (
     *("invoice", "receipt", "credit_note", "not_a_bill", "do_not_pay", "cancelled", "draft", "reminder", "settled"),
     *("tax_included", "reverse_charge", "self_billed", "replaces", "currency", "supplier", "buyer", "order"),
     *("collects", "collected", "debit", "way_to_pay", "payee", "assignment", "changed", "shipment"),
-    *("asks_for_a_transfer", "authorised", "credit"),
+    *("asks_for_a_transfer", "not_collected", "authorised", "credit"),
 )
 """The kinds that are looked for on the whole page. The others are read only in the label of some value."""
 _SHORTEST_IN_A_COMPOUND = 6

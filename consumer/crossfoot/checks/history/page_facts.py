@@ -89,7 +89,11 @@ def page_facts_of(subject: Subject[Invoice], findings: list[Finding]) -> PageFac
         return None
     letters = squeezed(page.grid.text)
     is_a_receipt = subject.event.document_type == "receipt"
-    cited = cited_numbers(page, "invoice", "order", "unclear", "other") if is_a_receipt else replaced_numbers(page)
+    cited = (
+        cited_numbers(page, "invoice", "order", "unclear", "other")
+        if is_a_receipt
+        else replaced_numbers(page, invoice.invoice_number or "")
+    )
     found = {field: each for field in (*_LABELLED, "supplier_name") if (each := _printed_at(subject, page, field))}
     places = {field: _places_of(page, field, each) for field, each in found.items()}
     names = islice(page.parties.at_the_head(), _MOST_NAMES)

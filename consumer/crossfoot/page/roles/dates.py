@@ -67,6 +67,7 @@ class DateRoles:
             return Standing(places, proof)
         has_another_role = all(self._role(each)[0] in ("issue", "plain", "other", "line", "period") for each in places)
         rivals = [each for each in self._printed if self._role(each)[0] == "due"] if has_another_role else []
+        rivals = [each for each in rivals if not self._earns_a_discount(each)]
         return Standing(places, fault=Fault("other", places[0], _only(rivals)) if rivals else None)
 
     def proven(self, role: Literal["issue", "due"]) -> Rival | None:
@@ -181,6 +182,10 @@ class DateRoles:
         has_its_own_words = front is not None and front.position == "left" and not front.distance
         is_bare = role == "other" and "date" not in self._vocabulary.read(label.text, ("date",)) and " " in label.text
         return has_its_own_words or is_bare or (not label.is_sure and role != "plain")
+
+    def _earns_a_discount(self, place: PrintedDate) -> bool:
+        kinds = self._vocabulary.read(self._grid.after(place.end)[:40], ("aside", "discount"))
+        return "aside" in kinds or "discount" in kinds
 
     def _follows_a_town(self, place: PrintedDate) -> bool:
         return _AFTER_A_TOWN.search(self._grid.before(place.start)[-40:]) is not None

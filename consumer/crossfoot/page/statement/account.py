@@ -61,7 +61,7 @@ class Account:
     def deducting(self, gap: Decimal) -> tuple[Figure, ...]:
         """The payments, withholdings or credit balance that come to a difference. Empty if none do."""
         if -gap in self.brought_forward:
-            return tuple(self.balances[-1:])
+            return tuple([each for each in self.balances if each.value == gap][-1:] or self.balances[-1:])
         steps = self._amounts.labelled("prepaid", "tendered", "withheld")
         if gap not in self.sums_of(("prepaid", "tendered", "withheld")):
             return ()
