@@ -15,7 +15,7 @@ from decimal import Decimal
 from itertools import accumulate
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 from rapidfuzz.distance import Prefix
 
 from crossfoot.page.amounts import Amounts
@@ -93,7 +93,8 @@ class ItemTable:
         """The letters and digits from each of some openings to the end of its row, sorted for a binary search."""
         rows = [squeezed(row.text) for row in self._grid.rows]
         text, starts = "\n".join(rows), list(accumulate((len(row) + 1 for row in rows), initial=0))
-        found = AhoCorasick(openings).find_matches_as_indexes(text, overlapping=True) if openings else []
+        automaton = AhoCorasick(openings, implementation=Implementation.NoncontiguousNFA)  # the quickest to build
+        found = automaton.find_matches_as_indexes(text, overlapping=True)
         phrases = {
             (text[at : at + _LONGEST_KEY].partition("\n")[0], bisect_right(starts, at) - 1) for _, at, _ in found
         }

@@ -157,10 +157,10 @@ class Titles:
 
     def _titles(self) -> Iterator[Title]:
         """The cells near the top that hold a document's name and at most its number."""
-        grid = self._grid
-        last = next(islice(_CELL.finditer(grid.text), _MOST_CELLS, None), None)
+        grid, rows = self._grid, self._rows_with(_TITLES)
+        last = next(islice(_CELL.finditer(grid.text, 0, rows[-1].end if rows else 0), _MOST_CELLS, None), None)
         end = last.start() if last else len(grid.text)
-        rows = [row for row in self._rows_with(_TITLES) if row.start < end]
+        rows = [row for row in rows if row.start < end]
         beside = list(self._beside_a_name(_CELL, rows))
         cells = chain(beside, *(_CELL.finditer(grid.text, row.start, min(end, row.end)) for row in rows))
         for cell in sorted(cells, key=lambda cell: cell.start()):

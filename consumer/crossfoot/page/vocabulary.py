@@ -31,7 +31,7 @@ _EAST_ASIAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _KANA = re.compile(r"[\u3041-\u30fa]")
 _HANGUL = re.compile(r"[\uac00-\ud7af]")
 _END_OF_A_SENTENCE = re.compile(
-    r"(?<![. ][a-z])(?<!\b(?:no|nr|co|st))(?<!\binc)(?<![0-9]\.[0-9]{2})[.!?](?= |$)|[;•。]"
+    r"[.!?;•。](?:(?<=[;•。])|(?= |$)(?<![. ][a-z].)(?<!\b(?:no|nr|co|st).)(?<!\binc.)(?<![0-9]\.[0-9]{2}.))"
 )
 _REACH = 100
 
