@@ -232,6 +232,8 @@ def test_the_list_vouches_for_its_account_unless_the_debt_is_anothers(pipeline):
         ("Make checks payable to Northern Factors Ltd", "new_name"),
         ("Make checks payable to Heron Trade Bank", "new_name"),
         ("Make checks payable to Marlin Castings Funding LLC", "new_name"),
+        ("Make checks payable to Marlin Castings c/o Heron Funding, PO Box 4410, Toledo OH", "new_name"),
+        ("Remit to:\nMarlin Castings\nc/o Heron Funding\nPO Box 4410, Toledo OH", "new_name"),
         ("Checks should be made out to Heron Holdings", "new_name"),
         ("Remit to:\nMarlin Castings\n4410 Toledo Road\nPO Box 9, Miami FL", "new_address"),
         (f"{CHEQUES}\nThis invoice has been sold to Heron Funding LLC.", "new_assignment"),

@@ -90,6 +90,9 @@ class WriteModel(ReadModel):
     def read_ahead(self, documents: Iterable[DocumentKey], readings: Iterable[ReadingCase] = ()) -> None:
         """Hears what will be looked up next. Only a store on another machine gains from that."""
 
+    def read_suppliers_ahead(self, entries: Iterable[Entry]) -> None:
+        """The same for the suppliers of entries that are about to be posted."""
+
     def confirm(self) -> None:
         """Raises `DatabaseDown` if the store has lost a commit. A file cannot fail over to an older copy."""
 

@@ -17,7 +17,7 @@ from crossfoot.page.grid import Grid, Row
 from crossfoot.page.lexicon import UNKNOWN
 from crossfoot.page.meanings import HEADING_KINDS
 from crossfoot.page.roles.wording import says
-from crossfoot.page.text import Located
+from crossfoot.page.text import Located, Place
 from crossfoot.page.vocabulary import Sentence, Vocabulary, sentence_around
 from crossfoot.text.accounts import account_keys, is_among
 from crossfoot.text.dates import month_names
@@ -37,6 +37,7 @@ _OF_AN_ADDRESS = re.compile(
 )
 _ACCOUNT = re.compile(r"(?<![\w.,/-])[0-9]{8,17}(?![\w-]|[.,/][0-9])")
 _ACCOUNT_OR_IBAN = re.compile(rf"{_ACCOUNT.pattern}|\biban\b")
+_CARE_OF = re.compile(r"\bc/o\b")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _KINDS = ("warning", "payment_details", "payee")
 _OF_OTHER_NUMBERS = ("customer_account", "reference", "invoice")
@@ -91,8 +92,9 @@ def payees_on(page: Page, supplier: str) -> list[PrintedPayee]:
                 found.append(_at(page.grid, "assignment" if kind == "assignment" else "notice", key, phrase))
                 found += _details_after(page, phrase)
     for phrase in page.phrases.of("payee")[:_MOST_TRIED]:
-        if name := _name_after(page, phrase, supplier):
-            found.append(_at(page.grid, "name", name, phrase))
+        for lead in (phrase, *_in_care_of(page.grid, phrase)):
+            if name := _name_after(page, lead, supplier):
+                found.append(_at(page.grid, "name", name, lead))
         found += _details_after(page, phrase)
     return list({each[:2]: each for each in found}.values())
 
@@ -115,6 +117,14 @@ def _following(grid: Grid, phrase: Located) -> list[str]:
         cell, rest = beside, beside.text[:_LONGEST_LINE]
     below = grid.column(cell, upwards=False, limit=_LINES_OF_AN_ADDRESS)
     return [rest, *(each.text[:_LONGEST_LINE] for each in below if each.row <= cell.row + _LINES_OF_AN_ADDRESS)]
+
+
+def _in_care_of(grid: Grid, phrase: Located) -> Iterator[Place]:
+    """A "c/o" in the address after a phrase. Whoever follows it receives the money."""
+    cell = grid.cell_at(phrase.start)
+    for each in (cell, *grid.column(cell, upwards=False, limit=2)):
+        if found := _CARE_OF.search(grid.text, max(each.start, phrase.end), each.end):
+            yield Place(*found.span())
 
 
 def _name_after(page: Page, phrase: Located, supplier: str) -> str | None:

@@ -9,10 +9,11 @@ from crossfoot.books.lifecycle import without_page
 from crossfoot.books.listing import DocumentKey
 from crossfoot.books.postgres.connection import ANSWER_SECONDS, LONG_SECONDS, Connection, Database, writer_name
 from crossfoot.books.queries import ReadModel
-from crossfoot.books.rows import DIGEST_BYTES, FilingPlace, compressed, decompressed, digest, id_of, indexed
+from crossfoot.books.rows import DIGEST_BYTES, FilingPlace, compressed, decompressed, digest, id_of, indexed, record_at
 from crossfoot.books.sql import DatabaseDown, Fenced
 from crossfoot.books.store import WriteModel
 from crossfoot.policy import Policy
+from crossfoot.register.books import Supplier
 from crossfoot.register.cases import ReadingCase
 from crossfoot.register.journal import Entry
 from crossfoot.register.look_ahead import FirstQuestions, first_look_ups
@@ -81,6 +82,13 @@ class PostgresStore(WriteModel):
             unknown = [key for key in keys if (tenant, key, "around") not in self._known]
             for key, links in self._links_around_each(tenant, unknown).items():
                 self._known[tenant, key, "around"] = -1, links
+
+    def read_suppliers_ahead(self, entries: Iterable[Entry]) -> None:
+        named = ((each.tenant, each.verdict.supplier_id) for each in entries if each.verdict)
+        ids = list({record_at(Supplier, tenant, name)[1] for tenant, name in named if name} - self._known.keys())
+        with self._database.session() as db:
+            found = db.rows_for_each("SELECT id, body FROM records WHERE id = wanted LIMIT 1", ids)
+        self._known |= dict.fromkeys(ids) | dict(found)
 
     def confirm(self) -> None:
         """After a failover to a standby that lagged, what was just read lacks the latest bookings."""

@@ -20,7 +20,7 @@ from crossfoot.reports.replay.sources import ReadingSource
 from crossfoot.service.storage.backend import Progress
 from crossfoot.service.storage.cases import CaseScanner, is_case_of
 
-_READINGS_IN_A_TASK = 20
+_READINGS_IN_A_TASK = 50
 _Task = list[tuple[Reading, bytes | None]]
 
 

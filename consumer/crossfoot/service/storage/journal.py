@@ -263,6 +263,7 @@ def catch_up(
                     erase(stored)
                 continue
             store.read_ahead((each.entry.tenant, each.entry.document_id or "") for each in run)
+            store.read_suppliers_ahead(each.entry for each in run)
             with computing():
                 for stored in run:
                     post(stored, store, lookups=lookups)
