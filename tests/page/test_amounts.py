@@ -5,7 +5,7 @@ from babel.numbers import format_decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.page.reading import evidence, result_of
+from tests.page.reading import NOTHING_REQUIRED, evidence, result_of, verdict_on
 
 LOCALES = ["en_US", "de_DE", "fr_FR", "de_CH", "en_IN", "sv_SE", "pt_BR", "pl_PL"]
 FULL_WIDTH = str.maketrans("0123456789,.", "０１２３４５６７８９，．")
@@ -217,6 +217,28 @@ def test_a_total_has_three_decimals_only_in_a_currency_that_has_them(other):
     results = [result_of("total_not_on_page", page, total="125.375", currency=each) for each in ("CLP", "EUR", "KWD")]
     assert results == ["failed", "failed", "passed"]
     assert result_of("total_not_on_page", page, total="125375", currency="CLP") == "passed"
+
+
+@pytest.mark.parametrize("line", ["Copy paper 8.5X11 10RM   4   15.00", "Weight 7.4 291 P.O. Box 4418"])
+def test_a_unit_or_an_abbreviation_after_a_number_is_no_currency(line):
+    page = f"Philadelphia PA 19176-0242\n{line}\nTotal   60.00"
+    assert result_of("currency_not_on_page", page, currency="USD") == "passed"
+
+
+def test_a_part_is_not_the_total_where_more_was_paid_and_no_change_given():
+    page = "Paid\n$250.00\n\nAutumn offer\n   $171.38\nWomen   $120.11\nMen   $51.27\nTeachers\n   $78.62"
+    assert verdict_on(page, document_type="receipt", policy=NOTHING_REQUIRED, total="171.38").status == "review"
+
+
+def test_a_total_that_is_printed_only_before_its_rounding_follows_from_what_is_left():
+    page = "Součet položek   50 493,30\nZaokrouhlení   0,70\nUhrazená záloha   -20 000,00\nCelkem k úhradě   30 494,00"
+    fields = {"total": "50494.00", "prepaid": "20000.00", "amount_due": "30494.00"}
+    assert result_of("total_not_on_page", page, rounding="0.70", **fields) == "passed"
+
+
+def test_a_brazilian_service_bill_is_not_booked_net_of_its_withholding():
+    page = "Valor líquido a pagar: R$ 7.977,25\nVALOR TOTAL DO SERVIÇO = R$ 8.500,00\nBase de Cálculo (R$)\n8.500,00"
+    assert verdict_on(page, policy=NOTHING_REQUIRED, total="7977.25").status == "review"
 
 
 def test_the_spanish_sign_for_a_tax_base_is_no_currency():

@@ -137,6 +137,11 @@ def test_the_last_day_for_a_discount_is_not_the_due_date():
     assert result_of("date_role_mismatch", page, invoice_date="2026-05-09", due_date="2026-06-08") != "failed"
 
 
+def test_a_tickets_own_date_does_not_yield_to_the_time_of_the_flight():
+    page = "Sat, Apr 11, 2026\nMon, May 04, 2026 07:15 AM Chicago\nDate of purchase: Sat, Apr 11, 2026"
+    assert result_of("date_role_mismatch", page, document_type="receipt", invoice_date="2026-04-11") != "failed"
+
+
 def test_date_due_is_one_heading_where_another_follows():
     page = "Date Due Shipped\n31/03/2026 13/03/2026\nTotal 60.00"
     assert result_of("date_role_mismatch", page, due_date="2026-03-31") != "failed"

@@ -46,6 +46,14 @@ KINDS = {
         "Tern Freight Ltd",
         "Gull Stores Ltd",
     ),
+    "two columns that touch in one row": (
+        "supplier_name",
+        "Cedente/prestatore (fornitore)         Cessionario/committente (cliente)\n"
+        "Identificativo fiscale IVA: IT02118200 Identificativo fiscale IVA: IT04417880\n"
+        "Denominazione: FERRAMENTA SRL          Denominazione: CARPENTERIA SALA SNC",
+        "Ferramenta Srl",
+        "Carpenteria Sala Snc",
+    ),
     "a line for someone's attention": (
         "supplier_name",
         TERN + "\nGull Stores Ltd\nATTN: Maeve Orr\n9 Mill Street",

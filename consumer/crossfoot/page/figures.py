@@ -121,6 +121,8 @@ class FigureReader:
             return Figure(value, token.start, token.end, label, "arrears" if self._has_an_age(token, index) else None)
         if label and meaning.role in TOTALS and (self._has_a_condition(token, label) or self._is_a_choice(label)):
             return Figure(value, token.start, token.end, label, "aside")
+        if label and meaning.role == "amount_due" and self._heads_earlier_bills(label):
+            meaning = meaning._replace(role="arrears")
         return Figure(value, token.start, token.end, label, meaning.role, meaning.exact and is_own, meaning.exact)
 
     def is_negative(self, figure: Figure) -> bool | None:
@@ -231,6 +233,12 @@ class FigureReader:
         rows, index = self._grid.rows, self._grid.row_index(label.start)
         neighbours = rows[max(0, index - 1) : index] + rows[index + 1 : index + 2]
         return any(label.text in row.text[:_WIDEST_LABEL].partition("%")[2] for row in neighbours)
+
+    def _heads_earlier_bills(self, label: Label) -> bool:
+        """Whether a heading is that of a table whose title is "Outstanding invoices" or the like."""
+        index = self._grid.row_index(label.start)
+        title = self._grid.rows[index - 1].text[:_WIDEST_LABEL] if index and label.position != "left" else ""
+        return self._vocabulary.read(title, ("open_bills",)) == ("open_bills",)
 
     def _has_an_age(self, token: Token, index: int) -> bool:
         """Whether a figure follows a heading of an ageing table that was torn into lines: "31-60", "Over 90"."""

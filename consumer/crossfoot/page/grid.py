@@ -141,10 +141,13 @@ class Grid(PageText):
         return cells[cell.order + 1] if cell.order + 1 < len(cells) else None
 
     def column(self, cell: Cell, *, upwards: bool, limit: int) -> Iterator[Cell]:
-        """The cells above or below one, nearest first."""
+        """The cells above or below one, nearest first. Past a cell that spans two columns, it keeps to its own."""
+        first = cell
         for _ in range(limit):
             if (following := self.above(cell) if upwards else self.below(cell)) is None:
                 return
+            if following.order > first.order and len(self.rows[cell.row].cells) < len(self.rows[first.row].cells):
+                following = self._in_column(first, self.rows[following.row]) or following
             yield (cell := following)
 
     def _in_column(self, cell: Cell, row: Row) -> Cell | None:

@@ -76,6 +76,7 @@ KINDS = {
     "own_account": "marks an account as the buyer's: Your IBAN",
     "direct_debit": "Direct debit, Collected from",
     "transfer": "marks an account as one to pay into: Transfer, Pay to",
+    "open_bills": "is the title of a table of earlier bills: Outstanding invoices",
     "replaces": "leads to the number of an earlier bill: Replaces, Corrects",
     "collects": "says by itself that the supplier takes the money: wird abgebucht",
     "debit": "names a standing debit: Direct debit, AutoPay",

@@ -102,9 +102,10 @@ class DateRoles:
         if better := [each for each in others if self._outranks(each, best)]:
             return Fault(name, best, self.proven("issue") if max(map(self._rank, better)) >= _PLAIN else None)
         if self._document_type == "receipt":
-            is_timed = rank == 0 or any(map(self._has_a_time, places))
+            opens_it = len(places) > 1 and places[:1] == self._printed[:1]
+            stands = rank == 0 or opens_it or any(map(self._has_a_time, places))
             equals = (each for each in others if self._rank(each) == rank)
-            return None if is_timed or not any(map(self._has_a_time, equals)) else Fault(name, best)
+            return None if stands or not any(map(self._has_a_time, equals)) else Fault(name, best)
         if not rank:
             # With no date of its own, a bill goes by the last thing that it is for.
             is_the_last = all(each.days[0] < best.days[0] for each in others if self._role(each)[0] != "due")

@@ -89,6 +89,8 @@ def _unlabelled(contenders: Contenders, sums: list[Figure]) -> list[Figure]:
     if not (prices := _prices(contenders)):
         return [each for each in sums if not each.value][-1:]
     largest = max(reversed(prices), key=lambda each: each.value)
+    if not amounts.labelled("change") and any(each.value > largest.value for each in amounts.labelled("tendered")):
+        return []  # a round payment may be the total as well as the cash
     places = [each for each in prices if each.value == largest.value]
     if largest.role == "subtotal":
         stands_out = not any(each.value for each in amounts.labelled("tax"))
