@@ -234,6 +234,9 @@ def test_a_total_that_is_printed_only_before_its_rounding_follows_from_what_is_l
     page = "Součet položek   50 493,30\nZaokrouhlení   0,70\nUhrazená záloha   -20 000,00\nCelkem k úhradě   30 494,00"
     fields = {"total": "50494.00", "prepaid": "20000.00", "amount_due": "30494.00"}
     assert result_of("total_not_on_page", page, rounding="0.70", **fields) == "passed"
+    page = "Total   100.00\nDeposit   -30.00\nAmount due   70.00\nInsurance (optional)   50.00\nWith insurance   120.00"
+    fields = {"total": "150.00", "rounding": "50.00", "prepaid": "30.00", "amount_due": "120.00"}
+    assert result_of("total_not_on_page", page, **fields) == "failed"
 
 
 def test_a_brazilian_service_bill_is_not_booked_net_of_its_withholding():

@@ -137,9 +137,12 @@ def test_the_last_day_for_a_discount_is_not_the_due_date():
     assert result_of("date_role_mismatch", page, invoice_date="2026-05-09", due_date="2026-06-08") != "failed"
 
 
-def test_a_tickets_own_date_does_not_yield_to_the_time_of_the_flight():
-    page = "Sat, Apr 11, 2026\nMon, May 04, 2026 07:15 AM Chicago\nDate of purchase: Sat, Apr 11, 2026"
-    assert result_of("date_role_mismatch", page, document_type="receipt", invoice_date="2026-04-11") != "failed"
+@pytest.mark.parametrize(
+    "after", ["   Minimum payment: 25.00", " (2% discount if paid within 10 days)", " no discount"]
+)
+def test_other_words_after_a_due_date_leave_it_the_due_date(after):
+    page = f"Ship date: 2026-02-20\nDue date: 2026-03-19{after}"
+    assert result_of("date_role_mismatch", page, due_date="2026-02-20") == "failed"
 
 
 def test_date_due_is_one_heading_where_another_follows():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.page.reading import evidence, result_of, verdict_on
+from tests.page.reading import NOTHING_REQUIRED, evidence, result_of, verdict_on
 
 HEAD = "Tern Freight Ltd\nInvoice no. TF-8812\nDate: 17 March 2026\nHaulage 500.00\n"
 BILL = HEAD + "Subtotal 500.00\nVAT 20% 100.00\nTotal 600.00\n"
@@ -26,6 +26,18 @@ def test_a_credit_that_is_printed_above_the_balances_behind_it():
     rows = "Balance forward   -40.00\nPrevious balance   310.00\nPayment received   -350.00\n"
     page = rows + "Current charges   130.50\nAmount due   90.50"
     assert evidence("amount_left_out", page, total="130.50")[:2] == ("deduction_left_out", "-40.00")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Thank you for your check.\nRemaining: 0.00",
+        "Remaining to be paid   450.00",
+        "\nOutstanding invoices\nInvoice    Date          Balance due\nTF-8812    2026-03-17    450.00",
+    ],
+)
+def test_a_lower_balance_of_this_bill_is_not_passed_over(rows):
+    assert verdict_on(BILL + rows, policy=NOTHING_REQUIRED, total="600.00").status == "review"
 
 
 def test_a_discount_for_paying_early_is_no_deduction():

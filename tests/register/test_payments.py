@@ -51,7 +51,8 @@ def listed(pipeline, **fields):
         ("This invoice will be paid by Direct Debit.", "direct_debit"),
         ("Der Einzug erfolgt per SEPA-Lastschrift am 15.04.2026.", "direct_debit"),
         ("Forma de pago: Domiciliada", "direct_debit"),
-        ("Payment method: Direct debit. Thank you for choosing us for another year", "direct_debit"),
+        (f"{DEBIT}\nIf your card has expired, update it online.", "direct_debit"),
+        ("Dear customers, this amount will be collected by direct debit on 3 March.", "direct_debit"),
         ("Your card with the last 4 digits 4242 will be charged on the due date.", "card"),
         ("You will be charged the amount due through your selected method of payment.", "card"),
         ("We will collect this by Direct Debit on or around 2 April.", "direct_debit"),
@@ -94,6 +95,8 @@ def test_a_bill_that_collects_itself_is_booked_with_nothing_due(words, method):
         "Payment by Direct Debit is available on request",
         "Nutzen Sie die bequeme Zahlung per Lastschrift.",
         "Sociedad domiciliada en Madrid",
+        "Zahlungsart: Lastschrift bzw. Überweisung",
+        "This invoice will be automatically submitted to your AP portal.",
     ],
 )
 def test_an_offer_is_no_statement(words):
@@ -122,6 +125,11 @@ def test_a_debit_that_is_named_as_a_fact_in_other_words_is_put_to_a_person(words
         "Liegt uns ein SEPA-Mandat vor, wird der Betrag abgebucht.",
         "Als u een machtiging heeft afgegeven, wordt het bedrag afgeschreven.",
         "Payment method: Direct debit\nYour last payment was returned by your bank.",
+        "Payment method: Direct debit. Mandate cancelled.",
+        "Payment method: Credit card. Call 555-0100 to pay.",
+        "Your AutoPay date is 03/25/2026.\nIf your card has expired, update it.",
+        "Direct Debit customers: payment on 25/03/2026.",
+        "Draft date: 2026-02-10",
         "Zahlungsart: Lastschrift\nIhr Mandat ist erloschen.",
     ],
 )
@@ -234,6 +242,7 @@ def test_the_list_vouches_for_its_account_unless_the_debt_is_anothers(pipeline):
         ("Make checks payable to Marlin Castings Funding LLC", "new_name"),
         ("Make checks payable to Marlin Castings c/o Heron Funding, PO Box 4410, Toledo OH", "new_name"),
         ("Remit to:\nMarlin Castings\nc/o Heron Funding\nPO Box 4410, Toledo OH", "new_name"),
+        ("Remit to:\nMarlin Castings\n900 Ocean Drive, Miami FL 33139\nor use our drop box here", "new_address"),
         ("Checks should be made out to Heron Holdings", "new_name"),
         ("Remit to:\nMarlin Castings\n4410 Toledo Road\nPO Box 9, Miami FL", "new_address"),
         (f"{CHEQUES}\nThis invoice has been sold to Heron Funding LLC.", "new_assignment"),
@@ -251,6 +260,23 @@ def test_another_payee_is_stopped_once(pipeline, words, pattern):
     assert ("payee_changed", pattern) in failed(second)
     pipeline.answer(second, "confirm")
     assert failed(pipeline.send(later(2, more=words))) == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Protect yourself from fraud: always verify new bank details by phone.",
+        "Öl gewechselt, Betrag bitte auf unser Konto.",
+        "This vehicle has been sold to the buyer as is.",
+        "Partial payment will not discharge the debt.",
+        "Remit to:\nMarlin Castings\nc/o Accounts Receivable",
+        "Remit to: Marlin Castings Finance Department",
+        "Invoice made out to Gull Stores Ltd",
+    ],
+)
+def test_words_that_name_no_other_payee(pipeline, words):
+    pipeline.send(bill())
+    assert failed(pipeline.send(later(more=words))) == []
 
 
 def test_a_warning_about_fraud_is_no_notice(pipeline):

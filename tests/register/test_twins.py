@@ -86,6 +86,7 @@ def test_one_bill(pipeline, first, second, likeness):
         ({"invoice_number": "2025-117", "invoice_date": "2025-02-17"}, {"invoice_number": "2026-117"}),
         ({"invoice_number": "2", "invoice_date": "2025-02-17"}, {"invoice_number": "2"}),
         ({}, {"invoice_number": "58213A", "total": "45.00"}),
+        ({}, {"invoice_number": "58213A", "total": "45.00", "more": "Replacement filter"}),
         ({}, {"supplier_name": "Marlin Transport Ltd"}),
         ({}, {"supplier_name": "Marlin", "total": "45.00"}),
         ({"supplier_name": "Harbour Fund 1 LP"}, {"supplier_name": "Harbour Fund 2 LP"}),

@@ -30,9 +30,7 @@ from crossfoot.text.dates import PartOrder
 
 __all__ = ["Located", "Page"]
 
-Notice = Literal[
-    "tax_included", "reverse_charge", "credit_note", "self_billed", "invoice", "settled", "replaces", "not_collected"
-]
+Notice = Literal["tax_included", "reverse_charge", "credit_note", "self_billed", "invoice", "settled"]
 
 
 class Page:

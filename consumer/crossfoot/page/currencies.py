@@ -45,7 +45,7 @@ _MARK_BEFORE = re.compile(r"([^\s0-9():=*-]{1,8}?)\.?[ :)-]{0,40}$")
 _MARK_AFTER = re.compile(r"(?:[.,]-)? {0,3}\(?([^\s0-9().,*]{1,8})")
 _BESIDE_A_DIGIT = re.compile(r"[0-9] ?\0|\0\.? ?-?[0-9]++(?![a-z/])|\(\0\)")
 # Letters beside a bare number are as often an article's code or a house number.
-_BESIDE_MONEY_ONLY = re.compile(r"[0-9](?:[.,'][0-9]{2,3}| [0-9]{3}) ?\0(?!\.[a-z])|\0\.? ?-?[0-9]++[.,' ][0-9]{2}")
+_BESIDE_MONEY_ONLY = re.compile(r"[0-9](?:[.,'][0-9]{2,3}| [0-9]{3}) ?\0(?!\.[a-z]\b)|\0\.? ?-?[0-9]++[.,' ][0-9]{2}")
 _BESIDE_MONEY = re.compile(_BESIDE_MONEY_ONLY.pattern + r"|\(\0\)")
 _HEADING = re.compile(r"(?:[^\W\d]+ ){0,2}\(?([a-z]{3}|[€£])\)?")
 _MARK_IN_TEXT = re.compile(r"[a-z]+\$?|[^\x00-\x7f]+|\$")

@@ -6,7 +6,7 @@ from decimal import Decimal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from crossfoot.page.grid import Grid
+from crossfoot.page.grid import Grid, Row
 from crossfoot.page.labels import PHRASE, Label, Labels, label_in_front, label_of_cell
 from crossfoot.page.meanings import AMOUNT_KINDS, SUMS, TOTALS, AmountMeaning, AmountRole, amount_meaning, has_words
 from crossfoot.page.text import Located
@@ -41,6 +41,7 @@ _SHORTEST_LABEL = 6
 _WIDEST_LABEL = 200
 _SENTENCE = 80
 _SHORT = 40
+_HEAD = 3000
 _MOST_IN_A_ROW = 12
 _TALLEST_TABLE = 40
 
@@ -121,7 +122,7 @@ class FigureReader:
             return Figure(value, token.start, token.end, label, "arrears" if self._has_an_age(token, index) else None)
         if label and meaning.role in TOTALS and (self._has_a_condition(token, label) or self._is_a_choice(label)):
             return Figure(value, token.start, token.end, label, "aside")
-        if label and meaning.role == "amount_due" and self._heads_earlier_bills(label):
+        if label and meaning.role == "amount_due" and self._is_an_earlier_bills(row, label):
             meaning = meaning._replace(role="arrears")
         return Figure(value, token.start, token.end, label, meaning.role, meaning.exact and is_own, meaning.exact)
 
@@ -234,11 +235,13 @@ class FigureReader:
         neighbours = rows[max(0, index - 1) : index] + rows[index + 1 : index + 2]
         return any(label.text in row.text[:_WIDEST_LABEL].partition("%")[2] for row in neighbours)
 
-    def _heads_earlier_bills(self, label: Label) -> bool:
-        """Whether a heading is that of a table whose title is "Outstanding invoices" or the like."""
-        index = self._grid.row_index(label.start)
-        title = self._grid.rows[index - 1].text[:_WIDEST_LABEL] if index and label.position != "left" else ""
-        return self._vocabulary.read(title, ("open_bills",)) == ("open_bills",)
+    def _is_an_earlier_bills(self, row: Row, heading: Label) -> bool:
+        """Whether a row is in a table such as "Outstanding invoices", and does not open with this bill's number."""
+        index = self._grid.row_index(heading.start)
+        title = self._grid.rows[index - 1].text[:_WIDEST_LABEL] if index and heading.position != "left" else ""
+        if self._vocabulary.read(title, ("open_bills",)) != ("open_bills",):
+            return False
+        return row.text.split()[0] not in self._text[: min(heading.start, _HEAD)]
 
     def _has_an_age(self, token: Token, index: int) -> bool:
         """Whether a figure follows a heading of an ageing table that was torn into lines: "31-60", "Over 90"."""

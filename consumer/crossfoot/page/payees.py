@@ -32,6 +32,7 @@ _NAME = re.compile(
     r"[\s:]*+(?:the order of |the )?([^\W\d][^,;:()\n0-9]{1,60}?)(?=,|;|:|\(|\n|[0-9]|\. | and | at |\.?$| p\.? ?o\b)"
 )
 _HOUSE_OR_BOX = re.compile(r"(?:^|[\s,:#])([0-9]{1,7})[a-z]?(?:-[0-9]{1,5})?[\s,]+(?:[nsew]\.? )?([^\W_]{2,3})")
+_BOX = re.compile(f"box{_HOUSE_OR_BOX.pattern}")
 _OF_AN_ADDRESS = re.compile(
     r"\b(?:lock)?box\b|post(?:fach|bus)|\bbroadway\b|(?<![0-9#] )\b[0-9]{5}(?:-[0-9]{4})?\b(?![.,][0-9])"
 )
@@ -104,7 +105,7 @@ def _is_a_notice(kind: str, sentence: Sentence, vocabulary: Vocabulary) -> bool:
     kinds = sentence.kinds(vocabulary, _KINDS)
     if kind == "changed":
         return bool(kinds) and "warning" not in kinds and sentence.mark != "?"
-    if sentence.phrase in ("assigned to", "factored"):
+    if sentence.phrase in ("assigned to", "factored", "has been sold to", "been purchased by"):
         return bool(sentence.kinds(vocabulary, ("invoice", "payee", "debt")))
     return not ("warning" in kinds and sentence.phrase == "abgetreten")  # terms that retain the title to goods
 
@@ -142,7 +143,7 @@ def _name_after(page: Page, phrase: Located, supplier: str) -> str | None:
     words, own = distinctive_words(match[1]), distinctive_words(fold(supplier))
     # "Rye" and "Rye Mills North" are Rye Mills. "Rye Receivables" is not.
     is_its_own = all(one == other for one, other in zip(words, own, strict=False))
-    is_its_own = is_its_own and _OF_A_FACTOR.isdisjoint(words[len(own) :])
+    is_its_own = is_its_own and (_OF_A_FACTOR.isdisjoint(words[len(own) :]) or words[-1] in ("department", "dept"))
     short, long = sorted((words, own), key=len)
     is_by_initials = "".join(short) in ("".join(long), "".join(word[0] for word in long))
     # A name that is cleanly printed and one letter off the supplier's is what a fraudster would choose.
@@ -154,7 +155,7 @@ def _name_after(page: Page, phrase: Located, supplier: str) -> str | None:
 def _details_after(page: Page, phrase: Located) -> Iterator[PrintedPayee]:
     lines = _following(page.grid, phrase)
     block = "\n".join(lines)
-    if address := _HOUSE_OR_BOX.search(block, max(0, block.find("box "))):  # post goes to the box, if there is one
+    for address in filter(None, (_HOUSE_OR_BOX.search(block), _BOX.search(block))):
         near = block[max(0, address.start() - 12) : address.end() + _LONGEST_LINE // 2]
         if _OF_AN_ADDRESS.search(near) or says("street", near):
             yield _at(page.grid, "address", f"{address[1]} {address[2]}", phrase, address[1])

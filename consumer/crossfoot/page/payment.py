@@ -58,13 +58,16 @@ def stated_payment(page: Page) -> Stated | None:
     labelled = list(_under_a_label(page))
     found = [*_in_sentences(page), *_as_a_notice(page), *labelled]
     collected = [each for each in found if each.method in COLLECTED]
+    failures = [
+        each
+        for each in page.phrases.of("not_collected")[:_MOST_TRIED]
+        if not sentence_around(page.grid, each).kinds(page.vocabulary, ("proviso",))
+    ]
     if not collected:
-        requests = (
-            _stated(page.grid, "transfer", each) for each in page.phrases.of("asks_for_a_transfer", "not_collected")
-        )
+        requests = (_stated(page.grid, "transfer", each) for each in page.phrases.of("asks_for_a_transfer") + failures)
         return next(chain(labelled, requests, _in_other_words(page)), None)
     best = max(collected, key=lambda each: each.is_clear)
-    is_disputed = page.mentions("not_collected") or any(each.method == "transfer" for each in labelled)
+    is_disputed = failures or any(each.method == "transfer" for each in labelled)
     return best._replace(is_clear=False) if is_disputed else best
 
 
@@ -152,11 +155,15 @@ def _under_a_label(page: Page) -> Iterator[Stated]:
         is_an_offer = sentence_around(grid, label).kinds(page.vocabulary, ("offer", "hedge"))
         if is_an_offer or label.start - cell.start > _LONGEST_VALUE:
             continue
-        rest = grid.text[label.end : cell.end].strip(" :.").partition(". ")[0]
+        rest = grid.text[label.end : cell.end].strip(" :.")
         values = [rest] if rest else [each.text for each in (grid.beside(cell), grid.below(cell)) if each]
         methods = (method_named(each, page.vocabulary) for each in values if len(each) <= _LONGEST_VALUE)
         if (method := next(filter(None, methods), None)) and (rest or not _heads_a_list(page, label)):
             yield _stated(grid, method, label)
+        else:  # what follows a full stop may take the words back, or go on with a list
+            first, *others = (method_named(each, page.vocabulary) for each in rest[: 2 * _LONGEST_VALUE].split(". "))
+            if first in COLLECTED and others and not any(others):
+                yield _stated(grid, first, label, is_clear=False)
 
 
 def _heads_a_list(page: Page, label: Located) -> bool:

@@ -99,7 +99,7 @@ def _is_a_reference(token: Token) -> bool:
 def replaced_numbers(page: Page, own: str) -> list[str]:
     """The numbers that follow each "replaces", "corrects" or the like, and the first number of a revised bill."""
     revised = _WITH_A_SUFFIX.fullmatch(own)
-    found = [revised[1]] if revised and (revised[2].upper() in ("R", "REV") or page.mentions("replaces")) else []
+    found = [revised[1]] if revised and (revised[2].upper() in ("R", "REV") or _is_titled_a_correction(page)) else []
     for place in page.phrases.of("replaces")[:_MOST_CITED]:
         tokens = dropwhile(lambda token: token.kind == "date", page.tokens.within(place.end, place.end + _REACH))
         numbers = list(takewhile(lambda token: token.kind in ("code", "integer"), tokens))
@@ -107,6 +107,11 @@ def replaced_numbers(page: Page, own: str) -> list[str]:
             joined = (each for one, each in pairwise(numbers) if each.start - one.end <= len(", and "))
             found += [number.text for number in (numbers[0], *joined)]
     return found[:_MOST_CITED]
+
+
+def _is_titled_a_correction(page: Page) -> bool:
+    cells = (page.grid.cell_at(each.start).text[:_REACH] for each in page.phrases.of("replaces")[:_MOST_CITED])
+    return any({*page.vocabulary.read(each, ("replaces", "invoice"))} == {"replaces", "invoice"} for each in cells)
 
 
 def cited_numbers(page: Page, *roles: NumberRole) -> list[str]:

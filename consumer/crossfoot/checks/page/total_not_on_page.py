@@ -47,7 +47,8 @@ def _follows_from_amount_due(page: Page, invoice: Invoice) -> bool:
     is_in_parts = unprinted == [invoice.withheld] and is_worked_out(page, invoice, "withheld", abs(unprinted[0]))
     if not parts or (unprinted and not (is_in_parts and invoice.subtotal)):
         return False
-    if statement.total and statement.total.value not in (*map(abs, parts), total - (invoice.rounding or total)):
+    unrounded = [total - invoice.rounding] if invoice.rounding and abs(invoice.rounding) < 1 else []
+    if statement.total and statement.total.value not in (*map(abs, parts), *unrounded):
         return False
     return sum(map(abs, parts)) - total in (0, invoice.rounding)
 

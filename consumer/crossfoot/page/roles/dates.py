@@ -32,6 +32,7 @@ _AFTER_A_DASH = re.compile(r"[a-z]{3} [0-9]{1,2} - \Z")
 _NUMBER = re.compile(r"[0-9]+")
 _USUAL_TERMS = frozenset({7, 10, 14, 15, 21, 28, 30, 31, 45, 60, 61, 90})
 _HEAD_ROWS = 25
+_WITH_A_RATE = re.compile(r" [^\W\d]{2,12}\.? [0-9.,]{1,4} ?% ?([^\W\d]{2,20})")
 _NEXT_ROWS = 4
 _MOST_DATES = 120
 _MOST_PLACES = 10
@@ -102,10 +103,9 @@ class DateRoles:
         if better := [each for each in others if self._outranks(each, best)]:
             return Fault(name, best, self.proven("issue") if max(map(self._rank, better)) >= _PLAIN else None)
         if self._document_type == "receipt":
-            opens_it = len(places) > 1 and places[:1] == self._printed[:1]
-            stands = rank == 0 or opens_it or any(map(self._has_a_time, places))
+            is_timed = rank == 0 or any(map(self._has_a_time, places))
             equals = (each for each in others if self._rank(each) == rank)
-            return None if stands or not any(map(self._has_a_time, equals)) else Fault(name, best)
+            return None if is_timed or not any(map(self._has_a_time, equals)) else Fault(name, best)
         if not rank:
             # With no date of its own, a bill goes by the last thing that it is for.
             is_the_last = all(each.days[0] < best.days[0] for each in others if self._role(each)[0] != "due")
@@ -185,8 +185,10 @@ class DateRoles:
         return has_its_own_words or is_bare or (not label.is_sure and role != "plain")
 
     def _earns_a_discount(self, place: PrintedDate) -> bool:
-        kinds = self._vocabulary.read(self._grid.after(place.end)[:40], ("aside", "discount"))
-        return "aside" in kinds or "discount" in kinds
+        terms = _WITH_A_RATE.match(self._grid.text, place.end)
+        return terms is not None and not {"aside", "discount"}.isdisjoint(
+            self._vocabulary.read(terms[1], ("aside", "discount"))
+        )
 
     def _follows_a_town(self, place: PrintedDate) -> bool:
         return _AFTER_A_TOWN.search(self._grid.before(place.start)[-40:]) is not None

@@ -89,7 +89,9 @@ def _unlabelled(contenders: Contenders, sums: list[Figure]) -> list[Figure]:
     if not (prices := _prices(contenders)):
         return [each for each in sums if not each.value][-1:]
     largest = max(reversed(prices), key=lambda each: each.value)
-    if not amounts.labelled("change") and any(each.value > largest.value for each in amounts.labelled("tendered")):
+    tendered = ((each, each.label and each.label.position == "left") for each in amounts.labelled("tendered"))
+    paid = (each for each, is_beside_its_label in tendered if amounts.is_received(each) or not is_beside_its_label)
+    if not amounts.labelled("change") and any(each.value > largest.value for each in paid):
         return []  # a round payment may be the total as well as the cash
     places = [each for each in prices if each.value == largest.value]
     if largest.role == "subtotal":

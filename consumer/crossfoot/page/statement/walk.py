@@ -89,7 +89,7 @@ def _name(contenders: Contenders, found: Sum, *, is_before_tax: bool) -> None:
 def _lead_to(contenders: Contenders, found: Sum, rank: int) -> None:
     contenders.results.add(found.result.value)
     contenders.enter(found.result, rank)
-    adds_a_balance = found.result.role == "amount_due" and found.start.role in ("total", "amount_due")
+    adds_a_balance = found.result.role == "amount_due" and contenders.amounts.labels(found.start.value, "arrears")
     for part in (found.start, *(step for step in found.added if step.role in TOTALS)):
         is_this_bills = part != found.start and "grand_total" in contenders.exact_roles(part.value)
         is_this_bills = is_this_bills and (adds_a_balance or not found.result.is_exact)
