@@ -91,7 +91,7 @@ class WriteModel(ReadModel):
         """Hears what will be looked up next. Only a store on another machine gains from that."""
 
     def read_suppliers_ahead(self, entries: Iterable[Entry]) -> None:
-        """The same for the suppliers of entries that are about to be posted."""
+        """Lets a store on another machine fetch the suppliers of these entries in one request."""
 
     def confirm(self) -> None:
         """Raises `DatabaseDown` if the store has lost a commit. A file cannot fail over to an older copy."""

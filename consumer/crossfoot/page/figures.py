@@ -122,7 +122,7 @@ class FigureReader:
             return Figure(value, token.start, token.end, label, "arrears" if self._has_an_age(token, index) else None)
         if label and meaning.role in TOTALS and (self._has_a_condition(token, label) or self._is_a_choice(label)):
             return Figure(value, token.start, token.end, label, "aside")
-        if label and meaning.role == "amount_due" and self._is_an_earlier_bills(row, label):
+        if label and meaning.role == "amount_due" and self._lists_an_earlier_bill(row, label):
             meaning = meaning._replace(role="arrears")
         return Figure(value, token.start, token.end, label, meaning.role, meaning.exact and is_own, meaning.exact)
 
@@ -235,7 +235,7 @@ class FigureReader:
         neighbours = rows[max(0, index - 1) : index] + rows[index + 1 : index + 2]
         return any(label.text in row.text[:_WIDEST_LABEL].partition("%")[2] for row in neighbours)
 
-    def _is_an_earlier_bills(self, row: Row, heading: Label) -> bool:
+    def _lists_an_earlier_bill(self, row: Row, heading: Label) -> bool:
         """Whether a row is in a table such as "Outstanding invoices", and does not open with this bill's number."""
         index = self._grid.row_index(heading.start)
         title = self._grid.rows[index - 1].text[:_WIDEST_LABEL] if index and heading.position != "left" else ""

@@ -97,7 +97,7 @@ def _is_a_reference(token: Token) -> bool:
 
 
 def replaced_numbers(page: Page, own: str) -> list[str]:
-    """The numbers that follow each "replaces", "corrects" or the like, and the first number of a revised bill."""
+    """The numbers that follow each "replaces", "corrects" or the like, and 20417 for a bill numbered 20417-R1."""
     revised = _WITH_A_SUFFIX.fullmatch(own)
     found = [revised[1]] if revised and (revised[2].upper() in ("R", "REV") or _is_titled_a_correction(page)) else []
     for place in page.phrases.of("replaces")[:_MOST_CITED]:

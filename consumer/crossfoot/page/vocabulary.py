@@ -30,6 +30,7 @@ _ASCII_LETTERS = bytes(byte if chr(byte).isalpha() and byte < 128 else ord(" ") 
 _EAST_ASIAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _KANA = re.compile(r"[\u3041-\u30fa]")
 _HANGUL = re.compile(r"[\uac00-\ud7af]")
+# It opens with the mark and then looks back for an abbreviation, since the engine skips to a mark at full speed.
 _END_OF_A_SENTENCE = re.compile(
     r"[.!?;•。](?:(?<=[;•。])|(?= |$)(?<![. ][a-z].)(?<!\b(?:no|nr|co|st).)(?<!\binc.)(?<![0-9]\.[0-9]{2}.))"
 )

@@ -185,10 +185,10 @@ class DateRoles:
         return has_its_own_words or is_bare or (not label.is_sure and role != "plain")
 
     def _earns_a_discount(self, place: PrintedDate) -> bool:
+        """Whether a date is the last day for a discount, as in "bis 19.05.2026 mit 2% Skonto"."""
         terms = _WITH_A_RATE.match(self._grid.text, place.end)
-        return terms is not None and not {"aside", "discount"}.isdisjoint(
-            self._vocabulary.read(terms[1], ("aside", "discount"))
-        )
+        kinds = self._vocabulary.read(terms[1], ("aside", "discount")) if terms else ()
+        return "aside" in kinds or "discount" in kinds
 
     def _follows_a_town(self, place: PrintedDate) -> bool:
         return _AFTER_A_TOWN.search(self._grid.before(place.start)[-40:]) is not None

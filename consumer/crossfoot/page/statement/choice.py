@@ -89,10 +89,8 @@ def _unlabelled(contenders: Contenders, sums: list[Figure]) -> list[Figure]:
     if not (prices := _prices(contenders)):
         return [each for each in sums if not each.value][-1:]
     largest = max(reversed(prices), key=lambda each: each.value)
-    tendered = ((each, each.label and each.label.position == "left") for each in amounts.labelled("tendered"))
-    paid = (each for each, is_beside_its_label in tendered if amounts.is_received(each) or not is_beside_its_label)
-    if not amounts.labelled("change") and any(each.value > largest.value for each in paid):
-        return []  # a round payment may be the total as well as the cash
+    if _more_was_paid(contenders, largest):
+        return []
     places = [each for each in prices if each.value == largest.value]
     if largest.role == "subtotal":
         stands_out = not any(each.value for each in amounts.labelled("tax"))
@@ -104,6 +102,14 @@ def _unlabelled(contenders: Contenders, sums: list[Figure]) -> list[Figure]:
     contenders.enter(largest, LOOSE)
     follow(contenders, [each for each in places if each.role not in PAYMENTS][-_MOST_TRIED:])
     return contenders.merged(contenders.left())
+
+
+def _more_was_paid(contenders: Contenders, figure: Figure) -> bool:
+    """Whether a larger payment brought no change, and so may be the total. A bare "Cash 20.00" does not count."""
+    amounts = contenders.amounts
+    larger = (each for each in amounts.labelled("tendered") if each.value > figure.value)
+    paid = (amounts.is_received(each) or not (each.label and each.label.position == "left") for each in larger)
+    return not amounts.labelled("change") and any(paid)
 
 
 def _prices(contenders: Contenders) -> list[Figure]:
